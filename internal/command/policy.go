@@ -37,6 +37,8 @@ func Policy(tasks []task.Task, args []string) error {
 			add(c)
 		}
 	}
+	add(task.Command{Name: "report", Help: "Write one page that shows a run, or compares several.", New: func() task.Action { return &reporting{tasks: tasks} }})
+	add(task.Command{Name: "export", Help: "Write a policy as an ONNX model.", New: func() task.Action { return &export{tasks: tasks} }})
 	add(task.Command{Name: "inspect", Help: "Show how a series or a network is read.", New: func() task.Action { return new(inspection) }})
 
 	ctx, err := parse(newParser("policy", policyDescription, new(struct{}), options...), args, nil)
