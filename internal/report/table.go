@@ -1,5 +1,6 @@
-// Package report shows a model beside its baselines: as a table for people, and
-// as JSON for programs. It knows nothing of what the figures measure.
+// Package report shows a model beside its baselines: as a table and a page for
+// people, and as JSON for programs. It alone knows HTML and SVG, and it knows
+// nothing of what the figures measure.
 package report
 
 import (
@@ -70,7 +71,10 @@ type Table struct {
 	Title   string // what was played
 	Columns []Column
 	Rows    []Row
-	Notes   []string // what the intervals cover, and who won
+	// The first of the Notes is the verdict, which heads a report: who won, and whether
+	// the model kept its limits. Any more of it follows at once. Then comes the note
+	// that begins with ± and says what the intervals cover, and then all else.
+	Notes []string
 
 	Heading string // of the rows' names, if they are not methods
 	Details *Table // a breakdown, which is printed first
