@@ -3,6 +3,7 @@ package actor
 import (
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/lockstep"
 	"github.com/troupe/troupe/internal/ppo"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/protocol"
@@ -20,7 +21,16 @@ type rollout struct {
 
 // NewRollout returns a worker that plays a simulator for a PPO learner.
 func NewRollout(simulator envs.Simulator, settings ppo.Settings, seed uint64) Worker {
-	r := &rollout{Rollout: ppo.NewRollout(simulator, settings), seed: seed}
+	return newRollout(ppo.NewRollout(simulator, settings), settings, seed)
+}
+
+// NewSetRollout is NewRollout for copies that step together.
+func NewSetRollout(set lockstep.Set, settings ppo.Settings, seed uint64) Worker {
+	return newRollout(ppo.NewSetRollout(set, settings), settings, seed)
+}
+
+func newRollout(play *ppo.Rollout, settings ppo.Settings, seed uint64) Worker {
+	r := &rollout{Rollout: play, seed: seed}
 	if settings.DPPO {
 		r.local = ppo.NewLocal(r.Model(), settings, seed)
 	}

@@ -13,20 +13,46 @@
 //	}
 //
 // Between any two steps it may save State, and another process may carry on
-// from it. So an Env draws all its randomness from what State holds.
+// from it. So an Env draws all its randomness from what State holds. Package
+// envstest checks that a simulator keeps the contract.
 package envs
 
-// A Simulator is a problem, of which any number of copies can be played.
-type Simulator interface {
+import (
+	"errors"
+
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/random"
+)
+
+// An Action is one of so many choices, from 0, or so many values from −1 to 1.
+type Action interface{ int | []float32 }
+
+// SimulatorOf is a problem, of which any number of copies can be played.
+type SimulatorOf[A Action] interface {
 	Shape() Shape
-	New() Env
+	New() EnvOf[A]
 }
+
+type (
+	// A Simulator has discrete actions.
+	Simulator = SimulatorOf[int]
+	// An Env is one copy of a Simulator.
+	Env = EnvOf[int]
+	// A ContinuousEnv is one copy of a simulator whose Shape is Continuous.
+	ContinuousEnv = EnvOf[[]float32]
+)
+
+// Random is a generator that a State can hold, and that draws the same on every
+// machine. Random(seed) is ready for use. Its methods are Uint64(), IntN(n),
+// Float64(), Uniform(low, high), Exponential(), Normal() and Poisson(mean).
+type Random = random.Source
 
 // Shape gives the sizes of what an Env and a policy exchange.
 type Shape struct {
 	Observations int
-	Actions      int
+	Actions      int  // the choices or, if Continuous, the values in an action
 	Masked       bool // whether Observe forbids actions
+	Continuous   bool // whether an action is a []float32
 
 	// Hints is how many of the last observations only the critic sees. They may
 	// tell of what no action can change, such as the traffic to come, so that an
@@ -43,15 +69,34 @@ type Shape struct {
 // Seen is how many observations the policy sees.
 func (s Shape) Seen() int { return s.Observations - s.Hints }
 
-// An Env is one copy of a simulator.
-type Env interface {
+// Check returns an error unless a policy can have the shape.
+func (s Shape) Check() error {
+	const most = 1 << 16
+	err := check.First(
+		check.Between("the number of observations", s.Observations, 1, most),
+		check.Between("the number of actions", s.Actions, 1, most),
+		check.Between("the number of hints", s.Hints, 0, s.Observations-1),
+	)
+	switch {
+	case err != nil:
+		return err
+	case s.Continuous && (s.Masked || s.Described):
+		return errors.New("continuous actions can be neither masked nor described")
+	case s.Described && (s.Seen()%s.Actions != 0 || s.Hints == 0):
+		return errors.New("described actions need a row of one width each, and then at least one hint")
+	}
+	return nil
+}
+
+// EnvOf is one copy of a simulator.
+type EnvOf[A Action] interface {
 	// Reset starts an episode that depends only on seed.
 	Reset(seed uint64)
 	// Observe fills in what the policy sees and, if the Shape is Masked, which
 	// actions it may take: at least one. It changes nothing.
 	Observe(observation []float32, allowed []bool)
-	// Step takes an allowed action.
-	Step(action int) Step
+	// Step takes an allowed action. It must neither change nor keep a slice.
+	Step(action A) Step
 	// State returns a pointer to a struct whose exported fields hold everything
 	// that Reset and Step change.
 	State() any

@@ -16,6 +16,10 @@ type Batch struct {
 	Advantages   codec.Floats
 	Returns      codec.Floats
 	Tally
+
+	// Continuous actions have these in place of Actions and Chances.
+	Draws        codec.Floats `msgpack:",omitempty"` // before they were clipped
+	LogDensities codec.Floats `msgpack:",omitempty"`
 }
 
 // A Tally sums what happened during some experience.
@@ -38,7 +42,7 @@ func (t *Tally) merge(other Tally) {
 // join makes b the parts, in order, reusing its memory.
 func (b *Batch) join(parts []*Batch) {
 	*b = Batch{b.Observations[:0], b.Allowed[:0], b.Actions[:0], b.Chances[:0], b.Advantages[:0], b.Returns[:0],
-		Tally{Seen: newMoments(len(parts[0].Seen.Sum))}}
+		Tally{Seen: newMoments(len(parts[0].Seen.Sum))}, b.Draws[:0], b.LogDensities[:0]}
 	for _, part := range parts {
 		b.Observations = append(b.Observations, part.Observations...)
 		b.Allowed = append(b.Allowed, part.Allowed...)
@@ -46,6 +50,8 @@ func (b *Batch) join(parts []*Batch) {
 		b.Chances = append(b.Chances, part.Chances...)
 		b.Advantages = append(b.Advantages, part.Advantages...)
 		b.Returns = append(b.Returns, part.Returns...)
+		b.Draws = append(b.Draws, part.Draws...)
+		b.LogDensities = append(b.LogDensities, part.LogDensities...)
 		b.merge(part.Tally)
 	}
 }
@@ -66,13 +72,23 @@ func (m *Model) maskWidth() int {
 	return 0
 }
 
+// kinds returns how many of so many steps have discrete actions, and how many continuous.
+func (m *Model) kinds(steps int) (discrete, continuous int) {
+	if m.Continuous {
+		return 0, steps
+	}
+	return steps, 0
+}
+
 // CheckBatch returns an error unless b is so many steps that are safe to learn from.
 func (m *Model) CheckBatch(b *Batch, steps int) error {
+	discrete, continuous := m.kinds(steps)
 	if len(b.Observations) != steps*m.Observations || len(b.Allowed) != steps*m.maskWidth() ||
-		len(b.Actions) != steps || len(b.Chances) != steps || len(b.Advantages) != steps || len(b.Returns) != steps {
+		len(b.Actions) != discrete || len(b.Chances) != discrete || len(b.Advantages) != steps || len(b.Returns) != steps ||
+		len(b.Draws) != continuous*m.Actions || len(b.LogDensities) != continuous {
 		return errShape
 	}
-	if !codec.Finite(b.Observations, b.Advantages, b.Returns) {
+	if !codec.Finite(b.Observations, b.Advantages, b.Returns, b.Draws, b.LogDensities) {
 		return errNotFinite
 	}
 	if slices.ContainsFunc(b.Chances, func(p float32) bool { return !(p > 0 && p <= 1) }) {

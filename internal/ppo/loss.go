@@ -30,6 +30,9 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 		mean, scale = 0, 1/n
 	}
 	bonus := entropyWeight / float32(n)
+	if m.Continuous {
+		return m.gaussianLoss(w, b, mean, scale, clip, bonus)
+	}
 
 	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
 		width := m.maskWidth()
@@ -50,14 +53,7 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 				entropy -= float32(p[j] * logP[j])
 			}
 			action, advantage := b.Actions[row], float32((float64(b.Advantages[row])-mean)*scale)
-			ratio := p[action] / b.Chances[row]
-			gain := float32(ratio * advantage)
-			objective := gain
-			if ratio > 1+clip && advantage > 0 {
-				objective, gain = float32((1+clip)*advantage), 0
-			} else if ratio < 1-clip && advantage < 0 {
-				objective, gain = float32((1-clip)*advantage), 0
-			}
+			objective, gain := clipped(p[action]/b.Chances[row], advantage, clip)
 			total -= objective + float32(bonus*entropy)
 			for j := range p {
 				d[j] = p[j] * (gain + float32(bonus*(logP[j]+entropy)))
@@ -67,6 +63,17 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 		m.policy.Accumulate(s, w, grad, tape, reshape(dz.Data, tape.Output().Cols))
 		return float64(total)
 	}
+}
+
+// clipped returns min(ρ·A, clip(ρ, 1−ε, 1+ε)·A), and its derivative by ln ρ.
+func clipped(ratio, advantage, clip float32) (objective, gain float32) {
+	if ratio > 1+clip && advantage > 0 {
+		return float32((1 + clip) * advantage), 0
+	} else if ratio < 1-clip && advantage < 0 {
+		return float32((1 - clip) * advantage), 0
+	}
+	gain = float32(ratio * advantage)
+	return gain, gain
 }
 
 // criticLoss is half the squared error of the normalised return.

@@ -14,8 +14,9 @@ import (
 type Model struct {
 	envs.Shape
 	policy, critic network
-	rawAdvantages  bool // are not normalised
-	described      int  // the observations that describe actions, which are neither normalised nor shown to the critic
+	logDeviation   nn.Tensor // of continuous actions, among the policy's weights
+	rawAdvantages  bool      // are not normalised
+	described      int       // the observations that describe actions, which are neither normalised nor shown to the critic
 }
 
 type network struct {
@@ -31,6 +32,9 @@ func NewModel(shape envs.Shape, hidden []int) *Model {
 		inputs, outputs, m.described = inputs/outputs, 1, inputs
 	}
 	m.policy.MLP = nn.NewMLP(&m.policy.Layout, "policy", inputs, hidden, outputs, 0.01)
+	if shape.Continuous {
+		m.logDeviation = m.policy.Add("policy.log_deviation", 1, outputs, 0)
+	}
 	m.critic.MLP = nn.NewMLP(&m.critic.Layout, "critic", shape.Observations-m.described, hidden, 1, 1)
 	return m
 }
@@ -47,7 +51,8 @@ func (s Settings) Model(shape envs.Shape) *Model {
 	return m
 }
 
-// score runs the policy on rows of what it sees, and returns a row of logits for each.
+// score runs the policy on rows of what it sees, and returns a row for each: of
+// logits, or of the means of continuous actions.
 func (m *Model) score(s *nn.Scratch, w *nn.Weights, seen nn.Matrix) (nn.Tape, nn.Matrix) {
 	x := reshape(seen.Data, m.policy.MLP[0].W.Rows)
 	tape := m.policy.Forward(s, w, x)

@@ -52,13 +52,17 @@ func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
 func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
 	var s nn.Scratch
 	return func(observation []float32, allowed []bool) []float32 {
-		s.Reset()
-		seen := observation[:p.model.Seen()]
-		p.observations.apply(seen[p.model.described:])
-		_, logits := p.model.score(&s, p.weights, reshape(seen, len(seen)))
-		chances, _ := nn.Softmax(&s, logits, allowed)
+		chances, _ := nn.Softmax(&s, p.score(&s, observation), allowed)
 		return chances.Data
 	}
+}
+
+func (p *Policy) score(s *nn.Scratch, observation []float32) nn.Matrix {
+	s.Reset()
+	seen := observation[:p.model.Seen()]
+	p.observations.apply(seen[p.model.described:])
+	_, scores := p.model.score(s, p.weights, reshape(seen, len(seen)))
+	return scores
 }
 
 // Chooser is Chances for taking the most probable action.

@@ -52,7 +52,12 @@ func settings(rounds int) Settings {
 // train returns the trainer and the rollout as they stand after the last round.
 func train(t *testing.T, simulator envs.Simulator, s Settings, each func(round int, b *Batch)) (*Trainer, *Rollout) {
 	t.Helper()
-	rollout := NewRollout(simulator, s)
+	return trainWith(t, NewRollout(simulator, s), each)
+}
+
+func trainWith(t *testing.T, rollout *Rollout, each func(round int, b *Batch)) (*Trainer, *Rollout) {
+	t.Helper()
+	s := rollout.settings
 	trainer := NewTrainer(rollout.Model(), s, 1)
 	var snapshot []byte
 	for round := range s.Rounds() {

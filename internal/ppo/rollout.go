@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/lockstep"
 	"github.com/troupe/troupe/internal/nn"
 	"github.com/troupe/troupe/internal/random"
 )
@@ -14,14 +15,20 @@ import (
 type Rollout struct {
 	model          *Model
 	settings       Settings
-	simulator      envs.Simulator
+	simulator      envs.Simulator // either this
+	set            lockstep.Set   // or this
 	params         *Params
 	policy, critic *nn.Weights
 	copies         []envs.Env
+	playing        []observer // the shard's copies
 	scratch        nn.Scratch
 	batch          Batch
 	steps          []transition
 	cutOff         []float32 // the last observation of each truncated episode
+}
+
+type observer interface {
+	Observe(observation []float32, allowed []bool)
 }
 
 // A transition is what the advantages need to know of a step.
@@ -49,6 +56,9 @@ func (r *Rollout) Use(p *Params) {
 // episodes if that is empty, through one round. It returns the experience,
 // which is valid until the next call, and the next snapshot.
 func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, []byte, error) {
+	if r.set != nil {
+		return r.playSet(shard, snapshot, rng)
+	}
 	n := r.settings.ShardEnvs(shard)
 	for len(r.copies) < n {
 		r.copies = append(r.copies, r.simulator.New())
@@ -60,12 +70,15 @@ func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, [
 	}
 
 	r.start(n)
+	for i, env := range copies {
+		r.playing[i] = env
+	}
 	for t := range r.settings.Horizon {
 		if err := r.step(t*n, copies, earned, &rng); err != nil {
 			return nil, nil, err
 		}
 	}
-	r.estimate(copies)
+	r.estimate()
 	return &r.batch, codec.Marshal(states...), nil
 }
 
@@ -90,57 +103,79 @@ func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
 // start sizes the batch. Row t·n + i is step t of copy i.
 func (r *Rollout) start(n int) {
 	rows, b := n*r.settings.Horizon, &r.batch
+	discrete, continuous := r.model.kinds(rows)
 	*b = Batch{
 		resize(b.Observations, rows*r.model.Observations), resize(b.Allowed, rows*r.model.maskWidth()),
-		resize(b.Actions, rows), resize(b.Chances, rows), resize(b.Advantages, rows), resize(b.Returns, rows),
+		resize(b.Actions, discrete), resize(b.Chances, discrete), resize(b.Advantages, rows), resize(b.Returns, rows),
 		Tally{Seen: newMoments(r.model.Observations - r.model.described)},
+		resize(b.Draws, continuous*r.model.Actions), resize(b.LogDensities, continuous),
 	}
-	r.steps, r.cutOff = resize(r.steps, rows), r.cutOff[:0]
+	r.steps, r.cutOff, r.playing = resize(r.steps, rows), r.cutOff[:0], resize(r.playing, n)
 }
 
 // step moves every copy on by one action, and records that from the given row.
 func (r *Rollout) step(row int, copies []envs.Env, earned []float64, rng *random.Source) error {
-	b, n, width := &r.batch, len(copies), r.model.maskWidth()
-	x := r.model.rows(b.Observations).Slice(row, row+n)
-	allowed := b.Allowed[row*width : (row+n)*width]
+	logits, allowed, err := r.look(row)
+	if err != nil {
+		return err
+	}
+	chances, _ := nn.Softmax(&r.scratch, logits, allowed)
 	for i, env := range copies {
+		action := r.choose(row+i, chances.Data[i*chances.Cols:(i+1)*chances.Cols], rng)
+		if r.record(row+i, env.Step(action), r.playing[i], &earned[i]) {
+			env.Reset(rng.Uint64())
+		}
+	}
+	return nil
+}
+
+// look records what every copy shows, from the given row, and runs the policy on it.
+func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
+	b, n, width := &r.batch, len(r.playing), r.model.maskWidth()
+	x := r.model.rows(b.Observations).Slice(row, row+n)
+	allowed = b.Allowed[row*width : (row+n)*width]
+	for i, env := range r.playing {
 		mask := allowed[i*width : (i+1)*width]
 		seen := x.Data[i*x.Cols : (i+1)*x.Cols]
 		env.Observe(seen, mask)
 		if width > 0 && !slices.Contains(mask, true) {
-			return errors.New("the simulator allows no action")
+			return scores, nil, errors.New("the simulator allows no action")
 		}
 		plain := seen[r.model.described:]
 		b.Seen.add(plain)
 		r.params.Observations.apply(plain)
 	}
-
 	r.scratch.Reset()
-	_, logits := r.model.score(&r.scratch, r.policy, r.scratch.Left(x, r.model.Seen()))
-	chances, _ := nn.Softmax(&r.scratch, logits, allowed)
-	for i, env := range copies {
-		p := chances.Data[i*chances.Cols : (i+1)*chances.Cols]
-		action := nn.Sample(p, rng.Float64())
-		step := env.Step(action)
-		b.Actions[row+i], b.Chances[row+i] = int32(action), p[action]
-		b.Reward, b.Cost, b.Budget = b.Reward+step.Reward, b.Cost+step.Cost, b.Budget+step.Budget
-		earned[i] += step.Reward
+	_, scores = r.model.score(&r.scratch, r.policy, r.scratch.Left(x, r.model.Seen()))
+	return scores, allowed, nil
+}
 
-		t := transition{float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)), step.Instant, step.Terminated || step.Truncated, -1}
-		if t.ended {
-			if !step.Terminated {
-				t.after = r.keepLast(env)
-			}
-			b.Episodes, b.EpisodeReturn, earned[i] = b.Episodes+1, b.EpisodeReturn+earned[i], 0
-			env.Reset(rng.Uint64())
+// choose draws a row's discrete action.
+func (r *Rollout) choose(row int, chances []float32, rng *random.Source) int {
+	action := nn.Sample(chances, rng.Float64())
+	r.batch.Actions[row], r.batch.Chances[row] = int32(action), chances[action]
+	return action
+}
+
+// record keeps what came of a row's action, and reports whether the episode ended.
+func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64) bool {
+	b := &r.batch
+	b.Reward, b.Cost, b.Budget = b.Reward+step.Reward, b.Cost+step.Cost, b.Budget+step.Budget
+	*earned += step.Reward
+
+	t := transition{float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)), step.Instant, step.Terminated || step.Truncated, -1}
+	if t.ended {
+		if !step.Terminated {
+			t.after = r.keepLast(env)
 		}
-		r.steps[row+i] = t
+		b.Episodes, b.EpisodeReturn, *earned = b.Episodes+1, b.EpisodeReturn+*earned, 0
 	}
-	return nil
+	r.steps[row] = t
+	return t.ended
 }
 
 // keepLast adds what a copy now shows to cutOff, and returns its row.
-func (r *Rollout) keepLast(env envs.Env) int {
+func (r *Rollout) keepLast(env observer) int {
 	from := len(r.cutOff)
 	r.cutOff = append(r.cutOff, make([]float32, r.model.Observations)...)
 	env.Observe(r.cutOff[from:], make([]bool, r.model.maskWidth()))
@@ -155,10 +190,10 @@ func (r *Rollout) keepLast(env envs.Env) int {
 //
 // At the end of an episode Aₜ₊₁ is 0. So is V(sₜ₊₁), unless it was truncated.
 // For a step that took no time, γ and λ are 1.
-func (r *Rollout) estimate(copies []envs.Env) {
-	b, n := &r.batch, len(copies)
+func (r *Rollout) estimate() {
+	b, n := &r.batch, len(r.playing)
 	last := len(r.cutOff) / r.model.Observations
-	for _, env := range copies {
+	for _, env := range r.playing {
 		r.keepLast(env)
 	}
 	values := r.values(b.Returns, b.Observations) // each is replaced by its return once it is used

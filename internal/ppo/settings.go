@@ -18,7 +18,7 @@ type Settings struct {
 	Steps         int     `default:"${steps}" help:"Simulator steps to train for, rounded up to whole rounds."`
 	Envs          int     `default:"${envs=64}" help:"Copies of the simulator."`
 	Horizon       int     `default:"${horizon=128}" help:"Steps that each copy takes in a round."`
-	Shards        int     `default:"16" help:"Tickets in a round, and so the most actors that can help."`
+	Shards        int     `default:"${shards=16}" help:"Tickets in a round, and so the most actors that can help."`
 	Lag           int     `default:"1" help:"1 lets actors work on the next round while the learner trains; 0 makes them wait."`
 	Hidden        []int   `default:"${hidden=64,64}" help:"Widths of the hidden layers."`
 	Epochs        int     `default:"${epochs=4}" help:"Passes over each round's steps."`

@@ -60,17 +60,17 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 		f.settings, f.rate, f.rng = &t.settings, rate, random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
 			w := nn.NewWeights(&t.model.policy.Layout, t.Policy)
-			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Actions), func(rows []int32) loss {
+			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Returns), func(rows []int32) loss {
 				return t.model.policyLoss(w, b, rows, float32(t.settings.Clip), float32(entropy))
 			})
 		} else {
 			w := nn.NewWeights(&t.model.critic.Layout, t.Critic)
-			progress.CriticLoss = f.fit(w, &t.CriticAdam, len(b.Actions), func(rows []int32) loss {
+			progress.CriticLoss = f.fit(w, &t.CriticAdam, len(b.Returns), func(rows []int32) loss {
 				return t.model.criticLoss(w, b, rows, t.Returns)
 			})
 		}
 	}
-	if len(b.Actions) > nn.PassRows {
+	if len(b.Returns) > nn.PassRows {
 		parallel.For(2, train)
 	} else { // waking another core would take longer
 		train(0)

@@ -32,9 +32,15 @@ func TrainPPO[S envs.Simulator](ctx context.Context, run *Run, kind string, simu
 }
 
 // TrainPPOStage is TrainPPO for a Job with a Stage.
-func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind string, simulator S, settings ppo.Settings) (_ *ppo.Policy, err error) {
-	method := learner.NewPPO(simulator.Shape(), settings, run.Seed)
-	job := Job{Kind: kind, Spec: &PPOSpec[S]{simulator, settings, run.Seed}, Plan: method.Plan(), Stage: stage, Show: []string{"return", "budget_used"}}
+func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind string, simulator S, settings ppo.Settings) (*ppo.Policy, error) {
+	return TrainPPOJob(ctx, run, Job{Kind: kind, Spec: &PPOSpec[S]{simulator, settings, run.Seed}, Stage: stage}, simulator.Shape(), settings)
+}
+
+// TrainPPOJob is TrainPPO for a Spec of the caller's own, whose workers are
+// rollouts. It fills in the job's Plan and Show.
+func TrainPPOJob(ctx context.Context, run *Run, job Job, shape envs.Shape, settings ppo.Settings) (_ *ppo.Policy, err error) {
+	method := learner.NewPPO(shape, settings, run.Seed)
+	job.Plan, job.Show = method.Plan(), []string{"return", "budget_used"}
 	run.Steps += settings.Rounds() * settings.RoundSteps()
 	if settings.DPPO {
 		err = Train(ctx, run, job, learner.DPPO{PPO: method})

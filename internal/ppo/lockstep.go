@@ -1,0 +1,97 @@
+package ppo
+
+import (
+	"errors"
+
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/nn"
+	"github.com/troupe/troupe/internal/random"
+)
+
+// NewSetRollout returns a rollout of copies that step together. Their actions may be continuous.
+func NewSetRollout(set lockstep.Set, settings Settings) *Rollout {
+	return &Rollout{model: settings.Model(set.Shape()), settings: settings, set: set}
+}
+
+// A member is one copy in a set.
+type member struct {
+	set    lockstep.Set
+	number int
+}
+
+func (m member) Observe(observation []float32, allowed []bool) {
+	m.set.Observe(m.number, observation, allowed)
+}
+
+// playSet is Play for a set. Each shard has copies of its own, so a set that is
+// slow to load can tell when they are already where the snapshot wants them.
+func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Batch, _ []byte, err error) {
+	n := r.settings.ShardEnvs(shard)
+	r.start(n)
+	copies, earned, states := make([]int, n), make(codec.Vector[float64], n), [][]byte(nil)
+	for i := range copies {
+		copies[i] = shard + i*r.settings.ShardCount()
+		r.playing[i] = member{r.set, copies[i]}
+	}
+	if len(snapshot) == 0 {
+		err = r.restart(copies, &rng)
+	} else if codec.Unmarshal(snapshot, &earned, &states) != nil || len(earned) != n || len(states) != n {
+		err = errors.New("the snapshot is not one of this shard")
+	} else {
+		err = r.set.Load(copies, states)
+	}
+	for t := 0; t < r.settings.Horizon && err == nil; t++ {
+		err = r.stepSet(t*n, copies, earned, &rng)
+	}
+	if err == nil {
+		states, err = r.set.Save(copies)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	r.estimate()
+	return &r.batch, codec.Marshal(earned, states), nil
+}
+
+func (r *Rollout) restart(copies []int, rng *random.Source) error {
+	seeds := make([]uint64, len(copies))
+	for i := range seeds {
+		seeds[i] = lockstep.TrainingSeed(rng.Uint64())
+	}
+	return r.set.Reset(copies, seeds)
+}
+
+// stepSet is step with every action drawn before any is taken.
+func (r *Rollout) stepSet(row int, copies []int, earned []float64, rng *random.Source) error {
+	scores, allowed, err := r.look(row)
+	if err != nil {
+		return err
+	}
+	if !codec.Finite(scores.Data) {
+		return errNotFinite
+	}
+	actions := r.scratch.Vector(len(copies) * lockstep.Width(r.model.Shape))
+	if r.model.Continuous {
+		r.draw(row, actions, scores, rng)
+	} else {
+		chances, _ := nn.Softmax(&r.scratch, scores, allowed)
+		for i := range actions {
+			actions[i] = float32(r.choose(row+i, chances.Row(i), rng))
+		}
+	}
+	steps, err := r.set.Step(copies, actions)
+	if err != nil {
+		return err
+	}
+	var ended []int
+	for i, step := range steps {
+		if r.record(row+i, step, r.playing[i], &earned[i]) {
+			ended = append(ended, copies[i])
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	return r.restart(ended, rng)
+}
