@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/inspect"
 	"github.com/troupe/troupe/internal/progress"
+	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -19,7 +21,9 @@ const policyDescription = `Use a trained policy, or see how a file will be read.
 
   policy eval RUN
   policy eval RUN --boot 30s
+  policy eval RUN --controller 'python3 mine.py'
   policy scale RUN < readings.jsonl
+  policy serve RUN --listen 127.0.0.1:8080
   policy inspect requests.csv`
 
 // Policy is the program policy.
@@ -37,6 +41,7 @@ func Policy(tasks []task.Task, args []string) error {
 			add(c)
 		}
 	}
+	add(task.Command{Name: "serve", Help: "Answer with a policy over HTTP, in JSON.", New: func() task.Action { return &serving{tasks: tasks} }})
 	add(task.Command{Name: "report", Help: "Write one page that shows a run, or compares several.", New: func() task.Action { return &reporting{tasks: tasks} }})
 	add(task.Command{Name: "export", Help: "Write a policy as an ONNX model.", New: func() task.Action { return &export{tasks: tasks} }})
 	add(task.Command{Name: "inspect", Help: "Show how a series or a network is read.", New: func() task.Action { return new(inspection) }})
@@ -58,9 +63,10 @@ func (i *inspection) Act(_ context.Context, streams task.Streams) error { return
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
 type evaluate struct {
-	JSON  bool     `help:"Print the results as one JSON object."`
-	Run   string   `arg:"" passthrough:"partial" help:"A run folder."`
-	Flags []string `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
+	JSON  bool        `help:"Print the results as one JSON object."`
+	Own   rival.Flags `embed:"" group:"Your own method"`
+	Run   string      `arg:"" passthrough:"partial" help:"A run folder."`
+	Flags []string    `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
 	tasks []task.Task
 }
 
@@ -77,8 +83,9 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 		return err
 	}
 	var flags struct {
-		JSON         bool   `help:"Print the results as one JSON object."`
-		ScenarioSeed uint64 `help:"Seed of the inputs that the task generates."`
+		JSON         bool        `help:"Print the results as one JSON object."`
+		ScenarioSeed uint64      `help:"Seed of the inputs that the task generates."`
+		Own          rival.Flags `embed:"" group:"Your own method"`
 		kong.Plugins
 	}
 	evaluator := t.Evaluator()
@@ -86,8 +93,18 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	parser := newParser("policy eval RUN", "Flags that are left out keep the run's values.", &flags, t.Defaults)
 	if _, err := parse(parser, e.Flags, func(*kong.Context) ([]*config.Config, error) {
 		c, err := config.Load(filepath.Join(e.Run, runfolder.Config))
-		return []*config.Config{c}, err
+		if err != nil {
+			return nil, err
+		}
+		for _, flag := range newParser("", "", new(rival.Flags)).Model.Flags {
+			c.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
+		}
+		return []*config.Config{c}, nil
 	}); err != nil {
+		return err
+	}
+	own, err := admit(flags.Own.Or(e.Own), evaluator, t.Name)
+	if err != nil {
 		return err
 	}
 	if err := fetch(evaluator, ""); err != nil {
@@ -96,9 +113,27 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	if err := evaluator.Prepare(task.Seeds{ScenarioSeed: flags.ScenarioSeed}, streams.Log); err != nil {
 		return err
 	}
+	if own != nil && !own.IsFile() { // so that Ctrl-C ends the program too
+		var cancel context.CancelCauseFunc
+		ctx, cancel = interruptible()
+		defer cancel(nil)
+	}
 	table, err := evaluator.Evaluate(ctx, policy)
 	if err != nil {
 		return err
 	}
 	return show(e.JSON || flags.JSON, results{Run: e.Run}, policy, table)
+}
+
+// admit gives an evaluator the user's own method, if the flags name one.
+func admit(flags rival.Flags, evaluator task.Evaluator, name string) (*rival.Rival, error) {
+	own, err := flags.Open()
+	if own == nil || err != nil {
+		return nil, err
+	}
+	referee, ok := evaluator.(task.Referee)
+	if !ok {
+		return nil, fmt.Errorf("the task %s takes neither --answers nor --controller", name)
+	}
+	return own, referee.Admit(own)
 }

@@ -25,6 +25,7 @@ type Task struct {
 
 	Trainer   func() Trainer   // learner NAME
 	Evaluator func() Evaluator // policy eval; its flags are some of the Trainer's
+	Server    func() Server    // policy serve
 	Commands  []Command        // further commands of policy
 	Workers   Workers
 	Host      func() Host // flags of actor, if the task has federations
@@ -63,6 +64,7 @@ type Fetcher interface {
 type Evaluator interface {
 	// Prepare checks the settings and reads the inputs, before anything is written.
 	Prepare(seeds Seeds, log hclog.Logger) error
+	// Evaluate returns a table whose first note is the verdict: see report.Table.Verdict.
 	Evaluate(ctx context.Context, policy *policyfile.File) (*report.Table, error)
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/troupe/troupe/internal/ppo"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -29,6 +30,7 @@ var Task = task.Task{
 	Defaults:  kong.Vars{"steps": "1228800"},
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(evaluator) },
+	Server:    func() task.Server { return new(server) },
 	Workers:   task.Workers{name: task.Worker[task.PPOSpec[cartpole.Simulator]]},
 }
 
@@ -49,24 +51,32 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	return policyfile.New(name, policy.Tensors(), struct{}{})
 }
 
-type evaluator struct{ seed uint64 }
+type evaluator struct {
+	seed uint64
+	own  *rival.Rival // or nil
+}
 
 func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
 	e.seed = seeds.ScenarioSeed
 	return nil
 }
 
-func (e *evaluator) Evaluate(_ context.Context, file *policyfile.File) (*report.Table, error) {
+// row plays each episode with the controller that it is given for it.
+func (e *evaluator) row(method string, controller func() cartpole.Controller) report.Row {
+	returns := make([]float64, episodes)
+	for i := range returns {
+		returns[i] = cartpole.Play(controller(), uint64(random.New(e.seed, "evaluation", i)))
+	}
+	return report.Row{Method: method, Figures: []report.Estimate{report.Mean(returns)}}
+}
+
+func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	policy, err := ppo.LoadPolicy(file, cartpole.Simulator{}.Shape())
 	if err != nil {
 		return nil, err
 	}
 	row := func(method string, controller cartpole.Controller) report.Row {
-		returns := make([]float64, episodes)
-		for i := range returns {
-			returns[i] = cartpole.Play(controller, uint64(random.New(e.seed, "evaluation", i)))
-		}
-		return report.Row{Method: method, Figures: []report.Estimate{report.Mean(returns)}}
+		return e.row(method, func() cartpole.Controller { return controller })
 	}
 	choose := policy.Chooser()
 	table := &report.Table{
@@ -77,10 +87,17 @@ func (e *evaluator) Evaluate(_ context.Context, file *policyfile.File) (*report.
 			row("linear", cartpole.Linear),
 			row("random", cartpole.Random(random.New(e.seed, "coin"))),
 		},
-		Notes: []string{"± is a 95% interval over the episodes, for this one trained policy."},
 	}
-	if table.Rows[1].Figures[0].Value > table.Rows[0].Figures[0].Value {
-		table.Notes = append(table.Notes, "The linear rule beats the policy.")
+	if e.own != nil {
+		own, err := e.playOwn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		table.Rows = append(table.Rows, own)
+	}
+	table.Notes = []string{
+		table.Verdict(report.Contest{Key: "return", Measure: "return", Higher: true}),
+		"± is a 95% interval over the episodes, for this one trained policy.",
 	}
 	return table, nil
 }

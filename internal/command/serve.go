@@ -1,0 +1,54 @@
+package command
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// serving is the command "policy serve". As with eval, all that follows the run is
+// parsed once its task is known.
+type serving struct {
+	Run   string   `arg:"" passthrough:"partial" help:"A run folder, or its policy file."`
+	Flags []string `arg:"" optional:"" help:"Such as --listen 127.0.0.1:8080, which is the default. \"policy serve RUN --help\" lists the flags."`
+	tasks []task.Task
+}
+
+func (s *serving) Act(_ context.Context, streams task.Streams) error {
+	policy, err := runfolder.ReadPolicy(s.Run)
+	if err != nil {
+		return err
+	}
+	t, err := findTask(s.tasks, policy.Task)
+	if err != nil {
+		return err
+	}
+	if t.Server == nil {
+		return fmt.Errorf("the task %s has nothing to serve", t.Name)
+	}
+	var flags struct {
+		Settings serve.Settings `embed:"" group:"The server"`
+		kong.Plugins
+	}
+	server := t.Server()
+	flags.Plugins = kong.Plugins{server}
+	parser := newParser("policy serve RUN", "Answer over HTTP with JSON. GET / describes the endpoints.", &flags, t.Defaults)
+	if _, err := parse(parser, s.Flags, nil); err != nil {
+		return err
+	}
+	if err := flags.Settings.Check(); err != nil {
+		return err
+	}
+	endpoints, err := server.Endpoints(s.Run, policy, streams.Log)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := interruptible()
+	defer cancel(nil)
+	return serve.Run(ctx, flags.Settings, serve.Service{Task: t.Name, WeightsSHA256: policy.WeightsSHA256(), Endpoints: endpoints}, streams.Log)
+}

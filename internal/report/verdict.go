@@ -1,0 +1,106 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Own is the Method of the row with a user's own answers or controller.
+const Own = "yours"
+
+// A Contest is what a table's methods are ranked by.
+type Contest struct {
+	Key     string // of the column; a row that has no figure there takes no part
+	Measure string // what a sentence calls that, such as "cost" or "mean delay"
+	Higher  bool   // is better
+
+	Subject string   // what the first row is, if not a "policy"
+	Paired  string   // the key of a column with each row's difference from the first, if there is one
+	Except  []string // methods that take no part
+}
+
+// tieShare is the difference that would be printed as 0.0%.
+const tieShare = 0.0005
+
+// Verdict says how the first row compares with the best baseline, and then how any
+// row of the user's Own does with the best of all the rest. It is empty if there
+// is nothing to compare. A table's first note is, or has in it, its verdict.
+func (t *Table) Verdict(c Contest) string {
+	subject, own := cmp.Or(c.Subject, "policy"), slices.IndexFunc(t.Rows, func(r Row) bool { return r.Method == Own })
+	var sentences []string
+	if best := t.best(c, 0, own); best >= 0 {
+		switch name, better, by := t.Rows[best].Method, t.ahead(c, 0, best), t.margin(c, 0, best); {
+		case by == "":
+			sentences = append(sentences, fmt.Sprintf("The %s ties with %s, the best baseline, in %s.", subject, name, c.Measure))
+		case better:
+			sentences = append(sentences, fmt.Sprintf("The %s's %s is %s than that of %s, the best baseline%s.", subject, c.Measure, by, name, t.doubt(c, best)))
+		default:
+			sentences = append(sentences, fmt.Sprintf("%s wins: the %s's %s is %s%s.", name, subject, c.Measure, by, t.doubt(c, best)))
+		}
+	}
+	if best := t.best(c, own, own); best >= 0 {
+		name, doubt := t.Rows[best].Method, ""
+		if best == 0 {
+			name, doubt = "the "+subject, t.doubt(c, own)
+		}
+		switch by := t.margin(c, own, best); {
+		case by == "":
+			sentences = append(sentences, fmt.Sprintf("Yours ties with %s in %s.", name, c.Measure))
+		case t.ahead(c, own, best):
+			sentences = append(sentences, fmt.Sprintf("Yours wins: its %s is %s than that of %s%s.", c.Measure, by, name, doubt))
+		default:
+			sentences = append(sentences, fmt.Sprintf("Yours loses to %s: its %s is %s%s.", name, c.Measure, by, doubt))
+		}
+	}
+	return strings.Join(sentences, " ")
+}
+
+// best returns the best row to set one beside, leaving out another, or −1.
+func (t *Table) best(c Contest, row, without int) int {
+	best := -1
+	if row < 0 || math.IsNaN(t.Figure(row, c.Key)) {
+		return best
+	}
+	for i, other := range t.Rows {
+		runs := i != row && i != without && !math.IsNaN(t.Figure(i, c.Key)) && !slices.Contains(c.Except, other.Method)
+		if runs && (best < 0 || t.ahead(c, i, best)) {
+			best = i
+		}
+	}
+	return best
+}
+
+func (t *Table) ahead(c Contest, row, other int) bool {
+	if c.Higher {
+		row, other = other, row
+	}
+	return t.Figure(row, c.Key) < t.Figure(other, c.Key)
+}
+
+// margin words a row's figure against another's, as in "2.5% lower". It is empty for a tie.
+func (t *Table) margin(c Contest, row, other int) string {
+	figure, base := t.Figure(row, c.Key), t.Figure(other, c.Key)
+	share, direction := math.Abs((figure-base)/base), "higher"
+	if figure < base {
+		direction = "lower"
+	}
+	switch {
+	case figure == base, share < tieShare:
+		return ""
+	case math.IsInf(share, 0), math.IsNaN(share):
+		return direction
+	}
+	return fmt.Sprintf("%.1f%% %s", 100*share, direction)
+}
+
+// doubt qualifies a row's difference from the first, if chance could account for it.
+func (t *Table) doubt(c Contest, row int) string {
+	i := slices.IndexFunc(t.Columns, func(column Column) bool { return column.Key == c.Paired })
+	if c.Paired != "" && i >= 0 && math.Abs(t.Rows[row].Figures[i].Value) <= t.Rows[row].Figures[i].Margin {
+		return ", which is within the interval"
+	}
+	return ""
+}

@@ -1,0 +1,129 @@
+package serve
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"runtime"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"golang.org/x/net/netutil"
+
+	"github.com/troupe/troupe/internal/check"
+)
+
+// Settings are a server's flags.
+type Settings struct {
+	Listen     string        `default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Where to listen (default: ${default}). Port 0 takes a free one."`
+	AllowHost  []string      `placeholder:"NAME" help:"Host names by which clients may call the server, beside localhost and addresses."`
+	MaxRequest int           `default:"8" placeholder:"MiB" help:"Largest request, in MiB (default: ${default})."`
+	Timeout    time.Duration `default:"30s" help:"Longest that a request may take to arrive and be answered."`
+}
+
+// Check returns an error that names the first setting out of its range.
+func (s *Settings) Check() error {
+	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
+		return fmt.Errorf("--listen %q: give HOST:PORT, such as 127.0.0.1:8080", s.Listen)
+	}
+	return check.First(check.Between("--max-request", s.MaxRequest, 1, 256), check.Between("--timeout", s.Timeout, time.Millisecond, time.Hour))
+}
+
+// A Service is what is served.
+type Service struct {
+	Task, WeightsSHA256 string
+	Endpoints           []Endpoint
+}
+
+// With these, the memory that clients can take up is bounded.
+const (
+	maxConnections = 4096
+	smallBytes     = 16 << 10 // of the headers, and of a body that is read without waiting its turn
+	maxLarge       = 8        // larger bodies in memory at once
+	writeTime      = 10 * time.Second
+)
+
+type server struct {
+	Settings
+	log            hclog.Logger
+	large, working chan struct{} // semaphores
+}
+
+// Run serves until the context ends, and then finishes the requests in hand.
+func Run(ctx context.Context, settings Settings, service Service, log hclog.Logger) error {
+	if err := settings.Check(); err != nil {
+		return err
+	}
+	host, port, _ := net.SplitHostPort(settings.Listen)
+	settings.AllowHost = append([]string{"localhost", host}, settings.AllowHost...)
+	s := &server{settings, log, make(chan struct{}, maxLarge), make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	handler, err := s.routes(ctx, service)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return fmt.Errorf("--listen: %w", err)
+	}
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
+		log.Warn("whoever can reach this address can use the policy: there is no authentication or encryption")
+	}
+	web := &http.Server{
+		Handler: handler, MaxHeaderBytes: smallBytes, ErrorLog: log.StandardLogger(nil),
+		ReadHeaderTimeout: min(s.Timeout, 5*time.Second), ReadTimeout: s.Timeout, WriteTimeout: s.Timeout + writeTime, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(netutil.LimitListener(listener, maxConnections)) }()
+	log.Info(fmt.Sprintf("serving %s at http://%s/", service.Task, listener.Addr()))
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	log.Info("stopping, once the requests in hand are answered")
+	return web.Shutdown(context.WithoutCancel(ctx)) // the server's own timeouts bound this
+}
+
+// index is the answer to GET /.
+type index struct {
+	Format          int           `json:"format"`
+	Task            string        `json:"task"`
+	WeightsSHA256   string        `json:"weights_sha256"`
+	MaxRequestBytes int           `json:"max_request_bytes"`
+	TimeoutS        float64       `json:"timeout_s"`
+	Endpoints       []description `json:"endpoints"`
+}
+
+func (s *server) routes(ctx context.Context, service Service) (http.Handler, error) {
+	about := index{Format: 1, Task: service.Task, WeightsSHA256: service.WeightsSHA256, MaxRequestBytes: s.MaxRequest << 20, TimeoutS: s.Timeout.Seconds()}
+	mux, methods := http.NewServeMux(), map[string][]string{"/{$}": {http.MethodGet}, "/healthz": {http.MethodGet}}
+	var offered []string
+	for _, e := range service.Endpoints {
+		mux.Handle(e.Method+" "+e.Path, s.guard(s.handler(e)))
+		if methods[e.Path] = append(methods[e.Path], e.Method); e.Help == "" {
+			continue
+		}
+		if e.try != nil {
+			var err error
+			if e.Answer, err = e.try(ctx); err != nil {
+				return nil, fmt.Errorf("the policy cannot answer %s: %w", e.Path, err)
+			}
+		}
+		about.Endpoints, offered = append(about.Endpoints, e.description), append(offered, e.Method+" "+e.Path)
+	}
+	page, err := json.MarshalIndent(about, "", "  ")
+	if err != nil {
+		return nil, errors.Join(errors.New("an example cannot be shown"), err)
+	}
+	mux.Handle("GET /{$}", s.guard(func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, page) }))
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, []byte(`{"status":"ok"}`)) })
+	for path, allowed := range methods {
+		mux.Handle(path, s.guard(wrongMethod(allowed)))
+	}
+	mux.Handle("/", s.guard(notFound(offered)))
+	return mux, nil
+}
