@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/troupe/troupe/envs/envstest"
 	"github.com/troupe/troupe/internal/random"
 )
 
@@ -44,5 +45,11 @@ func TestBaselines(t *testing.T) {
 		if linear, coin := Play(Linear, seed), Play(Random(random.Source(seed)), seed); linear != MaxSteps || coin > 150 {
 			t.Errorf("seed %d: linear %v, random %v", seed, linear, coin)
 		}
+	}
+}
+
+func TestTheSimulatorKeepsTheContract(t *testing.T) {
+	if err := envstest.Check(Simulator{}, 1000); err != nil {
+		t.Error(err)
 	}
 }
