@@ -55,7 +55,7 @@ func interruptible() (context.Context, context.CancelCauseFunc) {
 
 // newParser panics if the tags are wrong, which any test of the command shows.
 func newParser(name, description string, flags any, options ...kong.Option) *kong.Kong {
-	return kong.Must(flags, append(options, kong.Name(name), kong.Description(description),
+	return kong.Must(flags, append(options, kong.Name(name), kong.Description(description), kong.Embed(new(questions)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}))...)
 }
 
@@ -65,16 +65,10 @@ func newParser(name, description string, flags any, options ...kong.Option) *kon
 func parse(parser *kong.Kong, args []string, configure func(*kong.Context) ([]*config.Config, error)) (*kong.Context, error) {
 	ctx, err := kong.Trace(parser, args)
 	if err == nil {
-		err = ctx.Error
+		err = answer(ctx)
 	}
 	if err != nil {
 		return nil, err
-	}
-	if given(ctx, "help") != nil {
-		if err := ctx.PrintUsage(false); err != nil {
-			return nil, err
-		}
-		parser.Exit(0)
 	}
 	if configure != nil {
 		configs, err := configure(ctx)

@@ -22,11 +22,17 @@ import (
 // Program is the environment variable that makes a test binary play a program.
 const Program = "TROUPE_TEST_PROGRAM"
 
+// ByName is the value of Program for playing the one that a link to the binary is named after.
+const ByName = "by name"
+
 // Main is the TestMain of a package that uses this one.
 func Main(m *testing.M, tasks ...task.Task) {
 	programs := map[string]func([]task.Task, []string) error{"learner": command.Learner, "actor": command.Actor, "policy": command.Policy}
 	programs["nats-server"] = func(_ []task.Task, args []string) error { return brokertest.Main(args) }
 	if name := os.Getenv(Program); name != "" {
+		if name == ByName {
+			name = filepath.Base(os.Args[0])
+		}
 		command.Exit(name, programs[name](tasks, os.Args[1:]))
 	}
 	os.Exit(m.Run())

@@ -1,0 +1,76 @@
+package command
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/troupe/troupe/internal/version"
+)
+
+// questions are the flags, beside --help, that ask about the program in place of running it.
+type questions struct {
+	Version    bool   `help:"Print the version."`
+	Completion string `default:"" enum:",bash,zsh,fish" placeholder:"SHELL" help:"Print the script that completes commands and flags in bash, zsh or fish."`
+}
+
+// examples are those of this package's own commands. A task's Trainer or Action
+// gives its own from a method Help() string, which kong looks for.
+var examples = map[string][]string{
+	"resume": {"learner resume runs/upf-20270102-150405", "learner resume my-run --workers 4 --json"},
+	"sweep":  {"learner sweep upf --vary boot=5s,30s --seeds 5 --out grid", "learner sweep cartpole --vary learning-rate=0.001,0.003 --vary epochs=2,4"},
+	"enrol":  {"learner enrol my-run north south", "learner enrol my-run north --revoke"},
+
+	"eval":    {"policy eval my-run", "policy eval my-run --json", "policy eval my-run --scenario-seed 2"},
+	"report":  {"policy report my-run", "policy report my-run other-run"},
+	"export":  {"policy export my-run", "policy export my-forecast --client vm-3 --out vm-3.onnx", "policy export my-migration --forecaster"},
+	"inspect": {"policy inspect requests.csv", "policy inspect vm.csv --columns cpu,memory", "policy inspect Geant2012.graphml --json"},
+}
+
+// answer ends the process if its command line asks a question, or is only to be completed.
+func answer(ctx *kong.Context) (err error) {
+	word, completing := os.LookupEnv(completeVariable)
+	shell, wantsScript := given(ctx, "completion").(string)
+	switch {
+	case completing && !parsesAgain(ctx):
+		complete(ctx, os.Args[1:], word)
+	case ctx.Error != nil:
+		return ctx.Error
+	case given(ctx, "help") != nil:
+		err = printHelp(ctx)
+	case given(ctx, "version") != nil:
+		_, err = fmt.Fprintln(ctx.Stdout, version.Line(strings.Fields(ctx.Model.Name)[0]))
+	case wantsScript:
+		err = printScript(ctx.Stdout, shell)
+	default:
+		// They are not settings, so a config file may not name them.
+		ctx.Path[0].Flags = slices.DeleteFunc(slices.Clone(ctx.Path[0].Flags), named("version", "completion"))
+		return nil
+	}
+	if err == nil {
+		ctx.Exit(0)
+	}
+	return err
+}
+
+// parsesAgain reports whether the command line is "policy eval RUN", whose flags a
+// second parser has. That one answers, before anything is evaluated.
+func parsesAgain(ctx *kong.Context) bool {
+	return ctx.Error == nil && strings.HasPrefix(ctx.Command(), "eval <run>")
+}
+
+func printHelp(ctx *kong.Context) error {
+	if c := ctx.Selected(); c != nil {
+		lines := examples[c.Name]
+		if slices.ContainsFunc(ctx.Flags(), named("vary")) { // a sweep is parsed as its task, with more flags
+			lines = examples["sweep"]
+		}
+		if lines != nil {
+			c.Detail = "Examples:\n\n  " + strings.Join(lines, "\n  ")
+		}
+	}
+	return ctx.PrintUsage(false)
+}
