@@ -68,6 +68,11 @@ func ExportBest(scores, allowed onnx.Value) {
 		return
 	}
 	some := allowed.As(onnx.Float32).Sum(1).Squeeze(1).Greater(0)
-	scores.Graph.Output("action", scores.If(allowed, math.Inf(-1)).ArgMax().If(some, -1), onnx.Batch(),
+	scores.Graph.Output("action", ExportChoice(scores, allowed).If(some, -1), onnx.Batch(),
 		"The best allowed action, counted from 0, or -1 if none is allowed.")
+}
+
+// ExportChoice is Best of each row, for rows that allow something.
+func ExportChoice(scores, allowed onnx.Value) onnx.Value {
+	return scores.If(allowed, math.Inf(-1)).ArgMax()
 }

@@ -60,7 +60,7 @@ type Graph struct {
 	body
 
 	constants []constant
-	scalars   map[any]Value // so that each is stored once
+	scalars   map[string]Value // so that each is stored once
 	names     int
 }
 
@@ -137,6 +137,9 @@ func (g *Graph) Ints(values ...int) Value {
 	return Constant(g, "ints", data, len(data))
 }
 
+// Range returns the integers from 0 up to n, which may be a scalar Value.
+func (g *Graph) Range(n Operand) Value { return g.Scalar(Int64, 0).Op("Range", n, 1) }
+
 // Scalar returns a constant number.
 func (g *Graph) Scalar(t Type, x float64) Value {
 	switch t {
@@ -153,12 +156,13 @@ func (g *Graph) Scalar(t Type, x float64) Value {
 
 func scalar[T float32 | float64 | int64 | bool](g *Graph, x T) Value {
 	if g.scalars == nil {
-		g.scalars = map[any]Value{}
+		g.scalars = map[string]Value{}
 	}
-	if _, ok := g.scalars[x]; !ok {
-		g.scalars[x] = Constant(g, "scalar", []T{x})
+	key := fmt.Sprintf("%T %[1]v", x) // since NaN equals nothing
+	if _, ok := g.scalars[key]; !ok {
+		g.scalars[key] = Constant(g, "scalar", []T{x})
 	}
-	return g.scalars[x]
+	return g.scalars[key]
 }
 
 // Node applies an operator, and returns a result of each type.

@@ -55,6 +55,9 @@ func (v Value) Abs() Value { return v.Op("Abs") }
 // Inverse is 1/v.
 func (v Value) Inverse() Value { return v.like(1).Div(v) }
 
+// Lerp goes a share of the way from v to o.
+func (v Value) Lerp(o, share Value) Value { return v.Add(share.Mul(o.Sub(v))) }
+
 // Less is v < o.
 func (v Value) Less(o Operand) Value { return v.op("Less", Bool, o) }
 
@@ -121,3 +124,9 @@ func (v Value) Slice(axis, from, to int) Value {
 func Concat(axis int, values ...Value) Value {
 	return values[0].Graph.Node("Concat", []Type{values[0].Type}, values, Attribute{"axis", axis})[0]
 }
+
+// Length returns that of an axis, as a scalar.
+func (v Value) Length(axis int) Value { return v.Shape().Op("Gather", axis) }
+
+// Mod is the remainder of Div, for integers that are not negative.
+func (v Value) Mod(o Operand) Value { return v.Op("Mod", o) }

@@ -1,0 +1,123 @@
+package upf
+
+import (
+	"fmt"
+
+	"github.com/troupe/troupe/internal/onnx"
+)
+
+// This file says again, as ONNX graphs, what Learned and PaperAgent do with a
+// reading. Every quantity is float64 of shape [batch, n], with a row for each pool.
+
+// An ExportedPolicy is a Policy in a graph. It is given float32 observations and a mask.
+type ExportedPolicy = func(observation, allowed onnx.Value) (chances onnx.Value)
+
+type exportedReading struct{ serving, booting, sessions, arrivals, blocked, replicas onnx.Value }
+
+func exportReading(g *onnx.Graph) exportedReading {
+	r := g.Input("reading", onnx.Int64, onnx.Batch(5),
+		"Pods serving, pods booting, sessions, and the requests that arrived and were blocked since the last decision.").As(onnx.Float64)
+	column := func(i int) onnx.Value { return r.Slice(1, i, i+1) }
+	return exportedReading{column(0), column(1), column(2), column(3), column(4), column(0).Add(column(1))}
+}
+
+func exportReplicas(replicas onnx.Value) {
+	replicas.Graph.Output("replicas", replicas.As(onnx.Int64).Squeeze(1), onnx.Batch(), "The replicas to run.")
+}
+
+func (s *Settings) exportClamp(replicas onnx.Value) onnx.Value {
+	return replicas.Max(s.MinPods).Min(s.MaxPods)
+}
+
+func exportMoves(g *onnx.Graph, move func(action int) int) onnx.Value {
+	all := make([]int, len(moves))
+	for action := range all {
+		all[action] = move(action)
+	}
+	return g.Ints(all...).As(onnx.Float64)
+}
+
+// Export is Controller for an agent that neither learns nor draws lots. Choose returns its actions, [batch].
+func (PaperAgent) Export(g *onnx.Graph, s *Settings, dial float64, choose func(observation, allowed onnx.Value) onnx.Value) {
+	r := exportReading(g)
+	share := func(x onnx.Value, of int) onnx.Value { return x.As(onnx.Float32).Div(of) }
+	observation := onnx.Concat(1, share(r.serving, s.MaxPods), share(r.booting, s.MaxPods), share(r.sessions, s.Slots),
+		share(r.serving.Mul(s.Slots).Sub(r.sessions), s.Slots).Sub(dial), r.arrivals.Div(s.DecideEvery.Seconds()).Div(paperRate).As(onnx.Float32))
+	allowed := onnx.Concat(1, r.replicas.IsNumber(), r.replicas.Less(s.MaxPods), r.replicas.Greater(s.MinPods))
+	move := g.Ints(moves[:]...).Op("Gather", choose(observation, allowed)).As(onnx.Float64).Unsqueeze(1)
+	exportReplicas(s.exportClamp(r.replicas.Add(move)))
+}
+
+// exportedObserver is an observer, without its last reading.
+type exportedObserver struct{ readings, loads, unrest onnx.Value }
+
+// Export is Controller. What that remembers is the graph's "state", which starts as zeros.
+func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy ExportedPolicy) {
+	const width = len(weights) + 8
+	s, stride := fine.strided()
+	r := exportReading(g)
+	state, at := g.Input("state", onnx.Float64, onnx.Batch(width), "Zeros at a pool's first decision, and afterwards its last next_state."), 0
+	take := func(n int) onnx.Value { at += n; return state.Slice(1, at-n, at) }
+
+	r.arrivals, r.blocked = r.arrivals.Add(take(1)), r.blocked.Add(take(1))
+	waited := take(1).Add(1)
+	waiting := onnx.Concat(1, r.arrivals, r.blocked, waited, state.Slice(1, at, width))
+	debt, hourlyDebt, urge, o := take(1), take(1), take(1), exportedObserver{take(1), take(len(weights)), take(1)}
+
+	over := func(aim float64) onnx.Value { return r.blocked.Sub(r.arrivals.Mul(aim)) }
+	couldGrow := r.serving.Less(s.MaxPods)
+	debt = debt.Add(over(s.Aim()).Mul(l.Gain)).If(couldGrow, debt).Max(-l.Reach / 12).Min(l.Reach)
+	o.add(s, r)
+	if aim := hourlyShare * s.HourlyBlocking; aim > 0 {
+		allowance := o.load(4).Mul(aim).Mul(hourlySeconds).Div(s.Session.Seconds()).Add(1)
+		hourlyDebt = hourlyDebt.Add(over(aim).Mul(l.Reach/reachFolds).Div(allowance)).Max(0).Min(l.Reach).If(couldGrow, hourlyDebt)
+		debt = debt.Max(0).If(couldGrow, debt)
+	}
+	observation, allowed := o.observe(s, r, debt.Add(dial).Add(hourlyDebt))
+	chances := policy(observation, allowed)
+	urge = urge.Add(chances.As(onnx.Float64).Mul(exportMoves(g, func(a int) int { return moves[a] })).Sum(1))
+	move := urge.Abs().Add(0.5).Op("Floor").Mul(urge.Op("Sign")) // ONNX's Round takes halves to the even side
+	urge = urge.If(move.Equal(0).And(allowed.Slice(1, 0, 1)), 0)
+
+	acts, zero := waited.AtLeast(stride), waited.Mul(0)
+	exportReplicas(o.replicas(s, r, move.If(acts, 0)))
+	g.Output("next_state", onnx.Concat(1, zero, zero, zero, debt, hourlyDebt, urge, o.readings, o.loads, o.unrest).If(acts, waiting),
+		onnx.Batch(width), "The state for the pool's next decision.")
+	g.Output("probabilities", chances.If(acts, 0), onnx.Batch(len(moves)),
+		fmt.Sprintf("The policy's probabilities of the moves %v; zeros at a decision that it sits out.", moves))
+}
+
+func (o *exportedObserver) load(i int) onnx.Value { return o.loads.Slice(1, i, i+1) }
+
+func (o *exportedObserver) deviation(s *Settings) onnx.Value {
+	return o.load(2).Add(s.Slots).Op("Sqrt")
+}
+
+func (o *exportedObserver) add(s *Settings, r exportedReading) {
+	perSession, worth := s.prior(Reading{Sessions: 1})
+	begun := o.readings.Greater(0)
+	o.loads, o.readings = o.loads.If(begun, r.sessions.Mul(perSession)), o.readings.If(begun, worth).Add(1)
+	paced := onnx.Constant(begun.Graph, "smoothing", weights[:], len(weights)).Mul(s.pace())
+	o.loads = o.loads.Lerp(r.arrivals.Mul(float64(s.Session)).Div(float64(s.DecideEvery)), paced.Max(o.readings.Inverse()))
+	o.unrest = o.unrest.Lerp(o.load(2).Sub(o.load(4)).Abs().Div(o.deviation(s)), o.readings.Inverse().Max(0.002))
+}
+
+func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx.Value) (observation, allowed onnx.Value) {
+	g, deviation := headroom.Graph, o.deviation(s)
+	spare := func(pods, load onnx.Value) onnx.Value {
+		return pods.Mul(s.Slots).Sub(load.Mul(1 - s.MaxBlocking)).Div(deviation).Sub(headroom)
+	}
+	x := onnx.Concat(1, spare(r.replicas, o.loads), spare(r.serving, r.sessions), r.booting.Mul(s.Slots).Div(deviation), r.blocked.Div(deviation), o.unrest)
+	observation = onnx.Concat(1, x.Div(x.Abs().Div(3).Add(1).Op("Sqrt")), deviation.Inverse().Mul(s.Slots)).As(onnx.Float32)
+
+	move := exportMoves(g, func(a int) int { return moves[a] })
+	next, smaller := o.replicas(s, r, move), o.replicas(s, r, exportMoves(g, func(a int) int { return moves[max(a-2, 0)] }))
+	starved := next.Less(s.MaxPods).And(spare(next, o.loads.Slice(1, 0, 3).Least(1)).Less(-2))
+	repeated := move.Abs().Greater(0).And(next.Equal(smaller))
+	return observation, repeated.Op("Or", starved.And(move.Less(1))).Op("Not")
+}
+
+func (o *exportedObserver) replicas(s *Settings, r exportedReading, move onnx.Value) onnx.Value {
+	unit := o.deviation(s).Op("Floor").Div(4 * s.Slots).Op("Floor").Max(1)
+	return s.exportClamp(s.exportClamp(r.replicas).Add(unit.Mul(move)))
+}

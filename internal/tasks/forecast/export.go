@@ -1,0 +1,15 @@
+package forecast
+
+import (
+	"github.com/troupe/troupe/internal/onnx"
+	"github.com/troupe/troupe/internal/policyfile"
+)
+
+// ExportForecaster implements task.ForecastExporter.
+func (*Scenario) ExportForecaster(file *policyfile.File, client string) (*onnx.Graph, error) {
+	policy, err := load(file)
+	if err != nil {
+		return nil, err
+	}
+	return policy.Forecaster.Export(client)
+}

@@ -1,0 +1,70 @@
+package upf
+
+import (
+	"fmt"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/dqn"
+	"github.com/troupe/troupe/internal/nn"
+	"github.com/troupe/troupe/internal/onnx"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/ppo"
+)
+
+// Export implements task.Exporter. The graph is the whole controller, since the
+// network alone is of no use without the smoothing and the headroom around it.
+func (*Scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
+	t, err := load(file)
+	if err != nil {
+		return nil, err
+	}
+	s, pool := &t.saved, &t.Pool
+	g := &onnx.Graph{Doc: fmt.Sprintf("Scales pools of %d to %d pods with %d slots each, given a reading every %v.\n", pool.MinPods, pool.MaxPods, pool.Slots, pool.DecideEvery)}
+	if s.Ours == nil {
+		return g, exportPaper(g, file, s)
+	}
+	policy, err := ppo.LoadPolicy(file, upf.Shape)
+	if err != nil {
+		return nil, err
+	}
+	g.Doc += "Nothing stays outside the graph, but the caller keeps each pool's state between decisions."
+	s.Ours.Family.Export(g, pool, s.Ours.Dial, func(observation, allowed onnx.Value) onnx.Value {
+		chances := nn.ExportSoftmax(policy.ExportScores(observation), allowed)
+		if s.Agent != "ppo" { // as in certain
+			return nn.ExportChoice(chances, allowed).Unsqueeze(1).Equal(g.Range(upf.Shape.Actions)).As(onnx.Float32)
+		}
+		return chances
+	})
+	return g, nil
+}
+
+func exportPaper(g *onnx.Graph, file *policyfile.File, s *saved) error {
+	var score func(observation, allowed onnx.Value) onnx.Value
+	output, doc := "probabilities", "The probabilities of waiting, starting a pod and stopping one."
+	if s.Agent == "dqn" {
+		model, weights, err := dqn.Load(file, upf.PaperShape)
+		if err != nil {
+			return err
+		}
+		output, doc = "values", "The values of waiting, starting a pod and stopping one, allowed or not."
+		score = func(observation, _ onnx.Value) onnx.Value { return model.Export(weights, observation) }
+	} else {
+		policy, err := ppo.LoadPolicy(file, upf.PaperShape)
+		if err != nil {
+			return err
+		}
+		score = func(x, allowed onnx.Value) onnx.Value { return nn.ExportSoftmax(policy.ExportScores(x), allowed) }
+	}
+	if s.Paper.Learning != nil {
+		g.Doc += "The graph takes the likeliest action of the saved weights. In Troupe this agent draws its\nactions and goes on learning as it acts, which stays outside."
+	} else {
+		g.Doc += "Nothing stays outside the graph."
+	}
+	var scores onnx.Value
+	upf.PaperAgent{}.Export(g, &s.Pool, s.Paper.Headroom, func(observation, allowed onnx.Value) onnx.Value {
+		scores = score(observation, allowed)
+		return nn.ExportChoice(scores, allowed)
+	})
+	g.Output(output, scores, onnx.Batch(upf.PaperShape.Actions), doc)
+	return nil
+}
