@@ -30,15 +30,10 @@ func TestONNXRuntimeActsAsThePolicyDoes(t *testing.T) {
 			policy, g, states := m.Policy(&params), &onnx.Graph{Doc: name}, onnxtest.Draw(c.Shape, 200, 8)
 			policy.Export(g.Input("observation", onnx.Float32, onnx.Batch(c.Seen()), "Anything."))
 
-			var chances []float32
-			var actions []int
-			states.Each(func(x []float32, allowed []bool) { chances = append(chances, policy.Chances()(x, allowed)...) })
-			states.Each(func(x []float32, allowed []bool) { actions = append(actions, policy.Chooser()(x, allowed)) })
 			nothing := states.Feed(1)
 			clear(nothing["allowed"].Data)
 			got := onnxtest.Run(t, g, states.Feed(200), nothing)
-			onnxtest.Match(t, "probabilities", got[0]["probabilities"], chances, 1)
-			onnxtest.Match(t, "action", got[0]["action"], actions, 1)
+			states.MatchChances(t, got[0], policy.Chances())
 			if c.Masked {
 				onnxtest.Match(t, "probabilities with nothing allowed", got[1]["probabilities"], make([]int, c.Actions), 1)
 				onnxtest.Match(t, "action with nothing allowed", got[1]["action"], []int{-1}, 1)

@@ -85,7 +85,7 @@ func Of[T float32 | float64 | int](data []T, shape ...int) Tensor {
 // Tensors are a model's inputs or outputs, by name.
 type Tensors map[string]Tensor
 
-// Run returns a graph's outputs for each feed.
+// Run returns a graph's outputs for each feed. A controller's state is carried from one to the next.
 func Run(t testing.TB, g *onnx.Graph, feeds ...Tensors) []Tensors {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "model.onnx")
@@ -119,4 +119,12 @@ func Match[T float32 | float64 | int](t testing.TB, what string, got Tensor, our
 		}
 	}
 	return worst
+}
+
+// Joined returns one output of many feeds, end to end.
+func Joined(outputs []Tensors, name string) (all Tensor) {
+	for _, o := range outputs {
+		all.Data = append(all.Data, o[name].Data...)
+	}
+	return all
 }

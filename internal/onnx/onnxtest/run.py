@@ -16,9 +16,11 @@ options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = 1
 session = onnxruntime.InferenceSession(sys.argv[1], options, providers=["CPUExecutionProvider"])
 types = {port.name: onnx.helper.tensor_dtype_to_np_dtype(port.type.tensor_type.elem_type) for port in model.graph.input}
-answers = []
+answers, last = [], {}
 for feed in json.load(sys.stdin):
     inputs = {name: numpy.array(t["Data"], float).astype(types[name]).reshape(t["Shape"] or ()) for name, t in feed.items()}
-    outputs = zip(session.get_outputs(), session.run(None, inputs))
-    answers.append({port.name: {"Shape": y.shape, "Data": [repr(float(x)) for x in y.flat]} for port, y in outputs})
+    if "state" in types:
+        inputs["state"] = last.get("next_state", numpy.zeros((len(inputs["reading"]), session.get_inputs()[-1].shape[1])))
+    last = {port.name: y for port, y in zip(session.get_outputs(), session.run(None, inputs))}
+    answers.append({name: {"Shape": y.shape, "Data": [repr(float(x)) for x in y.flat]} for name, y in last.items()})
 json.dump(answers, sys.stdout)

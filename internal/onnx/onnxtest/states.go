@@ -1,7 +1,10 @@
 package onnxtest
 
 import (
+	"testing"
+
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/nn"
 	"github.com/troupe/troupe/internal/random"
 )
 
@@ -49,4 +52,18 @@ func (s *States) Feed(rows int) Tensors {
 		feed["allowed"] = Of(mask, rows, s.Actions)
 	}
 	return feed
+}
+
+// MatchChances requires that a policy's outputs for all the states are its probabilities and
+// the likeliest action. It returns the largest difference.
+func (s *States) MatchChances(t testing.TB, got Tensors, chances func(observation []float32, allowed []bool) []float32) float64 {
+	t.Helper()
+	var all []float32
+	var actions []int
+	s.Each(func(x []float32, allowed []bool) {
+		p := chances(x, allowed)
+		all, actions = append(all, p...), append(actions, nn.Best(p, allowed))
+	})
+	Match(t, "action", got["action"], actions, 1)
+	return Match(t, "probabilities", got["probabilities"], all, 1)
 }

@@ -1,0 +1,107 @@
+package upf
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/dqn"
+	"github.com/troupe/troupe/internal/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/random"
+)
+
+// arbitrary returns the tensors of an agent that makes every move, for every reason.
+func arbitrary(s *saved) (tensors []policyfile.Tensor) {
+	shape, rng := upf.Shape, random.New(1, s.Agent)
+	if s.Paper != nil {
+		shape = upf.PaperShape
+	}
+	if s.Agent == "dqn" {
+		m := dqn.NewModel(shape, []int{8})
+		tensors = policyfile.Views(&m.Layout, make([]float32, m.Size))
+	} else {
+		m := ppo.NewModel(shape, []int{8})
+		tensors = m.Policy(new(m.Initial(1))).Tensors()
+	}
+	for _, tensor := range tensors {
+		for i := range tensor.Data {
+			if tensor.Data[i] = float32(0.5 * rng.Normal()); tensor.Name == "observations.deviation" {
+				tensor.Data[i] = float32(rng.Uniform(1, 3))
+			}
+		}
+	}
+	return tensors
+}
+
+func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
+	onnxtest.Require(t)
+	ours := func() *upf.Tuned[upf.Learned] {
+		return &upf.Tuned[upf.Learned]{Family: upf.Learned{Gain: 1e-3, Reach: 2}, Dial: 0.4}
+	}
+	usual := upf.Settings{MaxBlocking: 0.01, Slots: 8, MinPods: 2, MaxPods: 60, Session: time.Second, SessionLaw: "exponential", DecideEvery: time.Second, Boot: 3 * time.Second}
+	hourly, long, large := usual, usual, usual
+	hourly.HourlyBlocking, long.Session, long.MaxPods, large.Slots, large.MaxPods = 0.02, 100*time.Second, 5000, 1, 500
+	for name, s := range map[string]*saved{
+		"ours":                       {Agent: "ppo", Pool: usual, Ours: ours()},
+		"with an hourly budget":      {Agent: "ppo", Pool: hourly, Ours: ours()},
+		"with long sessions":         {Agent: "ppo", Pool: long, Ours: ours()},
+		"with moves of many pods":    {Agent: "ppo", Pool: large, Ours: ours()},
+		"distilled":                  {Agent: "svm", Pool: usual, Ours: ours()},
+		"dqn":                        {Agent: "dqn", Pool: usual, Paper: &paperProblem{}},
+		"distilled from the paper's": {Agent: "logistic", Pool: usual, Paper: &paperProblem{Headroom: 1.5}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			file, err := policyfile.New("upf", arbitrary(s), s)
+			if err != nil {
+				t.Fatal(err)
+			}
+			trained, err := load(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			g, err := new(Scenario).Export(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+
+			// Two pools share a batch. Their readings wander, and owe nothing to the answers.
+			var chances, latest []float32
+			tuned := trained.methods[0].tuned[upf.Running]
+			if learned, ok := tuned.Family.(upf.Learned); ok {
+				policy := learned.NewPolicy()
+				learned.NewPolicy = func() upf.Policy {
+					return func(x []float32, allowed []bool) []float32 { latest = policy(x, allowed); return latest }
+				}
+				tuned.Family = learned
+			}
+			pools := []upf.Controller{tuned.Family.Controller(&s.Pool, tuned.Dial), tuned.Family.Controller(&s.Pool, tuned.Dial)}
+			rng, rates := random.New(1, "readings"), []int{20, 400}
+			var feeds []onnxtest.Tensors
+			var replicas, moves []int
+			for range 400 {
+				var readings []int
+				for i, controller := range pools {
+					rates[i] = max(rates[i]+rng.IntN(21)-10, 0)
+					load := int(float64(rates[i]) * s.Pool.Session.Seconds())
+					r := upf.Reading{Serving: min(load/s.Pool.Slots*(80+rng.IntN(50))/100, s.Pool.MaxPods), Booting: rng.IntN(3), Arrivals: rates[i], Blocked: rng.IntN(5) / 4 * rng.IntN(rates[i]/5+1)}
+					r.Sessions, latest = min(load, r.Serving*s.Pool.Slots), make([]float32, upf.Shape.Actions)
+					wanted := controller(r)
+					readings = append(readings, r.Serving, r.Booting, r.Sessions, r.Arrivals, r.Blocked)
+					replicas, moves, chances = append(replicas, wanted), append(moves, wanted-r.Replicas()), append(chances, latest...)
+				}
+				feeds = append(feeds, onnxtest.Tensors{"reading": onnxtest.Of(readings, len(pools), 5)})
+			}
+			if slices.Min(moves) >= 0 || slices.Max(moves) <= 0 {
+				t.Fatal("the agent does not both start and stop pods, so the test shows little")
+			}
+			outputs := onnxtest.Run(t, g, feeds...)
+			if s.Ours != nil {
+				t.Logf("largest difference: %.1e", onnxtest.Match(t, "probabilities", onnxtest.Joined(outputs, "probabilities"), chances, 1))
+			}
+			onnxtest.Match(t, "replicas", onnxtest.Joined(outputs, "replicas"), replicas, 1)
+		})
+	}
+}
