@@ -29,7 +29,8 @@ type Column struct {
 // MinRows is the fewest measured rows that a client can learn from.
 const MinRows = 48
 
-const maxValue = 1e30
+// MaxValue bounds the size of a value.
+const MaxValue = 1e30
 
 // Rows returns the length of the columns.
 func (c *Client) Rows() int { return len(c.Columns[0].Values) }
@@ -46,8 +47,8 @@ func (c *Client) Names() (names []string) {
 func (c *Client) Check() error {
 	var most int
 	for _, column := range c.Columns {
-		if i := slices.IndexFunc(column.Values, func(x float64) bool { return math.Abs(x) > maxValue }); i >= 0 {
-			return fmt.Errorf("client %q, column %q: %v is past the limit of %v", c.Name, column.Name, column.Values[i], maxValue)
+		if i := slices.IndexFunc(column.Values, func(x float64) bool { return math.Abs(x) > MaxValue }); i >= 0 {
+			return fmt.Errorf("client %q, column %q: %v is past the limit of %v", c.Name, column.Name, column.Values[i], MaxValue)
 		}
 		measured := 0
 		for _, x := range column.Values[:c.Train] {

@@ -54,19 +54,22 @@ type Trial struct {
 // cuts them short if the context ends.
 func (t Trial) Play(ctx context.Context, controller func() Controller) []Outcome {
 	outcomes := make([]Outcome, t.Plays)
-	parallel.For(t.Plays, func(i int) {
-		var start float64
-		if t.Spread {
-			start = t.Traffic.Seconds() * float64(i) / float64(t.Plays)
-		}
-		p, seed := pool{settings: t.Settings, traffic: t.Traffic}, random.New(t.Seed, "play", i)
-		p.reset(start, uint64(seed))
-		control := controller()
-		_, replicas := p.play(ctx, control, p.Serving, t.calm)
-		p.lose(t.loss)
-		outcomes[i], _ = p.play(ctx, control, replicas, t.Seconds)
-	})
+	parallel.For(t.Plays, func(i int) { outcomes[i] = t.PlayOne(ctx, i, controller()) })
 	return outcomes
+}
+
+// PlayOne returns the outcome of play i.
+func (t Trial) PlayOne(ctx context.Context, i int, controller Controller) Outcome {
+	var start float64
+	if t.Spread {
+		start = t.Traffic.Seconds() * float64(i) / float64(t.Plays)
+	}
+	p, seed := pool{settings: t.Settings, traffic: t.Traffic}, random.New(t.Seed, "play", i)
+	p.reset(start, uint64(seed))
+	_, replicas := p.play(ctx, controller, p.Serving, t.calm)
+	p.lose(t.loss)
+	outcome, _ := p.play(ctx, controller, replicas, t.Seconds)
+	return outcome
 }
 
 // play starts with a decision that has been made, and returns the next.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"reflect"
 	"context"
 	"fmt"
 	"os"
@@ -91,19 +92,21 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	evaluator := t.Evaluator()
 	flags.Plugins = kong.Plugins{evaluator}
 	parser := newParser("policy eval RUN", "Flags that are left out keep the run's values.", &flags, t.Defaults)
-	if _, err := parse(parser, e.Flags, func(*kong.Context) ([]*config.Config, error) {
+	parsed, err := parse(parser, e.Flags, func(*kong.Context) ([]*config.Config, error) {
 		c, err := config.Load(filepath.Join(e.Run, runfolder.Config))
 		if err != nil {
 			return nil, err
 		}
-		for _, flag := range newParser("", "", new(rival.Flags)).Model.Flags {
+		for _, flag := range flagsOf(&e.Own) {
 			c.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
 		}
 		return []*config.Config{c}, nil
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
-	own, err := admit(flags.Own.Or(e.Own), evaluator, t.Name)
+	takeLater(&e.Own, parsed)
+	own, err := admit(e.Own, evaluator, t.Name)
 	if err != nil {
 		return err
 	}
@@ -136,4 +139,15 @@ func admit(flags rival.Flags, evaluator task.Evaluator, name string) (*rival.Riv
 		return nil, fmt.Errorf("the task %s takes neither --answers nor --controller", name)
 	}
 	return own, referee.Admit(own)
+}
+
+func flagsOf(fields any) []*kong.Flag { return kong.Must(fields, kong.NoDefaultHelp()).Model.Flags }
+
+// takeLater gives the flags that were parsed before the run any values that followed it.
+func takeLater(fields any, later *kong.Context) {
+	for _, flag := range flagsOf(fields) {
+		if value := given(later, flag.Name); value != nil {
+			flag.Target.Set(reflect.ValueOf(value))
+		}
+	}
 }

@@ -14,9 +14,10 @@ import (
 // serving is the command "policy serve". As with eval, all that follows the run is
 // parsed once its task is known.
 type serving struct {
-	Run   string   `arg:"" passthrough:"partial" help:"A run folder, or its policy file."`
-	Flags []string `arg:"" optional:"" help:"Such as --listen 127.0.0.1:8080, which is the default. \"policy serve RUN --help\" lists the flags."`
-	tasks []task.Task
+	Settings serve.Settings `embed:"" group:"The server"`
+	Run      string         `arg:"" passthrough:"partial" help:"A run folder, or its policy file."`
+	Flags    []string       `arg:"" optional:"" help:"The task's own flags, such as --method. \"policy serve RUN --help\" lists them."`
+	tasks    []task.Task
 }
 
 func (s *serving) Act(_ context.Context, streams task.Streams) error {
@@ -38,10 +39,12 @@ func (s *serving) Act(_ context.Context, streams task.Streams) error {
 	server := t.Server()
 	flags.Plugins = kong.Plugins{server}
 	parser := newParser("policy serve RUN", "Answer over HTTP with JSON. GET / describes the endpoints.", &flags, t.Defaults)
-	if _, err := parse(parser, s.Flags, nil); err != nil {
+	parsed, err := parse(parser, s.Flags, nil)
+	if err != nil {
 		return err
 	}
-	if err := flags.Settings.Check(); err != nil {
+	takeLater(&s.Settings, parsed)
+	if err := s.Settings.Check(); err != nil {
 		return err
 	}
 	endpoints, err := server.Endpoints(s.Run, policy, streams.Log)
@@ -50,5 +53,5 @@ func (s *serving) Act(_ context.Context, streams task.Streams) error {
 	}
 	ctx, cancel := interruptible()
 	defer cancel(nil)
-	return serve.Run(ctx, flags.Settings, serve.Service{Task: t.Name, WeightsSHA256: policy.WeightsSHA256(), Endpoints: endpoints}, streams.Log)
+	return serve.Run(ctx, s.Settings, serve.Service{Task: t.Name, WeightsSHA256: policy.WeightsSHA256(), Endpoints: endpoints}, streams.Log)
 }

@@ -59,7 +59,7 @@ func decode(text []byte, pointer any, strict bool) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return &Error{Fault: "is empty"}
 	}
-	r := reader{jsontext.NewDecoder(bytes.NewBuffer(text)), strict}
+	r := reader{jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(!strict)), strict}
 	if err := r.value(reflect.ValueOf(pointer).Elem(), anyNumber); err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (r reader) value(v reflect.Value, b bounds) *Error {
 func set(v reflect.Value, text jsontext.Value, b bounds) bool {
 	switch kind := text.Kind(); {
 	case kind == '"' && v.Kind() == reflect.String:
-		s, _ := jsontext.AppendUnquote(nil, text) // the decoder has checked it
+		s, _ := jsontext.AppendUnquote(nil, text) // the decoder has checked all that matters
 		v.SetString(string(s))
 		return true
 	case (kind == 't' || kind == 'f') && v.Kind() == reflect.Bool:

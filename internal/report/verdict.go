@@ -25,48 +25,61 @@ type Contest struct {
 // tieShare is the difference that would be printed as 0.0%.
 const tieShare = 0.0005
 
-// Verdict says how the first row compares with the best baseline, and then how any
-// row of the user's Own does with the best of all the rest. It is empty if there
-// is nothing to compare. A table's first note is, or has in it, its verdict.
+// Verdict says how the first row compares with the best baseline, and then gives the
+// OwnVerdict. It is empty if there is nothing to compare. A table's first note is,
+// or has in it, its verdict.
 func (t *Table) Verdict(c Contest) string {
-	subject, own := cmp.Or(c.Subject, "policy"), slices.IndexFunc(t.Rows, func(r Row) bool { return r.Method == Own })
-	var sentences []string
-	if best := t.best(c, 0, own); best >= 0 {
-		switch name, better, by := t.Rows[best].Method, t.ahead(c, 0, best), t.margin(c, 0, best); {
+	var text string
+	if best := t.best(c, 0, t.own()); best >= 0 {
+		switch name, by := t.Rows[best].Method, t.margin(c, 0, best); {
 		case by == "":
-			sentences = append(sentences, fmt.Sprintf("The %s ties with %s, the best baseline, in %s.", subject, name, c.Measure))
-		case better:
-			sentences = append(sentences, fmt.Sprintf("The %s's %s is %s than that of %s, the best baseline%s.", subject, c.Measure, by, name, t.doubt(c, best)))
+			text = fmt.Sprintf("The %s ties with %s, the best baseline, in %s.", c.subject(), name, c.Measure)
+		case t.ahead(c, 0, best):
+			text = fmt.Sprintf("The %s's %s is %s than that of %s, the best baseline%s.", c.subject(), c.Measure, by, name, t.doubt(c, best))
 		default:
-			sentences = append(sentences, fmt.Sprintf("%s wins: the %s's %s is %s%s.", name, subject, c.Measure, by, t.doubt(c, best)))
+			text = fmt.Sprintf("%s wins: the %s's %s is %s%s.", name, c.subject(), c.Measure, by, t.doubt(c, best))
 		}
 	}
-	if best := t.best(c, own, own); best >= 0 {
-		name, doubt := t.Rows[best].Method, ""
-		if best == 0 {
-			name, doubt = "the "+subject, t.doubt(c, own)
-		}
-		switch by := t.margin(c, own, best); {
-		case by == "":
-			sentences = append(sentences, fmt.Sprintf("Yours ties with %s in %s.", name, c.Measure))
-		case t.ahead(c, own, best):
-			sentences = append(sentences, fmt.Sprintf("Yours wins: its %s is %s than that of %s%s.", c.Measure, by, name, doubt))
-		default:
-			sentences = append(sentences, fmt.Sprintf("Yours loses to %s: its %s is %s%s.", name, c.Measure, by, doubt))
-		}
+	return strings.TrimSpace(text + " " + t.OwnVerdict(c))
+}
+
+// OwnVerdict says how any row of the user's Own compares with the best of all the rest.
+func (t *Table) OwnVerdict(c Contest) string {
+	own := t.own()
+	best := t.best(c, own, own)
+	if best < 0 {
+		return ""
 	}
-	return strings.Join(sentences, " ")
+	name, doubt, by := t.Rows[best].Method, "", t.margin(c, own, best)
+	if best == 0 {
+		name, doubt = "the "+c.subject(), t.doubt(c, own)
+	}
+	switch {
+	case by == "":
+		return fmt.Sprintf("Yours ties with %s in %s.", name, c.Measure)
+	case t.ahead(c, own, best):
+		return fmt.Sprintf("Yours wins: its %s is %s than that of %s%s.", c.Measure, by, name, doubt)
+	}
+	return fmt.Sprintf("Yours loses to %s: its %s is %s%s.", name, c.Measure, by, doubt)
+}
+
+func (c Contest) subject() string { return cmp.Or(c.Subject, "policy") }
+
+func (t *Table) own() int {
+	return slices.IndexFunc(t.Rows, func(r Row) bool { return r.Method == Own })
 }
 
 // best returns the best row to set one beside, leaving out another, or −1.
 func (t *Table) best(c Contest, row, without int) int {
+	runs := func(i int) bool {
+		return !math.IsNaN(t.Figure(i, c.Key)) && !slices.Contains(c.Except, t.Rows[i].Method)
+	}
 	best := -1
-	if row < 0 || math.IsNaN(t.Figure(row, c.Key)) {
+	if row < 0 || !runs(row) {
 		return best
 	}
-	for i, other := range t.Rows {
-		runs := i != row && i != without && !math.IsNaN(t.Figure(i, c.Key)) && !slices.Contains(c.Except, other.Method)
-		if runs && (best < 0 || t.ahead(c, i, best)) {
+	for i := range t.Rows {
+		if i != row && i != without && runs(i) && (best < 0 || t.ahead(c, i, best)) {
 			best = i
 		}
 	}

@@ -42,11 +42,6 @@ type Flags struct {
 	ControllerTimeout *time.Duration `placeholder:"20s" help:"Longest that the program may take over one answer, its start included."`
 }
 
-// Or fills in the flags that were not given from others.
-func (f Flags) Or(other Flags) Flags {
-	return Flags{cmp.Or(f.Answers, other.Answers), cmp.Or(f.Controller, other.Controller), cmp.Or(f.ControllerTimeout, other.ControllerTimeout)}
-}
-
 // A Rival is a file or a program.
 type Rival struct {
 	Name string // the file's, or the command

@@ -4,6 +4,7 @@ package serve
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/troupe/troupe/internal/message"
@@ -38,15 +39,22 @@ type description struct {
 // The server answers the example as it starts, and does not start if that fails.
 // GET / shows both, with the request's fields and their "help" tags.
 func Post[Request, Answer any](path, help string, example Request, handle Handler[Request, Answer]) Endpoint {
+	answer := func(ctx context.Context, body []byte) (any, error) {
+		request := new(Request)
+		if err := message.Decode(body, request); err != nil {
+			return nil, err
+		}
+		return handle(ctx, request)
+	}
 	return Endpoint{
 		description: description{Method: http.MethodPost, Path: path, Help: help, Fields: message.Fields[Request](), Request: example},
-		try:         func(ctx context.Context) (any, error) { return handle(ctx, new(example)) },
-		do: func(ctx context.Context, _ *http.Request, body []byte) (any, error) {
-			request := new(Request)
-			if err := message.Decode(body, request); err != nil {
+		do:          func(ctx context.Context, _ *http.Request, body []byte) (any, error) { return answer(ctx, body) },
+		try: func(ctx context.Context) (any, error) {
+			body, err := json.Marshal(example) // as a client would send it, and so that the handler has a copy
+			if err != nil {
 				return nil, err
 			}
-			return handle(ctx, request)
+			return answer(ctx, body)
 		},
 	}
 }

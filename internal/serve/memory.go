@@ -79,6 +79,8 @@ func (all *sessions[Request, Answer]) answer(ctx context.Context, name string, r
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch {
+	case ctx.Err() != nil: // the client is told that it got no answer, so the state must not move on
+		return nil, ctx.Err()
 	case s.dropped:
 		return all.answer(ctx, name, request)
 	case s.handle == nil:

@@ -31,7 +31,7 @@ func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 		switch {
 		case r.Header.Get("Origin") != "", site != "" && site != "none":
 			fail(w, &refusal{http.StatusForbidden, "web pages may not use this server"})
-		case notAddress != nil && !slices.ContainsFunc(s.AllowHost, func(name string) bool { return strings.EqualFold(name, host) }):
+		case host != "" && notAddress != nil && !slices.ContainsFunc(s.AllowHost, func(name string) bool { return strings.EqualFold(name, host) }):
 			fail(w, &refusal{http.StatusForbidden, fmt.Sprintf("the server does not go by the name %.100q: use its address, or start it with --allow-host", host)})
 		default:
 			next(w, r)

@@ -31,9 +31,12 @@ func classical(name string, baseline forecast.Baseline) method {
 	}}
 }
 
-// classics end every table, with the yardstick last.
+// yardstick is the method that ratios are to.
+const yardstick = "persistence"
+
+// classics are in every table.
 var classics = []method{
-	classical("linear", forecast.Linear), classical("seasonal", forecast.Seasonal), classical("persistence", forecast.Persistence),
+	classical("linear", forecast.Linear), classical("seasonal", forecast.Seasonal), classical(yardstick, forecast.Persistence),
 }
 
 // Evaluate implements task.Evaluator.
@@ -43,6 +46,9 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	if len(policy.Forecaster.Members) == 0 && len(s.Files.Data) == 0 { // the learner of a true federation
+		if s.own != nil {
+			return nil, errors.New("the learner of a true federation has no rows to score your method on: name a site's folder, or give --data")
+		}
 		return policy.sitesTable(), nil
 	}
 	card, err := s.scorecard(ctx, policy)
@@ -50,6 +56,9 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	table := card.table(policy, s.roster.Len())
+	if s.own != nil {
+		table.Rows[len(table.Rows)-1].Settings = s.own.Name
+	}
 	if slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool {
 		return slices.ContainsFunc(c.Columns, func(column forecast.Column) bool { return policy.Forecaster.TrainedThrough(column.Values) > c.Train })
 	}) {
@@ -74,6 +83,14 @@ func (s *Scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	if slices.ContainsFunc(policy.Forecaster.Members, func(m fedgru.Member) bool { return m.Tuned }) {
 		methods = append(methods, learned("shared", policy.Forecaster.Shared()))
 	}
+	last := classics
+	if s.own != nil {
+		own, err := s.ownMethod(ctx, clients, scored)
+		if err != nil {
+			return nil, err
+		}
+		last = append(slices.Clip(last), own)
+	}
 	if s.Retrain {
 		simulation := &fedgru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
 		if err := simulation.Check(); err != nil {
@@ -84,7 +101,7 @@ func (s *Scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return score(clients, append(methods, classics...))
+	return score(clients, append(methods, last...))
 }
 
 // retrain trains the baselines that are GRUs, with the model's own settings and

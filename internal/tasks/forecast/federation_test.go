@@ -25,8 +25,8 @@ import (
 	"github.com/troupe/troupe/protocol"
 )
 
-// serve starts a NATS server, and returns the flags that reach it.
-func serve(sh *commandtest.Shell) (broker.Access, string) {
+// startServer starts a NATS server, and returns the flags that reach it.
+func startServer(sh *commandtest.Shell) (broker.Access, string) {
 	_, port := sh.Server("--auth secret")
 	sh.Write("token", "secret")
 	access := broker.Access{URL: "nats://127.0.0.1:" + port, Credential: broker.Credential{Secret: "secret"}}
@@ -64,7 +64,7 @@ func forms(x float64) [][]byte {
 func TestNoRowLeavesASite(t *testing.T) {
 	for _, flags := range []string{"", "--framing plain --column-count 2 "} {
 		sh := withSlices(t)
-		access, server := serve(sh)
+		access, server := startServer(sh)
 		heard := overhear(t, access)
 		const columns = " --columns bandwidth,cpu"
 		site := sh.Start("actor --data a.csv --out site-a" + columns + server)
@@ -116,7 +116,7 @@ func TestNoRowLeavesASite(t *testing.T) {
 
 func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 	sh := withSlices(t)
-	access, server := serve(sh)
+	access, server := startServer(sh)
 	sh.Start("actor --data a.csv --out first" + server)
 	want := sh.Start(cheap + "--clients 1" + server).Results().Weights
 
@@ -142,7 +142,7 @@ func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 
 func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
 	sh := withSlices(t)
-	_, server := serve(sh)
+	_, server := startServer(sh)
 	rows := strings.SplitAfter(sh.Read("a.csv"), "\n")
 	sh.Write("live.csv", strings.Join(rows[:401], ""))
 	learner := sh.Start(cheap + "--clients 1 --online --rounds 25 --round-every 100ms --out run" + server)

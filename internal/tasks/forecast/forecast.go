@@ -34,6 +34,7 @@ var Task = task.Task{
 	},
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "forecast", Help: "Forecast a series' next rows, or each of its rows from those before, as CSV.",
 		New: func() task.Action { return new(predict) },

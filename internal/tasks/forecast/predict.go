@@ -28,12 +28,25 @@ type predict struct {
 	Steps    int         `default:"1" help:"How many steps ahead."`
 	Backtest bool        `help:"Forecast each of the file's own rows, from the rows at least --steps before it."`
 	Client   string      `placeholder:"NAME" help:"Whose fine-tuned weights to use. Default: the run's only client, or the one named like the file, or else the shared weights."`
-	Method   string      `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
+	Choice   `embed:""`
 
 	series.Options `embed:"" group:"Reading the series, by default as in training"`
 }
 
-func (p *predict) Act(_ context.Context, streams task.Streams) error {
+// Choice is the flag that puts a baseline in the model's place.
+type Choice struct {
+	Method string `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
+}
+
+// classic returns the method's index among the classics, or −1.
+func (c Choice) classic() int {
+	return slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method })
+}
+
+// upperSuffix follows a column's name in that of its quantile.
+const upperSuffix = "_p95"
+
+func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 	file, err := task.ReadPolicy(p.Run, name)
 	if err != nil {
 		return err
@@ -48,58 +61,69 @@ func (p *predict) Act(_ context.Context, streams task.Streams) error {
 	}
 	logNotes(streams.Log, table)
 
-	from, forecasts := c.Rows(), []fedgru.Forecast(nil)
-	if i := slices.IndexFunc(classics, func(m method) bool { return m.name == p.Method }); i >= 0 {
-		from, forecasts, err = p.baseline(classics[i], c)
-	} else if err = p.identify(policy.Forecaster, c, streams); err == nil {
-		f := policy.Forecaster
-		if p.Method == "shared" {
-			f = f.Shared()
+	if f := policy.Forecaster; p.classic() < 0 {
+		like, _ := member(f, p.Data)
+		if c.Name, err = identify(f, p.Client, like); err != nil {
+			return err
 		}
-		if p.Backtest {
-			from = min(max(p.Steps, 0), c.Rows())
-			forecasts, err = f.Backtest(c, from, p.Steps)
-		} else {
-			forecasts, err = f.Ahead(c, p.Steps)
+		if len(f.Members) > 0 && !f.Knows(c.Name) && p.Method != "shared" {
+			streams.Log.Info("the run has no client named like the file, so the shared weights serve; --client chooses one", "file", c.Name)
 		}
 	}
+	from, columns, err := p.forecast(ctx, policy.Forecaster, c)
 	if err != nil {
 		return err
 	}
-	var medians, uppers []forecast.Column
-	for j, f := range forecasts {
-		if medians = append(medians, forecast.Column{Name: c.Columns[j].Name, Values: f.Median}); f.Upper != nil {
-			uppers = append(uppers, forecast.Column{Name: c.Columns[j].Name + "_p95", Values: f.Upper})
-		}
-	}
-	return writeCSV(streams.Out, table, from, append(medians, uppers...))
+	return writeCSV(streams.Out, table, from, columns)
 }
 
-// identify names the client after the member whose weights it should get.
-func (p *predict) identify(f *fedgru.Forecaster, c *forecast.Client, streams task.Streams) error {
+// forecast returns the medians and then any quantiles, and the row at which they start.
+func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client) (from int, columns []forecast.Column, err error) {
+	if p.Method == "shared" {
+		f = f.Shared()
+	}
+	var forecasts []fedgru.Forecast
+	switch i := p.classic(); {
+	case i >= 0:
+		from, forecasts, err = p.baseline(ctx, classics[i], c)
+	case p.Backtest:
+		from = min(max(p.Steps, 0), c.Rows())
+		forecasts, err = f.Backtest(c, from, p.Steps)
+	default:
+		from = c.Rows()
+		forecasts, err = f.Ahead(c, p.Steps)
+	}
+	var uppers []forecast.Column
+	for j, f := range forecasts {
+		if columns = append(columns, forecast.Column{Name: c.Columns[j].Name, Values: f.Median}); f.Upper != nil {
+			uppers = append(uppers, forecast.Column{Name: c.Columns[j].Name + upperSuffix, Values: f.Upper})
+		}
+	}
+	return from, append(columns, uppers...), err
+}
+
+// identify returns the member whose weights a series should get: the one that was
+// chosen, or the only one. Otherwise the series keeps the name that it has.
+func identify(f *fedgru.Forecaster, chosen, own string) (string, error) {
 	var names []string
 	for _, m := range f.Members {
 		names = append(names, m.Name)
 	}
-	c.Name, _ = member(f, p.Data)
-	switch c.Name = cmp.Or(p.Client, c.Name); {
-	case slices.Contains(names, c.Name), len(names) == 0 && p.Client == "":
-	case p.Client != "":
-		if near, ok := suggest.Closest(p.Client, names); ok {
-			return fmt.Errorf("the run has no client %q; did you mean %q?", p.Client, near)
+	if chosen != "" && !f.Knows(chosen) {
+		if near, ok := suggest.Closest(chosen, names); ok {
+			return "", fmt.Errorf("the run has no client %.100q; did you mean %q?", chosen, near)
 		}
-		return fmt.Errorf("the run has no client %q", p.Client)
-	case len(names) == 1:
-		c.Name = names[0]
-	case p.Method != "shared":
-		streams.Log.Info("the run has no client named like the file, so the shared weights serve; --client chooses one", "file", c.Name)
+		return "", fmt.Errorf("the run has no client %.100q", chosen)
 	}
-	return nil
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	return cmp.Or(chosen, own), nil
 }
 
 // baseline backtests the last rows, since linear must be fitted on those before,
 // or goes ahead by taking each forecast for the next row.
-func (p *predict) baseline(m method, c *forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
+func (p *predict) baseline(ctx context.Context, m method, c *forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
 	switch {
 	case p.Backtest && p.Steps != 1, p.Steps < 1, p.Steps > 1024:
 		return 0, nil, errors.New("a baseline forecasts 1 to 1024 steps ahead, and backtests only 1")
@@ -116,8 +140,8 @@ func (p *predict) baseline(m method, c *forecast.Client) (from int, forecasts []
 		for j := range c.Columns {
 			c.Columns[j].Values = append(c.Columns[j].Values, math.NaN())
 		}
-		if forecasts, err = m.predict(c); err != nil {
-			return 0, nil, err
+		if forecasts, err = m.predict(c); err != nil || ctx.Err() != nil {
+			return 0, nil, cmp.Or(err, context.Cause(ctx))
 		}
 		for j, f := range forecasts {
 			c.Columns[j].Values[c.Train] = f.Median[0]
@@ -127,8 +151,23 @@ func (p *predict) baseline(m method, c *forecast.Client) (from int, forecasts []
 	return from, forecasts, nil
 }
 
-// writeCSV writes columns whose first value is at a given step of a grid. The
-// time of a grid without dates is the seconds from its start.
+// stamp returns the time of a grid's row: without dates, the seconds from its start.
+func stamp(grid *series.Table, row int) string {
+	if grid.Start.IsZero() {
+		return strconv.FormatFloat(float64(row)*grid.Step.Seconds(), 'f', -1, 64)
+	}
+	return grid.Time(row).Format(time.RFC3339Nano)
+}
+
+// cell is empty where there is no value.
+func cell(x float64) string {
+	if math.IsNaN(x) {
+		return ""
+	}
+	return strconv.FormatFloat(x, 'g', 12, 64)
+}
+
+// writeCSV writes columns whose first value is at a given step of a grid.
 func writeCSV(w io.Writer, grid *series.Table, from int, columns []forecast.Column) error {
 	out, cells := csv.NewWriter(w), []string{"time"}
 	for _, column := range columns {
@@ -136,13 +175,9 @@ func writeCSV(w io.Writer, grid *series.Table, from int, columns []forecast.Colu
 	}
 	_ = out.Write(cells) // Error reports any failure
 	for row := range columns[0].Values {
-		if cells[0] = grid.Time(from + row).Format(time.RFC3339Nano); grid.Start.IsZero() {
-			cells[0] = strconv.FormatFloat(float64(from+row)*grid.Step.Seconds(), 'f', -1, 64)
-		}
+		cells[0] = stamp(grid, from+row)
 		for j, column := range columns {
-			if cells[j+1] = ""; !math.IsNaN(column.Values[row]) {
-				cells[j+1] = strconv.FormatFloat(column.Values[row], 'g', 12, 64)
-			}
+			cells[j+1] = cell(column.Values[row])
 		}
 		_ = out.Write(cells)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
@@ -34,7 +35,9 @@ type Scenario struct {
 	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the baselines that are GRUs: alone, one-way and pooled."`
 
 	roster    forecast.Roster
-	federated bool // the rows are at the sites
+	grids     []*series.Table // of the clients that were given
+	own       *rival.Rival    // or nil
+	federated bool            // the rows are at the sites
 }
 
 // Files are users' series, each a client, and how to read them.
@@ -81,7 +84,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 			return err
 		}
 		c.Name = names[i]
-		s.roster.Given = append(s.roster.Given, *c)
+		s.roster.Given, s.grids = append(s.roster.Given, *c), append(s.grids, table)
 		logNotes(log, table)
 	}
 	return nil
@@ -146,16 +149,23 @@ func (s *Scenario) scored() []int {
 	return indices
 }
 
-// keepSlices writes the scored slices as files that --data takes. The first row is a Monday's.
+// grid returns the times of a client's rows. A slice's first is a Monday's.
+func (s *Scenario) grid(client int) *series.Table {
+	if len(s.grids) > 0 {
+		return s.grids[client]
+	}
+	return &series.Table{Start: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Step: forecast.SliceStep}
+}
+
+// keepSlices writes the scored slices as files that --data takes.
 func (s *Scenario) keepSlices(folder *runfolder.Folder) error {
 	if len(s.roster.Given) > 0 {
 		return nil
 	}
-	grid := &series.Table{Start: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Step: forecast.SliceStep}
 	for _, i := range s.scored() {
 		c := s.roster.Client(i)
 		var text bytes.Buffer
-		if err := writeCSV(&text, grid, 0, c.Columns); err != nil {
+		if err := writeCSV(&text, s.grid(i), 0, c.Columns); err != nil {
 			return err
 		}
 		if err := folder.Write("slices/"+c.Name+".csv", text.Bytes()); err != nil {

@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -17,14 +18,15 @@ var (
 // figures returns a method's mean ratio to persistence, and its coverage, over
 // the columns that move during the test rows. Any method gets the others right.
 func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
-	moving := slices.DeleteFunc(slices.Clone(card.lines), func(l line) bool { return !(l.scores[len(l.scores)-1].MAE() > 0) })
+	base := slices.Index(card.methods, yardstick)
+	moving := slices.DeleteFunc(slices.Clone(card.lines), func(l line) bool { return !(l.scores[base].MAE() > 0) })
 	if len(moving) == 0 {
 		return report.Missing, report.Missing
 	}
 	var blocks [forecast.Blocks]float64
 	var covered, rows int
 	for _, l := range moving {
-		for i, r := range l.scores[method].Ratios(l.scores[len(l.scores)-1]) {
+		for i, r := range l.scores[method].Ratios(l.scores[base]) {
 			blocks[i] += r / float64(len(moving))
 		}
 		covered, rows = covered+l.scores[method].Covered, rows+l.scores[method].Rows
@@ -56,7 +58,7 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 		t.Details.Rows = append(t.Details.Rows, row)
 	}
 	t.Notes = []string{
-		verdict(t, 1),
+		verdict(t),
 		fmt.Sprintf("± is a 95%% interval over %d stretches of the test rows, for this one training. Ratios leave out series that never move there.", forecast.Blocks),
 	}
 	if card.clients < clients {
@@ -66,22 +68,15 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 	return t
 }
 
-// verdict compares the first row with the best of the others, by one column.
-func verdict(t *report.Table, column int) string {
-	model, best, lowest := t.Rows[0].Figures[column].Value, "", math.Inf(1)
-	for _, row := range t.Rows[1:] {
+func verdict(t *report.Table) string {
+	contest := report.Contest{Key: ratioColumn.Key, Measure: "error", Subject: "model"}
+	for i, row := range t.Rows {
 		// With one client, training alone or on pooled rows is the model itself.
-		if figure := row.Figures[column].Value; figure < lowest && figure != model {
-			best, lowest = row.Method, figure
+		if slices.Contains([]string{"shared", "alone", "pooled"}, row.Method) && t.Figure(i, contest.Key) == t.Figure(0, contest.Key) {
+			contest.Except = append(contest.Except, row.Method)
 		}
 	}
-	switch {
-	case best == "":
-		return "No series moves during the test rows, so there is nothing to compare."
-	case model < lowest:
-		return fmt.Sprintf("The model's error is %.1f%% below that of %s, the best of the rest.", 100*(1-model/lowest), best)
-	}
-	return fmt.Sprintf("%s wins: its error is %.1f%% below the model's.", best, 100*(1-lowest/model))
+	return cmp.Or(t.Verdict(contest), "No series moves during the test rows, so there is nothing to compare.")
 }
 
 func (s *saved) traffic() string {
@@ -140,7 +135,7 @@ func (s *saved) sitesTable() *report.Table {
 		t.Rows = append(t.Rows, report.Row{Method: name, Figures: []report.Estimate{report.Mean(ratios), report.Mean(coverages)}})
 	}
 	t.Notes = []string{
-		verdict(t, 0),
+		verdict(t),
 		"± is a 95% interval over the sites. Each site prints its errors in its own units. Nobody holds the rows that pooled and one-way would need.",
 		s.traffic(),
 	}

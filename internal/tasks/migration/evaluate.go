@@ -1,16 +1,14 @@
 package migration
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
 )
 
 var columns = []report.Column{
@@ -48,6 +46,10 @@ func (s *Scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 
 // Evaluate implements task.Evaluator.
 func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	return s.evaluate(ctx, file, nil)
+}
+
+func (s *Scenario) evaluate(ctx context.Context, file *policyfile.File, own *rival.Rival) (*report.Table, error) {
 	var kept saved
 	if err := file.Settings(&kept); err != nil {
 		return nil, err
@@ -60,6 +62,12 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
+	var yours outcome
+	if own != nil { // first, so that a fault in it is not waited for
+		if yours, err = s.playOwn(ctx, own); err != nil {
+			return nil, err
+		}
+	}
 	planners := make([]migration.Planner, len(methods))
 	for i, m := range methods {
 		if planners[i], err = m.planner(); err != nil {
@@ -67,6 +75,9 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}
 	}
 	outcomes := parallel.Map(planners, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
+	if own != nil {
+		methods, outcomes = append(methods, method{name: report.Own, settings: own.Name}), append(outcomes, yours)
+	}
 
 	table := &report.Table{Columns: columns, Title: fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot",
 		s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))}
@@ -83,7 +94,7 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}})
 	}
 	table.Notes = []string{
-		s.verdict(table.Rows, outcomes[0].Violated),
+		s.verdict(table),
 		fmt.Sprintf("%s is local search on the forecast, and %s on the last two slots.", unlearned, localSearch),
 		fmt.Sprintf("± is a 95%% interval over %d stretches of these slots, for this one trained policy. Every method was tuned on training slots.", stretches),
 	}
@@ -96,21 +107,16 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, context.Cause(ctx)
 }
 
-func (s *Scenario) verdict(rows []report.Row, violated float64) string {
-	text := fmt.Sprintf("The policy keeps within %g%% of chains violated.", 100*s.Cost.MaxViolated)
-	if violated > s.Cost.MaxViolated {
-		text = fmt.Sprintf("The policy MISSES the limit of %g%% of chains violated.", 100*s.Cost.MaxViolated)
+func (s *Scenario) verdict(t *report.Table) string {
+	keeps := func(who string, row int) string {
+		if t.Figure(row, "violated") > s.Cost.MaxViolated {
+			return fmt.Sprintf("%s MISSES the limit of %g%% of chains violated.", who, 100*s.Cost.MaxViolated)
+		}
+		return fmt.Sprintf("%s keeps within %g%% of chains violated.", who, 100*s.Cost.MaxViolated)
 	}
-	best := slices.MinFunc(rows[1:], func(a, b report.Row) int { return cmp.Compare(a.Figures[0].Value, b.Figures[0].Value) })
-	over, doubt := best.Figures[1], ""
-	if math.Abs(over.Value) <= over.Margin {
-		doubt = ", which is within the interval"
+	text := keeps("The policy", 0) + " " + t.Verdict(report.Contest{Key: "cost", Measure: "cost", Paired: "cost_over_policy"})
+	if last := len(t.Rows) - 1; t.Rows[last].Method == report.Own {
+		text += " " + keeps("Yours", last)
 	}
-	percent := 100 * over.Value / best.Figures[0].Value
-	if math.Abs(percent) < 0.05 {
-		return fmt.Sprintf("%s It ties with %s, the best baseline.", text, best.Method)
-	} else if percent < 0 {
-		return fmt.Sprintf("%s %s wins: the policy costs %.1f%% more%s.", text, best.Method, -percent, doubt)
-	}
-	return fmt.Sprintf("%s It costs %.1f%% less than %s, the next best%s.", text, percent, best.Method, doubt)
+	return text
 }

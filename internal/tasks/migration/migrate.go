@@ -15,6 +15,7 @@ import (
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/input"
+	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
@@ -27,7 +28,28 @@ type migrate struct {
 	Series TrafficFile `embed:"" group:"Your own traffic"`
 	From   string      `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
 	Next   bool        `xor:"start" help:"Plan only the slot after the traffic's last."`
-	Method string      `placeholder:"NAME" help:"A baseline to use instead of the policy: no-forecast, no-learning, local-search, thresholds or never."`
+	Choice `embed:""`
+}
+
+// Choice is the flag that puts a baseline in the policy's place.
+type Choice struct {
+	Method string `placeholder:"NAME" help:"A baseline to use instead of the policy: no-forecast, no-learning, local-search, thresholds or never."`
+}
+
+func (c Choice) planner(run string, s *Scenario, file *policyfile.File, kept *saved) (migration.Planner, error) {
+	methods, err := s.methods(file, kept)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", run, err)
+	}
+	var names []string
+	for _, m := range methods {
+		names = append(names, m.name)
+	}
+	chosen := slices.Index(names, cmp.Or(c.Method, names[0]))
+	if chosen < 0 {
+		return nil, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), c.Method)
+	}
+	return methods[chosen].planner()
 }
 
 func (c *migrate) Act(_ context.Context, streams task.Streams) error {
@@ -44,19 +66,7 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	methods, err := s.methods(file, &kept)
-	if err != nil {
-		return fmt.Errorf("%s: %w", c.Run, err)
-	}
-	var names []string
-	for _, m := range methods {
-		names = append(names, m.name)
-	}
-	chosen := slices.Index(names, cmp.Or(c.Method, names[0]))
-	if chosen < 0 {
-		return fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), c.Method)
-	}
-	plan, err := methods[chosen].planner()
+	plan, err := c.planner(c.Run, s, file, &kept)
 	if err != nil {
 		return err
 	}
@@ -66,23 +76,35 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 	return s.print(plan, streams)
 }
 
-// scenario returns one whose test slots are those to plan.
-func (c *migrate) scenario(kept *saved, note func(string)) (s *Scenario, err error) {
-	s = &Scenario{Files: c.Files, Series: c.Series, MaxDelay: kept.MaxDelay, Cost: kept.Cost, test: kept.TestFrom}
-	for _, own := range []struct {
-		given *config.File
-		name  string
-	}{{&s.Network, networkFile}, {&s.Chains, chainsFile}, {&s.Series.Traffic, trafficFile}} {
+// A runFile is a flag, and the file of a run folder that stands in for it.
+type runFile struct {
+	given *config.File
+	name  string
+}
+
+// fromRun reads the run's own file for each flag that was not given.
+func fromRun(run, flags string, files ...runFile) (err error) {
+	for _, own := range files {
 		if own.given.Path != "" {
 			continue
 		}
-		if !runfolder.Exists(c.Run) {
-			return nil, errors.New("a policy file on its own needs --network, --chains and --traffic")
+		if !runfolder.Exists(run) {
+			return errors.New("a policy file on its own needs " + flags)
 		}
-		own.given.Path = filepath.Join(c.Run, filepath.FromSlash(own.name))
+		own.given.Path = filepath.Join(run, filepath.FromSlash(own.name))
 		if own.given.Text, err = input.Read(own.given.Path); err != nil {
-			return nil, err
+			return err
 		}
+	}
+	return nil
+}
+
+// scenario returns one whose test slots are those to plan.
+func (c *migrate) scenario(kept *saved, note func(string)) (s *Scenario, err error) {
+	s = &Scenario{Files: c.Files, Series: c.Series, MaxDelay: kept.MaxDelay, Cost: kept.Cost, test: kept.TestFrom}
+	if err := fromRun(c.Run, "--network, --chains and --traffic",
+		runFile{&s.Network, networkFile}, runFile{&s.Chains, chainsFile}, runFile{&s.Series.Traffic, trafficFile}); err != nil {
+		return nil, err
 	}
 	if err := s.assemble(kept.Seed, note); err != nil {
 		return nil, err
@@ -109,20 +131,14 @@ func (s *Scenario) print(plan migration.Planner, streams task.Streams) error {
 		plan(slot, hosts, violated)
 		spent, longest = spent+time.Since(start), max(longest, time.Since(start))
 	}
-	out, line := bufio.NewWriter(streams.Out), struct {
-		Slot  int                 `json:"slot"`
-		Hosts map[string][]string `json:"hosts"`
-	}{s.test, map[string][]string{}}
+	out, slot := bufio.NewWriter(streams.Out), s.test
 	for hosts := range s.model.Play(timed, s.traffic, s.test) {
-		for c, chain := range s.model.Chains {
-			line.Hosts[chain.ID] = nodeIDs(s.model, s.model.Of(c, hosts))
-		}
-		if err := json.NewEncoder(out).Encode(line); err != nil {
+		if err := json.NewEncoder(out).Encode(slotPlan{&slot, layoutOf(s.model, hosts)}); err != nil {
 			return err
 		}
-		line.Slot++
+		slot++
 	}
-	slots := line.Slot - s.test
+	slots := slot - s.test
 	streams.Log.Info("planned", "slots", slots, "mean_decision", (spent / time.Duration(slots)).Round(time.Microsecond), "longest", longest.Round(time.Microsecond))
 	return out.Flush()
 }

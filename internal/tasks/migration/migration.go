@@ -33,7 +33,8 @@ var Task = task.Task{
 	},
 	Presets:   map[string]string{"paper": "{steps: 4194304, hidden: [64, 64], learning-rate: 0.002, global-step: 2, entropy: 0.01}"},
 	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Evaluator: func() task.Evaluator { return new(referee) },
+	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "migrate", Help: "Print each slot's hosts, a line of JSON, chosen from the traffic before it.",
 		New: func() task.Action { return new(migrate) },

@@ -3,8 +3,8 @@ package upf
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/policyfile"
@@ -31,7 +31,15 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		methods = methods[:1]
 	}
 	table := &report.Table{Title: fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), Columns: columns}
-	table.Details = s.stress(ctx, methods, trained.PeakRate)
+	var own []upf.Outcome
+	if s.own != nil { // first, so that a fault in it is not waited for
+		if own, err = s.playOwn(ctx, trial); err != nil {
+			return nil, err
+		}
+	}
+	if table.Details, err = s.stress(ctx, methods, trained.PeakRate); err != nil {
+		return nil, err
+	}
 	if s.Trace.Replicas != "" {
 		methods = append(slices.Clip(methods), only("recorded", s.Trace.recorded, 0))
 	}
@@ -40,7 +48,6 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	pair.Plays = 2
 	for i, m := range methods {
 		outcomes := trial.Play(ctx, func() upf.Controller { return m.controller(&s.Pool) })
-		total := upf.Total(outcomes)
 		var matched []report.Estimate
 		if i == 0 {
 			policy = upf.Total(outcomes[:pair.Plays])
@@ -48,20 +55,29 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		} else {
 			matched = match(ctx, pair, m, policy.Blocking())
 		}
-		table.Rows = append(table.Rows, report.Row{
-			Method: m.name, Settings: m.tuned[upf.Running].Family.Describe(&s.Pool, m.tuned[upf.Running].Dial),
-			Figures: append([]report.Estimate{
-				report.MeanOf(outcomes, upf.Outcome.Pods),
-				report.Exactly(total.Booting()),
-				report.MeanOf(outcomes, upf.Outcome.Blocking),
-				report.Exactly(upf.WorstHour(outcomes)),
-			}, matched...),
-		})
+		tuned := m.tuned[upf.Running]
+		table.Rows = append(table.Rows, report.Row{Method: m.name, Settings: tuned.Family.Describe(&s.Pool, tuned.Dial), Figures: figures(outcomes, matched...)})
 	}
-	table.Notes = append(s.verdict(table),
+	notes := []string{
 		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals, the same for every method, for this one trained policy.", trial.Plays),
-		"* At the policy's blocking, in the first two draws. A baseline is tuned for that column on training traffic, and then turned to that blocking on this.")
+		"* At the policy's blocking, in the first two draws. A baseline is tuned for that column on training traffic, and then turned to that blocking on this.",
+	}
+	if s.own != nil {
+		table.Rows = append(table.Rows, report.Row{Method: report.Own, Settings: s.own.Name, Figures: figures(own, report.Missing, report.Missing)})
+		meetOwn(ctx, table, pair, methods, upf.Total(own[:pair.Plays]))
+		notes = append(notes, "† At your controller's blocking, in the first two draws. Each other method is turned to that.")
+	}
+	table.Notes = append(s.verdict(table), notes...)
 	return table, context.Cause(ctx)
+}
+
+func figures(outcomes []upf.Outcome, matched ...report.Estimate) []report.Estimate {
+	return append([]report.Estimate{
+		report.MeanOf(outcomes, upf.Outcome.Pods),
+		report.Exactly(upf.Total(outcomes).Booting()),
+		report.MeanOf(outcomes, upf.Outcome.Blocking),
+		report.Exactly(upf.WorstHour(outcomes)),
+	}, matched...)
 }
 
 // match reads a baseline's curves of pods against blocking, by each measure, at a blocking.
@@ -69,7 +85,7 @@ func match(ctx context.Context, trial upf.Trial, m method, blocking float64) []r
 	figures := []report.Estimate{report.Missing, report.Missing}
 	var point upf.Point
 	for measure, t := range m.tuned {
-		if blocking == 0 || m.tuned[upf.WithBooting].Family == nil { // there is no such point, or no dial
+		if blocking == 0 || !m.hasDial() { // there is no such point, or no way to it
 			break
 		}
 		if measure == 0 || t != m.tuned[0] {
@@ -82,30 +98,19 @@ func match(ctx context.Context, trial upf.Trial, m method, blocking float64) []r
 	return figures
 }
 
+// keeps says how a row stands to the budget.
+func (s *Scenario) keeps(t *report.Table, row int) string {
+	if t.Figure(row, "blocking") > s.Pool.MaxBlocking {
+		return "MISSES the budget"
+	} else if hourly := s.Pool.HourlyBlocking; hourly > 0 && t.Figure(row, "worst_hour_blocking") > hourly {
+		return "keeps the overall budget, but MISSES the hourly one"
+	}
+	return "keeps the budget"
+}
+
+// verdict returns the verdict, and then how it would be with booting pods counted.
 func (s *Scenario) verdict(t *report.Table) []string {
-	lines := []string{"The policy keeps the budget."}
-	if t.Figure(0, "blocking") > s.Pool.MaxBlocking {
-		lines[0] = "The policy MISSES the budget."
-	} else if hourly := s.Pool.HourlyBlocking; hourly > 0 && t.Figure(0, "worst_hour_blocking") > hourly {
-		lines[0] = "The policy keeps the overall budget, but MISSES the hourly one."
-	}
-	for _, c := range [][2]string{{"pods_at_same_blocking", "At the same blocking"}, {"with_booting_at_same_blocking", "Counting booting pods too,"}} {
-		best, fewest := "", math.Inf(1)
-		for i, row := range t.Rows[1:] {
-			if pods := t.Figure(i+1, c[0]); pods < fewest {
-				best, fewest = row.Method, pods
-			}
-		}
-		switch saving := 100 * (1 - t.Figure(0, c[0])/fewest); {
-		case best == "":
-		case math.Abs(saving) < 0.05:
-			lines = append(lines, fmt.Sprintf("%s it ties with %s, the best baseline.", c[1], best))
-		case saving > 0:
-			lines = append(lines, fmt.Sprintf("%s it runs %.1f%% fewer pods than %s, the best baseline.", c[1], saving, best))
-		default:
-			lines = append(lines, fmt.Sprintf("%s %s wins: the policy runs %.1f%% more pods.", c[1], best, -saving))
-		}
-	}
+	sentences := []string{fmt.Sprintf("The policy %s.", s.keeps(t, 0)), t.Verdict(report.Contest{Key: "pods_at_same_blocking", Measure: "pod count at the same blocking"})}
 	// The policy may block so little that no baseline is turned to it, or that doing so hides the waste.
 	cheapest, fewest := "", 0.98*t.Figure(0, "pods")
 	for i, row := range t.Rows[1:] {
@@ -114,13 +119,19 @@ func (s *Scenario) verdict(t *report.Table) []string {
 		}
 	}
 	if cheapest != "" {
-		lines = append(lines, fmt.Sprintf("As it is set, %s wins: it keeps the overall budget with %.1f%% fewer pods.", cheapest, 100*(1-fewest/t.Figure(0, "pods"))))
+		sentences = append(sentences, fmt.Sprintf("As it is set, %s wins: it keeps the overall budget with %.1f%% fewer pods.", cheapest, 100*(1-fewest/t.Figure(0, "pods"))))
 	}
-	return lines
+	if s.own != nil {
+		sentences = append(sentences, s.ownVerdict(t)...)
+	}
+	said := func(all ...string) []string {
+		return slices.DeleteFunc(all, func(text string) bool { return text == "" })
+	}
+	return said(strings.Join(said(sentences...), " "), t.Verdict(report.Contest{Key: "with_booting_at_same_blocking", Measure: "pod count with booting ones"}))
 }
 
 // stress plays what no trace shows: a surge beyond its peak, and the loss of pods.
-func (s *Scenario) stress(ctx context.Context, methods []method, trainedPeak float64) *report.Table {
+func (s *Scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
 	mean, peak := s.test.MeanRate(), max(trainedPeak, float64(slices.Max(s.test.Rates)))
 	t := &report.Table{
 		Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
@@ -128,11 +139,22 @@ func (s *Scenario) stress(ctx context.Context, methods []method, trainedPeak flo
 		Columns: []report.Column{{Key: "surge_blocking", Title: "surge", Decimals: 2, Percent: true}, {Key: "loss_blocking", Title: "loss of pods", Decimals: 2, Percent: true}},
 	}
 	for _, m := range methods {
-		row := report.Row{Method: m.name}
-		for _, trial := range []upf.Trial{upf.Surge(&s.Pool, mean, peak, s.seed), upf.Loss(&s.Pool, mean, s.seed)} {
-			row.Figures = append(row.Figures, report.MeanOf(trial.Play(ctx, func() upf.Controller { return m.controller(&s.Pool) }), upf.Outcome.Blocking))
-		}
-		t.Rows = append(t.Rows, row)
+		t.Rows = append(t.Rows, report.Row{Method: m.name})
 	}
-	return t
+	if s.own != nil {
+		t.Rows = append(t.Rows, report.Row{Method: report.Own})
+	}
+	for _, trial := range []upf.Trial{upf.Surge(&s.Pool, mean, peak, s.seed), upf.Loss(&s.Pool, mean, s.seed)} {
+		for i := range t.Rows {
+			var outcomes []upf.Outcome
+			var err error
+			if i < len(methods) {
+				outcomes = trial.Play(ctx, func() upf.Controller { return methods[i].controller(&s.Pool) })
+			} else if outcomes, err = s.playOwn(ctx, trial); err != nil {
+				return nil, err
+			}
+			t.Rows[i].Figures = append(t.Rows[i].Figures, report.MeanOf(outcomes, upf.Outcome.Blocking))
+		}
+	}
+	return t, nil
 }

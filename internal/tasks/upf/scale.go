@@ -4,23 +4,48 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/task"
 )
 
 // scale is the command "policy scale".
 type scale struct {
 	Run    string `arg:"" help:"A run folder, or its policy file."`
+	Choice `embed:""`
+}
+
+// Choice is the flag that puts a baseline in the policy's place.
+type Choice struct {
 	Method string `placeholder:"NAME" help:"A tuned baseline from the run's table, such as erlang-b, in place of the policy."`
+}
+
+// A status is a upf.Reading as programs exchange it, and a decision is its answer.
+type (
+	status struct {
+		Serving  int `json:"serving" range:"0,1e9" help:"Pods that take sessions."`
+		Booting  int `json:"booting" range:"0,1e9" help:"Pods that have been asked for, and do not serve yet."`
+		Sessions int `json:"sessions" range:"0,1e9" help:"Sessions on the serving pods."`
+		Arrivals int `json:"arrivals" range:"0,1e9" help:"Requests since the last reading, the blocked ones included."`
+		Blocked  int `json:"blocked" range:"0,1e9" help:"Requests since the last reading that found no free slot."`
+	}
+	decision struct {
+		Replicas int `json:"replicas" range:"0,1e9"`
+	}
+)
+
+// answer leaves the controller as it was if the status cannot be true.
+func (s *status) answer(pool *upf.Settings, controller upf.Controller) (decision, error) {
+	if s.Blocked > s.Arrivals && pool.DrainTimeout == 0 { // so none were dropped
+		return decision{}, message.Errorf("blocked", `is %d, but "arrivals", which includes them, is %d`, s.Blocked, s.Arrivals)
+	}
+	return decision{controller(upf.Reading(*s))}, nil
 }
 
 func (c *scale) Act(_ context.Context, streams task.Streams) error {
@@ -39,14 +64,15 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}
+		var answer decision
 		reading, err := parseReading(lines.Bytes())
-		if err == nil && reading.Blocked > reading.Arrivals && trained.Pool.DrainTimeout == 0 { // so none were dropped
-			err = fmt.Errorf(`"blocked" is %d, but "arrivals", which includes them, is %d`, reading.Blocked, reading.Arrivals)
+		if err == nil {
+			answer, err = reading.answer(&trained.Pool, controller)
 		}
 		if err != nil {
 			return fmt.Errorf("standard input line %d: %w", number, err)
 		}
-		if _, err := fmt.Fprintf(streams.Out, "{\"replicas\": %d}\n", controller(reading)); err != nil {
+		if _, err := fmt.Fprintf(streams.Out, "{\"replicas\": %d}\n", answer.Replicas); err != nil {
 			return err
 		}
 	}
@@ -56,28 +82,10 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 	return lines.Err()
 }
 
-const maxCount = 1e9
-
-// parseReading takes 8.0 for 8, as Python and Prometheus write it.
-func parseReading(line []byte) (r upf.Reading, err error) {
-	var given struct{ Serving, Booting, Sessions, Arrivals, Blocked json.RawMessage }
-	if json.Unmarshal(line, &given) != nil {
-		return r, errors.New(`expected one JSON object, such as {"serving": 40, "booting": 0, "sessions": 290, "arrivals": 300, "blocked": 2}`)
+func parseReading(line []byte) (s status, err error) {
+	err = message.DecodeKnown(line, &s)
+	if fault, ok := errors.AsType[*message.Error](err); ok && fault.Field == "" {
+		err = errors.New(`expected one JSON object, such as {"serving": 40, "booting": 0, "sessions": 290, "arrivals": 300, "blocked": 2}`)
 	}
-	count := func(name string, text json.RawMessage) int {
-		x, parseErr := strconv.ParseFloat(string(text), 64)
-		switch {
-		case err != nil:
-		case text == nil:
-			err = fmt.Errorf("%q is missing", name)
-		case parseErr != nil || x < 0 || x > maxCount || x != math.Floor(x):
-			err = fmt.Errorf("%q must be a whole number from 0 to %.0f, not %.40s", name, maxCount, text)
-		}
-		return int(x)
-	}
-	r = upf.Reading{
-		Serving: count("serving", given.Serving), Booting: count("booting", given.Booting), Sessions: count("sessions", given.Sessions),
-		Arrivals: count("arrivals", given.Arrivals), Blocked: count("blocked", given.Blocked),
-	}
-	return r, err
+	return s, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -19,7 +20,8 @@ type Scenario struct {
 
 	seed           uint64
 	training, test upf.Traffic
-	title          string // of the test traffic
+	title          string       // of the test traffic
+	own            *rival.Rival // or nil
 }
 
 // maxRequests bounds the requests between two decisions, each of which is simulated.
@@ -56,6 +58,9 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	log.Info("traffic", "training", span(s.training.Seconds()), "test", span(s.test.Seconds()),
 		"mean_rate", fmt.Sprintf("%.4g/s", all.MeanRate()), "peak_rate", fmt.Sprintf("%.4g/s", peak),
 		"pods_at_mean", s.Pool.PodsNeeded(all.MeanRate()), "pods_at_peak", s.Pool.PodsNeeded(peak))
+	if trial := upf.Evaluation(&s.Pool, s.test, s.seed); s.own != nil {
+		log.Info("playing your controller", "draws", trial.Plays, "decisions_each", int(trial.Seconds/s.Pool.DecideEvery.Seconds()))
+	}
 	return nil
 }
 

@@ -56,6 +56,9 @@ func (m method) controller(pool *upf.Settings) upf.Controller {
 	return t.Family.Controller(pool, t.Dial)
 }
 
+// hasDial reports whether a baseline was tuned, and so can be turned to another blocking.
+func (m method) hasDial() bool { return m.tuned[upf.WithBooting].Family != nil }
+
 type chooser = func(observation []float32, allowed []bool) int
 
 // Trained is a policy and its tuned baselines, ready to act.
@@ -84,14 +87,22 @@ func Open(run string) (*Trained, error) {
 // Controller returns a new controller for one pool: the named baseline, or the
 // policy if the name is empty.
 func (t *Trained) Controller(name string) (upf.Controller, error) {
+	m, err := t.method(name)
+	if err != nil {
+		return nil, err
+	}
+	return m.controller(&t.Pool), nil
+}
+
+func (t *Trained) method(name string) (method, error) {
 	var names []string
 	for _, m := range t.methods {
 		if name == "" || name == m.name {
-			return m.controller(&t.Pool), nil
+			return m, nil
 		}
 		names = append(names, m.name)
 	}
-	return nil, fmt.Errorf("the run has no method %q: it has %s", name, strings.Join(names, ", "))
+	return method{}, fmt.Errorf("the run has no method %q: it has %s", name, strings.Join(names, ", "))
 }
 
 func load(file *policyfile.File) (*Trained, error) {

@@ -36,6 +36,7 @@ var Task = task.Task{
 	},
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "scale", Help: "Answer each reading of a pool, a line of JSON, with the replicas to run.",
 		New: func() task.Action { return new(scale) },

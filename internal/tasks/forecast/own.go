@@ -1,0 +1,147 @@
+package forecast
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/series"
+)
+
+// Admit implements task.Referee.
+func (s *Scenario) Admit(own *rival.Rival) error {
+	s.own = own
+	return nil
+}
+
+// ownMethod gets all the user's forecasts at once, so that a fault in them is found
+// before any baseline is trained. The clients are those of the roster at some indices.
+func (s *Scenario) ownMethod(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
+	var written *answerSheet
+	if s.own.IsFile() {
+		if written, err = readAnswers(s.own, s.grid(indices[0]), len(clients)); err != nil {
+			return m, err
+		}
+	}
+	own := map[*forecast.Client][]fedgru.Forecast{}
+	for i, c := range clients {
+		if written != nil {
+			own[c], err = written.forecasts(c, s.grid(indices[i]))
+		} else {
+			own[c], err = s.askOwn(ctx, c, s.grid(indices[i]))
+		}
+		if err != nil {
+			return m, err
+		}
+	}
+	if err := settleQuantiles(own); err != nil {
+		return m, fmt.Errorf("%s: %w", s.own.Name, err)
+	}
+	return method{report.Own, func(c *forecast.Client) ([]fedgru.Forecast, error) { return own[c], nil }}, nil
+}
+
+// settleQuantiles drops the quantiles if all are NaN, and otherwise requires each that is scored.
+func settleQuantiles(own map[*forecast.Client][]fedgru.Forecast) error {
+	var given, needed int
+	for c, forecasts := range own {
+		for j, f := range forecasts {
+			for i, scored := range scoredRows(c, c.Columns[j]) {
+				if scored {
+					needed++
+				}
+				if scored && !math.IsNaN(f.Upper[i]) {
+					given++
+				}
+			}
+		}
+	}
+	if given > 0 && given < needed {
+		return fmt.Errorf("%d of the %d forecasts have a quantile: give NAME%s with all of them, or with none", given, needed, upperSuffix)
+	}
+	for _, forecasts := range own {
+		for j := 0; given == 0 && j < len(forecasts); j++ {
+			forecasts[j].Upper = nil
+		}
+	}
+	return nil
+}
+
+// scoredRows marks the test rows of a column that every method must forecast, since a
+// score leaves out those that are not: the measured ones with a measured one before them.
+func scoredRows(c *forecast.Client, column forecast.Column) (scored []bool) {
+	for i, last := range forecast.Persistence(c, column) {
+		scored = append(scored, !math.IsNaN(last+column.Values[c.Train+i]))
+	}
+	return scored
+}
+
+// briefing is what a controller is told at its start.
+type briefing struct {
+	Task    string   `json:"task"`
+	Client  string   `json:"client"`
+	StepS   float64  `json:"step_s"`
+	Start   string   `json:"start,omitzero"`
+	Columns []string `json:"columns"`
+}
+
+// A question asks for a row. Its columns have the earlier rows that have not been
+// told yet: all of them at first, and then one at a time.
+type question struct {
+	Row     int       `json:"row"`
+	Columns []samples `json:"columns"`
+}
+
+// askOwn starts the user's program afresh for a client, so that one client's test
+// rows tell it nothing of the same hours at the next.
+func (s *Scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]fedgru.Forecast, error) {
+	setup, forecasts := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}, make([]fedgru.Forecast, len(c.Columns))
+	if !grid.Start.IsZero() {
+		setup.Start = stamp(grid, 0)
+	}
+	var scored [][]bool
+	for _, column := range c.Columns {
+		scored = append(scored, scoredRows(c, column))
+	}
+	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) error {
+		for told, row := 0, c.Train; row < c.Rows(); told, row = row, row+1 {
+			q, answer := question{Row: row}, record(nil)
+			for _, column := range c.Columns {
+				q.Columns = append(q.Columns, samplesOf(column.Name, column.Values[told:row]))
+			}
+			if err := session.Ask(q, &answer); err != nil {
+				return err
+			}
+			for j, column := range c.Columns {
+				median, err := answer.number(column.Name, scored[j][row-c.Train])
+				upper, upperErr := answer.number(column.Name+upperSuffix, false)
+				if err := check.First(err, upperErr); err != nil {
+					return err
+				}
+				forecasts[j] = fedgru.Forecast{Median: append(forecasts[j].Median, median), Upper: append(forecasts[j].Upper, upper)}
+			}
+		}
+		return nil
+	})
+}
+
+// number returns NaN for one that is left out or null, unless it is needed.
+func (r record) number(name string, needed bool) (float64, error) {
+	text, given := r[name]
+	x, err := strconv.ParseFloat(string(text), 64)
+	switch {
+	case !needed && (!given || string(text) == "null"):
+		return math.NaN(), nil
+	case !given:
+		return 0, message.Errorf(name, "is missing")
+	case err != nil || math.Abs(x) > forecast.MaxValue:
+		return 0, message.Errorf(name, "must be a number within ±%g, not %.40s", forecast.MaxValue, text)
+	}
+	return x, nil
+}

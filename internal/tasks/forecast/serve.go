@@ -1,0 +1,168 @@
+package forecast
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/serve"
+)
+
+// server implements task.Server.
+type server struct {
+	Client string `placeholder:"NAME" help:"Whose fine-tuned weights serve a request that names no client. Default: the run's only client, or else the shared weights."`
+	Choice `embed:""`
+}
+
+type request struct {
+	Columns []samples `json:"columns" help:"The series so far, each a name and its values, oldest first, with null for a gap."`
+	StepS   float64   `json:"step_s" range:"0.001,1e8" help:"Seconds between rows."`
+	Start   string    `json:"start,omitzero" help:"Time of the first row, in RFC 3339. Without it, times are seconds from that row."`
+	Steps   *int      `json:"steps,omitzero" range:"1,1024" help:"How many steps ahead. Default: 1."`
+	Client  string    `json:"client,omitzero" help:"Whose fine-tuned weights to use."`
+}
+
+// samples are some rows of a column.
+type samples struct {
+	Name   string     `json:"name"`
+	Values []*float64 `json:"values" range:"-1e30,1e30"`
+}
+
+func samplesOf(name string, values []float64) samples {
+	s := samples{name, make([]*float64, len(values))}
+	for i := range values {
+		if !math.IsNaN(values[i]) {
+			s.Values[i] = &values[i]
+		}
+	}
+	return s
+}
+
+// A record is a line of the CSV that "policy forecast" prints, by its header.
+type record map[string]json.RawMessage
+
+type reply struct {
+	Rows []record `json:"rows"`
+}
+
+// Limits on a request, which bound the work that it can ask for.
+const (
+	maxServedColumns = 256
+	maxServedSpan    = 200 * 365 * 24 * time.Hour
+)
+
+func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([]serve.Endpoint, error) {
+	policy, err := load(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", run, err)
+	}
+	f := policy.Forecaster
+	if _, err := identify(f, s.Client, ""); err != nil {
+		return nil, err
+	}
+	example, names := request{StepS: 300, Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}, []string{"cpu"}
+	if f.Architecture.Framing != "relative" && len(f.Members) > 0 { // which serves only what it was trained for
+		m := f.Members[max(slices.IndexFunc(f.Members, func(m fedgru.Member) bool { return m.Name == s.Client }), 0)]
+		example.Client, names = m.Name, m.Columns
+	}
+	for _, name := range names {
+		example.Columns = append(example.Columns, samplesOf(name, []float64{41.5, 43, math.NaN(), 47.2}))
+	}
+	ahead := func(ctx context.Context, r *request) (reply, error) { return s.ahead(ctx, f, r) }
+	return []serve.Endpoint{serve.Post("/forecast", "Forecast a series' next rows: each column's median, and its 95% quantile as NAME_p95.", example, ahead)}, nil
+}
+
+func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a reply, err error) {
+	c, grid, err := r.client()
+	if err != nil {
+		return a, err
+	}
+	p := predict{Steps: *cmp.Or(r.Steps, new(1)), Choice: s.Choice}
+	if c.Name, err = identify(f, cmp.Or(r.Client, s.Client), ""); err != nil {
+		return a, message.Errorf("client", "is unknown: %v", err)
+	}
+	if s.classic() < 0 {
+		if err := suits(f, c, p.Steps); err != nil {
+			return a, err
+		}
+	}
+	from, columns, err := p.forecast(ctx, f, c)
+	if err != nil {
+		return a, err
+	}
+	for row := range p.Steps {
+		when := stamp(grid, from+row)
+		if !grid.Start.IsZero() {
+			when = strconv.Quote(when)
+		}
+		line := record{"time": json.RawMessage(when)}
+		for _, column := range columns {
+			line[column.Name] = json.RawMessage(cmp.Or(cell(column.Values[row]), "null"))
+		}
+		a.Rows = append(a.Rows, line)
+	}
+	return a, nil
+}
+
+// suits names the field of a request that the model cannot answer.
+func suits(f *fedgru.Forecaster, c *forecast.Client, steps int) error {
+	a, at := f.Architecture, slices.IndexFunc(f.Members, func(m fedgru.Member) bool { return m.Name == c.Name })
+	switch {
+	case steps > a.Horizon:
+		return message.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
+	case a.Framing == "relative":
+	case at < 0:
+		return message.Errorf("client", "is missing, and the %s framing serves only the clients that it was trained for", a.Framing)
+	case !slices.Equal(f.Members[at].Columns, c.Names()):
+		return message.Errorf("columns", "must be %q, in that order, for the %s framing", f.Members[at].Columns, a.Framing)
+	}
+	return nil
+}
+
+func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
+	grid := &series.Table{Step: time.Duration(math.Round(r.StepS * float64(time.Second)))}
+	if r.Start != "" {
+		if grid.Start, err = time.Parse(time.RFC3339, r.Start); err != nil {
+			return nil, nil, message.Errorf("start", "must be a time such as 2024-01-01T00:00:00Z, not %.40q", r.Start)
+		}
+		grid.Start = grid.Start.UTC()
+	}
+	if len(r.Columns) < 1 || len(r.Columns) > maxServedColumns {
+		return nil, nil, message.Errorf("columns", "must have 1 to %d series, not %d", maxServedColumns, len(r.Columns))
+	}
+	c, rows, taken := &forecast.Client{Step: grid.Step}, len(r.Columns[0].Values), map[string]bool{"time": true}
+	for j, given := range r.Columns {
+		switch field := fmt.Sprintf("columns[%d].", j); {
+		case taken[given.Name] || taken[given.Name+upperSuffix]:
+			return nil, nil, message.Errorf(field+"name", "is %.100q, which clashes with another name in the answer", given.Name)
+		case len(given.Values) != rows:
+			return nil, nil, message.Errorf(field+"values", "has %d rows, but the first column has %d", len(given.Values), rows)
+		case cmp.Or(given.Values...) == nil:
+			return nil, nil, message.Errorf(field+"values", "has no number")
+		}
+		taken[given.Name], taken[given.Name+upperSuffix] = true, true
+		column := forecast.Column{Name: given.Name, Values: slices.Repeat([]float64{math.NaN()}, rows)}
+		for i, x := range given.Values {
+			if x != nil {
+				column.Values[i] = *x
+			}
+		}
+		c.Columns = append(c.Columns, column)
+	}
+	if float64(rows+*cmp.Or(r.Steps, new(1)))*r.StepS > maxServedSpan.Seconds() {
+		return nil, nil, message.Errorf("step_s", "makes the series last over 200 years")
+	}
+	return c, grid, nil
+}

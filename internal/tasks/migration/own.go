@@ -1,0 +1,90 @@
+package migration
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+)
+
+// A referee is a Scenario that can also judge a user's own method.
+type referee struct {
+	Scenario `embed:""`
+	own      *rival.Rival // or nil
+}
+
+// Admit implements task.Referee.
+func (r *referee) Admit(own *rival.Rival) error {
+	r.own = own
+	return nil
+}
+
+// Evaluate implements task.Evaluator.
+func (r *referee) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	return r.evaluate(ctx, file, r.own)
+}
+
+// briefing is what a controller is told at its start: the scenario without its traffic.
+type briefing struct {
+	Task            string            `json:"task"`
+	StepS           float64           `json:"step_s"`
+	ImbalanceWeight float64           `json:"imbalance_weight"`
+	MoveWeight      float64           `json:"move_weight"`
+	MaxViolated     float64           `json:"max_violated"`
+	Network         json.RawMessage   `json:"network"`
+	Chains          []json.RawMessage `json:"chains"`
+}
+
+func (s *Scenario) briefing() (briefing, error) {
+	var network, chains bytes.Buffer
+	err := errors.Join(s.network.WriteJSON(&network), writeChains(&chains, s.model))
+	b := briefing{name, s.grid.Step.Seconds(), s.Cost.ImbalanceWeight, s.Cost.MoveWeight, s.Cost.MaxViolated, network.Bytes(), nil}
+	for line := range bytes.Lines(chains.Bytes()) {
+		b.Chains = append(b.Chains, line)
+	}
+	return b, err
+}
+
+// A question asks for a slot's hosts. Its traffic is that of the earlier slots which
+// have not been told yet: all of them at first, and then one at a time.
+type question struct {
+	Slot int `json:"slot"`
+	request
+	Violated float64 `json:"violated"`
+}
+
+func (s *Scenario) playOwn(ctx context.Context, own *rival.Rival) (o outcome, err error) {
+	setup, err := s.briefing()
+	if err != nil {
+		return o, err
+	}
+	nodes, told := s.network.Index(), 0
+	err = own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+		plan := func(slot int, hosts []int, violated float64) {
+			var answer slotPlan
+			q := question{slot, request{historyOf(s.model, s.traffic, told, slot), layoutOf(s.model, hosts)}, violated}
+			if told = slot; session.Ask(q, &answer) != nil { // Play returns the fault
+				return
+			}
+			if answer.Slot != nil && *answer.Slot != slot {
+				_ = session.Reject(message.Errorf("slot", "must be %d, not %d: the plan is of slots %d to %d, in order", slot, *answer.Slot, s.test, s.traffic.Slots()-1))
+			}
+			_ = session.Reject(answer.Hosts.fill(s.model, nodes, hosts))
+		}
+		if s.test == 0 && own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
+			hosts := s.model.Start()
+			if plan(0, hosts, 0); !slices.Equal(hosts, s.model.Start()) {
+				return message.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
+			}
+		}
+		o = s.play(ctx, plan)
+		return nil
+	})
+	return o, err
+}

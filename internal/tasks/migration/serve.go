@@ -1,0 +1,88 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/serve"
+)
+
+// server implements task.Server. It does what "policy migrate --next" does.
+type server struct {
+	Files  `embed:""`
+	Choice `embed:""`
+}
+
+type request struct {
+	Traffic history `json:"traffic" range:"0,1e15" help:"Each chain's Mbit/s in the slots so far, oldest first, under its id."`
+	Hosts   layout  `json:"hosts,omitzero" help:"Where each chain runs now. Default: as in the chains file."`
+}
+
+const exampleSlots = 3
+
+func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
+	var kept saved
+	if err := file.Settings(&kept); err != nil {
+		return nil, fmt.Errorf("%s: %w", run, err)
+	}
+	s := &Scenario{Files: c.Files, MaxDelay: kept.MaxDelay, Cost: kept.Cost, Slots: exampleSlots}
+	if err := fromRun(run, "--network and --chains", runFile{&s.Network, networkFile}, runFile{&s.Chains, chainsFile}); err != nil {
+		return nil, err
+	}
+	if err := s.assemble(kept.Seed, func(note string) { log.Info(report.Printable(note)) }); err != nil {
+		return nil, err
+	}
+	s.grid.Step = kept.Step
+	if _, err := c.planner(run, s, file, &kept); err != nil {
+		return nil, err
+	}
+
+	nodes := s.network.Index()
+	next := func(_ context.Context, r *request) (slotPlan, error) {
+		now, hosts := *s, s.model.Start() // each request has traffic of its own
+		slot, err := now.take(r.Traffic)
+		if err == nil && r.Hosts != nil {
+			err = r.Hosts.fill(s.model, nodes, hosts)
+		}
+		if err != nil {
+			return slotPlan{}, err
+		}
+		plan, err := c.planner(run, &now, file, &kept)
+		if err != nil {
+			return slotPlan{}, err
+		}
+		plan(slot, hosts, 0)
+		return slotPlan{&slot, layoutOf(s.model, hosts)}, nil
+	}
+	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", kept.Step)
+	return []serve.Endpoint{serve.Post("/migrate", help, request{historyOf(s.model, s.traffic, 0, exampleSlots), layoutOf(s.model, s.model.Start())}, next)}, nil
+}
+
+// take makes a history the scenario's traffic, and returns the slot that follows it.
+// That slot's own traffic has no say in its hosts, so zeros stand for it.
+func (s *Scenario) take(h history) (slots int, err error) {
+	if err := everyChain(s.model, "traffic", h); err != nil {
+		return 0, err
+	}
+	chains := s.model.Chains
+	slots = len(h[chains[0].ID])
+	if most := maxFigures / len(chains); slots < 1 || slots > most {
+		return 0, message.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
+	}
+	s.traffic = migration.NewTraffic(slots+1, len(chains))
+	for c, chain := range chains {
+		if len(h[chain.ID]) != slots {
+			return 0, message.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
+		}
+		for slot, mbps := range h[chain.ID] {
+			s.traffic.Row(slot)[c] = mbps
+		}
+	}
+	return slots, nil
+}

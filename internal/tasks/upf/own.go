@@ -1,0 +1,97 @@
+package upf
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+)
+
+// Admit implements task.Referee.
+func (s *Scenario) Admit(own *rival.Rival) error {
+	if s.own = own; own.IsFile() {
+		return errors.New("--answers makes no sense for upf, where each reading follows from the last answer: use --controller, or give a fixed schedule as a column of the trace with --replicas")
+	}
+	return nil
+}
+
+// briefing is what a controller is told of the pool. It says nothing of the traffic.
+type briefing struct {
+	Task           string  `json:"task"`
+	Slots          int     `json:"slots"`
+	MinPods        int     `json:"min_pods"`
+	MaxPods        int     `json:"max_pods"`
+	MaxBlocking    float64 `json:"max_blocking"`
+	HourlyBlocking float64 `json:"hourly_blocking"`
+	BootS          float64 `json:"boot_s"`
+	SessionS       float64 `json:"session_s"`
+	SessionLaw     string  `json:"session_law"`
+	DecideEveryS   float64 `json:"decide_every_s"`
+	ScrapeS        float64 `json:"scrape_s"`
+	MetricDelayS   float64 `json:"metric_delay_s"`
+	DrainTimeoutS  float64 `json:"drain_timeout_s"`
+}
+
+// playOwn starts the user's program afresh for each play. All the plays of a trial
+// follow one rate, so a program that lived through one would know the next's future.
+func (s *Scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
+	p := &s.Pool
+	setup := briefing{name, p.Slots, p.MinPods, p.MaxPods, p.MaxBlocking, p.HourlyBlocking,
+		p.Boot.Seconds(), p.Session.Seconds(), p.SessionLaw, p.DecideEvery.Seconds(), p.Scrape.Seconds(), p.MetricDelay.Seconds(), p.DrainTimeout.Seconds()}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	outcomes := make([]upf.Outcome, trial.Plays)
+	parallel.For(trial.Plays, func(i int) {
+		if err := s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+			outcomes[i] = trial.PlayOne(ctx, i, func(r upf.Reading) int {
+				var answer decision
+				_ = session.Ask(status(r), &answer) // Play returns the fault
+				return answer.Replicas
+			})
+			return nil
+		}); err != nil {
+			cancel(err)
+		}
+	})
+	return outcomes, context.Cause(ctx)
+}
+
+var ownColumn = report.Column{Key: "pods_at_your_blocking", Title: "pods†", Decimals: 2}
+
+// meetOwn adds a column in which each method is turned to the blocking of the user's
+// controller, which has no dial to be turned to theirs. That is the table's last row.
+func meetOwn(ctx context.Context, t *report.Table, pair upf.Trial, methods []method, own upf.Tally) {
+	t.Columns = append(slices.Clip(t.Columns), ownColumn)
+	for i := range t.Rows {
+		figure := report.Missing
+		if i == len(methods) {
+			figure = report.Exactly(own.Pods())
+		} else if m := methods[i]; own.Blocking() > 0 && (i == 0 || m.hasDial()) {
+			tuned := m.tuned[upf.Running]
+			if point := pair.Meet(ctx, tuned.Family, tuned.Dial, upf.Goal{Blocking: own.Blocking(), Tolerance: upf.ToCompare}); point.Reached {
+				figure = report.Exactly(point.Pods[upf.Running])
+			}
+		}
+		t.Rows[i].Figures = append(t.Rows[i].Figures, figure)
+	}
+}
+
+// ownVerdict falls back on the methods as they are set, if none can be turned to the controller's blocking.
+func (s *Scenario) ownVerdict(t *report.Table) []string {
+	asSet := report.Contest{Key: "pods", Measure: "pod count within the budget"}
+	for i, row := range t.Rows {
+		if t.Figure(i, "blocking") > s.Pool.MaxBlocking {
+			asSet.Except = append(asSet.Except, row.Method)
+		}
+	}
+	return []string{
+		fmt.Sprintf("Yours %s.", s.keeps(t, len(t.Rows)-1)),
+		cmp.Or(t.OwnVerdict(report.Contest{Key: ownColumn.Key, Measure: "pod count at the same blocking"}), t.OwnVerdict(asSet)),
+	}
+}

@@ -1,0 +1,37 @@
+package upf
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/serve"
+)
+
+// server implements task.Server.
+type server struct {
+	Choice   `embed:""`
+	MaxPools int `default:"1024" placeholder:"N" help:"Most pools to remember at once (default: ${default})."`
+}
+
+func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([]serve.Endpoint, error) {
+	trained, err := load(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", run, err)
+	}
+	m, err := trained.method(s.Method)
+	if err := check.First(err, check.Between("--max-pools", s.MaxPools, 1, 100_000)); err != nil {
+		return nil, err
+	}
+	pool := &trained.Pool
+	help := fmt.Sprintf("Answer a pool's reading with the replicas to run. Send one every %v, under a name of the pool's own, since the controller remembers.", pool.DecideEvery)
+	memory := serve.Memory{Of: "pool", Most: s.MaxPools, Idle: max(10*time.Minute, 10*pool.DecideEvery)}
+	return serve.Remembering("/scale", help, status{40, 0, 290, 300, 2}, memory, func() serve.Handler[status, decision] {
+		controller := m.controller(pool)
+		return func(_ context.Context, r *status) (decision, error) { return r.answer(pool, controller) }
+	}), nil
+}
