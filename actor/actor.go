@@ -10,6 +10,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -76,6 +77,7 @@ func Run(ctx context.Context, config Config) error {
 	err := a.connect(ctx)
 	if err == nil {
 		defer a.conn.Close()
+		defer a.dismiss()
 		go a.beat(ctx)
 		err = a.serve(ctx)
 		a.report(func(r *protocol.Report) { r.Leaving = true })
@@ -188,8 +190,11 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 	}
 	a.report(func(r *protocol.Report) { a.learner, *r = learner, protocol.Report{Run: a.Run, Job: job.ID} })
 	var probe []byte
-	if a.worker, err = a.Build(job.Kind, job.Spec); err == nil {
-		probe, err = Probe(a.worker)
+	a.dismiss()
+	worker, err := a.Build(job.Kind, job.Spec)
+	if err == nil {
+		a.worker = worker
+		probe, err = Probe(worker)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot take up the learner's %s job: %w", job.Kind, err)
@@ -200,9 +205,18 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 	return nil
 }
 
+// dismiss lets go of the worker, and of any process that it has.
+func (a *actor) dismiss() {
+	if closer, ok := a.worker.(io.Closer); ok {
+		_ = closer.Close() // its results are in, or no longer wanted
+	}
+	a.worker = nil
+}
+
 func (a *actor) leave() {
 	a.unsubscribe()
-	a.worker, a.params, a.unsubscribe = nil, nil, func() {}
+	a.dismiss()
+	a.params, a.unsubscribe = nil, func() {}
 	a.report(func(r *protocol.Report) { a.learner, *r = protocol.Lobby, protocol.Report{Run: a.Run} })
 }
 

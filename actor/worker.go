@@ -8,7 +8,7 @@ import (
 	"github.com/troupe/troupe/protocol"
 )
 
-// A Worker does one job's tickets.
+// A Worker does one job's tickets. If it is an io.Closer too, the actor closes it after the last.
 type Worker interface {
 	// Do returns a result that depends on nothing but its arguments and the job.
 	Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error)

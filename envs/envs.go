@@ -49,21 +49,21 @@ type Random = random.Source
 
 // Shape gives the sizes of what an Env and a policy exchange.
 type Shape struct {
-	Observations int
-	Actions      int  // the choices or, if Continuous, the values in an action
-	Masked       bool // whether Observe forbids actions
-	Continuous   bool // whether an action is a []float32
+	Observations int  `json:"observations"`
+	Actions      int  `json:"actions"`              // the choices or, if Continuous, the values in an action
+	Masked       bool `json:"masked,omitempty"`     // whether Observe forbids actions
+	Continuous   bool `json:"continuous,omitempty"` // whether an action is a []float32
 
 	// Hints is how many of the last observations only the critic sees. They may
 	// tell of what no action can change, such as the traffic to come, so that an
 	// action is not judged by its luck. A trained policy needs none of them.
-	Hints int
+	Hints int `json:"hints,omitempty"`
 
 	// Described means that what the policy sees is one row for each action, all of
 	// one width and already scaled to about ±1. The policy then scores each row with
 	// the same weights, and the critic sees only the Hints. A row begins with the
 	// logit that the action has before any training, to which the score is added.
-	Described bool
+	Described bool `json:"described,omitempty"`
 }
 
 // Seen is how many observations the policy sees.

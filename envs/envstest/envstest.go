@@ -181,13 +181,10 @@ func (c *checker[A]) fault(kind, format string, args ...any) error {
 }
 
 // choose draws an action. A continuous value is often at a bound, as a policy's is.
-func (c *checker[A]) choose(allowed []bool) (action []float32) {
-	for len(action) < lockstep.Width(c.shape) {
-		if c.shape.Continuous {
-			action = append(action, float32(min(max(c.rng.Uniform(-1.5, 1.5), -1), 1)))
-		} else if i := c.rng.IntN(c.shape.Actions); !slices.Contains(allowed, true) || allowed[i] {
-			action = append(action, float32(i))
-		}
+func (c *checker[A]) choose(allowed []bool) []float32 {
+	action := lockstep.Random(nil, c.shape, allowed, &c.rng)
+	for j := 0; j < len(action) && c.shape.Continuous; j++ {
+		action[j] = min(max(1.5*action[j], -1), 1)
 	}
 	return action
 }

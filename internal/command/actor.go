@@ -3,7 +3,9 @@ package command
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/alecthomas/kong"
@@ -11,6 +13,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
+	"github.com/troupe/troupe/internal/bridge"
 	"github.com/troupe/troupe/internal/crew"
 	"github.com/troupe/troupe/internal/progress"
 	"github.com/troupe/troupe/internal/task"
@@ -18,8 +21,12 @@ import (
 
 const actorDescription = `Do tickets for a learner. The task, its settings and its inputs all come from there.
 
-  actor --nats nats://learner:4222 --token-file actor.token
-  actor --nats nats://learner:4222 --token-file site-north.token --data cpu.csv --out north`
+  actor --nats nats://learner:4222 --token-file actor.token`
+
+const (
+	siteExample    = "\n  actor --nats nats://learner:4222 --token-file site-north.token --data cpu.csv --out north"
+	programExample = "\n  actor --nats nats://learner:4222 --token-file actor.token --gymnasium Pendulum-v1"
+)
 
 // Actor is the program actor.
 func Actor(tasks []task.Task, args []string) error {
@@ -29,12 +36,25 @@ func Actor(tasks []task.Task, args []string) error {
 		Connection `embed:""`
 		kong.Plugins
 	}
+	var hosts []task.Host
 	for _, t := range tasks {
 		if t.Host != nil {
-			flags.Plugins = append(flags.Plugins, t.Host())
+			hosts = append(hosts, t.Host())
+			flags.Plugins = append(flags.Plugins, hosts[len(hosts)-1])
 		}
 	}
-	if _, err := parse(newParser("actor", actorDescription, &flags), args, nil); err != nil {
+	var own programFlags
+	description := actorDescription
+	if hosts != nil {
+		description += siteExample
+	}
+	if more := own.plugins(tasks); more != nil {
+		flags.Plugins, description = append(flags.Plugins, more...), description+programExample
+	}
+	if _, err := parse(newParser("actor", description, &flags), args, nil); err != nil {
+		return err
+	}
+	if err := own.Program.Check(); err != nil && own.Program.Named() {
 		return err
 	}
 	access, err := flags.access(flags.NATS)
@@ -49,8 +69,8 @@ func Actor(tasks []task.Task, args []string) error {
 	}
 	defer stopHTTP()
 	var sites []task.Site
-	for _, host := range flags.Plugins {
-		opened, err := host.(task.Host).Open(streams, access.Site)
+	for _, host := range hosts {
+		opened, err := host.Open(streams, access.Site)
 		if err != nil {
 			return err
 		}
@@ -60,7 +80,7 @@ func Actor(tasks []task.Task, args []string) error {
 	if len(sites) > 0 {
 		return host(sites, config)
 	}
-	return act(tasks, config)
+	return act(tasks, config, own.Program, os.Stderr)
 }
 
 // host runs an actor for each site.
@@ -89,25 +109,38 @@ type briefing struct {
 	Run    string
 }
 
+// IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
+func IsCrew(args []string) bool { return slices.Equal(args, []string{crewArgument}) }
+
 // crewArgument makes the program learner act as one of its own local actors, so
 // that "go run ./cmd/learner" needs no other program.
-const crewArgument = "actor"
+const crewArgument = "local-actor"
 
 func crewMember(tasks []task.Task) error {
 	var b briefing
 	if err := crew.Briefing(&b); err != nil {
 		return err
 	}
-	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)})
+	program, err := inheritedProgram()
+	if err != nil {
+		return err
+	}
+	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, program, nil)
 }
 
-func act(tasks []task.Task, config actor.Config) error {
+// act does tickets. The program is the only one that any job can have it start, and
+// what that writes to standard error goes to stderr.
+func act(tasks []task.Task, config actor.Config, program bridge.Program, stderr io.Writer) error {
 	ctx, stop := interruptible()
 	defer stop(nil)
 	config.Build = func(kind string, spec []byte) (actor.Worker, error) {
 		for _, t := range tasks {
 			if build := t.Workers[kind]; build != nil {
-				return build(spec)
+				worker, err := build(spec)
+				if dormant, ok := worker.(task.Dormant); ok && err == nil {
+					err = dormant.Launch(program, stderr)
+				}
+				return worker, err
 			}
 		}
 		return nil, errors.New("this actor was built without it")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/troupe/troupe/internal/bridge"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/runfolder"
@@ -60,9 +61,17 @@ const learnerDescription = `Train a controller for a network, and set it beside 
 
 Without a command, the task is the first below. "learner TASK --help" lists a task's flags.`
 
+// describeLearner leaves our own tasks out of the help of a user's program.
+func describeLearner(tasks []task.Task) string {
+	if len(tasks) > 1 {
+		return learnerDescription
+	}
+	return fmt.Sprintf("Train a policy, and set it beside its baselines. \"learner %s --help\" lists its flags.", tasks[0].Name)
+}
+
 // Learner is the program learner.
 func Learner(tasks []task.Task, args []string) error {
-	if slices.Equal(args, []string{crewArgument}) {
+	if IsCrew(args) {
 		return crewMember(tasks)
 	}
 	if len(args) > 0 && args[0] == "sweep" {
@@ -79,7 +88,7 @@ func Learner(tasks []task.Task, args []string) error {
 	} else if r.ResumeIfExists {
 		return errors.New("--resume-if-exists needs --out")
 	}
-	return r.train()
+	return r.withProgram(r.train())
 }
 
 func (r *request) chooseFolder() error {
@@ -108,7 +117,10 @@ func understand(tasks []task.Task, args []string, moreFlags ...any) (*request, e
 	flags.Plugins = moreFlags
 	var resume struct {
 		Run string `arg:"" help:"The run folder."`
+		kong.Plugins
 	}
+	var again programFlags
+	resume.Plugins = again.plugins(tasks)
 	args, configFile, err := withTask(tasks, args)
 	if err != nil {
 		return nil, err
@@ -128,7 +140,7 @@ func understand(tasks []task.Task, args []string, moreFlags ...any) (*request, e
 	var enrol enrolment
 	options = append(options, kong.DynamicCommand("enrol", "Issue or revoke the credentials of a run's sites, before or while it runs.", "", &enrol))
 
-	ctx, err := parse(newParser("learner", learnerDescription, &flags, options...), args, func(ctx *kong.Context) ([]*config.Config, error) {
+	ctx, err := parse(newParser("learner", describeLearner(tasks), &flags, options...), args, func(ctx *kong.Context) ([]*config.Config, error) {
 		if trainers[ctx.Selected().Name] == nil {
 			return nil, nil
 		}
@@ -147,7 +159,10 @@ func understand(tasks []task.Task, args []string, moreFlags ...any) (*request, e
 	}
 	r := &request{Machine: flags.Machine, Start: flags.Start, trainer: trainers[ctx.Selected().Name]}
 	if r.trainer == nil {
-		return resumption(tasks, ctx, resume.Run, flags.Machine)
+		return resumption(tasks, ctx, resume.Run, flags.Machine, again.Program)
+	}
+	if err := cmp.Or(checkSweep(ctx, moreFlags), r.bequeathProgram()); err != nil {
+		return nil, err
 	}
 	r.task, _ = findTask(tasks, ctx.Selected().Name)
 	if slices.ContainsFunc(ctx.Flags(), named("shards")) {
@@ -190,7 +205,7 @@ func layers(ctx *kong.Context, t task.Task, file *config.Config) (configs []*con
 	return configs, nil
 }
 
-func resumption(tasks []task.Task, ctx *kong.Context, dir string, machine Machine) (*request, error) {
+func resumption(tasks []task.Task, ctx *kong.Context, dir string, machine Machine, program bridge.Program) (*request, error) {
 	for _, name := range []string{"seed", "scenario-seed", "config", "out", "resume-if-exists"} {
 		if given(ctx, name) != nil {
 			return nil, fmt.Errorf("resume takes no --%s: a run keeps its settings and its folder", name)
@@ -204,7 +219,7 @@ func resumption(tasks []task.Task, ctx *kong.Context, dir string, machine Machin
 		return nil, err
 	}
 	r.Machine, r.resume = machine, dir
-	return r, nil
+	return r, r.resumeWith(program)
 }
 
 // withTask loads any config file, and puts a command first in the arguments: the
@@ -215,7 +230,7 @@ func withTask(tasks []task.Task, args []string) (_ []string, file *config.Config
 		flag, value, joined := strings.Cut(args[i], "=")
 		switch {
 		case !strings.HasPrefix(flag, "-"):
-			if _, err := findTask(tasks, flag); at < 0 && (i == 0 || err == nil || slices.Contains([]string{"resume", "enrol", "sweep"}, flag)) {
+			if _, err := findTask(tasks, flag); at < 0 && (i == 0 || err == nil || slices.Contains(otherCommands, flag)) {
 				at = i
 			}
 			continue
@@ -240,6 +255,9 @@ func withTask(tasks []task.Task, args []string) (_ []string, file *config.Config
 	}
 	return append([]string{name}, args...), file, err
 }
+
+// otherCommands are those of learner that are not tasks.
+var otherCommands = []string{"resume", "enrol", "sweep"}
 
 // switches are the flags without a value that may come before a task's name.
 var switches = []string{"--json", "--plaintext", "--resume-if-exists", "--help", "-h"}

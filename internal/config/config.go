@@ -30,6 +30,9 @@ const (
 	taskKey   = "task"
 )
 
+// localTag marks a flag that no file may set, and that Record leaves out.
+const localTag = "local"
+
 const maxBytes = 1 << 20
 
 // A Config is a file of settings. It is a kong.Resolver.
@@ -192,6 +195,8 @@ func (c *Config) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, e
 	switch {
 	case e == nil:
 		return nil, nil
+	case flag.Tag.Has(localTag):
+		return nil, c.errorf(e, "%q may only be given on the command line, so that no file can start a program", e.written)
 	case holdsFiles(flag):
 		var paths []string
 		for _, path := range e.values {

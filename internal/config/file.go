@@ -15,9 +15,10 @@ import (
 )
 
 // A File is a flag that names an input. It is read once, as it is parsed, so it
-// may be standard input, and the run folder keeps just what was trained on.
+// may be standard input, and the run folder keeps just what was trained on. A job
+// carries only its text, so that a resumed run's is the same.
 type File struct {
-	Path string // empty if the flag was not given
+	Path string `msgpack:"-"` // empty if the flag was not given
 	Text []byte
 }
 

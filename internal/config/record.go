@@ -46,7 +46,7 @@ func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]b
 	set(formatKey, Format)
 	set(taskKey, task)
 	for _, flag := range flags {
-		if !worthKeeping(flag) {
+		if !worthKeeping(flag) || flag.Tag.Has(localTag) {
 			continue
 		}
 		switch value := flag.Target.Interface().(type) {

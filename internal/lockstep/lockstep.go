@@ -6,9 +6,11 @@ package lockstep
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/random"
 )
 
 // A Set is copies of a simulator, by number. A copy comes into being when it is
@@ -135,4 +137,16 @@ func (l *local[A]) Load(copies []int, states [][]byte) error {
 		}
 	}
 	return nil
+}
+
+// Random appends an allowed action, drawn uniformly.
+func Random(dst []float32, shape envs.Shape, allowed []bool, rng *random.Source) []float32 {
+	for end := len(dst) + Width(shape); len(dst) < end; {
+		if shape.Continuous {
+			dst = append(dst, float32(rng.Uniform(-1, 1)))
+		} else if i := rng.IntN(shape.Actions); !slices.Contains(allowed, true) || allowed[i] {
+			dst = append(dst, float32(i))
+		}
+	}
+	return dst
 }

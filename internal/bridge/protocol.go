@@ -1,0 +1,155 @@
+// Package bridge plays a simulator that is another program, in any language, over
+// the lines of JSON that docs/simulators.md describes. It knows nothing of
+// policies, and starts no program but the one that it is given.
+package bridge
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/troupe/troupe/internal/child"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/message"
+)
+
+// Version changes whenever a line changes its form or meaning.
+const Version = 1
+
+// A greeting is the program's first line.
+type greeting struct {
+	Troupe int `json:"troupe"` // the Version
+	lockstep.Description
+	Snapshots bool `json:"snapshots,omitempty"` // whether it can save and load
+}
+
+type request struct {
+	Do      string   `json:"do"` // reset, step, save or load
+	Copies  []int    `json:"copies"`
+	Seeds   []uint64 `json:"seeds,omitempty"`
+	Actions any      `json:"actions,omitempty"` // []int or [][]float32
+	States  []string `json:"states,omitempty"`
+}
+
+// A reply has one item in each list for each of the request's copies.
+type reply struct {
+	Observations [][]float32 `json:"observations,omitempty"`
+	Allowed      [][]bool    `json:"allowed,omitempty"`
+	Rewards      []float64   `json:"rewards,omitempty" range:"-1e30,1e30"`
+	Terminated   []bool      `json:"terminated,omitempty"`
+	Truncated    []bool      `json:"truncated,omitempty"`
+	Costs        []float64   `json:"costs,omitempty" range:"-1e30,1e30"`
+	Budgets      []float64   `json:"budgets,omitempty" range:"-1e30,1e30"`
+	States       []string    `json:"states,omitempty"`
+	Error        string      `json:"error,omitempty"`
+}
+
+// notFinite is how Python, C and Java print what JSON has no number for.
+var notFinite = regexp.MustCompile(`(?i)[\[,:]\s*(-?(?:nan|inf(?:inity)?))\s*[\],}]`)
+
+var listName = regexp.MustCompile(`"(\w+)"\s*:`)
+
+// decode reads a line. Its error follows "the simulator" in a sentence.
+func decode(line []byte, pointer any) error {
+	err := message.DecodeKnown(line, pointer)
+	if err == nil {
+		return nil
+	}
+	if line[0] != '{' {
+		return fmt.Errorf("printed %#.60q, which is no answer: print all else to standard error", line)
+	}
+	if at := notFinite.FindSubmatchIndex(line); at != nil {
+		if names := listName.FindAllSubmatch(line[:at[2]], -1); names != nil {
+			return fmt.Errorf("sent %s in %q, and every number must be finite", line[at[2]:at[3]], names[len(names)-1][1])
+		}
+	}
+	return fmt.Errorf("printed %#.60q: %w", line, err)
+}
+
+// ask sends a request, or nothing, and returns the next line unless that reports an error.
+func (s *Set) ask(r *request) (line []byte, answer *reply, err error) {
+	if r != nil {
+		if line, err = json.Marshal(r); err != nil {
+			return nil, nil, fmt.Errorf("cannot be sent its request: %w", err)
+		}
+	}
+	line, err = s.process.Ask(line, s.program.Timeout)
+	if errors.Is(err, child.ErrLate) {
+		err = fmt.Errorf("%w: it must end each line and flush it; if it is just slow, raise --simulator-timeout", err)
+	}
+	if answer = new(reply); err == nil && r != nil {
+		err = decode(line, answer)
+	} else if err == nil {
+		_ = json.Unmarshal(line, &struct{ Error *string }{&answer.Error}) // greet says what else is wrong
+	}
+	if err == nil && answer.Error != "" {
+		err = fmt.Errorf("failed: %.500s", answer.Error)
+	}
+	return line, answer, err
+}
+
+func (s *Set) greet() (g greeting, err error) {
+	line, _, err := s.ask(nil)
+	if err != nil {
+		return g, err
+	}
+	var version struct {
+		Troupe int `json:"troupe"`
+	}
+	if err := decode(line, &version); err != nil {
+		return g, err
+	}
+	if version.Troupe != Version {
+		return g, fmt.Errorf("speaks version %d of the protocol, and this release version %d", version.Troupe, Version)
+	}
+	if err := decode(line, &g); err != nil {
+		return g, err
+	}
+	if err := g.Check(); err != nil {
+		return g, fmt.Errorf("describes itself wrongly: %w", err)
+	}
+	return g, nil
+}
+
+// check returns an error unless the reply has all that a request calls for.
+func (a *reply) check(r *request, d lockstep.Description) (err error) {
+	n := len(r.Copies)
+	need := func(name string, got, want int) {
+		if got != want && err == nil {
+			err = fmt.Errorf("answered a %s with %d %s, not %d", r.Do, got, name, want)
+		}
+	}
+	if r.Do == "save" {
+		need(`"states"`, len(a.States), n)
+		return err
+	}
+	need(`"observations"`, len(a.Observations), n)
+	for _, o := range a.Observations {
+		need("values in an observation", len(o), d.Observations)
+	}
+	if r.Do == "step" {
+		need(`"rewards"`, len(a.Rewards), n)
+		need(`"terminated"`, len(a.Terminated), n)
+		need(`"truncated"`, len(a.Truncated), n)
+		if len(a.Costs)+len(a.Budgets) > 0 {
+			need(`"costs"`, len(a.Costs), n)
+			need(`"budgets"`, len(a.Budgets), n)
+		}
+	}
+	if !d.Masked {
+		if len(a.Allowed) > 0 && err == nil {
+			err = errors.New(`sent "allowed", but its first line does not say "masked"`)
+		}
+		return err
+	}
+	need(`"allowed"`, len(a.Allowed), n)
+	for i, allowed := range a.Allowed {
+		need(`values in a row of "allowed"`, len(allowed), d.Actions)
+		if err == nil && !slices.Contains(allowed, true) && (r.Do != "step" || !a.Terminated[i] && !a.Truncated[i]) {
+			err = errors.New("allows no action")
+		}
+	}
+	return err
+}

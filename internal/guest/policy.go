@@ -1,0 +1,104 @@
+// Package guest is what the tasks share whose simulator the user brings, in Go or as
+// a program: the policy file, the table, serving and export. It knows a simulator
+// only as a lockstep.Set.
+package guest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// Defaults returns those of PPO for a simulator that we know nothing of. Its steps
+// are taken to be dearer than ours, so each is learnt from more.
+func Defaults() kong.Vars {
+	return kong.Vars{
+		"steps": "500000", "envs": "32", "horizon": "128", "shards": "16", "hidden": "64,64", "epochs": "10", "minibatch": "256",
+		"learning_rate": "0.001", "entropy": "0.01", "discount": "0.99", "gae_lambda": "0.95", "dppo": "false", "global_step": "1",
+	}
+}
+
+const format = 1
+
+// settings are those of the policy file.
+type settings struct {
+	Format    int                  `json:"simulator_format"`
+	Simulator lockstep.Description `json:"simulator"`
+	Copies    int                  `json:"copies"` // that the simulator has been asked to hold at once
+}
+
+// Train runs a job, and returns a policy file that needs no simulator in order to act.
+func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d lockstep.Description, s ppo.Settings) (*policyfile.File, error) {
+	policy, err := task.TrainPPOJob(ctx, run, task.Job{Kind: name, Spec: spec}, d.Shape, s)
+	if err != nil {
+		return nil, err
+	}
+	return policyfile.New(name, policy.Tensors(), settings{format, d, s.ShardEnvs(0)})
+}
+
+// A Policy is a trained one, with what it was trained on.
+type Policy struct {
+	lockstep.Description
+	copies  int
+	network *ppo.Policy
+}
+
+// Load reads what Train returned.
+func Load(file *policyfile.File) (*Policy, error) {
+	var s settings
+	switch err := file.Settings(&s); {
+	case err != nil || s.Format == 0:
+		return nil, fmt.Errorf("this is a policy of the task %.40q, not one for a simulator of your own", file.Task)
+	case s.Format != format:
+		return nil, fmt.Errorf("the policy has format %d and this release reads format %d", s.Format, format)
+	}
+	if err := check.First(s.Simulator.Check(), check.Between("copies", s.Copies, 1, 1<<16)); err != nil {
+		return nil, fmt.Errorf("the policy's settings: %w", err)
+	}
+	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
+	return &Policy{s.Simulator, s.Copies, network}, err
+}
+
+// A Controller appends its action to dst, as a row for lockstep.Set.Step. It may
+// spoil the observation.
+type Controller func(dst, observation []float32, allowed []bool) ([]float32, error)
+
+// controller returns one that takes the most probable action, for one goroutine.
+func (p *Policy) controller() Controller {
+	choose, steer := p.network.Chooser(), p.network.Steerer()
+	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
+		if p.Continuous {
+			return append(dst, steer(observation)...), nil
+		}
+		return append(dst, float32(choose(observation, allowed))), nil
+	}
+}
+
+// Act checks its arguments, and returns the most probable action as a row, in the
+// simulator's units. The hints may be left out. Several goroutines may call it.
+func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
+	switch {
+	case len(observation) != p.Seen() && len(observation) != p.Observations:
+		return nil, message.Errorf("observation", "must have %d numbers, not %d", p.Seen(), len(observation))
+	case !codec.Finite(observation[:p.Seen()]):
+		return nil, message.Errorf("observation", "has a number that is not finite")
+	case !p.Masked && len(allowed) > 0:
+		return nil, message.Errorf("allowed", "is given, but the simulator has no mask")
+	case p.Masked && len(allowed) != p.Actions:
+		return nil, message.Errorf("allowed", "must have %d values, not %d", p.Actions, len(allowed))
+	case p.Masked && !slices.Contains(allowed, true):
+		return nil, message.Errorf("allowed", "allows no action")
+	}
+	row, err := p.controller()(nil, slices.Clone(observation), allowed)
+	return p.Scale(row), err
+}

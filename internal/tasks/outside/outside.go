@@ -1,0 +1,104 @@
+// Package outside is the task whose simulator is another program, such as a
+// Gymnasium environment. A job says what the simulator must look like, and never
+// which program it is.
+package outside
+
+import (
+	"context"
+	"io"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/internal/bridge"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/guest"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/task"
+)
+
+const name = "outside"
+
+// Task is the task's entry in the list.
+var Task = task.Task{
+	Name: name, Help: "Train on a Gymnasium environment, or on a simulator in any language.",
+	Defaults:  guest.Defaults(),
+	Trainer:   func() task.Trainer { return new(trainer) },
+	Evaluator: func() task.Evaluator { return new(evaluator) },
+	Server:    guest.Server,
+	Commands:  []task.Command{{Name: "adapter", Help: "Print the Python adapter for Gymnasium, to change or to import.", New: func() task.Action { return new(adapter) }}},
+	Workers:   task.Workers{name: task.Worker[spec]},
+}
+
+type evaluator struct {
+	Simulator        bridge.Program `embed:"" group:"The simulator"`
+	guest.Evaluation `embed:"" group:"Evaluation"`
+}
+
+func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
+	return check.First(e.Simulator.Check(), e.Check(seeds))
+}
+
+func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	set, err := bridge.Open(ctx, e.Simulator, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer set.Close()
+	return e.Compare(ctx, file, set, set.Description, nil)
+}
+
+type trainer struct {
+	evaluator
+	FreeRunning bool         `group:"The simulator" help:"Let each actor's copies run on between tickets, for a simulator that cannot repeat itself. The run is then not reproducible."`
+	PPO         ppo.Settings `embed:"" group:"PPO"`
+}
+
+// Help gives the task's examples.
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner outside --gymnasium Pendulum-v1
+  learner outside --gymnasium "my_module:Router-v0 ports=4" --python .venv/bin/python
+  learner outside --simulator ./my-simulator --steps 2000000`
+}
+
+// Program implements task.Launcher.
+func (t *trainer) Program() *bridge.Program { return &t.Simulator }
+
+func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
+	if err := check.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
+		return err
+	}
+	set, err := bridge.Open(context.Background(), t.Simulator, nil)
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+	log.Info("the simulator is " + set.String() + "; an actor elsewhere needs its own --simulator or --gymnasium")
+	if t.FreeRunning {
+		return nil
+	}
+	return set.Rehearse()
+}
+
+func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	set, err := bridge.Open(ctx, t.Simulator, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer set.Close()
+	return guest.Train(ctx, run, name, &spec{set.Description, t.PPO, run.Seed, t.FreeRunning, set}, set.Description, t.PPO)
+}
+
+// adapter is the command "policy adapter".
+type adapter struct{}
+
+// Help gives the command's example.
+func (*adapter) Help() string { return "Examples:\n\n  policy adapter > troupe_gymnasium.py" }
+
+func (*adapter) Act(_ context.Context, streams task.Streams) error {
+	_, err := io.WriteString(streams.Out, bridge.Adapter)
+	return err
+}

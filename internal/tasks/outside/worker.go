@@ -1,0 +1,75 @@
+package outside
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/internal/bridge"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/protocol"
+)
+
+type spec struct {
+	Simulator   lockstep.Description
+	Settings    ppo.Settings
+	Seed        uint64
+	FreeRunning bool
+
+	set *bridge.Set // the learner's own, for the known ticket
+}
+
+// Worker implements task.Spec.
+func (s *spec) Worker() (actor.Worker, error) {
+	if err := check.First(s.Settings.Check(), s.Simulator.Check()); err != nil {
+		return nil, err
+	}
+	w := &worker{spec: s}
+	if s.set != nil {
+		w.play(s.set)
+	}
+	return w, nil
+}
+
+// A worker is a task.Dormant.
+type worker struct {
+	spec *spec
+	actor.Worker
+	io.Closer
+}
+
+func (w *worker) Launch(program bridge.Program, stderr io.Writer) error {
+	set, err := bridge.Open(context.Background(), program, stderr)
+	if err != nil {
+		return err
+	}
+	if !set.Fits(w.spec.Simulator) || set.Name != w.spec.Simulator.Name {
+		_ = set.Close()
+		return fmt.Errorf("its simulator is %v, and this actor's is %v", w.spec.Simulator, set.Description)
+	}
+	w.play(set)
+	return nil
+}
+
+func (w *worker) play(set *bridge.Set) {
+	w.Worker, w.Closer = actor.NewSetRollout(set, w.spec.Settings, w.spec.Seed), set
+	if w.spec.FreeRunning {
+		set.RunFree(w.spec.Settings.ShardCount())
+		w.Worker = unproven{w.Worker}
+	}
+}
+
+// An unproven worker cannot be asked for the learner's bits, so its known ticket is an empty one.
+type unproven struct{ actor.Worker }
+
+func (unproven) Known() (*protocol.Ticket, *protocol.Params) { return nil, nil }
+
+func (u unproven) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+	if ticket == nil {
+		return new(protocol.Result), nil
+	}
+	return u.Worker.Do(ticket, params)
+}
