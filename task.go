@@ -1,0 +1,148 @@
+package troupe
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/envs/envstest"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/command"
+	"github.com/troupe/troupe/internal/guest"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/task"
+)
+
+var taskName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
+
+// assemble returns the task as the commands know one.
+func (t Task[S, A]) assemble() (task.Task, error) {
+	own := task.Task{
+		Name: t.Name, Help: t.Help, Defaults: guest.Defaults(),
+		Trainer:   func() task.Trainer { return &trainer[S, A]{evaluator: evaluator[S, A]{task: t}} },
+		Evaluator: func() task.Evaluator { return &evaluator[S, A]{task: t} },
+		Server:    guest.Server,
+		Workers:   task.Workers{t.Name: task.Worker[spec[S, A]]},
+	}
+	if !taskName.MatchString(t.Name) {
+		return own, errors.New("the Name must be small letters, digits and hyphens")
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Baselines)) {
+		if slices.Contains([]string{"", guest.Trained, guest.Random, report.Own}, name) || t.Baselines[name] == nil {
+			return own, fmt.Errorf("the baseline %q needs a function, and a name that the table does not have already", name)
+		}
+	}
+	for _, flag := range slices.Sorted(maps.Keys(t.Defaults)) {
+		variable := strings.ReplaceAll(flag, "-", "_")
+		if _, ok := own.Defaults[variable]; !ok {
+			return own, fmt.Errorf("the Defaults may set %s, but not %q", strings.ReplaceAll(strings.Join(slices.Sorted(maps.Keys(own.Defaults)), ", "), "_", "-"), flag)
+		}
+		own.Defaults[variable] = t.Defaults[flag]
+	}
+	return own, command.CheckTask(own)
+}
+
+// prepare makes some settings a simulator.
+func prepare[A envs.Action](settings any) (envs.SimulatorOf[A], error) {
+	if p, ok := settings.(interface{ Prepare() error }); ok {
+		if err := p.Prepare(); err != nil {
+			return nil, err
+		}
+	}
+	return settings.(envs.SimulatorOf[A]), nil // which Main's constraint ensures
+}
+
+type evaluator[S any, A envs.Action] struct {
+	Settings         S `embed:"" group:"The simulator"`
+	guest.Evaluation `embed:"" group:"Evaluation"`
+
+	task      Task[S, A]
+	simulator envs.SimulatorOf[A]
+}
+
+func (e *evaluator[S, A]) Prepare(seeds task.Seeds, _ hclog.Logger) (err error) {
+	if err := e.Check(seeds); err != nil {
+		return err
+	}
+	e.simulator, err = prepare[A](&e.Settings)
+	return err
+}
+
+func (e *evaluator[S, A]) description() lockstep.Description {
+	return lockstep.Description{Name: e.task.Name, Shape: e.simulator.Shape()}
+}
+
+func (e *evaluator[S, A]) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	var baselines []guest.Baseline
+	d := e.description()
+	for _, name := range slices.Sorted(maps.Keys(e.task.Baselines)) {
+		baselines = append(baselines, guest.Baseline{Name: name, Begin: func(int) guest.Controller {
+			control := e.task.Baselines[name](&e.Settings)
+			return func(dst, observation []float32, allowed []bool) ([]float32, error) {
+				return lockstep.Row(dst, control(slices.Clip(observation[:d.Seen()]), slices.Clone(allowed))), nil
+			}
+		}})
+	}
+	return e.Compare(ctx, file, lockstep.Of(e.simulator), d, baselines)
+}
+
+type trainer[S any, A envs.Action] struct {
+	evaluator[S, A]
+	PPO ppo.Settings `embed:"" group:"PPO"`
+
+	given []byte // the settings, before the simulator's Prepare could change them
+}
+
+// checkedSteps cost about what a round does.
+const checkedSteps = 400
+
+// Help gives the task's examples.
+func (t *trainer[S, A]) Help() string {
+	return fmt.Sprintf("Examples:\n\n  learner %[1]s --out my-run\n  learner %[1]s --workers 16 --steps 2000000", t.task.Name)
+}
+
+func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
+	t.given = codec.Marshal(&t.Settings)
+	if err := check.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
+		return err
+	}
+	if err := envstest.Check(t.simulator, checkedSteps); err != nil {
+		return fmt.Errorf("the simulator breaks its contract: %w", err)
+	}
+	return nil
+}
+
+func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	return guest.Train(ctx, run, t.task.Name, &spec[S, A]{t.given, t.PPO, run.Seed}, t.description(), t.PPO)
+}
+
+type spec[S any, A envs.Action] struct {
+	Simulator []byte
+	Settings  ppo.Settings
+	Seed      uint64
+}
+
+// Worker implements task.Spec.
+func (s *spec[S, A]) Worker() (actor.Worker, error) {
+	settings := new(S)
+	if err := check.First(s.Settings.Check(), codec.Unmarshal(s.Simulator, settings)); err != nil {
+		return nil, err
+	}
+	simulator, err := prepare[A](settings)
+	if err != nil {
+		return nil, err
+	}
+	return actor.NewSetRollout(lockstep.Of(simulator), s.Settings, s.Seed), nil
+}
