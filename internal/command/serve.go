@@ -20,6 +20,13 @@ type serving struct {
 	tasks    []task.Task
 }
 
+func (*serving) Help() string {
+	return `Examples:
+
+  policy serve my-run
+  policy serve my-run --listen 127.0.0.1:9000 --timeout 2s`
+}
+
 func (s *serving) Act(_ context.Context, streams task.Streams) error {
 	policy, err := runfolder.ReadPolicy(s.Run)
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync/atomic"
 	"time"
 )
@@ -41,9 +40,8 @@ func start(ctx context.Context, r *Rival, setup any) (_ *program, err error) {
 		return nil, err
 	}
 	ctx, p.kill = context.WithCancel(ctx)
-	started := make(chan error)
-	go p.live(ctx, r.Name, started)
-	if err := <-started; err != nil {
+	if err := p.launch(ctx, r.Name); err != nil {
+		close(p.ended)
 		p.stop()
 		return nil, err
 	}
@@ -72,27 +70,35 @@ func writeSetup(setup any) (path string, err error) {
 	return f.Name(), nil
 }
 
-// live starts the process and waits for it. The pipes are our own, since those of
-// package exec are closed at its end, when its last answer may still be unread.
-func (p *program) live(ctx context.Context, command string, started chan<- error) {
-	defer close(p.ended)
-	runtime.LockOSThread() // Linux ties a child's life to the thread that started it
-	defer runtime.UnlockOSThread()
+// launch starts the process. It ends with the context, and whatever it has started
+// ends with it. The pipes are our own, since package exec closes those that it makes
+// when the last answer may still be unread.
+func (p *program) launch(ctx context.Context, command string) error {
 	stdin, in, inErr := os.Pipe()
 	out, stdout, outErr := os.Pipe()
-	cmd := shell(ctx, command)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, os.Stderr, append(os.Environ(), "TROUPE_SETUP="+p.setup)
-	cmd.Cancel = func() error { return killAll(cmd.Process) }
-	err := errors.Join(inErr, outErr)
-	if p.in, p.out = in, out; err == nil {
-		err = cmd.Start()
+	defer stdin.Close()
+	defer stdout.Close()
+	if p.in, p.out = in, out; inErr != nil || outErr != nil {
+		return errors.Join(inErr, outErr)
 	}
-	_, _ = stdin.Close(), stdout.Close()
-	if started <- err; err == nil {
+	group, err := newGroup(p.setup)
+	if err != nil {
+		return err
+	}
+	cmd := shell(command)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.Env = stdin, stdout, os.Stderr, append(os.Environ(), "TROUPE_SETUP="+p.setup)
+	if err := group.start(cmd); err != nil {
+		group.end()
+		return err
+	}
+	context.AfterFunc(ctx, func() { _ = cmd.Process.Kill() }) // which works even if it has left the group
+	go func() {
 		_ = cmd.Wait() // the state says how it went
 		p.state = cmd.ProcessState
-		killOrphans(cmd.Process)
-	}
+		group.end()
+		close(p.ended)
+	}()
+	return nil
 }
 
 func (p *program) stop() {

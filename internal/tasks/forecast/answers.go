@@ -16,37 +16,58 @@ import (
 // An answerSheet is a user's forecasts, as "policy forecast --backtest" prints them.
 type answerSheet struct {
 	*series.Table
-	first   time.Duration // of a sheet without dates: the time of its first row
-	clients int           // in the table
+	lines   map[time.Duration]int // of a sheet without dates: its rows by their times
+	clients int                   // in the closing table
 }
 
 // readAnswers reads the forecasts for some clients, of which one has the given grid.
-func readAnswers(own *rival.Rival, grid *series.Table, clients int) (*answerSheet, error) {
-	table, err := series.Parse(own.Name, own.Text, series.Options{})
+func readAnswers(own *rival.Rival, grid *series.Table, clients int) (a *answerSheet, err error) {
+	a = &answerSheet{clients: clients}
+	var options series.Options
+	if grid.Start.IsZero() { // the times are seconds from the series' first row, and a grid would start at the sheet's
+		options, a.lines = series.Options{TimeColumn: "none", Interval: grid.Step}, map[time.Duration]int{}
+	}
+	if a.Table, err = series.Parse(own.Name, own.Text, options); err != nil || a.lines == nil {
+		return a, err
+	}
+	options.Columns = []string{"time"} // which is a value only if it is asked for
+	times, err := series.Parse(own.Name, own.Text, options)
 	if err != nil {
-		return nil, fmt.Errorf("--answers: %w", err)
+		return nil, fmt.Errorf("%s needs a column named time, in seconds from the first row, since the series has no dates", a.Name)
 	}
-	switch dated, wanted := !table.Start.IsZero(), !grid.Start.IsZero(); {
-	case dated && wanted:
-		return &answerSheet{table, 0, clients}, nil
-	case wanted:
-		return nil, fmt.Errorf("%s has no dates, but the series has: give each forecast the time of its row, such as %s", own.Name, stamp(grid, 0))
-	case dated:
-		return nil, fmt.Errorf("%s has dates, but the series has none: give each forecast's time in seconds from the series' first row", own.Name)
+	for i, seconds := range times.Columns[0].Values {
+		when := time.Duration(math.Round(seconds * float64(time.Second)))
+		if _, repeated := a.lines[when]; repeated || math.IsNaN(seconds) {
+			return nil, fmt.Errorf("%s: row %d has no time of its own", a.Name, i)
+		}
+		a.lines[when] = i
 	}
-	// A series without dates starts wherever its first row is, so that row's time is read as a value.
-	times, err := series.Parse(own.Name, own.Text, series.Options{TimeColumn: "none", Interval: table.Step, Columns: []string{"time"}})
-	if err != nil {
-		return nil, fmt.Errorf("--answers needs a column named time, in seconds from the series' first row: %w", err)
+	return a, nil
+}
+
+// column returns the values under any of some names, or nil.
+func (a *answerSheet) column(names ...string) []float64 {
+	for _, column := range a.Columns {
+		if slices.ContainsFunc(names, func(name string) bool { return column.Name == name || column.Name == report.Cell(name) }) {
+			return column.Values
+		}
 	}
-	first := slices.Min(slices.DeleteFunc(times.Columns[0].Values, math.IsNaN))
-	return &answerSheet{table, time.Duration(math.Round(first * float64(time.Second))), clients}, nil
+	return nil
+}
+
+// line returns the sheet's row for one of a grid's, if it has one.
+func (a *answerSheet) line(grid *series.Table, row int) (_ int, found bool) {
+	if a.lines != nil {
+		i, found := a.lines[time.Duration(row)*grid.Step]
+		return i, found
+	}
+	i := int(grid.Time(row).Sub(a.Start) / a.Step)
+	return i, i >= 0 && i < a.Len()
 }
 
 // forecasts returns those of a client's test rows. A quantile that is not given is NaN.
 func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecasts []fedgru.Forecast, err error) {
-	late := a.Start.Sub(grid.Start) + a.first
-	if a.Step != c.Step || late%c.Step != 0 {
+	if a.Start.IsZero() != grid.Start.IsZero() || a.Step != c.Step || a.Start.Sub(grid.Start)%c.Step != 0 {
 		return nil, fmt.Errorf("%s must have its times among those of client %q, which are every %v from %s", a.Name, c.Name, c.Step, stamp(grid, 0))
 	}
 	testRows := func(name string) (values []float64, found bool) {
@@ -54,16 +75,14 @@ func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecas
 		if a.clients == 1 {
 			names = append(names, name)
 		}
-		j := slices.IndexFunc(a.Columns, func(column series.Column) bool {
-			return slices.ContainsFunc(names, func(name string) bool { return column.Name == name || column.Name == report.Cell(name) })
-		})
+		given := a.column(names...)
 		values = slices.Repeat([]float64{math.NaN()}, c.Rows()-c.Train)
 		for i := range values {
-			if at := c.Train + i - int(late/c.Step); j >= 0 && at >= 0 && at < a.Len() {
-				values[i] = a.Columns[j].Values[at]
+			if at, ok := a.line(grid, c.Train+i); ok && given != nil {
+				values[i] = given[at]
 			}
 		}
-		return values, j >= 0
+		return values, given != nil
 	}
 	for _, column := range c.Columns {
 		median, found := testRows(column.Name)

@@ -74,6 +74,8 @@ func TestNoRowLeavesASite(t *testing.T) {
 			t.Errorf("the sites printed:\n%s", table)
 		}
 
+		servesAsItPrints(sh, "site-a", "a.csv", "", "", "bandwidth", "cpu")
+
 		traffic := heard()
 		file, _ := os.ReadFile(sh.Path("run/policy.safetensors"))
 		if len(traffic) < 6*3*len(file) {

@@ -4,7 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/check"
@@ -21,19 +25,26 @@ func (s *Scenario) Admit(own *rival.Rival) error {
 	return nil
 }
 
+// prepareOwn reads any file of answers, once the clients are known.
+func (s *Scenario) prepareOwn(log hclog.Logger) (err error) {
+	if s.own == nil || !s.own.IsFile() {
+		return nil
+	}
+	if s.answers, err = readAnswers(s.own, s.grid(0), len(s.scored())); err != nil {
+		return fmt.Errorf("--answers: %w", err)
+	}
+	s.answers.Notes = slices.DeleteFunc(s.answers.Notes, func(note string) bool { return strings.HasPrefix(note, "Filled") }) // no forecast is
+	logNotes(log, s.answers.Table)
+	return nil
+}
+
 // ownMethod gets all the user's forecasts at once, so that a fault in them is found
 // before any baseline is trained. The clients are those of the roster at some indices.
 func (s *Scenario) ownMethod(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
-	var written *answerSheet
-	if s.own.IsFile() {
-		if written, err = readAnswers(s.own, s.grid(indices[0]), len(clients)); err != nil {
-			return m, err
-		}
-	}
 	own := map[*forecast.Client][]fedgru.Forecast{}
 	for i, c := range clients {
-		if written != nil {
-			own[c], err = written.forecasts(c, s.grid(indices[i]))
+		if s.answers != nil {
+			own[c], err = s.answers.forecasts(c, s.grid(indices[i]))
 		} else {
 			own[c], err = s.askOwn(ctx, c, s.grid(indices[i]))
 		}

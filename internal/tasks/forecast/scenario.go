@@ -37,6 +37,7 @@ type Scenario struct {
 	roster    forecast.Roster
 	grids     []*series.Table // of the clients that were given
 	own       *rival.Rival    // or nil
+	answers   *answerSheet    // if that is a file
 	federated bool            // the rows are at the sites
 }
 
@@ -72,7 +73,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		if s.Waves { // 2,048 windows of 24 rows, as the peers have
 			s.roster.Slices.Waves, s.roster.Slices.Train, s.roster.Slices.Rows = true, 2048+24, 2560
 		}
-		return nil
+		return s.prepareOwn(log)
 	}
 	names, err := s.Files.clientNames()
 	if err != nil {
@@ -87,7 +88,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		s.roster.Given, s.grids = append(s.roster.Given, *c), append(s.grids, table)
 		logNotes(log, table)
 	}
-	return nil
+	return s.prepareOwn(log)
 }
 
 func logNotes(log hclog.Logger, table *series.Table) {

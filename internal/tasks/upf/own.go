@@ -51,6 +51,9 @@ func (s *Scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome,
 		if err := s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
 			outcomes[i] = trial.PlayOne(ctx, i, func(r upf.Reading) int {
 				var answer decision
+				if p.DrainTimeout == 0 { // the sessions of failed pods count as blocked, but a status never has more than arrived
+					r.Blocked = min(r.Blocked, r.Arrivals)
+				}
 				_ = session.Ask(status(r), &answer) // Play returns the fault
 				return answer.Replicas
 			})

@@ -44,6 +44,9 @@ func TestThePapersAgentsLearnReproducibly(t *testing.T) {
 			t.Errorf("%s", r.Results)
 		}
 	}
+	for _, run := range []string{"paper", "dqn", "paper-svm"} { // the first goes on learning as it acts
+		servesAsItScales(t, sh, run)
+	}
 	own := sh.Start(learner + "--preset paper --steps 100 --relu=false --average-reward 0 --out own").Results()
 	if sh.Start("learner --config own/config.yaml --json").Results().Weights != own.Weights {
 		t.Error("the config lost what was turned off in the preset")

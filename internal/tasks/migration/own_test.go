@@ -1,0 +1,146 @@
+package migration
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/rival/rivaltest"
+	"github.com/troupe/troupe/internal/serve/servetest"
+)
+
+// withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
+func withStored(t *testing.T) *commandtest.Shell {
+	sh := commandtest.New(t)
+	if err := os.CopyFS(sh.Path("run"), os.DirFS("../../command/testdata/format1/migration")); err != nil {
+		t.Fatal(err)
+	}
+	return sh
+}
+
+// recorded returns the run's traffic in some slots.
+func recorded(sh *commandtest.Shell, from, to int) history {
+	h := history{}
+	for _, row := range strings.Fields(sh.Read("run/" + trafficFile))[1+from : 1+to] {
+		for c, text := range strings.Split(row, ",")[1:] {
+			mbps, _ := strconv.ParseFloat(text, 64)
+			h[fmt.Sprint("c", c)] = append(h[fmt.Sprint("c", c)], mbps)
+		}
+	}
+	return h
+}
+
+var metrics = []string{"cost", "watts", "imbalance", "violated", "moves", "awake"}
+
+func TestAPlanGetsItsOwnRow(t *testing.T) {
+	sh := withStored(t)
+	for _, c := range [][3]string{{"thresholds", "--from 0", "--test-from 0"}, {"dppo", "", ""}} {
+		sh.Write("plan", sh.Start("policy migrate run --method "+c[0]+" "+c[1]).Output())
+		rivaltest.Judge(sh, "policy eval run --answers plan "+c[2]).Same(t, c[0], metrics...)
+	}
+	plan := sh.Read("plan")
+	lines := strings.SplitAfter(plan, "\n")
+	for text, want := range map[string]string{
+		strings.Join(lines[1:], ""):                       `bad line 1: "slot" must be 71, not 72`,
+		strings.Join(lines[:20], ""):                      "bad ends after 20 answers",
+		plan + lines[0]:                                   "bad line 30: the file goes on",
+		strings.Replace(plan, `"c1"`, `"c9"`, 1):          `bad line 1: "hosts.c9" is not a chain`,
+		strings.Replace(plan, `["n`, `["x`, 1):            `which is not a node of the network`,
+		strings.Replace(plan, `"c1":[`, `"c1":["n0",`, 1): `"hosts.c1" has 6 nodes for 5 VNFs`,
+		lines[0] + `{"slot": 72, "hosts": {}}`:            `bad line 2: "hosts.c0" is missing`,
+	} {
+		sh.Write("bad", text)
+		rivaltest.Fails(sh, "policy eval run --answers bad", want)
+	}
+	sh.Write("bad", strings.Replace(lines[1], `"slot":72`, `"slot":0`, 1))
+	rivaltest.Fails(sh, "policy eval run --answers bad --test-from 0", "nothing is known before slot 0")
+}
+
+func TestAControllerIsToldJustThePast(t *testing.T) {
+	sh := withStored(t)
+	r := rivaltest.Judge(sh, "policy eval run --controller "+rivaltest.Script(sh, `cp "$TROUPE_SETUP" setup; tee questions`))
+	r.Same(t, "never", metrics...) // since each question has the present hosts
+	r.Says(t, "Yours loses to local-search: its cost is ")
+
+	told, slot := history{}, 71
+	for line := range strings.Lines(sh.Read("questions")) {
+		var q question
+		if err := json.Unmarshal([]byte(line), &q); err != nil {
+			t.Fatal(err)
+		}
+		for id, mbps := range q.Traffic {
+			told[id] = append(told[id], mbps...)
+		}
+		if q.Slot != slot || fmt.Sprint(told) != fmt.Sprint(recorded(sh, 0, slot)) {
+			t.Fatalf("by slot %d it has been told %v", q.Slot, told)
+		}
+		slot++
+	}
+	var setup struct {
+		Network struct{ Nodes []json.RawMessage }
+		Chains  []struct{ ID string }
+	}
+	if text := sh.Read("setup"); json.Unmarshal([]byte(text), &setup) != nil || len(setup.Network.Nodes) != 4 || len(setup.Chains) != 2 || slot != 100 {
+		t.Errorf("it was asked up to slot %d, with the setup %s", slot, text)
+	}
+}
+
+func TestServeAnswersAsMigrateNext(t *testing.T) {
+	sh := withStored(t)
+	rows := strings.Fields(sh.Read("run/" + trafficFile))
+	var chains []string // on other hosts
+	for line := range strings.Lines(sh.Read("run/" + chainsFile)) {
+		start, _, _ := strings.Cut(line, `"hosts"`)
+		chains = append(chains, start+`"hosts":["n1","n1","n2","n2","n3"]}`)
+	}
+	sh.Write("moved", strings.Join(chains, "\n"))
+	moved := []label{"n1", "n1", "n2", "n2", "n3"}
+
+	for _, method := range []string{"dppo", "local-search"} {
+		c, _ := servetest.Start(sh, "run --method "+method)
+		c.ExamplesHold()
+		var clients sync.WaitGroup
+		for slots, hosts := range map[int]layout{5: nil, 60: nil, 90: {"c0": moved, "c1": moved}} {
+			sh.Write("so-far.csv", strings.Join(rows[:1+slots], "\n"))
+			line := "policy migrate run --next --traffic so-far.csv --method " + method
+			if hosts != nil {
+				line += " --chains moved"
+			}
+			want := sh.Start(line).Output()
+			body, _ := json.Marshal(request{recorded(sh, 0, slots), hosts})
+			clients.Go(func() {
+				for range 5 {
+					if got := c.Post("/migrate", string(body)); got != want {
+						t.Errorf("%s printed %s, and the server answered %s", line, want, got)
+					}
+				}
+			})
+		}
+		clients.Wait()
+	}
+
+	c, _ := servetest.Start(sh, "run/policy.safetensors --network run/"+networkFile+" --chains moved")
+	for _, fault := range [][3]string{
+		{`{"traffic": {"c0": [1]}}`, "traffic.c1", "is missing"},
+		{`{"traffic": {"c0": [1], "c1": [1], "c2": [1]}}`, "traffic.c2", "is not a chain"},
+		{`{"traffic": {"c0": [], "c1": []}}`, "traffic.c0", "must have 1 to"},
+		{`{"traffic": {"c0": [1], "c1": [1, 2]}}`, "traffic.c1", "has 2 slots"},
+		{`{"traffic": {"c0": [1], "c1": [-1]}}`, "traffic.c1[0]", "must be a number from 0"},
+		{`{"traffic": {"c0": [1], "c1": [1]}, "hosts": {"c0": ["n0"], "c1": []}}`, "hosts.c0", "has 1 nodes for 5 VNFs"},
+		{`{"traffic": {"c0": [1], "c1": [1]}, "hosts": {"c0": [true]}}`, "hosts.c0[0]", "must be a string"},
+	} {
+		c.Refuses("/migrate", fault[0], fault[1], fault[2])
+	}
+	for _, extreme := range [][]float64{{0}, {1e15}, slices.Repeat([]float64{0, 1e15, 1e-300}, 50)} {
+		body, _ := json.Marshal(request{Traffic: history{"c0": extreme, "c1": extreme}})
+		c.Post("/migrate", string(body))
+	}
+	sh.Refuses("policy serve run/policy.safetensors --listen 127.0.0.1:0", "needs --network and --chains")
+	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "--method must be one of")
+}
