@@ -7,6 +7,21 @@ tasks:
     cmds:
       - go build -trimpath -o bin/ ./cmd/...
 
+  dist:
+    desc: Write the last commit's release archives into dist/, for Linux, macOS and Windows on amd64 and arm64
+    cmds:
+      - go run ./internal/release {{.CLI_ARGS}}
+
+  dist:check:
+    desc: Run "learner --workers 16" from an archive and from a clone, outside the checkout
+    cmds:
+      - bash .ci/dist {{.CLI_ARGS}}
+
+  test:onnx:
+    desc: Test exported models in onnxruntime, policy files in safetensors, and completion in real shells
+    cmds:
+      - bash .ci/onnx
+
   test:
     desc: Run every test
     cmds:
