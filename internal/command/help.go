@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -63,14 +64,13 @@ func parsesAgain(ctx *kong.Context) bool {
 }
 
 func printHelp(ctx *kong.Context) error {
-	if c := ctx.Selected(); c != nil {
-		lines := examples[c.Name]
-		if slices.ContainsFunc(ctx.Flags(), named("vary")) { // a sweep is parsed as its task, with more flags
-			lines = examples["sweep"]
-		}
-		if lines != nil {
-			c.Detail = "Examples:\n\n  " + strings.Join(lines, "\n  ")
-		}
+	command := cmp.Or(ctx.Selected(), ctx.Model.Node)
+	lines := examples[command.Name]
+	if slices.ContainsFunc(ctx.Flags(), named("vary")) { // a sweep is parsed as the learner is, with more flags
+		lines, command.Help = examples["sweep"], "Train a task with lists of values and seeds, and compare them."
+	}
+	if lines != nil {
+		command.Detail = "Examples:\n\n  " + strings.Join(lines, "\n  ")
 	}
 	return ctx.PrintUsage(false)
 }

@@ -81,12 +81,15 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 			rng, rates := random.New(1, "readings"), []int{20, 400}
 			var feeds []onnxtest.Tensors
 			var replicas, moves []int
-			for range 400 {
+			for decision := range 400 {
 				var readings []int
 				for i, controller := range pools {
 					rates[i] = max(rates[i]+rng.IntN(21)-10, 0)
 					load := int(float64(rates[i]) * s.Pool.Session.Seconds())
-					r := upf.Reading{Serving: min(load/s.Pool.Slots*(80+rng.IntN(50))/100, s.Pool.MaxPods), Booting: rng.IntN(3), Arrivals: rates[i], Blocked: rng.IntN(5) / 4 * rng.IntN(rates[i]/5+1)}
+					r := upf.Reading{Serving: min(load/s.Pool.Slots*(80+rng.IntN(50))/100, s.Pool.MaxPods), Booting: rng.IntN(3), Arrivals: rates[i]}
+					if decision%200 >= 100 { // so that the account is in credit, and then in debt
+						r.Blocked = rng.IntN(rates[i]/5 + 1)
+					}
 					r.Sessions, latest = min(load, r.Serving*s.Pool.Slots), make([]float32, upf.Shape.Actions)
 					wanted := controller(r)
 					readings = append(readings, r.Serving, r.Booting, r.Sessions, r.Arrivals, r.Blocked)
