@@ -1,0 +1,109 @@
+package routing
+
+import (
+	"context"
+	"iter"
+	"math"
+
+	"github.com/troupe/troupe/internal/parallel"
+)
+
+// An Aim is what a Method keeps low.
+type Aim int
+
+// FewestHops is the plain baseline: it looks at delay only to break ties, and at flows not at all.
+const (
+	LeastBlocking Aim = iota
+	LeastDelay
+	FewestHops
+)
+
+// A Method is a way of routing: a policy or a baseline.
+type Method struct {
+	Name     string
+	Model    Model
+	Aim      Aim
+	OneValue bool // as in Problem
+}
+
+// cost is what a packet pays to cross an arc.
+func (a Aim) cost(o Outlook) float64 {
+	switch a {
+	case LeastDelay:
+		return o.Bound
+	case FewestHops:
+		return 1
+	}
+	return loss(o.Blocking)
+}
+
+// A Plan is a method's routes between all the pairs of a network.
+type Plan struct {
+	Problem
+	Values   []Values // by destination
+	limits   Limits
+	outlooks []Outlook
+	refusal  func(source, target int) Refusal
+}
+
+// Pose returns a plan that lacks only its Values.
+func (m Method) Pose(n *Network, limits Limits) *Plan {
+	p := &Plan{Problem: Problem{Graph: newGraph(n, limits.Allow), MaxDelay: limits.MaxDelayMS, OneValue: m.OneValue}, limits: limits, refusal: n.Refusals(limits)}
+	p.outlooks = p.Graph.outlooks(m.Model, nil)
+	for _, o := range p.outlooks {
+		p.Cost, p.Delay = append(p.Cost, m.Aim.cost(o)), append(p.Delay, o.Bound)
+	}
+	if m.Aim == FewestHops {
+		p.MaxDelay = math.MaxFloat64
+	}
+	return p
+}
+
+// Learn finds the Values in this process, on all its cores.
+func (p *Plan) Learn(ctx context.Context) error {
+	p.Values = make([]Values, p.Nodes())
+	parts := min(p.Nodes(), 4*parallel.Cores())
+	parallel.For(parts, func(part int) {
+		for r, d := p.Router(), part; d < p.Nodes() && ctx.Err() == nil; d += parts {
+			p.Values[d] = r.Learn(d)
+		}
+	})
+	return context.Cause(ctx)
+}
+
+// Routes yields every ordered pair's route, by source and then by target. Its
+// memory is used again for the next.
+func (p *Plan) Routes() iter.Seq[*Route] {
+	return func(yield func(*Route) bool) {
+		var r Route
+		var arcs []int32
+		for r.Source = 0; r.Source < p.Nodes(); r.Source++ {
+			for r.Target = 0; r.Target < p.Nodes(); r.Target++ {
+				if r.Source == r.Target {
+					continue
+				}
+				arcs = p.Values[r.Target].appendArcs(arcs[:0], r.Source)
+				if p.finish(&r, arcs, p.outlooks); !yield(&r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Route returns the route between two different nodes.
+func (p *Plan) Route(source, target int) Route {
+	r := Route{Source: source, Target: target}
+	p.finish(&r, p.Values[target].appendArcs(nil, source), p.outlooks)
+	return r
+}
+
+// finish makes a route of some arcs, or refuses it. Every route that is given out
+// passes through here, so none is over the limit, whatever found it.
+func (p *Plan) finish(r *Route, arcs []int32, outlooks []Outlook) {
+	if p.follow(r, arcs, outlooks); len(arcs) == 0 || !p.limits.within(r.Bound) {
+		r.Path, r.Outlook, r.Refusal = r.Path[:0], Outlook{}, p.refusal(r.Source, r.Target)
+	}
+}
+
+func (l Limits) within(delayMS float64) bool { return delayMS <= l.MaxDelayMS*leeway }

@@ -1,0 +1,124 @@
+// Package routing is a wireless network of finite queues: its packet simulators,
+// the search for routes under limits on SNR and delay, and the baselines. It
+// takes what a link will do from a Model, and knows nothing of how one is fitted,
+// of files or of actors.
+package routing
+
+import "github.com/troupe/troupe/internal/steady"
+
+// A Link joins two nodes. Each direction has a queue of its own.
+type Link struct {
+	A, B        int
+	Load        float64 // in erlangs, on each direction, before any flows
+	Queue       int     // places, with that of the packet in service
+	PacketsPerS float64 // the rate of service
+	SNRdB       float64
+	TravelMS    float64 // after service
+	Dead        bool
+}
+
+// A Network has at most one link between two nodes.
+type Network struct {
+	Nodes int
+	Links []Link
+}
+
+// Limits are what every route must keep to.
+type Limits struct {
+	MinSNRdB   float64 `json:"min_snr_db"`
+	MaxDelayMS float64 `json:"max_delay_ms"`
+}
+
+// Allow reports whether a route may use a link.
+func (l Limits) Allow(link Link) bool { return !link.Dead && link.SNRdB >= l.MinSNRdB }
+
+// An Outlook is what a queue is expected to do.
+type Outlook struct {
+	Blocking float64
+	Delay    float64 // the mean, of the packets that get in
+	Bound    float64 // which Delay is sure not to pass, though the Model errs
+}
+
+// A Model predicts an Outlook whose delays are in mean times of service.
+type Model interface {
+	Predict(load float64, queue int) Outlook
+}
+
+// inMS puts a Model's Outlook for this link in milliseconds.
+func (l *Link) inMS(o Outlook) Outlook {
+	service := 1000 / l.PacketsPerS
+	return Outlook{o.Blocking, float64(o.Delay*service) + l.TravelMS, float64(o.Bound*service) + l.TravelMS}
+}
+
+// then returns the Outlook of one stretch of a route followed by another. Its
+// blocking is 1 − (1 − B₁)(1 − B₂), in a form that keeps the digits of small ones.
+func (o Outlook) then(next Outlook) Outlook {
+	return Outlook{o.Blocking + float64(next.Blocking*(1-o.Blocking)), o.Delay + next.Delay, o.Bound + next.Bound}
+}
+
+// loss is −ln(1 − blocking), which adds up along a route.
+func loss(blocking float64) float64 {
+	if blocking < 1e-6 {
+		return blocking + float64(blocking*blocking*0.5)
+	}
+	return -steady.Log(max(1-blocking, 1e-300))
+}
+
+// A Route is the answer for one ordered pair of nodes.
+type Route struct {
+	Source, Target int
+	Path           []int32 // the nodes, with both ends; empty if Refusal says why
+	Outlook                // in milliseconds
+	Refusal        Refusal
+}
+
+// A Refusal is why a pair has no route.
+type Refusal string
+
+// The refusals, from the most to the least lasting.
+const (
+	Island Refusal = "island" // no live links join the two
+	Weak   Refusal = "snr"    // every path has a link under the limit
+	Slow   Refusal = "delay"  // the method found no path that is sure to be within the limit
+)
+
+// Islands numbers the parts that some links hold together, and returns each node's.
+func (n *Network) Islands(joins func(Link) bool) []int {
+	part := make([]int, n.Nodes)
+	for i := range part {
+		part[i] = i
+	}
+	root := func(i int) int {
+		for part[i] != i {
+			part[i] = part[part[i]]
+			i = part[i]
+		}
+		return i
+	}
+	for _, l := range n.Links {
+		if joins(l) {
+			part[root(l.A)] = root(l.B)
+		}
+	}
+	for i := range part {
+		part[i] = root(i)
+	}
+	return part
+}
+
+// Alive reports whether a link carries anything.
+func Alive(l Link) bool { return !l.Dead }
+
+// Refusals returns a function that says why a pair without a route has none.
+func (n *Network) Refusals(limits Limits) func(source, target int) Refusal {
+	alive, strong := n.Islands(Alive), n.Islands(limits.Allow)
+	return func(source, target int) Refusal {
+		switch {
+		case alive[source] != alive[target]:
+			return Island
+		case strong[source] != strong[target]:
+			return Weak
+		}
+		return Slow
+	}
+}

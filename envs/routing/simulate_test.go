@@ -1,0 +1,185 @@
+package routing
+
+import (
+	"context"
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random"
+)
+
+func TestExactAgreesWithTheSumOverStates(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		load := rapid.OneOf(rapid.Float64Range(0.001, 3), rapid.Float64Range(1-1e-4, 1+1e-4), rapid.Just(1.0)).Draw(t, "load")
+		queue := rapid.IntRange(1, 60).Draw(t, "queue")
+		var room, services float64
+		for ahead := range queue {
+			weight := math.Pow(load, float64(ahead))
+			room, services = room+weight, services+weight*float64(ahead+1)
+		}
+		full, got := math.Pow(load, float64(queue)), Exact{}.Predict(load, queue)
+		if math.Abs(got.Blocking*(room+full)/full-1) > 1e-9 || math.Abs(got.Delay*room/services-1) > 1e-9 {
+			t.Fatalf("got %v, want %v and %v", got, full/(room+full), services/room)
+		}
+	})
+}
+
+func TestDrawsAreExponential(t *testing.T) {
+	if top := heights[layers-1] + edges[0]*heights[1]/edges[layers-1]; math.Abs(top-1) > 1e-9 {
+		t.Errorf("the ziggurat ends at %v", top)
+	}
+	const count, scale = 4_000_000, 1 << 30
+	bounds := []float64{0.002, 0.02, 0.5, 1, 3, 8, 10}
+	d, beyond := draws{rng: 1}, make([]float64, len(bounds))
+	for range count {
+		for i, x := 0, float64(d.ticks(scale))/scale; i < len(bounds) && x > bounds[i]; i++ {
+			beyond[i]++
+		}
+	}
+	for i, x := range bounds {
+		if p := math.Exp(-x); math.Abs(beyond[i]-count*p) > 4*math.Sqrt(count*p*(1-p)) {
+			t.Errorf("%v draws were over %v, want %.0f", beyond[i], x, count*p)
+		}
+	}
+}
+
+// near requires a mean of independent figures to be within four standard errors of the truth.
+func near(t *testing.T, what string, figures []float64, want float64) {
+	t.Helper()
+	mean, deviation := stat.MeanStdDev(figures, nil)
+	z := (mean - want) / stat.StdErr(deviation, float64(len(figures)))
+	if t.Logf("%s: %.5g against %.5g, z = %.1f", what, mean, want, z); !(math.Abs(z) < 4) {
+		t.Errorf("%s is %v standard errors off", what, z)
+	}
+}
+
+func TestOneLinkIsAnMM1KQueue(t *testing.T) {
+	for i, c := range []Sample{{Load: 0.3, Queue: 1}, {Load: 0.5, Queue: 5}, {Load: 0.8, Queue: 20}, {Load: 0.95, Queue: 40}, {Load: 1, Queue: 10}, {Load: 1, Queue: 100}, {Load: 1.1, Queue: 40}, {Load: 5, Queue: 8}} {
+		var blocking, delay []float64
+		for repeat := range 30 {
+			s := Simulate(c.Load, c.Queue, 200_000, random.New(1, "test", i, repeat))
+			blocking, delay = append(blocking, s.Blocking), append(delay, s.Delay)
+		}
+		want := Exact{}.Predict(c.Load, c.Queue)
+		near(t, "blocking", blocking, want.Blocking)
+		near(t, "delay", delay, want.Delay)
+	}
+}
+
+var loose = Limits{0, 1e6}
+
+func along(path ...int32) Steer {
+	return func(_ context.Context, _ *Network, flows []Flow) ([][]int32, error) {
+		return slices.Repeat([][]int32{path}, len(flows)), nil
+	}
+}
+
+// repeat returns the loss and the delay of a trial under each of some seeds.
+func repeat(t *testing.T, trial Trial, steer Steer) (loss, delay []float64) {
+	t.Helper()
+	for trial.Seed = range 16 {
+		o, err := trial.Run(t.Context(), loose, steer)
+		if err != nil {
+			t.Fatal(err)
+		}
+		loss, delay = append(loss, o.Loss()), append(delay, o.DelayMS)
+	}
+	return loss, delay
+}
+
+func TestAFlowSharesAQueueWithTheLinksOwnLoad(t *testing.T) {
+	n := &Network{2, []Link{{A: 0, B: 1, Load: 0.6, Queue: 8, PacketsPerS: 2000, TravelMS: 3}}}
+	loss, delay := repeat(t, Trial{Network: n, Flows: []Flow{{Target: 1, PacketsPerS: 700}}, Seconds: 20}, along(0, 1))
+	want := Exact{}.Predict(0.95, 8)
+	near(t, "loss", loss, want.Blocking)
+	near(t, "delay", delay, want.Delay/2+3)
+}
+
+// By Burke's theorem, queues in a row that never fill are each M/M/1.
+func TestDelaysAddOverManyHops(t *testing.T) {
+	n := &Network{4, []Link{{A: 0, B: 1, Queue: 500, PacketsPerS: 2000}, {A: 1, B: 2, Queue: 500, PacketsPerS: 1500}, {A: 2, B: 3, Queue: 500, PacketsPerS: 4000}}}
+	_, delay := repeat(t, Trial{Network: n, Flows: []Flow{{Target: 3, PacketsPerS: 1000}}, Seconds: 20}, along(0, 1, 2, 3))
+	near(t, "delay", delay, 1+2+1.0/3)
+}
+
+func TestBurstsKeepTheRateAndLoseMore(t *testing.T) {
+	n := &Network{2, []Link{{A: 0, B: 1, Queue: 8, PacketsPerS: 2000}}}
+	trial := Trial{Network: n, Flows: []Flow{{Target: 1}, {Target: 1, PacketsPerS: 1000}}, Seconds: 100}
+	smooth, _ := trial.Run(t.Context(), loose, along(0, 1))
+	trial.Burst = 4
+	bursty, _ := trial.Run(t.Context(), loose, along(0, 1))
+	if math.Abs(float64(bursty.Sent)/95_000-1) > 0.05 || bursty.Loss() < 10*smooth.Loss() || smooth.Loss() == 0 {
+		t.Errorf("smooth %+v, bursty %+v", smooth, bursty)
+	}
+}
+
+func congested(t testing.TB, field Field) (*Trial, Limits) {
+	limits, trial := Limits{23, 20}, &Trial{Field: field, Burst: 3, Seconds: 4, Seed: field.Seed}
+	trial.Flows = RandomFlows(field.Network(field.Places(0)), limits, field.Nodes, 600, random.New(field.Seed, "flows"))
+	if err := trial.Congest(t.Context(), limits, 0.1, steering(FewestHops, limits)); err != nil {
+		t.Fatal(err)
+	}
+	return trial, limits
+}
+
+func steering(aim Aim, limits Limits) Steer {
+	return (&Controller{Method: Method{Model: Exact{}, Aim: aim}, Limits: limits}).Paths
+}
+
+func TestEveryMethodMeetsTheSamePackets(t *testing.T) {
+	trial, limits := congested(t, Field{Nodes: 30, TopSpeed: 20, Seed: 1})
+	hops, _ := trial.Run(t.Context(), limits, steering(FewestHops, limits))
+	spread, _ := trial.Run(t.Context(), limits, steering(LeastBlocking, limits))
+	if hops.Sent != spread.Sent || hops.Loss() < 0.05 || hops.Loss() > 0.2 || spread.Loss() > hops.Loss()/2 || spread.Moves == 0 {
+		t.Errorf("fewest hops %+v, least blocking %+v", hops, spread)
+	}
+}
+
+func TestLinksAtTheEdgeOfRangeBreak(t *testing.T) {
+	trial, _ := congested(t, Field{Nodes: 30, TopSpeed: 20, Seed: 1})
+	edge := Limits{EdgeSNRdB, 20}
+	trial.Field.TopSpeed = 60
+	if o, _ := trial.Run(t.Context(), edge, steering(FewestHops, edge)); o.Dropped == 0 {
+		t.Errorf("no packet met a broken link: %+v", o)
+	}
+	for now, before := 0.5, trial.Field.Places(0); now < 200; now += 0.5 {
+		places := trial.Field.Places(now)
+		for i := range places {
+			if metres := places[i].To(before[i]); metres == 0 || metres > 30 {
+				t.Fatalf("node %d went %v m in half a second", i, metres)
+			}
+		}
+		before = places
+	}
+}
+
+func TestSNRFallsWithDistanceAndQuality(t *testing.T) {
+	for _, c := range [][2]float64{{SNRAt(250), 20}, {SNRAt(25), 50}, {SNRAt(0), BestSNRdB}, {SNROf(1 / math.E), 20}, {SNROf(math.Exp(-0.1)), 30}, {SNROf(1), BestSNRdB}} {
+		if math.Abs(c[0]-c[1]) > 1e-9 {
+			t.Errorf("got %v dB, want %v", c[0], c[1])
+		}
+	}
+}
+
+func BenchmarkLink(b *testing.B) {
+	survey, i := Survey{Range: Wide, Packets: 1_000_000}, 0
+	for ; b.Loop(); i++ {
+		survey.Sample(i)
+	}
+	b.ReportMetric(float64(i)/b.Elapsed().Seconds(), "Mpackets/s")
+}
+
+func BenchmarkTrial(b *testing.B) {
+	trial, limits := congested(b, Field{Nodes: 50, Seed: 1})
+	paths, _ := steering(LeastBlocking, limits)(b.Context(), trial.Field.Network(trial.Field.Places(0)), trial.Flows)
+	var offers int
+	for b.Loop() {
+		o, _ := trial.Run(b.Context(), limits, func(context.Context, *Network, []Flow) ([][]int32, error) { return paths, nil })
+		offers += o.Offers
+	}
+	b.ReportMetric(float64(offers)/b.Elapsed().Seconds()/1e6, "Mhops/s")
+}
