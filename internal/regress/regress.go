@@ -1,0 +1,196 @@
+// Package regress fits linear and logistic models with gonum, to the same bits on
+// every machine. It knows nothing of what the features mean.
+//
+// gonum's factorisations round differently from one processor to another. So they
+// only propose: the normal equations are summed here in a fixed order, and their
+// solution is corrected against exact residuals until it is the nearest float64.
+package regress
+
+import (
+	"errors"
+	"math"
+	"math/big"
+	"slices"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/steady"
+)
+
+// A Row is an observation.
+type Row struct {
+	Features []float64
+	Value    float64
+	Weight   float64 // 1/variance for Linear; the number of trials for Logistic
+}
+
+// A Fit is coefficients, and how far the rows are from them.
+type Fit struct {
+	Coefficients []float64
+	Deviance     float64
+}
+
+// Dot is the inner product, summed in order.
+func Dot[T float32 | float64](coefficients []T, features []float64) (sum float64) {
+	for i, x := range features {
+		sum += float64(float64(coefficients[i]) * x)
+	}
+	return sum
+}
+
+func addScaled(dst []float64, a float64, x []float64) {
+	for i, v := range x {
+		dst[i] += float64(a * v)
+	}
+}
+
+var errSingular = errors.New("the samples do not determine a fit")
+
+// equations are (XᵀWX + ridge·I)·c = b, for any b.
+type equations struct {
+	matrix *mat.SymDense
+	solver interface {
+		SolveVecTo(dst *mat.VecDense, b mat.Vector) error
+	}
+}
+
+func newEquations(rows []Row, ridge float64) (*equations, error) {
+	n := len(rows[0].Features)
+	upper := make([]float64, n*n)
+	for _, r := range rows {
+		for i, x := range r.Features {
+			addScaled(upper[i*n+i:], r.Weight*x, r.Features[i:])
+		}
+	}
+	for i := range n {
+		upper[i*n+i] = float64(upper[i*n+i]*(1+1e-11)) + ridge // which bounds the condition, whatever the weights
+	}
+	matrix, cholesky := mat.NewSymDense(n, upper), new(mat.Cholesky)
+	if !codec.Finite(upper) || !cholesky.Factorize(matrix) {
+		return nil, errSingular
+	}
+	return &equations{matrix, cholesky}, nil
+}
+
+func (e *equations) solve(b []float64) []float64 {
+	x, residual := make([]float64, len(b)), slices.Clone(b)
+	var sum, term, factor big.Float
+	sum.SetPrec(256)
+	term.SetPrec(256)
+	for range 20 {
+		var step mat.VecDense
+		_ = e.solver.SolveVecTo(&step, mat.NewVecDense(len(b), residual)) // it warns of the rounding that this loop removes
+		before := slices.Clone(x)
+		if addScaled(x, 1, step.RawVector().Data); slices.Equal(x, before) || !codec.Finite(x) {
+			break
+		}
+		for i := range b {
+			sum.SetFloat64(b[i])
+			for j := range x {
+				sum.Sub(&sum, term.Mul(term.SetFloat64(x[j]), factor.SetFloat64(e.matrix.At(i, j))))
+			}
+			residual[i], _ = sum.Float64()
+		}
+	}
+	return x
+}
+
+// Linear minimises Σ weight·(value − c·features)² + ridge·‖c‖².
+func Linear(rows []Row, ridge float64) (f Fit, err error) {
+	e, err := newEquations(rows, ridge)
+	if err != nil {
+		return f, err
+	}
+	b := make([]float64, len(rows[0].Features))
+	for _, r := range rows {
+		addScaled(b, r.Weight*r.Value, r.Features)
+	}
+	f.Coefficients = e.solve(b)
+	for _, r := range rows {
+		miss := r.Value - Dot(f.Coefficients, r.Features)
+		f.Deviance += float64(r.Weight * miss * miss)
+	}
+	return f, nil
+}
+
+// Errors draws so many errors that the coefficients of a Linear fit could have. A
+// row's noise is taken half from its weight and half from its own residual, and
+// what the rows leave open varies as the ridge allows.
+func Errors(rows []Row, ridge float64, f Fit, count int, rng random.Source) (draws [][]float64, err error) {
+	e, err := newEquations(rows, ridge)
+	if err != nil {
+		return nil, err
+	}
+	sign := func() float64 { return float64(2*rng.IntN(2) - 1) }
+	for range count {
+		b := make([]float64, len(f.Coefficients))
+		for i := range b {
+			b[i] = sign() * math.Sqrt(ridge)
+		}
+		for _, r := range rows {
+			pull := r.Weight * (r.Value - Dot(f.Coefficients, r.Features))
+			addScaled(b, sign()*math.Sqrt((r.Weight+float64(pull*pull))/2), r.Features)
+		}
+		draws = append(draws, e.solve(b))
+	}
+	return draws, nil
+}
+
+// Sigmoid is 1/(1 + e⁻ᶻ).
+func Sigmoid(z float64) float64 { return 1 / (1 + steady.Exp(-z)) }
+
+// softplus is ln(1 + eᶻ).
+func softplus(z float64) float64 { return max(z, 0) + steady.Log(1+steady.Exp(-math.Abs(z))) }
+
+// Logistic maximises the binomial likelihood of values that are shares, less
+// ridge·‖c‖²/2, by Newton's method. Shares of 0 and 1 count like any other.
+func Logistic(rows []Row, ridge float64) (Fit, error) {
+	deviance := func(c []float64) (sum float64) {
+		for _, r := range rows {
+			z, y := Dot(c, r.Features), r.Value
+			perfect := float64(y*steady.Log(max(y, 1e-300))) + float64((1-y)*steady.Log(max(1-y, 1e-300)))
+			sum += float64(2 * r.Weight * (softplus(z) - float64(y*z) + perfect))
+		}
+		return sum
+	}
+	objective := func(c []float64) float64 { return deviance(c) + float64(ridge*Dot(c, c)) }
+
+	// The start is a line through the logits that are finite.
+	working := slices.Clone(rows)
+	for i, r := range rows {
+		y := min(max(r.Value, 1e-15), 1-1e-15)
+		working[i].Value, working[i].Weight = steady.Log(y/(1-y)), r.Weight*y*(1-y)
+	}
+	start, err := Linear(working, ridge)
+	if err != nil {
+		return Fit{}, err
+	}
+	c, least := start.Coefficients, objective(start.Coefficients)
+	for range 200 {
+		slope := make([]float64, len(c))
+		addScaled(slope, -ridge, c)
+		for i, r := range rows {
+			p := Sigmoid(Dot(c, r.Features))
+			working[i].Weight = r.Weight * max(p*(1-p), r.Value*(1-r.Value)/100) // so that a row far off still has a curvature
+			addScaled(slope, r.Weight*(r.Value-p), r.Features)
+		}
+		e, err := newEquations(working, ridge)
+		if err != nil {
+			return Fit{}, err
+		}
+		step, before := e.solve(slope), least
+		for size := 1.0; size > 1e-9 && least == before; size /= 2 {
+			next := slices.Clone(c)
+			addScaled(next, size, step)
+			if value := objective(next); value < least {
+				c, least = next, value
+			}
+		}
+		if before-least < 1e-7*before {
+			break
+		}
+	}
+	return Fit{c, max(deviance(c), 0)}, nil
+}
