@@ -1,0 +1,190 @@
+package routing
+
+import (
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strconv"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/rival"
+)
+
+const maxFlows = 5000
+
+// A nodeName is a node's id or label. NetworkX writes many as numbers.
+type nodeName string
+
+func (n *nodeName) UnmarshalJSON(text []byte) error {
+	if number := json.Number(""); text[0] != '"' && json.Unmarshal(text, &number) == nil && number != "" {
+		*n = nodeName(number)
+		return nil
+	}
+	return json.Unmarshal(text, (*string)(n))
+}
+
+// A pair is the ends of a route.
+type pair struct {
+	Source nodeName `json:"source"`
+	Target nodeName `json:"target"`
+}
+
+// A flowLine is a flow as users give it. What is printed for a flow is one too,
+// so routes can be handed back as the ones now in place.
+type flowLine struct {
+	pair
+	PacketsPerS float64    `json:"packets_per_s" range:"0,1e12"`
+	Path        []nodeName `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
+
+	Blocking float64 `json:"blocking,omitzero" help:"Ignored."`
+	DelayMS  float64 `json:"delay_ms,omitzero" help:"Ignored."`
+	Reason   string  `json:"reason,omitzero" help:"Ignored."`
+}
+
+// ends returns a pair's nodes. A field's name in an error starts with the prefix.
+func (t *topology) ends(prefix string, p pair) (source, target int, err error) {
+	if source, err = t.node(string(p.Source)); err != nil {
+		return 0, 0, message.Errorf(prefix+"source", "%v", err)
+	}
+	if target, err = t.node(string(p.Target)); err != nil {
+		return 0, 0, message.Errorf(prefix+"target", "%v", err)
+	}
+	if source == target {
+		return 0, 0, message.Errorf(prefix+"target", "is the source too")
+	}
+	return source, target, nil
+}
+
+// walk returns the nodes of a path, which may not come to any twice.
+func walk(names []nodeName, node func(string) (int, error)) (path []int32, err error) {
+	seen := make(map[int]bool, len(names))
+	for _, name := range names {
+		i, err := node(string(name))
+		if err != nil {
+			return nil, err
+		}
+		if seen[i] {
+			return nil, fmt.Errorf("comes to %.40q twice", name)
+		}
+		path, seen[i] = append(path, int32(i)), true
+	}
+	return path, nil
+}
+
+func joins(path []int32, source, target int) bool {
+	return len(path) > 1 && int(path[0]) == source && int(path[len(path)-1]) == target
+}
+
+// A flowSet has one flow for each pair, as a forwarding table has one entry.
+type flowSet struct {
+	flows  []routing.Flow
+	byPair map[[2]int]int
+	merged int
+}
+
+func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
+	source, target, err := t.ends(prefix, line.pair)
+	if err != nil {
+		return err
+	}
+	if i, seen := s.byPair[[2]int{source, target}]; seen {
+		s.flows[i].PacketsPerS += line.PacketsPerS
+		s.merged++
+		return nil
+	}
+	if len(s.flows) == maxFlows {
+		return message.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
+	}
+	flow := routing.Flow{Source: source, Target: target, PacketsPerS: line.PacketsPerS}
+	if path, _ := walk(line.Path, t.node); joins(path, source, target) { // or it was for a network that has since changed
+		flow.Path = path
+	}
+	if s.byPair == nil {
+		s.byPair = map[[2]int]int{}
+	}
+	s.byPair[[2]int{source, target}], s.flows = len(s.flows), append(s.flows, flow)
+	return nil
+}
+
+func (s *flowSet) notes() []string {
+	if s.merged == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Flows that were added to an earlier one between the same nodes: %d.", s.merged)}
+}
+
+func readFlows(file config.File, t *topology) (*flowSet, error) {
+	s := new(flowSet)
+	err := rival.Each(&rival.Rival{Name: file.Name(), Text: file.Text}, func(line *flowLine) error { return s.add(t, "", line) })
+	if err == nil && s.flows == nil {
+		err = fmt.Errorf("%s has no flows", file.Name())
+	}
+	return s, err
+}
+
+// A printer writes JSON by hand, since there may be millions of lines and each node's name is in many.
+type printer struct{ names [][]byte }
+
+func newPrinter(t *topology) (p printer) {
+	for _, node := range t.Nodes {
+		name, _ := json.Marshal(node.ID) // which a string cannot fail
+		p.names = append(p.names, name)
+	}
+	return p
+}
+
+func appendNumber(text []byte, key string, x float64) []byte {
+	return strconv.AppendFloat(append(text, key...), x, 'g', -1, 64)
+}
+
+func (p printer) appendPair(text []byte, source, target int) []byte {
+	text = append(append(text, `{"source":`...), p.names[source]...)
+	return append(append(text, `,"target":`...), p.names[target]...)
+}
+
+// appendRoute appends an object. One for a flow, or for a refusal, starts by saying whose it is.
+func (p printer) appendRoute(text []byte, r *routing.Route, flow *routing.Flow) []byte {
+	switch {
+	case flow != nil:
+		text = append(appendNumber(p.appendPair(text, r.Source, r.Target), `,"packets_per_s":`, flow.PacketsPerS), ',')
+	case r.Refusal != "":
+		text = append(p.appendPair(text, r.Source, r.Target), ',')
+	default:
+		text = append(text, '{')
+	}
+	if r.Refusal != "" {
+		return append(append(append(text, `"path":null,"reason":"`...), r.Refusal...), `"}`...)
+	}
+	text = append(text, `"path":[`...)
+	for _, node := range r.Path {
+		text = append(append(text, p.names[node]...), ',')
+	}
+	return append(appendNumber(appendNumber(text[:len(text)-1], `],"blocking":`, r.Blocking), `,"delay_ms":`, r.Delay), '}')
+}
+
+// tables yields each node's forwarding table as an object, in memory that is used again.
+func (p printer) tables(routes iter.Seq[*routing.Route]) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		entries := make([][][3]uint16, len(p.names)) // maxNodes fits
+		for r := range routes {
+			for i := 1; i < len(r.Path); i++ {
+				entries[r.Path[i-1]] = append(entries[r.Path[i-1]], [3]uint16{uint16(r.Source), uint16(r.Target), uint16(r.Path[i])})
+			}
+		}
+		var text []byte
+		for node, table := range entries {
+			text = append(append(append(text[:0], `{"node":`...), p.names[node]...), `,"entries":[`...)
+			for i, e := range table {
+				if i > 0 {
+					text = append(text, ',')
+				}
+				text = append(append(append(p.appendPair(text, int(e[0]), int(e[1])), `,"next":`...), p.names[e[2]]...), '}')
+			}
+			if !yield(append(text, "]}"...)) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package routing
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/linkfit"
+	"github.com/troupe/troupe/internal/policyfile"
+)
+
+// format is the version of what a routing policy file holds.
+const format = 1
+
+// A policy is a fit, which can route any network, and the values learnt on one.
+type policy struct {
+	Format    int            `json:"format"`
+	Limits    routing.Limits `json:"limits"`
+	Fit       *linkfit.Model `json:"fit"`
+	Measured  bool           `json:"measured"`   // the samples were the user's
+	LearnedOn string         `json:"learned_on"` // the fingerprint of the values' problem
+
+	source *policyfile.File
+}
+
+// The tensors of routing.Values, for one destination after another. They hold
+// whole numbers, which are exact in float32 at these sizes.
+const (
+	countTensor = "q.count"
+	startTensor = "q.start"
+	arcTensor   = "q.arc"
+	nextTensor  = "q.next"
+)
+
+func fingerprint(p *routing.Problem) string {
+	return fmt.Sprintf("%x", sha256.Sum256(codec.Marshal(p.First, p.From, p.Cost, p.Delay, p.MaxDelay)))
+}
+
+func convert[To, From int32 | float32](dst []To, values []From) []To {
+	for _, v := range values {
+		dst = append(dst, To(v))
+	}
+	return dst
+}
+
+func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
+	var count, start, arc, next []float32
+	for _, v := range plan.Values {
+		count, start, arc, next = append(count, float32(len(v.Arc))), convert(start, v.Start), convert(arc, v.Arc), convert(next, v.Next)
+	}
+	p.LearnedOn = fingerprint(&plan.Problem)
+	return policyfile.New(name, append(p.Fit.Tensors(),
+		policyfile.Tensor{Name: countTensor, Shape: []int{len(count)}, Data: count},
+		policyfile.Tensor{Name: startTensor, Shape: []int{len(count), len(count)}, Data: start},
+		policyfile.Tensor{Name: arcTensor, Shape: []int{len(arc)}, Data: arc},
+		policyfile.Tensor{Name: nextTensor, Shape: []int{len(next)}, Data: next},
+	), p)
+}
+
+func loadPolicy(file *policyfile.File) (*policy, error) {
+	p := &policy{source: file}
+	if err := file.Settings(p); err != nil {
+		return nil, err
+	}
+	if p.Format > format {
+		return nil, errors.New("a later release wrote the routing policy: upgrade Troupe")
+	}
+	if p.Fit == nil {
+		return nil, errors.New("the policy has no fit")
+	}
+	return p, p.Fit.Load(file)
+}
+
+// recall gives a plan the values in the policy's file.
+func (p *policy) recall(plan *routing.Plan) error {
+	count, start, arc, next := p.source.Tensor(countTensor), p.source.Tensor(startTensor), p.source.Tensor(arcTensor), p.source.Tensor(nextTensor)
+	nodes, errMissing := plan.Nodes(), errors.New("the policy lacks some of its learned values")
+	if slices.Contains([]*policyfile.Tensor{count, start, arc, next}, nil) || len(count.Data) != nodes || len(start.Data) != nodes*nodes || len(arc.Data) != len(next.Data) {
+		return errMissing
+	}
+	for d, from := 0, 0; d < nodes; d++ {
+		to := from + int(count.Data[d])
+		if to < from || to > len(arc.Data) {
+			return errMissing
+		}
+		v := routing.Values{Start: convert[int32](nil, start.Data[d*nodes:][:nodes]), Arc: convert[int32](nil, arc.Data[from:to]), Next: convert[int32](nil, next.Data[from:to])}
+		if err := plan.Check(d, &v); err != nil {
+			return err
+		}
+		plan.Values, from = append(plan.Values, v), to
+	}
+	return nil
+}
+
+// plan routes all pairs, by the stored values if they were learnt on just this problem.
+func (p *policy) plan(ctx context.Context, m routing.Method, n *routing.Network, limits routing.Limits) (*routing.Plan, error) {
+	plan := m.Pose(n, limits)
+	if m == p.method() && fingerprint(&plan.Problem) == p.LearnedOn {
+		return plan, p.recall(plan)
+	}
+	return plan, plan.Learn(ctx)
+}
+
+// The baselines.
+const (
+	closedForm = "closed-form"
+	leastDelay = "least-delay"
+	fewestHops = "fewest-hops"
+)
+
+func (p *policy) method() routing.Method {
+	if p.Fit.Plain {
+		return routing.Method{Name: "paper", Model: p.Fit, OneValue: true}
+	}
+	return routing.Method{Name: "irsml", Model: p.Fit}
+}
+
+// methods has the policy first. The simple baselines get the best delays that there
+// are: the closed form's, unless measurements say that the links are otherwise.
+func (p *policy) methods() []routing.Method {
+	var delays routing.Model = routing.Exact{}
+	if p.Measured {
+		delays = p.Fit
+	}
+	return []routing.Method{
+		p.method(),
+		{Name: closedForm, Model: routing.Exact{}},
+		{Name: leastDelay, Model: delays, Aim: routing.LeastDelay},
+		{Name: fewestHops, Model: delays, Aim: routing.FewestHops},
+	}
+}
+
+// choose returns the method with a name, or with none the policy's.
+func (p *policy) choose(name string) (routing.Method, error) {
+	var names []string
+	for _, m := range p.methods() {
+		if names = append(names, m.Name); name == m.Name || name == "" {
+			return m, nil
+		}
+	}
+	return routing.Method{}, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), name)
+}
+
+func (p *policy) fitNote() string {
+	q := p.Fit.HeldOut
+	blocking := fmt.Sprintf("has R² %.5f", q.BlockingR2)
+	if q.Uniform {
+		blocking = "was the same in all"
+	}
+	return fmt.Sprintf("On %d held-out samples, blocking %s, %.0f%% of its predictions leave [0, 1], and delay is off by %.2f%% on average.",
+		q.Samples, blocking, 100*q.Improper, 100*q.DelayError)
+}

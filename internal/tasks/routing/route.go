@@ -1,0 +1,196 @@
+package routing
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/input"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// Use is the flags that "policy route" and "policy serve" share.
+type Use struct {
+	Network  config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
+	MinSNR   *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
+	MaxDelay *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
+	Method   string         `placeholder:"NAME" help:"A baseline to use instead of the policy: closed-form, least-delay or fewest-hops."`
+}
+
+// A desk is a method at work on a network, under limits.
+type desk struct {
+	*policy
+	method   routing.Method
+	limits   routing.Limits
+	topology *topology // nil if a policy file came on its own
+}
+
+var errNoNetwork = errors.New("a policy file on its own needs --network")
+
+func (u *Use) open(run string, file *policyfile.File) (d desk, err error) {
+	if d.policy, err = loadPolicy(file); err != nil {
+		return d, fmt.Errorf("%s: %w", run, err)
+	}
+	d.limits = d.Limits
+	if u.MinSNR != nil {
+		d.limits.MinSNRdB = *u.MinSNR
+	}
+	if u.MaxDelay != nil {
+		d.limits.MaxDelayMS = milliseconds(*u.MaxDelay)
+	}
+	d.method, err = d.choose(u.Method)
+	if err = cmp.Or(err, checkLimits(d.limits)); err != nil {
+		return d, err
+	}
+	given := u.Network
+	if given.Path == "" {
+		if !runfolder.Exists(run) {
+			return d, nil
+		}
+		given.Path = filepath.Join(run, filepath.FromSlash(networkFile))
+		if given.Text, err = input.Read(given.Path); err != nil {
+			return d, err
+		}
+	}
+	if d.topology, err = readTopology(given.Name(), given.Text); err != nil {
+		return d, err
+	}
+	return d, d.covered()
+}
+
+func (d *desk) covered() error {
+	if d.method.Model != routing.Model(d.Fit) {
+		return nil
+	}
+	return d.topology.coveredBy(d.Fit, d.limits)
+}
+
+// An answer is some routes, each with its flow if it has one, and what to say of them.
+type answer struct {
+	routes iter.Seq2[*routing.Route, *routing.Flow]
+	things string
+	notes  []string
+}
+
+func forPairs(routes iter.Seq[*routing.Route]) answer {
+	return answer{things: "Pairs", routes: func(yield func(*routing.Route, *routing.Flow) bool) {
+		routes(func(r *routing.Route) bool { return yield(r, nil) })
+	}}
+}
+
+func (d *desk) routeFlows(ctx context.Context, s *flowSet) (answer, error) {
+	assigned, err := (&routing.Controller{Method: d.method, Limits: d.limits}).Route(ctx, d.topology.links, s.flows)
+	a := answer{things: "Flows", notes: s.notes(), routes: func(yield func(*routing.Route, *routing.Flow) bool) {
+		for f := range s.flows {
+			if !yield(&assigned.Routes[f], &s.flows[f]) {
+				return
+			}
+		}
+	}}
+	if !assigned.Settled {
+		a.notes = append(a.notes, fmt.Sprintf("The routes were still improving after %d passes. They are within the limits; hand them back to go on.", assigned.Passes))
+	}
+	return a, err
+}
+
+// A view is the form in which an answer is wanted.
+type view struct {
+	tables bool
+	keeps  func(*routing.Route) bool
+}
+
+// write gives out an answer's objects, in memory that is used again, and returns all that there is to say of it.
+func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
+	counts, p := tally{}, newPrinter(d.topology)
+	var flow *routing.Flow
+	routes := func(yield func(*routing.Route) bool) {
+		for r, f := range a.routes {
+			if counts.add(r); v.keeps(r) {
+				if flow = f; !yield(r) {
+					return
+				}
+			}
+		}
+	}
+	if v.tables {
+		for table := range p.tables(routes) {
+			object(table)
+		}
+	} else {
+		var text []byte
+		for r := range routes {
+			text = p.appendRoute(text[:0], r, flow)
+			object(text)
+		}
+	}
+	return slices.Concat(a.notes, d.topology.faults(d.limits), counts.notes(d.topology, a.things, d.limits))
+}
+
+// route is the command "policy route".
+type route struct {
+	Run      string `arg:"" help:"A run folder, or its policy file."`
+	Use      `embed:""`
+	Flows    config.File `placeholder:"FILE" help:"Route these flows, with the load that they add, instead of all pairs: a line of JSON each."`
+	Tables   bool        `xor:"form" help:"Print each node's forwarding table instead."`
+	Unrouted bool        `xor:"form" help:"Print what has no route instead, with the reason."`
+}
+
+func (*route) Help() string {
+	return `Examples:
+
+  policy route my-routing
+  policy route my-routing --network changed.json --tables
+  policy route my-routing --flows flows.jsonl`
+}
+
+func (c *route) Act(ctx context.Context, streams task.Streams) error {
+	file, err := task.ReadPolicy(c.Run, name)
+	if err != nil {
+		return err
+	}
+	d, err := c.open(c.Run, file)
+	if err != nil {
+		return err
+	}
+	if d.topology == nil {
+		return errNoNetwork
+	}
+	start := time.Now()
+	a, err := c.answer(ctx, &d)
+	if err != nil {
+		return err
+	}
+	took, out := time.Since(start), bufio.NewWriterSize(streams.Out, 1<<16)
+	keeps := func(r *routing.Route) bool {
+		return (r.Refusal != "") == c.Unrouted || c.Flows.Path != "" && !c.Unrouted // a flow always has its line
+	}
+	notes := d.write(a, view{c.Tables, keeps}, func(object []byte) {
+		_, _ = out.Write(object) // Flush reports any failure
+		_ = out.WriteByte('\n')
+	})
+	d.topology.tell(streams.Log, notes...)
+	streams.Log.Info("routed", "method", d.method.Name, "took", took.Round(time.Microsecond))
+	return out.Flush()
+}
+
+func (c *route) answer(ctx context.Context, d *desk) (answer, error) {
+	if c.Flows.Path == "" {
+		plan, err := d.plan(ctx, d.method, d.topology.links, d.limits)
+		return forPairs(plan.Routes()), err
+	}
+	flows, err := readFlows(c.Flows, d.topology)
+	if err != nil {
+		return answer{}, err
+	}
+	return d.routeFlows(ctx, flows)
+}

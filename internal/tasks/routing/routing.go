@@ -1,0 +1,122 @@
+// Package routing is the task of routing a wireless network under limits on SNR
+// and delay, by IRSML: a link's blocking and delay are fitted to samples, and
+// Q-routing learns the routes from that fit.
+package routing
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/linkfit"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/task"
+)
+
+const name, surveyKind = "routing", "routing-survey"
+
+// Task is the task's entry in the list.
+var Task = task.Task{
+	Name: name, Help: "Route a wireless network for the least blocking, under limits on SNR and delay.",
+	Trainer:   func() task.Trainer { return new(trainer) },
+	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Server:    func() task.Server { return new(server) },
+	Commands: []task.Command{{
+		Name: "route", Help: "Print the route of each pair of nodes or of each flow, or the forwarding tables.",
+		New: func() task.Action { return new(route) },
+	}},
+	Workers: task.Workers{surveyKind: task.Worker[surveySpec], name: task.Worker[valuesSpec]},
+}
+
+type trainer struct {
+	Scenario `embed:""`
+	Preset   string `default:"default" enum:"default,paper" help:"paper is our reimplementation of the paper's method: a plain polynomial of degree 5, and one Q-value a neighbour."`
+	Shards   int    `default:"32" help:"Tickets in a round, which is the most actors that can be used. It changes no result."`
+
+	Samples     config.File `placeholder:"FILE" group:"The fit" help:"Measurements to fit instead of simulating: a table of load, queue, blocking, delay_ms, packets_per_s and optionally packets."`
+	Decimal     string      `placeholder:"point|comma" group:"The fit" help:"Decimal mark in samples such as 1,234."`
+	Simulations int         `default:"1020" group:"The fit" help:"Simulations of one link, a fifth of which are held out."`
+	Packets     int         `default:"1000000" group:"The fit" help:"Packets in each."`
+	Margin      float64     `default:"0.002" group:"The fit" help:"Share by which a link's delay is taken to be longer, beyond five standard errors of the fit."`
+
+	survey   routing.Survey
+	measured []routing.Sample
+}
+
+// paperRange is the least that the paper's polynomial is fitted over. It is widened
+// only as far as the network needs, since a wider range makes a worse fit.
+var paperRange = routing.Range{LeastLoad: 0.05, MostLoad: 1.2, LeastQueue: 5, MostQueue: 50}
+
+func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
+	if err := check.First(
+		check.Between("--shards", t.Shards, 1, 1024), check.Between("--simulations", t.Simulations, 200, 20_000),
+		check.Between("--packets", t.Packets, 10_000, 1e9), check.Between("--margin", t.Margin, 0, 1),
+	); err != nil {
+		return err
+	}
+	if err := t.Scenario.Prepare(seeds, log); err != nil {
+		return err
+	}
+	t.survey = routing.Survey{Range: routing.Wide, Packets: t.Packets, Seed: seeds.Seed}
+	switch r := &t.survey.Range; {
+	case t.Samples.Path != "":
+		if t.measured, err = readSamples(t.Samples, t.Decimal, log); err != nil {
+			return err
+		}
+		*r = linkfit.Span(t.measured)
+	case t.Decimal != "":
+		return errors.New("--decimal needs --samples")
+	case t.Preset == "paper":
+		*r, t.survey.Even = paperRange, true
+		for _, l := range t.topology.links.Links {
+			if t.limits().Allow(l) {
+				r.MostLoad = min(max(r.MostLoad, l.Load), routing.Wide.MostLoad)
+				r.LeastQueue, r.MostQueue = min(r.LeastQueue, l.Queue), min(max(r.MostQueue, l.Queue), routing.Wide.MostQueue)
+			}
+		}
+	}
+	return t.topology.coveredBy(&linkfit.Model{Settings: t.settings(), Range: t.survey.Range}, t.limits())
+}
+
+func (t *trainer) settings() linkfit.Settings {
+	return linkfit.Settings{Plain: t.Preset == "paper", AnyQueue: t.measured == nil && !t.survey.Even, Margin: t.Margin}
+}
+
+func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
+	if err := t.keep(run.Folder); err != nil {
+		return nil, err
+	}
+	samples := t.measured
+	if samples == nil {
+		if samples, err = simulate(ctx, run, &surveySpec{t.survey, t.Simulations, t.Shards}); err != nil {
+			return nil, err
+		}
+		if err := run.Folder.Write(samplesFile, samplesText(samples)); err != nil {
+			return nil, err
+		}
+	}
+	p := policy{Format: format, Limits: t.limits(), Measured: t.measured != nil}
+	if p.Fit, err = linkfit.Fit(samples, t.survey.Range, t.settings(), run.Seed); err != nil {
+		return nil, fmt.Errorf("the supervised phase: %w", err)
+	}
+	run.Display.Log.Info(p.fitNote())
+
+	plan := p.method().Pose(t.topology.links, p.Limits)
+	if plan.Values, err = learn(ctx, run, &valuesSpec{plan.Problem, t.Shards}); err != nil {
+		return nil, err
+	}
+	return p.file(plan)
+}
+
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner routing
+  learner routing --network mesh.json --min-snr 23 --max-delay 10ms --out my-routing
+  learner routing --network mesh.json --samples measured.csv`
+}

@@ -1,0 +1,98 @@
+package routing
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/linkfit"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/series"
+)
+
+const maxSamples = 50_000
+
+// usualPackets weighs a sample that does not say how many it counted.
+const usualPackets = 100_000
+
+// The columns of a table of samples. The last is optional.
+var sampleColumns = []string{loadAttr, queueAttr, "blocking", "delay_ms", rateAttr, "packets"}
+
+// samplesText writes a table that --samples reads back, for a link that serves a packet a millisecond.
+func samplesText(samples []routing.Sample) []byte {
+	text := []byte(strings.Join(sampleColumns, ",") + "\n")
+	for _, s := range samples {
+		text = fmt.Appendf(text, "%g,%d,%g,%g,1000,%.0f\n", s.Load, s.Queue, s.Blocking, s.Delay, s.Packets)
+	}
+	return text
+}
+
+var percentage = regexp.MustCompile(`(?m)\d ?%"?([,;\t|]|\s*$)`)
+
+func readSamples(file config.File, decimal string, log hclog.Logger) (samples []routing.Sample, err error) {
+	if percentage.Match(file.Text) { // the reader would drop the sign
+		return nil, fmt.Errorf("%s has percentages: give load and blocking as plain shares, such as 0.05 for 5%%", file.Name())
+	}
+	table, err := series.Parse(file.Name(), file.Text, series.Options{TimeColumn: "none", SeriesBy: []string{"none"}, Interval: time.Second, Decimal: decimal})
+	if err != nil {
+		return nil, err
+	}
+	if table.Len() > maxSamples {
+		return nil, fmt.Errorf("%s has %d rows, past the limit of %d", file.Name(), table.Len(), maxSamples)
+	}
+	columns := make([][]float64, len(sampleColumns))
+	for c, want := range sampleColumns {
+		if i := slices.IndexFunc(table.Columns, func(column series.Column) bool { return letters(column.Name) == letters(want) }); i >= 0 {
+			columns[c] = table.Columns[i].Values
+		} else if columns[c] = slices.Repeat([]float64{usualPackets}, table.Len()); c < len(columns)-1 {
+			return nil, fmt.Errorf("%s has no column of numbers named %s; samples need %s", file.Name(), want, strings.Join(sampleColumns[:len(columns)-1], ", "))
+		}
+	}
+	for row := range table.Len() {
+		load, queue, blocking, delayMS, rate, packets := columns[0][row], columns[1][row], columns[2][row], columns[3][row], columns[4][row], columns[5][row]
+		if math.IsNaN(load+queue+blocking+delayMS+rate+packets) || load == 0 || packets == 0 {
+			continue
+		}
+		s := routing.Sample{Load: load, Queue: int(min(max(queue, 0), maxQueue)), Packets: packets, Blocking: blocking, Delay: delayMS * rate / 1000}
+		err := check.First(
+			check.Between("load", load, 1e-9, maxLoad), check.Between("queue", queue, 1, maxQueue), check.Between("blocking", blocking, 0, 1),
+			check.Between(rateAttr, rate, minRate, maxRate), check.Between("packets", packets, 1, 1e15),
+		)
+		if float64(s.Queue) != queue {
+			err = cmp.Or(err, fmt.Errorf("queue must be a whole number, not %g", queue))
+		} else if s.Delay < 0.1 || s.Delay > 100*queue {
+			err = cmp.Or(err, fmt.Errorf("delay_ms of %g is not that of %d places at %g packets a second: give plain milliseconds, with the time of service", delayMS, s.Queue, rate))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s, sample %d: %w", file.Name(), row+1, err)
+		}
+		samples = append(samples, s)
+	}
+	if len(samples) < linkfit.LeastSamples {
+		return nil, fmt.Errorf("%s has %d whole samples, and a fit needs %d", file.Name(), len(samples), linkfit.LeastSamples)
+	}
+	if skipped := table.Len() - len(samples); skipped > 0 {
+		log.Info(report.Printable(fmt.Sprintf("%s: samples with an empty cell or no traffic, left out: %d", file.Name(), skipped)))
+	}
+	return samples, nil
+}
+
+// letters makes "Delay (ms)" and "delay_ms" one name.
+func letters(name string) string {
+	return strings.Map(func(r rune) rune {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}

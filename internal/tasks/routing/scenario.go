@@ -1,0 +1,113 @@
+package routing
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// Where a run folder keeps its completed scenario.
+const (
+	networkFile = "scenario/network.json"
+	flowsFile   = "scenario/flows.jsonl"
+	samplesFile = "scenario/samples.csv"
+)
+
+// A Scenario is a network, its limits and its flows. What no file gives is generated.
+type Scenario struct {
+	Network  config.File   `placeholder:"FILE" help:"A topology or a mesh. The attributes that it lacks are filled in."`
+	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
+	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
+	MaxDelay time.Duration `default:"20ms" help:"Longest mean delay of a route."`
+	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" help:"Flows to send through the network, a line of JSON each. Default: up to 50 light ones."`
+	Trials   Trials        `embed:"" group:"The packet simulation"`
+
+	topology *topology
+	flows    []routing.Flow
+	seed     uint64
+	own      *rival.Rival // or nil
+
+	plan *routing.Plan // the policy's, once it has been evaluated
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func (s *Scenario) limits() routing.Limits {
+	return routing.Limits{MinSNRdB: s.MinSNR, MaxDelayMS: milliseconds(s.MaxDelay)}
+}
+
+func checkLimits(l routing.Limits) error {
+	maxDelay := time.Duration(math.Round(l.MaxDelayMS * float64(time.Millisecond)))
+	return check.First(check.Between("--min-snr", l.MinSNRdB, -100, 200), check.Above("--max-delay", maxDelay, 0, time.Hour))
+}
+
+// Prepare implements task.Evaluator.
+func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
+	if err := check.First(checkLimits(s.limits()), check.Between("--nodes", s.Nodes, 2, maxNodes), s.Trials.check()); err != nil {
+		return err
+	}
+	if s.seed = seeds.ScenarioSeed; s.Network.Path == "" {
+		s.topology, err = generate(s.Nodes, s.seed)
+	} else {
+		s.topology, err = readTopology(s.Network.Name(), s.Network.Text)
+	}
+	if err != nil {
+		return err
+	}
+	given := new(flowSet)
+	if s.Flows.Path == "" {
+		given.flows = s.lightFlows()
+	} else if given, err = readFlows(s.Flows, s.topology); err != nil {
+		return err
+	}
+	s.flows = given.flows
+	s.topology.tell(log, given.notes()...)
+	return nil
+}
+
+// lightFlows each take about a fiftieth of a typical link.
+func (s *Scenario) lightFlows() []routing.Flow {
+	n, limits := s.topology.links, s.limits()
+	links := slices.DeleteFunc(slices.Clone(n.Links), func(l routing.Link) bool { return !limits.Allow(l) })
+	if len(links) == 0 {
+		return nil
+	}
+	slices.SortFunc(links, func(a, b routing.Link) int { return cmp.Compare(a.PacketsPerS, b.PacketsPerS) })
+	return routing.RandomFlows(n, limits, min(n.Nodes, 50), links[len(links)/2].PacketsPerS/50, random.New(s.seed, "flows"))
+}
+
+// tell logs how the network was read, and then some more.
+func (t *topology) tell(log hclog.Logger, more ...string) {
+	for _, note := range t.notes {
+		log.Info(report.Printable(t.name + ": " + note))
+	}
+	for _, note := range more {
+		log.Info(report.Printable(note))
+	}
+}
+
+func (s *Scenario) keep(folder *runfolder.Folder) error {
+	var text bytes.Buffer
+	if err := s.topology.WriteJSON(&text); err != nil {
+		return err
+	}
+	var lines []byte
+	p := newPrinter(s.topology)
+	for _, flow := range s.flows {
+		lines = append(appendNumber(p.appendPair(lines, flow.Source, flow.Target), `,"packets_per_s":`, flow.PacketsPerS), "}\n"...)
+	}
+	return cmp.Or(folder.Write(networkFile, text.Bytes()), folder.Write(flowsFile, lines))
+}

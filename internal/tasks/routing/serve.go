@@ -1,0 +1,136 @@
+package routing
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/serve"
+)
+
+// maxServedNodes bounds an answer that has every pair.
+const maxServedNodes = 250
+
+// server implements task.Server.
+type server struct {
+	Use `embed:""`
+
+	desk desk
+	plan *routing.Plan // of the desk's network, if it has one
+}
+
+// A request changes what it names, for itself alone.
+type request struct {
+	Network    json.RawMessage `json:"network,omitzero" help:"A network in any of the JSON formats. Default: the server's."`
+	Pairs      []pair          `json:"pairs,omitzero" help:"Pairs to route, which add no load. Default: all."`
+	Flows      []flowLine      `json:"flows,omitzero" help:"Flows to route instead, with the load that they add."`
+	MinSNRdB   *float64        `json:"min_snr_db,omitzero" range:"-100,200"`
+	MaxDelayMS *float64        `json:"max_delay_ms,omitzero" range:"1e-6,3.6e6"`
+}
+
+type reply struct {
+	Routes []json.RawMessage `json:"routes,omitzero"`
+	Tables []json.RawMessage `json:"tables,omitzero"`
+	Notes  []string          `json:"notes,omitzero"`
+}
+
+func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) (_ []serve.Endpoint, err error) {
+	if s.desk, err = s.open(run, file); err != nil {
+		return nil, err
+	}
+	d, example := &s.desk, request{Pairs: []pair{{"a", "b"}}}
+	if t := d.topology; t == nil {
+		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, d.Fit.Range.LeastLoad, d.Fit.Range.MostQueue)
+		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
+	} else {
+		if s.plan, err = d.plan(context.Background(), d.method, t.links, d.limits); err != nil {
+			return nil, err
+		}
+		example.Pairs[0] = pair{nodeName(t.Nodes[0].ID), nodeName(t.Nodes[1].ID)}
+		t.tell(log, t.faults(d.limits)...)
+	}
+	handler := func(tables bool) serve.Handler[request, reply] {
+		return func(ctx context.Context, r *request) (reply, error) { return s.reply(ctx, r, tables) }
+	}
+	return []serve.Endpoint{
+		serve.Post("/route", "Route pairs or flows. One without a route has a null path, and the reason.", example, handler(false)),
+		serve.Post("/tables", "The same routes, as a forwarding table for each node.", example, handler(true)),
+	}, nil
+}
+
+func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, error) {
+	d, plan := s.desk, s.plan
+	if r.MinSNRdB != nil {
+		d.limits.MinSNRdB = *r.MinSNRdB
+	}
+	if r.MaxDelayMS != nil {
+		d.limits.MaxDelayMS = *r.MaxDelayMS
+	}
+	var read []string
+	if r.Network != nil && string(r.Network) != "null" {
+		t, err := readTopology("the network", r.Network)
+		if err != nil {
+			return reply{}, message.Errorf("network", "cannot be used: %v", err)
+		}
+		d.topology, read = t, t.notes
+	} else if d.topology == nil {
+		return reply{}, message.Errorf("network", "is missing, and the server was started without one")
+	}
+	if d != s.desk {
+		if err := d.covered(); err != nil {
+			return reply{}, message.Errorf("network", "cannot be used: %v", err)
+		}
+		plan = nil
+	}
+	a, err := d.answerRequest(ctx, r, plan)
+	if err != nil {
+		return reply{}, err
+	}
+	objects := []json.RawMessage{}
+	notes := d.write(a, view{tables, func(*routing.Route) bool { return true }}, func(object []byte) { objects = append(objects, slices.Clone(object)) })
+	if tables {
+		return reply{Tables: objects, Notes: slices.Concat(read, notes)}, nil
+	}
+	return reply{Routes: objects, Notes: slices.Concat(read, notes)}, nil
+}
+
+// answerRequest makes the plan if it is nil and is needed.
+func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan) (_ answer, err error) {
+	switch t := d.topology; {
+	case r.Flows != nil && r.Pairs != nil:
+		return answer{}, message.Errorf("flows", `cannot be given with "pairs"`)
+	case r.Flows != nil:
+		flows := new(flowSet)
+		for i := range r.Flows {
+			if err := flows.add(t, fmt.Sprintf("flows[%d].", i), &r.Flows[i]); err != nil {
+				return answer{}, err
+			}
+		}
+		return d.routeFlows(ctx, flows)
+	case r.Pairs == nil && len(t.Nodes) > maxServedNodes:
+		return answer{}, message.Errorf("pairs", "is needed on a network of more than %d nodes", maxServedNodes)
+	}
+	if plan == nil {
+		if plan, err = d.plan(ctx, d.method, d.topology.links, d.limits); err != nil {
+			return answer{}, err
+		}
+	}
+	if r.Pairs == nil {
+		return forPairs(plan.Routes()), nil
+	}
+	var routes []*routing.Route
+	for i, p := range r.Pairs {
+		source, target, err := d.topology.ends(fmt.Sprintf("pairs[%d].", i), p)
+		if err != nil {
+			return answer{}, err
+		}
+		routes = append(routes, new(plan.Route(source, target)))
+	}
+	return forPairs(slices.Values(routes)), nil
+}

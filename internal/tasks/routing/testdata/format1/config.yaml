@@ -1,0 +1,17 @@
+format: 1
+task: routing
+seed: 1
+scenario-seed: 1
+nodes: 12
+min-snr: 23
+max-delay: 4ms
+trials: 1
+radios: 8
+top-speed: 20
+congestion: 0.1
+burst: 3
+preset: default
+shards: 128
+simulations: 510
+packets: 500000
+margin: 0.002

@@ -1,0 +1,168 @@
+package routing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/report"
+)
+
+// Trials are the settings of the packet simulation.
+type Trials struct {
+	Trials     int     `default:"10" help:"Trials of each kind. 0 skips the simulation."`
+	Radios     int     `default:"45" help:"Nodes, and flows, in the generated fields of the still and moving trials."`
+	TopSpeed   float64 `default:"20" help:"Top speed of a moving node, in m/s."`
+	Congestion float64 `default:"0.1" help:"Share of the packets that fewest-hops should lose in those, which sets the flows' rates."`
+	Burst      float64 `default:"3" help:"Every second flow sends bursts at this many times its mean rate. 1 makes all Poisson."`
+}
+
+func (t Trials) check() error {
+	return check.First(
+		check.Between("--trials", t.Trials, 0, 1000), check.Between("--radios", t.Radios, 5, 200), check.Between("--top-speed", t.TopSpeed, 0, 100),
+		check.Between("--congestion", t.Congestion, 0.001, 0.5), check.Between("--burst", t.Burst, 1, 100),
+	)
+}
+
+// A trial lasts trialSeconds, or less if it would send more than so many packets
+// of flows, or if all the links together would be offered so many of their own.
+const trialSeconds, flowPackets, linkPackets = 10, 5e5, 2e7
+
+// An arena is a kind of trial.
+type arena struct {
+	name  string
+	ids   []string
+	trial func(ctx context.Context, i int) (*routing.Trial, error)
+}
+
+func (s *Scenario) arenas(p *policy) (arenas []arena) {
+	var sent, own float64
+	for _, flow := range s.flows {
+		sent += flow.PacketsPerS
+	}
+	for _, l := range s.topology.links.Links {
+		own += float64(2 * l.Load * l.PacketsPerS)
+	}
+	if sent > 0 {
+		arenas = append(arenas, arena{"network", s.topology.ids(), func(_ context.Context, i int) (*routing.Trial, error) {
+			seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
+			return &routing.Trial{Network: s.topology.links, Flows: s.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
+		}})
+	}
+	if p.Fit.Covers(0, routing.LeastQueue) != nil || p.Fit.Covers(0, routing.MostQueue) != nil {
+		return arenas
+	}
+	var ids []string
+	for i := range s.Trials.Radios {
+		ids = append(ids, radioID(i))
+	}
+	field := func(topSpeed float64) func(context.Context, int) (*routing.Trial, error) {
+		return func(ctx context.Context, i int) (*routing.Trial, error) {
+			seed := uint64(random.New(s.seed, "field", i))
+			t := &routing.Trial{Field: routing.Field{Nodes: len(ids), TopSpeed: topSpeed, Seed: seed}, Burst: s.Trials.Burst, Seconds: trialSeconds, Seed: seed}
+			t.Flows = routing.RandomFlows(t.Field.Network(t.Field.Places(0)), s.limits(), len(ids), 600, random.New(seed, "flows"))
+			hops := routing.Controller{Method: routing.Method{Model: routing.Exact{}, Aim: routing.FewestHops}, Limits: s.limits()}
+			return t, t.Congest(ctx, s.limits(), s.Trials.Congestion, hops.Paths)
+		}
+	}
+	return append(arenas, arena{"still", ids, field(0)}, arena{"moving", ids, field(s.Trials.TopSpeed)})
+}
+
+var trialColumns = []report.Column{
+	{Key: "loss", Title: "lost", Decimals: 2, Percent: true},
+	{Key: "loss_to_fewest_hops", Title: "× fewest-hops'", Decimals: 2},
+	{Key: "unrouted", Title: "for want of a route", Decimals: 2, Percent: true},
+	{Key: "lost_or_late", Title: "lost or late", Decimals: 2, Percent: true},
+	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2},
+	{Key: "moves", Title: "moves", Decimals: 1},
+}
+
+// simulate returns the table of the packet simulation, or nil if there is none.
+func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, error) {
+	if s.Trials.Trials == 0 {
+		return nil, nil
+	}
+	table := &report.Table{Columns: trialColumns, Heading: "trial", Title: fmt.Sprintf("Flows sent packet by packet, in %d trials of each kind", s.Trials.Trials)}
+	var names []string
+	for _, m := range p.methods() {
+		names = append(names, m.Name)
+	}
+	if s.own != nil && !s.own.IsFile() {
+		names = append(names, report.Own)
+	}
+	for _, a := range s.arenas(p) {
+		outcomes, errs := make([][]routing.Outcome, s.Trials.Trials), make([]error, s.Trials.Trials)
+		parallel.For(len(outcomes), func(i int) { outcomes[i], errs[i] = s.play(ctx, p, a, i) })
+		if err := cmp.Or(errs...); err != nil {
+			return nil, err
+		}
+		if outcomes = slices.DeleteFunc(outcomes, func(o []routing.Outcome) bool { return o[0].Sent == 0 }); len(outcomes) == 0 {
+			continue
+		}
+		block := report.Table{Columns: trialColumns}
+		for m, name := range names {
+			figures := trialFigures(outcomes, m, slices.Index(names, fewestHops))
+			block.Rows = append(block.Rows, report.Row{Method: name, Figures: figures})
+			table.Rows = append(table.Rows, report.Row{Method: a.name + ": " + name, Figures: figures})
+		}
+		table.Notes = append(table.Notes, a.name+": "+block.Verdict(report.Contest{Key: "loss", Measure: "loss", Except: []string{closedForm}}))
+	}
+	if table.Rows == nil {
+		return nil, nil
+	}
+	table.Notes = append(table.Notes,
+		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
+			len(s.flows), s.Trials.Radios, s.Trials.TopSpeed),
+		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay.",
+		"The late packets are those of the flows whose mean delay was over the limit.",
+		"",
+	)
+	return table, nil
+}
+
+// play returns each method's outcome in one trial.
+func (s *Scenario) play(ctx context.Context, p *policy, a arena, i int) (outcomes []routing.Outcome, err error) {
+	trial, err := a.trial(ctx, i)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range p.methods() {
+		o, err := trial.Run(ctx, s.limits(), (&routing.Controller{Method: m, Limits: s.limits()}).Paths)
+		if err != nil {
+			return nil, err
+		}
+		outcomes = append(outcomes, o)
+	}
+	if s.own != nil && !s.own.IsFile() {
+		err = s.consult(ctx, a.ids, func(ctx context.Context, steer routing.Steer) error {
+			o, err := trial.Run(ctx, s.limits(), steer)
+			outcomes = append(outcomes, o)
+			return err
+		})
+	}
+	return outcomes, err
+}
+
+func trialFigures(outcomes [][]routing.Outcome, m, hops int) []report.Estimate {
+	mean := func(figure func(routing.Outcome) float64) report.Estimate {
+		return report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return figure(o[m]) })
+	}
+	loss, base, ratio := mean(routing.Outcome.Loss), report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return o[hops].Loss() }), report.Missing
+	if m != hops && base.Value > 0 { // a ratio of paired means, whose interval is by the delta method
+		ratio.Value = loss.Value / base.Value
+		ratio.Margin = report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return o[m].Loss() - float64(ratio.Value*o[hops].Loss()) }).Margin / base.Value
+	}
+	plain := func(e report.Estimate) report.Estimate { return report.Exactly(e.Value) }
+	return []report.Estimate{
+		loss, ratio,
+		plain(mean(func(o routing.Outcome) float64 { return float64(o.Dropped) / float64(o.Sent) })),
+		mean(func(o routing.Outcome) float64 { return o.Loss() + float64(o.Late)/float64(o.Sent) }),
+		mean(func(o routing.Outcome) float64 { return o.DelayMS }),
+		plain(mean(func(o routing.Outcome) float64 { return float64(o.Moves) })),
+	}
+}
