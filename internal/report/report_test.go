@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -45,7 +46,8 @@ func TestASweepPairsItsSeeds(t *testing.T) {
 		Text   []string   `xml:"text"`
 		Circle []struct{} `xml:"circle"`
 	}
-	if err := xml.Unmarshal(table.Plot(0), &svg); err != nil || len(svg.Circle) != 2 || !slices.Contains(svg.Text, "x=<b>") {
+	plot, err := table.Plot(0)
+	if err := errors.Join(err, xml.Unmarshal(plot, &svg)); err != nil || len(svg.Circle) != 2 || !slices.Contains(svg.Text, "x=<b>") {
 		t.Error(err, svg)
 	}
 }

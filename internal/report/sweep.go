@@ -27,9 +27,13 @@ type SweepRun struct {
 	Table         *Table
 }
 
+func (t *Table) column(key string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Key == key })
+}
+
 // Figure returns the value under a key in one of a table's rows, or NaN.
 func (t *Table) Figure(row int, key string) float64 {
-	if i := slices.IndexFunc(t.Columns, func(c Column) bool { return c.Key == key }); i >= 0 {
+	if i := t.column(key); i >= 0 {
 		return t.Rows[row].Figures[i].Value
 	}
 	return math.NaN()
@@ -83,7 +87,7 @@ func (s *Sweep) CSV() []byte {
 	header := append(s.Flags(), "seed", "method")
 	columns := s.Runs[0].Table.Columns
 	for _, c := range columns {
-		header = append(header, c.Key)
+		header = append(header, Cell(c.Key))
 	}
 	lines := [][]string{append(header, "weights_sha256", "run")}
 	for _, run := range s.Runs {
@@ -93,7 +97,7 @@ func (s *Sweep) CSV() []byte {
 				_, value, _ := strings.Cut(setting, "=")
 				line = append(line, Cell(value))
 			}
-			line = append(line, strconv.FormatUint(run.Seed, 10), row.Method)
+			line = append(line, strconv.FormatUint(run.Seed, 10), Cell(row.Method))
 			for _, c := range columns {
 				line = append(line, strings.TrimSuffix(strconv.FormatFloat(run.Table.Figure(i, c.Key), 'g', -1, 64), "NaN"))
 			}

@@ -1,0 +1,197 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A chart's marks are drawn in a square of this side, which the browser stretches
+// to the space that there is. Its words are placed by percentages, and so keep their size.
+const side = 1000
+
+// buckets is how many stretches a long series is cut into, about one for two pixels.
+const buckets = 480
+
+type chartView struct {
+	XTitle, YTitle string
+	X, Y           ruler
+	Gutter         int // letters in the longest label of Y
+	Series         []seriesView
+	Limits         []tick
+	Legend         []swatch
+}
+
+type seriesView struct{ Name, Class, Fill, Line, Dots string }
+
+// A swatch is an entry in a legend.
+type swatch struct{ Name, Class string }
+
+// colours is how many the style sheet has. Later names repeat them, with dashes.
+const colours = 8
+
+// A palette gives each name a colour, in the order of asking.
+type palette map[string]int
+
+func (p palette) class(name string) string {
+	if _, known := p[name]; !known {
+		p[name] = len(p)
+	}
+	if p[name] >= colours {
+		return fmt.Sprint("dashed c", p[name]%colours)
+	}
+	return fmt.Sprint("c", p[name])
+}
+
+func (s *Series) length() int { return max(len(s.Y), len(s.Low)) }
+
+func (s *Series) x(i int) float64 {
+	if s.X == nil {
+		return float64(i)
+	}
+	return s.X[i]
+}
+
+func (s *Series) check() error {
+	for _, figures := range [][]float64{s.X, s.Y, s.Low, s.High} {
+		if len(figures) != 0 && len(figures) != s.length() || len(s.Low) != len(s.High) || s.X != nil && len(s.X) != s.length() {
+			return fmt.Errorf("the lists of series %q differ in length", s.Name)
+		}
+	}
+	return nil
+}
+
+func (c *Chart) view(p palette) (*chartView, error) {
+	var xs, ys span
+	for _, s := range c.Series {
+		if err := s.check(); err != nil {
+			return nil, err
+		}
+		for i := range s.length() {
+			xs.add(s.x(i))
+		}
+		for _, figures := range [][]float64{s.Y, s.Low, s.High} {
+			ys.add(figures...)
+		}
+	}
+	for _, limit := range c.Limits {
+		ys.add(limit.Y)
+	}
+	scatter := slices.ContainsFunc(c.Series, func(s Series) bool { return s.Mark == Dots })
+	v := &chartView{XTitle: c.X.title(xs), YTitle: c.Y.title(ys), X: c.X.fit(xs, 7, scatter), Y: c.Y.fit(ys, 5, true)}
+	for _, t := range v.Y.Ticks {
+		v.Gutter = max(v.Gutter, utf8.RuneCountInString(t.Label))
+	}
+	for _, limit := range c.Limits {
+		if finite(limit.Y) {
+			v.Limits = append(v.Limits, tick{v.Y.share(limit.Y), limit.Name})
+		}
+	}
+	var backdrops []seriesView
+	for _, s := range c.Series {
+		drawn := v.draw(&s)
+		if s.Backdrop {
+			drawn.Class = "grey"
+			backdrops = append(backdrops, drawn)
+		} else {
+			drawn.Class = p.class(s.Name)
+			v.Series = append(v.Series, drawn)
+		}
+		if key := (swatch{s.Name, drawn.Class}); s.Name != "" && !slices.Contains(v.Legend, key) {
+			v.Legend = append(v.Legend, key)
+		}
+	}
+	v.Series = append(v.Series, backdrops...)
+	slices.Reverse(v.Series) // so that the first is on top
+	return v, nil
+}
+
+// A point is in a drawing's own units, with y downwards.
+type point struct{ X, Y float64 }
+
+func (p point) String() string { return fmt.Sprint(math.Round(10*p.X)/10, math.Round(10*p.Y)/10) }
+
+// path joins some points. One alone becomes a dot, as the lines have round ends.
+func path(points []point) string {
+	words := make([]string, len(points))
+	for i, p := range points {
+		words[i] = p.String()
+	}
+	if len(points) == 1 {
+		return "M" + words[0] + "h.01"
+	}
+	return "M" + strings.Join(words, " ")
+}
+
+func (v *chartView) at(x, y float64) point {
+	within := func(share float64) float64 { return side * max(0, min(share, 1)) }
+	return point{within(v.X.share(x)), side - within(v.Y.share(y))}
+}
+
+func (v *chartView) draw(s *Series) seriesView {
+	var fill, line, dots strings.Builder
+	lows := v.outline(s, s.Low, s.High, func(least, _ int) []int { return []int{least} })
+	highs := v.outline(s, s.High, s.Low, func(_, most int) []int { return []int{most} })
+	for i := range lows {
+		slices.Reverse(lows[i])
+		fill.WriteString(path(append(highs[i], lows[i]...)) + "z")
+	}
+	if s.Mark == Dots {
+		drawn := map[point]bool{} // so that a million cost no more than the pixels that they cover
+		for i, y := range s.Y {
+			p := v.at(s.x(i), y)
+			if cell := (point{math.Round(p.X / 4), math.Round(p.Y / 8)}); finite(y) && finite(s.x(i)) && !drawn[cell] {
+				drawn[cell] = true
+				dots.WriteString(path([]point{p}))
+			}
+		}
+		return seriesView{Name: s.Name, Fill: fill.String(), Dots: dots.String()}
+	}
+	for _, points := range v.outline(s, s.Y, s.Y, func(least, most int) []int { return slices.Compact([]int{min(least, most), max(least, most)}) }) {
+		if len(points) == 1 {
+			dots.WriteString(path(points))
+			continue
+		}
+		line.WriteString(path(points))
+		if s.Mark == Area {
+			fill.WriteString(path(append(points, point{points[len(points)-1].X, side}, point{points[0].X, side})) + "z")
+		}
+	}
+	return seriesView{Name: s.Name, Fill: fill.String(), Line: line.String(), Dots: dots.String()}
+}
+
+// outline returns the runs of one of a series' lists, in which neither it nor its partner has a
+// gap. From each bucket it takes the points that choose names, given its least and its greatest.
+func (v *chartView) outline(s *Series, figures, partner []float64, choose func(least, most int) []int) (runs [][]point) {
+	known := func(i int) bool { return finite(s.x(i)) && finite(figures[i]) && finite(partner[i]) }
+	width, broken := (len(figures)+buckets-1)/buckets, true
+	for from := 0; from < len(figures); from += width {
+		least, most := -1, -1
+		for i := from; i < min(from+width, len(figures)); i++ {
+			if known(i) && (least < 0 || figures[i] < figures[least]) {
+				least = i
+			}
+			if known(i) && (most < 0 || figures[i] > figures[most]) {
+				most = i
+			}
+		}
+		if least < 0 {
+			broken = true
+			continue
+		}
+		if broken {
+			runs, broken = append(runs, nil), false
+		}
+		run := &runs[len(runs)-1]
+		for _, i := range choose(least, most) {
+			p := v.at(s.x(i), figures[i])
+			if s.Mark == Steps && len(*run) > 0 && (*run)[len(*run)-1].Y != p.Y {
+				*run = append(*run, point{p.X, (*run)[len(*run)-1].Y})
+			}
+			*run = append(*run, p)
+		}
+	}
+	return runs
+}

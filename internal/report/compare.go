@@ -1,0 +1,125 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Compare returns one page for several runs of a task.
+func Compare(runs []*Run) ([]byte, error) {
+	differences := differences(runs)
+	p := &page{Task: runs[0].Task, Name: fmt.Sprintf("%d runs", len(runs)), Verdict: []string{headline(len(runs), differences)}}
+	colours := palette{}
+	var each []section
+	for _, run := range runs {
+		colours.class(run.Name)
+		p.Verdict = append(p.Verdict, run.Name+": "+strings.Join(run.verdict(), " "))
+		if tables, pictures := run.Results.sections(); tables != nil {
+			each = append(each, section{Title: run.Name, Folded: true, Sections: append(tables, pictures...)})
+		}
+	}
+	if models := models(runs); len(models.Rows) > 0 {
+		p.Sections = []section{{Title: "The trained models", Small: true, Tables: []tableView{models.view()}, Figures: models.plots(), Notes: models.Notes}}
+	}
+	if len(differences.Rows) > 0 {
+		p.Sections = append(p.Sections, section{Title: "Settings that differ", Tables: []tableView{differences}})
+	}
+	if p.Sections = append(p.Sections, curves(runs, colours)...); len(each) > 0 {
+		p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Sections: each})
+	}
+	return p.render()
+}
+
+func headline(runs int, differences tableView) string {
+	const named = 4
+	var names []string
+	for _, row := range differences.Rows {
+		names = append(names, row.Name)
+	}
+	if len(names) > named {
+		names = append(names[:named-1], fmt.Sprintf("%d more settings", len(names)-named+1))
+	}
+	if len(names) == 0 {
+		return fmt.Sprintf("These %d runs have the same settings.", runs)
+	}
+	list := strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
+	return fmt.Sprintf("These %d runs differ in %s.", runs, strings.TrimPrefix(list, " and "))
+}
+
+// differences has a row for each setting that is not the same in every run.
+func differences(runs []*Run) tableView {
+	v := tableView{Head: []string{"setting"}, Words: true}
+	for i, run := range runs {
+		v.Head = append(v.Head, run.Name)
+		for _, s := range run.Settings {
+			at := slices.IndexFunc(v.Rows, func(r rowView) bool { return r.Name == s.Name })
+			if at < 0 {
+				at, v.Rows = len(v.Rows), append(v.Rows, rowView{Name: s.Name, Cells: slices.Repeat([]cell{{Value: "-"}}, len(runs))})
+			}
+			v.Rows[at].Cells[i].Value = cmp.Or(s.Value, "-")
+		}
+	}
+	v.Rows = slices.DeleteFunc(v.Rows, func(r rowView) bool { return len(slices.Compact(slices.Clone(r.Cells))) == 1 })
+	return v
+}
+
+// models has the first row of each run's table, under every column that any of them has.
+func models(runs []*Run) *Table {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Results == nil })
+	t := &Table{Heading: "run", Notes: []string{"± is each run's own 95% interval, which does not cover the luck of its training seed."}}
+	for _, run := range runs {
+		for _, c := range run.Results.Table.Columns {
+			if t.column(c.Key) < 0 {
+				t.Columns = append(t.Columns, c)
+			}
+		}
+	}
+	alike := true
+	for _, run := range runs {
+		own := run.Results.Table
+		row := Row{Method: run.Name, Settings: own.Rows[0].Method, Figures: slices.Repeat([]Estimate{Missing}, len(t.Columns))}
+		for i, c := range own.Columns {
+			row.Figures[t.column(c.Key)] = own.Rows[0].Figures[i]
+		}
+		t.Title, t.Rows, alike = own.Title, append(t.Rows, row), alike && run.test() == runs[0].test()
+	}
+	if !alike {
+		t.Title = "These runs were not all scored on the same test, so compare each with its own baselines, below."
+	}
+	return t
+}
+
+// Inputs is the name of a Setting that stands for the contents of a run's input files.
+const Inputs = "inputs"
+
+// test is the same for runs that were scored on the same inputs.
+func (r *Run) test() string {
+	test := r.Results.Table.Title
+	for _, s := range r.Settings {
+		if s.Name == Inputs || s.Name == "scenario-seed" || s.Name == "test-from" && s.Value != "" {
+			test += "\n" + s.Value
+		}
+	}
+	return test
+}
+
+// Page shows the sweep's table, and a plot of each column.
+func (s *Sweep) Page(task, name string) ([]byte, error) {
+	t := s.Table()
+	main := section{Title: "The trained models", Small: true, Tables: []tableView{t.view()}, Figures: t.plots(), Notes: t.Notes}
+	p := &page{Task: task, Name: name, Sections: []section{main}}
+	p.Verdict = []string{fmt.Sprintf("A sweep of %d runs over %s.", len(s.Runs), strings.Join(append(s.Flags(), "seed"), ", "))}
+	if t.Details != nil {
+		p.Sections = append(p.Sections, section{Title: "Differences", Tables: []tableView{t.Details.view()}})
+	}
+	verdicts := tableView{Head: []string{"run", "verdict"}, Words: true}
+	for _, run := range s.Runs {
+		verdict, _ := run.Table.verdict()
+		name := strings.Join(append(slices.Clone(s.Settings[run.Combination]), fmt.Sprint("seed=", run.Seed)), " ")
+		verdicts.Rows = append(verdicts.Rows, rowView{Name: name, Cells: []cell{{Value: strings.Join(verdict, " ")}}})
+	}
+	p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Tables: []tableView{verdicts}})
+	return p.render()
+}

@@ -1,0 +1,251 @@
+package report
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+const (
+	colouredRoutes = 6
+	shades         = 5    // of load, beside none
+	maxDrawnNodes  = 5000 // beyond which there is nothing to see
+	mapMargin      = 40
+)
+
+type networkView struct {
+	Height, Radius, RouteWidth float64
+	Links                      []stroke // one for each shade
+	Others                     string   // the routes without a colour
+	Routes                     []routeView
+	Nodes                      []nodeView
+	Labels                     []labelSet
+	Legend                     []swatch
+	NodeLoad, LinkLoad, Note   string
+}
+
+type stroke struct {
+	Path  string
+	Shade int
+	Width float64
+}
+
+type routeView struct {
+	Name, Class, Path string
+	Arrow             string // at its end
+	Stops             []ring
+}
+
+// A ring goes around a node where a chain's functions run.
+type ring struct {
+	point
+	Radius float64
+}
+
+type nodeView struct {
+	point
+	Title, Square string
+	Shade         int
+}
+
+// A labelSet is the names that fit at one size of type. The style sheet shows the set that suits the screen.
+type labelSet struct {
+	Class  string
+	Size   float64
+	Labels []label
+}
+
+type label struct {
+	point
+	Text string
+}
+
+func (n *Network) check() error {
+	var used []int
+	for _, l := range n.Links {
+		used = append(used, l.Source, l.Target)
+	}
+	for _, r := range n.Routes {
+		used = append(used, r.Nodes...)
+		for _, s := range r.Stops {
+			used = append(used, s.Node)
+		}
+	}
+	switch {
+	case len(n.Nodes) == 0 || len(n.Nodes) > maxDrawnNodes:
+		return fmt.Errorf("the network has %d nodes, and a map shows 1 to %d", len(n.Nodes), maxDrawnNodes)
+	case slices.ContainsFunc(used, func(i int) bool { return i < 0 || i >= len(n.Nodes) }):
+		return errors.New("a link or a route names a node that the network lacks")
+	}
+	return nil
+}
+
+// shade is 0 for no load, and otherwise from 1 to shades.
+func shade(load float64, meaning string) int {
+	if meaning == "" || !(load > 0) {
+		return 0
+	}
+	return int(math.Ceil(shades * min(load, 1)))
+}
+
+func (n *Network) view() (*networkView, error) {
+	if err := n.check(); err != nil {
+		return nil, err
+	}
+	const width, tallest = side - 2*mapMargin, 680
+	at, note := n.layout()
+	v := &networkView{Radius: max(2.5, min(52/math.Sqrt(float64(len(at))), 11)), NodeLoad: n.NodeLoad, LinkLoad: n.LinkLoad, Note: note}
+	v.RouteWidth = max(2.6, v.Radius/3)
+	fitInto(at, width, tallest)
+	separate(at, 3.2*v.Radius)
+	v.Height = math.Ceil(fitInto(at, width, tallest)) + 2*mapMargin
+	for i := range at {
+		at[i] = at[i].plus(point{mapMargin, mapMargin})
+	}
+
+	var links [shades + 1]strings.Builder
+	for _, l := range n.Links {
+		links[shade(l.Load, n.LinkLoad)].WriteString(path([]point{at[l.Source], at[l.Target]}))
+	}
+	for s := range links {
+		if links[s].Len() > 0 {
+			v.Links = append(v.Links, stroke{links[s].String(), s, max(0.8, v.Radius/7) * (1 + float64(s)/2)})
+		}
+	}
+	reach := v.route(n, at)
+	for i, node := range n.Nodes {
+		drawn := nodeView{point: at[i], Title: node.Name, Shade: shade(node.Load, n.NodeLoad)}
+		if n.NodeLoad != "" && finite(node.Load) {
+			drawn.Title += fmt.Sprintf(": %.0f%%", 100*node.Load)
+		}
+		if r := v.Radius; node.Key {
+			drawn.Square = fmt.Sprintf("M%vh%.1[2]fv%.1[2]fh-%.1[2]fz", at[i].minus(point{r, r}), 2*r)
+		}
+		v.Nodes = append(v.Nodes, drawn)
+	}
+	for _, set := range []labelSet{{Class: "wide", Size: 13}, {Class: "medium", Size: 19}, {Class: "narrow", Size: 30}} {
+		set.Labels = v.label(n, at, reach, set.Size)
+		v.Labels = append(v.Labels, set)
+	}
+	return v, nil
+}
+
+// route draws the routes, and returns how far each node's marks then reach.
+func (v *networkView) route(n *Network, at []point) (reach []float64) {
+	reach = slices.Repeat([]float64{v.Radius}, len(at))
+	lanes, others := map[[2]int]int{}, map[[2]int]bool{}
+	var thin strings.Builder
+	for k, r := range n.Routes {
+		walk := slices.Compact(slices.Clone(r.Nodes))
+		var points []point
+		for i := 1; i < len(walk); i++ {
+			link := [2]int{min(walk[i-1], walk[i]), max(walk[i-1], walk[i])}
+			along := at[link[1]].minus(at[link[0]])
+			if k >= colouredRoutes {
+				if !others[link] {
+					thin.WriteString(path([]point{at[link[0]], at[link[1]]}))
+				}
+				others[link] = true
+				continue
+			}
+			// The lanes of a link go 0, 1, −1, 2, −2... from its middle.
+			lane := float64((lanes[link]+1)/2*(lanes[link]%2*2-1)) * v.RouteWidth * 1.15
+			aside := point{-along.Y, along.X}.times(lane / max(along.length(), 1e-9))
+			points = append(points, at[walk[i-1]].plus(aside), at[walk[i]].plus(aside))
+			lanes[link]++
+		}
+		if k >= colouredRoutes {
+			continue
+		}
+		drawn := routeView{Name: r.describe(n), Class: fmt.Sprint("c", k)}
+		if len(points) > 0 {
+			drawn.Path, drawn.Arrow = path(points), v.arrow(points[len(points)-2], points[len(points)-1])
+		}
+		for i, stop := range r.Stops {
+			if !slices.ContainsFunc(r.Stops[:i], func(s Stop) bool { return s.Node == stop.Node }) {
+				reach[stop.Node] += v.RouteWidth * 1.15
+				drawn.Stops = append(drawn.Stops, ring{at[stop.Node], reach[stop.Node]})
+			}
+		}
+		v.Routes, v.Legend = append(v.Routes, drawn), append(v.Legend, swatch{drawn.Name, drawn.Class})
+	}
+	if v.Others = thin.String(); len(n.Routes) > colouredRoutes {
+		v.Legend = append(v.Legend, swatch{fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), "grey"})
+	}
+	return reach
+}
+
+// arrow returns a head for a route's last hop, halfway along it.
+func (v *networkView) arrow(from, to point) string {
+	along := to.minus(from)
+	ahead := along.times(2.2 * v.RouteWidth / max(along.length(), 1e-9))
+	middle, aside := from.plus(along.times(0.5)), point{-ahead.Y, ahead.X}
+	return path([]point{middle.plus(ahead), middle.minus(ahead).plus(aside), middle.minus(ahead).minus(aside)}) + "z"
+}
+
+// describe names a route, and says where its functions run.
+func (r Route) describe(n *Network) string {
+	var stops []string
+	for _, s := range r.Stops {
+		stops = append(stops, strings.TrimPrefix(s.Name+" on "+n.Nodes[s.Node].Name, " on "))
+	}
+	if len(stops) == 0 {
+		return r.Name
+	}
+	return r.Name + ": " + strings.Join(stops, ", ")
+}
+
+// label names the nodes, from the most important, each where it covers no node and no other name.
+func (v *networkView) label(n *Network, at []point, reach []float64, size float64) (labels []label) {
+	const allNamed, mostNamed, longest = 60, 60, 18
+	rank := make([]int, len(at)) // 0 is named only in a small network
+	for _, r := range n.Routes[:min(len(n.Routes), colouredRoutes)] {
+		for _, s := range r.Stops {
+			rank[s.Node] = max(rank[s.Node], 1)
+		}
+		if len(r.Nodes) > 0 {
+			rank[r.Nodes[0]], rank[r.Nodes[len(r.Nodes)-1]] = 2, 2
+		}
+	}
+	type box struct{ centre, half point }
+	var taken []box
+	var order []int
+	for i, node := range n.Nodes {
+		if node.Key {
+			rank[i] = 3
+		}
+		if rank[i] > 0 || len(at) <= allNamed {
+			order = append(order, i)
+		}
+		taken = append(taken, box{at[i], point{reach[i], reach[i]}})
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(rank[b]-rank[a], cmp.Compare(n.Nodes[b].Load, n.Nodes[a].Load)) })
+	for _, i := range order[:min(len(order), mostNamed)] {
+		text := n.Nodes[i].Name
+		if utf8.RuneCountInString(text) > longest {
+			text = string([]rune(text)[:longest-1]) + "…"
+		}
+		half := point{0.31 * size * float64(utf8.RuneCountInString(text)), 0.55 * size}
+		covered := []int{0} // a node that matters is named over other nodes, if it must be
+		if rank[i] > 0 {
+			covered = append(covered, len(at))
+		}
+	search:
+		for _, from := range covered {
+			for _, way := range []point{{0, -1}, {0, 1}, {1, 0}, {-1, 0}, {1, -1}, {-1, -1}, {1, 1}, {-1, 1}} {
+				c := at[i].plus(point{way.X * (half.X + reach[i] + 3), way.Y * (half.Y + reach[i] + 2)})
+				if c.X > half.X && c.X < side-half.X && c.Y > half.Y && c.Y < v.Height-half.Y && !slices.ContainsFunc(taken[from:], func(b box) bool {
+					return math.Abs(b.centre.X-c.X) < b.half.X+half.X && math.Abs(b.centre.Y-c.Y) < b.half.Y+half.Y
+				}) {
+					taken, labels = append(taken, box{c, half}), append(labels, label{c, text})
+					break search
+				}
+			}
+		}
+	}
+	return labels
+}

@@ -1,0 +1,172 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"html/template"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+var (
+	//go:embed *.tmpl page.css
+	sources embed.FS
+	//go:embed live.js
+	liveScript string
+)
+
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"across": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
+		"up":     func(share float64) string { return fmt.Sprintf("%.2f%%", 100-100*share) },
+		"tenths": func(x float64) float64 { return math.Round(10*x) / 10 },
+		"script": func() template.JS { return template.JS(liveScript) },
+	}).ParseFS(sources, "*"))
+})
+
+// IsPage reports whether a file begins as this package's pages do.
+func IsPage(start []byte) bool {
+	return bytes.Contains(start, []byte(`<meta name="generator" content="Troupe report">`))
+}
+
+type page struct {
+	Task, Name string
+	Verdict    []string
+	Facts      []Setting
+	Progress   *Live // if there is a bar to show
+	Sections   []section
+	Polls      bool // it fetches itself again, until it is final
+}
+
+type section struct {
+	Title, Lead   string
+	Folded, Small bool
+	Tables        []tableView
+	Figures       []figure
+	Notes         []string
+	Settings      []Setting
+	Sections      []section
+}
+
+type tableView struct {
+	Caption string
+	Head    []string
+	Rows    []rowView
+	Words   bool // the cells are not figures
+}
+
+type rowView struct {
+	Name, Aside string
+	Model       bool
+	Cells       []cell
+}
+
+type cell struct{ Value, Margin string }
+
+type figure struct {
+	Title, Caption, Fault string
+	Chart                 *chartView
+	Network               *networkView
+	Plot                  *plotView
+}
+
+// Policy is the page's content security policy: it may load nothing, and run no script but the live page's own.
+func (p *page) Policy() string {
+	policy := "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+	if p.Polls {
+		sum := sha256.Sum256([]byte(liveScript))
+		policy += "; connect-src 'self'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+	}
+	return policy
+}
+
+func (p *page) render() ([]byte, error) {
+	var html bytes.Buffer
+	err := templates().ExecuteTemplate(&html, "page", p)
+	return bytes.ToValidUTF8(html.Bytes(), []byte("\uFFFD")), err
+}
+
+// figures draws some pictures. One that cannot be drawn says why, and spoils no other.
+func figures(pictures []Picture, p palette) (drawn []figure) {
+	for _, picture := range pictures {
+		f, err := figure{Title: picture.Title, Caption: picture.Caption}, errors.New("it has neither a chart nor a network")
+		if picture.Chart != nil {
+			f.Chart, err = picture.Chart.view(p)
+		} else if picture.Network != nil {
+			f.Network, err = picture.Network.view()
+		}
+		if err != nil {
+			f.Fault = "This picture could not be drawn: " + err.Error() + "."
+		}
+		drawn = append(drawn, f)
+	}
+	return drawn
+}
+
+// view marks the first row as the model's, if the rows are methods.
+func (t *Table) view() tableView {
+	v := tableView{Caption: t.Title, Head: []string{t.heading()}}
+	for _, c := range t.Columns {
+		v.Head = append(v.Head, c.Title)
+	}
+	for i, row := range t.Rows {
+		r := rowView{Name: row.Method, Aside: row.Settings, Model: i == 0 && t.Heading == ""}
+		for j, c := range t.Columns {
+			value, margin, _ := strings.Cut(c.format(row.Figures[j]), " ± ")
+			r.Cells = append(r.Cells, cell{value, margin})
+		}
+		v.Rows = append(v.Rows, r)
+	}
+	return v
+}
+
+// plots draws each column that has a figure.
+func (t *Table) plots() (drawn []figure) {
+	for i, c := range t.Columns {
+		if slices.ContainsFunc(t.Rows, func(r Row) bool { return finite(r.Figures[i].Value) }) {
+			drawn = append(drawn, figure{Title: c.Title, Plot: t.plot(i, 0)})
+		}
+	}
+	return drawn
+}
+
+// verdict parts the notes that head a page from those that go under its table.
+func (t *Table) verdict() (verdict, rest []string) {
+	notes := slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool { return note == "" })
+	end := slices.IndexFunc(notes, func(note string) bool { return strings.HasPrefix(note, "±") })
+	if end < 0 {
+		end = min(1, len(notes))
+	}
+	if end == 0 { // the task gives none, so the page leads with the first column
+		return []string{t.summary()}, notes
+	}
+	return notes[:end], notes[end:]
+}
+
+func (t *Table) summary() string {
+	if len(t.Columns) == 0 {
+		return t.Title
+	}
+	var figures []string
+	for _, row := range t.Rows {
+		figures = append(figures, row.Method+" "+t.Columns[0].format(row.Figures[0]))
+	}
+	return "By " + cmp.Or(t.Columns[0].Title, t.Columns[0].Key) + ": " + strings.Join(figures, ", ") + "."
+}
+
+// grouped writes a whole number with commas.
+func grouped(n int) string {
+	text := strconv.Itoa(n)
+	for at := len(text) - 3; at > 0; at -= 3 {
+		text = text[:at] + "," + text[at:]
+	}
+	return text
+}

@@ -1,0 +1,151 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+)
+
+// A Run is all that a page shows of one training.
+type Run struct {
+	Task, Name string
+	Settings   []Setting
+	Stages     []Stage
+	Results    *Results // nil until it has been evaluated
+	Pending    []string // what heads the page until then
+}
+
+// A Setting is a flag and its value.
+type Setting struct{ Name, Value string }
+
+// Results are what evaluating a policy gave.
+type Results struct {
+	WeightsSHA256 string
+	Steps         int // 0 if not known
+	Seconds       float64
+	Table         *Table
+	Pictures      []Picture
+	Fault         string // why there are no pictures
+}
+
+const resultsFormat = "troupe results 1\n"
+
+// Encode returns a line that names the format, and then gob inside gzip, whose checksum shows any damage.
+func (r *Results) Encode() ([]byte, error) {
+	file := bytes.NewBufferString(resultsFormat)
+	packer, _ := gzip.NewWriterLevel(file, gzip.BestSpeed) // the level is valid
+	err := errors.Join(gob.NewEncoder(packer).Encode(r), packer.Close())
+	return file.Bytes(), err
+}
+
+// DecodeResults reads what Encode wrote.
+func DecodeResults(file []byte) (*Results, error) {
+	const limit = 256 << 20
+	packed, ours := bytes.CutPrefix(file, []byte(resultsFormat))
+	if !ours {
+		return nil, errors.New("the results are in another format")
+	}
+	unpacker, err := gzip.NewReader(bytes.NewReader(packed))
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := io.ReadAll(io.LimitReader(unpacker, limit))
+	if err != nil {
+		return nil, err
+	}
+	r := new(Results)
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(r); err != nil {
+		return nil, err
+	}
+	if r.Table == nil || len(r.Table.Rows) == 0 {
+		return nil, errors.New("the results have no table")
+	}
+	for t := r.Table; t != nil; t = t.Details {
+		if slices.ContainsFunc(t.Rows, func(row Row) bool { return len(row.Figures) < len(t.Columns) }) {
+			return nil, errors.New("a row of the results is short")
+		}
+	}
+	return r, nil
+}
+
+// Live is how a run that is still going stands.
+type Live struct {
+	Round, Rounds int
+	Actors        []Actor
+	Facts         []Setting
+}
+
+// An Actor is one that is present, or a site.
+type Actor struct {
+	Name      string
+	Results   int
+	PerSecond float64
+}
+
+// Page returns the run's report, as one file that needs no other.
+func (r *Run) Page() ([]byte, error) { return r.page().render() }
+
+// LivePage is Page with the actors, and a script that keeps it up to date.
+func (r *Run) LivePage(live *Live) ([]byte, error) {
+	p := r.page()
+	p.Polls, p.Facts = true, append(p.Facts, live.Facts...)
+	if live.Round < live.Rounds {
+		p.Progress = live
+	}
+	actors := &Table{Heading: "actor", Columns: []Column{{Title: "results"}, {Title: "a second", Decimals: 1}}}
+	for _, a := range live.Actors {
+		actors.Rows = append(actors.Rows, Row{Method: a.Name, Figures: []Estimate{Exactly(float64(a.Results)), Exactly(a.PerSecond)}})
+	}
+	s := section{Title: "Actors", Tables: []tableView{actors.view()}, Notes: []string{"Results are those used in this job. Rates are over the last 5 to 10 seconds."}}
+	if len(live.Actors) == 0 {
+		s = section{Title: s.Title, Lead: "None is at work."}
+	}
+	p.Sections = slices.Insert(p.Sections, max(0, len(p.Sections)-1), s) // before the settings
+	return p.render()
+}
+
+func (r *Run) verdict() []string {
+	if r.Results == nil {
+		return r.Pending
+	}
+	verdict, _ := r.Results.Table.verdict()
+	return verdict
+}
+
+func (r *Run) page() *page {
+	p := &page{Task: r.Task, Name: r.Name, Verdict: r.verdict()}
+	tables, pictures := r.Results.sections()
+	p.Sections = slices.Concat(tables, curves([]*Run{r}, palette{}), pictures, []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
+	if done := r.Results; done != nil {
+		if done.Steps > 0 && done.Seconds > 0 {
+			p.Facts = []Setting{{"steps", grouped(done.Steps)}, {"trained in", fmt.Sprintf("%.1f s", done.Seconds)}, {"steps a second", grouped(int(float64(done.Steps) / done.Seconds))}}
+		}
+		p.Facts = append(p.Facts, Setting{"weights", fmt.Sprintf("%.16s", done.WeightsSHA256)})
+	}
+	return p
+}
+
+func (r *Results) sections() (tables, pictures []section) {
+	if r == nil {
+		return nil, nil
+	}
+	const longTable = 8
+	_, notes := r.Table.verdict()
+	s := section{Title: "Beside the baselines", Tables: []tableView{r.Table.view()}, Notes: notes}
+	if d := r.Table.Details; d != nil {
+		v := d.view()
+		v.Caption = ""
+		s.Sections = []section{{Title: cmp.Or(d.Title, "Details"), Folded: len(d.Rows) > longTable, Tables: []tableView{v}, Notes: d.Notes}}
+	}
+	if r.Fault != "" {
+		pictures = []section{{Title: "At work", Lead: "The pictures could not be drawn: " + r.Fault}}
+	} else if len(r.Pictures) > 0 {
+		pictures = []section{{Title: "At work", Figures: figures(r.Pictures, palette{})}}
+	}
+	return []section{s}, pictures
+}
