@@ -86,7 +86,7 @@ func (a Axis) fit(s span, steps int, padded bool) ruler {
 	} else if s.High-s.Low <= size*1e-12 {
 		room := size / 10
 		if a.Scale == Clock {
-			room = minute
+			room = max(minute, size*1e-9)
 		}
 		s.Low, s.High = s.Low-room, s.High+room
 	}

@@ -116,7 +116,7 @@ func (s *Sweep) Page(task, name string) ([]byte, error) {
 	}
 	verdicts := tableView{Head: []string{"run", "verdict"}, Words: true}
 	for _, run := range s.Runs {
-		verdict, _ := run.Table.verdict()
+		verdict, _ := run.Table.partNotes()
 		name := strings.Join(append(slices.Clone(s.Settings[run.Combination]), fmt.Sprint("seed=", run.Seed)), " ")
 		verdicts.Rows = append(verdicts.Rows, rowView{Name: name, Cells: []cell{{Value: strings.Join(verdict, " ")}}})
 	}

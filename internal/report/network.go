@@ -119,7 +119,7 @@ func (n *Network) view() (*networkView, error) {
 	reach := v.route(n, at)
 	for i, node := range n.Nodes {
 		drawn := nodeView{point: at[i], Title: node.Name, Shade: shade(node.Load, n.NodeLoad)}
-		if n.NodeLoad != "" && finite(node.Load) {
+		if n.NodeLoad != "" && finite(100*node.Load) {
 			drawn.Title += fmt.Sprintf(": %.0f%%", 100*node.Load)
 		}
 		if r := v.Radius; node.Key {

@@ -138,8 +138,8 @@ func (t *Table) plots() (drawn []figure) {
 	return drawn
 }
 
-// verdict parts the notes that head a page from those that go under its table.
-func (t *Table) verdict() (verdict, rest []string) {
+// partNotes parts the notes that head a page from those that go under its table.
+func (t *Table) partNotes() (verdict, rest []string) {
 	notes := slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool { return note == "" })
 	end := slices.IndexFunc(notes, func(note string) bool { return strings.HasPrefix(note, "±") })
 	if end < 0 {

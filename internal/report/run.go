@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -113,7 +114,7 @@ func (r *Run) verdict() []string {
 	if r.Results == nil {
 		return r.Pending
 	}
-	verdict, _ := r.Results.Table.verdict()
+	verdict, _ := r.Results.Table.partNotes()
 	return verdict
 }
 
@@ -123,7 +124,7 @@ func (r *Run) page() *page {
 	p.Sections = slices.Concat(tables, curves([]*Run{r}, palette{}), pictures, []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
 	if done := r.Results; done != nil {
 		if done.Steps > 0 && done.Seconds > 0 {
-			p.Facts = []Setting{{"steps", grouped(done.Steps)}, {"trained in", fmt.Sprintf("%.1f s", done.Seconds)}, {"steps a second", grouped(int(float64(done.Steps) / done.Seconds))}}
+			p.Facts = []Setting{{"steps", grouped(done.Steps)}, {"trained in", fmt.Sprintf("%.1f s", done.Seconds)}, {"steps a second", grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
 		}
 		p.Facts = append(p.Facts, Setting{"weights", fmt.Sprintf("%.16s", done.WeightsSHA256)})
 	}
@@ -135,7 +136,7 @@ func (r *Results) sections() (tables, pictures []section) {
 		return nil, nil
 	}
 	const longTable = 8
-	_, notes := r.Table.verdict()
+	_, notes := r.Table.partNotes()
 	s := section{Title: "Beside the baselines", Tables: []tableView{r.Table.view()}, Notes: notes}
 	if d := r.Table.Details; d != nil {
 		v := d.view()
