@@ -40,6 +40,7 @@ type gate struct {
 	mu       sync.Mutex // held by each method of a dispatcher
 	nextBeat time.Duration
 	offered  map[string]time.Duration // until when the job may still be on its way to an actor
+	roll     roll
 	Status
 }
 
@@ -69,6 +70,7 @@ func (g *gate) admit(now time.Duration, actor string, data []byte, sites bool) *
 	case !bytes.Equal(report.Probe, g.probe):
 		g.refuse(actor, "its result for a known ticket differs from the learner's, so it would change the weights: run the same build on both")
 	default:
+		g.roll.hear(now, actor, report.Leaving)
 		return report
 	}
 	return nil
@@ -110,6 +112,7 @@ func (g *gate) beat(now time.Duration) bool {
 	}
 	g.nextBeat = now + protocol.Heartbeat
 	maps.DeleteFunc(g.offered, func(_ string, until time.Duration) bool { return now >= until })
+	g.roll.expire(now)
 	g.order("", protocol.Order{})
 	return true
 }

@@ -88,6 +88,7 @@ type Learner struct {
 	jobs   int
 	hush   func() // ends the last repeat
 	status atomic.Pointer[func() Status]
+	gate   atomic.Pointer[gate] // of the job that is running
 }
 
 // New returns a learner that actors can find by name.
@@ -173,6 +174,8 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 		job: &protocol.Job{ID: fmt.Sprint(l.ID, "-", l.jobs), Kind: job.Kind, Spec: job.Spec}, probe: job.Probe,
 		runs: []string{"", l.name, l.ID}, shared: l.Shared, send: l.send, fail: stop, log: l.log, offered: map[string]time.Duration{},
 	}
+	l.gate.Store(g)
+	defer l.gate.Store(nil)
 	complete := make(chan *round[T], job.Lag+1) // in order; no more can have parameters
 	var d dispatcher = newShards(g, job.Plan, record.position, method.Read, complete)
 	if job.Federation != nil {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"go.uber.org/zap"
@@ -17,8 +18,8 @@ import (
 	"github.com/troupe/troupe/internal/durable"
 )
 
-// A record is what a job keeps on disk: the checkpoint, and a line of
-// metrics.jsonl for each round.
+// A record is what a job keeps on disk: the checkpoint, and for each round a line
+// of metrics.jsonl and an event for TensorBoard.
 type record struct {
 	checkpoint
 	path    string
@@ -27,6 +28,7 @@ type record struct {
 	metrics *os.File
 	logger  zapcore.Core
 	line    bytes.Buffer
+	board   *board
 }
 
 // openRecord loads the job's checkpoint into the method, if there is one.
@@ -40,7 +42,7 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 	}
 
 	var err error
-	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, "metrics.jsonl"), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, MetricsFile), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return nil, err
 	}
 	if info, err := r.metrics.Stat(); err == nil { // lines after the checkpoint will be written again
@@ -48,7 +50,11 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 	}
 	encoder := zapcore.NewJSONEncoder(zapcore.EncoderConfig{})
 	r.logger = zapcore.NewCore(encoder, zapcore.AddSync(&r.line), zapcore.InfoLevel)
-	return r, r.metrics.Truncate(r.MetricsBytes)
+	if err := r.metrics.Truncate(r.MetricsBytes); err != nil {
+		return nil, errors.Join(err, r.metrics.Close())
+	}
+	r.board = openBoard(job.Dir, r.Trained, log)
+	return r, nil
 }
 
 // previous ends the name of the checkpoint before the last.
@@ -89,6 +95,7 @@ func (r *record) load(path string, job []byte, plan Plan) error {
 
 // save writes a checkpoint, and keeps the one before. A crash leaves at least one whole.
 func (r *record) save() error {
+	defer r.board.flush() // afterwards, so that the checkpoint gets the last room on a disk
 	r.State = codec.Marshal(r.state)
 	if err := os.Rename(r.path, r.path+previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -99,6 +106,7 @@ func (r *record) save() error {
 // log adds the line of the round that was just learnt from.
 func (r *record) log(metrics []Metric, s Status) error {
 	r.latest = metrics
+	r.board.add(Line{r.Round - 1, r.Trained.Seconds(), s.Actors, metrics}, time.Now())
 	fields := []zap.Field{zap.Int("round", r.Round-1), zap.Float64("seconds", r.Trained.Seconds())}
 	for _, m := range metrics {
 		fields = append(fields, zap.Float64(m.Name, m.Value))
@@ -117,4 +125,7 @@ func (r *record) log(metrics []Metric, s Status) error {
 	return err
 }
 
-func (r *record) close() { r.metrics.Close() }
+func (r *record) close() {
+	r.board.drop()
+	r.metrics.Close()
+}

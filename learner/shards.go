@@ -139,6 +139,7 @@ func (d *shards[T]) settle(now time.Duration, actor string, key schedule.Key, an
 		}
 		return
 	}
+	d.roll.credit(actor)
 	if !d.ledger.Async {
 		d.digests[key] = digest{actor, sum}
 	}

@@ -157,6 +157,7 @@ func (d *sites[T]) settle(name string, s *site, answer protocol.Answer) {
 		return
 	}
 	d.Used++
+	d.roll.credit(s.actor)
 	d.results[name] = result
 }
 
