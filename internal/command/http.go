@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -20,6 +22,11 @@ import (
 // ServeHTTP serves the probes, and some metrics beside those of Go and the
 // process, unless the address is empty.
 func ServeHTTP(address string, ready func() bool, metrics func(promauto.Factory), log hclog.Logger) (stop func(), err error) {
+	return serveHTTP(address, ready, metrics, nil, log)
+}
+
+// serveHTTP is ServeHTTP with a page too, unless that is nil.
+func serveHTTP(address string, ready func() bool, metrics func(promauto.Factory), page http.Handler, log hclog.Logger) (stop func(), err error) {
 	if address == "" {
 		return func() {}, nil
 	}
@@ -42,10 +49,23 @@ func ServeHTTP(address string, ready func() bool, metrics func(promauto.Factory)
 			http.Error(w, "not connected to NATS", http.StatusServiceUnavailable)
 		}
 	})
+	if page != nil {
+		page, query := private(page, listener.Addr())
+		mux.Handle("GET /{$}", page)
+		log.Info("the run is shown at http://" + reachable(listener.Addr().(*net.TCPAddr)) + "/" + query)
+	}
 	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }()
 	log.Info("metrics are at http://" + listener.Addr().String() + "/metrics")
 	return func() { _ = server.Close() }, nil
+}
+
+// reachable puts the machine's name in an address that stands for all its interfaces.
+func reachable(address *net.TCPAddr) string {
+	if name, err := os.Hostname(); err == nil && address.IP.IsUnspecified() {
+		return net.JoinHostPort(name, strconv.Itoa(address.Port))
+	}
+	return address.String()
 }
 
 func actorMetrics(w *actor.Watch) func(promauto.Factory) {

@@ -1,15 +1,229 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"github.com/alecthomas/kong"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/durable"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
 
 // reporting is the command "policy report".
 type reporting struct {
+	Runs  []string `arg:"" name:"run" help:"Run folders, all of one task."`
+	Out   string   `placeholder:"FILE" help:"Where to write the page, or - for standard output. Default: RUN/report.html, or for several runs comparison.html."`
 	tasks []task.Task
 }
 
-func (*reporting) Act(context.Context, task.Streams) error { return errors.ErrUnsupported }
+const maxCompared = 100
+
+func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
+	if len(r.Runs) > maxCompared {
+		return fmt.Errorf("%d runs are past the limit of %d on one page", len(r.Runs), maxCompared)
+	}
+	histories, err := r.read()
+	if err != nil {
+		return err
+	}
+	out := cmp.Or(r.Out, "comparison.html")
+	if len(histories) == 1 {
+		out = cmp.Or(r.Out, filepath.Join(histories[0].dir, runfolder.Report))
+	}
+	if err := replaceable(out); err != nil {
+		return err
+	}
+	var runs []*report.Run
+	for _, h := range histories {
+		if err := r.complete(ctx, h, streams.Log); err != nil {
+			return err
+		}
+		runs = append(runs, &h.Run)
+	}
+	draw := runs[0].Page
+	if len(runs) > 1 {
+		draw = func() ([]byte, error) { return report.Compare(runs) }
+	}
+	page, err := draw()
+	if err != nil {
+		return err
+	}
+	if out != "-" {
+		if err := durable.Write(out, page, 0o666); err != nil {
+			return err
+		}
+		page = []byte(report.Printable(out) + "\n")
+	}
+	_, err = streams.Out.Write(page)
+	return err
+}
+
+// read returns each run once, named by as much of its path as tells it from the others.
+func (r *reporting) read() (histories []*history, err error) {
+	var paths []string
+	for _, dir := range r.Runs {
+		if runfolder.IsSweep(dir) {
+			return nil, fmt.Errorf("%s is a sweep, which writes its own %s: name runs inside it to compare them", dir, runfolder.Report)
+		}
+		path, err := filepath.Abs(dir)
+		if err := cmp.Or(runfolder.Require(dir), err); err != nil {
+			return nil, err
+		}
+		if slices.Contains(paths, path) {
+			continue
+		}
+		h, err := readHistory(dir)
+		if err != nil {
+			return nil, err
+		}
+		if histories, paths = append(histories, h), append(paths, path); h.Task != histories[0].Task {
+			return nil, fmt.Errorf("%s is a run of %s and %s one of %s, so they have no figures in common: report each task on its own", histories[0].dir, histories[0].Task, dir, h.Task)
+		}
+	}
+	for shared := filepath.Dir(paths[0]); ; shared = filepath.Dir(shared) {
+		prefix := strings.TrimSuffix(shared, string(filepath.Separator)) + string(filepath.Separator)
+		if shared == filepath.Dir(shared) || !slices.ContainsFunc(paths, func(path string) bool { return !strings.HasPrefix(path, prefix) }) {
+			for i, h := range histories {
+				h.Name = filepath.ToSlash(strings.TrimPrefix(paths[i], prefix))
+			}
+			return histories, nil
+		}
+	}
+}
+
+// replaceable returns an error if writing a page would lose anything but an earlier one.
+func replaceable(path string) error {
+	info, err := os.Stat(path)
+	if path == "-" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if info.Mode().IsRegular() {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if start, err := io.ReadAll(io.LimitReader(file, 512)); err != nil || len(start) == 0 || report.IsPage(start) {
+			return err
+		}
+	}
+	return fmt.Errorf("%s exists, and is not a report: choose another --out", path)
+}
+
+// complete gives a run its results: those that it kept, if they are its policy's, or else new ones.
+func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) error {
+	if _, err := os.Stat(filepath.Join(h.dir, runfolder.Policy)); errors.Is(err, fs.ErrNotExist) {
+		h.Pending = []string{"This run has not finished, so there is no verdict yet.", "It is still training, or it was stopped and can be continued."}
+		return nil
+	}
+	policy, err := runfolder.ReadPolicy(h.dir)
+	if err != nil {
+		return err
+	}
+	if file, err := os.ReadFile(filepath.Join(h.dir, runfolder.Results)); err == nil {
+		if kept, err := report.DecodeResults(file); err == nil && kept.WeightsSHA256 == policy.WeightsSHA256() && kept.Fault == "" {
+			h.Results = kept
+			return nil
+		}
+	}
+	log.Info("evaluating", "run", h.dir)
+	evaluator, err := r.evaluator(h.dir, policy)
+	if err == nil {
+		h.Results = &report.Results{WeightsSHA256: policy.WeightsSHA256()}
+		h.Results.Table, err = evaluator.Evaluate(ctx, policy)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", h.dir, err)
+	}
+	illustrate(ctx, evaluator, policy, h.Results, log)
+	return nil
+}
+
+// evaluator returns the one that a run's config describes, prepared.
+func (r *reporting) evaluator(dir string, policy *policyfile.File) (task.Evaluator, error) {
+	t, err := findTask(r.tasks, policy.Task)
+	if err != nil {
+		return nil, err
+	}
+	var flags struct {
+		ScenarioSeed uint64
+		kong.Plugins
+	}
+	evaluator := t.Evaluator()
+	flags.Plugins = kong.Plugins{evaluator}
+	if _, err := parse(newParser("", "", &flags, t.Defaults), nil, func(*kong.Context) ([]*config.Config, error) {
+		c, err := config.Load(filepath.Join(dir, runfolder.Config))
+		return []*config.Config{c}, err
+	}); err != nil {
+		return nil, err
+	}
+	return evaluator, evaluator.Prepare(task.Seeds{ScenarioSeed: flags.ScenarioSeed}, hclog.NewNullLogger())
+}
+
+// guarded turns a panic into an error. A fault in drawing is no reason to fail a run.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	return work()
+}
+
+// illustrate adds the task's pictures to some results, or the reason that there are none.
+func illustrate(ctx context.Context, evaluator task.Evaluator, policy *policyfile.File, results *report.Results, log hclog.Logger) {
+	illustrator, ok := evaluator.(task.Illustrator)
+	if !ok {
+		return
+	}
+	err := guarded(func() (err error) {
+		results.Pictures, err = illustrator.Illustrate(ctx, policy)
+		return cmp.Or(err, context.Cause(ctx))
+	})
+	if err != nil {
+		results.Pictures, results.Fault = nil, err.Error()
+		log.Warn("the report has no pictures", "cause", err)
+	}
+}
+
+// report writes the page of a run whose results are safe, and returns it, or nil if that failed.
+func (r *request) report(ctx context.Context, run *task.Run, policy *policyfile.File, table *report.Table) (page []byte) {
+	results := &report.Results{WeightsSHA256: policy.WeightsSHA256(), Steps: run.Steps, Seconds: run.Trained.Seconds(), Table: table}
+	illustrate(ctx, r.trainer, policy, results, run.Display.Log)
+	err := guarded(func() error {
+		h, err := readHistory(run.Folder.Dir)
+		if err != nil {
+			return err
+		}
+		h.Results = results
+		if page, err = h.Page(); err != nil {
+			return err
+		}
+		kept, err := results.Encode()
+		if err != nil {
+			return err
+		}
+		return cmp.Or(run.Folder.Write(runfolder.Report, page), run.Folder.Write(runfolder.Results, kept))
+	})
+	if err != nil {
+		run.Display.Log.Warn("the report was not written; to try again: policy report "+shellQuote(run.Folder.Dir), "cause", err)
+		return nil
+	}
+	return page
+}

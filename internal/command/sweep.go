@@ -81,7 +81,7 @@ func sweep(tasks []task.Task, args []string) error {
 	if err != nil {
 		return err
 	}
-	s := &sweeper{tasks, args, report.Sweep{Settings: combinations}}
+	s := &sweeper{tasks: tasks, args: args, Sweep: report.Sweep{Settings: combinations}}
 	for _, settings := range combinations { // so that none is refused hours from now
 		if _, err := s.request(base.Out, settings, base.Seed); err != nil {
 			return err
@@ -89,7 +89,8 @@ func sweep(tasks []task.Task, args []string) error {
 	}
 	open := func() (*runfolder.Folder, error) { return runfolder.Sweep(base.Out, strings.Join(s.Flags(), " ")) }
 	again := func(folder string) string { return "the same command, with --out " + shellQuote(folder) }
-	return base.serve(new(bytes.Buffer), open, again, func(ctx context.Context, pool *task.Run) error {
+	return base.serve(new(bytes.Buffer), open, again, func(ctx context.Context, pool *task.Run, live *livePage) error {
+		s.live = live
 		for i, settings := range combinations {
 			for n := range flags.Seeds {
 				pool.Display.Log.Info("sweeping", "run", fmt.Sprintf("%d/%d", len(s.Runs)+1, len(combinations)*flags.Seeds), "settings", settings)
@@ -99,13 +100,16 @@ func sweep(tasks []task.Task, args []string) error {
 			}
 		}
 		pool.Dismiss()
-		return s.show(pool.Folder, base)
+		err := s.show(pool.Folder, base)
+		s.draw(ctx, pool, base.task.Name)
+		return err
 	})
 }
 
 type sweeper struct {
 	tasks []task.Task
 	args  []string
+	live  *livePage
 	report.Sweep
 }
 
@@ -147,6 +151,7 @@ func (s *sweeper) run(ctx context.Context, run task.Run, combination int, seed u
 		if run.Seeds = r.Seeds; !last {
 			run.Dismiss = func() {}
 		}
+		s.live.dir.Store(&run.Folder.Dir)
 		policy, table, err := r.learn(ctx, &run)
 		if err != nil {
 			return err
@@ -155,21 +160,42 @@ func (s *sweeper) run(ctx context.Context, run task.Run, combination int, seed u
 		if err := run.Folder.Write(finishedFile, codec.Marshal(result)); err != nil {
 			return err
 		}
+		r.report(ctx, &run, policy, table)
 	}
 	result.Combination, result.Seed, result.Dir = combination, seed, r.Out
 	s.Runs = append(s.Runs, result)
 	return nil
 }
 
+// draw writes the plots and the page, once the results are safe.
+func (s *sweeper) draw(ctx context.Context, pool *task.Run, taskName string) {
+	err := guarded(func() error {
+		table := s.Table()
+		for i, column := range table.Columns {
+			plot, err := table.Plot(i)
+			if err == nil {
+				err = pool.Folder.Write(url.PathEscape(column.Key)+".svg", plot)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		page, err := s.Page(taskName, folderName(pool.Folder.Dir))
+		if err != nil {
+			return err
+		}
+		defer s.live.finish(ctx, page)
+		return pool.Folder.Write(runfolder.Report, page)
+	})
+	if err != nil {
+		pool.Display.Log.Warn("the plots and the report were not all written; the same command tries again", "cause", err)
+	}
+}
+
 func (s *sweeper) show(folder *runfolder.Folder, base *request) error {
 	table := s.Table()
 	if err := folder.Write("runs.csv", s.CSV()); err != nil {
 		return err
-	}
-	for i, column := range table.Columns {
-		if err := folder.Write(url.PathEscape(column.Key)+".svg", table.Plot(i)); err != nil {
-			return err
-		}
 	}
 	if base.JSON {
 		return json.NewEncoder(os.Stdout).Encode(struct {
@@ -179,6 +205,6 @@ func (s *sweeper) show(folder *runfolder.Folder, base *request) error {
 			Differences *report.Table `json:"differences,omitempty"`
 		}{base.task.Name, folder.Dir, table, table.Details})
 	}
-	table.Notes = append(table.Notes, "", "Sweep "+folder.Dir+", with runs.csv and a plot of each column")
+	table.Notes = append(table.Notes, "", "Sweep "+folder.Dir+", with runs.csv, "+runfolder.Report+" and a plot of each column")
 	return table.Print(os.Stdout)
 }

@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/hashicorp/go-hclog"
@@ -38,19 +37,26 @@ func (r *request) train() error {
 	if err := r.trainer.Prepare(r.Seeds, progress.NewLog(&notes, hclog.Info)); err != nil {
 		return err
 	}
-	return r.serve(&notes, r.folder, func(folder string) string { return "learner resume " + shellQuote(folder) }, func(ctx context.Context, run *task.Run) error {
+	return r.serve(&notes, r.folder, func(folder string) string { return "learner resume " + shellQuote(folder) }, func(ctx context.Context, run *task.Run, live *livePage) error {
+		live.dir.Store(&run.Folder.Dir)
 		policy, table, err := r.learn(ctx, run)
 		if err != nil {
 			return err
 		}
 		run.Display.Log.Info("done", "run", run.Folder.Dir)
-		return show(r.JSON, results{Steps: run.Steps, Seconds: run.Trained.Seconds(), Run: run.Folder.Dir}, policy, table)
+		// The results come first, so that nothing that goes wrong in drawing can cost them. Showing adds notes, to a copy.
+		err = show(r.JSON, results{Steps: run.Steps, Seconds: run.Trained.Seconds(), Run: run.Folder.Dir}, policy, new(*table))
+		if page := r.report(ctx, run, policy, table); page != nil {
+			run.Display.Log.Info("wrote the report", "file", filepath.Join(run.Folder.Dir, runfolder.Report))
+			live.finish(ctx, page)
+		}
+		return err
 	})
 }
 
 // serve keeps a server, a learner and its actors up for some work in a folder. If
 // that is cut short, again gives the command that continues it.
-func (r *request) serve(notes *bytes.Buffer, open func() (*runfolder.Folder, error), again func(folder string) string, work func(context.Context, *task.Run) error) error {
+func (r *request) serve(notes *bytes.Buffer, open func() (*runfolder.Folder, error), again func(folder string) string, work func(context.Context, *task.Run, *livePage) error) error {
 	parallel.PreferThroughput()
 	display := progress.New(os.Stderr, hclog.Info)
 	link, err := r.link()
@@ -58,9 +64,9 @@ func (r *request) serve(notes *bytes.Buffer, open func() (*runfolder.Folder, err
 		return err
 	}
 	defer link.close()
-	var started atomic.Pointer[learner.Learner]
-	ready := func() bool { return started.Load() != nil && link.conn.Connected() }
-	stopHTTP, err := ServeHTTP(r.HTTP, ready, learnerMetrics(&started), progress.NewLog(notes, hclog.Info))
+	live := &livePage{task: r.task.Name, taken: make(chan struct{}, 1)}
+	ready := func() bool { return live.learner.Load() != nil && link.conn.Connected() }
+	stopHTTP, err := serveHTTP(r.HTTP, ready, learnerMetrics(&live.learner), live, progress.NewLog(notes, hclog.Info))
 	if err != nil {
 		return err
 	}
@@ -79,11 +85,11 @@ func (r *request) serve(notes *bytes.Buffer, open func() (*runfolder.Folder, err
 	if err != nil {
 		return err
 	}
-	started.Store(run.Learner)
+	live.learner.Store(run.Learner)
 	defer stopCrew()
 	// Remote actors are told only of a finished run. Otherwise they wait for its resumption.
 	run.Dismiss = sync.OnceFunc(func() { stopCrew(); run.Learner.Finish() })
-	switch err = work(ctx, run); {
+	switch err = work(ctx, run, live); {
 	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("%w; to continue: %s", err, again(folder.Dir)+link.resumption())
 	case errors.Is(err, learner.ErrDeadly):

@@ -1,0 +1,122 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/learner"
+)
+
+// A history is what a run's folder says of its settings and its training. It can follow one that is still growing.
+type history struct {
+	report.Run
+	dir  string
+	jobs map[string]*jobHistory // by stage
+}
+
+type jobHistory struct {
+	offset int64
+	rounds int
+	curves []*report.Curve
+}
+
+func readHistory(dir string) (*history, error) {
+	path := filepath.Join(dir, runfolder.Config)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := config.Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	h := &history{Run: report.Run{Task: c.Task, Name: folderName(dir)}, dir: dir, jobs: map[string]*jobHistory{}}
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 || c.Task == "" {
+		return nil, fmt.Errorf("%s names no task", path)
+	}
+	for pair := range slices.Chunk(document.Content[0].Content, 2) {
+		values := []string{pair[1].Value}
+		for _, item := range pair[1].Content {
+			values = append(values, item.Value)
+		}
+		if key := pair[0].Value; key != "format" && key != "task" {
+			h.Settings = append(h.Settings, report.Setting{Name: key, Value: strings.TrimPrefix(strings.Join(values, ", "), ", ")})
+		}
+	}
+	inputs, err := runfolder.InputsHash(dir)
+	if inputs != "" {
+		h.Settings = append(h.Settings, report.Setting{Name: report.Inputs, Value: inputs})
+	}
+	return h, cmp.Or(err, h.follow())
+}
+
+// folderName is all of its path that a page shows, since a page may be passed on.
+func folderName(dir string) string {
+	whole, _ := filepath.Abs(dir)
+	return filepath.Base(cmp.Or(whole, dir))
+}
+
+// follow reads the rounds that have been recorded since it last did.
+func (h *history) follow() error {
+	entries, err := os.ReadDir(h.dir)
+	stages := []string{""}
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != runfolder.Keys && entry.Name() != "lost+found" {
+			stages = append(stages, entry.Name())
+		}
+	}
+	h.Stages = nil
+	for _, stage := range stages {
+		job := cmp.Or(h.jobs[stage], new(jobHistory))
+		offset, failure := learner.ReadLines(filepath.Join(h.dir, stage), job.offset, job.add)
+		if job.offset, h.jobs[stage] = offset, job; !errors.Is(failure, fs.ErrNotExist) {
+			err = cmp.Or(err, failure)
+		}
+		if len(job.curves) > 0 {
+			h.Stages = append(h.Stages, report.Stage{Name: stage, Curves: job.curves})
+		}
+	}
+	return err
+}
+
+// leading are the metrics that say whether a job learns. Their curves come first.
+var leading = []string{"return", "reward", "loss", "budget_used"}
+
+func (j *jobHistory) add(line learner.Line) {
+	if line.Round < j.rounds { // a resumed job has written it again
+		return
+	}
+	j.rounds = line.Round + 1
+	x, steps := float64(j.rounds), slices.IndexFunc(line.Metrics, func(m learner.Metric) bool { return m.Name == "steps" })
+	if steps >= 0 {
+		x = line.Metrics[steps].Value
+	}
+	for _, m := range line.Metrics {
+		if m.Name != "steps" && m.Name != "episodes" {
+			j.curve(m.Name, steps < 0).Add(x, m.Value)
+		}
+	}
+}
+
+func (j *jobHistory) curve(name string, byRound bool) *report.Curve {
+	if at := slices.IndexFunc(j.curves, func(c *report.Curve) bool { return c.Name == name }); at >= 0 {
+		return j.curves[at]
+	}
+	c := &report.Curve{Name: name, Rounds: byRound}
+	j.curves = append(j.curves, c)
+	rank := func(c *report.Curve) uint { return uint(slices.Index(leading, c.Name)) } // −1 wraps to the greatest
+	slices.SortStableFunc(j.curves, func(a, b *report.Curve) int { return cmp.Compare(rank(a), rank(b)) })
+	return c
+}

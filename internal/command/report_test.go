@@ -1,0 +1,153 @@
+package command_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/report/browsertest"
+)
+
+func has(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			_, body, _ := strings.Cut(text, "<main>")
+			t.Errorf("%q is missing from %.1500s", part, body)
+		}
+	}
+}
+
+func TestReportsOfRuns(t *testing.T) {
+	sh := commandtest.New(t)
+	if err := os.CopyFS(sh.Path("old"), os.DirFS("testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	trained := sh.Start(short + "--workers 1 --out a").Results()
+	page := sh.Read("a/report.html")
+	has(t, page, fmt.Sprintf(">%.1f <small>", trained.Figure(t, "ppo", "return")), trained.Weights[:16], "<h3>return", "<h3>The pole", "<dd>40, 21")
+	if strings.Contains(page, sh.Dir) {
+		t.Error("the page shows where the run is")
+	}
+	if p := sh.Start("policy report a"); p.Output() != "a/report.html\n" || sh.Read("a/report.html") != page || p.Log() != "" {
+		t.Errorf("the page was not made again from what the run kept: %s", p.Log())
+	}
+
+	// Runs from before there were reports, with each of their stages.
+	has(t, sh.Start("policy report old/migration --out -").Output(), "Learning curves: forecaster", "<h3>Nodes awake", "<h3>Power")
+	has(t, sh.Start("policy report old/forecast --out -").Output(), "<h3>loss", "truth")
+
+	sh.Write("stopped/config.yaml", strings.Replace(sh.Read("a/config.yaml"), "\nseed: 1", "\nseed: 7", 1))
+	sh.Write("stopped/metrics.jsonl", sh.Read("a/metrics.jsonl")+`{"round":4,"sec`)
+	has(t, sh.Start("policy report stopped --out -").Output(), "<h1>This run has not finished", "<h3>return")
+	sh.Start("policy report a stopped ./a/").Output()
+	has(t, sh.Read("comparison.html"), "These 2 runs differ in seed.", "stopped: This run has not finished")
+
+	// Results that are not the policy's are never shown.
+	sh.Write("old/cartpole/results", sh.Read("a/results"))
+	if other := sh.Start("policy report old/cartpole --out -").Output(); strings.Contains(other, trained.Weights[:16]) {
+		t.Error("the page has another policy's results")
+	}
+
+	sh.Refuses("policy report a old/forecast", "a is a run of cartpole and old/forecast one of forecast")
+	sh.Refuses("policy report old", "not a run folder")
+	sh.Refuses("policy report a --out a/config.yaml", "is not a report")
+	sh.Refuses("policy report a --out old", "is not a report")
+	sh.Refuses("policy report a --out missing/page.html", "cannot write missing/page.html")
+
+	// A page that cannot be written costs nothing else.
+	if err := os.Remove(sh.Path("a/report.html")); err != nil {
+		t.Fatal(err)
+	}
+	sh.Write("a/report.html/in the way", "")
+	if p := sh.Start("learner resume a --json --workers 0"); p.Results().Weights != trained.Weights || !strings.Contains(p.Log(), "the report was not written") {
+		t.Error(p.Log())
+	}
+}
+
+func TestASweepHasAReport(t *testing.T) {
+	sh := commandtest.New(t)
+	sh.Start("learner sweep cartpole --steps 2048 --envs 16 --vary hidden=4,8 --seeds 1 --workers 1 --out grid").Output()
+	has(t, sh.Read("grid/report.html"), "A sweep of 2 runs over hidden, seed.", `class="plot"`, "hidden=8 seed=1")
+	has(t, sh.Read("grid/hidden=8/seed-1/report.html"), "<h3>The pole")
+	has(t, sh.Start("policy report grid/hidden=4/seed-1 grid/hidden=8/seed-1 --out -").Output(), "differ in hidden.", ">hidden=4/seed-1: ")
+	sh.Refuses("policy report grid", "is a sweep")
+}
+
+// ask fetches a page, with some headers as names and values in turn.
+func ask(t *testing.T, url string, headers ...string) (status int, body string) {
+	t.Helper()
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	request.Host = request.Header.Get("Host")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return response.StatusCode, string(text)
+}
+
+func TestTheLivePageOfAFederation(t *testing.T) {
+	sh := commandtest.New(t)
+	rows := "time,<script>,=1+1\n"
+	for i := range 300 {
+		rows += fmt.Sprintf("%d,%d,%d\n", 1_700_000_000+3600*i, i%24+i%5, i%7)
+	}
+	sh.Write("rows.csv", rows)
+	learning := sh.Start("learner forecast --clients 2 --rounds 3 --hidden 4 --no-retrain --http :0 --out run")
+	url := learning.Says(`shown at (http://127.0.0.1:\d+/)\n`)
+	join := "actor " + learning.Says(`to add an actor: actor (.*) --data`) + " --data rows.csv "
+	site := sh.Start(join + "--out north --name <script>")
+	sh.Await("the site on the page", func() bool {
+		_, page := ask(t, url)
+		return strings.Contains(page, `<th scope="row">&lt;script&gt;</th>`)
+	})
+
+	for host, want := range map[string]int{"localhost:1": 200, "[::1]": 200, "example.com": 403, "127.0.0.1.example.com:80": 403} {
+		if status, page := ask(t, url, "Host", host); status != want || strings.Contains(page, "script") != (want == 200) {
+			t.Errorf("under the name %s the status is %d", host, status)
+		}
+	}
+	if _, metrics := ask(t, url+"metrics"); !strings.Contains(metrics, "\ntroupe_actors 1\n") || strings.Contains(metrics, "<script") {
+		t.Error("a site is to be counted, and never named in a label:", metrics)
+	}
+	t.Run("in Chromium", func(t *testing.T) {
+		dom := browsertest.DOM(t, url)
+		if has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`, `<span id="status">live<`); strings.Count(dom, "<script>") != 1 {
+			t.Error("a name became an element")
+		}
+	})
+
+	other := sh.Start(join + "--out south --name =1+1")
+	var page string
+	sh.Await("the final page", func() bool {
+		_, page = ask(t, url, "Troupe-Poll", "1")
+		return !strings.Contains(page, `id="status"`)
+	})
+	for _, p := range []*commandtest.Process{learning, site, other} {
+		p.Output()
+	}
+	if has(t, page, ">&lt;script&gt;</th>", ">=1&#43;1</th>"); page != sh.Read("run/report.html") || strings.Contains(page, "<script") {
+		t.Error("the live page did not end as the report, with its names as text")
+	}
+
+	sh.Start("policy report north").Output()
+	page = sh.Read("north/report.html")
+	if has(t, page, "<h3>rows/&lt;script&gt;</h3>", "<h3>rows/=1&#43;1</h3>", "November 2023"); strings.Contains(page, "<script") {
+		t.Error("a column's name became an element")
+	}
+}

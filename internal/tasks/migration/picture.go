@@ -1,0 +1,106 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/report"
+)
+
+// shownSlots bounds the test slots in the pictures: a day of five minutes.
+const shownSlots = 288
+
+// A recording is one method's plan for the slots that are shown.
+type recording struct {
+	awake, watts []float64
+	hosts        map[int][]int // in the slots that were asked for
+}
+
+// Illustrate implements task.Illustrator, with the first test slots.
+func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
+	var kept saved
+	if err := file.Settings(&kept); err != nil {
+		return nil, err
+	}
+	shown := *s // whose traffic ends early, so that no later slot is forecast
+	shown.traffic = s.traffic.Before(min(s.test+shownSlots, s.traffic.Slots()))
+	methods, err := shown.methods(file, &kept)
+	if err != nil {
+		return nil, err
+	}
+	methods = slices.DeleteFunc(methods, func(m method) bool { return m.name == ablated }) // which is no baseline, and would crowd the charts
+	planners := make([]migration.Planner, len(methods))
+	for i, m := range methods {
+		if planners[i], err = m.planner(); err != nil {
+			return nil, err
+		}
+	}
+
+	when, total := shown.demand()
+	quietest, busiest := s.test+slices.Index(total.Y, slices.Min(total.Y)), s.test+slices.Index(total.Y, slices.Max(total.Y))
+	recordings := parallel.Map(planners, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	awake := &report.Chart{X: when, Y: report.Axis{Title: "nodes", FromZero: true}}
+	watts := &report.Chart{X: when, Y: report.Axis{Title: "watts", FromZero: true}}
+	for i, r := range recordings {
+		awake.Series = append(awake.Series, report.Series{Name: methods[i].name, Mark: report.Steps, X: total.X, Y: r.awake})
+		watts.Series = append(watts.Series, report.Series{Name: methods[i].name, X: total.X, Y: r.watts})
+	}
+	return []report.Picture{
+		{Title: "Traffic", Caption: fmt.Sprintf("All the chains together, in the first %d test slots.", len(total.Y)),
+			Chart: &report.Chart{X: when, Y: report.Axis{Title: "Mbit/s", FromZero: true}, Series: []report.Series{total}}},
+		{Title: "Nodes awake", Chart: awake, Caption: "A node sleeps when it hosts nothing."},
+		{Title: "Power", Chart: watts, Caption: "It includes the cost of waking nodes and of putting them to sleep."},
+		s.usage("The quietest of those slots", quietest, recordings[0].hosts[quietest]),
+		s.usage("The busiest of those slots", busiest, recordings[0].hosts[busiest]),
+	}, nil
+}
+
+// demand returns the sum of the chains' traffic in each test slot, and the axis of their times.
+func (s *Scenario) demand() (when report.Axis, total report.Series) {
+	when, total = report.Axis{Title: "time into the test slots", Scale: report.Elapsed}, report.Series{Mark: report.Area, Backdrop: true}
+	var start float64
+	if !s.grid.Start.IsZero() {
+		when, start = report.Axis{Scale: report.Clock}, float64(s.grid.Time(s.test).UnixMilli())/1000
+	}
+	for slot := s.test; slot < s.traffic.Slots(); slot++ {
+		var sum float64
+		for _, mbps := range s.traffic.Row(slot) {
+			sum += mbps
+		}
+		total.X, total.Y = append(total.X, start+float64(float64(slot-s.test)*s.grid.Step.Seconds())), append(total.Y, sum)
+	}
+	return when, total
+}
+
+func (s *Scenario) record(ctx context.Context, plan migration.Planner, slots ...int) recording {
+	r := recording{hosts: map[int][]int{}}
+	for hosts, score := range s.model.Play(plan, s.traffic, s.test) {
+		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
+			r.hosts[slot] = slices.Clone(hosts)
+		}
+		if r.awake, r.watts = append(r.awake, score.Awake), append(r.watts, score.Watts); ctx.Err() != nil {
+			break
+		}
+	}
+	return r
+}
+
+// usage maps the share of each node's CPU that some hosts use in a slot.
+func (s *Scenario) usage(title string, slot int, hosts []int) report.Picture {
+	n := report.NetworkOf(s.network)
+	n.NodeLoad = "CPU in use"
+	for c, chain := range s.model.Chains {
+		for i, host := range s.model.Of(c, hosts) {
+			n.Nodes[host].Load += chain.VNFs[i].CPUPerMbps * s.traffic.Row(slot)[c] / s.model.Nodes[host].CPU
+		}
+	}
+	awake := len(slices.Compact(slices.Sorted(slices.Values(hosts))))
+	return report.Picture{Title: title, Network: n, Caption: fmt.Sprintf("In slot %d the policy keeps %d of the %d nodes awake.", slot, awake, len(n.Nodes))}
+}
