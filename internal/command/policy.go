@@ -1,11 +1,11 @@
 package command
 
 import (
-	"reflect"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"

@@ -97,7 +97,7 @@ func malformed(err error) *Error {
 }
 
 func (r reader) value(v reflect.Value, b bounds) *Error {
-	_, custom := v.Addr().Interface().(json.Unmarshaler)
+	own, custom := reflect.TypeAssert[json.Unmarshaler](v.Addr())
 	switch kind, next := v.Kind(), r.PeekKind(); {
 	case custom:
 	case next == 'n' && (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Map):
@@ -117,7 +117,7 @@ func (r reader) value(v reflect.Value, b bounds) *Error {
 	if err != nil {
 		return malformed(err)
 	}
-	if !custom && set(v, text, b) || custom && v.Addr().Interface().(json.Unmarshaler).UnmarshalJSON(text.Clone()) == nil {
+	if !custom && set(v, text, b) || custom && own.UnmarshalJSON(text.Clone()) == nil {
 		return nil
 	}
 	shown := text.Clone()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -45,11 +46,18 @@ func readAnswers(own *rival.Rival, grid *series.Table, clients int) (a *answerSh
 	return a, nil
 }
 
-// column returns the values under any of some names, or nil.
+var separators = strings.NewReplacer(" ", "", "_", "", "-", "")
+
+// column returns the values under any of some names, or nil. If no header is exact,
+// one that was retyped will do, such as "CPU p95" for "cpu_p95".
 func (a *answerSheet) column(names ...string) []float64 {
-	for _, column := range a.Columns {
-		if slices.ContainsFunc(names, func(name string) bool { return column.Name == name || column.Name == report.Cell(name) }) {
-			return column.Values
+	exact, retyped := func(name string) string { return name }, func(name string) string { return separators.Replace(strings.ToLower(name)) }
+	for _, form := range []func(string) string{exact, retyped} {
+		for _, column := range a.Columns {
+			header := form(column.Name)
+			if slices.ContainsFunc(names, func(name string) bool { return header == form(name) || header == form(report.Cell(name)) }) {
+				return column.Values
+			}
 		}
 	}
 	return nil

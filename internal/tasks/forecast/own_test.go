@@ -29,6 +29,8 @@ func TestABacktestGetsItsOwnRow(t *testing.T) {
 	}
 
 	mine := sh.Read("mine.csv")
+	sh.Write("retyped.csv", strings.NewReplacer("memory_p95", "Memory p95", "memory", "MEMORY", ",", ";").Replace(mine))
+	rivaltest.Judge(sh, "policy eval run --data gaps.csv --answers retyped.csv").Same(t, "fedbi-gru", "coverage")
 	rows := strings.SplitAfter(mine, "\n")
 	when, _, _ := strings.Cut(rows[191], ",")
 	for text, want := range map[string]string{
