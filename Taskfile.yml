@@ -5,7 +5,7 @@ tasks:
     desc: Build learner, actor and policy into bin/
     env: {CGO_ENABLED: "0"}
     cmds:
-      - go build -trimpath -o bin/ ./cmd/...
+      - go build -trimpath -buildvcs=auto -o bin/ ./cmd/...
 
   dist:
     desc: Write the last commit's release archives into dist/, for Linux, macOS and Windows on amd64 and arm64
