@@ -73,7 +73,7 @@ func (h *history) follow() error {
 	entries, err := os.ReadDir(h.dir)
 	stages := []string{""}
 	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != runfolder.Keys && entry.Name() != "lost+found" {
+		if entry.IsDir() && entry.Name() != runfolder.Keys && entry.Name() != "lost+found" && !runfolder.Exists(filepath.Join(h.dir, entry.Name())) {
 			stages = append(stages, entry.Name())
 		}
 	}

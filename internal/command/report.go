@@ -136,22 +136,28 @@ func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) 
 	if err != nil {
 		return err
 	}
-	if file, err := os.ReadFile(filepath.Join(h.dir, runfolder.Results)); err == nil {
-		if kept, err := report.DecodeResults(file); err == nil && kept.WeightsSHA256 == policy.WeightsSHA256() && kept.Fault == "" {
-			h.Results = kept
+	file, _ := os.ReadFile(filepath.Join(h.dir, runfolder.Results)) // any fault is met by evaluating again
+	if kept, err := report.DecodeResults(file); err == nil && kept.WeightsSHA256 == policy.WeightsSHA256() {
+		if h.Results = kept; kept.Fault == "" {
 			return nil
 		}
 	}
 	log.Info("evaluating", "run", h.dir)
+	var table *report.Table
 	evaluator, err := r.evaluator(h.dir, policy)
 	if err == nil {
-		h.Results = &report.Results{WeightsSHA256: policy.WeightsSHA256()}
-		h.Results.Table, err = evaluator.Evaluate(ctx, policy)
+		table, err = evaluator.Evaluate(ctx, policy)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", h.dir, err)
+	switch {
+	case err == nil:
+		h.Results = cmp.Or(h.Results, &report.Results{WeightsSHA256: policy.WeightsSHA256()})
+		h.Results.Table, h.Results.Fault = table, ""
+		illustrate(ctx, evaluator, policy, h.Results, log)
+	case h.Results != nil:
+		log.Warn("the report has no pictures", "cause", err)
+	default:
+		return fmt.Errorf("%s keeps no results, which \"learner resume\" would write, and cannot be evaluated here: %w", h.dir, err)
 	}
-	illustrate(ctx, evaluator, policy, h.Results, log)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/report/browsertest"
 )
 
@@ -46,6 +47,17 @@ func TestReportsOfRuns(t *testing.T) {
 	has(t, sh.Start("policy report stopped --out -").Output(), "<h1>This run has not finished", "<h3>return")
 	sh.Start("policy report a stopped ./a/").Output()
 	has(t, sh.Read("comparison.html"), "These 2 runs differ in seed.", "stopped: This run has not finished")
+
+	// Pictures that were cut short are drawn again.
+	kept, err := report.DecodeResults([]byte(sh.Read("a/results")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	kept.Pictures, kept.Fault = nil, "interrupted"
+	cut, _ := kept.Encode()
+	if sh.Write("a/results", string(cut)); sh.Start("policy report a --out -").Output() != page {
+		t.Error("the page differs from the one that the run wrote")
+	}
 
 	// Results that are not the policy's are never shown.
 	sh.Write("old/cartpole/results", sh.Read("a/results"))
