@@ -45,9 +45,9 @@ func ReadLines(dir string, offset int64, take func(Line)) (int64, error) {
 	fields := map[string]json.RawMessage{}
 	for lines := bufio.NewReader(file); ; clear(fields) {
 		text, err := lines.ReadBytes('\n')
-		if errors.Is(err, io.EOF) {
+		if errors.Is(err, io.EOF) && !json.Valid(text) {
 			return offset, nil
-		} else if err != nil {
+		} else if err != nil && !errors.Is(err, io.EOF) {
 			return offset, err
 		}
 		if offset += int64(len(text)); json.Unmarshal(text, &fields) != nil || fields["round"] == nil {

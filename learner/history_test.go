@@ -18,7 +18,7 @@ func TestTheRecordIsReadAsItGrows(t *testing.T) {
 		"\r\n\n\x00\x00\x00\n[1]\n"+`{"round":1,"seconds":1,"st`
 	var lines []Line
 	var offset int64
-	for _, more := range []string{"", `eps":16}` + "\n"} {
+	for _, more := range []string{"", `eps":16}`, "\n"} {
 		text += more
 		err := os.WriteFile(filepath.Join(dir, MetricsFile), []byte(text), 0o666)
 		if err == nil {

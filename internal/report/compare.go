@@ -96,13 +96,13 @@ const Inputs = "inputs"
 
 // test is the same for runs that were scored on the same inputs.
 func (r *Run) test() string {
-	test := r.Results.Table.Title
+	test := []string{r.Results.Table.Title}
 	for _, s := range r.Settings {
 		if s.Name == Inputs || s.Name == "scenario-seed" || s.Name == "test-from" && s.Value != "" {
-			test += "\n" + s.Value
+			test = append(test, s.Value)
 		}
 	}
-	return test
+	return strings.Join(test, "\n")
 }
 
 // Page shows the sweep's table, and a plot of each column.

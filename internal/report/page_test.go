@@ -211,7 +211,7 @@ func TestInChromiumTheLivePageBecomesTheReport(t *testing.T) {
 	}
 }
 
-// TestGallery draws networks of several sizes. With -artifacts, go test keeps the page to look at.
+// TestGallery draws networks of several sizes. The page is left in the test's ArtifactDir, to look at.
 func TestGallery(t *testing.T) {
 	run := &Run{Task: "gallery", Results: &Results{Table: &Table{Notes: []string{"Networks"}}}}
 	for _, nodes := range []int{12, 60, 500} {

@@ -48,7 +48,8 @@ var anyFigure = rapid.OneOf(rapid.Float64(), rapid.Float64Range(-5, 5), rapid.Sa
 func drawsFinitely(t *rapid.T, picture Picture) {
 	page, err := (&page{Sections: []section{{Figures: figures([]Picture{picture}, palette{})}}}).render()
 	if text := string(page); err != nil || len(text) > 1<<18 || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || strings.Contains(text, "could not") {
-		t.Fatal(err, text[strings.Index(text, "<figure>"):])
+		_, drawn, _ := strings.Cut(text, "<figure>")
+		t.Fatal(err, drawn)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"math/bits"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -82,7 +83,7 @@ func (w *Writer) Step(step int, at time.Time) {
 // write adds a record: the event's length and then the event, each followed by its checksum.
 func (w *Writer) write(at time.Time, step int, field protowire.Number, content []byte) {
 	const header = 8 + 4
-	e := append(w.event[:0], make([]byte, header)...)
+	e := slices.Grow(w.event[:0], header)[:header]
 	e = protowire.AppendFixed64(protowire.AppendTag(e, eventWallTime, protowire.Fixed64Type), math.Float64bits(float64(at.UnixMicro())/1e6))
 	e = protowire.AppendVarint(protowire.AppendTag(e, eventStep, protowire.VarintType), uint64(step))
 	e = appendBytes(e, field, content)
