@@ -64,6 +64,9 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}) {
 		table.Title = strings.Replace(table.Title, "held-out rows", "rows that it partly trained on", 1)
 		table.Notes[0] = "The test rows start before the training rows ended, which flatters the model: move --test-from."
+		if s.own != nil {
+			table.Notes[0] += " " + verdict(table)
+		}
 	}
 	return table, nil
 }
