@@ -110,7 +110,7 @@ func (r *Rival) Play(ctx context.Context, setup any, play func(context.Context, 
 	} else {
 		p, err := start(ctx, r, setup)
 		if err != nil {
-			return fmt.Errorf("cannot start the controller: %w", err)
+			return fmt.Errorf("the controller %w", err)
 		}
 		defer p.stop()
 		s.source = p
