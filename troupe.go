@@ -23,8 +23,8 @@ import (
 //		Trace troupe.File `help:"Arrival times, one a line."`
 //	}
 //
-// If *S has a method Prepare() error, each process calls it once the settings are
-// in. It may refuse them, and fill in unexported fields.
+// If *S has a method Prepare() error, each process calls it on the settings as
+// they were given. It may refuse them, and fill in unexported fields.
 type Task[S any, A envs.Action] struct {
 	Name string // in small letters, digits and hyphens
 	Help string

@@ -34,11 +34,12 @@ func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Bat
 		copies[i] = shard + i*r.settings.ShardCount()
 		r.playing[i] = member{r.set, copies[i]}
 	}
-	if len(snapshot) == 0 {
+	switch {
+	case len(snapshot) == 0:
 		err = r.restart(copies, &rng)
-	} else if codec.Unmarshal(snapshot, &earned, &states) != nil || len(earned) != n || len(states) != n {
+	case codec.Unmarshal(snapshot, &earned, &states) != nil || len(earned) != n || len(states) != n:
 		err = errors.New("the snapshot is not one of this shard")
-	} else {
+	default:
 		err = r.set.Load(copies, states)
 	}
 	for t := 0; t < r.settings.Horizon && err == nil; t++ {
