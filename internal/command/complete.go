@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -63,7 +64,7 @@ func complete(ctx *kong.Context, typed []string, word string) {
 		}
 	case selected == nil || !slices.Contains(typed, selected.Name): // as the learner's default task is not
 		for _, c := range ctx.Model.Children {
-			if _, trains := c.Target.Addr().Interface().(task.Trainer); trains || !slices.Contains(typed, "sweep") {
+			if _, trains := reflect.TypeAssert[task.Trainer](c.Target.Addr()); trains || !slices.Contains(typed, "sweep") {
 				offer(c.Name, c.Help)
 			}
 		}
