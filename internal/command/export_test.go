@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,16 +32,29 @@ var brief = map[string]string{
 	"upf":       "--steps 65536 --envs 32 --no-baselines",
 	"forecast":  "--slices 2 --days 3 --rounds 3 --hidden 8 --no-retrain",
 	"migration": "--nodes 5 --slots 120 --steps 2048 --horizon 32 --forecast-rounds 2 --no-ablation",
+	"placement": "--nodes 6 --rounds 3 --models 2 --shards 2 --batch 8 --hidden 8 --tests 12 --loads 0.5,2 --samples 7",
+	"routing":   "--nodes 12 --trials 0 --packets 20000",
+	"outside":   "--steps 2560 --envs 8 --horizon 32 --shards 4 --hidden 16 --episodes 4 --simulator ./sender",
 }
 
 func train(sh *commandtest.Shell, task, flags string) {
 	sh.Helper()
 	if quick, ok := brief[task]; !ok {
 		sh.Fatalf("add %s to brief", task)
-	} else if !*fullExport {
+	} else if !*fullExport || task == "outside" { // which has no default simulator
 		flags = quick + " " + flags
 	}
 	sh.Start("learner " + task + " " + flags).Output()
+}
+
+func installSender(t *testing.T, sh *commandtest.Shell) {
+	example, err := filepath.Abs("../../examples/simulator/sender.py")
+	if err == nil {
+		err = os.WriteFile(sh.Path("sender"), fmt.Appendf(nil, "#!/bin/sh\nexec %q %q\n", os.Getenv(onnxtest.Variable), example), 0o777)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestOtherProgramsOpenEveryTasksPolicy(t *testing.T) {
@@ -48,11 +62,16 @@ func TestOtherProgramsOpenEveryTasksPolicy(t *testing.T) {
 	for _, task := range tasks.All {
 		t.Run(task.Name, func(t *testing.T) {
 			sh := commandtest.New(t)
+			if task.Name == "outside" {
+				installSender(t, sh)
+			}
 			train(sh, task.Name, "--out run")
 			openWithSafetensors(t, sh, "run")
 			switch task.Name {
 			case "cartpole":
 				actsAlike(t, sh, "run", cartpole.Simulator{}.Shape())
+			case "placement", "routing":
+				sh.Refuses("policy export run", "a "+task.Name+" policy cannot be exported to ONNX")
 			case "upf":
 				scalesAlike(t, sh, "run")
 				sh.Start("policy distil run --states 5000").Output()
