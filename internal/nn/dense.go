@@ -24,12 +24,16 @@ func NewDense(l *Layout, name string, inputs, outputs int, gain float64) Dense {
 // Forward returns y.
 func (d *Dense) Forward(s *Scratch, w *Weights, x Matrix) Matrix {
 	y := s.Matrix(x.Rows, d.W.Cols)
+	d.apply(y, w, x)
+	return y
+}
+
+func (d *Dense) apply(y Matrix, w *Weights, x Matrix) {
 	if y.Cols <= narrow {
 		kernel.AffineTransposed(y, x, w.Transposed(&d.W), d.B.In(w.Values).Data)
 	} else {
 		kernel.Affine(y, x, d.W.In(w.Values), d.B.In(w.Values).Data)
 	}
-	return y
 }
 
 // Accumulate adds the layer's part of the gradient to grad.

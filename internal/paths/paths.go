@@ -5,9 +5,11 @@
 package paths
 
 import (
-	"container/heap"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/graph/path"
+	"gonum.org/v1/gonum/graph/simple"
 
 	"github.com/troupe/troupe/internal/parallel"
 )
@@ -29,25 +31,36 @@ type tree struct {
 // New returns the table of a graph. Of two paths with one delay, it keeps the one
 // whose edges come first in the list.
 func New(nodes int, edges []Edge) *Table {
-	around := make([][]int32, nodes)
+	graph, around := simple.NewWeightedUndirectedGraph(0, math.Inf(1)), make([][]int32, nodes)
+	for i := range nodes {
+		graph.AddNode(simple.Node(i))
+	}
 	for i, e := range edges {
 		around[e.A], around[e.B] = append(around[e.A], int32(i)), append(around[e.B], int32(i))
+		if known, _ := graph.Weight(int64(e.A), int64(e.B)); e.DelayMS < known {
+			graph.SetWeightedEdge(simple.WeightedEdge{F: simple.Node(e.A), T: simple.Node(e.B), W: e.DelayMS})
+		}
 	}
 	t := &Table{make([]tree, nodes)}
 	parallel.For(nodes, func(from int) {
-		found := tree{slices.Repeat([]float64{math.Inf(1)}, nodes), make([][]int32, nodes)}
-		for open := (frontier{{node: from}}); len(open) > 0; {
-			p := heap.Pop(&open).(route)
-			if !math.IsInf(found.delayMS[p.node], 1) {
-				continue
-			}
-			found.delayMS[p.node], found.edges[p.node] = p.delayMS, p.edges
-			for _, i := range around[p.node] {
-				if next := edges[i].A + edges[i].B - p.node; math.IsInf(found.delayMS[next], 1) {
-					heap.Push(&open, route{next, p.delayMS + edges[i].DelayMS, slices.Concat(p.edges, []int32{i})})
+		// gonum breaks ties in the order of a map, so only its delays are taken. A walk
+		// in depth along the edges that keep to them meets each node by the wanted path.
+		shortest := path.DijkstraFrom(simple.Node(from), graph)
+		found := tree{make([]float64, nodes), make([][]int32, nodes)}
+		for to := range nodes {
+			found.delayMS[to] = shortest.WeightTo(int64(to))
+		}
+		var walk func(at int)
+		walk = func(at int) {
+			for _, i := range around[at] {
+				next := edges[i].A + edges[i].B - at
+				if next != from && found.edges[next] == nil && found.delayMS[at]+edges[i].DelayMS == found.delayMS[next] {
+					found.edges[next] = slices.Concat(found.edges[at], []int32{i})
+					walk(next)
 				}
 			}
 		}
+		walk(from)
 		t.trees[from] = found
 	})
 	return t
@@ -58,26 +71,3 @@ func (t *Table) DelayMS(from, to int) float64 { return t.trees[from].delayMS[to]
 
 // Edges returns the indices of a path's edges, in order. They must not be changed.
 func (t *Table) Edges(from, to int) []int32 { return t.trees[from].edges[to] }
-
-type route struct {
-	node    int
-	delayMS float64
-	edges   []int32
-}
-
-// frontier is the heap of Dijkstra's algorithm.
-type frontier []route
-
-func (f frontier) Len() int      { return len(f) }
-func (f frontier) Swap(i, j int) { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(p any)   { *f = append(*f, p.(route)) }
-
-func (f frontier) Less(i, j int) bool {
-	return f[i].delayMS < f[j].delayMS || f[i].delayMS == f[j].delayMS && slices.Compare(f[i].edges, f[j].edges) < 0
-}
-
-func (f *frontier) Pop() any {
-	last := (*f)[len(*f)-1]
-	*f = (*f)[:len(*f)-1]
-	return last
-}

@@ -1,0 +1,211 @@
+package placement
+
+import (
+	"math"
+
+	"github.com/troupe/troupe/internal/steady"
+)
+
+// The sizes of what a model sees. None depends on the network, and every figure is
+// in the request's own units, so one model serves any network in any state.
+const (
+	Choices         = 12 // hosts on offer at each step
+	VNFFeatures     = 8
+	StateFeatures   = VNFFeatures + 4
+	HostFeatures    = 22
+	SummaryFeatures = 8
+)
+
+// Drafts are several placements of one case, which a model builds side by side, a
+// VNF at a time. The zero value is ready, and keeps its memory between cases.
+type Drafts struct {
+	*Case
+	Masked bool // only hosts that can take the VNF are on offer, while there are any
+
+	walks  []walk
+	offers [][Choices]int
+	orders [][]int // by node: the nearby hosts, ranked from there
+
+	cpuFrom, msFrom [MaxVNFs + 1]float64 // sums over the VNFs from each on
+	// Units: a mean VNF's CPU and rate, a typical step's delay, and a nearby host's slowness.
+	cpu, mbps, ms, slow float64
+}
+
+// Start begins so many drafts of a case, which must not be Hopeless.
+func (d *Drafts) Start(c *Case, drafts int) {
+	for len(d.walks) < drafts {
+		d.walks, d.offers = append(d.walks, walk{}), append(d.offers, [Choices]int{})
+	}
+	for i := range drafts {
+		d.walks[i].start(c)
+	}
+	d.Case, d.orders = c, append(d.orders[:0], make([][]int, len(c.Nodes))...)
+
+	vnfs := len(c.VNFs)
+	d.cpuFrom[vnfs], d.msFrom[vnfs], d.mbps, d.slow = 0, 0, c.Mbps, 0
+	for t := vnfs - 1; t >= 0; t-- {
+		v := c.VNFs[t]
+		d.cpuFrom[t], d.msFrom[t], d.mbps = d.cpuFrom[t+1]+v.CPU, d.msFrom[t+1]+v.DelayMS, d.mbps+v.OutMbps
+	}
+	closest := c.nearby()[:min(len(c.nearby()), Choices)]
+	for _, host := range closest {
+		d.slow += c.slowness[host] / float64(len(closest))
+	}
+	const least = 1e-12 // keeps a request of zeros from dividing by one
+	d.cpu, d.mbps = max(d.cpuFrom[0]/float64(vnfs), least), max(d.mbps/float64(vnfs+1), least)
+	d.ms = max(d.msFrom[0]*d.slow/float64(vnfs)+float64(0.5*c.linkMS), least)
+}
+
+// squash is about x/unit for a small x, and never leaves ±2.
+func squash(x, unit float64) float32 { return float32(2 * x / (math.Abs(x) + float64(2*unit))) }
+
+func flag(set bool) float32 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// DescribeVNF fills in the VNFFeatures of VNF t.
+func (d *Drafts) DescribeVNF(t int, row []float32) {
+	v, vnfs := d.VNFs[t], len(d.VNFs)
+	*(*[VNFFeatures]float32)(row) = [...]float32{
+		squash(v.CPU-d.cpu, d.cpu/2), squash(v.DelayMS*d.slow, d.ms), squash(d.rate(t), d.mbps), squash(v.OutMbps, d.mbps),
+		squash(d.cpuFrom[t], 6*d.cpu), squash(d.msFrom[t]*d.slow, 6*d.ms), float32(t) / float32(vnfs), flag(t+1 == vnfs),
+	}
+}
+
+// Summarise fills in the SummaryFeatures, which say how hard the case is.
+func (d *Drafts) Summarise(row []float32) {
+	w := &d.walks[0]
+	ahead := d.ahead(w, d.Ingress, -1, d.cpuFrom[0])
+	*(*[SummaryFeatures]float32)(row) = [...]float32{
+		squash(float64(len(d.VNFs)), 8), squash(d.DelayMS(d.Ingress, d.Egress), 4*d.ms), squash(d.floor(), 8*d.ms),
+		squash(ahead.detour, 4*d.ms), squash(ahead.meanDetour, d.ms), squash(ahead.slowness-d.slow, d.slow/2), squash(ahead.short, d.cpu),
+		d.headroom(w, d.Ingress, d.Egress, d.mbps),
+	}
+}
+
+// Offer chooses the hosts that a draft's next VNF may go to. It fills in the draft's
+// StateFeatures, and HostFeatures for each of the Choices, of which any may be unused.
+func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
+	w, offer := &d.walks[draft], d.offers[draft][:0]
+	t := len(w.hosts)
+	for masked := d.Masked; len(offer) == 0; masked = false {
+		stay := t > 0 && (!masked || w.admits(w.at))
+		if stay {
+			offer = append(offer, w.at)
+		}
+		for _, host := range d.order(w.at) {
+			if (!stay || host != w.at) && (!masked || w.admits(host)) {
+				if offer = append(offer, host); len(offer) == Choices {
+					break
+				}
+			}
+		}
+	}
+	for i := range used {
+		if used[i] = i < len(offer); used[i] {
+			d.describe(w, offer[i], (*[HostFeatures]float32)(hosts[i*HostFeatures:]))
+		}
+	}
+	clear(hosts[len(offer)*HostFeatures:])
+	d.DescribeVNF(t, state)
+	ahead := d.ahead(w, w.at, -1, d.cpuFrom[t])
+	copy(state[VNFFeatures:], []float32{
+		squash(d.DelayMS(w.at, d.Egress), 4*d.ms), squash(w.left.CPU[w.at], d.cpu), squash(ahead.detour, 2*d.ms), squash(ahead.slowness-d.slow, d.slow/2),
+	})
+}
+
+// Choose places a draft's next VNF on one of the hosts that were on offer.
+func (d *Drafts) Choose(draft, choice int) { d.walks[draft].step(d.offers[draft][choice]) }
+
+// Hosts returns a draft's hosts so far, until the next Start.
+func (d *Drafts) Hosts(draft int) []int { return d.walks[draft].hosts }
+
+// A Score is what came of a draft, in figures that compare across requests.
+type Score struct {
+	DelayMS float64
+	Stretch float64 // ln of the delay over what it would be without capacities
+	Excess  Excess  // in mean VNFs and mean hops
+}
+
+// Score is that of a finished draft.
+func (d *Drafts) Score(draft int) Score {
+	w := &d.walks[draft]
+	ms := d.Delay(&d.Request, w.hosts)
+	return Score{ms, steady.Log((ms + d.ms/1000) / (d.floor() + d.ms/1000)), Excess{w.excess.CPU / d.cpu, w.excess.Mbps / d.mbps}}
+}
+
+// floor is the delay with every VNF on the most promising host.
+func (d *Drafts) floor() float64 {
+	host := d.nearby()[0]
+	return d.via(d.Ingress, host) + float64(d.msFrom[0]*d.slowness[host])
+}
+
+func (d *Drafts) order(from int) []int {
+	if d.orders[from] == nil {
+		d.orders[from] = d.ranked(from, d.nearby())
+	}
+	return d.orders[from]
+}
+
+func (d *Drafts) describe(w *walk, host int, row *[HostFeatures]float32) {
+	t, vnfs, free := len(w.hosts), len(d.VNFs), w.left.CPU[host]
+	end := t + 1 // of the run of VNFs that the host could take
+	for end < vnfs && holds(free, d.cpuFrom[t]-d.cpuFrom[end+1]) {
+		end++
+	}
+	hop, onward := d.DelayMS(w.at, host), d.DelayMS(host, d.Egress)
+	detour, faster := hop+onward-d.DelayMS(w.at, d.Egress), d.slow-d.slowness[host]
+	ahead := d.ahead(w, host, host, d.cpuFrom[end])
+	*row = [...]float32{
+		squash(detour, d.ms/4), squash(detour, 2*d.ms), squash(hop, d.ms), squash(onward, d.ms), squash(onward, 6*d.ms),
+		squash(faster, d.slow/4), squash(faster*d.VNFs[t].DelayMS, d.ms/4), squash(faster*(d.msFrom[t]-d.msFrom[end]), d.ms/2),
+		flag(host == w.at), flag(end == vnfs), flag(!d.Masked && !w.admits(host)),
+		squash(free-d.VNFs[t].CPU, d.cpu), squash(free-d.cpuFrom[t]+d.cpuFrom[end], d.cpu/2),
+		squash(d.cpuFrom[t]-d.cpuFrom[end], d.cpu), squash(d.cpuFrom[end], 3*d.cpu),
+		squash(ahead.detour, d.ms), squash(ahead.meanDetour, d.ms), squash(ahead.firstHop, d.ms),
+		squash(ahead.slowness-d.slow, d.slow/4), squash(ahead.spare-ahead.short, d.cpu),
+		d.headroom(w, w.at, host, d.rate(t)), d.headroom(w, host, d.Egress, d.rate(end)),
+	}
+}
+
+// headroom is what a path would have left after carrying a rate. Plenty is all alike.
+func (d *Drafts) headroom(w *walk, from, to int, mbps float64) float32 {
+	return squash(w.left.narrowest(d.Edges(from, to), mbps+float64(2*d.mbps))-mbps, d.mbps/2)
+}
+
+// An outlook describes the best-ranked hosts that together have some CPU free.
+type outlook struct {
+	detour, meanDetour float64 // the longest among them, and the mean over the CPU
+	firstHop, slowness float64 // the delay to the nearest, and the mean over the CPU
+	spare, short       float64 // CPU over or under what is needed
+}
+
+// ahead returns the outlook from a node, leaving one host out.
+func (d *Drafts) ahead(w *walk, from, without int, need float64) (o outlook) {
+	if need <= 0 {
+		return outlook{slowness: d.slow}
+	}
+	direct, waste := d.DelayMS(from, d.Egress), d.cpu/4 // VNFs seldom fill a host exactly
+	o.short, o.firstHop = need, 100*d.ms
+	for _, host := range d.order(from) {
+		usable := w.left.CPU[host] - waste
+		if host == without || usable <= waste {
+			continue
+		}
+		hop, taken := d.DelayMS(from, host), min(usable, o.short)
+		detour := hop + d.DelayMS(host, d.Egress) - direct
+		o.detour, o.firstHop = max(o.detour, detour), min(o.firstHop, hop)
+		o.meanDetour += float64(taken * detour)
+		o.slowness += float64(taken * d.slowness[host])
+		if o.short -= taken; o.short <= 0 {
+			o.spare = usable - taken
+			break
+		}
+	}
+	o.meanDetour /= need
+	o.slowness /= need
+	return o
+}

@@ -1,0 +1,222 @@
+package placement
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+)
+
+// The errors of a search that has tried everything.
+var (
+	ErrNoRoom = errors.New("every placement would break the capacity of a link or a host")
+	errNoLink = errors.New("its traffic cannot pass: every placement needs a link that lacks the bandwidth")
+)
+
+// Exact finds the placement of least delay by branch and bound. It stops after about
+// so many units of effort, each some nanoseconds, and then its answer is not proven.
+func (c *Case) Exact(effort int) (hosts []int, proven bool, err error) {
+	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
+	if hosts, err := Polished(NearestFit)(c); err == nil {
+		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
+	}
+	e.prepare()
+	if math.IsInf(e.relax(), 1) && e.best == nil {
+		return nil, true, errNoLink
+	}
+	e.price()
+	e.left.set(c.Free)
+	e.branch(0, len(e.pool), 0, e.worth())
+	switch proven = e.effort > 0; {
+	case e.best != nil:
+		return e.best, proven, nil
+	case proven:
+		return nil, true, ErrNoRoom
+	}
+	return nil, false, ErrNotFound
+}
+
+// exact builds a placement from runs: VNFs that follow each other on one host.
+//
+// Its bound relaxes the capacities, so that each run and each hop need only fit by
+// itself, and the rest of a chain is a shortest path. A chain could then bounce between
+// two fast hosts, so CPU has a price, and what is free is credited at that price.
+// Any prices give a true bound. Subgradient steps look for those that give the highest.
+type exact struct {
+	*Case
+	effort int
+	best   []int
+	record float64
+
+	pool   []int     // the hosts that could be in a better placement; other indices are into this
+	hopMS  []float64 // by (from, to), where the index after the pool's is the ingress
+	mbps   []float64 // likewise: what the hop has free
+	prices []float64
+	// By (VNF, host): the least priced delay from a run that starts there, and from
+	// one that ended there just before; and what gives each.
+	enter, leave []float64
+	end, next    []int
+
+	left    Capacity
+	hosts   [MaxVNFs]int
+	options []option
+}
+
+func (e *exact) prepare() {
+	var work float64
+	fastest := slices.MinFunc(e.Case.hosts, func(a, b int) int { return cmp.Compare(e.slowness[a], e.slowness[b]) })
+	for i := range e.VNFs {
+		work += e.work(&e.VNFs[i], fastest)
+	}
+	for _, host := range e.Case.hosts {
+		if e.via(e.Ingress, host)+work <= e.record*(1+1e-9) {
+			e.pool = append(e.pool, host)
+		}
+	}
+	for from := range len(e.pool) + 1 {
+		for _, to := range e.pool {
+			e.hopMS = append(e.hopMS, e.DelayMS(e.node(from), to))
+			e.mbps = append(e.mbps, e.Free.narrowest(e.Edges(e.node(from), to), math.Inf(1)))
+		}
+	}
+	size := (len(e.VNFs) + 1) * (len(e.pool) + 1)
+	e.prices, e.enter, e.leave = make([]float64, len(e.pool)), make([]float64, size), make([]float64, size)
+	e.end, e.next = make([]int, size), make([]int, size)
+}
+
+func (e *exact) node(i int) int {
+	if i == len(e.pool) {
+		return e.Ingress
+	}
+	return e.pool[i]
+}
+
+func (e *exact) at(vnf, host int) int { return vnf*(len(e.pool)+1) + host }
+
+// worth is that of all the free CPU.
+func (e *exact) worth() (sum float64) {
+	for h, host := range e.pool {
+		sum += float64(e.prices[h] * e.Free.CPU[host])
+	}
+	return sum
+}
+
+// relax solves the relaxed problem at the current prices, and returns its bound.
+func (e *exact) relax() float64 {
+	vnfs, n := len(e.VNFs), len(e.pool)
+	e.effort -= vnfs * n * n / 4
+	for h, host := range e.pool {
+		e.leave[e.at(vnfs, h)] = math.Inf(1)
+		if e.Free.carries(e.Edges(host, e.Egress), e.rate(vnfs)) {
+			e.leave[e.at(vnfs, h)] = e.DelayMS(host, e.Egress)
+		}
+	}
+	for t := vnfs - 1; t >= 0; t-- {
+		enter := e.enter[e.at(t, 0):][:n]
+		for h, host := range e.pool {
+			var cpu, ms float64
+			enter[h] = math.Inf(1)
+			for end := t + 1; end <= vnfs; end++ {
+				if cpu, ms = cpu+e.VNFs[end-1].CPU, ms+e.work(&e.VNFs[end-1], host); !holds(e.Free.CPU[host], cpu) {
+					break
+				}
+				if x := ms + float64(e.prices[h]*cpu) + e.leave[e.at(end, h)]; x < enter[h] {
+					enter[h], e.end[e.at(t, h)] = x, end
+				}
+			}
+		}
+		for from, rate := 0, e.rate(t); from <= n; from++ {
+			least, next, hopMS, mbps := math.Inf(1), 0, e.hopMS[from*n:][:n], e.mbps[from*n:][:n]
+			for h, x := range enter {
+				if x += hopMS[h]; x < least && h != from && holds(mbps[h], rate) {
+					least, next = x, h
+				}
+			}
+			e.leave[e.at(t, from)], e.next[e.at(t, from)] = least, next
+		}
+	}
+	return e.leave[e.at(0, n)] - e.worth()
+}
+
+// price raises the prices of the hosts that the relaxed answer overfills, by Polyak's steps.
+func (e *exact) price() {
+	bound := e.relax()
+	highest, kept, over, pace := bound, slices.Clone(e.prices), make([]float64, len(e.pool)), 1.0
+	for round := 0; round < 3*len(e.VNFs) && bound < e.record*(1-1e-9) && e.effort > 0; round++ {
+		clear(over)
+		for t, h := 0, len(e.pool); t < len(e.VNFs); {
+			h = e.next[e.at(t, h)]
+			for end := e.end[e.at(t, h)]; t < end; t++ {
+				over[h] += e.VNFs[t].CPU
+			}
+		}
+		var squares float64
+		for h, host := range e.pool {
+			if over[h] -= e.Free.CPU[host]; over[h] > 0 || e.prices[h] > 0 {
+				squares += float64(over[h] * over[h])
+			}
+		}
+		if squares == 0 {
+			break
+		}
+		step := pace * (min(e.record, highest*1.3) - bound) / squares
+		for h := range e.prices {
+			e.prices[h] = max(0, e.prices[h]+float64(step*over[h]))
+		}
+		if bound = e.relax(); bound > highest {
+			highest = bound
+			copy(kept, e.prices)
+		} else {
+			pace *= 0.8
+		}
+	}
+	e.prices = kept
+	e.relax()
+}
+
+// An option is the next run: on a host, up to a VNF.
+type option struct {
+	host, end           int
+	cpu, delayMS, bound float64
+}
+
+// branch tries every way of going on from VNF t, after a run on a host, best bound first.
+func (e *exact) branch(t, from int, delayMS, credit float64) {
+	if t == len(e.VNFs) {
+		if e.left.carries(e.Edges(e.pool[from], e.Egress), e.rate(t)) {
+			e.best, e.record = slices.Clone(e.hosts[:t]), delayMS+e.DelayMS(e.pool[from], e.Egress)
+		}
+		return
+	}
+	n, first, limit := len(e.pool), len(e.options), e.record*(1-1e-9)
+	e.effort -= n + 16
+	for h, host := range e.pool {
+		o := option{host: h, end: t, delayMS: delayMS + e.hopMS[from*n+h]}
+		if h == from || o.delayMS+e.enter[e.at(t, h)]-credit >= limit || !e.left.carries(e.Edges(e.node(from), host), e.rate(t)) {
+			continue
+		}
+		for o.end < len(e.VNFs) && holds(e.left.CPU[host], o.cpu+e.VNFs[o.end].CPU) {
+			o.cpu, o.delayMS, o.end = o.cpu+e.VNFs[o.end].CPU, o.delayMS+e.work(&e.VNFs[o.end], host), o.end+1
+			rest := e.leave[e.at(o.end, h)] + float64(e.prices[h]*o.cpu) - credit
+			if o.bound = o.delayMS + max(rest, e.DelayMS(host, e.Egress)); o.bound < limit {
+				e.options = append(e.options, o)
+			}
+		}
+	}
+	last := len(e.options)
+	slices.SortStableFunc(e.options[first:], func(a, b option) int { return cmp.Compare(a.bound, b.bound) })
+	for i := first; i < last && e.effort > 0 && e.options[i].bound < e.record*(1-1e-9); i++ {
+		o := e.options[i]
+		host := e.pool[o.host]
+		path, free := e.Edges(e.node(from), host), e.left.CPU[host]
+		for vnf := t; vnf < o.end; vnf++ {
+			e.hosts[vnf] = host
+		}
+		e.left.CPU[host] -= o.cpu
+		e.left.carry(path, e.rate(t))
+		e.branch(o.end, o.host, o.delayMS, credit-float64(e.prices[o.host]*o.cpu))
+		e.left.carry(path, -e.rate(t))
+		e.left.CPU[host] = free
+	}
+	e.options = e.options[:first]
+}

@@ -1,0 +1,78 @@
+package placement
+
+// FirstFit gives each VNF the first host in the file that can take it.
+func FirstFit(c *Case) ([]int, error) {
+	return c.fit(func(_ *VNF, _, host int) float64 { return float64(host) })
+}
+
+// NearestFit gives each VNF the host that adds the least delay: the path to it, and the work there.
+func NearestFit(c *Case) ([]int, error) {
+	return c.fit(func(v *VNF, from, host int) float64 { return c.DelayMS(from, host) + c.work(v, host) })
+}
+
+// fit places the VNFs in turn, each on the cheapest host that admits it.
+func (c *Case) fit(cost func(v *VNF, from, host int) float64) ([]int, error) {
+	var w walk
+	for w.start(c); len(w.hosts) < len(c.VNFs); {
+		best, least := -1, 0.0
+		for _, host := range c.hosts {
+			if x := cost(&c.VNFs[len(w.hosts)], w.at, host); (best < 0 || x < least) && w.admits(host) {
+				best, least = host, x
+			}
+		}
+		if best < 0 {
+			return nil, ErrNotFound
+		}
+		w.step(best)
+	}
+	return w.hosts, nil
+}
+
+// A walk is a placement in the making.
+type walk struct {
+	*Case
+	hosts  []int
+	at     int // the last host, or the ingress
+	left   Capacity
+	excess Excess
+}
+
+func (w *walk) start(c *Case) {
+	w.Case, w.hosts, w.at, w.excess = c, w.hosts[:0], c.Ingress, Excess{}
+	w.left.set(c.Free)
+}
+
+// admits reports whether the next VNF fits on a host, with the hop to it and, if it
+// is the last, the hop from it.
+func (w *walk) admits(host int) bool {
+	t := len(w.hosts)
+	there, mbps := w.Edges(w.at, host), w.rate(t)
+	if !holds(w.left.CPU[host], w.VNFs[t].CPU) || !w.left.carries(there, mbps) {
+		return false
+	}
+	if t+1 < len(w.VNFs) {
+		return true
+	}
+	for _, link := range w.Edges(host, w.Egress) {
+		free := w.left.Mbps[link]
+		for _, crossed := range there {
+			if crossed == link {
+				free -= mbps
+			}
+		}
+		if !holds(free, w.rate(t+1)) {
+			return false
+		}
+	}
+	return true
+}
+
+// step places the next VNF, whether or not it fits.
+func (w *walk) step(host int) {
+	t := len(w.hosts)
+	w.excess.CPU += take(&w.left.CPU[host], w.VNFs[t].CPU)
+	w.excess.Mbps += w.left.carry(w.Edges(w.at, host), w.rate(t))
+	if w.hosts, w.at = append(w.hosts, host), host; t+1 == len(w.VNFs) {
+		w.excess.Mbps += w.left.carry(w.Edges(host, w.Egress), w.rate(t+1))
+	}
+}

@@ -1,0 +1,200 @@
+// Package placement is the problem of giving each VNF of a service chain a host,
+// so that the chain's delay is least and no node or link is over its capacity.
+// Traffic follows the path of least delay from each host to the next. The
+// package has the rules, what a model sees of them, and the methods that need no
+// training. It knows nothing of files or of how a model learns.
+package placement
+
+import (
+	"slices"
+
+	"github.com/troupe/troupe/internal/paths"
+)
+
+// MaxVNFs is the length of the longest chain.
+const MaxVNFs = 32
+
+// slack forgives the rounding of a sum, so that 0.1 and 0.2 fit in 0.3.
+const slack = 5e-10
+
+// A Node hosts VNFs, unless it has no CPU or no speed.
+type Node struct {
+	ID         string
+	CPU, Speed float64
+}
+
+// A Link's capacity is shared by its two directions.
+type Link struct {
+	paths.Edge
+	Mbps float64
+}
+
+// A Network is the nodes and links, with what is free of each when nothing has been placed.
+type Network struct {
+	Nodes []Node
+	Links []Link
+}
+
+// A VNF is one function of a chain.
+type VNF struct {
+	CPU     float64 `json:"cpu"`
+	DelayMS float64 `json:"delay_ms"` // on a host of speed 1
+	OutMbps float64 `json:"out_mbps"`
+}
+
+// A Request is a chain to be placed.
+type Request struct {
+	Ingress, Egress int
+	Mbps            float64 // up to the first VNF
+	VNFs            []VNF
+}
+
+// rate is what a hop carries. Hop i leads to VNF i, and the last to the egress.
+func (r *Request) rate(hop int) float64 {
+	if hop == 0 {
+		return r.Mbps
+	}
+	return r.VNFs[hop-1].OutMbps
+}
+
+// ends returns the nodes that a hop joins.
+func (r *Request) ends(hosts []int, hop int) (from, to int) {
+	from, to = r.Ingress, r.Egress
+	if hop > 0 {
+		from = hosts[hop-1]
+	}
+	if hop < len(hosts) {
+		to = hosts[hop]
+	}
+	return from, to
+}
+
+// CPU is that of all its VNFs.
+func (r *Request) CPU() (sum float64) {
+	for _, v := range r.VNFs {
+		sum += v.CPU
+	}
+	return sum
+}
+
+// A Model is a network with its paths worked out. Any number of goroutines may use one.
+type Model struct {
+	Network
+	*paths.Table
+	servers  []int     // the nodes that can host
+	slowness []float64 // 1/speed, by node
+	linkMS   float64   // the median link's delay
+}
+
+// NewModel works out a network's paths.
+func NewModel(n Network) *Model {
+	m := &Model{Network: n, slowness: make([]float64, len(n.Nodes))}
+	for i, node := range n.Nodes {
+		if node.CPU > 0 && node.Speed > 0 {
+			m.servers, m.slowness[i] = append(m.servers, i), 1/node.Speed
+		}
+	}
+	var edges []paths.Edge
+	var delays []float64
+	for _, link := range n.Links {
+		edges, delays = append(edges, link.Edge), append(delays, link.DelayMS)
+	}
+	if slices.Sort(delays); len(delays) > 0 {
+		m.linkMS = delays[len(delays)/2]
+	}
+	m.Table = paths.New(len(n.Nodes), edges)
+	return m
+}
+
+// CanHost reports whether a node has both CPU and speed.
+func (m *Model) CanHost(node int) bool { return m.slowness[node] > 0 }
+
+// Delay is the time that a packet spends in a request's VNFs and on its paths, in ms.
+func (m *Model) Delay(r *Request, hosts []int) (ms float64) {
+	for hop := range len(hosts) + 1 {
+		ms += m.DelayMS(r.ends(hosts, hop))
+	}
+	for i, host := range hosts {
+		ms += m.work(&r.VNFs[i], host)
+	}
+	return ms
+}
+
+func (m *Model) work(v *VNF, host int) float64 { return float64(v.DelayMS * m.slowness[host]) }
+
+// Route returns every node that a request's traffic passes, from ingress to egress.
+func (m *Model) Route(r *Request, hosts []int) []int {
+	route := []int{r.Ingress}
+	for hop := range len(hosts) + 1 {
+		for _, i := range m.Edges(r.ends(hosts, hop)) {
+			route = append(route, m.Links[i].A+m.Links[i].B-route[len(route)-1])
+		}
+	}
+	return route
+}
+
+// A Capacity is what is free of each node and link. It is negative where too much is taken.
+type Capacity struct{ CPU, Mbps []float64 }
+
+// Whole returns the capacity of the network as given.
+func (m *Model) Whole() *Capacity {
+	c := &Capacity{make([]float64, len(m.Nodes)), make([]float64, len(m.Links))}
+	for _, i := range m.servers {
+		c.CPU[i] = m.Nodes[i].CPU
+	}
+	for i, link := range m.Links {
+		c.Mbps[i] = link.Mbps
+	}
+	return c
+}
+
+func (c *Capacity) set(to *Capacity) *Capacity {
+	c.CPU, c.Mbps = append(c.CPU[:0], to.CPU...), append(c.Mbps[:0], to.Mbps...)
+	return c
+}
+
+// narrowest returns the least that is free along a path, and at most limit.
+func (c *Capacity) narrowest(path []int32, limit float64) float64 {
+	for _, i := range path {
+		if free := c.Mbps[i]; free < limit {
+			limit = free
+		}
+	}
+	return limit
+}
+
+func (c *Capacity) carries(path []int32, mbps float64) bool {
+	return holds(c.narrowest(path, mbps), mbps)
+}
+
+// carry takes a rate from each link of a path, and returns how much of it did not fit.
+func (c *Capacity) carry(path []int32, mbps float64) (excess float64) {
+	for _, i := range path {
+		excess += take(&c.Mbps[i], mbps)
+	}
+	return excess
+}
+
+func holds(free, need float64) bool { return need <= free+slack }
+
+// take returns how much of the need did not fit.
+func take(free *float64, need float64) float64 {
+	if *free -= need; *free < -slack {
+		return min(need, -*free)
+	}
+	return 0
+}
+
+// An Excess is what a placement takes beyond the capacity.
+type Excess struct{ CPU, Mbps float64 }
+
+// Take reserves what a placement needs, whether or not it is there.
+func (m *Model) Take(c *Capacity, r *Request, hosts []int) (e Excess) {
+	for i, host := range hosts {
+		e.CPU += take(&c.CPU[host], r.VNFs[i].CPU)
+	}
+	for hop := range len(hosts) + 1 {
+		e.Mbps += c.carry(m.Edges(r.ends(hosts, hop)), r.rate(hop))
+	}
+	return e
+}

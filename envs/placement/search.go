@@ -1,0 +1,219 @@
+package placement
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe/troupe/internal/random"
+)
+
+// A search moves from one whole placement to the next. A move sends some VNFs that
+// follow each other on one host to another, or makes two such spans trade hosts.
+type search struct {
+	*Case
+	hosts   []int
+	cpu     []float64 // what they leave free
+	delayMS float64
+	excess  Excess
+
+	price  Excess                   // of a unit of excess, in ms
+	barred func(vnf, host int) bool // unless the move gives a placement that fits in under record
+	record float64
+
+	spans  []span
+	best   move
+	lowest float64 // the best move's cost
+}
+
+// A span is the VNFs from one up to another, on one host.
+type span struct {
+	from, to, host int
+	cpu, delayMS   float64
+	tradable       bool // it is one VNF, or all that follow each other there
+}
+
+// A move gives span a the host of span b, and b, which may be empty, that of a.
+type move struct{ a, b span }
+
+func (m *move) apply(hosts []int, a, b int) {
+	for i := m.a.from; i < m.a.to; i++ {
+		hosts[i] = a
+	}
+	for i := m.b.from; i < m.b.to; i++ {
+		hosts[i] = b
+	}
+}
+
+func (c *Case) search(hosts []int) *search {
+	s := &search{Case: c, hosts: slices.Clone(hosts)}
+	s.settle()
+	return s
+}
+
+func (s *search) settle() {
+	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.Take(s.trial.set(s.Free), &s.Request, s.hosts)
+	s.cpu, s.spans = append(s.cpu[:0], s.trial.CPU...), s.spans[:0]
+	for from, host := range s.hosts {
+		p := span{from: from, to: from, host: host}
+		for p.to < len(s.hosts) && s.hosts[p.to] == host {
+			p.cpu, p.delayMS, p.to = p.cpu+s.VNFs[p.to].CPU, p.delayMS+s.VNFs[p.to].DelayMS, p.to+1
+			whole := (from == 0 || s.hosts[from-1] != host) && (p.to == len(s.hosts) || s.hosts[p.to] != host)
+			p.tradable = whole || p.to == from+1
+			s.spans = append(s.spans, p)
+		}
+	}
+}
+
+// step makes the cheapest move whose cost is under a limit, if there is one.
+func (s *search) step(limit float64) bool {
+	s.lowest = limit
+	for i := range s.spans {
+		a := &s.spans[i]
+		before, _ := s.ends(s.hosts, a.from)
+		_, after := s.ends(s.hosts, a.to)
+		rest := s.delayMS - s.DelayMS(before, a.host) - s.DelayMS(a.host, after) - float64(a.delayMS*s.slowness[a.host])
+		for _, host := range s.nearby() {
+			ms := rest + s.DelayMS(before, host) + s.DelayMS(after, host) + float64(a.delayMS*s.slowness[host])
+			if ms < s.lowest && host != a.host {
+				s.consider(a, &span{host: host}, ms)
+			}
+		}
+		for j := i + 1; j < len(s.spans) && a.tradable; j++ {
+			b := &s.spans[j]
+			if !b.tradable || b.host == a.host {
+				continue
+			}
+			first, _ := s.ends(s.hosts, b.from)
+			_, last := s.ends(s.hosts, b.to)
+			ms := rest + s.DelayMS(before, b.host) + s.DelayMS(a.host, last) - s.DelayMS(b.host, last) +
+				float64((a.delayMS-b.delayMS)*s.slowness[b.host]) + float64(b.delayMS*s.slowness[a.host])
+			if b.from == a.to {
+				ms += s.DelayMS(b.host, a.host)
+			} else {
+				ms += s.DelayMS(b.host, after) + s.DelayMS(first, a.host) - s.DelayMS(first, b.host)
+			}
+			if ms < s.lowest {
+				s.consider(a, b, ms)
+			}
+		}
+	}
+	if s.lowest == limit {
+		return false
+	}
+	s.best.apply(s.hosts, s.best.b.host, s.best.a.host)
+	s.settle()
+	return true
+}
+
+func over(free float64) float64 {
+	if free < -slack {
+		return -free
+	}
+	return 0
+}
+
+// consider keeps a move of a known delay if it is the cheapest so far. The links
+// cost the most to check, so they come last.
+func (s *search) consider(a, b *span, ms float64) {
+	freeA, freeB, shift := s.cpu[a.host], s.cpu[b.host], a.cpu-b.cpu
+	cpu := s.excess.CPU + over(freeA+shift) - over(freeA) + over(freeB-shift) - over(freeB)
+	if ms+float64(s.price.CPU*cpu) >= s.lowest {
+		return
+	}
+	barred := s.barred != nil && (s.barred(a.from, b.host) || b.to > 0 && s.barred(b.from, a.host))
+	if barred && (cpu > slack || ms >= s.record) {
+		return
+	}
+	m := move{*a, *b}
+	m.apply(s.hosts, b.host, a.host)
+	excess := s.Take(s.trial.set(s.Free), &s.Request, s.hosts)
+	m.apply(s.hosts, a.host, b.host)
+	if cost := ms + float64(s.price.CPU*excess.CPU) + float64(s.price.Mbps*excess.Mbps); cost < s.lowest && (!barred || excess == Excess{}) {
+		s.best, s.lowest = m, cost
+	}
+}
+
+// Polish makes the best move that fits, until none shortens a placement's delay.
+func (c *Case) Polish(hosts []int) []int {
+	const forbidding = 1e100
+	s := c.search(hosts)
+	s.price = Excess{forbidding, forbidding}
+	for s.step(s.delayMS * (1 - 1e-9)) {
+	}
+	return s.hosts
+}
+
+// Polished returns a method that polishes another's answers.
+func Polished(method Method) Method {
+	return func(c *Case) ([]int, error) {
+		hosts, err := method(c)
+		if err != nil {
+			return nil, err
+		}
+		return c.Polish(hosts), nil
+	}
+}
+
+// Tabu is tabu search from nearest fit's answer, with the moves of Polish. It may
+// pass through placements that do not fit, at a price that rises while it does.
+type Tabu struct {
+	Tenure   int     // mean steps for which a VNF may not go back to a host
+	Pressure float64 // the factor by which the price rises or falls at each step
+	Patience int     // steps without a better placement, before it shakes the best one
+}
+
+// Method returns the search. Each case gets a function that says whether it may take another step.
+func (t Tabu) Method(budget func() (more func(step int) bool)) Method {
+	return func(c *Case) ([]int, error) { return t.run(c, budget()) }
+}
+
+// Steps is the budget of so many steps.
+func Steps(steps int) func() func(int) bool {
+	return func() func(int) bool { return func(step int) bool { return step < steps } }
+}
+
+func (t Tabu) run(c *Case, more func(step int) bool) (best []int, err error) {
+	start, err := NearestFit(c)
+	if err != nil {
+		start = slices.Repeat(c.nearby()[:1], len(c.VNFs))
+	}
+	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
+	var step, improved int
+	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
+	unit := Excess{(s.delayMS + slack) / (c.CPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
+	s.price, s.record = unit, math.Inf(1)
+	adapt := func(price, excess, unit float64) float64 {
+		if excess > 0 {
+			return min(price*t.Pressure, unit*1000)
+		}
+		return max(price/t.Pressure, unit/100)
+	}
+	for ; ; step++ {
+		if s.excess == (Excess{}) && s.delayMS < s.record {
+			best, s.record, improved = append(best[:0], s.hosts...), s.delayMS*(1-1e-9), step
+		}
+		if !more(step) {
+			break
+		}
+		if step-improved < t.Patience && s.step(math.Inf(1)) {
+			for _, p := range []span{s.best.a, s.best.b} {
+				for vnf := p.from; vnf < p.to; vnf++ {
+					until[vnf*len(c.Nodes)+p.host] = step + 1 + t.Tenure/2 + rng.IntN(t.Tenure+1)
+				}
+			}
+			s.price = Excess{adapt(s.price.CPU, s.excess.CPU, unit.CPU), adapt(s.price.Mbps, s.excess.Mbps, unit.Mbps)}
+			continue
+		}
+		copy(s.hosts, best)
+		from, host := rng.IntN(len(s.hosts)), c.nearby()[rng.IntN(min(len(c.nearby()), 2*Choices))]
+		for vnf := from; vnf < min(from+1+len(s.hosts)/2, len(s.hosts)); vnf++ {
+			s.hosts[vnf] = host
+		}
+		s.price, improved = unit, step
+		s.settle()
+	}
+	if best == nil {
+		return nil, ErrNotFound
+	}
+	return best, nil
+}
