@@ -14,6 +14,9 @@ type Case struct {
 	Request
 	Free *Capacity // which no method changes
 
+	// Proven is set once no placement can be better than the answer, or none can exist.
+	Proven bool
+
 	hosts []int    // those that it can reach and that hold any of its VNFs, in file order
 	near  []int    // the most promising of them
 	trial Capacity // scratch
@@ -52,6 +55,7 @@ func (c *Case) Fits(hosts []int) bool {
 // the method about a request that plainly cannot be placed.
 func (c *Case) Place(method Method) ([]int, error) {
 	if err := c.Hopeless(); err != nil {
+		c.Proven = true
 		return nil, err
 	}
 	hosts, err := method(c)

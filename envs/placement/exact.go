@@ -9,31 +9,33 @@ import (
 
 // The errors of a search that has tried everything.
 var (
-	ErrNoRoom = errors.New("every placement would break the capacity of a link or a host")
+	errNoRoom = errors.New("every placement would break the capacity of a link or a host")
 	errNoLink = errors.New("its traffic cannot pass: every placement needs a link that lacks the bandwidth")
 )
 
 // Exact finds the placement of least delay by branch and bound. It stops after about
-// so many units of effort, each some nanoseconds, and then its answer is not proven.
-func (c *Case) Exact(effort int) (hosts []int, proven bool, err error) {
+// so many units of effort, each some nanoseconds, and then its answer is not Proven.
+func (c *Case) Exact(effort int) ([]int, error) {
 	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
-	if hosts, err := Polished(NearestFit)(c); err == nil {
+	// A good first answer rules out most hosts, which matters more as there are more.
+	if hosts, err := UsualTabu.run(c, Steps(len(c.hosts)*len(c.VNFs)/24)()); err == nil {
 		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
 	}
 	e.prepare()
 	if math.IsInf(e.relax(), 1) && e.best == nil {
-		return nil, true, errNoLink
+		c.Proven = true
+		return nil, errNoLink
 	}
 	e.price()
 	e.left.set(c.Free)
 	e.branch(0, len(e.pool), 0, e.worth())
-	switch proven = e.effort > 0; {
+	switch c.Proven = e.effort > 0; {
 	case e.best != nil:
-		return e.best, proven, nil
-	case proven:
-		return nil, true, ErrNoRoom
+		return e.best, nil
+	case c.Proven:
+		return nil, errNoRoom
 	}
-	return nil, false, ErrNotFound
+	return nil, ErrNotFound
 }
 
 // exact builds a placement from runs: VNFs that follow each other on one host.

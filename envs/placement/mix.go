@@ -55,7 +55,10 @@ func (mix Mix) Busy(m *Model, rng *random.Source) *Capacity {
 
 // A Scale sizes generated requests to a network, or a generated network to its
 // requests: it is the CPU of the largest VNF, and the highest rate.
-type Scale struct{ CPU, Mbps float64 }
+type Scale struct {
+	CPU  float64 `json:"cpu"`
+	Mbps float64 `json:"mbps"`
+}
 
 // UsualScale is that of a scenario that no file has a say in.
 var UsualScale = Scale{CPU: 4, Mbps: 100}

@@ -17,7 +17,7 @@ type Book struct {
 }
 
 type lease struct {
-	request *Request
+	request Request
 	hosts   []int
 	until   float64
 }
@@ -32,18 +32,24 @@ func (b *Book) Free(timeS float64) *Capacity {
 	if b.leases = slices.DeleteFunc(b.leases, func(l lease) bool { return l.until <= timeS }); len(b.leases) < held {
 		b.free = b.model.Whole()
 		for _, l := range b.leases {
-			b.model.Take(b.free, l.request, l.hosts)
+			b.model.Take(b.free, &l.request, l.hosts)
 		}
 	}
 	return b.free
 }
 
-// Admit places a request on what is free when it arrives, and holds that for its lifetime.
-func (b *Book) Admit(r *Request, stay Stay, method Method) ([]int, error) {
-	hosts, err := b.model.Case(r, b.Free(stay.ArrivalS)).Place(method)
+// Held is how many requests hold capacity.
+func (b *Book) Held() int { return len(b.leases) }
+
+// Case puts a request on what is free when it arrives.
+func (b *Book) Case(r *Request, stay Stay) *Case { return b.model.Case(r, b.Free(stay.ArrivalS)) }
+
+// Admit places the book's latest Case, and holds its capacity for its lifetime.
+func (b *Book) Admit(c *Case, stay Stay, method Method) ([]int, error) {
+	hosts, err := c.Place(method)
 	if err == nil {
-		b.model.Take(b.free, r, hosts)
-		b.leases = append(b.leases, lease{r, hosts, stay.ArrivalS + stay.LifetimeS})
+		b.model.Take(b.free, &c.Request, hosts)
+		b.leases = append(b.leases, lease{c.Request, hosts, stay.ArrivalS + stay.LifetimeS})
 	}
 	return hosts, err
 }
@@ -52,17 +58,23 @@ func (b *Book) Admit(r *Request, stay Stay, method Method) ([]int, error) {
 // load is the share of the network's CPU that the requests would hold if all were placed.
 func (m *Model) Stays(requests []Request, load float64, rng random.Source) []Stay {
 	const lifetimeS = 60
-	var supply, demand, now float64
+	var now float64
+	stays, room := make([]Stay, len(requests)), m.Room(requests)
+	for i := range stays {
+		now += rng.Exponential() * lifetimeS / (load * room)
+		stays[i] = Stay{now, rng.Exponential() * lifetimeS}
+	}
+	return stays
+}
+
+// Room is how many mean requests the network has the CPU for.
+func (m *Model) Room(requests []Request) float64 {
+	var supply, demand float64
 	for _, host := range m.servers {
 		supply += m.Nodes[host].CPU
 	}
 	for _, r := range requests {
 		demand += r.CPU() / float64(len(requests))
 	}
-	stays := make([]Stay, len(requests))
-	for i := range stays {
-		now += rng.Exponential() * lifetimeS * demand / (load * supply)
-		stays[i] = Stay{now, rng.Exponential() * lifetimeS}
-	}
-	return stays
+	return supply / max(demand, slack)
 }

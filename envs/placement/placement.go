@@ -37,9 +37,9 @@ type Network struct {
 
 // A VNF is one function of a chain.
 type VNF struct {
-	CPU     float64 `json:"cpu"`
-	DelayMS float64 `json:"delay_ms"` // on a host of speed 1
-	OutMbps float64 `json:"out_mbps"`
+	CPU     float64
+	DelayMS float64 // on a host of speed 1
+	OutMbps float64
 }
 
 // A Request is a chain to be placed.

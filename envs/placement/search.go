@@ -1,10 +1,7 @@
 package placement
 
 import (
-	"math"
 	"slices"
-
-	"github.com/troupe/troupe/internal/random"
 )
 
 // A search moves from one whole placement to the next. A move sends some VNFs that
@@ -152,68 +149,4 @@ func Polished(method Method) Method {
 		}
 		return c.Polish(hosts), nil
 	}
-}
-
-// Tabu is tabu search from nearest fit's answer, with the moves of Polish. It may
-// pass through placements that do not fit, at a price that rises while it does.
-type Tabu struct {
-	Tenure   int     // mean steps for which a VNF may not go back to a host
-	Pressure float64 // the factor by which the price rises or falls at each step
-	Patience int     // steps without a better placement, before it shakes the best one
-}
-
-// Method returns the search. Each case gets a function that says whether it may take another step.
-func (t Tabu) Method(budget func() (more func(step int) bool)) Method {
-	return func(c *Case) ([]int, error) { return t.run(c, budget()) }
-}
-
-// Steps is the budget of so many steps.
-func Steps(steps int) func() func(int) bool {
-	return func() func(int) bool { return func(step int) bool { return step < steps } }
-}
-
-func (t Tabu) run(c *Case, more func(step int) bool) (best []int, err error) {
-	start, err := NearestFit(c)
-	if err != nil {
-		start = slices.Repeat(c.nearby()[:1], len(c.VNFs))
-	}
-	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
-	var step, improved int
-	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
-	unit := Excess{(s.delayMS + slack) / (c.CPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
-	s.price, s.record = unit, math.Inf(1)
-	adapt := func(price, excess, unit float64) float64 {
-		if excess > 0 {
-			return min(price*t.Pressure, unit*1000)
-		}
-		return max(price/t.Pressure, unit/100)
-	}
-	for ; ; step++ {
-		if s.excess == (Excess{}) && s.delayMS < s.record {
-			best, s.record, improved = append(best[:0], s.hosts...), s.delayMS*(1-1e-9), step
-		}
-		if !more(step) {
-			break
-		}
-		if step-improved < t.Patience && s.step(math.Inf(1)) {
-			for _, p := range []span{s.best.a, s.best.b} {
-				for vnf := p.from; vnf < p.to; vnf++ {
-					until[vnf*len(c.Nodes)+p.host] = step + 1 + t.Tenure/2 + rng.IntN(t.Tenure+1)
-				}
-			}
-			s.price = Excess{adapt(s.price.CPU, s.excess.CPU, unit.CPU), adapt(s.price.Mbps, s.excess.Mbps, unit.Mbps)}
-			continue
-		}
-		copy(s.hosts, best)
-		from, host := rng.IntN(len(s.hosts)), c.nearby()[rng.IntN(min(len(c.nearby()), 2*Choices))]
-		for vnf := from; vnf < min(from+1+len(s.hosts)/2, len(s.hosts)); vnf++ {
-			s.hosts[vnf] = host
-		}
-		s.price, improved = unit, step
-		s.settle()
-	}
-	if best == nil {
-		return nil, ErrNotFound
-	}
-	return best, nil
 }

@@ -95,8 +95,7 @@ func (p *Policy) Method(d Decoding) placement.Method {
 		answers := p.answers(c, d.Masked, temperatures)
 		switch {
 		case len(answers) == 0 && d.Polish:
-			hosts, _, err := c.Exact(rescue)
-			return hosts, err
+			return c.Exact(rescue)
 		case len(answers) == 0:
 			return nil, placement.ErrNotFound
 		}

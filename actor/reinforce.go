@@ -1,0 +1,40 @@
+package actor
+
+import (
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/seq2seq"
+	"github.com/troupe/troupe/protocol"
+)
+
+// reinforce is the work of REINFORCE: draw requests, sample answers, and send the gradient.
+type reinforce struct {
+	sampler *seq2seq.Sampler
+	seed    uint64
+	params  seq2seq.Params
+	decoded *protocol.Params // what params came from
+}
+
+// NewReinforce returns a worker for a REINFORCE learner.
+func NewReinforce(sampler *seq2seq.Sampler, seed uint64) Worker {
+	return &reinforce{sampler: sampler, seed: seed}
+}
+
+func (r *reinforce) Known() (*protocol.Ticket, *protocol.Params) {
+	return &protocol.Ticket{}, &protocol.Params{Data: codec.Marshal(r.sampler.Model.Initial(r.sampler.Settings, r.seed))}
+}
+
+func (r *reinforce) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+	if r.decoded != params {
+		r.decoded = nil
+		if err := codec.Unmarshal(params.Data, &r.params); err != nil {
+			return nil, err
+		}
+		r.decoded = params
+	}
+	gradient, err := r.sampler.Sample(&r.params, ticket.Shard, random.New(r.seed, "requests", ticket.Round, ticket.Shard))
+	if err != nil {
+		return nil, err
+	}
+	return &protocol.Result{Data: codec.Marshal(gradient)}, nil
+}

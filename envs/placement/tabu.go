@@ -1,0 +1,106 @@
+package placement
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/steady"
+)
+
+// Tabu is tabu search from nearest fit's answer, with the moves of Polish. It may
+// pass through placements that do not fit, at a price that rises while it does.
+type Tabu struct {
+	Tenure   int     `json:"tenure"`   // mean steps for which a VNF may not go back to a host
+	Pressure float64 `json:"pressure"` // the factor by which the price rises or falls at each step
+	Patience int     `json:"patience"` // steps without a better placement, before it shakes the best one
+}
+
+// UsualTabu serves where there has been no tuning.
+var UsualTabu = Tabu{Tenure: 16, Pressure: 1.2, Patience: 50}
+
+// TuneTabu returns the settings that do best in so many steps, on fresh requests of a mix.
+func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Source) Tabu {
+	var grid []Tabu
+	for _, tenure := range []int{8, 16, 32} {
+		for _, pressure := range []float64{1.1, 1.4} {
+			grid = append(grid, Tabu{tenure, pressure, 25}, Tabu{tenure, pressure, 100})
+		}
+	}
+	requests := make([]*Request, 48)
+	for i := range requests {
+		requests[i] = mix.Draw(m, &rng)
+	}
+	losses := parallel.Map(grid, func(t Tabu) (loss float64) {
+		for _, r := range requests {
+			if ctx.Err() != nil {
+				break
+			}
+			if hosts, err := m.Case(r, m.Whole()).Place(t.Method(Steps(steps))); err == nil {
+				loss += steady.Log(m.Delay(r, hosts) + slack)
+			} else {
+				loss += 1000 // more than any delay
+			}
+		}
+		return loss
+	})
+	return grid[slices.Index(losses, slices.Min(losses))]
+}
+
+// Method returns the search. Each case gets a function that says whether it may take another step.
+func (t Tabu) Method(budget func() (more func(step int) bool)) Method {
+	return func(c *Case) ([]int, error) { return t.run(c, budget()) }
+}
+
+// Steps is the budget of so many steps.
+func Steps(steps int) func() func(int) bool {
+	return func() func(int) bool { return func(step int) bool { return step < steps } }
+}
+
+func (t Tabu) run(c *Case, more func(step int) bool) (best []int, err error) {
+	start, err := NearestFit(c)
+	if err != nil {
+		start = slices.Repeat(c.nearby()[:1], len(c.VNFs))
+	}
+	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
+	var step, improved int
+	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
+	unit := Excess{(s.delayMS + slack) / (c.CPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
+	s.price, s.record = unit, math.Inf(1)
+	adapt := func(price, excess, unit float64) float64 {
+		if excess > 0 {
+			return min(price*t.Pressure, unit*1000)
+		}
+		return max(price/t.Pressure, unit/100)
+	}
+	for ; ; step++ {
+		if s.excess == (Excess{}) && s.delayMS < s.record {
+			best, s.record, improved = append(best[:0], s.hosts...), s.delayMS*(1-1e-9), step
+		}
+		if !more(step) {
+			break
+		}
+		if step-improved < t.Patience && s.step(math.Inf(1)) {
+			for _, p := range []span{s.best.a, s.best.b} {
+				for vnf := p.from; vnf < p.to; vnf++ {
+					until[vnf*len(c.Nodes)+p.host] = step + 1 + t.Tenure/2 + rng.IntN(t.Tenure+1)
+				}
+			}
+			s.price = Excess{adapt(s.price.CPU, s.excess.CPU, unit.CPU), adapt(s.price.Mbps, s.excess.Mbps, unit.Mbps)}
+			continue
+		}
+		copy(s.hosts, best)
+		from, host := rng.IntN(len(s.hosts)), c.nearby()[rng.IntN(min(len(c.nearby()), 2*Choices))]
+		for vnf := from; vnf < min(from+1+len(s.hosts)/2, len(s.hosts)); vnf++ {
+			s.hosts[vnf] = host
+		}
+		s.price, improved = unit, step
+		s.settle()
+	}
+	if best == nil {
+		return nil, ErrNotFound
+	}
+	return best, nil
+}

@@ -1,0 +1,101 @@
+package placement
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/topology"
+)
+
+// A filling decides what a network gets of the attributes that it lacks. The policy
+// keeps it, so that a bare topology is completed as it was in training.
+type filling struct {
+	Seed  uint64          `json:"seed"`
+	Scale placement.Scale `json:"scale"` // of the requests
+}
+
+// A site is a completed network, with the names by which files refer to its nodes.
+type site struct {
+	*topology.Filler
+	model *placement.Model
+	nodes map[string]int
+}
+
+// complete fills in a network. If any node has a CPU, those that have none are taken
+// for switches: a capacity that was made up beside real ones could be broken.
+func (f filling) complete(n *network.Network) (*site, error) {
+	filler, err := topology.NewFiller(n)
+	if err != nil {
+		return nil, err
+	}
+	rng := random.New(f.Seed, "capacities")
+	cpu, mbps := cmp.Or(f.Scale.CPU, placement.UsualScale.CPU), cmp.Or(f.Scale.Mbps, placement.UsualScale.Mbps)
+	if len(filler.OfNodes("cpu")) == 0 {
+		filler.FillNodes("cpu", func() float64 { return cpu * float64(2+rng.IntN(7)) / 4 })
+		filler.FillNodes("speed", topology.MedianOr(filler.OfNodes("speed"), func() float64 { return topology.Range{Low: 0.7, High: 2}.Draw(&rng) }))
+	} else {
+		filler.FillNodes("cpu", func() float64 { return 0 })
+	}
+	if _, err := filler.FillLinks(func() float64 { return mbps * []float64{1.5, 1.5, 2, 3, 5}[rng.IntN(5)] }); err != nil {
+		return nil, err
+	}
+
+	var built placement.Network
+	var servers int
+	for i, given := range n.Nodes {
+		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: 1}
+		if speed, ok := given.Attrs["speed"]; ok {
+			node.Speed = speed
+		}
+		if err := topology.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
+			return nil, err
+		}
+		if built.Nodes = append(built.Nodes, node); node.CPU > 0 && node.Speed > 0 {
+			servers++
+		}
+	}
+	if servers == 0 {
+		return nil, errors.New("no node can host a VNF: one needs cpu and speed above 0")
+	}
+	for i, link := range n.Links {
+		built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
+	}
+	return &site{filler, placement.NewModel(built), n.Index()}, nil
+}
+
+// read parses and completes a network file.
+func (f filling) read(name string, text []byte) (*site, error) {
+	n, err := network.Parse(name, text)
+	if err != nil {
+		return nil, err
+	}
+	s, err := f.complete(n)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return s, nil
+}
+
+// scale sizes generated requests to a network's own capacities: the median host holds
+// the largest VNF, and every link carries the highest rate.
+func scale(f *topology.Filler) placement.Scale {
+	s := placement.UsualScale
+	if cpu := f.OfNodes("cpu"); len(cpu) > 0 {
+		s.CPU = topology.Rounded(0.8 * cpu[len(cpu)/2])
+	}
+	if mbps := f.OfLinks(network.Mbps); len(mbps) > 0 {
+		s.Mbps = topology.Rounded(mbps[0] / 1.5)
+	}
+	return s
+}
+
+func (s *site) names(nodes []int, numbers bool) (names []network.Name) {
+	for _, node := range nodes {
+		names = append(names, network.Name{Text: s.model.Nodes[node].ID, Number: numbers})
+	}
+	return names
+}

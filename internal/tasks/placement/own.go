@@ -1,0 +1,104 @@
+package placement
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+)
+
+var (
+	errUnanswered = errors.New("it was not placed")
+	errBroken     = errors.New("it breaks a capacity")
+)
+
+// Admit implements task.Referee.
+func (e *evaluator) Admit(own *rival.Rival) error {
+	e.own = own
+	return nil
+}
+
+// playOwn scores the user's answers. A file's may come in any order, and leave requests out.
+func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
+	p := &player{report.Own, e.own.Name, slices.Repeat([]outcome{{err: errUnanswered}}, len(e.tests))}
+	if e.own.IsFile() {
+		return p, e.readOwn(p.outcomes)
+	}
+	var completed bytes.Buffer
+	if err := e.WriteJSON(&completed); err != nil {
+		return nil, err
+	}
+	setup := struct {
+		Task    string          `json:"task"`
+		Network json.RawMessage `json:"network"`
+	}{name, completed.Bytes()}
+	return p, e.own.Play(ctx, setup, func(_ context.Context, s *rival.Session) (err error) {
+		for i := 0; i < len(e.tests) && err == nil; i++ {
+			var given answer
+			start := time.Now()
+			if err = s.Ask(e.tests[i].given, &given); err == nil {
+				p.outcomes[i], err = e.score(&e.tests[i], &given)
+				p.outcomes[i].took = time.Since(start)
+			}
+		}
+		return err
+	})
+}
+
+func (e *evaluator) readOwn(outcomes []outcome) error {
+	places, answered := map[string]int{}, map[string]bool{}
+	for i, test := range e.tests {
+		places[test.given.ID.Text] = i
+	}
+	return rival.Each(e.own, func(given *answer) (err error) {
+		i, known := places[given.ID.Text]
+		switch {
+		case !known && e.Tests > 0:
+			return message.Errorf("id", "is %.80q, and the test is the run's %s: for other requests, give --requests FILE --tests 0", given.ID.Text, requestsFile)
+		case !known:
+			return message.Errorf("id", "is %.80q, which no request of %s has", given.ID.Text, e.Requests.Name())
+		case answered[given.ID.Text]:
+			return message.Errorf("id", "is %.80q a second time", given.ID.Text)
+		}
+		answered[given.ID.Text] = true
+		outcomes[i], err = e.score(&e.tests[i], given)
+		return err
+	})
+}
+
+func (e *evaluator) score(test *entry, given *answer) (o outcome, err error) {
+	if len(given.Hosts) == 0 {
+		return outcome{err: errUnanswered}, nil
+	}
+	if len(given.Hosts) != len(test.VNFs) {
+		return o, message.Errorf("hosts", "has %d nodes for %d VNFs", len(given.Hosts), len(test.VNFs))
+	}
+	o.hosts = make([]int, len(given.Hosts))
+	for i, host := range given.Hosts {
+		if o.hosts[i], err = network.Find(e.nodes, host.Text); err != nil {
+			return o, message.Errorf(fmt.Sprintf("hosts[%d]", i), "is unknown: %v", err)
+		}
+	}
+	if !e.model.Case(&test.Request, e.model.Whole()).Fits(o.hosts) {
+		o.err = errBroken
+	}
+	return o, nil
+}
+
+// broken is how many answers break a capacity. There need be no player.
+func (p *player) broken() (count int) {
+	for i := 0; p != nil && i < len(p.outcomes); i++ {
+		if errors.Is(p.outcomes[i].err, errBroken) {
+			count++
+		}
+	}
+	return count
+}

@@ -1,0 +1,191 @@
+package placement
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// place is the command "policy place".
+type place struct {
+	Run      string      `arg:"" help:"A run folder, or its policy file."`
+	Requests config.File `placeholder:"FILE" help:"Requests, a line of JSON each; - is standard input. Default: those of the run's test."`
+	Choice   `embed:""`
+
+	Online bool     `group:"Online" help:"Each request holds its capacity, from arrival_s for lifetime_s. If none has those, they come in order and never leave."`
+	Load   *float64 `group:"Online" placeholder:"SHARE" help:"Go online with drawn arrivals and lifetimes, which together ask for this share of the network's CPU."`
+	Seed   uint64   `group:"Online" default:"1" help:"Seed of those draws."`
+}
+
+func (*place) Help() string {
+	return `Examples:
+
+  policy place my-placement --requests today.jsonl
+  policy place my-placement --requests today.jsonl --method exact
+  policy place my-placement --load 0.8`
+}
+
+// An outcome is what a method made of one request.
+type outcome struct {
+	hosts  []int
+	err    error
+	proven bool // that nothing is better
+	took   time.Duration
+}
+
+func (c *place) Act(_ context.Context, streams task.Streams) error {
+	file, err := task.ReadPolicy(c.Run, name)
+	if err != nil {
+		return err
+	}
+	if err := fromRun(&c.Requests, c.Run, requestsFile, "--requests"); err != nil {
+		return err
+	}
+	entries, lines, err := decodeRequests(c.Requests)
+	if err != nil {
+		return err
+	}
+	s, method, err := c.open(c.Run, file, streams.Log)
+	if err != nil {
+		return err
+	}
+	s.resolveAll(entries, lines)
+	if !slices.ContainsFunc(entries, func(e entry) bool { return e.fault == nil }) && len(entries) > 1 {
+		return fmt.Errorf("no request can be read: %w", entries[0].fault)
+	}
+
+	var outcomes []outcome
+	if c.Online = c.Online || c.Load != nil; !c.Online {
+		outcomes = s.placeEach(context.Background(), entries, method)
+	} else if err := c.schedule(s, entries, lines); err != nil {
+		return err
+	} else {
+		outcomes = s.placeOnline(context.Background(), entries, method)
+	}
+	return c.print(s, entries, outcomes, streams)
+}
+
+// schedule gives the requests their times, or checks those that they have.
+func (c *place) schedule(s *site, entries []entry, lines []string) error {
+	if c.Load != nil {
+		if err := check.Between("--load", *c.Load, 0.001, 1000); err != nil {
+			return err
+		}
+		s.arrive(entries, *c.Load, random.New(c.Seed, "arrivals"))
+	}
+	timed := slices.ContainsFunc(entries, func(e entry) bool { return e.given.ArrivalS != nil })
+	for i := range entries {
+		if e := &entries[i]; timed && e.fault == nil && e.given.ArrivalS == nil {
+			e.fault = errors.New(lines[i] + ": it has no arrival_s and lifetime_s, and other requests do")
+		}
+	}
+	return nil
+}
+
+func (s *site) arrive(entries []entry, load float64, rng random.Source) {
+	var requests []placement.Request
+	for _, e := range entries {
+		requests = append(requests, e.Request)
+	}
+	for i, stay := range s.model.Stays(requests, load, rng) {
+		entries[i].given.ArrivalS, entries[i].given.LifetimeS = &stay.ArrivalS, &stay.LifetimeS
+	}
+}
+
+// placeEach puts each request on the network as given.
+func (s *site) placeEach(ctx context.Context, entries []entry, method placement.Method) []outcome {
+	free := s.model.Whole()
+	return parallel.Map(entries, func(e entry) (o outcome) {
+		if o.err = cmp.Or(e.fault, ctx.Err()); o.err == nil {
+			start := time.Now()
+			c := s.model.Case(&e.Request, free)
+			o.hosts, o.err = c.Place(method)
+			o.proven, o.took = c.Proven, time.Since(start)
+		}
+		return o
+	})
+}
+
+// placeOnline takes the requests in the order of their arrival, and then of the file.
+func (s *site) placeOnline(ctx context.Context, entries []entry, method placement.Method) []outcome {
+	book, outcomes := s.model.NewBook(), make([]outcome, len(entries))
+	var order []int
+	for i, e := range entries {
+		if outcomes[i].err = e.fault; e.fault == nil {
+			order = append(order, i)
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(entries[a].given.stay().ArrivalS, entries[b].given.stay().ArrivalS)
+	})
+	for _, i := range order {
+		if o, start := &outcomes[i], time.Now(); ctx.Err() != nil {
+			o.err = ctx.Err()
+		} else {
+			c := book.Case(&entries[i].Request, entries[i].given.stay())
+			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), method)
+			o.proven, o.took = c.Proven, time.Since(start)
+		}
+	}
+	return outcomes
+}
+
+func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task.Streams) error {
+	out := bufio.NewWriter(streams.Out)
+	var faults []error
+	for i, o := range outcomes {
+		e := &entries[i]
+		line := s.answer(e, o.hosts, o.err)
+		if e.fault != nil {
+			faults = append(faults, e.fault)
+		} else if c.Online {
+			line.ArrivalS, line.LifetimeS = e.given.ArrivalS, e.given.LifetimeS
+		}
+		if err := json.NewEncoder(out).Encode(line); err != nil {
+			return err
+		}
+	}
+	if len(faults) > 0 {
+		streams.Log.Warn(fmt.Sprintf("%d of the requests could not be read, such as %s", len(faults), report.Printable(faults[0].Error())))
+	}
+	sum := s.summarise(entries, outcomes)
+	details := []any{"requests", len(entries), "placed", len(sum.delays), "mean_delay_ms", fmt.Sprintf("%.4g", report.Mean(sum.delays).Value), "mean_decision", sum.took.Round(time.Microsecond)}
+	if c.Method == "exact" {
+		details = append(details, "proven", sum.proven)
+	}
+	streams.Log.Info("done", details...)
+	return out.Flush()
+}
+
+// A summary is a method's outcomes in figures.
+type summary struct {
+	delays []float64     // of those that it placed
+	took   time.Duration // on average
+	proven int
+}
+
+func (s *site) summarise(entries []entry, outcomes []outcome) (sum summary) {
+	for i, o := range outcomes {
+		if sum.took += o.took; o.err == nil {
+			sum.delays = append(sum.delays, s.model.Delay(&entries[i].Request, o.hosts))
+		}
+		if o.proven {
+			sum.proven++
+		}
+	}
+	sum.took /= time.Duration(len(outcomes))
+	return sum
+}

@@ -1,0 +1,113 @@
+// Package placement is the task of placing service chains: a Seq2Seq model with
+// attention, trained by REINFORCE, beside heuristics, tabu search and the optimum.
+package placement
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/seq2seq"
+	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/learner"
+)
+
+const name = "placement"
+
+// Task is the task's entry in the list.
+var Task = task.Task{
+	Name: name, Help: "Give the VNFs of service chains their hosts, for the least delay.",
+	Presets:   map[string]string{"paper": "{mask: false, polish: false, tries: 1, batch: 128, entropy: 0, penalty: 1, penalty-step: 0}"},
+	Trainer:   func() task.Trainer { return new(trainer) },
+	Evaluator: func() task.Evaluator { return new(evaluator) },
+	Server:    func() task.Server { return new(server) },
+	Commands: []task.Command{{
+		Name: "place", Help: "Print each request's hosts, a line of JSON.",
+		New: func() task.Action { return new(place) },
+	}},
+	Workers: task.Workers{name: task.Worker[spec]},
+}
+
+type trainer struct {
+	evaluator
+	Preset    string           `default:"default" enum:"default,paper" help:"paper is our reimplementation of the paper's method: fixed penalties and the learned baseline, with no mask and no polish."`
+	Reinforce seq2seq.Settings `embed:"" group:"REINFORCE"`
+
+	Samples     int     `default:"31" group:"Finding an answer" help:"Placements that each model samples, beside its greedy one."`
+	Temperature float64 `default:"1.5" group:"Finding an answer" help:"Temperature of those samples."`
+	Polish      bool    `default:"true" negatable:"" group:"Finding an answer" help:"Finish the best samples with local search."`
+}
+
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner placement
+  learner placement --network Geant2012.graphml
+  learner placement --network net.json --requests sample.jsonl --out my-placement`
+}
+
+func (t *trainer) decoding() seq2seq.Decoding {
+	return seq2seq.Decoding{Samples: t.Samples, Temperature: t.Temperature, Masked: t.Reinforce.Mask, Polish: t.Polish}
+}
+
+func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
+	if err := check.First(t.Reinforce.Check(), t.decoding().Check()); err != nil {
+		return err
+	}
+	if err := t.evaluator.Prepare(seeds, log); err != nil {
+		return err
+	}
+	var hopeless error
+	for i := range t.mix {
+		if hopeless = t.model.Case(&t.mix[i], t.model.Whole()).Hopeless(); hopeless == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("no request fits on the network, so there is nothing to learn. Of the last: %w", hopeless)
+}
+
+// Train sees only requests that it draws from the mix, and none of the test's.
+func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	if err := t.keep(run.Folder); err != nil {
+		return nil, err
+	}
+	method := learner.NewReinforce(t.Reinforce, run.Seed)
+	job := task.Job{Kind: name, Spec: &spec{t.model.Network, t.mix, t.Reinforce, run.Seed}, Plan: method.Plan(), Show: []string{"delay_ms", "fitted"}}
+	if err := task.Train(ctx, run, job, method); err != nil {
+		return nil, err
+	}
+	run.Steps += method.Steps()
+	run.Dismiss()
+	run.Display.Log.Info("tuning tabu search, on training requests")
+	tabu := t.model.TuneTabu(ctx, t.mix, tabuSteps, random.New(run.Seed, "tuning"))
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	return policyfile.New(name, method.Policy().Tensors(), saved{
+		Models: t.Reinforce.Models, Hidden: t.Reinforce.Hidden, Decoding: t.decoding(), Paper: t.Preset == "paper",
+		Tabu: tabu, Filling: t.filling, Sample: fingerprint(t.Requests.Text),
+	})
+}
+
+// A spec is all that the tickets depend on.
+type spec struct {
+	Network  placement.Network
+	Mix      placement.Mix
+	Settings seq2seq.Settings
+	Seed     uint64
+}
+
+// Worker implements task.Spec.
+func (s *spec) Worker() (actor.Worker, error) {
+	if err := s.Settings.Check(); err != nil {
+		return nil, err
+	}
+	sampler := &seq2seq.Sampler{Model: seq2seq.NewModel(s.Settings.Hidden), Settings: s.Settings, Network: placement.NewModel(s.Network), Mix: s.Mix}
+	return actor.NewReinforce(sampler, s.Seed), nil
+}

@@ -1,0 +1,151 @@
+package placement
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/input"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/network"
+)
+
+const maxRequests = 200_000
+
+// A request is a line of a requests file, or the body of one over HTTP.
+type request struct {
+	ID      network.Name `json:"id,omitzero" help:"Comes back in the answer."`
+	Ingress network.Name `json:"ingress"`
+	Egress  network.Name `json:"egress"`
+	Mbps    float64      `json:"mbps" range:"0,1e15" help:"The rate up to the first VNF."`
+	VNFs    []vnf        `json:"vnfs" help:"In order, each with cpu, delay_ms and out_mbps."`
+
+	ArrivalS  *float64 `json:"arrival_s,omitzero" range:"0,1e15" help:"Online: when it arrives."`
+	LifetimeS *float64 `json:"lifetime_s,omitzero" range:"0,1e15" help:"Online: how long it holds its capacity."`
+}
+
+type vnf struct {
+	CPU     float64 `json:"cpu" range:"0,1e15"`
+	DelayMS float64 `json:"delay_ms" range:"0,1e15"`
+	OutMbps float64 `json:"out_mbps" range:"0,1e15"`
+}
+
+// An answer is a line that "policy place" prints.
+type answer struct {
+	ID      network.Name   `json:"id,omitzero"`
+	Hosts   []network.Name `json:"hosts"`
+	DelayMS *float64       `json:"delay_ms,omitzero"`
+	Route   []network.Name `json:"route,omitzero"`
+	Reason  string         `json:"reason,omitzero"`
+
+	ArrivalS  *float64 `json:"arrival_s,omitzero"`
+	LifetimeS *float64 `json:"lifetime_s,omitzero"`
+}
+
+// An entry is a request as it was given, and as the simulator takes it or why it cannot.
+type entry struct {
+	given request
+	placement.Request
+	fault error
+}
+
+// stay is for ever if the request gives no times.
+func (r *request) stay() placement.Stay {
+	if r.ArrivalS == nil {
+		return placement.Stay{LifetimeS: math.Inf(1)}
+	}
+	return placement.Stay{ArrivalS: *r.ArrivalS, LifetimeS: *r.LifetimeS}
+}
+
+// decodeRequests reads every request of a file that is JSON. A fault in one stays with it.
+func decodeRequests(file config.File) (entries []entry, lines []string, err error) {
+	values, seen := input.NewValues(file.Name(), file.Text), map[string]bool{}
+	err = values.Each(func(text []byte) error {
+		if len(entries) == maxRequests {
+			return fmt.Errorf("there are more than the limit of %d requests", maxRequests)
+		}
+		var e entry
+		if e.fault = message.DecodeKnown(text, &e.given); e.fault != nil {
+			var named struct{ ID network.Name }
+			_ = json.Unmarshal(text, &named) // without an id, the answer has the request's place
+			e.given = request{ID: named.ID}
+		}
+		if e.given.ID.Text == "" {
+			e.given.ID = network.Name{Text: strconv.Itoa(len(entries)), Number: true}
+		}
+		if seen[e.given.ID.Text] {
+			return fmt.Errorf("a second request has the id %.80q", e.given.ID.Text)
+		}
+		seen[e.given.ID.Text] = true
+		entries, lines = append(entries, e), append(lines, values.Where())
+		return nil
+	})
+	if err == nil && len(entries) == 0 {
+		err = fmt.Errorf("%s has no requests", file.Name())
+	}
+	return entries, lines, err
+}
+
+// resolveAll finds each request's nodes, and puts its line in any fault.
+func (s *site) resolveAll(entries []entry, lines []string) {
+	for i := range entries {
+		e := &entries[i]
+		if e.fault == nil {
+			e.Request, e.fault = s.resolve(&e.given)
+		}
+		if e.fault != nil {
+			e.fault = fmt.Errorf("%s: %w", lines[i], e.fault)
+		}
+	}
+}
+
+func (s *site) resolve(given *request) (r placement.Request, err error) {
+	if r.Ingress, err = network.Find(s.nodes, given.Ingress.Text); err != nil {
+		return r, message.Errorf("ingress", "is unknown: %v", err)
+	}
+	if r.Egress, err = network.Find(s.nodes, given.Egress.Text); err != nil {
+		return r, message.Errorf("egress", "is unknown: %v", err)
+	}
+	switch {
+	case len(given.VNFs) == 0 || len(given.VNFs) > placement.MaxVNFs:
+		return r, message.Errorf("vnfs", "must have 1 to %d VNFs, not %d", placement.MaxVNFs, len(given.VNFs))
+	case given.ArrivalS != nil && given.LifetimeS == nil:
+		return r, message.Errorf("lifetime_s", "is missing, and goes with arrival_s")
+	case given.ArrivalS == nil && given.LifetimeS != nil:
+		return r, message.Errorf("arrival_s", "is missing, and goes with lifetime_s")
+	}
+	r.Mbps, r.VNFs = given.Mbps, given.functions()
+	return r, nil
+}
+
+func (r *request) functions() (vnfs []placement.VNF) {
+	for _, v := range r.VNFs {
+		vnfs = append(vnfs, placement.VNF(v))
+	}
+	return vnfs
+}
+
+// entry is the reverse of resolve.
+func (s *site) entry(id string, r *placement.Request) entry {
+	ends := s.names([]int{r.Ingress, r.Egress}, false)
+	e := entry{given: request{ID: network.Name{Text: id}, Ingress: ends[0], Egress: ends[1], Mbps: r.Mbps}, Request: *r}
+	for _, v := range r.VNFs {
+		e.given.VNFs = append(e.given.VNFs, vnf(v))
+	}
+	return e
+}
+
+// answer words a placement, or why there is none. It names nodes as the request did.
+func (s *site) answer(e *entry, hosts []int, err error) answer {
+	if err != nil {
+		return answer{ID: e.given.ID, Reason: err.Error()}
+	}
+	numbers := e.given.Ingress.Number
+	return answer{
+		ID: e.given.ID, Hosts: s.names(hosts, numbers), Route: s.names(s.model.Route(&e.Request, hosts), numbers),
+		DelayMS: new(math.Round(s.model.Delay(&e.Request, hosts)*1e9) / 1e9),
+	}
+}

@@ -1,0 +1,133 @@
+package placement
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/topology"
+)
+
+// Where a run folder keeps its completed network, and the requests of its test.
+const (
+	networkFile  = "scenario/network.json"
+	requestsFile = "scenario/requests.jsonl"
+)
+
+// maxSample is the most requests of a file that the actors are sent to draw from.
+const maxSample = 4096
+
+// A scenario is a network and a mix of requests. What no file gives is generated.
+type scenario struct {
+	Network  config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
+	Requests config.File `placeholder:"FILE" help:"A sample of requests, a line of JSON each. Training draws fresh ones like them."`
+	Tests    int         `default:"256" help:"Fresh requests to test on. 0 tests on the file's own, as does a file that the policy was not trained with."`
+
+	Nodes    int `default:"24" group:"What is generated" help:"Nodes, if there is no --network."`
+	Shortest int `default:"6" group:"What is generated" help:"Fewest VNFs in a chain, if there is no --requests."`
+	Longest  int `default:"14" group:"What is generated" help:"Most VNFs in a chain. It is lowered on a network that could not hold two such."`
+
+	*site   `kong:"-"`
+	filling filling
+	mix     placement.Mix
+	tests   []entry
+}
+
+func (s *scenario) check() error {
+	leastTests := 1
+	if s.Requests.Path != "" {
+		leastTests = 0
+	}
+	return check.First(
+		check.Between("--tests", s.Tests, leastTests, maxRequests), check.Between("--nodes", s.Nodes, 2, topology.MaxNodes),
+		check.Between("--longest", s.Longest, 1, placement.MaxVNFs), check.Between("--shortest", s.Shortest, 1, placement.MaxVNFs),
+	)
+}
+
+// assemble reads what there are files for, and generates the rest. Unless it is given
+// the scale of a trained policy, it sizes what it makes up to what it reads.
+func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
+	var sample []entry
+	var lines []string
+	if s.Requests.Path != "" {
+		if sample, lines, err = decodeRequests(s.Requests); err != nil {
+			return err
+		}
+	}
+	var n *network.Network
+	if s.Network.Path == "" {
+		n = topology.Scatter(s.Nodes, seed)
+	} else if n, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
+		return err
+	}
+	s.mix = nil
+	for _, e := range sample {
+		s.mix = append(s.mix, placement.Request{Mbps: e.given.Mbps, VNFs: e.given.functions()})
+	}
+	own := scale(&topology.Filler{Network: n})
+	s.filling = filling{seed, cmp.Or(trained, s.mix.Scale(), own)}
+	if s.site, err = s.filling.complete(n); err != nil {
+		return fmt.Errorf("%s: %w", s.Network.Name(), err)
+	}
+
+	s.resolveAll(sample, lines)
+	for i, e := range sample {
+		if e.fault != nil && s.Network.Path == "" {
+			return fmt.Errorf("%w (without --network, the nodes are n0 to n%d)", e.fault, s.Nodes-1)
+		} else if e.fault != nil {
+			return e.fault
+		}
+		s.mix[i] = e.Request
+	}
+	if s.tests = sample; sample == nil {
+		s.invent(own, seed)
+	} else if rng := random.New(seed, "sample"); len(s.mix) > maxSample {
+		random.Shuffle(&rng, s.mix)
+		s.mix = s.mix[:maxSample]
+	}
+	if s.Tests > 0 {
+		s.tests = s.draw(s.Tests, random.New(seed, "tests"))
+	}
+	return nil
+}
+
+func (s *scenario) invent(scale placement.Scale, seed uint64) {
+	usual := placement.Request{VNFs: []placement.VNF{{CPU: 0.6 * scale.CPU}}}
+	longest := min(s.Longest, max(1, int(s.model.Room([]placement.Request{usual})/2)))
+	s.mix = s.model.Invent(scale, min(s.Shortest, longest), longest, random.New(seed, "mix"))
+}
+
+func (s *scenario) draw(count int, rng random.Source) (fresh []entry) {
+	for i := range count {
+		fresh = append(fresh, s.entry(fmt.Sprint("test", i), s.mix.Draw(s.model, &rng)))
+	}
+	return fresh
+}
+
+// fingerprint tells the sample that a policy was trained with from any other.
+func fingerprint(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
+
+// keep writes the network and the test's requests, as files that the flags take.
+func (s *scenario) keep(folder *runfolder.Folder) error {
+	var topology, requests bytes.Buffer
+	if err := s.WriteJSON(&topology); err != nil {
+		return err
+	}
+	for _, e := range s.tests {
+		if err := json.NewEncoder(&requests).Encode(e.given); err != nil {
+			return err
+		}
+	}
+	if err := folder.Write(networkFile, topology.Bytes()); err != nil {
+		return err
+	}
+	return folder.Write(requestsFile, requests.Bytes())
+}

@@ -1,0 +1,68 @@
+package placement
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/serve"
+)
+
+// maxHeld bounds a book, since requests for nothing never fill one.
+const maxHeld = 10_000
+
+// server implements task.Server.
+type server struct {
+	Choice `embed:""`
+}
+
+func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
+	s, method, err := c.open(run, file, log)
+	if err != nil {
+		return nil, err
+	}
+	example := s.entry("web", &placement.Request{Egress: len(s.Nodes) - 1, Mbps: 10, VNFs: []placement.VNF{{CPU: 1, DelayMS: 2, OutMbps: 5}}}).given
+	timed, free := example, s.model.Whole()
+	timed.ArrivalS, timed.LifetimeS = new(0.0), new(60.0)
+
+	alone := func(_ context.Context, given *request) (answer, error) {
+		r, err := s.resolve(given)
+		if err != nil {
+			return answer{}, err
+		}
+		hosts, err := s.model.Case(&r, free).Place(method)
+		return s.answer(&entry{given: *given, Request: r}, hosts, err), nil
+	}
+	return append(
+		[]serve.Endpoint{serve.Post("/place", "Place a request on the network as given. Nothing is reserved.", example, alone)},
+		serve.Remembering("/online", "Place a request on what earlier ones have left free, and hold its capacity for its lifetime.", timed,
+			serve.Memory{Of: "book", Most: 16, Idle: 365 * 24 * time.Hour}, func() serve.Handler[request, answer] { return s.book(method) })...,
+	), nil
+}
+
+func (s *site) book(method placement.Method) serve.Handler[request, answer] {
+	book, nowS := s.model.NewBook(), 0.0
+	return func(_ context.Context, given *request) (answer, error) {
+		r, err := s.resolve(given)
+		if err != nil {
+			return answer{}, err
+		}
+		stay := given.stay()
+		if stay.ArrivalS < nowS {
+			return answer{}, message.Errorf("arrival_s", "must be at least %g, that of the last request", nowS)
+		}
+		nowS = stay.ArrivalS
+		c := book.Case(&r, stay)
+		if book.Held() == maxHeld {
+			return answer{ID: given.ID, Reason: "the book holds as many requests as it can"}, nil
+		}
+		hosts, err := book.Admit(c, stay, method)
+		line := s.answer(&entry{given: *given, Request: r}, hosts, err)
+		line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS
+		return line, nil
+	}
+}
