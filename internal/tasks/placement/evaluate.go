@@ -51,7 +51,6 @@ func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 			log.Info(report.Printable(note))
 		}
 	}
-	log.Info("scenario", "nodes", len(e.model.Nodes), "links", len(e.model.Links))
 	return nil
 }
 
@@ -102,7 +101,7 @@ func (e *evaluator) play(ctx context.Context, t *trained) (ours []string) {
 		e.players = append(e.players, player{name, settings, e.placeEach(ctx, e.tests, method)})
 	}
 	d := t.Decoding
-	add(t.title(), fmt.Sprintf("%d models × %d samples at temperature %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))
+	add(t.title(), fmt.Sprintf("the best of %d × %d drafts, at temperature %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))
 	if d.Polish {
 		d.Polish = false
 		add("no-polish", "the models alone", t.policy.Method(d))

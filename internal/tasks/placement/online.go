@@ -1,8 +1,10 @@
 package placement
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/parallel"
@@ -32,7 +34,6 @@ func (e *evaluator) playOnline(ctx context.Context, t *trained) *report.Table {
 
 	table := &report.Table{
 		Title: fmt.Sprintf("Online: %d fresh requests arrive, hold capacity and leave", e.arrivals()), Heading: "load",
-		Notes: []string{"The load is the share of all CPU that the requests ask for. Each method has the share that it accepted, and their mean delay.", ""},
 	}
 	for _, method := range onlineMethods {
 		table.Columns = append(table.Columns,
@@ -45,7 +46,24 @@ func (e *evaluator) playOnline(ctx context.Context, t *trained) *report.Table {
 		}
 		table.Rows = append(table.Rows, row)
 	}
+	table.Notes = []string{e.onlineVerdict(), "The load is the share of all CPU that the requests ask for. Each method has the share that it accepted, and their mean delay.", ""}
 	return table
+}
+
+func (e *evaluator) onlineVerdict() string {
+	var wins []string
+	for m, method := range onlineMethods {
+		var loads []string
+		for i, sums := range e.online {
+			if len(sums[m].delays) > len(sums[0].delays) {
+				loads = append(loads, fmt.Sprint(e.Loads[i]))
+			}
+		}
+		if loads != nil {
+			wins = append(wins, fmt.Sprintf("%s accepts more than the policy at a load of %s.", method, strings.Join(loads, " and ")))
+		}
+	}
+	return cmp.Or(strings.Join(wins, " "), "No baseline accepts more than the policy.")
 }
 
 func (e *evaluator) accepted(sum summary) float64 {

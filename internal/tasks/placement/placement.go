@@ -66,6 +66,7 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	var hopeless error
 	for i := range t.mix {
 		if hopeless = t.model.Case(&t.mix[i], t.model.Whole()).Hopeless(); hopeless == nil {
+			log.Info("scenario", "nodes", len(t.model.Nodes), "links", len(t.model.Links))
 			return nil
 		}
 	}

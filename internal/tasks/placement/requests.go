@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"strconv"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/config"
@@ -74,7 +73,7 @@ func decodeRequests(file config.File) (entries []entry, lines []string, err erro
 			e.given = request{ID: named.ID}
 		}
 		if e.given.ID.Text == "" {
-			e.given.ID = network.Name{Text: strconv.Itoa(len(entries)), Number: true}
+			e.given.ID = network.Name{Text: fmt.Sprint("#", len(entries)+1)}
 		}
 		if seen[e.given.ID.Text] {
 			return fmt.Errorf("a second request has the id %.80q", e.given.ID.Text)

@@ -1,0 +1,26 @@
+format: 1
+task: placement
+seed: 1
+scenario-seed: 1
+network: inputs/network/network.json
+tests: 6
+nodes: 24
+shortest: 6
+longest: 14
+loads: [0.5, 2]
+preset: default
+rounds: 5
+models: 1
+shards: 1
+batch: 4
+tries: 8
+hidden: 2
+learning-rate: 0.004
+entropy: 0.01
+busy: 0.4
+mask: true
+penalty: 0.3
+penalty-step: 0.05
+samples: 31
+temperature: 1.5
+polish: true
