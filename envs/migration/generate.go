@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/topology"
 )
 
 // The size of the paper's Table 2, whose ranges are in NodeRanges and LinkRange.
@@ -19,59 +19,14 @@ const (
 	PaperChains = 30
 )
 
-// A Range is what an attribute is drawn from, if the network does not give it.
-type Range struct {
-	Name      string
-	Low, High float64
-}
-
 // Ranges of the paper's Table 2.
 var (
-	NodeRanges = []Range{{"cpu", 200, 300}, {"memory", 300, 400}, {"idle_watts", 100, 150}, {"peak_watts", 250, 300}, {"switch_watts", 15, 25}}
-	LinkRange  = Range{network.Mbps, 80, 100}
+	NodeRanges = []topology.Range{
+		{Name: "cpu", Low: 200, High: 300}, {Name: "memory", Low: 300, High: 400},
+		{Name: "idle_watts", Low: 100, High: 150}, {Name: "peak_watts", Low: 250, High: 300}, {Name: "switch_watts", Low: 15, High: 25},
+	}
+	LinkRange = topology.Range{Name: network.Mbps, Low: 80, High: 100}
 )
-
-// Draw returns a value with few enough digits to read.
-func (r Range) Draw(rng *random.Source) float64 { return rounded(rng.Uniform(r.Low, r.High)) }
-
-func rounded(x float64) float64 {
-	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', 4, 64), 64)
-	return x
-}
-
-// Topology scatters nodes on a square. Each is joined to its three nearest, and to
-// the two nearest before it, so that the whole is connected and has no bridge.
-func Topology(nodes int, seed uint64) *network.Network {
-	n, rng := &network.Network{}, random.New(seed, "topology")
-	order := make([]int, nodes)
-	for i := range order {
-		order[i] = i
-		n.Nodes = append(n.Nodes, network.Node{ID: fmt.Sprint("n", i), Attrs: network.Attrs{"x": rounded(rng.Float64()), "y": rounded(rng.Float64())}})
-	}
-	var pairs [][2]int
-	for i, node := range n.Nodes {
-		distance := func(j int) float64 {
-			x, y := node.Attrs["x"]-n.Nodes[j].Attrs["x"], node.Attrs["y"]-n.Nodes[j].Attrs["y"]
-			return float64(x*x) + float64(y*y)
-		}
-		others := slices.Delete(slices.Clone(order), i, i+1)
-		slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
-		earlier := 0
-		for rank, j := range others {
-			if j < i {
-				earlier++
-			}
-			if rank < 3 || j < i && earlier <= 2 {
-				pairs = append(pairs, [2]int{min(i, j), max(i, j)})
-			}
-		}
-	}
-	slices.SortFunc(pairs, func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
-	for _, pair := range slices.Compact(pairs) {
-		n.Links = append(n.Links, network.Link{Source: pair[0], Target: pair[1], Attrs: network.Attrs{}})
-	}
-	return n
-}
 
 // Servers is how many nodes can host VNFs.
 func (m *Model) Servers() int { return len(m.servers) }
@@ -89,7 +44,7 @@ func (m *Model) capacity() (sum resources) {
 func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
 	rng, all := random.New(seed, "chains"), m.capacity()
 	cpu, memory := all.cpu/float64(250*len(m.servers)), all.memory/float64(350*len(m.servers))
-	draw := func(low, high, scale float64) float64 { return rounded(scale * rng.Uniform(low, high)) }
+	draw := func(low, high, scale float64) float64 { return topology.Rounded(scale * rng.Uniform(low, high)) }
 	for i := range chains {
 		c := Chain{ID: fmt.Sprint("c", i), Slice: sliceName(i), MaxDelayMS: maxDelayMS, Ingress: m.servers[rng.IntN(len(m.servers))]}
 		for range 3 + rng.IntN(3) {
@@ -171,7 +126,7 @@ func (m *Model) Widen(links []int, throughHosts bool) {
 		})
 	}
 	for _, i := range links {
-		m.Links[i].Mbps = math.Max(m.Links[i].Mbps, rounded(3*carried[i]))
+		m.Links[i].Mbps = math.Max(m.Links[i].Mbps, topology.Rounded(3*carried[i]))
 	}
 }
 
@@ -186,7 +141,7 @@ func (m *Model) Simulate(slots int, seed uint64) Traffic {
 		}
 		scale := typical * rng.Uniform(0.6, 1.4) * float64(slots) / sum
 		for slot, x := range bandwidth {
-			t.Row(slot)[c] = rounded(scale * x)
+			t.Row(slot)[c] = topology.Rounded(scale * x)
 		}
 	}
 	return t

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/topology"
 )
 
 var paperCost = Settings{0.25, 0.25, 0.01}
@@ -31,13 +32,13 @@ func line() *Model {
 
 // generated is a problem like the paper's, and some slots of its traffic.
 func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
-	topology, rng, p := Topology(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
-	paths.FillDelays(topology)
+	scattered, rng, p := topology.Scatter(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
+	paths.FillDelays(scattered)
 	for range nodes {
 		draw := func(i int) float64 { return NodeRanges[i].Draw(&rng) }
 		p.Nodes = append(p.Nodes, Node{CPU: draw(0), Memory: draw(1), Speed: rng.Uniform(0.5, 2), IdleWatts: draw(2), PeakWatts: draw(3), SwitchWatts: draw(4)})
 	}
-	for _, link := range topology.Links {
+	for _, link := range scattered.Links {
 		p.Links = append(p.Links, Link{paths.Edge{A: link.Source, B: link.Target, DelayMS: link.Attrs[paths.DelayMS]}, LinkRange.Draw(&rng)})
 	}
 	m := NewModel(p)

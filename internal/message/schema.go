@@ -63,7 +63,7 @@ func expected(t reflect.Type, b bounds) string {
 	case t.Kind() == reflect.String:
 		return "a string"
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
-		return "as in the example"
+		return "a string or a number" // a name is all that reads itself
 	case t.Kind() == reflect.Pointer:
 		return expected(t.Elem(), b)
 	case t.Kind() == reflect.Bool:

@@ -22,10 +22,10 @@ type Name struct {
 func (n *Name) UnmarshalJSON(text []byte) error {
 	x, err := strconv.ParseFloat(string(text), 64)
 	if *n = (Name{string(text), err == nil}); !n.Number {
-		if json.Unmarshal(text, &n.Text) != nil {
-			return fmt.Errorf("must be a name or a number, not %.40s", text)
-		}
-	} else if bytes.ContainsAny(text, ".eE") {
+		n.Text = ""
+		return json.Unmarshal(text, &n.Text)
+	}
+	if bytes.ContainsAny(text, ".eE") {
 		n.Text = strconv.FormatFloat(x, 'f', -1, 64)
 	}
 	return nil

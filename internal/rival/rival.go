@@ -153,7 +153,7 @@ func (s *Session) fail(err error) error {
 // fault with its line.
 func Each[Answer any](r *Rival, take func(*Answer) error) error {
 	return r.Play(context.Background(), nil, func(_ context.Context, s *Session) error {
-		for s.source.(*file).more() {
+		for s.source.(*file).More() {
 			answer := new(Answer)
 			if err := s.Ask(nil, answer); err != nil {
 				return err

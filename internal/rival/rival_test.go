@@ -35,7 +35,7 @@ func TestFiles(t *testing.T) {
 		two + `{"n": 3}`: "[1 2 3] <nil>",
 		"\r\n{\r\n\"n\": 1.0, \"by\": \"me\"}\r\n\r\n{\"n\": 2}{\"n\": 3}\r\n": "[1 2 3] <nil>",
 		"[\n{\"n\": 1},\n{\"n\": 2},\n{\"n\": 3}\n]\n":                         "[1 2 3] <nil>",
-		"[\n{\"n\": 1},\n{\"n\": 2},\n{\"n\": 3}":                              "f: the list of answers is cut off",
+		"[\n{\"n\": 1},\n{\"n\": 2},\n{\"n\": 3}":                              "f: the list is cut off",
 		two:                      "f ends after 2 answers",
 		two + two:                "f line 4: the file goes on after the 3 answers",
 		two + "\n" + `{"n": 13}`: "f line 4: that is unlucky",

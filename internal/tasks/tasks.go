@@ -6,6 +6,7 @@ import (
 	"github.com/troupe/troupe/internal/tasks/cartpole"
 	"github.com/troupe/troupe/internal/tasks/forecast"
 	"github.com/troupe/troupe/internal/tasks/migration"
+	"github.com/troupe/troupe/internal/tasks/placement"
 	"github.com/troupe/troupe/internal/tasks/routing"
 	"github.com/troupe/troupe/internal/tasks/upf"
 )
@@ -15,6 +16,7 @@ var All = []task.Task{
 	upf.Task,
 	forecast.Task,
 	migration.Task,
+	placement.Task,
 	routing.Task,
 	cartpole.Task,
 }

@@ -1,20 +1,19 @@
 package migration
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/input"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/suggest"
 )
 
@@ -65,22 +64,10 @@ func (o *object) number(key string) float64 {
 	return x
 }
 
-// A label names a chain or a node. NetworkX writes many as numbers.
-type label string
-
-func (l *label) UnmarshalJSON(text []byte) error {
-	if x, err := strconv.ParseFloat(string(text), 64); err == nil {
-		if *l = label(text); bytes.ContainsAny(text, ".eE") {
-			*l = label(strconv.FormatFloat(x, 'f', -1, 64))
-		}
-		return nil
-	}
-	return json.Unmarshal(text, (*string)(l))
-}
-
-func (o *object) label(key string) (l label) {
-	o.get(key, "a name", &l)
-	return l
+func (o *object) label(key string) string {
+	var name network.Name
+	o.get(key, "a name", &name)
+	return name.Text
 }
 
 // A chainReader admits a file's chains to a model.
@@ -93,30 +80,8 @@ type chainReader struct {
 
 // read takes JSON objects one after another, or a list of them.
 func (r *chainReader) read(file config.File) error {
-	decoder := json.NewDecoder(bytes.NewReader(file.Text))
-	listed := bytes.HasPrefix(bytes.TrimSpace(file.Text), []byte("["))
-	if listed {
-		_, _ = decoder.Token()
-	}
-	for !listed || decoder.More() {
-		rest := bytes.TrimLeft(file.Text[decoder.InputOffset():], ", \t\r\n")
-		var text json.RawMessage
-		err := decoder.Decode(&text)
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if err != nil {
-			err = fmt.Errorf("this is not valid JSON: %w", err)
-		} else {
-			err = r.admit(text)
-		}
-		if err != nil {
-			line, _ := input.Position(file.Text, len(file.Text)-len(rest))
-			return fmt.Errorf("%s line %d: %w", file.Name(), line, err)
-		}
-	}
-	if listed && !json.Valid(file.Text) {
-		return fmt.Errorf("%s: the list of chains is cut off, or more text follows it", file.Name())
+	if err := input.NewValues(file.Name(), file.Text).Each(r.admit); err != nil {
+		return err
 	}
 	if len(r.model.Chains) == 0 {
 		return fmt.Errorf("%s has no chains", file.Name())
@@ -124,9 +89,9 @@ func (r *chainReader) read(file config.File) error {
 	return nil
 }
 
-func (r *chainReader) admit(text json.RawMessage) error {
+func (r *chainReader) admit(text []byte) error {
 	o := newObject(text, "id", "ingress", "egress", "vnfs", "hosts", "max_delay_ms", "slice")
-	c := migration.Chain{ID: strings.TrimSpace(string(o.label("id"))), MaxDelayMS: r.maxDelayMS}
+	c := migration.Chain{ID: strings.TrimSpace(o.label("id")), MaxDelayMS: r.maxDelayMS}
 	switch {
 	case o.err != nil:
 		return o.err
@@ -146,7 +111,7 @@ func (r *chainReader) admit(text json.RawMessage) error {
 		}
 	}
 	if o.has("slice") {
-		c.Slice = string(o.label("slice"))
+		c.Slice = o.label("slice")
 	}
 	if c.VNFs = r.functions(o); o.has("hosts") {
 		c.Hosts = r.hosts(o, len(c.VNFs))
@@ -177,27 +142,23 @@ func (r *chainReader) functions(o *object) (vnfs []migration.VNF) {
 }
 
 func (r *chainReader) hosts(o *object, vnfs int) (hosts []int) {
-	var labels []label
+	var labels []network.Name
 	if o.get("hosts", "a list of nodes", &labels); len(labels) != vnfs {
 		o.fail("it has %d hosts for %d VNFs", len(labels), vnfs)
 		return nil
 	}
 	for _, l := range labels {
-		if hosts = append(hosts, r.node(o, "host", l)); !r.model.Nodes[hosts[len(hosts)-1]].CanHost() {
-			o.fail("its host %q is a junction, or has no CPU or memory", l)
+		if hosts = append(hosts, r.node(o, "host", l.Text)); !r.model.Nodes[hosts[len(hosts)-1]].CanHost() {
+			o.fail("its host %q is a junction, or has no CPU or memory", l.Text)
 		}
 	}
 	return hosts
 }
 
-func (r *chainReader) node(o *object, role string, l label) int {
-	n, ok := r.nodes[string(l)]
-	if !ok && o.err == nil {
-		hint := ""
-		if meant, ok := suggest.Closest(string(l), slices.Sorted(maps.Keys(r.nodes))); ok {
-			hint = fmt.Sprintf("; did you mean %q?", meant)
-		}
-		o.fail("its %s %q is not a node of the network%s", role, l, hint)
+func (r *chainReader) node(o *object, role, name string) int {
+	n, err := network.Find(r.nodes, name)
+	if err != nil {
+		o.fail("its %s %w", role, err)
 	}
 	return n
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/rival/rivaltest"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
@@ -100,7 +101,7 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 		chains = append(chains, start+`"hosts":["n1","n1","n2","n2","n3"]}`)
 	}
 	sh.Write("moved", strings.Join(chains, "\n"))
-	moved := []label{"n1", "n1", "n2", "n2", "n3"}
+	moved := []network.Name{{Text: "n1"}, {Text: "n1"}, {Text: "n2"}, {Text: "n2"}, {Text: "n3"}}
 
 	for _, method := range []string{"dppo", "local-search"} {
 		c, _ := servetest.Start(sh, "run --method "+method)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/network"
 )
 
 // A slotPlan is a line of "policy migrate", and so also the answer of "policy
@@ -16,13 +17,13 @@ type slotPlan struct {
 }
 
 // A layout is the hosts of each chain, by its id.
-type layout map[string][]label
+type layout map[string][]network.Name
 
 func layoutOf(m *migration.Model, hosts []int) layout {
 	l := layout{}
 	for c, chain := range m.Chains {
 		for _, n := range m.Of(c, hosts) {
-			l[chain.ID] = append(l[chain.ID], label(m.Nodes[n].ID))
+			l[chain.ID] = append(l[chain.ID], network.Name{Text: m.Nodes[n].ID})
 		}
 	}
 	return l
@@ -40,11 +41,11 @@ func (l layout) fill(m *migration.Model, nodes map[string]int, hosts []int) erro
 			return message.Errorf(field, "has %d nodes for %d VNFs", len(l[chain.ID]), len(own))
 		}
 		for i, id := range l[chain.ID] {
-			n, known := nodes[string(id)]
+			n, known := nodes[id.Text]
 			if !known {
-				return message.Errorf(field, "has %.100q, which is not a node of the network", id)
+				return message.Errorf(field, "has %.100q, which is not a node of the network", id.Text)
 			} else if !m.Nodes[n].CanHost() {
-				return message.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id)
+				return message.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id.Text)
 			}
 			own[i] = n
 		}

@@ -10,7 +10,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -24,15 +23,15 @@ import (
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/topology"
 )
 
 // Limits on a scenario.
 const (
-	maxNodes, maxLinks = 1000, 5000
 	maxChains, maxVNFs = 2000, 10_000
 	maxChainVNFs       = 32
 	maxFigures         = 2_000_000 // slots × chains
-	maxValue           = 1e15
+	maxValue           = topology.MaxValue
 	leastTest          = 10 // slots
 )
 
@@ -79,7 +78,7 @@ type Scenario struct {
 // Prepare implements task.Evaluator.
 func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(
-		s.Cost.Check(), check.Between("--nodes", s.Nodes, 2, maxNodes), check.Between("--chain-count", s.ChainCount, 0, maxChains),
+		s.Cost.Check(), check.Between("--nodes", s.Nodes, 2, topology.MaxNodes), check.Between("--chain-count", s.ChainCount, 0, maxChains),
 		check.Between("--slots", s.Slots, 100, maxFigures), check.Above("--max-delay", s.MaxDelay, 0, time.Hour),
 	); err != nil {
 		return err
@@ -112,7 +111,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 // assemble reads what there are files for, and generates the rest.
 func (s *Scenario) assemble(seed uint64, note func(string)) (err error) {
 	if s.seed = seed; s.Network.Path == "" {
-		s.network = migration.Topology(s.Nodes, seed)
+		s.network = topology.Scatter(s.Nodes, seed)
 	} else if s.network, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
 		return err
 	}
@@ -120,11 +119,10 @@ func (s *Scenario) assemble(seed uint64, note func(string)) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}
-	for _, text := range s.network.Notes {
-		note(s.Network.Name() + ": " + text)
-	}
-	if s.Network.Path != "" && len(completed.filled) > 0 {
-		note(s.Network.Name() + ": filled in " + strings.Join(completed.filled, "; "))
+	if s.Network.Path != "" {
+		for _, text := range completed.Notes(s.Network.Name()) {
+			note(text)
+		}
 	}
 
 	completed.problem.Settings = s.Cost
