@@ -99,7 +99,11 @@ func (c *Chart) view(p palette) (*chartView, error) {
 			drawn.Class = p.class(s.Name)
 			v.Series = append(v.Series, drawn)
 		}
-		if key := (swatch{s.Name, drawn.Class}); s.Name != "" && !slices.Contains(v.Legend, key) {
+		key := swatch{s.Name, drawn.Class}
+		if s.Mark == Dots {
+			key.Class += " dot"
+		}
+		if s.Name != "" && !slices.Contains(v.Legend, key) {
 			v.Legend = append(v.Legend, key)
 		}
 	}

@@ -111,9 +111,13 @@ func (n *Network) view() (*networkView, error) {
 	for _, l := range n.Links {
 		links[shade(l.Load, n.LinkLoad)].WriteString(path([]point{at[l.Source], at[l.Target]}))
 	}
+	widen := 0.5 // for each shade
+	if len(n.Routes) > 0 {
+		widen = 0.15 // so that the routes stand out
+	}
 	for s := range links {
 		if links[s].Len() > 0 {
-			v.Links = append(v.Links, stroke{links[s].String(), s, max(0.8, v.Radius/7) * (1 + float64(s)/2)})
+			v.Links = append(v.Links, stroke{links[s].String(), s, max(0.8, v.Radius/7) * (1 + widen*float64(s))})
 		}
 	}
 	reach := v.route(n, at)
