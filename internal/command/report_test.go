@@ -120,7 +120,7 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 		rows += fmt.Sprintf("%d,%d,%d\n", 1_700_000_000+3600*i, i%24+i%5, i%7)
 	}
 	sh.Write("rows.csv", rows)
-	learning := sh.Start("learner forecast --clients 2 --rounds 3 --hidden 4 --no-retrain --http :0 --out run")
+	learning := sh.Start("learner forecast --clients 2 --deadline 10m --rounds 3 --hidden 4 --no-retrain --http :0 --out run")
 	url := learning.Says(`shown at (http://127.0.0.1:\d+/)\n`)
 	join := "actor " + learning.Says(`to add an actor: actor (.*) --data`) + " --data rows.csv "
 	site := sh.Start(join + "--out north --name <script>")
@@ -144,6 +144,7 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 		}
 	})
 
+	ask(t, url, "Troupe-Poll", "1") // so that the learner waits for us, however soon it ends
 	other := sh.Start(join + "--out south --name =1+1")
 	var page string
 	sh.Await("the final page", func() bool {

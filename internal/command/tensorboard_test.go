@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -76,10 +77,14 @@ func TestTensorBoardFollowsARunThroughACrash(t *testing.T) {
 				}
 				return seconds, loss
 			}
-			first := sh.Start(fmt.Sprint("learner cartpole --out run --workers 1 --envs 4 --horizon 16 --hidden 8 --minibatch 64 --steps ", 64*rounds))
-			sh.AwaitRounds("run", 20)
-			_ = first.Process.Signal(os.Interrupt)
-			_ = first.Wait()
+			for len(sh.Read("run/config.yaml")) == 0 {
+				first := sh.Start(fmt.Sprint("learner cartpole --out run --workers 1 --envs 4 --horizon 16 --hidden 8 --minibatch 64 --steps ", 64*rounds))
+				sh.AwaitRounds("run", 20)
+				_ = first.Process.Signal(os.Interrupt)
+				if _ = first.Wait(); strings.Count(sh.Read("run/metrics.jsonl"), "\n") > rounds/2 { // the signal came too late
+					_ = os.RemoveAll(sh.Path("run"))
+				}
+			}
 			early := sh.Read("run/checkpoint")
 			sh.Start("learner resume run --workers 1").Output()
 
