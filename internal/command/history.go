@@ -92,7 +92,7 @@ func (h *history) follow() error {
 }
 
 // leading are the metrics that say whether a job learns. Their curves come first.
-var leading = []string{"return", "reward", "loss", "budget_used"}
+var leading = []string{"return", "reward", "loss", "delay_ms", "budget_used"}
 
 func (j *jobHistory) add(line learner.Line) {
 	if line.Round < j.rounds { // a resumed job has written it again

@@ -191,11 +191,18 @@ func (v *networkView) arrow(from, to point) string {
 	return path([]point{middle.plus(ahead), middle.minus(ahead).plus(aside), middle.minus(ahead).minus(aside)}) + "z"
 }
 
-// describe names a route, and says where its functions run.
+// describe names a route, and says where its functions run. Those in a row on one node are given as a range.
 func (r Route) describe(n *Network) string {
 	var stops []string
-	for _, s := range r.Stops {
-		stops = append(stops, strings.TrimPrefix(s.Name+" on "+n.Nodes[s.Node].Name, " on "))
+	for first, last := 0, 0; last < len(r.Stops); last++ {
+		s := r.Stops[last]
+		if last+1 < len(r.Stops) && r.Stops[last+1].Node == s.Node {
+			continue
+		}
+		if s.Name != "" && first < last {
+			s.Name = r.Stops[first].Name + " – " + s.Name
+		}
+		stops, first = append(stops, strings.TrimPrefix(s.Name+" on "+n.Nodes[s.Node].Name, " on ")), last+1
 	}
 	if len(stops) == 0 {
 		return r.Name

@@ -144,6 +144,13 @@ func TestNoNodeHidesAnother(t *testing.T) {
 	}
 }
 
+func TestStopsOnOneNodeAreARange(t *testing.T) {
+	n := &Network{Nodes: []Node{{Name: "x"}, {Name: "y"}}}
+	if got := (Route{Name: "r", Stops: []Stop{{0, "a"}, {0, "b"}, {0, "c"}, {1, "d"}, {0, ""}}}).describe(n); got != "r: a – c on x, d on y, x" {
+		t.Error(got)
+	}
+}
+
 func TestAMapIsNotCutAtTheDateLine(t *testing.T) {
 	n := NetworkOf(&network.Network{Nodes: []network.Node{
 		{ID: "a", Location: &network.Location{Latitude: 60, Longitude: -170}}, {ID: "b", Label: "B", Location: &network.Location{Latitude: 60, Longitude: 170}}, {ID: "c"},
