@@ -107,10 +107,11 @@ func (r *reporting) read() (histories []*history, err error) {
 
 // replaceable returns an error if writing a page would lose anything but an earlier one.
 func replaceable(path string) error {
-	info, err := os.Stat(path)
 	if path == "-" {
 		return nil
-	} else if errors.Is(err, fs.ErrNotExist) {
+	}
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
 		}
