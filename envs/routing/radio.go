@@ -24,7 +24,7 @@ func SNRAt(metres float64) float64 {
 // SNROf returns the mean SNR of a link that delivers a share of its packets. Under
 // Rayleigh fading, that share is exp(−needed/mean).
 func SNROf(quality float64) float64 {
-	return min(EdgeSNRdB-decibels(max(-steady.Log(quality), 0)), BestSNRdB)
+	return min(EdgeSNRdB-decibels(max(-steady.Log(max(quality, 1e-300)), 0)), BestSNRdB)
 }
 
 // A Point is a place, in metres.
@@ -46,7 +46,10 @@ type Field struct {
 }
 
 // The queues of a Field's links.
-const LeastQueue, MostQueue = 5, 40
+const (
+	LeastQueue = 5
+	MostQueue  = 40
+)
 
 // spacingM is the side of each node's share of the square. It gives a node about
 // nine neighbours at 23 dB, so that islands are rare.

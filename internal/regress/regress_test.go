@@ -75,9 +75,9 @@ func TestErrorsAreAsLargeAsTheFitsScatter(t *testing.T) {
 		rows := noisyRows(100, 2, &rng)
 		fit, _ := Linear(rows, 1e-9)
 		draws, _ := Errors(rows, 1e-9, fit, 1, random.Source(rng.Uint64()))
-		actual, claimed = actual+math.Pow(fit.Coefficients[1]-2, 2), claimed+math.Pow(draws[0][1], 2)
+		actual, claimed = math.Hypot(actual, fit.Coefficients[1]-2), math.Hypot(claimed, draws[0][1])
 	}
-	if ratio := math.Sqrt(claimed / actual); ratio < 0.85 || ratio > 1.15 {
+	if ratio := claimed / actual; ratio < 0.85 || ratio > 1.15 {
 		t.Errorf("the errors are %v of what they should be", ratio)
 	}
 }

@@ -69,10 +69,8 @@ func complete(name string, n *network.Network) (*topology, error) {
 func (f *filler) link(link network.Link) (routing.Link, error) {
 	l, a := routing.Link{A: link.Source, B: link.Target, TravelMS: link.Attrs[travelAttr]}, link.Attrs
 	zero := func(attrs network.Attrs, name string) bool { value, given := attrs[name]; return given && value == 0 }
-	if l.Dead = zero(a, network.Quality) || zero(a, queueAttr) || zero(a, rateAttr) || zero(a, network.Mbps) ||
-		zero(f.Nodes[l.A].Attrs, "is_online") || zero(f.Nodes[l.B].Attrs, "is_online"); l.Dead {
-		return l, nil
-	}
+	l.Dead = zero(a, network.Quality) || zero(a, queueAttr) || zero(a, rateAttr) || zero(a, network.Mbps) ||
+		zero(f.Nodes[l.A].Attrs, "is_online") || zero(f.Nodes[l.B].Attrs, "is_online")
 	quality := cmp.Or(a[network.Quality], 1)
 	if quality < 0 || quality > 1 {
 		if _, given := a[snrAttr]; !given {
@@ -99,7 +97,7 @@ func (f *filler) link(link network.Link) (routing.Link, error) {
 		return l, fmt.Errorf("has a queue of %g, which must be a whole number up to %d", a[queueAttr], maxQueue)
 	case l.Load > maxLoad:
 		return l, fmt.Errorf("has a load of %g erlangs, past the limit of %g", l.Load, maxLoad)
-	case l.PacketsPerS < minRate || l.PacketsPerS > maxRate:
+	case l.PacketsPerS != 0 && l.PacketsPerS < minRate || l.PacketsPerS > maxRate:
 		return l, fmt.Errorf("has packets_per_s of %g, outside the limits of %g and %g", l.PacketsPerS, minRate, maxRate)
 	case l.TravelMS > 1e9:
 		return l, fmt.Errorf("has delay_ms of %g, past the limit of 1e9", l.TravelMS)

@@ -106,7 +106,7 @@ func standing(who string, s routing.Score, routable int) string {
 
 func (s *Scenario) notes(p *policy) []string {
 	notes := []string{
-		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
+		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those, which is not ranked as a baseline. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
 		p.fitNote(),
 	}
 	if p.Measured {

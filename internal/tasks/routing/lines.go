@@ -8,35 +8,29 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/network"
 )
 
 const maxFlows = 5000
 
-// A nodeName is a node's id or label. NetworkX writes many as numbers.
-type nodeName string
-
-func (n *nodeName) UnmarshalJSON(text []byte) error {
-	if number := json.Number(""); text[0] != '"' && json.Unmarshal(text, &number) == nil && number != "" {
-		*n = nodeName(number)
-		return nil
-	}
-	return json.Unmarshal(text, (*string)(n))
-}
-
 // A pair is the ends of a route.
 type pair struct {
-	Source nodeName `json:"source"`
-	Target nodeName `json:"target"`
+	Source network.Name `json:"source"`
+	Target network.Name `json:"target"`
+}
+
+func pairOf(source, target string) pair {
+	return pair{network.Name{Text: source}, network.Name{Text: target}}
 }
 
 // A flowLine is a flow as users give it. What is printed for a flow is one too,
 // so routes can be handed back as the ones now in place.
 type flowLine struct {
 	pair
-	PacketsPerS float64    `json:"packets_per_s" range:"0,1e12"`
-	Path        []nodeName `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
+	PacketsPerS float64        `json:"packets_per_s" range:"0,1e12"`
+	Path        []network.Name `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
 
 	Blocking float64 `json:"blocking,omitzero" help:"Ignored."`
 	DelayMS  float64 `json:"delay_ms,omitzero" help:"Ignored."`
@@ -45,11 +39,11 @@ type flowLine struct {
 
 // ends returns a pair's nodes. A field's name in an error starts with the prefix.
 func (t *topology) ends(prefix string, p pair) (source, target int, err error) {
-	if source, err = t.node(string(p.Source)); err != nil {
-		return 0, 0, message.Errorf(prefix+"source", "%v", err)
+	if source, err = network.Find(t.index, p.Source.Text); err != nil {
+		return 0, 0, message.Errorf(prefix+"source", "is wrong: %v", err)
 	}
-	if target, err = t.node(string(p.Target)); err != nil {
-		return 0, 0, message.Errorf(prefix+"target", "%v", err)
+	if target, err = network.Find(t.index, p.Target.Text); err != nil {
+		return 0, 0, message.Errorf(prefix+"target", "is wrong: %v", err)
 	}
 	if source == target {
 		return 0, 0, message.Errorf(prefix+"target", "is the source too")
@@ -58,15 +52,15 @@ func (t *topology) ends(prefix string, p pair) (source, target int, err error) {
 }
 
 // walk returns the nodes of a path, which may not come to any twice.
-func walk(names []nodeName, node func(string) (int, error)) (path []int32, err error) {
+func walk(names []network.Name, index map[string]int) (path []int32, err error) {
 	seen := make(map[int]bool, len(names))
 	for _, name := range names {
-		i, err := node(string(name))
+		i, err := network.Find(index, name.Text)
 		if err != nil {
 			return nil, err
 		}
 		if seen[i] {
-			return nil, fmt.Errorf("comes to %.40q twice", name)
+			return nil, fmt.Errorf("it comes to %.40q twice", name.Text)
 		}
 		path, seen[i] = append(path, int32(i)), true
 	}
@@ -98,7 +92,7 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 		return message.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
 	}
 	flow := routing.Flow{Source: source, Target: target, PacketsPerS: line.PacketsPerS}
-	if path, _ := walk(line.Path, t.node); joins(path, source, target) { // or it was for a network that has since changed
+	if path, _ := walk(line.Path, t.index); joins(path, source, target) { // or it was for a network that has since changed
 		flow.Path = path
 	}
 	if s.byPair == nil {
@@ -117,7 +111,13 @@ func (s *flowSet) notes() []string {
 
 func readFlows(file config.File, t *topology) (*flowSet, error) {
 	s := new(flowSet)
-	err := rival.Each(&rival.Rival{Name: file.Name(), Text: file.Text}, func(line *flowLine) error { return s.add(t, "", line) })
+	err := input.NewValues(file.Name(), file.Text).Each(func(text []byte) error {
+		var line flowLine
+		if err := message.DecodeKnown(text, &line); err != nil {
+			return err
+		}
+		return s.add(t, "", &line)
+	})
 	if err == nil && s.flows == nil {
 		err = fmt.Errorf("%s has no flows", file.Name())
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/rival"
 )
 
@@ -45,14 +46,14 @@ func (s *Scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err 
 
 func (s *Scenario) readAnswers() (routes []*routing.Route, err error) {
 	type line struct {
-		Path []nodeName `json:"path"`
+		Path []network.Name `json:"path"`
 	}
 	seen := map[[2]int32]bool{}
 	err = rival.Each(s.own, func(l *line) error {
-		path, err := walk(l.Path, s.topology.node)
+		path, err := walk(l.Path, s.topology.index)
 		switch {
 		case err != nil:
-			return message.Errorf("path", "%v", err)
+			return message.Errorf("path", "is wrong: %v", err)
 		case len(path) == 0:
 			return nil
 		case len(path) == 1:
@@ -60,7 +61,7 @@ func (s *Scenario) readAnswers() (routes []*routing.Route, err error) {
 		}
 		ends := [2]int32{path[0], path[len(path)-1]}
 		if seen[ends] {
-			return message.Errorf("path", "is the second from %.40q to %.40q", l.Path[0], l.Path[len(path)-1])
+			return message.Errorf("path", "is the second from %.40q to %.40q", l.Path[0].Text, l.Path[len(path)-1].Text)
 		}
 		routes, seen[ends] = append(routes, &routing.Route{Source: int(ends[0]), Target: int(ends[1]), Path: path}), true
 		return nil
@@ -107,14 +108,7 @@ type consultation struct {
 	told    *routing.Network
 }
 
-func (c *consultation) pair(a, b int) pair { return pair{nodeName(c.ids[a]), nodeName(c.ids[b])} }
-
-func (c *consultation) node(name string) (int, error) {
-	if i, ok := c.index[name]; ok {
-		return i, nil
-	}
-	return 0, fmt.Errorf("names %.40q, which is no node's id", name)
-}
+func (c *consultation) pair(a, b int) pair { return pairOf(c.ids[a], c.ids[b]) }
 
 func (c *consultation) question(n *routing.Network, flows []routing.Flow) question {
 	q := question{Flows: []flowLine{}}
@@ -129,7 +123,7 @@ func (c *consultation) question(n *routing.Network, flows []routing.Flow) questi
 	for _, flow := range flows {
 		line := flowLine{pair: c.pair(flow.Source, flow.Target), PacketsPerS: flow.PacketsPerS}
 		for _, node := range flow.Path {
-			line.Path = append(line.Path, nodeName(c.ids[node]))
+			line.Path = append(line.Path, network.Name{Text: c.ids[node]})
 		}
 		q.Flows = append(q.Flows, line)
 	}
@@ -138,7 +132,7 @@ func (c *consultation) question(n *routing.Network, flows []routing.Flow) questi
 
 func (c *consultation) steer(_ context.Context, n *routing.Network, flows []routing.Flow) (paths [][]int32, err error) {
 	var answer struct {
-		Paths [][]nodeName `json:"paths"`
+		Paths [][]network.Name `json:"paths"`
 	}
 	if err := c.session.Ask(c.question(n, flows), &answer); err != nil {
 		return nil, err
@@ -147,12 +141,12 @@ func (c *consultation) steer(_ context.Context, n *routing.Network, flows []rout
 		return nil, message.Errorf("paths", "has %d for %d flows", len(answer.Paths), len(flows))
 	}
 	for f, names := range answer.Paths {
-		path, err := walk(names, c.node)
+		path, err := walk(names, c.index)
 		if flow := flows[f]; err == nil && path != nil && !joins(path, flow.Source, flow.Target) {
-			err = fmt.Errorf("must lead from %.40q to %.40q", c.ids[flow.Source], c.ids[flow.Target])
+			err = fmt.Errorf("it must lead from %.40q to %.40q", c.ids[flow.Source], c.ids[flow.Target])
 		}
 		if err != nil {
-			return nil, message.Errorf(fmt.Sprintf("paths[%d]", f), "%v", err)
+			return nil, message.Errorf(fmt.Sprintf("paths[%d]", f), "is wrong: %v", err)
 		}
 		paths = append(paths, path)
 	}

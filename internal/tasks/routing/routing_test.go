@@ -161,7 +161,7 @@ func TestWhatCannotBeRoutedIsReported(t *testing.T) {
 	if routes := decodeLines[printed](t, text); len(routes) != 2 || !slices.Equal(routes[0].Path, []string{"<script>", "=1+1"}) || strings.Contains(text, "<") {
 		t.Errorf("got %s", text)
 	}
-	for _, want := range []string{"Dead links: 2", "Links under 23 dB: 1", "leave 4 islands", "no live links join them: 14", "under 23 dB: 4", "from their quality: 2"} {
+	for _, want := range []string{"Dead links: 2", "Links under 23 dB: 1", "leave 4 islands", "no live links join them: 14", "under 23 dB: 4", "from their quality: 4"} {
 		if !strings.Contains(p.Log(), want) || strings.Contains(p.Log(), "\x1b") {
 			t.Errorf("no %q in %s", want, p.Log())
 		}
@@ -198,7 +198,7 @@ func TestBadInputIsRefusedInOneLine(t *testing.T) {
 		{"learner routing --samples f", header + good + "0.5,5,0.5%,2,1000", "has percentages"},
 		{"learner routing --samples f", header + good + "0.5,5,0.1,0.002,1000", "plain milliseconds"},
 		{"learner routing --samples f", strings.Replace(header, "delay_ms", "wait", 1) + good, "named delay_ms"},
-		{"policy route run --flows f", `{"source": "n0", "target": "N1", "packets_per_s": 1}`, `f line 1: "target" names "N1"`},
+		{"policy route run --flows f", `{"source": "n0", "target": "N1", "packets_per_s": 1}`, `f line 1: "target" is wrong: "N1" is not a node`},
 		{"policy route run --flows f", `{"source": "n0", "target": "n0", "packets_per_s": 1}`, "is the source too"},
 		{"policy route run --flows f", `{"source": "n0", "target": "n1", "mbps": 1}`, `"packets_per_s" is missing`},
 		{"policy route run --method best", "", "irsml, closed-form, least-delay, fewest-hops"},

@@ -44,7 +44,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if s.desk, err = s.open(run, file); err != nil {
 		return nil, err
 	}
-	d, example := &s.desk, request{Pairs: []pair{{"a", "b"}}}
+	d, example := &s.desk, request{Pairs: []pair{pairOf("a", "b")}}
 	if t := d.topology; t == nil {
 		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, d.Fit.Range.LeastLoad, d.Fit.Range.MostQueue)
 		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
@@ -52,7 +52,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if s.plan, err = d.plan(context.Background(), d.method, t.links, d.limits); err != nil {
 			return nil, err
 		}
-		example.Pairs[0] = pair{nodeName(t.Nodes[0].ID), nodeName(t.Nodes[1].ID)}
+		example.Pairs[0] = pairOf(t.Nodes[0].ID, t.Nodes[1].ID)
 		t.tell(log, t.faults(d.limits)...)
 	}
 	handler := func(tables bool) serve.Handler[request, reply] {

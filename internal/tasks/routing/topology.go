@@ -8,7 +8,6 @@ import (
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/linkfit"
 	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/suggest"
 )
 
 // Limits on a network.
@@ -58,17 +57,6 @@ func (t *topology) ids() (ids []string) {
 		ids = append(ids, node.ID)
 	}
 	return ids
-}
-
-// node returns the index of a node that a user names.
-func (t *topology) node(name string) (int, error) {
-	if i, ok := t.index[name]; ok {
-		return i, nil
-	}
-	if near, ok := suggest.Closest(name, t.ids()); ok {
-		return 0, fmt.Errorf("names %.40q, which is no node of %s; did you mean %.40q?", name, t.name, near)
-	}
-	return 0, fmt.Errorf("names %.40q, which is no node of %s", name, t.name)
 }
 
 func (t *topology) linkName(l routing.Link) string {

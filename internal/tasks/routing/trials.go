@@ -31,7 +31,7 @@ func (t Trials) check() error {
 
 // A trial lasts trialSeconds, or less if it would send more than so many packets
 // of flows, or if all the links together would be offered so many of their own.
-const trialSeconds, flowPackets, linkPackets = 10, 5e5, 2e7
+const trialSeconds, flowPackets, linkPackets = 10, 5e5, 1e7
 
 // An arena is a kind of trial.
 type arena struct {
@@ -46,7 +46,9 @@ func (s *Scenario) arenas(p *policy) (arenas []arena) {
 		sent += flow.PacketsPerS
 	}
 	for _, l := range s.topology.links.Links {
-		own += float64(2 * l.Load * l.PacketsPerS)
+		if s.limits().Allow(l) {
+			own += float64(2 * l.Load * l.PacketsPerS)
+		}
 	}
 	if sent > 0 {
 		arenas = append(arenas, arena{"network", s.topology.ids(), func(_ context.Context, i int) (*routing.Trial, error) {
@@ -119,7 +121,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, erro
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
 			len(s.flows), s.Trials.Radios, s.Trials.TopSpeed),
 		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay.",
-		"The late packets are those of the flows whose mean delay was over the limit.",
+		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit, and is not ranked.",
 		"",
 	)
 	return table, nil

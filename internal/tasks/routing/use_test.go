@@ -55,7 +55,7 @@ func TestMissingAttributesAreFilledIn(t *testing.T) {
 		`"target": "c", "mbps": 12, "delay_ms": 2}`:                                           {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 1000, SNRdB: 90, TravelMS: 2},
 		`"target": "c", "quality": 0.36787944117144233}`:                                      {B: 2, Load: math.E / 2, Queue: 32, PacketsPerS: 4000 / math.E, SNRdB: 20},
 		`"target": "c", "type": "wifi"}`:                                                      {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 4000, SNRdB: math.Inf(-1)},
-		`"target": "c", "packets_per_s": 0, "snr_db": 9}`:                                     {B: 2, Dead: true},
+		`"target": "c", "packets_per_s": 0, "snr_db": 9}`:                                     {B: 2, Load: 0.5, Queue: 32, SNRdB: 9, Dead: true},
 		`"target": "c"}, {"source": "b", "target": "c", "load": 0, "queue": 7, "snr_db": 30}`: {B: 2, Queue: 7, PacketsPerS: 4000, SNRdB: math.Inf(-1)},
 	} {
 		text := nodes + edges + "]}"
