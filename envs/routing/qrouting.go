@@ -25,8 +25,6 @@ type Problem struct {
 // that is quicker than all before it.
 type Router struct {
 	*Problem
-	Updates int // so far
-
 	entries []entry // that have been made final
 	waiting frontier
 	nodes   []node
@@ -210,7 +208,6 @@ func (r *Router) sweep(destination int, tradeOffs bool) {
 func (r *Router) update(v int32, e entry, index int32, tradeOffs bool) {
 	first, end := r.First[v], r.First[v+1]
 	costs, delays := r.Cost[first:end], r.Delay[first:end]
-	r.Updates += len(costs)
 	for i, from := range r.From[first:end] {
 		n, cost, delay := &r.nodes[from], e.cost+costs[i], e.delay+delays[i]
 		if delay > n.room {

@@ -34,8 +34,8 @@ type Quality struct {
 	DelayError float64 `json:"delay_error"` // mean, and relative
 }
 
-// Split holds out a fifth of the samples, whatever their order.
-func Split(samples []routing.Sample, seed uint64) (fitted, heldOut []routing.Sample) {
+// split holds out a fifth of the samples, whatever their order.
+func split(samples []routing.Sample, seed uint64) (fitted, heldOut []routing.Sample) {
 	samples = slices.SortedFunc(slices.Values(samples), func(a, b routing.Sample) int {
 		return cmp.Or(cmp.Compare(a.Load, b.Load), a.Queue-b.Queue, cmp.Compare(a.Delay, b.Delay), cmp.Compare(a.Blocking, b.Blocking))
 	})
@@ -60,14 +60,14 @@ func Fit(samples []routing.Sample, span routing.Range, settings Settings, seed u
 		return nil, fmt.Errorf("there are %d samples, and a fit needs %d", len(samples), LeastSamples)
 	}
 	m := &Model{Settings: settings, Range: span}
-	fitted, heldOut := Split(samples, seed)
+	fitted, heldOut := split(samples, seed)
 	if err := cmp.Or(m.fitBlocking(fitted), m.fitDelay(fitted, seed)); err != nil {
 		return nil, err
 	}
 	if !codec.Finite(m.blocking, m.delay, m.errors) {
 		return nil, errors.New("the fit to the samples is not finite")
 	}
-	m.HeldOut = m.Judge(heldOut)
+	m.HeldOut = m.judge(heldOut)
 	return m, nil
 }
 
@@ -143,8 +143,8 @@ func (m *Model) fitDelay(samples []routing.Sample, seed uint64) error {
 	return err
 }
 
-// Judge returns how well the model predicts samples in its range.
-func (m *Model) Judge(samples []routing.Sample) Quality {
+// judge returns how well the model predicts samples in its range.
+func (m *Model) judge(samples []routing.Sample) Quality {
 	q, share := Quality{Samples: len(samples)}, 1/float64(len(samples))
 	var predicted, measured []float64
 	for _, s := range samples {

@@ -52,7 +52,7 @@ func TestTheFitHoldsForAnyLoadAndQueue(t *testing.T) {
 }
 
 func TestHeldOutSamplesHaveNoSay(t *testing.T) {
-	_, heldOut := Split(wide(), 1)
+	_, heldOut := split(wide(), 1)
 	spoilt := slices.Clone(wide())
 	for i, s := range spoilt {
 		if slices.Contains(heldOut, s) && s.Load > routing.Wide.LeastLoad && s.Load < routing.Wide.MostLoad { // others may tie, and change places

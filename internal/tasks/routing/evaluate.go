@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/policyfile"
@@ -79,11 +80,15 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		own.Settings = s.own.Name
 		table.Rows, verdict = append(table.Rows, own), verdict+" "+standing("Yours", score, judge.Routable)
 	}
-	if table.Details, err = s.simulate(ctx, p); err != nil {
+	var defeats []string
+	if table.Details, defeats, err = s.simulate(ctx, p); err != nil {
 		return nil, err
 	}
 	if v := table.Verdict(report.Contest{Key: "blocking_to_optimum", Measure: "relative blocking", Except: []string{closedForm}}); v != "" {
 		verdict += " " + v
+	}
+	if defeats != nil {
+		verdict += " In the packet simulation, a baseline loses fewer packets: " + strings.Join(defeats, ", ") + "."
 	}
 	table.Notes = append([]string{verdict}, s.notes(p)...)
 	return table, nil
@@ -99,7 +104,7 @@ func standing(who string, s routing.Score, routable int) string {
 		text = fmt.Sprintf("%s routes %d of the %d routable pairs, and BREAKS a limit on %d routes", who, s.Routed, routable, s.OverLimit)
 	}
 	if s.Optimum > 0 {
-		text += fmt.Sprintf(", with %.3g%% more blocking than the exact optimum", max(100*(s.Blocking/s.Optimum-1), 0))
+		text += fmt.Sprintf(", with %.2f%% more blocking than the exact optimum", max(100*(s.Blocking/s.Optimum-1), 0))
 	}
 	return text + "."
 }

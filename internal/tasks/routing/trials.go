@@ -84,10 +84,11 @@ var trialColumns = []report.Column{
 	{Key: "moves", Title: "moves", Decimals: 1},
 }
 
-// simulate returns the table of the packet simulation, or nil if there is none.
-func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, error) {
+// simulate returns the table of the packet simulation, or nil if there is none, and
+// the baselines that beat the policy in it.
+func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
 	if s.Trials.Trials == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	table := &report.Table{Columns: trialColumns, Heading: "trial", Title: fmt.Sprintf("Flows sent packet by packet, in %d trials of each kind", s.Trials.Trials)}
 	var names []string
@@ -101,7 +102,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, erro
 		outcomes, errs := make([][]routing.Outcome, s.Trials.Trials), make([]error, s.Trials.Trials)
 		parallel.For(len(outcomes), func(i int) { outcomes[i], errs[i] = s.play(ctx, p, a, i) })
 		if err := cmp.Or(errs...); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if outcomes = slices.DeleteFunc(outcomes, func(o []routing.Outcome) bool { return o[0].Sent == 0 }); len(outcomes) == 0 {
 			continue
@@ -111,11 +112,14 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, erro
 			figures := trialFigures(outcomes, m, slices.Index(names, fewestHops))
 			block.Rows = append(block.Rows, report.Row{Method: name, Figures: figures})
 			table.Rows = append(table.Rows, report.Row{Method: a.name + ": " + name, Figures: figures})
+			if (name == leastDelay || name == fewestHops) && figures[0].Value < block.Figure(0, "loss") {
+				defeats = append(defeats, fmt.Sprintf("%s (%s)", name, a.name))
+			}
 		}
 		table.Notes = append(table.Notes, a.name+": "+block.Verdict(report.Contest{Key: "loss", Measure: "loss", Except: []string{closedForm}}))
 	}
 	if table.Rows == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	table.Notes = append(table.Notes,
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
@@ -124,7 +128,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (*report.Table, erro
 		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit, and is not ranked.",
 		"",
 	)
-	return table, nil
+	return table, defeats, nil
 }
 
 // play returns each method's outcome in one trial.
