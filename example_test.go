@@ -55,7 +55,7 @@ func TestTheExampleTrainsFromAnotherModule(t *testing.T) {
 	run("go", "build", "-o", "mine.exe")
 
 	var r commandtest.Results
-	if err := json.Unmarshal(run(filepath.Join(sh.Dir, "mine.exe"), "learner", "--workers", "16", "--json", "--out", "run"), &r); err != nil {
+	if err := json.Unmarshal(run(filepath.Join(sh.Dir, "mine.exe"), "learner", "--workers", "16", "--steps", "500000", "--json", "--out", "run"), &r); err != nil {
 		t.Fatal(err)
 	}
 	if got, rule := r.Figure(t, "ppo", "return"), r.Figure(t, "soonest", "return"); got < 1.05*rule || rule >= 0 {

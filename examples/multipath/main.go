@@ -72,6 +72,7 @@ func (n *network) soonest() troupe.Controller[int] {
 func main() {
 	troupe.Main(troupe.Task[network, int]{
 		Name: "multipath", Help: "Choose a link for each packet, for the least mean delay.",
+		Defaults:  map[string]string{"steps": "2000000"},
 		Baselines: map[string]func(*network) troupe.Controller[int]{"soonest": (*network).soonest},
 	})
 }
