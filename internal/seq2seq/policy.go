@@ -3,6 +3,7 @@ package seq2seq
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -17,7 +18,7 @@ import (
 // Decoding is how a trained policy looks for an answer: the paper's Algorithm 2.
 type Decoding struct {
 	Samples     int     `json:"samples"`     // by each model, beside its greedy answer
-	Temperature float64 `json:"temperature"` // of the samples
+	Temperature float64 `json:"temperature"` // of the hottest sample
 	Masked      bool    `json:"masked"`
 	Polish      bool    `json:"polish"`
 }
@@ -89,8 +90,12 @@ type answer struct {
 
 // Method returns the policy as a way of placing. Its answer depends only on the case.
 func (p *Policy) Method(d Decoding) placement.Method {
-	temperatures := slices.Repeat([]float32{float32(d.Temperature)}, 1+d.Samples)
-	temperatures[0] = 0
+	// The longer a chain, the colder a sample must be to get through it without a slip.
+	// So they spread from the greedy draft's 0 up to the temperature.
+	temperatures := make([]float32, 1+d.Samples)
+	for i := range d.Samples {
+		temperatures[1+i] = float32(d.Temperature * math.Sqrt(float64(1+i)/float64(d.Samples)))
+	}
 	return func(c *placement.Case) ([]int, error) {
 		answers := p.answers(c, d.Masked, temperatures)
 		switch {

@@ -124,7 +124,7 @@ func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, 
 
 	predicted, miss := baseline.Output().Data[0], scratch.Matrix(1, 1)
 	judge(costs, total, predicted)
-	g.Entropy += m.accumulate(scratch, w, g.Sum, &s.pass, costs, float32(s.Settings.Entropy))
+	g.Entropy += m.accumulate(scratch, w, g.Sum, &s.pass, costs, float32(s.Settings.Entropy/float64(len(c.VNFs))))
 	miss.Data[0] = predicted - total/float32(tries)
 	g.BaselineLoss += float64(n * float64(miss.Data[0]*miss.Data[0]))
 	m.baseline.Accumulate(scratch, w, g.Sum, baseline, miss)

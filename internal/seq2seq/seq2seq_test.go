@@ -26,7 +26,7 @@ func ring(nodes int) *placement.Model {
 	return placement.NewModel(n)
 }
 
-var quick = Settings{Rounds: 120, Models: 1, Shards: 2, Batch: 15, Tries: 8, Hidden: 16, LearningRate: 0.01, Entropy: 0.01, Busy: 0.3, Mask: true, Penalty: 0.3, PenaltyStep: 0.05}
+var quick = Settings{Rounds: 120, Models: 1, Shards: 2, Batch: 15, Tries: 8, Hidden: 16, LearningRate: 0.01, Entropy: 0.07, Busy: 0.3, Mask: true, Penalty: 0.3, PenaltyStep: 0.05}
 
 func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 	const bonus = 0.3
@@ -119,8 +119,8 @@ func TestTrainingClosesTheGapAndEachStageOfDecodingHelps(t *testing.T) {
 	}
 	trained, untrained := trainer.model.Policy(trainer.Weights), trainer.model.Policy(trainer.model.Initial(quick, 1).Weights)
 	gaps := []float64{
-		gap(untrained.Method(Decoding{31, 1.5, true, false})), gap(placement.NearestFit), gap(trained.Method(Decoding{0, 1, true, false})),
-		gap(trained.Method(Decoding{31, 1.5, true, false})), gap(trained.Method(Decoding{31, 1.5, true, true})),
+		gap(untrained.Method(Decoding{31, 2, true, false})), gap(placement.NearestFit), gap(trained.Method(Decoding{0, 1, true, false})),
+		gap(trained.Method(Decoding{31, 2, true, false})), gap(trained.Method(Decoding{31, 2, true, true})),
 	}
 	for i := range gaps[1:] {
 		if gaps[i+1] >= gaps[i] || gaps[3] > 0.03 {
@@ -160,7 +160,7 @@ func BenchmarkPlace(b *testing.B) {
 	s.Models, s.Hidden = 3, 32
 	mix := network.Invent(placement.UsualScale, 10, 14, 1)
 	trainer, _, _ := train(b, network, mix, s)
-	method, free := trainer.model.Policy(trainer.Weights).Method(Decoding{31, 1.5, true, true}), network.Whole()
+	method, free := trainer.model.Policy(trainer.Weights).Method(Decoding{31, 2, true, true}), network.Whole()
 	for i := 0; b.Loop(); i++ {
 		_, _ = network.Case(&mix[i%len(mix)], free).Place(method)
 	}

@@ -14,7 +14,7 @@ type Settings struct {
 	Tries        int     `default:"8" help:"Placements that are sampled of each request. Each is judged against the others and the learned baseline."`
 	Hidden       int     `default:"32" help:"Width of the encoder's and the decoder's state."`
 	LearningRate float64 `default:"0.004" help:"Adam's step size, which falls to 0."`
-	Entropy      float64 `default:"0.01" help:"Weight of the bonus for variety, which sampling feeds on."`
+	Entropy      float64 `default:"0.1" help:"Weight of the bonus for a step's mean entropy, which sampling feeds on."`
 	Busy         float64 `default:"0.4" help:"Share of the requests that meet a partly full network."`
 	Mask         bool    `default:"true" negatable:"" help:"Offer the model only hosts that can take the VNF."`
 	Penalty      float64 `default:"0.3" help:"What both Lagrange multipliers, of CPU and of bandwidth, start at."`

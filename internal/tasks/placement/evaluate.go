@@ -101,7 +101,7 @@ func (e *evaluator) play(ctx context.Context, t *trained) (ours []string) {
 		e.players = append(e.players, player{name, settings, e.placeEach(ctx, e.tests, method)})
 	}
 	d := t.Decoding
-	add(t.title(), fmt.Sprintf("the best of %d × %d drafts, at temperature %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))
+	add(t.title(), fmt.Sprintf("the best of %d × %d drafts, at temperatures up to %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))
 	if d.Polish {
 		d.Polish = false
 		add("no-polish", "the models alone", t.policy.Method(d))

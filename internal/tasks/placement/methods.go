@@ -57,7 +57,7 @@ type Choice struct {
 	Method      string      `default:"seq2seq" enum:"seq2seq,exact,tabu,polished-nearest-fit,nearest-fit,first-fit" help:"The policy, or a baseline: ${enum}."`
 	Polish      *bool       `negatable:"" help:"Finish the policy's best samples with local search. Default: as in the run."`
 	Samples     *int        `placeholder:"N" help:"Placements that each model samples, beside its greedy one. Default: as in the run."`
-	Temperature *float64    `placeholder:"T" help:"Temperature of those samples. Default: as in the run."`
+	Temperature *float64    `placeholder:"T" help:"Temperature of the hottest of those samples. Default: as in the run."`
 	Effort      float64     `default:"1" help:"Multiplies what exact and tabu may spend on a request."`
 }
 

@@ -40,7 +40,7 @@ type trainer struct {
 	Reinforce seq2seq.Settings `embed:"" group:"REINFORCE"`
 
 	Samples     int     `default:"31" group:"Finding an answer" help:"Placements that each model samples, beside its greedy one."`
-	Temperature float64 `default:"1.5" group:"Finding an answer" help:"Temperature of those samples."`
+	Temperature float64 `default:"2" group:"Finding an answer" help:"Temperature of the hottest of those samples."`
 	Polish      bool    `default:"true" negatable:"" group:"Finding an answer" help:"Finish the best samples with local search."`
 }
 
