@@ -6,6 +6,7 @@ import (
 	"github.com/troupe/troupe/internal/tasks/cartpole"
 	"github.com/troupe/troupe/internal/tasks/forecast"
 	"github.com/troupe/troupe/internal/tasks/migration"
+	"github.com/troupe/troupe/internal/tasks/outside"
 	"github.com/troupe/troupe/internal/tasks/placement"
 	"github.com/troupe/troupe/internal/tasks/routing"
 	"github.com/troupe/troupe/internal/tasks/upf"
@@ -19,4 +20,5 @@ var All = []task.Task{
 	placement.Task,
 	routing.Task,
 	cartpole.Task,
+	outside.Task,
 }
