@@ -12,8 +12,12 @@ var rules = []struct{ packages, forbidden string }{
 	{`^actor`, `^learner|^internal/task`},
 	{`^learner`, `^actor|^internal/task`},
 	{`^protocol`, `^broker|^actor|^learner|nats`},
-	{`^envs`, `^broker|^protocol|^internal/(ppo|fedgru)|nats`},
-	{`^internal/(kernel|nn|ppo|fedgru|schedule|series|network|config)$`, `^broker|^actor|^learner|^internal/task`},
+	{`^envs`, `^broker|^protocol|^internal/(ppo|fedgru|seq2seq|linkfit)|nats`},
+	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/task`},
+	{`^internal/(series|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/task`},
+	{`^internal/(report|tensorboard|onnx|serve|rival|message)$`, `^broker|^actor|^learner|^envs|^internal/task`},
+	{`^internal/(lockstep|bridge|child)$`, `^broker|^actor|^learner|^internal/(task|ppo)`},
+	{`^examples`, `^internal/tasks`}, // and so neither does the library
 	{`^internal/command$`, `^internal/tasks`},
 	{`^cmd/(learner|actor)`, `^k8s\.io/client-go`},
 }
