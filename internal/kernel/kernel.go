@@ -1,9 +1,11 @@
 // Package kernel is the float32 arithmetic under every model: matrix products
-// and element-wise formulas, in AVX-512, AVX2 and portable Go.
+// and element-wise formulas, in AVX-512, AVX2, NEON and portable Go.
 //
-// All three give the same bits. Every sum runs in a fixed order, every operation
+// All four give the same bits. Every sum runs in a fixed order, every operation
 // rounds in the same place, and a row of a product does not depend on the rows
-// beside it. The package knows nothing of layers and starts no goroutine.
+// beside it. Only the sign and payload of a NaN are left to the processor.
+//
+// The package knows nothing of layers and starts no goroutine.
 // Mismatched shapes are a programming error, and panic.
 package kernel
 
@@ -26,7 +28,7 @@ var setGo = instructionSet{name: "Go", formulas: formulasGo}
 // and cpu.avx2=off narrow the choice.
 var active = available()[0]
 
-// InstructionSet names the version in use: "AVX512", "AVX2" or "Go".
+// InstructionSet names the version in use: "AVX512", "AVX2", "NEON" or "Go".
 func InstructionSet() string { return active.name }
 
 // Dot returns Σ x·y, summed in 128 interleaved lanes and then across them.

@@ -9,12 +9,14 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const dotsSignature = "func(dst, a, x *float32, rows, vectors, lanes, dstRow, aRow int, start float32)"
+
 // emitDots emits a function that sets each dst to start plus the dot product of
 // a row of a with x. It sums in 8 interleaved lanes and then pairwise across
 // them, so AVX-512 uses it too. Rows have vectors whole vectors and then lanes
 // values, and strides are in bytes.
 func emitDots() {
-	build.TEXT("dotsAVX2", attr.NOSPLIT, "func(dst, a, x *float32, rows, vectors, lanes, dstRow, aRow int, start float32)")
+	build.TEXT(avx2.dots, attr.NOSPLIT, dotsSignature)
 	build.Pragma("noescape")
 	dst, a, left, mask := param("dst"), param("a"), param("rows"), avx2.mask(param("lanes"))
 	for _, rows := range []int{4, 1} {

@@ -3,7 +3,7 @@ package main
 import "math"
 
 // A formula is an element-wise kernel. It is written once, against calc, and
-// comes out as AVX-512, AVX2 and portable Go that round in the same places.
+// comes out as AVX-512, AVX2, NEON and portable Go that round in the same places.
 type formula struct {
 	name, doc       string
 	slices, scalars []string

@@ -13,13 +13,14 @@ import (
 type isa struct {
 	name     string
 	lanes    int
-	vector   func() reg.VecVirtual
-	tileRows []int // the rows of a product's tile that fit in registers, by its width in vectors
+	vector   func() reg.VecVirtual // nil where avo does not write the code
+	tileRows []int                 // the rows of a product's tile that fit in registers, by its width in vectors
+	dots     string                // the function that its dot products use
 }
 
 var (
-	avx2   = isa{"AVX2", 8, build.YMM, []int{8, 6}}
-	avx512 = isa{"AVX512", 16, build.ZMM, []int{8, 8, 8, 6}}
+	avx2   = isa{"AVX2", 8, build.YMM, []int{8, 6}, "dotsAVX2"}
+	avx512 = isa{"AVX512", 16, build.ZMM, []int{8, 8, 8, 6}, "dotsAVX2"}
 )
 
 func (s isa) bytes() int { return 4 * s.lanes }

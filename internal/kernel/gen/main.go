@@ -24,9 +24,13 @@ func main() {
 	emitDots()
 	build.Generate()
 
+	assembly, stubs := neonFiles()
 	for name, source := range map[string][]byte{
 		"../formulas.go":       portableFile(),
-		"../formulas_amd64.go": dispatchFile(),
+		"../formulas_amd64.go": dispatchFile(avx2, avx512),
+		"../formulas_arm64.go": dispatchFile(neon),
+		"../kernel_arm64.go":   stubs,
+		"../kernel_arm64.s":    assembly,
 	} {
 		if err := os.WriteFile(name, source, 0o644); err != nil {
 			log.Fatal(err)

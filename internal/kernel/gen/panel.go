@@ -117,10 +117,4 @@ func rowAddresses(base, stride reg.Register, rows int) []op.Mem {
 	return at
 }
 
-func address(name string) op.Mem {
-	basic, err := build.Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return basic.Addr
-}
+func address(name string) op.Mem { return must(build.Param(name).Resolve()).Addr }
