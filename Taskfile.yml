@@ -60,6 +60,17 @@ tasks:
     cmds:
       - go run ./bench/race {{.CLI_ARGS}}
 
+  bench:interfaces:
+    desc: Time every task through its commands and over HTTP, at the usual size and at ten times that
+    cmds:
+      - go test -run - -bench . -benchtime 1x -timeout 0 ./bench/interfaces {{.CLI_ARGS}}
+
+  bench:placement:
+    desc: Train on the two placement cases, and have the referee score every method
+    deps: [build]
+    cmds:
+      - bash bench/placement.sh
+
   bench:upf:
     desc: Train upf at three boot times and three seeds, and have the referee play each policy
     deps: [build]

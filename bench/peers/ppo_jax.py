@@ -1,6 +1,6 @@
 """Fully jitted PPO on CartPole-v1, in the style of PureJaxRL. Prints one JSON line.
 
-64 envs x 128 steps, 4 epochs, minibatch 2048, separate 64x64 tanh MLPs, Adam, float32.
+By default 64 envs x 128 steps, 4 epochs, minibatch 2048, separate 64x64 tanh MLPs, Adam, float32.
 --devices 2 splits envs and minibatches over two CPU devices and averages the gradients.
 As in PureJaxRL, a time-limit ending is treated as terminal.
 """
@@ -19,7 +19,7 @@ from jax import Array
 
 Layers = list[tuple[Array, Array]]
 
-ENVS, STEPS, EPOCHS, MINIBATCHES = 64, 128, 4, 4
+STEPS, EPOCHS = 128, 4
 GAMMA, LAMBDA, CLIP = 0.99, 0.95, 0.2
 OPTIMIZER = optax.chain(optax.clip_by_global_norm(0.5), optax.adam(1e-3, eps=1e-5))
 
@@ -30,8 +30,8 @@ def process_age() -> float:
     return time.clock_gettime(time.CLOCK_BOOTTIME) - ticks / os.sysconf("SC_CLK_TCK")
 
 
-def init_mlp(key: Array, outputs: int, gain: float) -> Layers:
-    layers = [(4, 64, 2**0.5), (64, 64, 2**0.5), (64, outputs, gain)]
+def init_mlp(key: Array, hidden: int, outputs: int, gain: float) -> Layers:
+    layers = [(4, hidden, 2**0.5), (hidden, hidden, 2**0.5), (hidden, outputs, gain)]
     return [(jax.nn.initializers.orthogonal(g)(k, (i, o)), jnp.zeros(o))
             for k, (i, o, g) in zip(jax.random.split(key, 3), layers)]
 
@@ -65,7 +65,7 @@ def loss(params: dict[str, Layers], batch: list[Array]) -> Array:
     return -gain - 0.01 * entropy + 0.5 * ((mlp(params["critic"], obs)[:, 0] - target) ** 2).mean()
 
 
-def make_train(envs: int, updates: int, sharded: bool) -> Callable[[Array, Array], Array]:
+def make_train(envs: int, hidden: int, minibatches: int, updates: int, sharded: bool) -> Callable[[Array, Array], Array]:
     def update(carry: tuple, _: None) -> tuple[tuple, tuple[Array, Array]]:
         params, opt_state, state, age, key = carry
         key, k_act, k_reset, k_shuffle = jax.random.split(key, 4)
@@ -99,13 +99,13 @@ def make_train(envs: int, updates: int, sharded: bool) -> Callable[[Array, Array
             return (optax.apply_updates(params, change), opt_state), None
 
         rows = jax.vmap(lambda k: jax.random.permutation(k, STEPS * envs))(jax.random.split(k_shuffle, EPOCHS))
-        (params, opt_state), _ = jax.lax.scan(learn, (params, opt_state), rows.reshape(EPOCHS * MINIBATCHES, -1))
+        (params, opt_state), _ = jax.lax.scan(learn, (params, opt_state), rows.reshape(EPOCHS * minibatches, -1))
         return (params, opt_state, state, age, key), (returns.sum(), done.sum())
 
     def train(init_key: Array, key: Array) -> Array:
         k_actor, k_critic = jax.random.split(init_key)
         key, k_env = jax.random.split(key)
-        params = {"actor": init_mlp(k_actor, 2, 0.01), "critic": init_mlp(k_critic, 1, 1.0)}
+        params = {"actor": init_mlp(k_actor, hidden, 2, 0.01), "critic": init_mlp(k_critic, hidden, 1, 1.0)}
         carry = params, OPTIMIZER.init(params), fresh_states(k_env, envs), jnp.zeros(envs, jnp.int32), key
         _, (returns, episodes) = jax.lax.scan(update, carry, length=updates)
         return returns[-10:].sum() / episodes[-10:].sum()
@@ -116,12 +116,16 @@ def make_train(envs: int, updates: int, sharded: bool) -> Callable[[Array, Array
 def main() -> None:
     p = argparse.ArgumentParser(description=__doc__)
     p.add_argument("--devices", type=int, choices=[1, 2], default=1)
-    p.add_argument("--updates", type=int, default=150)
+    p.add_argument("--steps", type=int, default=1228800)
+    p.add_argument("--envs", type=int, default=64)
+    p.add_argument("--hidden", type=int, default=64)
+    p.add_argument("--minibatch", type=int, default=2048)
     p.add_argument("--seed", type=int, default=0)
     args = p.parse_args()
     jax.config.update("jax_platforms", "cpu")
     jax.config.update("jax_num_cpu_devices", args.devices)
-    train = make_train(ENVS // args.devices, args.updates, args.devices > 1)
+    updates = math.ceil(args.steps / (args.envs * STEPS))
+    train = make_train(args.envs // args.devices, args.hidden, args.envs * STEPS // args.minibatch, updates, args.devices > 1)
     init_key, key = jax.random.split(jax.random.PRNGKey(args.seed))
     if args.devices > 1:
         train, key = jax.pmap(train, "device", in_axes=(None, 0)), jax.random.split(key, args.devices)
@@ -132,7 +136,7 @@ def main() -> None:
     wall, cpu = time.perf_counter(), time.process_time()
     score = jax.block_until_ready(train(init_key, key))
     wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
-    steps = args.updates * ENVS * STEPS
+    steps = updates * args.envs * STEPS
     print(json.dumps({
         "peer": "jax", "version": jax.__version__, **vars(args), "xla_flags": os.getenv("XLA_FLAGS", ""),
         "steps_per_s": round(steps / wall), "steps": steps, "wall_s": round(wall, 3), "cpu_s": round(cpu, 3),

@@ -23,10 +23,11 @@ import (
 type workload struct {
 	name, unit, quality string
 	contenders          []string
+	env                 []string
 	measure             func(rounds []round) float64 // the quality, from metrics.jsonl, as the peer reports it
 }
 
-var workloads = []workload{{
+var workloads = slices.Concat([]workload{{
 	name: "ppo", unit: "steps/s", quality: "return", measure: finalReturn,
 	contenders: []string{
 		"python bench/peers/ppo_jax.py",
@@ -43,7 +44,22 @@ var workloads = []workload{{
 		"learner forecast --preset benchmark --workers 2",
 		"learner forecast --preset benchmark --workers 16",
 	},
-}}
+}}, []workload{
+	shape("hidden-50", "--hidden 50", "--hidden 50,50"),
+	shape("hidden-100", "--hidden 100", "--hidden 100,100"),
+	shape("hidden-256", "--hidden 256 --steps 327680", "--hidden 256,256 --steps 327680"),
+	shape("minibatch-32", "--minibatch 32 --steps 327680", "--minibatch 32 --steps 327680"),
+	shape("minibatch-8192", "--minibatch 8192", "--minibatch 8192"),
+	shape("envs-1024", "--envs 1024 --steps 2621440", "--envs 1024 --steps 2621440"),
+	shape("avx2", "", "", "GODEBUG=cpu.avx512f=off", "XLA_FLAGS=--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA=AVX2"),
+})
+
+// shape is the PPO workload with some flags of the peer's and of ours.
+func shape(name, theirs, ours string, env ...string) workload {
+	return workload{name: name, unit: "steps/s", quality: "return", measure: finalReturn, env: env, contenders: []string{
+		"python bench/peers/ppo_jax.py " + theirs, "python bench/peers/ppo_jax.py --devices 2 " + theirs, "learner cartpole --workers 2 " + ours,
+	}}
+}
 
 var flags struct {
 	Workloads []string `arg:"" optional:"" help:"The workloads to time. Default: all."`
@@ -77,7 +93,7 @@ func (w workload) race() error {
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(table, "median of %d\t%s\t× the first\t%s\tpeak MiB\tan actor's\n", flags.Repeats, w.unit, w.quality)
+	fmt.Fprintf(table, "\n%s, median of %d\t%s\t× the first\t%s\tpeak MiB\tan actor's\n", w.name, flags.Repeats, w.unit, w.quality)
 	rate := func(t timing) float64 { return t.rate }
 	for i, all := range timings {
 		fmt.Fprintf(table, "%s\t%.0f\t%.2f\t%.4g\t%.0f\t%.0f\n", w.contenders[i], median(all, rate), median(all, rate)/median(timings[0], rate),
@@ -109,7 +125,7 @@ func (w workload) time(line string) (t timing, err error) {
 		cmd = exec.Command(filepath.Join("bin", "learner"), append(words[1:], "--json", "--out", dir)...)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(os.Environ(), w.env...)
 	if t.mainMiB, t.actorMiB, err = runWatchingMemory(cmd); err != nil {
 		return t, fmt.Errorf("%w\n%s", err, &stderr)
 	}
