@@ -118,14 +118,45 @@ func (c *Controller) settle(ctx context.Context, n *Network, flows []Flow) *sett
 		s.put(f, p.arcs(flow.Path))
 	}
 	s.shed()
-	// New flows first take the quickest routes, which leave room for the most of
-	// them. Had the first ones the best routes, they would use up all their slack.
-	fresh := slices.DeleteFunc(slices.Clone(s.order), func(f int) bool { return s.routes[f] != nil })
-	s.repeat(ctx, fresh, func(f int) bool { return s.improve(f, LeastDelay) })
+	s.admit(ctx)
 	s.repeat(ctx, s.order, func(f int) bool {
 		return s.improve(f, c.Aim) || s.routes[f] == nil && s.improve(f, LeastDelay)
 	})
 	return s
+}
+
+// admit gives the flows without a route the quickest ones, which leave room for the
+// most of them. Had the first ones the best routes, they would use up all their slack.
+//
+// Taken in turn, one flow that is nearly late can shut out many. So if none had a
+// route to lose, it also tries letting them all in and shedding the latest, and
+// keeps whichever way refuses fewer packets.
+func (s *settlement) admit(ctx context.Context) {
+	fresh := slices.DeleteFunc(slices.Clone(s.order), func(f int) bool { return s.routes[f] != nil })
+	hurry := func() { s.repeat(ctx, fresh, func(f int) bool { return s.improve(f, LeastDelay) }) }
+	hurry()
+	inTurn, refused := slices.Clone(s.routes), s.refused()
+	if refused == 0 || len(fresh) < len(s.flows) {
+		return
+	}
+	s.MaxDelay = math.MaxFloat64
+	hurry()
+	s.shed()
+	if hurry(); s.refused() >= refused {
+		for f, arcs := range inTurn {
+			s.put(f, arcs)
+		}
+	}
+}
+
+// refused is the packets a second that have no route.
+func (s *settlement) refused() (sum float64) {
+	for f, flow := range s.flows {
+		if s.routes[f] == nil {
+			sum += flow.PacketsPerS
+		}
+	}
+	return sum
 }
 
 // repeat passes over some flows until none moves.
@@ -140,10 +171,12 @@ func (s *settlement) repeat(ctx context.Context, flows []int, move func(f int) b
 	}
 }
 
-// shed takes off the flows that are late, the smallest first, and sets the limit for any to come.
+// shed takes off the flows that are late, the latest first, and sets the limit for any to come.
 func (s *settlement) shed() {
 	s.MaxDelay = s.limits.MaxDelayMS * (1 - tableError)
-	for _, f := range slices.Backward(s.order) {
+	order := slices.Clone(s.order)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(total(s.delay, s.routes[a]), total(s.delay, s.routes[b])) })
+	for _, f := range slices.Backward(order) {
 		if s.late(f) {
 			s.put(f, nil)
 		}

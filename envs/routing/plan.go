@@ -91,7 +91,7 @@ func (p *Plan) Routes() iter.Seq[*Route] {
 	}
 }
 
-// Route returns the route between two different nodes.
+// Route returns the route between two nodes. A node has none to itself.
 func (p *Plan) Route(source, target int) Route {
 	r := Route{Source: source, Target: target}
 	p.finish(&r, p.Values[target].appendArcs(nil, source), p.outlooks)

@@ -191,6 +191,30 @@ func TestTwoFlowsShareTwoPaths(t *testing.T) {
 	}
 }
 
+// The largest flow comes a long way, and any other on its last link would make it late.
+func TestOneNearlyLateFlowDoesNotShutOutMany(t *testing.T) {
+	n := &Network{6, []Link{{A: 0, B: 1, Queue: 100, PacketsPerS: 1000}, {A: 1, B: 2, Queue: 100, PacketsPerS: 1e6, TravelMS: 8.8}}}
+	flows := []Flow{{Source: 2, PacketsPerS: 120}}
+	for source := 3; source < n.Nodes; source++ {
+		n.Links, flows = append(n.Links, Link{A: 1, B: source, Queue: 100, PacketsPerS: 1e6}), append(flows, Flow{Source: source, PacketsPerS: 100})
+	}
+	c := Controller{Method: Method{Model: Exact{}}, Limits: Limits{0, 10}}
+	refusals := func() (all []Refusal) {
+		got, _ := c.Route(t.Context(), n, flows)
+		for _, r := range got.Routes {
+			all = append(all, r.Refusal)
+		}
+		return all
+	}
+	if got := refusals(); !slices.Equal(got, []Refusal{Slow, "", "", ""}) {
+		t.Errorf("got %q", got)
+	}
+	flows[0].Path = []int32{2, 1, 0}
+	if got := refusals(); !slices.Equal(got, []Refusal{"", Slow, Slow, Slow}) {
+		t.Errorf("once it has its route: %q", got)
+	}
+}
+
 func BenchmarkFlows(b *testing.B) {
 	trial, limits := congested(b, Field{Nodes: 50, Seed: 1})
 	n, steer := trial.Field.Network(trial.Field.Places(0)), steering(LeastBlocking, limits)

@@ -106,6 +106,29 @@ func TestDelaysAddOverManyHops(t *testing.T) {
 	near(t, "delay", delay, 1+2+1.0/3)
 }
 
+func TestTravelMayTakeLongerThanTheTrial(t *testing.T) {
+	n := &Network{3, []Link{{A: 0, B: 1, Queue: 50, PacketsPerS: 2e7, TravelMS: 30}, {A: 1, B: 2, Load: 0.6, Queue: 8, PacketsPerS: 2e7, TravelMS: 30}}}
+	loss, delay := repeat(t, Trial{Network: n, Flows: []Flow{{Target: 2, PacketsPerS: 7e6}}, Seconds: 0.002}, along(0, 1, 2))
+	want := Exact{}.Predict(0.95, 8)
+	near(t, "loss", loss, want.Blocking)
+	near(t, "delay", delay, 60+(1/0.65+want.Delay)/2e4)
+}
+
+func TestAPortGrowsIntoItsWholeQueue(t *testing.T) {
+	for _, load := range []float64{0.5, 1.1} {
+		p := (&run{Trial: new(Trial), perSecond: 1e6, ports: map[[2]int32]*port{}}).port([2]int32{}, &Link{Queue: 300, PacketsPerS: 1000})
+		whole, lengths, gaps := queue{leaves: make([]int64, 300)}, p.draws, draws{rng: 1}
+		for now := int64(0); now < 2e7; now += gaps.ticks(p.service / load) {
+			if p.offer(now) != whole.admit(now, lengths.ticks(p.service)) || p.last != whole.last {
+				t.Fatalf("at a load of %v, they part at %d", load, now)
+			}
+		}
+		if (len(p.leaves) == 300) != (load > 1) {
+			t.Errorf("a load of %v took %d places", load, len(p.leaves))
+		}
+	}
+}
+
 func TestBurstsKeepTheRateAndLoseMore(t *testing.T) {
 	n := &Network{2, []Link{{A: 0, B: 1, Queue: 8, PacketsPerS: 2000}}}
 	trial := Trial{Network: n, Flows: []Flow{{Target: 1}, {Target: 1, PacketsPerS: 1000}}, Seconds: 100}

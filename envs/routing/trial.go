@@ -12,6 +12,9 @@ import (
 
 // A Trial sends flows through a whole network, packet by packet. Whoever routes
 // them, the same packets are sent at the same times, and the nodes move alike.
+//
+// A link's time of travel counts in a packet's delay, but does not hold the packet
+// back: on a fast backbone, it can be longer than a whole trial.
 type Trial struct {
 	Network *Network // or, if that is nil,
 	Field   Field
@@ -52,9 +55,23 @@ func (o Outcome) Loss() float64 { return float64(o.Blocked+o.Dropped) / float64(
 type port struct {
 	queue
 	service, gap float64 // mean ticks: to send a packet, and between those of the link's own load
-	travel, next int64   // next is when one of those comes
+	next         int64   // when one of those comes
+	places       int     // of which the queue holds only as many as it has needed
 	broken       bool
 	draws        draws
+}
+
+// offer is admit for a packet of random length.
+func (p *port) offer(now int64) bool {
+	service := p.draws.ticks(p.service)
+	return p.admit(now, service) || len(p.leaves) < p.places && p.widen().admit(now, service)
+}
+
+// widen adds free places, which go before the oldest packet's.
+func (p *port) widen() *port {
+	free := make([]int64, min(len(p.leaves), p.places-len(p.leaves)))
+	p.leaves = slices.Insert(p.leaves, p.oldest, free...)
+	return p
 }
 
 // A packet is on its way to the first of some ports.
@@ -70,6 +87,7 @@ type sender struct {
 	draws         draws
 	bursts        random.Source
 	arrived, took int64
+	travelMS      float64
 }
 
 // A run is a Trial under way. The agenda's first slots are the senders', and the rest are packets'.
@@ -122,7 +140,7 @@ func (t *Trial) Run(ctx context.Context, limits Limits, steer Steer) (Outcome, e
 
 	var took, arrived float64
 	for _, s := range r.senders {
-		ms := float64(s.took) * 1000 / r.perSecond
+		ms := float64(s.took)*1000/r.perSecond + float64(s.travelMS*float64(s.arrived))
 		if took, arrived = took+ms, arrived+float64(s.arrived); ms > limits.MaxDelayMS*float64(s.arrived) {
 			r.Late += int(s.arrived)
 		}
@@ -157,9 +175,11 @@ func (r *run) move(ctx context.Context, step int, steer Steer) error {
 		if step > 0 && r.flows[f].Path != nil && path != nil && !slices.Equal(r.flows[f].Path, path) {
 			r.Moves++
 		}
-		r.flows[f].Path, r.senders[f].ports = path, nil
+		s := &r.senders[f]
+		r.flows[f].Path, s.ports, s.travelMS = path, nil, 0
 		for _, a := range g.arcs(path) {
-			r.senders[f].ports = append(r.senders[f].ports, r.port([2]int32{g.From[a], g.To[a]}, g.links[a]))
+			s.ports = append(s.ports, r.port([2]int32{g.From[a], g.To[a]}, g.links[a]))
+			s.travelMS += g.links[a].TravelMS
 		}
 	}
 	return nil
@@ -167,8 +187,8 @@ func (r *run) move(ctx context.Context, step int, steer Steer) error {
 
 func (r *run) port(ends [2]int32, l *Link) *port {
 	if r.ports[ends] == nil {
-		p := &port{queue: queue{leaves: make([]int64, l.Queue)}, service: min(r.ticksFor(l.PacketsPerS), trialTicks), next: math.MaxInt64}
-		p.travel, p.draws.rng = int64(min(l.TravelMS/1000*r.perSecond, lastTick)), random.New(r.Seed, "port", int(ends[0]), int(ends[1]))
+		p := &port{queue: queue{leaves: make([]int64, min(l.Queue, 64))}, places: l.Queue, service: min(r.ticksFor(l.PacketsPerS), trialTicks), next: math.MaxInt64}
+		p.draws.rng = random.New(r.Seed, "port", int(ends[0]), int(ends[1]))
 		if l.Load > 0 {
 			p.gap = r.ticksFor(l.Load * l.PacketsPerS)
 			p.next = p.draws.ticks(p.gap)
@@ -253,14 +273,14 @@ func (r *run) forward(p *packet, now int64) (next int64, goesOn bool) {
 	port := p.ports[0]
 	// The link's own packets go no further, so they need no events: they catch up here.
 	for ; port.next <= now; port.next += port.draws.ticks(port.gap) {
-		port.admit(port.next, port.draws.ticks(port.service))
+		port.offer(port.next)
 		r.Offers++
 	}
-	if r.Offers++; !port.admit(now, port.draws.ticks(port.service)) {
+	if r.Offers++; !port.offer(now) {
 		r.Blocked += p.counts()
 		return 0, false
 	}
-	next, p.ports = port.last+port.travel, p.ports[1:]
+	next, p.ports = port.last, p.ports[1:]
 	if s := &r.senders[p.flow]; len(p.ports) == 0 && p.counts() == 1 {
 		s.arrived, s.took = s.arrived+1, s.took+next-p.born
 	}
