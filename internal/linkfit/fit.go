@@ -7,8 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/random"
@@ -32,6 +30,10 @@ type Quality struct {
 	Uniform    bool    `json:"uniform"`     // they all had one blocking, so R² means nothing
 	Improper   float64 `json:"improper"`    // the share of the blockings that were outside [0, 1]
 	DelayError float64 `json:"delay_error"` // mean, and relative
+
+	// For the learning curves.
+	BlockingError float64 `json:"-"` // root mean square
+	DelayMargin   float64 `json:"-"` // the mean share by which the bound is over the fit
 }
 
 // split holds out a fifth of the samples, whatever their order.
@@ -146,16 +148,27 @@ func (m *Model) fitDelay(samples []routing.Sample, seed uint64) error {
 // judge returns how well the model predicts samples in its range.
 func (m *Model) judge(samples []routing.Sample) Quality {
 	q, share := Quality{Samples: len(samples)}, 1/float64(len(samples))
-	var predicted, measured []float64
+	var mean, missed float64 // of blocking, and of the square of its error
 	for _, s := range samples {
 		blocking := m.rawBlocking(locate(m.Range, s.Load, s.Queue), s.Load)
-		if predicted, measured = append(predicted, blocking), append(measured, s.Blocking); blocking < 0 || blocking > 1 {
+		mean += float64(share * s.Blocking)
+		missed += float64(share * (blocking - s.Blocking) * (blocking - s.Blocking))
+		if blocking < 0 || blocking > 1 {
 			q.Improper += share
 		}
-		q.DelayError += float64(share * math.Abs(m.Predict(s.Load, s.Queue).Delay/s.Delay-1))
+		o := m.Predict(s.Load, s.Queue)
+		q.DelayError += float64(share * math.Abs(o.Delay/s.Delay-1))
+		q.DelayMargin += float64(share * (o.Bound/o.Delay - 1))
 	}
-	if q.Uniform = slices.Min(measured) == slices.Max(measured); !q.Uniform {
-		q.BlockingR2 = stat.RSquaredFrom(predicted, measured, nil)
+	// gonum's R² would do, but it rounds by the processor, and this goes in the policy's file.
+	var spread float64
+	for _, s := range samples {
+		spread += float64(share * (s.Blocking - mean) * (s.Blocking - mean))
 	}
+	first := samples[0].Blocking
+	if q.Uniform = !slices.ContainsFunc(samples, func(s routing.Sample) bool { return s.Blocking != first }); !q.Uniform {
+		q.BlockingR2 = 1 - missed/spread
+	}
+	q.BlockingError = math.Sqrt(missed)
 	return q
 }

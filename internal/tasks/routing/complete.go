@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/steady"
 )
 
@@ -18,7 +19,7 @@ const (
 	queueAttr  = "queue"
 	rateAttr   = "packets_per_s"
 	snrAttr    = "snr_db"
-	travelAttr = "delay_ms"
+	travelAttr = paths.DelayMS
 )
 
 // What a link is taken to be if no link of its network says.
@@ -36,8 +37,9 @@ type filler struct {
 }
 
 func complete(name string, n *network.Network) (*topology, error) {
-	if len(n.Nodes) < 2 || len(n.Nodes) > maxNodes || len(n.Links) > maxLinks {
-		return nil, fmt.Errorf("%s has %d nodes and %d links, and routing takes 2 to %d and at most %d", name, len(n.Nodes), len(n.Links), maxNodes, maxLinks)
+	if len(n.Nodes) < 2 || len(n.Nodes) > maxNodes || len(n.Links) > min(maxLinks, maxWork/len(n.Nodes)) {
+		return nil, fmt.Errorf("%s has %d nodes and %d links, and routing takes 2 to %d nodes, %d links, and %d of the two multiplied",
+			name, len(n.Nodes), len(n.Links), maxNodes, maxLinks, maxWork)
 	}
 	f := filler{Network: n, medians: map[string]float64{}, counts: map[string]int{}}
 	for _, attr := range []string{loadAttr, queueAttr, rateAttr, snrAttr, network.Quality} {
@@ -51,6 +53,7 @@ func complete(name string, n *network.Network) (*topology, error) {
 			f.medians[attr], f.radio = known[len(known)/2], f.radio || attr == snrAttr || attr == network.Quality
 		}
 	}
+	f.fillTravel()
 
 	t := &topology{Network: n, name: name, links: &routing.Network{Nodes: len(n.Nodes)}, index: n.Index(), notes: n.Notes}
 	for _, link := range n.Links {
@@ -64,6 +67,19 @@ func complete(name string, n *network.Network) (*topology, error) {
 		t.notes = append(t.notes, fmt.Sprintf("links %s: %d", what, f.counts[what]))
 	}
 	return t, nil
+}
+
+// fillTravel gives delays to a backbone on the map. A radio's links are too short for theirs to count.
+func (f *filler) fillTravel() {
+	located := func(l network.Link) bool {
+		return f.Nodes[l.Source].Location != nil && f.Nodes[l.Target].Location != nil
+	}
+	if f.radio || !slices.ContainsFunc(f.Links, located) {
+		return
+	}
+	if measured, guessed := paths.FillDelays(f.Network); measured+guessed > 0 {
+		f.counts["whose "+travelAttr+" was filled in from positions, or as the median of the others"] = measured + guessed
+	}
 }
 
 func (f *filler) link(link network.Link) (routing.Link, error) {

@@ -88,7 +88,7 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		verdict += " " + v
 	}
 	if defeats != nil {
-		verdict += " In the packet simulation, a baseline loses fewer packets: " + strings.Join(defeats, ", ") + "."
+		verdict += " In the packet simulation, a baseline does better: " + strings.Join(defeats, ", ") + "."
 	}
 	table.Notes = append([]string{verdict}, s.notes(p)...)
 	return table, nil

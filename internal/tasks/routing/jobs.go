@@ -2,9 +2,11 @@ package routing
 
 import (
 	"context"
+	"math/bits"
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/linkfit"
 	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/learner"
 )
@@ -19,14 +21,26 @@ func (s *surveySpec) Worker() (actor.Worker, error) {
 	return actor.Items[routing.Sample]{Count: s.Count, Shards: s.Shards, Item: s.Survey.Sample}, nil
 }
 
-func simulate(ctx context.Context, run *task.Run, s *surveySpec) ([]routing.Sample, error) {
+func simulate(ctx context.Context, run *task.Run, s *surveySpec, settings linkfit.Settings) ([]routing.Sample, error) {
 	c := &learner.Collect[routing.Sample]{Count: s.Count, Shards: s.Shards}
 	c.Check = func(_ int, sample *routing.Sample) error { return s.Survey.Check(sample) }
-	c.Measure = func([]routing.Sample) []learner.Metric {
-		return []learner.Metric{{Name: "steps", Value: float64(len(c.Values) * s.Survey.Packets)}, {Name: "samples", Value: float64(len(c.Values))}}
+	c.Measure = func(fresh []routing.Sample) []learner.Metric {
+		count := len(c.Values)
+		metrics := []learner.Metric{{Name: "steps", Value: float64(count * s.Survey.Packets)}}
+		// The curve's fits cost about twice the last, as there is one each time that the samples double.
+		if count < s.Count && bits.Len(uint(count)) == bits.Len(uint(count-len(fresh))) {
+			return metrics
+		}
+		fit, err := linkfit.Fit(c.Values, s.Survey.Range, settings, run.Seed)
+		if err != nil { // too few as yet
+			return metrics
+		}
+		q := fit.HeldOut
+		return append(metrics, learner.Metric{Name: "blocking_error", Value: q.BlockingError},
+			learner.Metric{Name: "delay_error", Value: q.DelayError}, learner.Metric{Name: "delay_margin", Value: q.DelayMargin})
 	}
 	run.Steps += s.Count * s.Survey.Packets
-	err := task.Train(ctx, run, task.Job{Kind: surveyKind, Spec: s, Plan: c.Plan(), Stage: "links", Show: []string{"samples"}}, c)
+	err := task.Train(ctx, run, task.Job{Kind: surveyKind, Spec: s, Plan: c.Plan(), Stage: "links", Show: []string{"delay_margin"}}, c)
 	return c.Values, err
 }
 
@@ -41,18 +55,27 @@ func (s *valuesSpec) Worker() (actor.Worker, error) {
 	return actor.Items[routing.Values]{Count: s.Problem.Nodes(), Shards: s.Shards, Item: learn}, nil
 }
 
-func learn(ctx context.Context, run *task.Run, s *valuesSpec) ([]routing.Values, error) {
-	c := &learner.Collect[routing.Values]{Count: s.Problem.Nodes(), Shards: s.Shards, Check: s.Problem.Check}
+// learn gives a plan its Values. Its metrics are the share of all the pairs that have a
+// route so far, and those routes' mean blocking by the fit.
+func learn(ctx context.Context, run *task.Run, plan *routing.Plan, shards int) error {
+	nodes := plan.Nodes()
+	c := &learner.Collect[routing.Values]{Count: nodes, Shards: shards, Check: plan.Check}
+	var counted int // destinations, which after a resume are not only the round's
+	var routed, blocking float64
 	c.Measure = func([]routing.Values) []learner.Metric {
-		var entries int
-		for _, v := range c.Values {
-			entries += len(v.Arc)
+		for plan.Values = c.Values; counted < len(c.Values); counted++ {
+			for source := range nodes {
+				if r := plan.Route(source, counted); r.Refusal == "" {
+					routed, blocking = routed+1, blocking+r.Blocking
+				}
+			}
 		}
-		return []learner.Metric{{Name: "destinations", Value: float64(len(c.Values))}, {Name: "q_values", Value: float64(entries)}}
+		return []learner.Metric{{Name: "routed", Value: routed / float64(nodes*(nodes-1))}, {Name: "blocking", Value: blocking / max(routed, 1)}}
 	}
-	err := task.Train(ctx, run, task.Job{Kind: name, Spec: s, Plan: c.Plan(), Show: []string{"destinations"}}, c)
+	err := task.Train(ctx, run, task.Job{Kind: name, Spec: &valuesSpec{plan.Problem, shards}, Plan: c.Plan(), Show: []string{"routed"}}, c)
+	plan.Values = c.Values
 	for _, v := range c.Values {
 		run.Steps += len(v.Arc)
 	}
-	return c.Values, err
+	return err
 }

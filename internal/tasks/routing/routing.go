@@ -93,7 +93,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	}
 	samples := t.measured
 	if samples == nil {
-		if samples, err = simulate(ctx, run, &surveySpec{t.survey, t.Simulations, t.Shards}); err != nil {
+		if samples, err = simulate(ctx, run, &surveySpec{t.survey, t.Simulations, t.Shards}, t.settings()); err != nil {
 			return nil, err
 		}
 		if err := run.Folder.Write(samplesFile, samplesText(samples)); err != nil {
@@ -107,7 +107,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	run.Display.Log.Info(p.fitNote())
 
 	plan := p.method().Pose(t.topology.links, p.Limits)
-	if plan.Values, err = learn(ctx, run, &valuesSpec{plan.Problem, t.Shards}); err != nil {
+	if err := learn(ctx, run, plan, t.Shards); err != nil {
 		return nil, err
 	}
 	return p.file(plan)

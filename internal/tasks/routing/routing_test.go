@@ -78,6 +78,24 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 		t.Errorf("%s after a resume, and %s without", resumed.Weights, whole.Weights)
 	}
 
+	type figures struct {
+		Routed, Blocking float64
+		Margin           float64 `json:"delay_margin"`
+	}
+	fits := slices.DeleteFunc(decodeLines[figures](t, sh.Read("whole/links/metrics.jsonl")), func(f figures) bool { return f.Margin == 0 })
+	if len(fits) != 5 || fits[4].Margin > fits[0].Margin/2 {
+		t.Errorf("the fit's learning curve is %v", fits)
+	}
+	var want figures
+	routes := decodeLines[printed](t, sh.Start("policy route whole").Output())
+	for _, r := range routes {
+		want.Routed, want.Blocking = want.Routed+1.0/(12*11), want.Blocking+r.Blocking/float64(len(routes))
+	}
+	rounds := decodeLines[figures](t, sh.Read("killed/metrics.jsonl"))
+	if last := rounds[len(rounds)-1]; math.Abs(last.Routed-want.Routed)+math.Abs(last.Blocking/want.Blocking-1) > 1e-9 {
+		t.Errorf("the routes' learning curve is %v", rounds)
+	}
+
 	// The scenario's files stand for all that was generated.
 	again := sh.Start("learner routing --json --max-delay 4ms --trials 0 --network whole/scenario/network.json --flows whole/scenario/flows.jsonl --samples whole/scenario/samples.csv").Results()
 	if again.Figure(t, "irsml", "blocking_r2") < 0.999 || again.Figure(t, "irsml", "over_limit") != 0 || again.Figure(t, "closed-form", "blocking") != whole.Figure(t, "closed-form", "blocking") {

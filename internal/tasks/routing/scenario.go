@@ -56,7 +56,7 @@ func checkLimits(l routing.Limits) error {
 
 // Prepare implements task.Evaluator.
 func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
-	if err := check.First(checkLimits(s.limits()), check.Between("--nodes", s.Nodes, 2, maxNodes), s.Trials.check()); err != nil {
+	if err := check.First(checkLimits(s.limits()), check.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
 		return err
 	}
 	if s.seed = seeds.ScenarioSeed; s.Network.Path == "" {

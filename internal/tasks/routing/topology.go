@@ -13,6 +13,8 @@ import (
 // Limits on a network.
 const (
 	maxNodes, maxLinks = 2000, 40_000
+	maxWork            = 10_000_000 // nodes × links, as each destination's search goes over every link
+	maxGenerated       = 1000       // nodes, which are within that
 	maxQueue           = 100_000
 	maxLoad            = 1e6
 	minRate, maxRate   = 1e-3, 1e12

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/check"
@@ -38,9 +39,24 @@ type arena struct {
 	name  string
 	ids   []string
 	trial func(ctx context.Context, i int) (*routing.Trial, error)
+	steer func(routing.Method) routing.Steer // for one trial
 }
 
-func (s *Scenario) arenas(p *policy) (arenas []arena) {
+func (s *Scenario) steer(m routing.Method) routing.Steer {
+	return (&routing.Controller{Method: m, Limits: s.limits()}).Paths
+}
+
+// steerOnce is steer for the scenario's own network and flows, which are the same in every trial.
+func (s *Scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method) routing.Steer {
+	steers := map[routing.Method]routing.Steer{}
+	for _, m := range p.methods() {
+		paths := sync.OnceValues(func() ([][]int32, error) { return s.steer(m)(ctx, s.topology.links, s.flows) })
+		steers[m] = func(context.Context, *routing.Network, []routing.Flow) ([][]int32, error) { return paths() }
+	}
+	return func(m routing.Method) routing.Steer { return steers[m] }
+}
+
+func (s *Scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 	var sent, own float64
 	for _, flow := range s.flows {
 		sent += flow.PacketsPerS
@@ -54,7 +70,7 @@ func (s *Scenario) arenas(p *policy) (arenas []arena) {
 		arenas = append(arenas, arena{"network", s.topology.ids(), func(_ context.Context, i int) (*routing.Trial, error) {
 			seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
 			return &routing.Trial{Network: s.topology.links, Flows: s.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
-		}})
+		}, s.steerOnce(ctx, p)})
 	}
 	if p.Fit.Covers(0, routing.LeastQueue) != nil || p.Fit.Covers(0, routing.MostQueue) != nil {
 		return arenas
@@ -68,11 +84,10 @@ func (s *Scenario) arenas(p *policy) (arenas []arena) {
 			seed := uint64(random.New(s.seed, "field", i))
 			t := &routing.Trial{Field: routing.Field{Nodes: len(ids), TopSpeed: topSpeed, Seed: seed}, Burst: s.Trials.Burst, Seconds: trialSeconds, Seed: seed}
 			t.Flows = routing.RandomFlows(t.Field.Network(t.Field.Places(0)), s.limits(), len(ids), 600, random.New(seed, "flows"))
-			hops := routing.Controller{Method: routing.Method{Model: routing.Exact{}, Aim: routing.FewestHops}, Limits: s.limits()}
-			return t, t.Congest(ctx, s.limits(), s.Trials.Congestion, hops.Paths)
+			return t, t.Congest(ctx, s.limits(), s.Trials.Congestion, s.steer(routing.Method{Model: routing.Exact{}, Aim: routing.FewestHops}))
 		}
 	}
-	return append(arenas, arena{"still", ids, field(0)}, arena{"moving", ids, field(s.Trials.TopSpeed)})
+	return append(arenas, arena{"still", ids, field(0), s.steer}, arena{"moving", ids, field(s.Trials.TopSpeed), s.steer})
 }
 
 var trialColumns = []report.Column{
@@ -82,6 +97,12 @@ var trialColumns = []report.Column{
 	{Key: "lost_or_late", Title: "lost or late", Decimals: 2, Percent: true},
 	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2},
 	{Key: "moves", Title: "moves", Decimals: 1},
+}
+
+// Loss alone favours fewest-hops, which may deliver late what the others must refuse.
+var trialContests = []report.Contest{
+	{Key: "loss", Measure: "loss", Except: []string{closedForm}},
+	{Key: "lost_or_late", Measure: "share lost or late", Except: []string{closedForm}},
 }
 
 // simulate returns the table of the packet simulation, or nil if there is none, and
@@ -98,7 +119,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 	if s.own != nil && !s.own.IsFile() {
 		names = append(names, report.Own)
 	}
-	for _, a := range s.arenas(p) {
+	for _, a := range s.arenas(ctx, p) {
 		outcomes, errs := make([][]routing.Outcome, s.Trials.Trials), make([]error, s.Trials.Trials)
 		parallel.For(len(outcomes), func(i int) { outcomes[i], errs[i] = s.play(ctx, p, a, i) })
 		if err := cmp.Or(errs...); err != nil {
@@ -112,11 +133,17 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 			figures := trialFigures(outcomes, m, slices.Index(names, fewestHops))
 			block.Rows = append(block.Rows, report.Row{Method: name, Figures: figures})
 			table.Rows = append(table.Rows, report.Row{Method: a.name + ": " + name, Figures: figures})
-			if (name == leastDelay || name == fewestHops) && figures[0].Value < block.Figure(0, "loss") {
-				defeats = append(defeats, fmt.Sprintf("%s (%s)", name, a.name))
+		}
+		verdict := a.name + ":"
+		for _, c := range trialContests {
+			verdict += " " + block.Verdict(c)
+			for m, name := range names {
+				if (name == leastDelay || name == fewestHops) && block.Figure(m, c.Key) < block.Figure(0, c.Key) {
+					defeats = append(defeats, fmt.Sprintf("%s in %s (%s)", name, c.Measure, a.name))
+				}
 			}
 		}
-		table.Notes = append(table.Notes, a.name+": "+block.Verdict(report.Contest{Key: "loss", Measure: "loss", Except: []string{closedForm}}))
+		table.Notes = append(table.Notes, verdict)
 	}
 	if table.Rows == nil {
 		return nil, nil, nil
@@ -124,7 +151,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 	table.Notes = append(table.Notes,
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
 			len(s.flows), s.Trials.Radios, s.Trials.TopSpeed),
-		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay.",
+		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay: only lost or late holds all to the limit.",
 		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit, and is not ranked.",
 		"",
 	)
@@ -138,7 +165,7 @@ func (s *Scenario) play(ctx context.Context, p *policy, a arena, i int) (outcome
 		return nil, err
 	}
 	for _, m := range p.methods() {
-		o, err := trial.Run(ctx, s.limits(), (&routing.Controller{Method: m, Limits: s.limits()}).Paths)
+		o, err := trial.Run(ctx, s.limits(), a.steer(m))
 		if err != nil {
 			return nil, err
 		}

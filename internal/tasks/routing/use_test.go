@@ -14,6 +14,7 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
@@ -70,6 +71,27 @@ func TestMissingAttributesAreFilledIn(t *testing.T) {
 			}
 			text = kept.String()
 		}
+	}
+}
+
+func TestABackboneGetsDelaysFromItsMap(t *testing.T) {
+	const text = `graph [ node [ id 0 Longitude 10 Latitude 0 ] node [ id 1 Longitude 100 Latitude 0 ] edge [ source 0 target 1 ] ]`
+	got, err := readTopology("net.gml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if ms := got.links.Links[0].TravelMS; math.Abs(ms-50) > 0.1 { // 10,000 km of fibre
+		t.Errorf("a quarter of the equator takes %v ms", ms)
+	}
+}
+
+func TestTooMuchWorkIsRefused(t *testing.T) {
+	n := &network.Network{Nodes: make([]network.Node, 2000), Links: make([]network.Link, 5001)}
+	if _, err := complete("net", n); err == nil || !strings.Contains(err.Error(), "multiplied") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := generate(maxGenerated, 1); err != nil {
+		t.Error(err)
 	}
 }
 
