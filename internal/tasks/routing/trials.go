@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/troupe/troupe/envs/routing"
@@ -134,16 +135,16 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 			block.Rows = append(block.Rows, report.Row{Method: name, Figures: figures})
 			table.Rows = append(table.Rows, report.Row{Method: a.name + ": " + name, Figures: figures})
 		}
-		verdict := a.name + ":"
+		verdicts := []string{a.name + ":"}
 		for _, c := range trialContests {
-			verdict += " " + block.Verdict(c)
+			verdicts = append(verdicts, block.Verdict(c))
 			for m, name := range names {
 				if (name == leastDelay || name == fewestHops) && block.Figure(m, c.Key) < block.Figure(0, c.Key) {
 					defeats = append(defeats, fmt.Sprintf("%s in %s (%s)", name, c.Measure, a.name))
 				}
 			}
 		}
-		table.Notes = append(table.Notes, verdict)
+		table.Notes = append(table.Notes, strings.Join(verdicts, " "))
 	}
 	if table.Rows == nil {
 		return nil, nil, nil
