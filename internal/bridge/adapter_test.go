@@ -81,3 +81,21 @@ func TestTheAdapterSaysWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAdapterRunsNothingFromTheWorkingFolderUnlessItIsNamed(t *testing.T) {
+	echoes, err := os.ReadFile("testdata/echoes.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	for name, text := range map[string][]byte{"echoes.py": echoes, "msvcrt.py": []byte("raise SystemExit('it ran')")} { // which subprocess tries
+		if err := os.WriteFile(name, text, 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, id := range []string{"CartPole-v1", "echoes:Echo-v0 kind=discrete"} {
+		if _, _, _, err := firstStep(t, id, 0); err != nil {
+			t.Errorf("%s: %v", id, err)
+		}
+	}
+}

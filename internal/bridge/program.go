@@ -42,8 +42,9 @@ func (p Program) Check() error {
 }
 
 // bootstrap runs the adapter from the environment, which keeps the process list
-// readable. Modules in the working folder can be named, but shadow no others.
-const bootstrap = "import sys; sys.path.append(sys.path.pop(0)); import os; exec(compile(os.environ.pop('TROUPE_ADAPTER'), 'troupe_gymnasium.py', 'exec'))"
+// readable. It takes the working folder off the path: Python itself tries modules that
+// may not exist, such as msvcrt, and the folder may be somebody else's run.
+const bootstrap = "import sys; sys.path[:] = filter(None, sys.path); import os; exec(compile(os.environ.pop('TROUPE_ADAPTER'), 'troupe_gymnasium.py', 'exec'))"
 
 func (p Program) command() *exec.Cmd {
 	if p.Simulator != "" {

@@ -9,6 +9,7 @@ wrappers, import this file and call serve with a function that makes your enviro
 from __future__ import annotations
 
 import ast
+import importlib.util
 import json
 import math
 import os
@@ -144,5 +145,7 @@ def literal(text: str) -> Any:
 if __name__ == "__main__":
     if len(sys.argv) < 2 or not all("=" in word for word in sys.argv[2:]):
         sys.exit("give an environment's ID, and then any settings as KEY=VALUE")
+    if ":" in sys.argv[1] and not importlib.util.find_spec(sys.argv[1].split(":")[0].split(".")[0]):
+        sys.path.append(os.getcwd())  # only for a module that is named and not installed
     settings = {key: literal(value) for key, value in (word.split("=", 1) for word in sys.argv[2:])}
     serve(lambda: gymnasium.make(sys.argv[1], **settings), " ".join(sys.argv[1:]))

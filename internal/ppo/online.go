@@ -37,6 +37,9 @@ func LoadOnline(file *policyfile.File, shape envs.Shape, settings Settings) (*On
 		return nil, err
 	}
 	model := settings.Model(shape)
+	if err := file.Covers(&model.policy.Layout); err != nil {
+		return nil, err
+	}
 	params := model.Initial(0)
 	if err := file.Fill(model.Policy(&params).OnlineTensors()); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package ppo
 
 import (
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe/envs"
@@ -26,6 +27,11 @@ func TestAnOnlineAgentUnlearnsWhatNoLongerPays(t *testing.T) {
 	online, err := LoadOnline(file, simulator.Shape(), s)
 	if err != nil {
 		t.Fatal(err)
+	}
+	wide := simulator.Shape()
+	wide.Observations = 1 << 16
+	if _, err := LoadOnline(file, wide, s); err == nil || !strings.Contains(err.Error(), "fewer weights") {
+		t.Errorf("a model far larger than its file gave %v", err)
 	}
 	agent, action, counts := online.Agent(), 0, [100][3]int{}
 	for step := range 100 * 64 {

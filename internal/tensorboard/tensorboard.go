@@ -51,7 +51,9 @@ func Create(dir string) (*Writer, error) {
 	for _, entry := range entries {
 		var n int
 		if _, err := fmt.Sscanf(entry.Name(), strings.Replace(fileName, "%06d", "%d", 1), &n); err == nil && entry.Name() == fmt.Sprintf(fileName, n) {
-			last, old = max(last, n), append(old, entry.Name())
+			if last = max(last, n); entry.Type().IsRegular() { // a link may lead to what is not the run's
+				old = append(old, entry.Name())
+			}
 		}
 	}
 	file, err := os.Create(filepath.Join(dir, fmt.Sprintf(fileName, last+1)))
