@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/series"
 )
 
@@ -77,7 +77,7 @@ func (p page) row(cells ...any) {
 		if number, ok := cell.(float64); ok {
 			cell = fmt.Sprintf("%.7g", number)
 		}
-		texts[i] = printable(fmt.Sprint(cell))
+		texts[i] = report.Printable(fmt.Sprint(cell))
 	}
 	fmt.Fprintln(p, strings.Join(texts, "\t"))
 }
@@ -89,19 +89,6 @@ func (p page) notes(notes []string) {
 	for _, note := range notes {
 		p.row("Note: " + note)
 	}
-}
-
-// printable spells out as escapes the characters that could steer a terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
 }
 
 // spread is the number of values and their range.

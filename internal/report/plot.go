@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"cmp"
-	"strings"
 )
 
 // A plotView is one column of a table: a dot for each row's figure, on a line that spans its interval.
@@ -42,7 +41,7 @@ func (t *Table) plot(column, top int) *plotView {
 			e.Margin = 0
 		}
 		v.Rows = append(v.Rows, plotRow{
-			Name: strings.ToValidUTF8(Printable(row.Method), "\uFFFD"), Figure: c.format(row.Figures[column]), Y: top + rowHeight*i + 30, Known: finite(e.Value),
+			Name: Printable(row.Method), Figure: c.format(row.Figures[column]), Y: top + rowHeight*i + 30, Known: finite(e.Value),
 			From: at(r.share(e.Value - e.Margin)), At: at(r.share(e.Value)), To: at(r.share(e.Value + e.Margin)),
 		})
 	}

@@ -30,6 +30,14 @@ func TestATableAsTextAndJSON(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatCanBeSeenReachesATerminal(t *testing.T) {
+	for text, want := range map[string]string{"Århus\u00a0東": "Århus\u00a0東", "a\u202eb": `"a\u202eb"`, "\x9b2J": `"\x9b2J"`} {
+		if got := Printable(text); got != want {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
 func TestASweepPairsItsSeeds(t *testing.T) {
 	s := Sweep{Settings: [][]string{{"x==1+1"}, {"x=<b>"}}}
 	for i, figure := range []float64{10, 20, 30, 11, 21, 31} {

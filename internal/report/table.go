@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
+	"unicode/utf8"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -132,11 +132,11 @@ func (t *Table) Print(w io.Writer) error {
 	return err
 }
 
-// Printable quotes text that holds control characters, so that a name from a
-// user's file cannot steer a terminal.
+// Printable quotes text that holds anything but what can be seen, so that a name from
+// a user's file cannot steer a terminal or turn its line around.
 func Printable(text string) string {
-	if strings.ContainsFunc(text, unicode.IsControl) {
-		return strconv.Quote(text)
+	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+		return strconv.QuoteToGraphic(text)
 	}
 	return text
 }
@@ -162,12 +162,4 @@ func (t *Table) MarshalJSON() ([]byte, error) {
 		objects = append(objects, json.RawMessage("{"+strings.Join(fields, ",")+"}"))
 	}
 	return json.Marshal(objects)
-}
-
-// Cell returns text that a spreadsheet will not take for a formula.
-func Cell(text string) string {
-	if text != "" && strings.ContainsAny(text[:1], "=+-@\t\r") {
-		return "'" + text
-	}
-	return text
 }

@@ -3,7 +3,6 @@ package forecast
 import (
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -169,18 +168,11 @@ func cell(x float64) string {
 
 // writeCSV writes columns whose first value is at a given step of a grid.
 func writeCSV(w io.Writer, grid *series.Table, from int, columns []forecast.Column) error {
-	out, cells := csv.NewWriter(w), []string{"time"}
-	for _, column := range columns {
-		cells = append(cells, report.Cell(column.Name))
-	}
-	_ = out.Write(cells) // Error reports any failure
-	for row := range columns[0].Values {
-		cells[0] = stamp(grid, from+row)
+	names := (&forecast.Client{Columns: columns}).Names()
+	return report.WriteSeries(w, names, len(columns[0].Values), func(row int, values []string) string {
 		for j, column := range columns {
-			cells[j+1] = cell(column.Values[row])
+			values[j] = cell(column.Values[row])
 		}
-		_ = out.Write(cells)
-	}
-	out.Flush()
-	return out.Error()
+		return stamp(grid, from+row)
+	})
 }

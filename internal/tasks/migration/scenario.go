@@ -3,7 +3,6 @@ package migration
 import (
 	"bytes"
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -230,19 +229,15 @@ func (s *Scenario) keep(folder *runfolder.Folder) error {
 
 // writeTraffic starts a series without dates at the Unix epoch, so that it needs no flags to be read.
 func (s *Scenario) writeTraffic(w io.Writer) error {
-	out, cells := csv.NewWriter(w), []string{"time"}
+	var names []string
 	for _, chain := range s.model.Chains {
-		cells = append(cells, report.Cell(chain.ID))
+		names = append(names, chain.ID)
 	}
-	_ = out.Write(cells) // Error reports any failure
 	start := cmp.Or(s.grid.Start, time.Unix(0, 0).UTC())
-	for slot := range s.traffic.Slots() {
-		cells[0] = start.Add(time.Duration(slot) * s.grid.Step).Format(time.RFC3339Nano)
+	return report.WriteSeries(w, names, s.traffic.Slots(), func(slot int, values []string) string {
 		for c, mbps := range s.traffic.Row(slot) {
-			cells[c+1] = strconv.FormatFloat(mbps, 'f', -1, 64)
+			values[c] = strconv.FormatFloat(mbps, 'f', -1, 64)
 		}
-		_ = out.Write(cells)
-	}
-	out.Flush()
-	return out.Error()
+		return start.Add(time.Duration(slot) * s.grid.Step).Format(time.RFC3339Nano)
+	})
 }
