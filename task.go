@@ -65,7 +65,7 @@ func prepare[A envs.Action](settings any) (envs.SimulatorOf[A], error) {
 }
 
 type evaluator[S any, A envs.Action] struct {
-	Settings         S `embed:"" group:"The simulator"`
+	Settings         S `embed:"" group:"The simulator" set:"independent=true"`
 	guest.Evaluation `embed:"" group:"Evaluation"`
 
 	task      Task[S, A]

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/netip"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,11 +26,16 @@ type market struct {
 	Prices troupe.File   `help:"One a line."`
 	Day    time.Duration `default:"10s"`
 	Leak   bool
+	Tips   []float64 `default:"0"`
+	Net    netip.Prefix
 
 	prices []float64
 }
 
 func (m *market) Prepare() error {
+	if m.Net.IsValid() == (len(m.Tips) > 0) {
+		return errors.New("give --net or --tips")
+	}
 	m.Day /= time.Second // which would spoil it if it were done twice
 	for line := range strings.FieldsSeq(string(m.Prices.Text)) {
 		price, err := strconv.ParseFloat(line, 64)
@@ -113,6 +120,11 @@ type keyed struct {
 	Weights map[string]int
 }
 
+type holding[T any] struct {
+	tap
+	Held T
+}
+
 type marketTask = troupe.Task[market, int]
 
 var mains = map[string]func(){
@@ -136,6 +148,8 @@ var mains = map[string]func(){
 	},
 	"clash":    func() { troupe.Main(troupe.Task[clash, []float32]{Name: "x"}) },
 	"keyed":    func() { troupe.Main(troupe.Task[keyed, []float32]{Name: "x"}) },
+	"time":     func() { troupe.Main(troupe.Task[holding[time.Time], []float32]{Name: "x"}) },
+	"files":    func() { troupe.Main(troupe.Task[holding[[]troupe.File], []float32]{Name: "x"}) },
 	"nameless": func() { troupe.Main(marketTask{}) },
 	"resume":   func() { troupe.Main(marketTask{Name: "resume"}) },
 	"defaults": func() { troupe.Main(marketTask{Name: "x", Defaults: map[string]string{"stepz": "1"}}) },
@@ -161,13 +175,13 @@ func shell(t *testing.T, main string) *commandtest.Shell {
 
 func TestAUsersTaskHasAllThatOursHave(t *testing.T) {
 	sh := shell(t, "market")
-	want := sh.Start("learner --json --prices prices.txt --day 20s --workers 1 --out run").Results()
+	want := sh.Start("learner --json --prices prices.txt --day 20s --tips= --net 10.0.0.0/8 --workers 1 --out run").Results()
 	if got, best := want.Figure(t, "ppo", "return"), want.Figure(t, "dearest", "return"); got != best || got <= want.Figure(t, "random", "return") ||
 		want.Task != "market" || want.Steps != 4096 || want.Figure(t, "ppo", "length") != 20 {
 		t.Errorf("a return of %v against the best %v, in %+v", got, best, want)
 	}
 
-	sh.Write("my.yaml", "prices: prices.txt\nday: 20s")
+	sh.Write("my.yaml", "prices: prices.txt\nday: 20s\ntips: []\nnet: 10.0.0.0/8")
 	remote := sh.Start("mine learner --json --config my.yaml --workers 0")
 	sh.Start("mine " + remote.Says(`to add an actor: (.*)\n`)).Output()
 	if remote.Results().Weights != want.Weights {
@@ -183,6 +197,17 @@ func TestAUsersTaskHasAllThatOursHave(t *testing.T) {
 	}
 	if got := sh.Start("policy eval run --json --day 3s").Results().Figure(t, "ppo", "length"); got != 3 {
 		t.Errorf("a day of 3s has %v steps", got)
+	}
+	sh.Write("other.txt", "2 1 4")
+	if got := sh.Start("policy eval run --json --prices other.txt").Results().Figure(t, "ppo", "length"); got != 20 {
+		t.Errorf("with other prices the run's day of 20s has %v steps", got)
+	}
+	sh.Start("learner --prices other.txt --day 20s --steps 512 --workers 1 --out a").Output()
+	for day, same := range map[string]bool{"20s": true, "3s": false} {
+		sh.Start("learner --config a/config.yaml --seed 2 --workers 1 --day " + day + " --out " + day).Output()
+		if page := sh.Start("policy report --out - a " + day).Output(); strings.Contains(page, "not all scored on the same test") == same {
+			t.Errorf("days of 20s and %s are wrongly compared", day)
+		}
 	}
 	sh.Write("more.txt", "1 2 3 4")
 	sh.Refuses("policy eval run --prices more.txt", "cannot play")
@@ -260,12 +285,18 @@ func TestAContinuousPolicyKeepsItsBudgetAndIsServed(t *testing.T) {
 func TestMistakesGetOneLine(t *testing.T) {
 	for main, want := range map[string]string{
 		"clash": "duplicate flag --steps", "keyed": "--weights is a map", "nameless": "the Name must be", "resume": "that of a command",
+		"time": "--held is a time.Time, which a run folder cannot keep", "files": "cannot keep",
 		"defaults": `not "stepz"`, "random": `the baseline "random"`, "market": "give --prices",
 	} {
 		shell(t, main).Refuses("learner", want)
 	}
 	sh := shell(t, "market")
 	sh.Refuses("learner --prices prices.txt --leak", "these are not exported: sold")
+	for _, command := range []string{"learner", "learner sweep", "learner resume", "actor", "policy", "policy eval", "policy export"} {
+		if ours := regexp.MustCompile(`upf|cartpole|migration|--boot|policy scale`).FindString(sh.Start(command + " --help").Output()); ours != "" {
+			t.Errorf("the help of %s speaks of %s", command, ours)
+		}
+	}
 	sh.Refuses("mine train", "must be learner, actor or policy")
 	sh.Refuses("actor --nats nats://127.0.0.1:1 --simulator x", "unknown flag --simulator")
 }

@@ -96,6 +96,9 @@ func host(sites []task.Site, config actor.Config) error {
 	}
 	running.Wait()
 	for i, site := range sites {
+		if folder, table := site.Results(); table != nil {
+			reportSite(ctx, site, folder, table, config.Log)
+		}
 		if err := site.Close(); ctx.Err() == nil { // a site that was told to stop owes no results
 			errs[i] = cmp.Or(errs[i], err)
 		}
@@ -103,10 +106,12 @@ func host(sites []task.Site, config actor.Config) error {
 	return errors.Join(errs...)
 }
 
-// A briefing tells an actor which learner to serve.
+// A briefing tells a local actor which learner to serve. It goes down a pipe from
+// the actor's parent, and never over NATS.
 type briefing struct {
-	Access broker.Access
-	Run    string
+	Access  broker.Access
+	Run     string
+	Program bridge.Program // that the learner's command line names
 }
 
 // IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
@@ -121,11 +126,7 @@ func crewMember(tasks []task.Task) error {
 	if err := crew.Briefing(&b); err != nil {
 		return err
 	}
-	program, err := inheritedProgram()
-	if err != nil {
-		return err
-	}
-	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, program, nil)
+	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, b.Program, nil)
 }
 
 // act does tickets. The program is the only one that any job can have it start, and

@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -38,6 +39,9 @@ func CheckTask(t task.Task) error {
 	for _, flag := range parser.Model.Flags {
 		if flag.Target.Kind() == reflect.Map {
 			return fmt.Errorf("--%s is a map, which has no order: use a slice", flag.Name)
+		}
+		if !config.Recordable(flag) {
+			return fmt.Errorf("--%s is a %v, which a run folder cannot keep: take a string, and read it in Prepare", flag.Name, flag.Target.Type())
 		}
 	}
 	return nil

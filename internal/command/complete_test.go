@@ -28,6 +28,7 @@ var completions = map[string]string{
 	"learner upf --trace=requ":                "--trace=requests.csv",
 	"learner enrol new-run north --rev":       "--revoke",
 	"actor --nats nats://127.0.0.1:1 --token": "--token-file",
+	"policy serve stored/dqn --max-po":        "--max-pools",
 	"policy expo":                             "export",
 	"policy inspect requ":                     "requests.csv",
 	"policy export --json-is-no-flag --forec": "--forecaster",

@@ -24,7 +24,7 @@ import (
 // export is the command "policy export".
 type export struct {
 	Run        string `arg:"" help:"A run folder, or its policy file."`
-	Out        string `placeholder:"FILE" help:"The new file. Default: policy.onnx, beside the policy file."`
+	Out        string `placeholder:"FILE" help:"The new file, or - for standard output. Default: policy.onnx, beside the policy file."`
 	Forecaster bool   `help:"Export the forecaster of a run that has a policy too, by default to forecaster.onnx."`
 	Client     string `placeholder:"NAME" help:"Whose fine-tuned forecaster. Default: the run's only client, or else the shared weights."`
 	Force      bool   `help:"Replace the file if it holds something else."`
@@ -43,8 +43,12 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 	metadata := map[string]string{"troupe.format": exportFormat, "troupe.task": policy.Task, "troupe.weights_sha256": policy.WeightsSHA256()}
 	maps.Copy(metadata, graph.Metadata)
 	graph.Metadata = metadata
-	path := cmp.Or(e.Out, e.defaultPath())
-	if err := e.write(path, graph.Encode(policy.Task, "troupe", version.Troupe())); err != nil {
+	path, model := cmp.Or(e.Out, e.defaultPath()), graph.Encode(policy.Task, "troupe", version.Troupe())
+	if path == "-" {
+		_, err = streams.Out.Write(model)
+		return err
+	}
+	if err := e.write(path, model); err != nil {
 		return err
 	}
 	return describeGraph(streams.Out, graph, path)

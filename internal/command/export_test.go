@@ -291,3 +291,14 @@ func forecastsAlike(t *testing.T, sh *commandtest.Shell, forecast, export string
 		t.Logf("%s, %s: largest difference %.1e", export, name, onnxtest.Match(t, name, onnxtest.Joined(outputs, name), want, 1))
 	}
 }
+
+func TestAModelCanGoToStandardOutput(t *testing.T) {
+	sh := commandtest.New(t)
+	if err := os.CopyFS(sh.Path("run"), os.DirFS("testdata/format1/cartpole")); err != nil {
+		t.Fatal(err)
+	}
+	sh.Start("policy export run").Output()
+	if sh.Start("policy export run --out -").Output() != sh.Read("run/policy.onnx") {
+		t.Error("standard output is not the model")
+	}
+}

@@ -18,16 +18,17 @@ type questions struct {
 	Completion string `default:"" enum:",bash,zsh,fish" placeholder:"SHELL" help:"Print the script that completes commands and flags in bash, zsh or fish."`
 }
 
-// examples are those of this package's own commands. A task's Trainer or Action
-// gives its own from a method Help() string, which kong looks for.
+// examples are those of this package's own commands, and name no task, since a user's
+// program has none of ours. A task's Trainer or Action gives its own
+// from a method Help() string, which kong looks for.
 var examples = map[string][]string{
-	"resume": {"learner resume runs/upf-20270102-150405", "learner resume my-run --workers 4 --json"},
-	"sweep":  {"learner sweep upf --vary boot=5s,30s --seeds 5 --out grid", "learner sweep cartpole --vary learning-rate=0.001,0.003 --vary epochs=2,4"},
+	"resume": {"learner resume my-run", "learner resume my-run --workers 4 --json"},
+	"sweep":  {"learner sweep --vary entropy=0,0.01 --seeds 5 --out grid", "learner sweep --vary learning-rate=0.001,0.003 --vary epochs=2,4"},
 	"enrol":  {"learner enrol my-run north south", "learner enrol my-run north --revoke"},
 
-	"eval":    {"policy eval my-run", "policy eval my-run --json", "policy eval my-run --scenario-seed 2"},
+	"eval":    {"policy eval my-run", "policy eval my-run --json", "policy eval my-run --scenario-seed 2", "policy eval my-run --controller 'python3 mine.py'"},
 	"report":  {"policy report my-run", "policy report my-run other-run"},
-	"export":  {"policy export my-run", "policy export my-forecast --client vm-3 --out vm-3.onnx", "policy export my-migration --forecaster"},
+	"export":  {"policy export my-run", "policy export my-run --client vm-3 --out vm-3.onnx", "policy export my-run --forecaster"},
 	"inspect": {"policy inspect requests.csv", "policy inspect vm.csv --columns cpu,memory", "policy inspect Geant2012.graphml --json"},
 }
 
@@ -57,10 +58,10 @@ func answer(ctx *kong.Context) (err error) {
 	return err
 }
 
-// parsesAgain reports whether the command line is "policy eval RUN", whose flags a
-// second parser has. That one answers, before anything is evaluated.
+// parsesAgain reports whether the command line is "policy eval RUN" or "policy serve RUN",
+// whose flags a second parser has. That one answers, before anything is done.
 func parsesAgain(ctx *kong.Context) bool {
-	return ctx.Error == nil && strings.HasPrefix(ctx.Command(), "eval <run>")
+	return ctx.Error == nil && (strings.HasPrefix(ctx.Command(), "eval <run>") || strings.HasPrefix(ctx.Command(), "serve <run>"))
 }
 
 func printHelp(ctx *kong.Context) error {

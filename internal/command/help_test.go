@@ -40,7 +40,7 @@ func TestEachCommandHasExamplesOfItsOwnFlags(t *testing.T) {
 			t.Errorf("%s has no examples: give its Trainer or Action a method Help", command)
 		}
 		if command == "policy eval" { // whose flags are those of a run
-			help = sh.Start("learner --help").Output()
+			help += sh.Start("learner --help").Output()
 		}
 		for _, flag := range regexp.MustCompile(` --[a-z-]+`).FindAllString(strings.Join(examples, ""), -1) {
 			if !regexp.MustCompile(`(?m)^ +--(\[no-\])?` + strings.TrimPrefix(flag[3:], "no-") + `[= ]|^ +` + flag + ` `).MatchString(help) {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/learner"
 )
 
@@ -30,13 +30,9 @@ func serveHTTP(address string, ready func() bool, metrics func(promauto.Factory)
 	if address == "" {
 		return func() {}, nil
 	}
-	host, port, err := net.SplitHostPort(address)
+	listener, err := serve.Listen("--http", address)
 	if err != nil {
-		return nil, fmt.Errorf("--http %q: give HOST:PORT, such as 127.0.0.1:9090", address)
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if err != nil {
-		return nil, fmt.Errorf("--http: %w", err)
+		return nil, err
 	}
 	metrics(promauto.With(prometheus.DefaultRegisterer))
 	mux := http.NewServeMux()

@@ -161,7 +161,7 @@ func understand(tasks []task.Task, args []string, moreFlags ...any) (*request, e
 	if r.trainer == nil {
 		return resumption(tasks, ctx, resume.Run, flags.Machine, again.Program)
 	}
-	if err := cmp.Or(checkSweep(ctx, moreFlags), r.bequeathProgram()); err != nil {
+	if err := checkSweep(ctx, moreFlags); err != nil {
 		return nil, err
 	}
 	r.task, _ = findTask(tasks, ctx.Selected().Name)
@@ -212,6 +212,9 @@ func resumption(tasks []task.Task, ctx *kong.Context, dir string, machine Machin
 		}
 	}
 	if err := runfolder.Require(dir); err != nil {
+		return nil, err
+	}
+	if _, err := runConfig(dir, ctx.Model.Children...); err != nil {
 		return nil, err
 	}
 	r, err := understand(tasks, []string{"--config", filepath.Join(dir, runfolder.Config)})

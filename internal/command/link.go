@@ -16,7 +16,7 @@ import (
 // Connection is the flags by which a learner or an actor meets the network.
 type Connection struct {
 	TokenFile string `type:"path" placeholder:"FILE" help:"A file with a secret, or with a credential from a run's keys folder. The embedded server needs none: it makes credentials."`
-	HTTP      string `name:"http" placeholder:"HOST:PORT" help:"Serve /metrics, /healthz and /readyz here. Without a HOST, on loopback."`
+	HTTP      string `name:"http" placeholder:"HOST:PORT" help:"Serve /metrics, /healthz and /readyz here, and at / a learner's live report. Without a HOST, on loopback."`
 	Outside   struct {
 		Creds     string `type:"path" placeholder:"FILE" help:"A NATS credentials file."`
 		User      string `name:"nats-user" placeholder:"NAME" help:"The user whose password is in --token-file."`

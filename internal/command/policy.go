@@ -21,11 +21,12 @@ import (
 const policyDescription = `Use a trained policy, or see how a file will be read.
 
   policy eval RUN
-  policy eval RUN --boot 30s
   policy eval RUN --controller 'python3 mine.py'
-  policy scale RUN < readings.jsonl
   policy serve RUN --listen 127.0.0.1:8080
   policy inspect requests.csv`
+
+// taskExamples are of our own tasks, which a user's program lacks.
+const taskExamples = "\n  policy eval RUN --boot 30s\n  policy scale RUN < readings.jsonl"
 
 // Policy is the program policy.
 func Policy(tasks []task.Task, args []string) error {
@@ -47,7 +48,11 @@ func Policy(tasks []task.Task, args []string) error {
 	add(task.Command{Name: "export", Help: "Write a policy as an ONNX model.", New: func() task.Action { return &export{tasks: tasks} }})
 	add(task.Command{Name: "inspect", Help: "Show how a series or a network is read.", New: func() task.Action { return new(inspection) }})
 
-	ctx, err := parse(newParser("policy", policyDescription, new(struct{}), options...), args, nil)
+	description := policyDescription
+	if len(tasks) > 1 {
+		description += taskExamples
+	}
+	ctx, err := parse(newParser("policy", description, new(struct{}), options...), args, nil)
 	if err != nil {
 		return err
 	}
@@ -92,8 +97,8 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	evaluator := t.Evaluator()
 	flags.Plugins = kong.Plugins{evaluator}
 	parser := newParser("policy eval RUN", "Flags that are left out keep the run's values.", &flags, t.Defaults)
-	parsed, err := parse(parser, e.Flags, func(*kong.Context) ([]*config.Config, error) {
-		c, err := config.Load(filepath.Join(e.Run, runfolder.Config))
+	parsed, err := parse(parser, e.Flags, func(ctx *kong.Context) ([]*config.Config, error) {
+		c, err := runConfig(e.Run, ctx.Model.Node)
 		if err != nil {
 			return nil, err
 		}
@@ -128,6 +133,24 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	return show(e.JSON || flags.JSON, results{Run: e.Run}, policy, table)
 }
 
+// runConfig loads a run's settings for some commands. The run may be somebody else's, so it
+// must not name a server to fetch from, which would be sent whatever credential it chose.
+func runConfig(dir string, commands ...*kong.Node) (*config.Config, error) {
+	path := filepath.Join(dir, runfolder.Config)
+	c, err := config.Load(path)
+	if err != nil {
+		return nil, err
+	}
+	for _, command := range commands {
+		for _, flag := range command.Flags {
+			if flag.Tag.Has("replaces") && c.Value(flag.Name) != "" {
+				return nil, fmt.Errorf("%s sets %q, but a run keeps its inputs and may not fetch any", path, flag.Name)
+			}
+		}
+	}
+	return c, nil
+}
+
 // admit gives an evaluator the user's own method, if the flags name one.
 func admit(flags rival.Flags, evaluator task.Evaluator, name string) (*rival.Rival, error) {
 	own, err := flags.Open()
@@ -141,7 +164,9 @@ func admit(flags rival.Flags, evaluator task.Evaluator, name string) (*rival.Riv
 	return own, referee.Admit(own)
 }
 
-func flagsOf(fields any) []*kong.Flag { return kong.Must(fields, kong.NoDefaultHelp()).Model.Flags }
+func flagsOf(fields any, options ...kong.Option) []*kong.Flag {
+	return kong.Must(fields, append(options, kong.NoDefaultHelp())...).Model.Flags
+}
 
 // takeLater gives the flags that were parsed before the run any values that followed it.
 func takeLater(fields any, later *kong.Context) {

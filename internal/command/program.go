@@ -1,13 +1,12 @@
 package command
 
 import (
-	"cmp"
-	"encoding/json"
+	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -30,22 +29,21 @@ func (f *programFlags) plugins(tasks []task.Task) kong.Plugins {
 	return nil
 }
 
-// crewProgram is the variable from which local actors inherit the program that
-// their learner's command line names. They are its children; it never travels over NATS.
-const crewProgram = "TROUPE_CREW_PROGRAM"
-
-func (r *request) bequeathProgram() error {
-	var program bridge.Program
+// program returns the one that the command line names, if the task runs any.
+func (r *request) program() (program bridge.Program) {
 	if l, ok := r.trainer.(task.Launcher); ok {
 		program = *l.Program()
 	}
-	text, err := json.Marshal(program)
-	return cmp.Or(err, os.Setenv(crewProgram, string(text)))
+	return program
 }
 
-func inheritedProgram() (program bridge.Program, err error) {
-	err = json.Unmarshal([]byte(cmp.Or(os.Getenv(crewProgram), "{}")), &program)
-	return program, err
+// programSum tells one program from another without naming it, and is empty if there is none.
+func (r *request) programSum() string {
+	p := r.program()
+	if !p.Named() {
+		return ""
+	}
+	return fmt.Sprintf("\nsimulator %x", sha256.Sum256(fmt.Appendf(nil, "%q %q", p.Simulator, p.Gymnasium)))
 }
 
 // resumeWith gives a resumed run its program, which its folder cannot.
@@ -55,19 +53,21 @@ func (r *request) resumeWith(program bridge.Program) error {
 	} else if program.Named() {
 		return fmt.Errorf("a %s run takes neither --simulator nor --gymnasium", r.task.Name)
 	}
-	return r.bequeathProgram()
+	return nil
 }
 
 // withProgram completes the command that an interruption's error ends with.
 func (r *request) withProgram(err error) error {
-	l, ok := r.trainer.(task.Launcher)
-	if !ok || err == nil || !strings.Contains(err.Error(), "; to continue: ") {
+	p := r.program()
+	if !p.Named() || err == nil || !strings.Contains(err.Error(), "; to continue: ") {
 		return err
 	}
-	p := l.Program()
 	words := word("simulator", p.Simulator) + word("gymnasium", p.Gymnasium)
 	if p.Gymnasium != "" {
 		words += word("python", p.Python)
+	}
+	if p.Timeout != time.Minute {
+		words += word("simulator-timeout", p.Timeout.String())
 	}
 	return fmt.Errorf("%w%s", err, words)
 }

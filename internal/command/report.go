@@ -52,6 +52,7 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 		if err := r.complete(ctx, h, streams.Log); err != nil {
 			return err
 		}
+		h.Test = r.testSettings(h.Task)
 		runs = append(runs, &h.Run)
 	}
 	draw := runs[0].Page
@@ -103,6 +104,19 @@ func (r *reporting) read() (histories []*history, err error) {
 			return histories, nil
 		}
 	}
+}
+
+// testSettings names those on which a task's table depends. Its files count by their contents.
+func (r *reporting) testSettings(name string) []string {
+	names := []string{report.Inputs, "scenario-seed"}
+	if t, err := findTask(r.tasks, name); err == nil { // another program's run still has its kept results
+		for _, flag := range flagsOf(t.Evaluator(), t.Defaults) {
+			if !config.HoldsFiles(flag) {
+				names = append(names, flag.Name)
+			}
+		}
+	}
+	return names
 }
 
 // replaceable returns an error if writing a page would lose anything but an earlier one.
@@ -199,7 +213,7 @@ func guarded(work func() error) (err error) {
 }
 
 // illustrate adds the task's pictures to some results, or the reason that there are none.
-func illustrate(ctx context.Context, evaluator task.Evaluator, policy *policyfile.File, results *report.Results, log hclog.Logger) {
+func illustrate(ctx context.Context, evaluator any, policy *policyfile.File, results *report.Results, log hclog.Logger) {
 	illustrator, ok := evaluator.(task.Illustrator)
 	if !ok {
 		return
@@ -215,11 +229,28 @@ func illustrate(ctx context.Context, evaluator task.Evaluator, policy *policyfil
 }
 
 // report writes the page of a run whose results are safe, and returns it, or nil if that failed.
-func (r *request) report(ctx context.Context, run *task.Run, policy *policyfile.File, table *report.Table) (page []byte) {
+func (r *request) report(ctx context.Context, run *task.Run, policy *policyfile.File, table *report.Table) []byte {
 	results := &report.Results{WeightsSHA256: policy.WeightsSHA256(), Steps: run.Steps, Seconds: run.Trained.Seconds(), Table: table}
 	illustrate(ctx, r.trainer, policy, results, run.Display.Log)
+	return writeReport(run.Folder, results, run.Display.Log)
+}
+
+func reportSite(ctx context.Context, site task.Site, folder *runfolder.Folder, table *report.Table, log hclog.Logger) {
+	policy, err := runfolder.ReadPolicy(folder.Dir)
+	if err != nil {
+		log.Warn("the report was not written", "cause", err)
+		return
+	}
+	results := &report.Results{WeightsSHA256: policy.WeightsSHA256(), Table: table}
+	illustrate(ctx, site, policy, results, log)
+	if writeReport(folder, results, log) != nil {
+		log.Info("wrote the report", "file", filepath.Join(folder.Dir, runfolder.Report))
+	}
+}
+
+func writeReport(folder *runfolder.Folder, results *report.Results, log hclog.Logger) (page []byte) {
 	err := guarded(func() error {
-		h, err := readHistory(run.Folder.Dir)
+		h, err := readHistory(folder.Dir)
 		if err != nil {
 			return err
 		}
@@ -231,10 +262,10 @@ func (r *request) report(ctx context.Context, run *task.Run, policy *policyfile.
 		if err != nil {
 			return err
 		}
-		return cmp.Or(run.Folder.Write(runfolder.Report, page), run.Folder.Write(runfolder.Results, kept))
+		return cmp.Or(folder.Write(runfolder.Report, page), folder.Write(runfolder.Results, kept))
 	})
 	if err != nil {
-		run.Display.Log.Warn("the report was not written; to try again: policy report "+shellQuote(run.Folder.Dir), "cause", err)
+		log.Warn("the report was not written; to try again: policy report "+shellQuote(folder.Dir), "cause", err)
 		return nil
 	}
 	return page

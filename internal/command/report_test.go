@@ -158,8 +158,11 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 		t.Error("the live page did not end as the report, with its names as text")
 	}
 
-	sh.Start("policy report north").Output()
 	page = sh.Read("north/report.html")
+	if err := os.Remove(sh.Path("north/results")); err != nil {
+		t.Fatal(err)
+	}
+	has(t, sh.Start("policy report north --out -").Output(), "<h3>rows/=1&#43;1</h3>")
 	if has(t, page, "<h3>rows/&lt;script&gt;</h3>", "<h3>rows/=1&#43;1</h3>", "November 2023"); strings.Contains(page, "<script") {
 		t.Error("a column's name became an element")
 	}

@@ -87,7 +87,9 @@ func sweep(tasks []task.Task, args []string) error {
 			return err
 		}
 	}
-	open := func() (*runfolder.Folder, error) { return runfolder.Sweep(base.Out, strings.Join(s.Flags(), " ")) }
+	open := func() (*runfolder.Folder, error) {
+		return runfolder.Sweep(base.Out, strings.Join(s.Flags(), " ")+base.programSum())
+	}
 	again := func(folder string) string { return "the same command, with --out " + shellQuote(folder) }
 	return base.serve(new(bytes.Buffer), open, again, func(ctx context.Context, pool *task.Run, live *livePage) error {
 		s.live = live

@@ -130,7 +130,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	} else if invitation != "" {
 		log.Info("to add an actor: " + invitation)
 	}
-	return crew.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID}, log, fail), nil
+	return crew.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID, r.program()}, log, fail), nil
 }
 
 // learn trains, saves the policy, and evaluates what it saved.

@@ -176,7 +176,7 @@ func (c *Config) Check(flags []*kong.Flag) error {
 		}
 		if flag := flags[i]; e.list && flag.Target.Kind() != reflect.Slice {
 			return c.errorf(&e, "%q takes one value, not a list", e.written)
-		} else if !holdsFiles(flag) {
+		} else if !HoldsFiles(flag) {
 			scan := kong.Scan().PushTyped(e.text(), kong.FlagValueToken)
 			if err := flag.Mapper.Decode(&kong.DecodeContext{Value: flag.Value, Scan: scan}, reflect.New(flag.Target.Type()).Elem()); err != nil {
 				return c.errorf(&e, "%s: %v", e.written, err)
@@ -197,7 +197,7 @@ func (c *Config) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, e
 		return nil, nil
 	case flag.Tag.Has(localTag):
 		return nil, c.errorf(e, "%q may only be given on the command line, so that no file can start a program", e.written)
-	case holdsFiles(flag):
+	case HoldsFiles(flag):
 		var paths []string
 		for _, path := range e.values {
 			paths = append(paths, c.locate(path))

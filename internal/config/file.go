@@ -123,7 +123,8 @@ func (p *Policy) Decode(ctx *kong.DecodeContext) error {
 	return err
 }
 
-func holdsFiles(flag *kong.Flag) bool {
+// HoldsFiles reports whether a flag names inputs, which Record keeps beside the config.
+func HoldsFiles(flag *kong.Flag) bool {
 	switch flag.Target.Interface().(type) {
 	case File, Files, Policy:
 		return true
@@ -133,10 +134,12 @@ func holdsFiles(flag *kong.Flag) bool {
 
 // ForgetReplaced removes the keys of each group of flags in which the command
 // line gives a file, since they say how to read the file that it replaces. A flag
-// with the tag replaces:"KEY" does as a file does, if that key is set.
+// with the tag replaces:"KEY" does as a file does, if that key is set. Flags
+// under the tag set:"independent=true" say nothing of each other, whatever their group.
 func (c *Config) ForgetReplaced(ctx *kong.Context) {
 	for _, given := range ctx.Path {
-		if given.Flag == nil || given.Flag.Group == nil || !holdsFiles(given.Flag) && c.find(given.Flag.Tag.Get("replaces")) == nil {
+		if given.Flag == nil || given.Flag.Group == nil || given.Flag.Tag.Vars["independent"] != "" ||
+			!HoldsFiles(given.Flag) && c.find(given.Flag.Tag.Get("replaces")) == nil {
 			continue
 		}
 		for _, flag := range ctx.Flags() {

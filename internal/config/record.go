@@ -1,6 +1,7 @@
 package config
 
 import (
+	"encoding"
 	"fmt"
 	"os"
 	"path"
@@ -71,12 +72,28 @@ func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]b
 	return text, inputs, nil
 }
 
+// Recordable reports whether Record writes a flag so that a Config reads the same again.
+func Recordable(flag *kong.Flag) bool {
+	t := flag.Target.Type()
+	if k := t.Kind(); !isText(t) && (k == reflect.Slice || k == reflect.Pointer) {
+		t = t.Elem()
+	}
+	value := reflect.Zero(t)
+	return HoldsFiles(flag) || isText(t) || value.CanInt() || value.CanUint() || value.CanFloat() || t.Kind() == reflect.Bool || t.Kind() == reflect.String
+}
+
+// isText leaves out times, whose layout is each flag's own.
+func isText(t reflect.Type) bool {
+	return t != reflect.TypeFor[time.Time]() && t.Implements(reflect.TypeFor[encoding.TextMarshaler]()) &&
+		reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}
+
 // worthKeeping reports whether a flag says anything. A 0 or false that was given
 // does, since a preset would otherwise set it again.
 func worthKeeping(flag *kong.Flag) bool {
 	switch value := flag.Target; value.Kind() {
 	case reflect.Slice:
-		return value.Len() > 0
+		return flag.HasDefault || value.Len() > 0
 	case reflect.Bool, reflect.Int, reflect.Float64:
 		return flag.HasDefault || flag.Set
 	default:

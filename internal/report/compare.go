@@ -10,7 +10,7 @@ import (
 // Compare returns one page for several runs of a task.
 func Compare(runs []*Run) ([]byte, error) {
 	differences := differences(runs)
-	p := &page{Task: runs[0].Task, Name: fmt.Sprintf("%d runs", len(runs)), Verdict: []string{headline(len(runs), differences)}}
+	p := &page{Task: runs[0].Task, Name: fmt.Sprintf("%d runs", len(runs)), Verdict: []string{headline(runs, differences)}}
 	colours := palette{}
 	var each []section
 	for _, run := range runs {
@@ -32,7 +32,7 @@ func Compare(runs []*Run) ([]byte, error) {
 	return p.render()
 }
 
-func headline(runs int, differences tableView) string {
+func headline(runs []*Run, differences tableView) string {
 	const named = 4
 	var names []string
 	for _, row := range differences.Rows {
@@ -41,11 +41,14 @@ func headline(runs int, differences tableView) string {
 	if len(names) > named {
 		names = append(names[:named-1], fmt.Sprintf("%d more settings", len(names)-named+1))
 	}
+	if len(names) == 0 && !alike(runs) { // as with a simulator that is a program, which no setting names
+		names = []string{"what they were scored on"}
+	}
 	if len(names) == 0 {
-		return fmt.Sprintf("These %d runs have the same settings.", runs)
+		return fmt.Sprintf("These %d runs have the same settings.", len(runs))
 	}
 	list := strings.Join(names[:len(names)-1], ", ") + " and " + names[len(names)-1]
-	return fmt.Sprintf("These %d runs differ in %s.", runs, strings.TrimPrefix(list, " and "))
+	return fmt.Sprintf("These %d runs differ in %s.", len(runs), strings.TrimPrefix(list, " and "))
 }
 
 // differences has a row for each setting that is not the same in every run.
@@ -76,17 +79,16 @@ func models(runs []*Run) *Table {
 			}
 		}
 	}
-	alike := true
 	for _, run := range runs {
 		own := run.Results.Table
 		row := Row{Method: run.Name, Settings: own.Rows[0].Method, Figures: slices.Repeat([]Estimate{Missing}, len(t.Columns))}
 		for i, c := range own.Columns {
 			row.Figures[t.column(c.Key)] = own.Rows[0].Figures[i]
 		}
-		t.Title, t.Rows, alike = own.Title, append(t.Rows, row), alike && run.test() == runs[0].test()
+		t.Title, t.Rows = own.Title, append(t.Rows, row)
 	}
-	if !alike {
-		t.Title = "These runs were not all scored on the same test, so compare each with its own baselines, below."
+	if !alike(runs) {
+		t.Title = "These runs were not all scored on the same test in the same way, so compare each with its own baselines, below."
 	}
 	return t
 }
@@ -94,15 +96,16 @@ func models(runs []*Run) *Table {
 // Inputs is the name of a Setting that stands for the contents of a run's input files.
 const Inputs = "inputs"
 
-// test is the same for runs that were scored on the same inputs.
-func (r *Run) test() string {
-	test := []string{r.Results.Table.Title}
-	for _, s := range r.Settings {
-		if s.Name == Inputs || s.Name == "scenario-seed" || s.Name == "test-from" && s.Value != "" {
-			test = append(test, s.Value)
+// alike reports whether all the runs that have results were scored on one test.
+func alike(runs []*Run) bool {
+	tests := map[string]bool{}
+	for _, r := range runs {
+		if r.Results != nil {
+			settings := slices.DeleteFunc(slices.Clone(r.Settings), func(s Setting) bool { return !slices.Contains(r.Test, s.Name) })
+			tests[fmt.Sprintf("%q %q", r.Results.Table.Title, settings)] = true
 		}
 	}
-	return strings.Join(test, "\n")
+	return len(tests) < 2
 }
 
 // Page shows the sweep's table, and a plot of each column.

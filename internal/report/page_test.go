@@ -138,7 +138,7 @@ func TestAComparisonSaysWhatDiffers(t *testing.T) {
 		}
 	}
 	const warning = "not all scored on the same test"
-	b.Settings = append(b.Settings, Setting{Inputs, "f00d"})
+	b.Settings, b.Test = append(b.Settings, Setting{Inputs, "f00d"}), []string{Inputs}
 	if strings.Contains(page, warning) || !strings.Contains(must(t)(Compare([]*Run{a, b})), warning) {
 		t.Error("only runs on other inputs should be warned of")
 	}

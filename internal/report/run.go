@@ -16,6 +16,7 @@ import (
 type Run struct {
 	Task, Name string
 	Settings   []Setting
+	Test       []string // the names of those that decide what it was scored on
 	Stages     []Stage
 	Results    *Results // nil until it has been evaluated
 	Pending    []string // what heads the page until then

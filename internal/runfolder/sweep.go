@@ -16,7 +16,7 @@ func Sweep(dir, flags string) (f *Folder, err error) {
 	if dir == "" {
 		dir, err = unique(filepath.Join("runs", time.Now().Format("sweep-20060102-150405")))
 	} else if before, missing := os.ReadFile(filepath.Join(dir, sweep)); missing == nil && string(before) != flags {
-		return nil, fmt.Errorf("%s holds a sweep over other flags: choose another --out", dir)
+		return nil, fmt.Errorf("%s holds a sweep over other flags, or of another simulator: choose another --out", dir)
 	} else if missing != nil {
 		if Exists(dir) {
 			return nil, fmt.Errorf("%s holds a run, not a sweep: choose another --out", dir)

@@ -27,9 +27,6 @@ type Settings struct {
 
 // Check returns an error that names the first setting out of its range.
 func (s *Settings) Check() error {
-	if _, _, err := net.SplitHostPort(s.Listen); err != nil {
-		return fmt.Errorf("--listen %q: give HOST:PORT, such as 127.0.0.1:8080", s.Listen)
-	}
 	return check.First(check.Between("--max-request", s.MaxRequest, 1, 256), check.Between("--timeout", s.Timeout, time.Millisecond, time.Hour))
 }
 
@@ -53,21 +50,35 @@ type server struct {
 	large, working chan struct{} // semaphores
 }
 
+// Listen opens the HOST:PORT that a flag gives. Without a HOST, that is on loopback.
+func Listen(flag, address string) (net.Listener, error) {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return nil, fmt.Errorf("%s %q: give HOST:PORT, such as 127.0.0.1:8080", flag, address)
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", flag, err)
+	}
+	return listener, nil
+}
+
 // Run serves until the context ends, and then finishes the requests in hand.
 func Run(ctx context.Context, settings Settings, service Service, log hclog.Logger) error {
 	if err := settings.Check(); err != nil {
 		return err
 	}
-	host, port, _ := net.SplitHostPort(settings.Listen)
+	listener, err := Listen("--listen", settings.Listen)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	host, _, _ := net.SplitHostPort(settings.Listen)
 	settings.AllowHost = append([]string{"localhost", host}, settings.AllowHost...)
 	s := &server{settings, log, make(chan struct{}, maxLarge), make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	handler, err := s.routes(ctx, service)
 	if err != nil {
 		return err
-	}
-	listener, err := net.Listen("tcp", net.JoinHostPort(cmp.Or(host, "127.0.0.1"), port))
-	if err != nil {
-		return fmt.Errorf("--listen: %w", err)
 	}
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
 		log.Warn("whoever can reach this address can use the policy: there is no authentication or encryption")

@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/runfolder"
 )
 
 // A Task is one problem that Troupe learns. Its functions return pointers to new
@@ -80,6 +81,9 @@ type Site interface {
 	Name() string
 	// Build makes the site's worker for a job.
 	Build(kind string, spec []byte) (actor.Worker, error)
+	// Results returns the site's folder and its table, which is nil unless it has finished.
+	Results() (*runfolder.Folder, *report.Table)
+	Illustrator
 	// Close prints the site's results, and returns an error if it has none.
 	Close() error
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
@@ -222,14 +223,30 @@ func (s *site) finish(shared []float32) (summary, error) {
 	if err == nil && c.Settings.Online {
 		card, err = s.live.scorecard(s.client, c.Method)
 	} else if err == nil {
-		scenario := Scenario{Score: 1, Retrain: c.Retrain, roster: forecast.Roster{Given: []forecast.Client{*s.client}}}
-		card, err = scenario.scorecard(context.Background(), policy)
+		card, err = s.scenario().scorecard(context.Background(), policy)
 	}
 	if err != nil {
 		return summary{}, err
 	}
 	s.results = card.table(policy, 1)
 	return card.summary(), nil
+}
+
+func (s *site) scenario() *Scenario {
+	return &Scenario{
+		Files: Files{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
+		roster: forecast.Roster{Given: []forecast.Client{*s.client}},
+	}
+}
+
+func (s *site) Results() (*runfolder.Folder, *report.Table) { return s.folder, s.results }
+
+// Illustrate draws nothing after learning online, which holds out no rows to show.
+func (s *site) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
+	if s.charter.Settings.Online {
+		return nil, nil
+	}
+	return s.scenario().Illustrate(ctx, file)
 }
 
 func (s *site) Close() error {

@@ -22,7 +22,7 @@ func fake(habits []string) {
 	has := func(habit string) bool { return slices.Contains(habits, habit) }
 	greeting := map[string]any{"troupe": 1, "name": "fake", "observations": 4, "actions": 2, "snapshots": has("snapshots"), "masked": has("masked")}
 	for habit, change := range map[string]map[string]any{
-		"version-2": {"troupe": 2}, "three-actions": {"actions": 3}, "no-observations": {"observations": 0},
+		"version-2": {"troupe": 2}, "renamed": {"name": "other"}, "three-actions": {"actions": 3}, "no-observations": {"observations": 0},
 		"upside-down": {"continuous": true, "low": []int{0, 1}, "high": []int{1, 0}},
 	} {
 		for key, value := range change {

@@ -158,3 +158,17 @@ func TestOnlyItsOwnCommandLineMakesAProcessStartAProgram(t *testing.T) {
 		t.Error("a run folder started a program")
 	}
 }
+
+func TestOneSimulatorsResultsAreNotTakenForAnothers(t *testing.T) {
+	sh := commandtest.New(t)
+	sweep := strings.Replace(short, "learner", "learner sweep", 1) + "--steps 256 --workers 1 --seeds 1 --out grid"
+	if first := sh.Start(sweep + simulator(sh, "")).Output(); sh.Start(sweep+simulator(sh, "")).Output() != first {
+		t.Error("the same command did not continue the sweep")
+	}
+	sh.Refuses(sweep+simulator(sh, "masked"), "of another simulator")
+
+	sh.Start(short + simulator(sh, "renamed") + "--steps 256 --workers 1 --out other").Output()
+	if page := sh.Start("policy report grid/seed-1 other --out -").Output(); !strings.Contains(page, "These 2 runs differ in what they were scored on.") {
+		t.Error("runs of two simulators are said to be alike")
+	}
+}

@@ -91,6 +91,13 @@ func TestARunNeedsItsServerOnlyOnce(t *testing.T) {
 	sh.Refuses("learner sweep upf"+from+"load", "a sweep takes no --prometheus")
 	sh.Refuses(train+" --since 2h", "other settings or inputs")
 
+	policy, _ := os.ReadFile("../../command/testdata/format1/dqn/policy.safetensors")
+	sh.Write("theirs/config.yaml", "task: upf\ntrace-kind: rate\nquery: load\nprometheus-config: ../auth.yaml\nprometheus: "+server.URL)
+	sh.Write("theirs/policy.safetensors", string(policy))
+	for _, line := range []string{"learner resume theirs", "policy eval theirs"} {
+		sh.Refuses(line, "may not fetch any")
+	}
+
 	server.Close()
 	for _, line := range []string{train, "learner resume run"} {
 		again := sh.Start(line + " --workers 0")
