@@ -51,7 +51,11 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	sizes := []int{1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 31, 33, 48, 50, 63, 64, 65, 100, 131}
 	pick := func() int { return sizes[rng.IntN(len(sizes))] }
-	for range 150 {
+	trials := 150
+	if testing.Short() { // as under an emulator
+		trials = 25
+	}
+	for range trials {
 		m, k, n := pick(), pick(), pick()
 		a, b, c, bias := randomMatrix(rng, m, k), randomMatrix(rng, k, n), randomMatrix(rng, m, n), randomMatrix(rng, 1, n)
 		aT := randomMatrix(rng, k, m)
