@@ -17,9 +17,10 @@ type Case struct {
 	// Proven is set once no placement can be better than the answer, or none can exist.
 	Proven bool
 
-	hosts []int    // those that it can reach and that hold any of its VNFs, in file order
-	near  []int    // the most promising of them
-	trial Capacity // scratch
+	hosts  []int    // those that it can reach and that hold any of its VNFs, in file order
+	near   []int    // the most promising of them
+	onward []bool   // by (VNF, node): see leadsOn
+	trial  Capacity // scratch
 }
 
 // A Method returns a host for each VNF, within every capacity, or why it has none.
@@ -90,12 +91,57 @@ func (c *Case) Hopeless() error {
 
 // nearby returns the hosts that lengthen the path least, which are all that the
 // model and the local searches consider. So their time hardly grows with the network.
+// Where the nearest are small, it looks further for those that hold the larger VNFs.
 func (c *Case) nearby() []int {
-	if c.near == nil {
-		c.near = c.ranked(c.Ingress, c.hosts)
-		c.near = c.near[:min(len(c.near), max(32, 3*len(c.VNFs)))]
+	if c.near != nil {
+		return c.near
+	}
+	const least, spare = 32, 3
+	// By VNF: how many are at least as large, and how many more places to find for those.
+	var peers, wanted [MaxVNFs]float64
+	for i, v := range c.VNFs {
+		for _, other := range c.VNFs {
+			if other.CPU >= v.CPU {
+				peers[i], wanted[i] = peers[i]+1, wanted[i]+spare
+			}
+		}
+	}
+	for _, host := range c.ranked(c.Ingress, c.hosts) {
+		keep := len(c.near) < max(least, spare*len(c.VNFs))
+		for i, v := range c.VNFs {
+			if free := c.Free.CPU[host]; wanted[i] > 0 && v.CPU > 0 && holds(free, v.CPU) {
+				keep, wanted[i] = true, wanted[i]-min(math.Floor((free+slack)/v.CPU), peers[i])
+			}
+		}
+		if keep {
+			c.near = append(c.near, host)
+		}
 	}
 	return c.near
+}
+
+// leadsOn reports whether the chain could get from a VNF on a host to its egress, over
+// nearby hosts, if each VNF and each hop had the network to itself. If not, it is a dead end.
+func (c *Case) leadsOn(vnf, host int) bool {
+	nodes, last := len(c.Nodes), len(c.VNFs)-1
+	if c.onward == nil {
+		c.onward = make([]bool, len(c.VNFs)*nodes)
+		for t := last; t >= 0; t-- {
+			for _, from := range c.nearby() {
+				reaches := func(to int) bool { return c.Free.carries(c.Edges(from, to), c.rate(t+1)) }
+				switch free := c.Free.CPU[from] - c.VNFs[t].CPU; {
+				case !holds(free, 0):
+				case t == last:
+					c.onward[t*nodes+from] = reaches(c.Egress)
+				default:
+					c.onward[t*nodes+from] = slices.ContainsFunc(c.nearby(), func(to int) bool {
+						return c.onward[(t+1)*nodes+to] && (to != from || holds(free, c.VNFs[t+1].CPU)) && reaches(to)
+					})
+				}
+			}
+		}
+	}
+	return c.onward[vnf*nodes+host]
 }
 
 // ranked orders hosts by the delay of going on from a node by way of each, with a

@@ -20,7 +20,7 @@ const (
 // VNF at a time. The zero value is ready, and keeps its memory between cases.
 type Drafts struct {
 	*Case
-	Masked bool // only hosts that can take the VNF are on offer, while there are any
+	Masked bool // only hosts that can take the VNF, and are no dead end, are on offer while there are any
 
 	walks  []walk
 	offers [][Choices]int
@@ -57,7 +57,10 @@ func (d *Drafts) Start(c *Case, drafts int) {
 }
 
 // squash is about x/unit for a small x, and never leaves ±2.
-func squash(x, unit float64) float32 { return float32(2 * x / (math.Abs(x) + float64(2*unit))) }
+func squash(x, unit float64) float32 {
+	x, unit = float64(x), float64(unit) // 2·x compiles to x+x, which would fuse with a caller's product
+	return float32(2 * x / (math.Abs(x) + float64(2*unit)))
+}
 
 func flag(set bool) float32 {
 	if set {
@@ -89,20 +92,16 @@ func (d *Drafts) Summarise(row []float32) {
 // Offer chooses the hosts that a draft's next VNF may go to. It fills in the draft's
 // StateFeatures, and HostFeatures for each of the Choices, of which any may be unused.
 func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
-	w, offer := &d.walks[draft], d.offers[draft][:0]
+	var offer []int
+	w := &d.walks[draft]
 	t := len(w.hosts)
-	for masked := d.Masked; len(offer) == 0; masked = false {
-		stay := t > 0 && (!masked || w.admits(w.at))
-		if stay {
-			offer = append(offer, w.at)
+	if d.Masked {
+		if offer = d.pick(draft, func(host int) bool { return d.leadsOn(t, host) && w.admits(host) }); len(offer) == 0 {
+			offer = d.pick(draft, w.admits)
 		}
-		for _, host := range d.order(w.at) {
-			if (!stay || host != w.at) && (!masked || w.admits(host)) {
-				if offer = append(offer, host); len(offer) == Choices {
-					break
-				}
-			}
-		}
+	}
+	if len(offer) == 0 {
+		offer = d.pick(draft, func(int) bool { return true })
 	}
 	for i := range used {
 		if used[i] = i < len(offer); used[i] {
@@ -115,6 +114,23 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 	copy(state[VNFFeatures:], []float32{
 		squash(d.DelayMS(w.at, d.Egress), 4*d.ms), squash(w.left.CPU[w.at], d.cpu), squash(ahead.detour, 2*d.ms), squash(ahead.slowness-d.slow, d.slow/2),
 	})
+}
+
+// pick puts on offer the best-ranked hosts that will do, after the one that the draft is on.
+func (d *Drafts) pick(draft int, suits func(host int) bool) []int {
+	w, offer := &d.walks[draft], d.offers[draft][:0]
+	stay := len(w.hosts) > 0 && suits(w.at)
+	if stay {
+		offer = append(offer, w.at)
+	}
+	for _, host := range d.order(w.at) {
+		if (!stay || host != w.at) && suits(host) {
+			if offer = append(offer, host); len(offer) == Choices {
+				break
+			}
+		}
+	}
+	return offer
 }
 
 // Choose places a draft's next VNF on one of the hosts that were on offer.
@@ -188,7 +204,7 @@ func (d *Drafts) ahead(w *walk, from, without int, need float64) (o outlook) {
 	if need <= 0 {
 		return outlook{slowness: d.slow}
 	}
-	direct, waste := d.DelayMS(from, d.Egress), d.cpu/4 // VNFs seldom fill a host exactly
+	direct, waste := d.DelayMS(from, d.Egress), float64(d.cpu/4) // VNFs seldom fill a host exactly
 	o.short, o.firstHop = need, 100*d.ms
 	for _, host := range d.order(from) {
 		usable := w.left.CPU[host] - waste

@@ -24,7 +24,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	e.prepare()
 	if math.IsInf(e.relax(), 1) && e.best == nil {
 		c.Proven = true
-		return nil, errNoLink
+		return nil, c.blame()
 	}
 	e.price()
 	e.left.set(c.Free)
@@ -36,6 +36,20 @@ func (c *Case) Exact(effort int) ([]int, error) {
 		return nil, errNoRoom
 	}
 	return nil, ErrNotFound
+}
+
+// blame says why not even the relaxed problem has an answer. It is the links' fault
+// only if there would be one without any traffic.
+func (c *Case) blame() error {
+	idle := Request{c.Ingress, c.Egress, 0, slices.Clone(c.VNFs)}
+	for i := range idle.VNFs {
+		idle.VNFs[i].OutMbps = 0
+	}
+	e := &exact{Case: c.Case(&idle, c.Free), record: math.Inf(1)}
+	if e.prepare(); math.IsInf(e.relax(), 1) {
+		return errNoRoom
+	}
+	return errNoLink
 }
 
 // exact builds a placement from runs: VNFs that follow each other on one host.
@@ -62,6 +76,7 @@ type exact struct {
 	left    Capacity
 	hosts   [MaxVNFs]int
 	options []option
+	saved   []float64 // what links had free before each hop, since adding a rate back would round
 }
 
 func (e *exact) prepare() {
@@ -185,7 +200,8 @@ type option struct {
 // branch tries every way of going on from VNF t, after a run on a host, best bound first.
 func (e *exact) branch(t, from int, delayMS, credit float64) {
 	if t == len(e.VNFs) {
-		if e.left.carries(e.Edges(e.pool[from], e.Egress), e.rate(t)) {
+		// Fits has the last word, since sums in another order may round the other way.
+		if e.left.carries(e.Edges(e.pool[from], e.Egress), e.rate(t)) && e.Fits(e.hosts[:t]) {
 			e.best, e.record = slices.Clone(e.hosts[:t]), delayMS+e.DelayMS(e.pool[from], e.Egress)
 		}
 		return
@@ -214,11 +230,17 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 		for vnf := t; vnf < o.end; vnf++ {
 			e.hosts[vnf] = host
 		}
+		mark := len(e.saved)
+		for _, link := range path {
+			e.saved = append(e.saved, e.left.Mbps[link])
+		}
 		e.left.CPU[host] -= o.cpu
 		e.left.carry(path, e.rate(t))
 		e.branch(o.end, o.host, o.delayMS, credit-float64(e.prices[o.host]*o.cpu))
-		e.left.carry(path, -e.rate(t))
-		e.left.CPU[host] = free
+		for j, link := range path {
+			e.left.Mbps[link] = e.saved[mark+j]
+		}
+		e.left.CPU[host], e.saved = free, e.saved[:mark]
 	}
 	e.options = e.options[:first]
 }

@@ -45,10 +45,10 @@ func (mix Mix) Busy(m *Model, rng *random.Source) *Capacity {
 				free.CPU[host] -= cpu
 			}
 		}
-		free.CPU[host] = min(free.CPU[host], left+mix[rng.IntN(len(mix))].CPU()/4)
+		free.CPU[host] = min(free.CPU[host], left+float64(mix[rng.IntN(len(mix))].CPU()/4))
 	}
 	for i := range free.Mbps {
-		free.Mbps[i] *= 1 - share(level/2)
+		free.Mbps[i] *= 1 - share(float64(level/2))
 	}
 	return free
 }

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"container/heap"
 	"slices"
 
 	"github.com/troupe/troupe/internal/random"
@@ -12,8 +13,9 @@ type Stay struct{ ArrivalS, LifetimeS float64 }
 // A Book is a network on which requests arrive, hold capacity and leave.
 type Book struct {
 	model  *Model
-	leases []lease
+	leases leases
 	free   *Capacity
+	gone   int // since free was last summed afresh
 }
 
 type lease struct {
@@ -22,15 +24,38 @@ type lease struct {
 	until   float64
 }
 
+// leases are a heap, with the next to leave on top.
+type leases []*lease
+
+func (l leases) Len() int           { return len(l) }
+func (l leases) Less(i, j int) bool { return l[i].until < l[j].until }
+func (l leases) Swap(i, j int)      { l[i], l[j] = l[j], l[i] }
+func (l *leases) Push(x any)        { *l = append(*l, x.(*lease)) }
+
+func (l *leases) Pop() any {
+	last := (*l)[len(*l)-1]
+	*l = slices.Delete(*l, len(*l)-1, len(*l))
+	return last
+}
+
 // NewBook returns that of an empty network.
 func (m *Model) NewBook() *Book { return &Book{model: m, free: m.Whole()} }
 
 // Free returns what is free at a time, which is no earlier than the last, once those
-// whose lifetime is over have left. It is summed afresh, so that no rounding builds up.
+// whose lifetime is over have left.
 func (b *Book) Free(timeS float64) *Capacity {
-	held := len(b.leases)
-	if b.leases = slices.DeleteFunc(b.leases, func(l lease) bool { return l.until <= timeS }); len(b.leases) < held {
-		b.free = b.model.Whole()
+	for ; len(b.leases) > 0 && b.leases[0].until <= timeS; b.gone++ {
+		l := heap.Pop(&b.leases).(*lease)
+		for i, host := range l.hosts {
+			b.free.CPU[host] += l.request.VNFs[i].CPU
+		}
+		for hop := range len(l.hosts) + 1 {
+			b.free.carry(b.model.Edges(l.request.ends(l.hosts, hop)), -l.request.rate(hop))
+		}
+	}
+	// Giving back rounds, so the rest are summed afresh, as often as a bounded cost for each leaver allows.
+	if b.gone > len(b.leases)/32 {
+		b.free, b.gone = b.model.Whole(), 0
 		for _, l := range b.leases {
 			b.model.Take(b.free, &l.request, l.hosts)
 		}
@@ -49,7 +74,7 @@ func (b *Book) Admit(c *Case, stay Stay, method Method) ([]int, error) {
 	hosts, err := c.Place(method)
 	if err == nil {
 		b.model.Take(b.free, &c.Request, hosts)
-		b.leases = append(b.leases, lease{c.Request, hosts, stay.ArrivalS + stay.LifetimeS})
+		heap.Push(&b.leases, &lease{c.Request, hosts, stay.ArrivalS + stay.LifetimeS})
 	}
 	return hosts, err
 }

@@ -23,7 +23,7 @@ type Node struct {
 	CPU, Speed float64
 }
 
-// A Link's capacity is shared by its two directions.
+// A Link has one capacity, which its two directions share.
 type Link struct {
 	paths.Edge
 	Mbps float64

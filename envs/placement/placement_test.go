@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/paths"
@@ -208,7 +209,7 @@ func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {
 					t.Fatalf("request %d broke a capacity", i)
 				}
 			}
-			if !slices.Equal(free.CPU, want.CPU) || !slices.Equal(free.Mbps, want.Mbps) {
+			if !floats.EqualApprox(free.CPU, want.CPU, 1e-12) || !floats.EqualApprox(free.Mbps, want.Mbps, 1e-12) {
 				t.Fatalf("after request %d, %v is free, and should be %v", i, free, want)
 			}
 		}

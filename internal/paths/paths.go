@@ -50,17 +50,20 @@ func New(nodes int, edges []Edge) *Table {
 		for to := range nodes {
 			found.delayMS[to] = shortest.WeightTo(int64(to))
 		}
-		var walk func(at int)
-		walk = func(at int) {
+		// The first path to go on from another extends it in place. Copies of every
+		// path would take a gigabyte on a ring of 1,000 nodes.
+		var walk func(at int, way []int32)
+		walk = func(at int, way []int32) {
+			found.edges[at] = slices.Clip(way)
 			for _, i := range around[at] {
 				next := edges[i].A + edges[i].B - at
 				if next != from && found.edges[next] == nil && found.delayMS[at]+edges[i].DelayMS == found.delayMS[next] {
-					found.edges[next] = slices.Concat(found.edges[at], []int32{i})
-					walk(next)
+					walk(next, append(way, i))
+					way = slices.Clip(way)
 				}
 			}
 		}
-		walk(from)
+		walk(from, nil)
 		t.trees[from] = found
 	})
 	return t

@@ -46,6 +46,20 @@ func TestATieGoesToTheEarlierEdges(t *testing.T) {
 	}
 }
 
+func TestLongPathsShareTheirMemory(t *testing.T) {
+	var edges []Edge
+	for i := range 200 {
+		edges = append(edges, Edge{i, i + 1, 1})
+	}
+	table, starts := New(201, edges), map[*int32]bool{}
+	for to := 1; to <= 200; to++ {
+		starts[&table.Edges(0, to)[0]] = true
+	}
+	if len(starts) > 12 {
+		t.Errorf("the paths along a line are in %d arrays", len(starts))
+	}
+}
+
 func TestDelaysAreFilledIn(t *testing.T) {
 	n, err := network.Parse("test", []byte(`{"nodes": [
 		{"id": "London", "latitude": 51.5074, "longitude": -0.1278}, {"id": "Paris", "latitude": 48.8566, "longitude": 2.3522}, {"id": "nowhere"}],

@@ -132,12 +132,12 @@ func TestTrainingClosesTheGapAndEachStageOfDecodingHelps(t *testing.T) {
 func TestPenaltiesAloneTeachTheCapacities(t *testing.T) {
 	network, s := ring(14), quick
 	s.Mask, s.Tries, s.Batch, s.Busy, s.Entropy, s.Penalty, s.LearningRate = false, 1, 64, 0, 0, 1, 0.005
-	trainer, first, last := train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s)
+	_, first, last := train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s)
 	if first.Fitted/first.Tries > 0.3 || last.Fitted/last.Tries < 0.85 || last.BaselineLoss > first.BaselineLoss/10 {
 		t.Errorf("it went from %+v to %+v", first, last)
 	}
 	s.Tries, s.Batch, s.Rounds = 4, 8, 5
-	if trainer, _, _ = train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s); trainer.Multipliers.CPU <= s.Penalty {
+	if trainer, _, _ := train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s); trainer.Multipliers.CPU <= s.Penalty {
 		t.Errorf("the multipliers stayed at %v, though capacities were broken", trainer.Multipliers)
 	}
 }

@@ -11,8 +11,9 @@ import (
 
 // Limits on a network whose every path is kept, and on its figures.
 const (
-	MaxNodes, MaxLinks = 1000, 5000
-	MaxValue           = 1e15
+	MaxNodes = 1000
+	MaxLinks = 5000
+	MaxValue = 1e15
 )
 
 // A Filler completes a network in place, and remembers what it made up.

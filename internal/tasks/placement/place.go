@@ -162,7 +162,10 @@ func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task
 		streams.Log.Warn(fmt.Sprintf("%d of the requests could not be read, such as %s", len(faults), report.Printable(faults[0].Error())))
 	}
 	sum := s.summarise(entries, outcomes)
-	details := []any{"requests", len(entries), "placed", len(sum.delays), "mean_delay_ms", fmt.Sprintf("%.4g", report.Mean(sum.delays).Value), "mean_decision", sum.took.Round(time.Microsecond)}
+	details := []any{"requests", len(entries), "placed", len(sum.delays), "mean_decision", sum.took.Round(time.Microsecond)}
+	if len(sum.delays) > 0 {
+		details = append(details, "mean_delay_ms", fmt.Sprintf("%.4g", report.Mean(sum.delays).Value))
+	}
 	if c.Method == "exact" {
 		details = append(details, "proven", sum.proven)
 	}

@@ -90,10 +90,19 @@ func decodeRequests(file config.File) (entries []entry, lines []string, err erro
 
 // resolveAll finds each request's nodes, and puts its line in any fault.
 func (s *site) resolveAll(entries []entry, lines []string) {
+	// A hint costs a pass over every name, and a file for another network misses on each line.
+	misses := map[string]error{}
+	find := func(nodes map[string]int, name string) (node int, err error) {
+		if err = misses[name]; err == nil {
+			node, err = network.Find(nodes, name)
+			misses[name] = err
+		}
+		return node, err
+	}
 	for i := range entries {
 		e := &entries[i]
 		if e.fault == nil {
-			e.Request, e.fault = s.resolve(&e.given)
+			e.Request, e.fault = s.resolve(&e.given, find)
 		}
 		if e.fault != nil {
 			e.fault = fmt.Errorf("%s: %w", lines[i], e.fault)
@@ -101,11 +110,11 @@ func (s *site) resolveAll(entries []entry, lines []string) {
 	}
 }
 
-func (s *site) resolve(given *request) (r placement.Request, err error) {
-	if r.Ingress, err = network.Find(s.nodes, given.Ingress.Text); err != nil {
+func (s *site) resolve(given *request, find func(map[string]int, string) (int, error)) (r placement.Request, err error) {
+	if r.Ingress, err = find(s.nodes, given.Ingress.Text); err != nil {
 		return r, message.Errorf("ingress", "is unknown: %v", err)
 	}
-	if r.Egress, err = network.Find(s.nodes, given.Egress.Text); err != nil {
+	if r.Egress, err = find(s.nodes, given.Egress.Text); err != nil {
 		return r, message.Errorf("egress", "is unknown: %v", err)
 	}
 	switch {

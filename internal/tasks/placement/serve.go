@@ -8,6 +8,7 @@ import (
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/serve"
 )
@@ -30,7 +31,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	timed.ArrivalS, timed.LifetimeS = new(0.0), new(60.0)
 
 	alone := func(_ context.Context, given *request) (answer, error) {
-		r, err := s.resolve(given)
+		r, err := s.resolve(given, network.Find)
 		if err != nil {
 			return answer{}, err
 		}
@@ -47,7 +48,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 	book, nowS := s.model.NewBook(), 0.0
 	return func(_ context.Context, given *request) (answer, error) {
-		r, err := s.resolve(given)
+		r, err := s.resolve(given, network.Find)
 		if err != nil {
 			return answer{}, err
 		}
