@@ -27,6 +27,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 		return nil, c.blame()
 	}
 	e.price()
+	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
 	e.left.set(c.Free)
 	e.branch(0, len(e.pool), 0, e.worth())
 	switch c.Proven = e.effort > 0; {

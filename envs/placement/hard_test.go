@@ -111,3 +111,18 @@ func TestALargeBookConservesCapacity(t *testing.T) {
 		t.Errorf("once all have left, %v is free", free)
 	}
 }
+
+func TestExactSearchesEvenIfItsBoundTakesAllTheEffort(t *testing.T) {
+	// The only way out of the ingress is to shrink the traffic there, and then to go far
+	// off for the one host whose link carries what the second VNF sends.
+	n := Network{Nodes: []Node{{"in", 1, 1}, {"far", 1, 1}}, Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 50}, 100}}}
+	for i := 2; i < 200; i++ {
+		n.Nodes = append(n.Nodes, Node{fmt.Sprint("n", i), 1, 1})
+		n.Links = append(n.Links, Link{paths.Edge{A: 0, B: i, DelayMS: 1}, 10})
+	}
+	m := NewModel(n)
+	c := m.Case(&Request{0, 0, 200, []VNF{{1, 1, 1}, {1, 1, 50}, {0, 1, 50}}}, m.Whole())
+	if hosts, err := c.Exact(10_000); err != nil || !c.Fits(hosts) {
+		t.Errorf("it gave %v, %v", hosts, err)
+	}
+}
