@@ -31,9 +31,9 @@ learner() {
   local brief=
   case ${1-} in -*) set -- upf "$@" ;; esac
   case $1 in
-    upf) brief="--steps 4096 --envs 16 --no-baselines" ;;
+    upf) brief="--steps 4096 --envs 16 --no-baselines --trace requests.csv --trace-kind count" ;;
     forecast) brief="--rounds 2 --hidden 4 --no-retrain" ;;
-    migration) brief="--chain-count 4 --slots 120 --steps 512 --horizon 32 --forecast-rounds 2 --no-ablation" ;;
+    migration) brief="--nodes 5 --chain-count 4 --slots 120 --steps 512 --horizon 32 --forecast-rounds 2 --no-ablation" ;;
     placement) brief="--rounds 2 --models 1 --hidden 4 --tests 6 --loads 0" ;;
     routing) brief="--trials 0 --packets 20000 --simulations 200" ;;
     cartpole) brief="--steps 16384" ;;
@@ -47,9 +47,9 @@ seq 99 | gzip >matrices.gz
 `
 
 const (
-	upfRun       = "learner upf --trace requests.csv --trace-kind count --out "
+	upfRun       = "learner upf --out "
 	forecastRun  = "learner forecast --data vm-*.csv --out "
-	migrationRun = "learner migration --nodes 6 --out "
+	migrationRun = "learner migration --out "
 )
 
 // before makes what a page takes the reader to have, beside the files that write gives every page.
@@ -72,27 +72,25 @@ var whichRun = strings.NewReplacer("eval RUN --controller 'python3 examples", "e
 
 var (
 	block = regexp.MustCompile("(?ms)^```sh\n(.*?)^```")
-	ours  = regexp.MustCompile(`^(time |zcat \S+ \| )?(learner|actor|policy) |^cd bench|^python3 `)
+	ours  = regexp.MustCompile(`^(time |zcat \S+ \| )?(learner|actor|policy) `)
 	// A command that waits for others, needs a program that is not ours or takes minutes
 	// has tests of its own. Here its flags are checked, by asking for help after them.
-	tooMuch = regexp.MustCompile(`--(listen|nats|http|prometheus|gymnasium|revoke)|serve |sweep |distil |agent-svm|--nodes 220|--preset (paper|dqn)`)
-	comment = regexp.MustCompile(`\s+(#.*|&)$`)
+	tooMuch  = regexp.MustCompile(`--(listen|nats|http|prometheus|gymnasium|revoke)|serve |sweep |distil |agent-svm|--nodes 220|--preset (paper|dqn)|/tmp/daily`)
+	needsRun = regexp.MustCompile(`^policy (eval|serve|migrate)`) // even for help, or to read its files
+	comment  = regexp.MustCompile(`\s+(#.*|&)$`)
 )
 
 func script(page string) (commands []string) {
 	for _, b := range block.FindAllStringSubmatch(page, -1) {
 		for line := range strings.Lines(strings.ReplaceAll(b[1], "\\\n", "")) {
 			line = strings.TrimPrefix(comment.ReplaceAllString(strings.TrimSpace(line), ""), "bin/")
-			if !ours.MatchString(line) || strings.Contains(line, "agent-svm") {
+			switch {
+			case !ours.MatchString(line):
 				continue
-			}
-			if strings.Contains(line, "serve ") {
-				line = "policy serve"
-			}
-			if tooMuch.MatchString(line+" ") && !strings.HasPrefix(line, "policy eval") {
+			case tooMuch.MatchString(line) && needsRun.MatchString(line):
+				continue
+			case tooMuch.MatchString(line):
 				line += " --help"
-			} else if tooMuch.MatchString(line) {
-				continue
 			}
 			commands = append(commands, strings.ReplaceAll(whichRun.Replace(line), "/tmp/", "$HOME/"))
 		}
