@@ -2,6 +2,7 @@
 package manual
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,6 +22,8 @@ func TestMain(m *testing.M) {
 	}
 	commandtest.Main(m, tasks.All...)
 }
+
+var follow = flag.Bool("pages", false, "run the commands of every page")
 
 // preamble makes each training brief. A page's own flags come later, and so win.
 const preamble = `set -euo pipefail
@@ -120,9 +123,12 @@ func write(sh *commandtest.Shell) {
 }
 
 func TestTheCommandsOfEachPage(t *testing.T) {
+	if !*follow {
+		t.Skip("it takes a minute: give -pages")
+	}
 	for _, program := range []string{"bash", "python3", "gzip"} {
 		if _, err := exec.LookPath(program); err != nil {
-			t.Skip(err)
+			t.Fatal(err)
 		}
 	}
 	root, _ := filepath.Abs("../..")

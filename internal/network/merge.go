@@ -8,14 +8,21 @@ import (
 
 // bundle is all that a file lists between one pair of nodes.
 type bundle struct {
-	best   Link
-	listed [2]bool    // by direction
-	mbps   [2]float64 // by direction
+	best   [2]Link // by direction, as are the rest
+	listed [2]bool
+	mbps   [2]float64
+}
+
+// worse picks between the two directions' values of an attribute, so that a limit
+// that the link keeps is kept whichever way it is crossed.
+var worse = map[string]func(a, b float64) float64{
+	"snr_db": math.Min, Quality: math.Min, "packets_per_s": math.Min, "load": math.Max, "delay_ms": math.Max,
 }
 
 // merge sets Links to one link for each pair of different nodes. Parallel links
 // add their capacities, and the best of them gives the other attributes. Both
-// directions share one capacity in the model, so it is the smaller of the two.
+// directions share one capacity in the model, so it is the smaller of the two,
+// and likewise the link is only as good as its worse direction.
 func (b *builder) merge(links []Link) {
 	bundles := make([]bundle, 0, len(links))
 	byPair := make(map[[2]int]int, len(links))
@@ -35,7 +42,7 @@ func (b *builder) merge(links []Link) {
 		case !seen:
 			i = len(bundles)
 			byPair[pair] = i
-			bundles = append(bundles, bundle{best: link})
+			bundles = append(bundles, bundle{})
 		case bundles[i].listed[direction]:
 			b.note("parallel links, merged with their capacities added", source, target)
 		default:
@@ -45,31 +52,40 @@ func (b *builder) merge(links []Link) {
 	}
 	b.Links = make([]Link, len(bundles))
 	for i, bundle := range bundles {
-		b.Links[i] = bundle.link()
+		b.Links[i] = bundle.link(b.Format)
 	}
 	slices.SortFunc(b.Links, func(x, y Link) int { return cmp.Or(x.Source-y.Source, x.Target-y.Target) })
 }
 
 func (u *bundle) add(link Link, direction int) {
+	if !u.listed[direction] || better(link, u.best[direction]) {
+		u.best[direction] = link
+	}
 	u.listed[direction] = true
 	u.mbps[direction] = min(u.mbps[direction]+link.Attrs[Mbps], math.MaxFloat64)
-	if better(link, u.best) {
-		u.best = link
-	}
 }
 
-func (u *bundle) link() Link {
+func (u *bundle) link(format Format) Link {
+	link, back := u.best[0], u.best[1]
+	if !u.listed[0] || u.listed[1] && better(back, link) {
+		link, back = back, link
+	}
+	for name, pick := range worse {
+		if other, given := back.Attrs[name]; given && !format.snapshot() { // where each listing already covers both
+			link.Attrs[name] = pick(link.Attrs.or(name, other), other)
+		}
+	}
 	mbps := min(u.mbps[0], u.mbps[1])
 	if mbps == 0 { // one direction is not listed, or has no speed
 		mbps = max(u.mbps[0], u.mbps[1])
 	}
 	if mbps > 0 {
-		u.best.Attrs[Mbps] = mbps
+		link.Attrs[Mbps] = mbps
 	}
-	if u.best.Source > u.best.Target {
-		u.best.reverse()
+	if link.Source > link.Target {
+		link.reverse()
 	}
-	return u.best
+	return link
 }
 
 func (l *Link) reverse() {

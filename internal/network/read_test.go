@@ -122,8 +122,8 @@ func TestMeanings(t *testing.T) {
 	const bothWays = `"edges":[{"source":"a","target":"b","mbps":30,"delay_ms":2},{"source":"b","target":"a","mbps":20,"delay_ms":1}]}`
 	for _, c := range []struct{ name, text, want string }{
 		{"parallel links add up", `{"directed":false,"multigraph":true,` + ab + bothWays, "a b a--b[delay_ms:1 mbps:50]"},
-		{"directions share a capacity", `{"directed":true,` + ab + bothWays, "a b a--b[delay_ms:1 mbps:20]"},
-		{"a simple graph has no parallel links", `{"directed":false,"multigraph":false,` + ab + bothWays, "a b a--b[delay_ms:1 mbps:20]"},
+		{"directions share a capacity", `{"directed":true,` + ab + bothWays, "a b a--b[delay_ms:2 mbps:20]"},
+		{"a simple graph has no parallel links", `{"directed":false,"multigraph":false,` + ab + bothWays, "a b a--b[delay_ms:2 mbps:20]"},
 		{"directed GML", `graph [ directed 1 node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 mbps 5 ] edge [ source 2 target 1 mbps 5 ] ]`, "1 2 1--2[mbps:5]"},
 		{"numbers and strings are the same ids", `{"nodes":[{"id":1},{"id":"2"}],"links":[{"source":"1","target":2.0}]}`, "1 2 1--2"},
 		{"long ids keep their digits", `{"nodes":[{"id":9007199254740993},{"id":9007199254740992}],"links":null}`, "9007199254740993 9007199254740992"},
