@@ -208,5 +208,5 @@ func (e *evaluator) proof() string {
 	if proven := e.summarise(e.tests, solver.outcomes).proven; proven < len(e.tests) {
 		return fmt.Sprintf("The gap is to the best answer of any method. exact proved its answer for %d of the %d requests, and ran out of effort on the rest.", proven, len(e.tests))
 	}
-	return "The gap is to the optimum, which exact proved for every request. Any baseline can be deployed: policy place RUN --method NAME."
+	return "The gap is to the optimum, which exact proved for every request. To deploy it: policy place RUN --method exact."
 }

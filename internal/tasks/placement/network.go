@@ -37,8 +37,8 @@ func (f filling) complete(n *network.Network) (*site, error) {
 	if len(filler.OfNodes("cpu")) == 0 {
 		filler.FillNodes("cpu", func() float64 { return cpu * float64(2+rng.IntN(7)) / 4 })
 		filler.FillNodes("speed", topology.MedianOr(filler.OfNodes("speed"), func() float64 { return topology.Range{Low: 0.7, High: 2}.Draw(&rng) }))
-	} else {
-		filler.FillNodes("cpu", func() float64 { return 0 })
+	} else if switches := len(n.Nodes) - len(filler.OfNodes("cpu")); switches > 0 {
+		n.Notes = append(n.Notes, fmt.Sprintf("nodes without cpu, which host nothing: %d", switches))
 	}
 	if _, err := filler.FillLinks(func() float64 { return mbps * []float64{1.5, 1.5, 2, 3, 5}[rng.IntN(5)] }); err != nil {
 		return nil, err
@@ -93,9 +93,14 @@ func scale(f *topology.Filler) placement.Scale {
 	return s
 }
 
-func (s *site) names(nodes []int, numbers bool) (names []network.Name) {
+// names returns the nodes' ids, or their labels where those are wanted and name them.
+func (s *site) names(nodes []int, numbers, labels bool) (names []network.Name) {
 	for _, node := range nodes {
-		names = append(names, network.Name{Text: s.model.Nodes[node].ID, Number: numbers})
+		name := s.Nodes[node].ID
+		if named, known := s.nodes[s.Nodes[node].Label]; labels && known && named == node {
+			name = s.Nodes[node].Label
+		}
+		names = append(names, network.Name{Text: name, Number: numbers})
 	}
 	return names
 }

@@ -37,7 +37,7 @@ func (e *evaluator) playOnline(ctx context.Context, t *trained) *report.Table {
 	}
 	for _, method := range onlineMethods {
 		table.Columns = append(table.Columns,
-			report.Column{Key: method + "_accepted", Title: method, Decimals: 1, Percent: true}, report.Column{Key: method + "_delay_ms", Title: "ms", Decimals: 2})
+			report.Column{Key: method + "_accepted", Title: method, Decimals: 1, Percent: true}, report.Column{Key: method + "_delay_ms", Title: method + " ms", Decimals: 2})
 	}
 	for i, load := range e.Loads {
 		row := report.Row{Method: fmt.Sprint(load)}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/report"
@@ -87,8 +88,10 @@ func (e *evaluator) score(test *entry, given *answer) (o outcome, err error) {
 			return o, message.Errorf(fmt.Sprintf("hosts[%d]", i), "is unknown: %v", err)
 		}
 	}
-	if !e.model.Case(&test.Request, e.model.Whole()).Fits(o.hosts) {
+	if c := e.model.Case(&test.Request, e.model.Whole()); !c.Fits(o.hosts) {
 		o.err = errBroken
+	} else {
+		_, o.err = test.given.inTime(func(*placement.Case) ([]int, error) { return o.hosts, nil })(c)
 	}
 	return o, nil
 }

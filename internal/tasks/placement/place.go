@@ -63,7 +63,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 		return err
 	}
 	s.resolveAll(entries, lines)
-	if !slices.ContainsFunc(entries, func(e entry) bool { return e.fault == nil }) && len(entries) > 1 {
+	if !slices.ContainsFunc(entries, sound) && len(entries) > 1 {
 		return fmt.Errorf("no request can be read: %w", entries[0].fault)
 	}
 
@@ -112,7 +112,7 @@ func (s *site) placeEach(ctx context.Context, entries []entry, method placement.
 		if o.err = cmp.Or(e.fault, ctx.Err()); o.err == nil {
 			start := time.Now()
 			c := s.model.Case(&e.Request, free)
-			o.hosts, o.err = c.Place(method)
+			o.hosts, o.err = c.Place(e.given.inTime(method))
 			o.proven, o.took = c.Proven, time.Since(start)
 		}
 		return o
@@ -136,7 +136,7 @@ func (s *site) placeOnline(ctx context.Context, entries []entry, method placemen
 			o.err = ctx.Err()
 		} else {
 			c := book.Case(&entries[i].Request, entries[i].given.stay())
-			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), method)
+			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), entries[i].given.inTime(method))
 			o.proven, o.took = c.Proven, time.Since(start)
 		}
 	}

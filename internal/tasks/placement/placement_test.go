@@ -50,7 +50,10 @@ func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
 {"id": "cut off", "ingress": 1, "egress": 4, `+chain+`}
 {"id": "lost", "ingress": 1, "egress": "<scrip>", `+chain+`}
 {"id": "negative", "ingress": 1, "egress": 2, "mbps": 1, "vnfs": [{"cpu": -1, "delay_ms": 1, "out_mbps": 1}]}
-{"ingress": 1, "egress": 2, "mbps": 1, "vnfs": []}`)
+{"ingress": 1, "egress": 2, "mbps": 1, "vnfs": []}
+{"id": "late", "ingress": 1, "egress": 2, "max_delay_ms": 2.9, `+chain+`}
+{"id": "just", "ingress": 1, "egress": 2, "max_delay_ms": 3, `+chain+`}
+{"ingress": 1, "egress": 2, "lifetime": 5, `+chain+"}")
 	lines := strings.Split(sh.Start("policy place run --requests r.jsonl").Output(), "\n")
 	for i, want := range []string{
 		`{"id":"=1+1","hosts":["2"],"delay_ms":5,"route":["1","2","\u003cscript\u003e"]}`,
@@ -61,11 +64,24 @@ func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
 		`did you mean`,
 		`{"id":"negative","hosts":null,"reason":"r.jsonl line 7: `,
 		`{"id":"#8","hosts":null`,
+		`takes 3 ms, over its max_delay_ms`,
+		`{"id":"just","hosts":[2]`,
+		`has no unit`,
 	} {
 		if !strings.Contains(lines[i], want) {
 			t.Errorf("answer %d is %s, and should have %s", i+1, lines[i], want)
 		}
 	}
+}
+
+func TestAnswersNameNodesAsTheRequestDoes(t *testing.T) {
+	sh := stored(t)
+	sh.Write("n.gml", `graph [ node [ id 0 label "10" cpu 1 ] node [ id 1 label "20" cpu 4 ] edge [ source 0 target 1 mbps 50 delay_ms 1 ] ]`)
+	sh.Write("r.jsonl", `{"ingress": 10, "egress": 20, `+chain+`} {"ingress": "0", "egress": "1", `+chain+"}")
+	if got := sh.Start("policy place run --network n.gml --requests r.jsonl").Output(); !strings.Contains(got, `"route":[10,20]`) || !strings.Contains(got, `"route":["0","1"]`) {
+		t.Error(got)
+	}
+	sh.Refuses("policy place run --requests run/scenario/network.json", "no request can be read")
 }
 
 func TestOnlineHoldsAndFrees(t *testing.T) {
@@ -95,6 +111,10 @@ func TestOnlineHoldsAndFrees(t *testing.T) {
 	for _, c := range [][3]string{
 		{"/place", requests[4], `200 {"hosts":[2]`},
 		{"/online/b", requests[4], `200 {"hosts":[2]`},
+		{"/online/c", `{"id": "web", "ingress": 1, "egress": 2, ` + chain + "}", `200 {"id":"web","hosts":[2]`},
+		{"/online/c", `{"id": "web", "ingress": 1, "egress": 2, ` + chain + "}", `200 {"id":"web","hosts":[2]`}, // a retry
+		{"/online/c", `{"id": "web", "ingress": 2, "egress": 1, ` + chain + "}", "has not left"},
+		{"/online/c", `{"id": "next", "ingress": 1, "egress": 2, ` + chain + "}", `200 {"id":"next","hosts":[1]`},
 		{"/online/a", requests[1], "arrival_s"},
 		{"/place", `{"ingress": 1, "egress": 9, ` + chain + "}", "egress"},
 	} {

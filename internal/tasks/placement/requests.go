@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"regexp"
+	"slices"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/config"
@@ -12,7 +14,10 @@ import (
 	"github.com/troupe/troupe/internal/network"
 )
 
-const maxRequests = 200_000
+const maxRequests, maxID = 200_000, 1024
+
+// A file's unknown keys are passed over, except those that a user would think had been read.
+var unitless = regexp.MustCompile(`(?i)"(arrival|arrival_time|lifetime|duration|max_delay)"\s*:`)
 
 // A request is a line of a requests file, or the body of one over HTTP.
 type request struct {
@@ -22,8 +27,9 @@ type request struct {
 	Mbps    float64      `json:"mbps" range:"0,1e15" help:"The rate up to the first VNF."`
 	VNFs    []vnf        `json:"vnfs" help:"In order, each with cpu, delay_ms and out_mbps."`
 
-	ArrivalS  *float64 `json:"arrival_s,omitzero" range:"0,1e15" help:"Online: when it arrives."`
-	LifetimeS *float64 `json:"lifetime_s,omitzero" range:"0,1e15" help:"Online: how long it holds its capacity."`
+	MaxDelayMS *float64 `json:"max_delay_ms,omitzero" range:"0,1e15" help:"It is refused if the best placement takes longer."`
+	ArrivalS   *float64 `json:"arrival_s,omitzero" range:"0,1e15" help:"Online: when it arrives."`
+	LifetimeS  *float64 `json:"lifetime_s,omitzero" range:"0,1e15" help:"Online: how long it holds its capacity."`
 }
 
 type vnf struct {
@@ -51,6 +57,19 @@ type entry struct {
 	fault error
 }
 
+func sound(e entry) bool { return e.fault == nil }
+
+// inTime returns a method that refuses what another would place past the request's limit.
+func (r *request) inTime(method placement.Method) placement.Method {
+	return func(c *placement.Case) ([]int, error) {
+		hosts, err := method(c)
+		if err == nil && r.MaxDelayMS != nil && c.Delay(&c.Request, hosts) > *r.MaxDelayMS*(1+1e-12) {
+			return nil, fmt.Errorf("the best placement that was found takes %.6g ms, over its max_delay_ms", c.Delay(&c.Request, hosts))
+		}
+		return hosts, err
+	}
+}
+
 // stay is for ever if the request gives no times.
 func (r *request) stay() placement.Stay {
 	if r.ArrivalS == nil {
@@ -67,7 +86,11 @@ func decodeRequests(file config.File) (entries []entry, lines []string, err erro
 			return fmt.Errorf("there are more than the limit of %d requests", maxRequests)
 		}
 		var e entry
-		if e.fault = message.DecodeKnown(text, &e.given); e.fault != nil {
+		e.fault = message.DecodeKnown(text, &e.given)
+		if key := unitless.FindSubmatch(text); key != nil && e.fault == nil {
+			e.fault = message.Errorf(string(key[1]), "has no unit: the keys are arrival_s, lifetime_s and max_delay_ms")
+		}
+		if e.fault != nil {
 			var named struct{ ID network.Name }
 			_ = json.Unmarshal(text, &named) // without an id, the answer has the request's place
 			e.given = request{ID: named.ID}
@@ -84,6 +107,8 @@ func decodeRequests(file config.File) (entries []entry, lines []string, err erro
 	})
 	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("%s has no requests", file.Name())
+	} else if err == nil && !slices.ContainsFunc(entries, sound) {
+		err = fmt.Errorf("no request can be read: %s: %w", lines[0], entries[0].fault)
 	}
 	return entries, lines, err
 }
@@ -118,6 +143,8 @@ func (s *site) resolve(given *request, find func(map[string]int, string) (int, e
 		return r, message.Errorf("egress", "is unknown: %v", err)
 	}
 	switch {
+	case len(given.ID.Text) > maxID:
+		return r, message.Errorf("id", "is longer than %d bytes", maxID)
 	case len(given.VNFs) == 0 || len(given.VNFs) > placement.MaxVNFs:
 		return r, message.Errorf("vnfs", "must have 1 to %d VNFs, not %d", placement.MaxVNFs, len(given.VNFs))
 	case given.ArrivalS != nil && given.LifetimeS == nil:
@@ -138,7 +165,7 @@ func (r *request) functions() (vnfs []placement.VNF) {
 
 // entry is the reverse of resolve.
 func (s *site) entry(id string, r *placement.Request) entry {
-	ends := s.names([]int{r.Ingress, r.Egress}, false)
+	ends := s.names([]int{r.Ingress, r.Egress}, false, false)
 	e := entry{given: request{ID: network.Name{Text: id}, Ingress: ends[0], Egress: ends[1], Mbps: r.Mbps}, Request: *r}
 	for _, v := range r.VNFs {
 		e.given.VNFs = append(e.given.VNFs, vnf(v))
@@ -151,9 +178,9 @@ func (s *site) answer(e *entry, hosts []int, err error) answer {
 	if err != nil {
 		return answer{ID: e.given.ID, Reason: err.Error()}
 	}
-	numbers := e.given.Ingress.Number
+	numbers, labels := e.given.Ingress.Number, e.given.Ingress.Text != s.Nodes[e.Ingress].ID || e.given.Egress.Text != s.Nodes[e.Egress].ID
 	return answer{
-		ID: e.given.ID, Hosts: s.names(hosts, numbers), Route: s.names(s.model.Route(&e.Request, hosts), numbers),
+		ID: e.given.ID, Hosts: s.names(hosts, numbers, labels), Route: s.names(s.model.Route(&e.Request, hosts), numbers, labels),
 		DelayMS: new(math.Round(s.model.Delay(&e.Request, hosts)*1e9) / 1e9),
 	}
 }

@@ -2,6 +2,8 @@ package placement
 
 import (
 	"context"
+	"maps"
+	"reflect"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -35,7 +37,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return answer{}, err
 		}
-		hosts, err := s.model.Case(&r, free).Place(method)
+		hosts, err := s.model.Case(&r, free).Place(given.inTime(method))
 		return s.answer(&entry{given: *given, Request: r}, hosts, err), nil
 	}
 	return append(
@@ -45,25 +47,41 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	), nil
 }
 
+// book returns the handler of one book. A client that retries a request gets the
+// same answer for as long as that holds its capacity, and does not take it twice.
 func (s *site) book(method placement.Method) serve.Handler[request, answer] {
-	book, nowS := s.model.NewBook(), 0.0
+	type booking struct {
+		given  request
+		answer answer
+		untilS float64
+	}
+	book, nowS, held := s.model.NewBook(), 0.0, map[string]booking{}
 	return func(_ context.Context, given *request) (answer, error) {
 		r, err := s.resolve(given, network.Find)
-		if err != nil {
-			return answer{}, err
-		}
 		stay := given.stay()
-		if stay.ArrivalS < nowS {
+		switch before, known := held[given.ID.Text]; {
+		case err != nil:
+			return answer{}, err
+		case known && reflect.DeepEqual(before.given, *given):
+			return before.answer, nil
+		case known && before.untilS > stay.ArrivalS:
+			return answer{}, message.Errorf("id", "is that of another request, which has not left")
+		case stay.ArrivalS < nowS:
 			return answer{}, message.Errorf("arrival_s", "must be at least %g, that of the last request", nowS)
 		}
 		nowS = stay.ArrivalS
 		c := book.Case(&r, stay)
+		if len(held) > 2*book.Held() {
+			maps.DeleteFunc(held, func(_ string, b booking) bool { return b.untilS <= nowS })
+		}
 		if book.Held() == maxHeld {
 			return answer{ID: given.ID, Reason: "the book holds as many requests as it can"}, nil
 		}
-		hosts, err := book.Admit(c, stay, method)
+		hosts, err := book.Admit(c, stay, given.inTime(method))
 		line := s.answer(&entry{given: *given, Request: r}, hosts, err)
-		line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS
+		if line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS; err == nil && given.ID.Text != "" {
+			held[given.ID.Text] = booking{*given, line, nowS + stay.LifetimeS}
+		}
 		return line, nil
 	}
 }
