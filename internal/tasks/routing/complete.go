@@ -42,6 +42,11 @@ func complete(name string, n *network.Network) (*topology, error) {
 			name, len(n.Nodes), len(n.Links), maxNodes, maxLinks, maxWork)
 	}
 	f := filler{Network: n, medians: map[string]float64{}, counts: map[string]int{}}
+	for _, link := range n.Links { // before the medians, which these rates count towards
+		if mbps, given := link.Attrs[network.Mbps]; given {
+			f.fill(link.Attrs, rateAttr, rateOf(mbps), "from mbps, at 1,500 bytes a packet")
+		}
+	}
 	for _, attr := range []string{loadAttr, queueAttr, rateAttr, snrAttr, network.Quality} {
 		var known []float64
 		for _, link := range n.Links {
@@ -56,6 +61,9 @@ func complete(name string, n *network.Network) (*topology, error) {
 	f.fillTravel()
 
 	t := &topology{Network: n, name: name, links: &routing.Network{Nodes: len(n.Nodes)}, index: n.Index(), notes: n.Notes}
+	for _, node := range n.Nodes {
+		t.names = append(t.names, node.ID)
+	}
 	for _, link := range n.Links {
 		l, err := f.link(link)
 		if err != nil {
@@ -67,6 +75,14 @@ func complete(name string, n *network.Network) (*topology, error) {
 		t.notes = append(t.notes, fmt.Sprintf("links %s: %d", what, f.counts[what]))
 	}
 	return t, nil
+}
+
+// rateOf returns a link's packets a second.
+func rateOf(mbps float64) float64 {
+	if mbps == 0 {
+		return 0
+	}
+	return min(max(mbps*1e6/packetBits, minRate), maxRate)
 }
 
 // fillTravel gives delays to a backbone on the map. A radio's links are too short for theirs to count.
@@ -94,17 +110,18 @@ func (f *filler) link(link network.Link) (routing.Link, error) {
 		}
 		quality = 1
 	}
-	if mbps, given := a[network.Mbps]; given {
-		f.fill(a, rateAttr, min(max(mbps*1e6/packetBits, minRate), maxRate), "from mbps, at 1,500 bytes a packet")
-	}
 	for attr, median := range f.medians {
 		if attr != snrAttr && attr != network.Quality {
 			f.fill(a, attr, median, "as the median of the others")
 		}
 	}
 	// Every link is offered the same traffic, and one that must send a packet again is slower.
-	f.fill(a, rateAttr, max(usualRate*quality, minRate), fmt.Sprintf("as %d times any quality", usualRate))
-	f.fill(a, loadAttr, min(usualLoad/quality, maxLoad), fmt.Sprintf("as %g over any quality", usualLoad))
+	rate, load := fmt.Sprint("as ", usualRate), fmt.Sprint("as ", usualLoad, " erlangs")
+	if quality < 1 {
+		rate, load = rate+" times their quality", load+" divided by their quality"
+	}
+	f.fill(a, rateAttr, max(usualRate*quality, minRate), rate)
+	f.fill(a, loadAttr, min(usualLoad/quality, maxLoad), load)
 	f.fill(a, queueAttr, usualQueue, fmt.Sprint("as ", usualQueue))
 
 	l.Load, l.Queue, l.PacketsPerS, l.SNRdB = a[loadAttr], int(min(a[queueAttr], maxQueue)), a[rateAttr], f.snr(link)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/policyfile"
@@ -69,7 +68,6 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if fit[1] = report.Exactly(p.Fit.HeldOut.DelayError); !p.Fit.HeldOut.Uniform {
 		fit[0] = report.Exactly(p.Fit.HeldOut.BlockingR2)
 	}
-	verdict := standing("The policy", scores[0], judge.Routable)
 	if s.own != nil {
 		routes, err := s.ownRoutes(ctx)
 		if err != nil {
@@ -78,35 +76,14 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		score := judge.Score(slices.Values(routes))
 		own := row(report.Own, score)
 		own.Settings = s.own.Name
-		table.Rows, verdict = append(table.Rows, own), verdict+" "+standing("Yours", score, judge.Routable)
+		table.Rows, scores = append(table.Rows, own), append(scores, score)
 	}
 	var defeats []string
 	if table.Details, defeats, err = s.simulate(ctx, p); err != nil {
 		return nil, err
 	}
-	if v := table.Verdict(report.Contest{Key: "blocking_to_optimum", Measure: "relative blocking", Except: []string{closedForm}}); v != "" {
-		verdict += " " + v
-	}
-	if defeats != nil {
-		verdict += " In the packet simulation, a baseline does better: " + strings.Join(defeats, ", ") + "."
-	}
-	table.Notes = append([]string{verdict}, s.notes(p)...)
+	table.Notes = append([]string{verdict(table, scores, judge.Routable, defeats)}, s.notes(p)...)
 	return table, nil
-}
-
-// standing says how a method does beside the exact optimum.
-func standing(who string, s routing.Score, routable int) string {
-	if routable == 0 && s.OverLimit == 0 {
-		return who + " has nothing to route: no pair has a route within the limits."
-	}
-	text := fmt.Sprintf("%s routes %d of the %d routable pairs, none over a limit", who, s.Routed, routable)
-	if s.OverLimit > 0 {
-		text = fmt.Sprintf("%s routes %d of the %d routable pairs, and BREAKS a limit on %d routes", who, s.Routed, routable, s.OverLimit)
-	}
-	if s.Optimum > 0 {
-		text += fmt.Sprintf(", with %.2f%% more blocking than the exact optimum", max(100*(s.Blocking/s.Optimum-1), 0))
-	}
-	return text + "."
 }
 
 func (s *Scenario) notes(p *policy) []string {

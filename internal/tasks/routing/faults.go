@@ -24,7 +24,7 @@ func (t *topology) faults(limits routing.Limits) (notes []string) {
 	}
 	if cut := slices.IndexFunc(islands, func(island int) bool { return island != largest }); cut >= 0 {
 		notes = append(notes, fmt.Sprintf("The links that may be used leave %d islands, and the largest cannot reach %d of the nodes (first: %.40q).",
-			len(sizes), len(islands)-sizes[largest], t.Nodes[cut].ID))
+			len(sizes), len(islands)-sizes[largest], t.names[cut]))
 	}
 	return notes
 }

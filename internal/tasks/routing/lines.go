@@ -25,9 +25,16 @@ func pairOf(source, target string) pair {
 	return pair{network.Name{Text: source}, network.Name{Text: target}}
 }
 
+// A pairLine asks for a pair's route.
+type pairLine struct {
+	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
+	pair
+}
+
 // A flowLine is a flow as users give it. What is printed for a flow is one too,
 // so routes can be handed back as the ones now in place.
 type flowLine struct {
+	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
 	PacketsPerS float64        `json:"packets_per_s" range:"0,1e12"`
 	Path        []network.Name `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
@@ -51,6 +58,11 @@ func (t *topology) ends(prefix string, p pair) (source, target int, err error) {
 	return source, target, nil
 }
 
+// usesLabel reports whether a pair that ends has found calls a node by anything but its id.
+func (t *topology) usesLabel(p pair, source, target int) bool {
+	return p.Source.Text != t.Nodes[source].ID || p.Target.Text != t.Nodes[target].ID
+}
+
 // walk returns the nodes of a path, which may not come to any twice.
 func walk(names []network.Name, index map[string]int) (path []int32, err error) {
 	seen := make(map[int]bool, len(names))
@@ -71,34 +83,62 @@ func joins(path []int32, source, target int) bool {
 	return len(path) > 1 && int(path[0]) == source && int(path[len(path)-1]) == target
 }
 
-// A flowSet has one flow for each pair, as a forwarding table has one entry.
-type flowSet struct {
-	flows  []routing.Flow
-	byPair map[[2]int]int
-	merged int
+// An asker is whom a route is for. Its zero value is a pair that has no id.
+type asker struct {
+	id          network.Name
+	isFlow      bool
+	packetsPerS float64
+	repeats     bool // an earlier one has the same route
 }
+
+// A flowSet has one flow for each pair, as a forwarding table has one entry. Each
+// line with an id keeps its own share of that, and a pair's other lines have one between them.
+type flowSet struct {
+	flows   []routing.Flow
+	shares  []share
+	byLabel bool
+
+	byPair  map[[2]int]int // into flows
+	unnamed map[int]int    // from a flow to its share without an id
+	merged  int
+}
+
+type share struct {
+	asker
+	flow int
+}
+
+func newFlowSet() *flowSet { return &flowSet{byPair: map[[2]int]int{}, unnamed: map[int]int{}} }
 
 func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 	source, target, err := t.ends(prefix, line.pair)
 	if err != nil {
 		return err
 	}
-	if i, seen := s.byPair[[2]int{source, target}]; seen {
-		s.flows[i].PacketsPerS += line.PacketsPerS
+	s.byLabel = s.byLabel || t.usesLabel(line.pair, source, target)
+	f, seen := s.byPair[[2]int{source, target}]
+	switch {
+	case seen:
 		s.merged++
-		return nil
-	}
-	if len(s.flows) == maxFlows {
+	case len(s.flows) == maxFlows:
 		return message.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
+	default:
+		f = len(s.flows)
+		s.byPair[[2]int{source, target}], s.flows = f, append(s.flows, routing.Flow{Source: source, Target: target})
 	}
-	flow := routing.Flow{Source: source, Target: target, PacketsPerS: line.PacketsPerS}
-	if path, _ := walk(line.Path, t.index); joins(path, source, target) { // or it was for a network that has since changed
+	flow := &s.flows[f]
+	flow.PacketsPerS += line.PacketsPerS
+	if path, _ := walk(line.Path, t.index); flow.Path == nil && joins(path, source, target) { // or it was for a network that has since changed
 		flow.Path = path
 	}
-	if s.byPair == nil {
-		s.byPair = map[[2]int]int{}
+	if line.ID.Text == "" {
+		if i, seen := s.unnamed[f]; seen {
+			s.shares[i].packetsPerS += line.PacketsPerS
+			return nil
+		}
+		s.unnamed[f] = len(s.shares)
 	}
-	s.byPair[[2]int{source, target}], s.flows = len(s.flows), append(s.flows, flow)
+	s.shares = append(s.shares, share{asker{line.ID, true, line.PacketsPerS, seen}, f})
 	return nil
 }
 
@@ -106,11 +146,11 @@ func (s *flowSet) notes() []string {
 	if s.merged == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Flows that were added to an earlier one between the same nodes: %d.", s.merged)}
+	return []string{fmt.Sprintf("Flows that share the route of an earlier one between the same nodes: %d.", s.merged)}
 }
 
 func readFlows(file config.File, t *topology) (*flowSet, error) {
-	s := new(flowSet)
+	s := newFlowSet()
 	err := input.NewValues(file.Name(), file.Text).Each(func(text []byte) error {
 		var line flowLine
 		if err := message.DecodeKnown(text, &line); err != nil {
@@ -128,8 +168,8 @@ func readFlows(file config.File, t *topology) (*flowSet, error) {
 type printer struct{ names [][]byte }
 
 func newPrinter(t *topology) (p printer) {
-	for _, node := range t.Nodes {
-		name, _ := json.Marshal(node.ID) // which a string cannot fail
+	for _, node := range t.names {
+		name, _ := json.Marshal(node) // which a string cannot fail
 		p.names = append(p.names, name)
 	}
 	return p
@@ -140,18 +180,28 @@ func appendNumber(text []byte, key string, x float64) []byte {
 }
 
 func (p printer) appendPair(text []byte, source, target int) []byte {
-	text = append(append(text, `{"source":`...), p.names[source]...)
+	text = append(append(text, `"source":`...), p.names[source]...)
 	return append(append(text, `,"target":`...), p.names[target]...)
 }
 
-// appendRoute appends an object. One for a flow, or for a refusal, starts by saying whose it is.
-func (p printer) appendRoute(text []byte, r *routing.Route, flow *routing.Flow) []byte {
-	switch {
-	case flow != nil:
-		text = append(appendNumber(p.appendPair(text, r.Source, r.Target), `,"packets_per_s":`, flow.PacketsPerS), ',')
-	case r.Refusal != "":
-		text = append(p.appendPair(text, r.Source, r.Target), ',')
-	default:
+// appendAsker opens an object with the fields that say whose it is.
+func (p printer) appendAsker(text []byte, source, target int, a asker) []byte {
+	text = append(text, '{')
+	if a.id.Text != "" {
+		id, _ := json.Marshal(a.id) // which a Name cannot fail
+		text = append(append(append(text, `"id":`...), id...), ',')
+	}
+	if text = p.appendPair(text, source, target); a.isFlow {
+		text = appendNumber(text, `,"packets_per_s":`, a.packetsPerS)
+	}
+	return text
+}
+
+// appendRoute appends an object. One for a flow, an id or a refusal starts by saying whose it is.
+func (p printer) appendRoute(text []byte, r *routing.Route, a asker) []byte {
+	if a.isFlow || a.id.Text != "" || r.Refusal != "" {
+		text = append(p.appendAsker(text, r.Source, r.Target, a), ',')
+	} else {
 		text = append(text, '{')
 	}
 	if r.Refusal != "" {
@@ -180,7 +230,7 @@ func (p printer) tables(routes iter.Seq[*routing.Route]) iter.Seq[[]byte] {
 				if i > 0 {
 					text = append(text, ',')
 				}
-				text = append(append(append(p.appendPair(text, int(e[0]), int(e[1])), `,"next":`...), p.names[e[2]]...), '}')
+				text = append(append(append(p.appendPair(append(text, '{'), int(e[0]), int(e[1])), `,"next":`...), p.names[e[2]]...), '}')
 			}
 			if !yield(append(text, "]}"...)) {
 				return

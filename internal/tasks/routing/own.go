@@ -23,7 +23,7 @@ func (s *Scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err 
 	if s.own.IsFile() {
 		return s.readAnswers()
 	}
-	err = s.consult(ctx, t.ids(), func(ctx context.Context, steer routing.Steer) error {
+	err = s.consult(ctx, t.names, func(ctx context.Context, steer routing.Steer) error {
 		for source := range t.Nodes {
 			var flows []routing.Flow
 			for target := range t.Nodes {

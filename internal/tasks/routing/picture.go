@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/linkfit"
@@ -32,6 +33,11 @@ func (s *Scenario) routeMap() *report.Network {
 	t := s.topology
 	picture := report.NetworkOf(t.Network)
 	picture.Links, picture.LinkLoad = nil, "load"
+	for i, node := range t.Nodes {
+		if node.Label == strconv.Itoa(i) { // a mere count, as preferLabels leaves
+			picture.Nodes[i].Name = node.ID
+		}
+	}
 	for _, l := range t.links.Links {
 		if s.limits().Allow(l) {
 			picture.Links = append(picture.Links, report.Link{Source: l.A, Target: l.B, Load: min(l.Load, 1)})

@@ -75,24 +75,25 @@ func (d *desk) covered() error {
 	return d.topology.coveredBy(d.Fit, d.limits)
 }
 
-// An answer is some routes, each with its flow if it has one, and what to say of them.
+// An answer is some routes, each with its asker, and what to say of them.
 type answer struct {
-	routes iter.Seq2[*routing.Route, *routing.Flow]
-	things string
-	notes  []string
+	routes  iter.Seq2[*routing.Route, asker]
+	byLabel bool // the question named nodes so
+	things  string
+	notes   []string
 }
 
 func forPairs(routes iter.Seq[*routing.Route]) answer {
-	return answer{things: "Pairs", routes: func(yield func(*routing.Route, *routing.Flow) bool) {
-		routes(func(r *routing.Route) bool { return yield(r, nil) })
+	return answer{things: "Pairs", routes: func(yield func(*routing.Route, asker) bool) {
+		routes(func(r *routing.Route) bool { return yield(r, asker{}) })
 	}}
 }
 
 func (d *desk) routeFlows(ctx context.Context, s *flowSet) (answer, error) {
 	assigned, err := (&routing.Controller{Method: d.method, Limits: d.limits}).Route(ctx, d.topology.links, s.flows)
-	a := answer{things: "Flows", notes: s.notes(), routes: func(yield func(*routing.Route, *routing.Flow) bool) {
-		for f := range s.flows {
-			if !yield(&assigned.Routes[f], &s.flows[f]) {
+	a := answer{things: "Flows", byLabel: s.byLabel, notes: s.notes(), routes: func(yield func(*routing.Route, asker) bool) {
+		for _, share := range s.shares {
+			if !yield(&assigned.Routes[share.flow], share.asker) {
 				return
 			}
 		}
@@ -111,12 +112,13 @@ type view struct {
 
 // write gives out an answer's objects, in memory that is used again, and returns all that there is to say of it.
 func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
-	counts, p := tally{}, newPrinter(d.topology)
-	var flow *routing.Flow
+	t := d.topology.named(a.byLabel)
+	counts, p := tally{}, newPrinter(t)
+	var whose asker
 	routes := func(yield func(*routing.Route) bool) {
-		for r, f := range a.routes {
-			if counts.add(r); v.keeps(r) {
-				if flow = f; !yield(r) {
+		for r, next := range a.routes {
+			if counts.add(r); v.keeps(r) && (!v.tables || !next.repeats) {
+				if whose = next; !yield(r) {
 					return
 				}
 			}
@@ -129,11 +131,11 @@ func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 	} else {
 		var text []byte
 		for r := range routes {
-			text = p.appendRoute(text[:0], r, flow)
+			text = p.appendRoute(text[:0], r, whose)
 			object(text)
 		}
 	}
-	return slices.Concat(a.notes, d.topology.faults(d.limits), counts.notes(d.topology, a.things, d.limits))
+	return slices.Concat(a.notes, t.faults(d.limits), counts.notes(t, a.things, d.limits))
 }
 
 // route is the command "policy route".

@@ -38,11 +38,12 @@ type trainer struct {
 	Preset   string `default:"default" enum:"default,paper" help:"paper is our reimplementation of the paper's method: a plain polynomial of degree 5, and one Q-value a neighbour."`
 	Shards   int    `default:"32" help:"Tickets in a round, which is the most actors that can be used. It changes no result."`
 
-	Samples     config.File `placeholder:"FILE" group:"The fit" help:"Measurements to fit instead of simulating: a table of load, queue, blocking, delay_ms, packets_per_s and optionally packets."`
-	Decimal     string      `placeholder:"point|comma" group:"The fit" help:"Decimal mark in samples such as 1,234."`
-	Simulations int         `default:"1020" group:"The fit" help:"Simulations of one link, a fifth of which are held out."`
-	Packets     int         `default:"1000000" group:"The fit" help:"Packets in each."`
-	Margin      float64     `default:"0.002" group:"The fit" help:"Share by which a link's delay is taken to be longer, beyond five standard errors of the fit."`
+	Samples config.File `placeholder:"FILE" group:"Your own measurements" help:"Measurements to fit instead of simulating: a table of load, queue, blocking, delay_ms, packets_per_s and optionally packets."`
+	Decimal string      `placeholder:"point|comma" group:"Your own measurements" help:"Decimal mark in samples such as 1,234."`
+
+	Simulations int     `default:"1020" group:"The fit" help:"Simulations of one link, a fifth of which are held out."`
+	Packets     int     `default:"1000000" group:"The fit" help:"Packets in each."`
+	Margin      float64 `default:"0.002" group:"The fit" help:"Share by which a link's delay is taken to be longer, beyond five standard errors of the fit."`
 
 	survey   routing.Survey
 	measured []routing.Sample

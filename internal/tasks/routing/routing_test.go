@@ -26,8 +26,8 @@ func stored(t *testing.T) *commandtest.Shell {
 	return sh
 }
 
-func absolute(t testing.TB, path string) string {
-	path, err := filepath.Abs(path)
+func case50Path(t testing.TB) string {
+	path, err := filepath.Abs(case50)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 }
 
 func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
-	sh, network := stored(t), absolute(t, case50)
+	sh, network := stored(t), case50Path(t)
 	routes := sh.Start("policy route run/policy.safetensors --max-delay 10ms --network " + network).Output()
 	sh.Write("routes.jsonl", routes)
 	table := sh.Start("policy eval run --json --trials 0 --max-delay 10ms --answers routes.jsonl --network " + network).Results()
@@ -130,7 +130,7 @@ func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
 
 func TestTablesWalkThePrintedPaths(t *testing.T) {
 	sh := stored(t)
-	for _, flags := range []string{"", "--flows run/scenario/flows.jsonl", "--method fewest-hops", "--max-delay 10ms --network " + absolute(t, case50)} {
+	for _, flags := range []string{"", "--flows run/scenario/flows.jsonl", "--method fewest-hops", "--max-delay 10ms --network " + case50Path(t)} {
 		type table struct {
 			Node    string
 			Entries []struct{ Source, Target, Next string }
@@ -218,6 +218,9 @@ func TestBadInputIsRefusedInOneLine(t *testing.T) {
 		{"learner routing --network f", link(`"quality": 80`), "quality of 80"},
 		{"learner routing --network f", link(`"load": 1e9`), "past the limit"},
 		{"learner routing --network f --preset paper", link(`"queue": 1000`), "has seen only 5 to 256"},
+		{"learner routing --network f", link(`"snr": 10`), `"snr" and no "snr_db"`},
+		{"policy route run --network f", link(`"latency": 10`), `"latency" and no "delay_ms"`},
+		{"policy eval run --network f", link(`"bandwidth": 10`), `"bandwidth" and no "mbps"`},
 		{"learner routing --max-delay 0s", "", "--max-delay must be above"},
 		{"learner routing --samples f", header + good, "and the fit has seen"},
 		{"learner routing --samples f", header + good[:180], "has 10 whole samples"},
@@ -240,7 +243,7 @@ func TestBadInputIsRefusedInOneLine(t *testing.T) {
 }
 
 func TestPaperPresetKeepsToTheLimits(t *testing.T) {
-	got := commandtest.New(t).Start("learner routing --json --preset paper --packets 20000 --trials 0 --max-delay 10ms --network " + absolute(t, case50)).Results()
+	got := commandtest.New(t).Start("learner routing --json --preset paper --packets 20000 --trials 0 --max-delay 10ms --network " + case50Path(t)).Results()
 	if got.Figure(t, "paper", "over_limit") != 0 || got.Figure(t, "paper", "blocking") > got.Figure(t, "least-delay", "blocking") {
 		t.Errorf("got %+v", got)
 	}

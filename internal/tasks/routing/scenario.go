@@ -32,11 +32,11 @@ type Scenario struct {
 	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
 	MaxDelay time.Duration `default:"20ms" help:"Longest mean delay of a route."`
-	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" help:"Flows to send through the network, a line of JSON each. Default: up to 50 light ones."`
+	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each. Default: up to 50 light ones."`
 	Trials   Trials        `embed:"" group:"The packet simulation"`
 
 	topology *topology
-	flows    []routing.Flow
+	traffic  *flowSet
 	seed     uint64
 	own      *rival.Rival // or nil
 
@@ -67,14 +67,15 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	given := new(flowSet)
 	if s.Flows.Path == "" {
-		given.flows = s.lightFlows()
-	} else if given, err = readFlows(s.Flows, s.topology); err != nil {
+		s.traffic = &flowSet{flows: s.lightFlows()}
+		for f, flow := range s.traffic.flows {
+			s.traffic.shares = append(s.traffic.shares, share{asker{isFlow: true, packetsPerS: flow.PacketsPerS}, f})
+		}
+	} else if s.traffic, err = readFlows(s.Flows, s.topology); err != nil {
 		return err
 	}
-	s.flows = given.flows
-	s.topology.tell(log, given.notes()...)
+	s.topology.tell(log, s.traffic.notes()...)
 	return nil
 }
 
@@ -105,9 +106,10 @@ func (s *Scenario) keep(folder *runfolder.Folder) error {
 		return err
 	}
 	var lines []byte
-	p := newPrinter(s.topology)
-	for _, flow := range s.flows {
-		lines = append(appendNumber(p.appendPair(lines, flow.Source, flow.Target), `,"packets_per_s":`, flow.PacketsPerS), "}\n"...)
+	p := newPrinter(s.topology.named(s.traffic.byLabel))
+	for _, share := range s.traffic.shares {
+		flow := s.traffic.flows[share.flow]
+		lines = append(p.appendAsker(lines, flow.Source, flow.Target, share.asker), "}\n"...)
 	}
 	return cmp.Or(folder.Write(networkFile, text.Bytes()), folder.Write(flowsFile, lines))
 }

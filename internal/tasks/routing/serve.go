@@ -28,7 +28,7 @@ type server struct {
 // A request changes what it names, for itself alone.
 type request struct {
 	Network    json.RawMessage `json:"network,omitzero" help:"A network in any of the JSON formats. Default: the server's."`
-	Pairs      []pair          `json:"pairs,omitzero" help:"Pairs to route, which add no load. Default: all."`
+	Pairs      []pairLine      `json:"pairs,omitzero" help:"Pairs to route, which add no load. Default: all."`
 	Flows      []flowLine      `json:"flows,omitzero" help:"Flows to route instead, with the load that they add."`
 	MinSNRdB   *float64        `json:"min_snr_db,omitzero" range:"-100,200"`
 	MaxDelayMS *float64        `json:"max_delay_ms,omitzero" range:"1e-6,3.6e6"`
@@ -44,7 +44,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if s.desk, err = s.open(run, file); err != nil {
 		return nil, err
 	}
-	d, example := &s.desk, request{Pairs: []pair{pairOf("a", "b")}}
+	d, example := &s.desk, request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
 	if t := d.topology; t == nil {
 		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, d.Fit.Range.LeastLoad, d.Fit.Range.MostQueue)
 		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
@@ -52,7 +52,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if s.plan, err = d.plan(context.Background(), d.method, t.links, d.limits); err != nil {
 			return nil, err
 		}
-		example.Pairs[0] = pairOf(t.Nodes[0].ID, t.Nodes[1].ID)
+		example.Pairs[0].pair = pairOf(t.Nodes[0].ID, t.Nodes[1].ID)
 		t.tell(log, t.faults(d.limits)...)
 	}
 	handler := func(tables bool) serve.Handler[request, reply] {
@@ -106,7 +106,7 @@ func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan
 	case r.Flows != nil && r.Pairs != nil:
 		return answer{}, message.Errorf("flows", `cannot be given with "pairs"`)
 	case r.Flows != nil:
-		flows := new(flowSet)
+		flows := newFlowSet()
 		for i := range r.Flows {
 			if err := flows.add(t, fmt.Sprintf("flows[%d].", i), &r.Flows[i]); err != nil {
 				return answer{}, err
@@ -124,13 +124,26 @@ func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan
 	if r.Pairs == nil {
 		return forPairs(plan.Routes()), nil
 	}
-	var routes []*routing.Route
-	for i, p := range r.Pairs {
-		source, target, err := d.topology.ends(fmt.Sprintf("pairs[%d].", i), p)
+	return d.topology.answerPairs(r.Pairs, plan)
+}
+
+func (t *topology) answerPairs(pairs []pairLine, plan *routing.Plan) (answer, error) {
+	a, seen := answer{things: "Pairs"}, map[[2]int]bool{}
+	routes, askers := make([]routing.Route, len(pairs)), make([]asker, len(pairs))
+	for i, p := range pairs {
+		source, target, err := t.ends(fmt.Sprintf("pairs[%d].", i), p.pair)
 		if err != nil {
-			return answer{}, err
+			return a, err
 		}
-		routes = append(routes, new(plan.Route(source, target)))
+		routes[i], askers[i] = plan.Route(source, target), asker{id: p.ID, repeats: seen[[2]int{source, target}]}
+		seen[[2]int{source, target}], a.byLabel = true, a.byLabel || t.usesLabel(p.pair, source, target)
 	}
-	return forPairs(slices.Values(routes)), nil
+	a.routes = func(yield func(*routing.Route, asker) bool) {
+		for i := range routes {
+			if !yield(&routes[i], askers[i]) {
+				return
+			}
+		}
+	}
+	return a, nil
 }

@@ -3,6 +3,7 @@ package routing
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
@@ -26,6 +27,7 @@ type topology struct {
 	name  string
 	links *routing.Network // in the same order
 	index map[string]int
+	names []string // what answers call the nodes
 	notes []string // what was read, filled in or left out
 }
 
@@ -34,7 +36,54 @@ func readTopology(name string, text []byte) (*topology, error) {
 	if err != nil {
 		return nil, err
 	}
+	read := []string{snrAttr, travelAttr, loadAttr, queueAttr, rateAttr}
+	if slices.ContainsFunc(n.Links, func(l network.Link) bool { _, given := l.Attrs[rateAttr]; return !given }) {
+		read = append(read, network.Mbps)
+	}
+	if err := n.Misnamed(read...); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	preferLabels(n)
 	return complete(name, n)
+}
+
+// preferLabels swaps the ids and labels of a GML file whose ids only count its nodes. NetworkX
+// makes up such ids when it writes, and goes by the labels when it reads. A swap lasts into
+// the run folder's copy, and either name still finds a node.
+func preferLabels(n *network.Network) {
+	if n.Format != network.GML {
+		return
+	}
+	index := n.Index()
+	for i, node := range n.Nodes {
+		if node.ID != strconv.Itoa(i) || !hasOwnLabel(n, index, i) {
+			return
+		}
+	}
+	for i, node := range n.Nodes {
+		n.Nodes[i].ID, n.Nodes[i].Label = node.Label, node.ID
+	}
+}
+
+func hasOwnLabel(n *network.Network, index map[string]int, node int) bool {
+	found, known := index[n.Nodes[node].Label]
+	return known && found == node
+}
+
+// named returns the topology with its nodes called by their ids, or else by
+// the labels that tell them apart. No two get the same name either way.
+func (t *topology) named(byLabel bool) *topology {
+	if !byLabel {
+		return t
+	}
+	labelled := *t
+	labelled.names = slices.Clone(t.names)
+	for i, node := range t.Nodes {
+		if hasOwnLabel(t.Network, t.index, i) {
+			labelled.names[i] = node.Label
+		}
+	}
+	return &labelled
 }
 
 // generate returns radios on a square, whose links have loads.
@@ -54,15 +103,8 @@ func generate(nodes int, seed uint64) (*topology, error) {
 
 func radioID(i int) string { return "n" + strconv.Itoa(i) }
 
-func (t *topology) ids() (ids []string) {
-	for _, node := range t.Nodes {
-		ids = append(ids, node.ID)
-	}
-	return ids
-}
-
 func (t *topology) linkName(l routing.Link) string {
-	return fmt.Sprintf("%.40q to %.40q", t.Nodes[l.A].ID, t.Nodes[l.B].ID)
+	return fmt.Sprintf("%.40q to %.40q", t.names[l.A], t.names[l.B])
 }
 
 // coveredBy returns an error for the first link that a route might use and a fit cannot speak for.

@@ -51,7 +51,7 @@ func (s *Scenario) steer(m routing.Method) routing.Steer {
 func (s *Scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method) routing.Steer {
 	steers := map[routing.Method]routing.Steer{}
 	for _, m := range p.methods() {
-		paths := sync.OnceValues(func() ([][]int32, error) { return s.steer(m)(ctx, s.topology.links, s.flows) })
+		paths := sync.OnceValues(func() ([][]int32, error) { return s.steer(m)(ctx, s.topology.links, s.traffic.flows) })
 		steers[m] = func(context.Context, *routing.Network, []routing.Flow) ([][]int32, error) { return paths() }
 	}
 	return func(m routing.Method) routing.Steer { return steers[m] }
@@ -59,7 +59,7 @@ func (s *Scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method
 
 func (s *Scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 	var sent, own float64
-	for _, flow := range s.flows {
+	for _, flow := range s.traffic.flows {
 		sent += flow.PacketsPerS
 	}
 	for _, l := range s.topology.links.Links {
@@ -68,9 +68,9 @@ func (s *Scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 		}
 	}
 	if sent > 0 {
-		arenas = append(arenas, arena{"network", s.topology.ids(), func(_ context.Context, i int) (*routing.Trial, error) {
+		arenas = append(arenas, arena{"network", s.topology.names, func(_ context.Context, i int) (*routing.Trial, error) {
 			seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
-			return &routing.Trial{Network: s.topology.links, Flows: s.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
+			return &routing.Trial{Network: s.topology.links, Flows: s.traffic.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
 		}, s.steerOnce(ctx, p)})
 	}
 	if p.Fit.Covers(0, routing.LeastQueue) != nil || p.Fit.Covers(0, routing.MostQueue) != nil {
@@ -107,7 +107,7 @@ var trialContests = []report.Contest{
 }
 
 // simulate returns the table of the packet simulation, or nil if there is none, and
-// the baselines that beat the policy in it.
+// a sentence for each kind of trial in which a baseline beats the policy.
 func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
 	if s.Trials.Trials == 0 {
 		return nil, nil, nil
@@ -138,11 +138,9 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 		verdicts := []string{a.name + ":"}
 		for _, c := range trialContests {
 			verdicts = append(verdicts, block.Verdict(c))
-			for m, name := range names {
-				if (name == leastDelay || name == fewestHops) && block.Figure(m, c.Key) < block.Figure(0, c.Key) {
-					defeats = append(defeats, fmt.Sprintf("%s in %s (%s)", name, c.Measure, a.name))
-				}
-			}
+		}
+		if text := defeat(&block); text != "" {
+			defeats = append(defeats, fmt.Sprintf("In the %s trials, %s.", a.name, text))
 		}
 		table.Notes = append(table.Notes, strings.Join(verdicts, " "))
 	}
@@ -151,7 +149,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 	}
 	table.Notes = append(table.Notes,
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
-			len(s.flows), s.Trials.Radios, s.Trials.TopSpeed),
+			len(s.traffic.flows), s.Trials.Radios, s.Trials.TopSpeed),
 		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay: only lost or late holds all to the limit.",
 		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit, and is not ranked.",
 		"",

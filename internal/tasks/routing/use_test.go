@@ -58,6 +58,9 @@ func TestMissingAttributesAreFilledIn(t *testing.T) {
 		`"target": "c", "type": "wifi"}`:                                                      {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 4000, SNRdB: math.Inf(-1)},
 		`"target": "c", "packets_per_s": 0, "snr_db": 9}`:                                     {B: 2, Load: 0.5, Queue: 32, SNRdB: 9, Dead: true},
 		`"target": "c"}, {"source": "b", "target": "c", "load": 0, "queue": 7, "snr_db": 30}`: {B: 2, Queue: 7, PacketsPerS: 4000, SNRdB: math.Inf(-1)},
+		`"target": "c"}, {"source": "b", "target": "c", "mbps": 12}`:                          {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 1000, SNRdB: 90},
+		`"target": "c"}, {"source": "b", "target": "c", "mbps": 0}`:                           {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 4000, SNRdB: 90},
+		`"target": "c", "bandwidth": 20, "packets_per_s": 7}`:                                 {B: 2, Load: 0.5, Queue: 32, PacketsPerS: 7, SNRdB: 90},
 	} {
 		text := nodes + edges + "]}"
 		for range 2 { // as given, and as the run folder keeps it
