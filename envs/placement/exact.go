@@ -36,7 +36,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	case c.Proven:
 		return nil, errNoRoom
 	}
-	return nil, ErrNotFound
+	return UsualTabu.run(c, Steps(effort/5000)()) // which is better than branching at finding any placement
 }
 
 // blame says why not even the relaxed problem has an answer. It is the links' fault

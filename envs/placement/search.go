@@ -130,14 +130,28 @@ func (s *search) consider(a, b *span, ms float64) {
 	}
 }
 
-// Polish makes the best move that fits, until none shortens a placement's delay.
-func (c *Case) Polish(hosts []int) []int {
+// descend makes the best move that fits, until none shortens a placement's delay.
+func (c *Case) descend(hosts []int) *search {
 	const forbidding = 1e100
 	s := c.search(hosts)
 	s.price = Excess{forbidding, forbidding}
 	for s.step(s.delayMS * (1 - 1e-9)) {
 	}
-	return s.hosts
+	return s
+}
+
+// Polish is a short local search from placements that fit. Each descends, and the
+// best then takes some steps of tabu search, which can leave a local optimum.
+func (c *Case) Polish(starts ...[]int) []int {
+	const steps = 128
+	best := c.descend(starts[0])
+	for _, hosts := range starts[1:] {
+		if s := c.descend(hosts); s.delayMS < best.delayMS {
+			best = s
+		}
+	}
+	hosts, _ := UsualTabu.from(c, best.hosts, Steps(steps)()) // at worst its start
+	return c.descend(hosts).hosts
 }
 
 // Polished returns a method that polishes another's answers.

@@ -59,11 +59,15 @@ func Steps(steps int) func() func(int) bool {
 	return func() func(int) bool { return func(step int) bool { return step < steps } }
 }
 
-func (t Tabu) run(c *Case, more func(step int) bool) (best []int, err error) {
+func (t Tabu) run(c *Case, more func(step int) bool) ([]int, error) {
 	start, err := NearestFit(c)
 	if err != nil {
 		start = slices.Repeat(c.nearby()[:1], len(c.VNFs))
 	}
+	return t.from(c, start, more)
+}
+
+func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, err error) {
 	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
 	var step, improved int
 	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }

@@ -104,14 +104,14 @@ func (p *Policy) Method(d Decoding) placement.Method {
 		case len(answers) == 0:
 			return nil, placement.ErrNotFound
 		}
-		best := answers[0]
-		for i := 0; d.Polish && i < min(polished, len(answers)); i++ {
-			hosts := c.Polish(answers[i].hosts)
-			if ms := c.Delay(&c.Request, hosts); ms < best.delayMS {
-				best = answer{hosts, ms}
-			}
+		if !d.Polish {
+			return answers[0].hosts, nil
 		}
-		return best.hosts, nil
+		var starts [][]int
+		for _, a := range answers[:min(polished, len(answers))] {
+			starts = append(starts, a.hosts)
+		}
+		return c.Polish(starts...), nil
 	}
 }
 

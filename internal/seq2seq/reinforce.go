@@ -13,9 +13,11 @@ import (
 )
 
 const (
-	maxMultiplier = 10
-	tolerance     = 0.02 // the mean excess, beyond a request's best try, at which a multiplier rests
-	maxNorm       = 1
+	// An answer is the best of many drafts, so not all need fit. Multipliers that forced
+	// them to would drown the differences in delay.
+	tolerance = 0.1 // the mean avoidable excess at which a multiplier rests
+	maxRise   = 2   // the most that it grows to, as a multiple of its start
+	maxNorm   = 1
 )
 
 // Params are what a ticket needs of the training so far.
@@ -44,7 +46,7 @@ type Tally struct {
 	Tries, Steps, Fitted  float64
 	DelayMS               float64 // of those that fitted
 	Entropy, BaselineLoss float64
-	Avoidable             placement.Excess // beyond that of the request's best try
+	Avoidable             placement.Excess // on requests of which some try fitted
 }
 
 func (t *Tally) figures() []*float64 {
@@ -105,21 +107,20 @@ func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, 
 	baseline := m.baseline.Forward(scratch, w, summary)
 	m.decode(scratch, w, &s.pass, &s.drafts, slices.Repeat([]float32{1}, tries), rng)
 
-	costs, least := scratch.Vector(tries), s.drafts.Score(0).Excess
+	costs, fitted, n := scratch.Vector(tries), g.Fitted, float64(tries)
 	var total float32
+	var excess placement.Excess
 	for i := range costs {
 		score := s.drafts.Score(i)
 		costs[i] = float32(score.Stretch + float64(multipliers.CPU*score.Excess.CPU) + float64(multipliers.Mbps*score.Excess.Mbps))
-		total += costs[i]
+		total, excess = total+costs[i], placement.Excess{CPU: excess.CPU + score.Excess.CPU, Mbps: excess.Mbps + score.Excess.Mbps}
 		if score.Excess == (placement.Excess{}) {
 			g.Fitted, g.DelayMS = g.Fitted+1, g.DelayMS+score.DelayMS
 		}
-		g.Avoidable.CPU, least.CPU = g.Avoidable.CPU+score.Excess.CPU, min(least.CPU, score.Excess.CPU)
-		g.Avoidable.Mbps, least.Mbps = g.Avoidable.Mbps+score.Excess.Mbps, min(least.Mbps, score.Excess.Mbps)
 	}
-	n := float64(tries)
-	g.Avoidable.CPU -= float64(n * least.CPU)
-	g.Avoidable.Mbps -= float64(n * least.Mbps)
+	if g.Fitted > fitted { // otherwise the request may have no placement, and no multiplier would help
+		g.Avoidable = placement.Excess{CPU: g.Avoidable.CPU + excess.CPU, Mbps: g.Avoidable.Mbps + excess.Mbps}
+	}
 	g.Tries, g.Steps = g.Tries+n, g.Steps+float64(n*float64(len(c.VNFs)))
 
 	predicted, miss := baseline.Output().Data[0], scratch.Matrix(1, 1)
@@ -181,7 +182,7 @@ func (t *Trainer) Update(round int, gradients []*Gradient) (all Tally, err error
 	}
 	t.Steps += int(all.Steps)
 	ascend := func(multiplier, excess float64) float64 {
-		return min(max(multiplier+float64(s.PenaltyStep*(excess/max(all.Tries, 1)-tolerance)), s.Penalty), maxMultiplier)
+		return min(max(multiplier+float64(s.PenaltyStep*(excess/max(all.Tries, 1)-tolerance)), s.Penalty), maxRise*s.Penalty)
 	}
 	t.Multipliers = placement.Excess{CPU: ascend(t.Multipliers.CPU, all.Avoidable.CPU), Mbps: ascend(t.Multipliers.Mbps, all.Avoidable.Mbps)}
 	return all, nil

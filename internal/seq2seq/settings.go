@@ -28,7 +28,7 @@ func (s *Settings) Check() error {
 		check.Between("--batch", s.Batch, 1, 1<<16), check.Between("--shards", s.Shards, 1, min(s.Batch, 1024)),
 		check.Between("--tries", s.Tries, 1, 256), check.Between("--hidden", s.Hidden, 1, maxHidden),
 		check.Above("--learning-rate", s.LearningRate, 0, 1), check.Between("--entropy", s.Entropy, 0, 10), check.Between("--busy", s.Busy, 0, 1),
-		check.Between("--penalty", s.Penalty, 0, maxMultiplier), check.Between("--penalty-step", s.PenaltyStep, 0, 10),
+		check.Between("--penalty", s.Penalty, 0, 100), check.Between("--penalty-step", s.PenaltyStep, 0, 10),
 	)
 }
 

@@ -60,7 +60,7 @@ func (e *evaluator) onlineVerdict() string {
 			}
 		}
 		if loads != nil {
-			wins = append(wins, fmt.Sprintf("%s accepts more than the policy at a load of %s.", method, strings.Join(loads, " and ")))
+			wins = append(wins, fmt.Sprintf("%s accepts more than the policy at a load of %s.", method, strings.Join(loads, ", ")))
 		}
 	}
 	return cmp.Or(strings.Join(wins, " "), "No baseline accepts more than the policy.")
