@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/envstest"
+	"github.com/troupe/troupe/internal/blame"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/command"
@@ -55,7 +56,8 @@ func (t Task[S, A]) assemble() (task.Task, error) {
 }
 
 // prepare makes some settings a simulator.
-func prepare[A envs.Action](settings any) (envs.SimulatorOf[A], error) {
+func prepare[A envs.Action](settings any) (_ envs.SimulatorOf[A], err error) {
+	defer blame.Recover(&err)
 	if p, ok := settings.(interface{ Prepare() error }); ok {
 		if err := p.Prepare(); err != nil {
 			return nil, err
@@ -110,7 +112,8 @@ const checkedSteps = 400
 
 // Help gives the task's examples.
 func (t *trainer[S, A]) Help() string {
-	return fmt.Sprintf("Examples:\n\n  learner %[1]s --out my-run\n  learner %[1]s --workers 16 --steps 2000000", t.task.Name)
+	return fmt.Sprintf("Examples:\n\n  learner %[1]s --out my-run\n  learner %[1]s --workers 16 --steps 2000000\n\n"+
+		"\"learner resume\", \"learner sweep\" and \"learner enrol\" each have their own --help.", t.task.Name)
 }
 
 func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {

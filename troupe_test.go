@@ -110,6 +110,22 @@ func (t *tap) Step(flow []float32) envs.Step {
 	return envs.Step{Reward: float64(flow[0]), Cost: float64(1+flow[0]) * float64(1+flow[0]), Budget: t.Budget}
 }
 
+// A brittle tap breaks later than the check before a run looks.
+type brittle struct {
+	tap
+	Turns int
+}
+
+func (b *brittle) New() envs.ContinuousEnv { return new(*b) }
+func (b *brittle) State() any              { return b }
+func (b *brittle) Reset(uint64)            { b.Turns = 0 }
+func (b *brittle) Step([]float32) envs.Step {
+	b.Turns++
+	return envs.Step{Reward: []float64{1}[b.Turns/1000]}
+}
+
+func (*market) clumsy() troupe.Controller[int] { panic("dropped") }
+
 type clash struct {
 	tap
 	Steps int
@@ -139,6 +155,10 @@ var mains = map[string]func(){
 			"first": func(*market) troupe.Controller[int] { return func([]float32, []bool) int { return 0 } },
 		}})
 	},
+	"clumsy": func() {
+		troupe.Main(marketTask{Name: "market", Baselines: map[string]func(*market) troupe.Controller[int]{"clumsy": (*market).clumsy}})
+	},
+	"brittle": func() { troupe.Main(troupe.Task[brittle, []float32]{Name: "x"}) },
 	"tap": func() {
 		troupe.Main(troupe.Task[tap, []float32]{Name: "tap", Baselines: map[string]func(*tap) troupe.Controller[[]float32]{
 			"wide-open": func(*tap) troupe.Controller[[]float32] {
@@ -213,6 +233,8 @@ func TestAUsersTaskHasAllThatOursHave(t *testing.T) {
 	sh.Refuses("policy eval run --prices more.txt", "cannot play")
 	sh.Env = []string{"TROUPE_TEST_MAIN=cheat"}
 	sh.Refuses("policy eval run", "playing first: the action 0 is not allowed")
+	sh.Env = []string{"TROUPE_TEST_MAIN=clumsy"}
+	sh.Refuses("policy eval run", "playing clumsy: panic: dropped, in troupe_test.(*market).clumsy (troupe_test.go:")
 
 	t.Run("Load", func(t *testing.T) { testLoad(t, sh.Path("run")) })
 }
@@ -282,6 +304,10 @@ func TestAContinuousPolicyKeepsItsBudgetAndIsServed(t *testing.T) {
 	}
 }
 
+func TestAPanicInTrainingNamesItsPlace(t *testing.T) {
+	shell(t, "brittle").Start("learner --workers 1 --envs 1 --shards 1 --horizon 512 --hidden 4").Says(`fails on every actor: panic: .*, in troupe_test\.\(\*brittle\)\.Step \(troupe_test\.go:\d+\)`)
+}
+
 func TestMistakesGetOneLine(t *testing.T) {
 	for main, want := range map[string]string{
 		"clash": "duplicate flag --steps", "keyed": "--weights is a map", "nameless": "the Name must be", "resume": "that of a command",
@@ -296,6 +322,9 @@ func TestMistakesGetOneLine(t *testing.T) {
 		if ours := regexp.MustCompile(`upf|cartpole|migration|--boot|policy scale`).FindString(sh.Start(command + " --help").Output()); ours != "" {
 			t.Errorf("the help of %s speaks of %s", command, ours)
 		}
+	}
+	if help := sh.Start("mine learner --help").Output(); !strings.Contains(help, "--prices") || !strings.Contains(help, "--workers") {
+		t.Errorf("the help lacks flags:\n%s", help)
 	}
 	sh.Refuses("mine train", "must be learner, actor or policy")
 	sh.Refuses("actor --nats nats://127.0.0.1:1 --simulator x", "unknown flag --simulator")

@@ -2,8 +2,8 @@ package actor
 
 import (
 	"crypto/sha256"
-	"fmt"
 
+	"github.com/troupe/troupe/internal/blame"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/protocol"
 )
@@ -30,10 +30,6 @@ func Probe(w Worker) ([]byte, error) {
 
 // attempt turns a simulator's panic into an error, which the learner can show.
 func attempt(w Worker, ticket *protocol.Ticket, params *protocol.Params) (result *protocol.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result, err = nil, fmt.Errorf("panic: %v", cause)
-		}
-	}()
+	defer blame.Recover(&err)
 	return w.Do(ticket, params)
 }

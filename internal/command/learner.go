@@ -61,14 +61,6 @@ const learnerDescription = `Train a controller for a network, and set it beside 
 
 Without a command, the task is the first below. "learner TASK --help" lists a task's flags.`
 
-// describeLearner leaves our own tasks out of the help of a user's program.
-func describeLearner(tasks []task.Task) string {
-	if len(tasks) > 1 {
-		return learnerDescription
-	}
-	return fmt.Sprintf("Train a policy, and set it beside its baselines. \"learner %s --help\" lists its flags.", tasks[0].Name)
-}
-
 // Learner is the program learner.
 func Learner(tasks []task.Task, args []string) error {
 	if IsCrew(args) {
@@ -140,7 +132,7 @@ func understand(tasks []task.Task, args []string, moreFlags ...any) (*request, e
 	var enrol enrolment
 	options = append(options, kong.DynamicCommand("enrol", "Issue or revoke the credentials of a run's sites, before or while it runs.", "", &enrol))
 
-	ctx, err := parse(newParser("learner", describeLearner(tasks), &flags, options...), args, func(ctx *kong.Context) ([]*config.Config, error) {
+	ctx, err := parse(newParser("learner", learnerDescription, &flags, options...), args, func(ctx *kong.Context) ([]*config.Config, error) {
 		if trainers[ctx.Selected().Name] == nil {
 			return nil, nil
 		}
@@ -253,7 +245,7 @@ func withTask(tasks []task.Task, args []string) (_ []string, file *config.Config
 	switch {
 	case at >= 0:
 		return slices.Concat(args[at:at+1], args[:at], args[at+1:]), file, err
-	case slices.Equal(args, []string{"--help"}), slices.Equal(args, []string{"-h"}):
+	case len(tasks) > 1 && len(args) == 1 && (args[0] == "--help" || args[0] == "-h"): // with one task, its flags are the help
 		return args, nil, nil
 	}
 	return append([]string{name}, args...), file, err

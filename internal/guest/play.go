@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/blame"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/lockstep"
 	"github.com/troupe/troupe/internal/random"
@@ -20,7 +21,8 @@ type outcome struct {
 
 // play gives a method every episode, so many at a time. Their seeds depend on
 // neither the method nor how many that is.
-func (e *Evaluation) play(ctx context.Context, set lockstep.Set, together int, begin func(episode int) Controller) ([]outcome, error) {
+func (e *Evaluation) play(ctx context.Context, set lockstep.Set, together int, begin func(episode int) Controller) (_ []outcome, err error) {
+	defer blame.Recover(&err)
 	outcomes := make([]outcome, e.Episodes)
 	for first := 0; first < len(outcomes); first += together {
 		part := outcomes[first:min(first+together, len(outcomes))]
