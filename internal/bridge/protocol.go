@@ -77,7 +77,7 @@ func (s *Set) ask(r *request) (line []byte, answer *reply, err error) {
 	}
 	line, err = s.process.Ask(line, s.program.Timeout)
 	if errors.Is(err, child.ErrLate) {
-		err = fmt.Errorf("%w: it must end each line and flush it; if it is just slow, raise --simulator-timeout", err)
+		err = fmt.Errorf("%w: it must end each line and flush it, and must not wait for the end of its input, which stays open; if it is just slow, raise --simulator-timeout", err)
 	}
 	if answer = new(reply); err == nil && r != nil {
 		err = decode(line, answer)

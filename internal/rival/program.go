@@ -59,7 +59,7 @@ func (p *program) answer(question any) ([]byte, error) {
 	}
 	advice := ""
 	if errors.Is(err, child.ErrLate) {
-		advice = ": it must end each answer with a newline and flush it, as print(..., flush=True) does; if it is just slow, raise --controller-timeout"
+		advice = ": it must end each answer with a newline and flush it, as print(..., flush=True) does, and must not wait for the end of its input, which stays open; if it is just slow, raise --controller-timeout"
 	}
 	return nil, fmt.Errorf("at question %d, the controller %w%s", p.asked, err, advice)
 }

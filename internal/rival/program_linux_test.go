@@ -29,6 +29,7 @@ func TestPrograms(t *testing.T) {
 		{`sleep 600`, brief, "at question 1, the controller did not answer in 200ms"},
 		{`kill -STOP $$`, brief, "did not answer"},
 		{`sed s/x/y/`, brief, "flush it"},
+		{`sort`, brief, "must not wait for the end of its input"},
 		{`read q; printf %s "$q"; sleep 600`, brief, "end each answer with a newline"},
 		{`yes ""`, brief, "did not answer"},
 		{`read q; echo loading; cat`, patient, "the controller's answer 1, `loading`: the JSON is malformed"},

@@ -87,7 +87,7 @@ func TestFaultsAreNamedBeforeARunIsBegun(t *testing.T) {
 		"--gymnasium X-v0 --python ./no-python": "cannot be started",
 		script(sh, "banner", "echo Welcome"):    "printed `Welcome`",
 		script(sh, "json", "echo '{}'"):         `"troupe" is missing`,
-		script(sh, "mute", "sleep 600") + "--simulator-timeout 50ms": "did not answer in 50ms: it must end each line and flush it",
+		script(sh, "mute", "sleep 600") + "--simulator-timeout 50ms": "did not answer in 50ms: it must end each line and flush it, and must not wait for the end of its input",
 	} {
 		sh.Refuses(short+"--out run "+flags, want)
 	}
