@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"cmp"
+	"unicode/utf8"
 )
 
 // A plotView is one column of a table: a dot for each row's figure, on a line that spans its interval.
@@ -10,6 +11,7 @@ type plotView struct {
 	Title        string // only in a file of its own
 	Rows         []plotRow
 	Ticks        []tick
+	From, To     float64 // the ends of the axis
 	Foot, Height int
 	Width        int // 0 in a page
 }
@@ -22,7 +24,7 @@ type plotRow struct {
 }
 
 func (t *Table) plot(column, top int) *plotView {
-	const rowHeight, inset = 42, 0.05 // the inset leaves room for half a tick's label
+	const rowHeight = 42
 	c, v := t.Columns[column], new(plotView)
 	var reach span
 	for _, row := range t.Rows {
@@ -34,6 +36,11 @@ func (t *Table) plot(column, top int) *plotView {
 		axis.Scale = Share
 	}
 	r := axis.fit(reach, 3, true)
+	inset := 0.05
+	for _, mark := range r.Ticks { // room for half a label, at 9 pixels a letter in the narrowest plot, of 250
+		inset = max(inset, min(0.3, float64(utf8.RuneCountInString(mark.Label))*4.5/250))
+	}
+	v.From, v.To = inset, 1-inset
 	at := func(share float64) float64 { return inset + (1-2*inset)*share }
 	for i, row := range t.Rows {
 		e := row.Figures[column]

@@ -59,3 +59,15 @@ func TestASweepPairsItsSeeds(t *testing.T) {
 		t.Error(err, svg)
 	}
 }
+
+// A percent sign is 11.4 pixels wide and a digit 7.6 in the widest usual font, and a plot at least 250.
+func TestAPlotsEndLabelsAreWithinIt(t *testing.T) {
+	for _, low := range []float64{0.5, 0.999, -0.002} {
+		table := Table{Columns: []Column{{Percent: true}}, Rows: []Row{{Figures: []Estimate{Exactly(low)}}, {Figures: []Estimate{Exactly(1)}}}}
+		for _, mark := range table.plot(0, 0).Ticks {
+			if half := (7.6*float64(len([]rune(mark.Label))-1) + 11.4) / 2; 250*min(mark.At, 1-mark.At) < half {
+				t.Errorf("%s is cut off at %v", mark.Label, mark.At)
+			}
+		}
+	}
+}
