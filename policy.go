@@ -1,7 +1,9 @@
 package troupe
 
 import (
+	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/guest"
@@ -13,7 +15,8 @@ import (
 type Policy[A envs.Action] struct{ trained *guest.Policy }
 
 // Load reads the policy of a run folder, or a policy file alone, that [Main] or
-// "learner outside" has trained. It needs no simulator.
+// "learner outside" has trained. It needs no simulator. A is []float32 if an action
+// is continuous or has several values, as Gymnasium's MultiDiscrete does.
 func Load[A envs.Action](run string) (*Policy[A], error) {
 	file, err := runfolder.ReadPolicy(run)
 	if err != nil {
@@ -21,12 +24,26 @@ func Load[A envs.Action](run string) (*Policy[A], error) {
 	}
 	trained, err := guest.Load(file)
 	if err == nil {
-		err = lockstep.CheckKind[A](trained.Shape)
+		err = checkKind[A](trained.Description)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
 	return &Policy[A]{trained}, nil
+}
+
+// checkKind returns an error unless an A can hold the simulator's actions.
+func checkKind[A envs.Action](d lockstep.Description) error {
+	if len(d.Sizes) < 2 {
+		return lockstep.CheckKind[A](d.Shape)
+	}
+	if _, several := any(*new(A)).([]float32); !several {
+		return fmt.Errorf("an action has %d values, so it must be a []float32", len(d.Sizes))
+	}
+	if slices.Min(d.Starts) < -1<<24 || slices.Max(d.Spell(d.Actions-1)) > 1<<24 {
+		return errors.New("an action's values are too large for a []float32: use policy serve or policy export")
+	}
+	return nil
 }
 
 // Shape returns that of the simulator that the policy was trained on.
@@ -40,6 +57,16 @@ func (p *Policy[A]) Act(observation []float32, allowed []bool) (action A, err er
 	row, err := p.trained.Act(observation, allowed)
 	if err != nil {
 		return action, err
+	}
+	if !p.trained.Continuous {
+		values := p.trained.Spell(int(row[0]))
+		if one, ok := any(values[0]).(A); ok {
+			return one, nil
+		}
+		row = row[:0]
+		for _, x := range values {
+			row = append(row, float32(x))
+		}
 	}
 	return lockstep.Action[A](row), nil
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"encoding/json"
 	"os"
 	"slices"
 	"strings"
@@ -53,6 +54,35 @@ func TestTheAdapterTakesEachKindOfSpace(t *testing.T) {
 			t.Errorf("%s: %v", kind, err)
 		} else if set.Actions != c.actions || !slices.Equal(got, c.want) || step != (envs.Step{Reward: 1.5, Cost: 2, Budget: 3, Truncated: true}) {
 			t.Errorf("%v shows %v, and gives %+v", set.Description, got, step)
+		}
+	}
+}
+
+// The actions are those that the test above sees the environment receive.
+func TestTheAdapterSaysHowActionsAndObservationsAreWritten(t *testing.T) {
+	for kind, c := range map[string]struct {
+		action       []float32
+		want, layout string
+	}{
+		"discrete": {[]float32{0}, `-1`, "[0:3] is observation, one-hot from -1."},
+		"multi":    {[]float32{5}, `[2,12]`, "sizes [2, 3] from [1, 10]."},
+		"binary":   {[]float32{6}, `[1,1,0]`, ""},
+		"nested":   {[]float32{4}, `{"a":1,"b":[1]}`, "[2:5] is observation['b'][0], one-hot from 0."},
+		"box":      {[]float32{1, -0.5}, `[[0.1,-1]]`, "[0:2] is observation, row by row."},
+		"boxes":    {[]float32{-1, 0.5}, `[0,[3.5]]`, "[1:2] is observation[1], as it is."},
+	} {
+		set, _, _, err := firstStep(t, "echoes:Echo-v0 kind="+kind, c.action...)
+		if err != nil {
+			t.Fatal(kind, err)
+		}
+		got, _ := json.Marshal(set.Form.Fill(func(j int) any {
+			if set.Continuous {
+				return set.Scale(c.action)[j]
+			}
+			return set.Spell(int(c.action[0]))[j]
+		}))
+		if string(got) != c.want || !strings.HasSuffix(set.Layout, c.layout) || (set.Layout == "") != (c.layout == "") {
+			t.Errorf("%s: the action is %s, and the layout %q", kind, got, set.Layout)
 		}
 	}
 }

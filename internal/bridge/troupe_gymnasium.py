@@ -10,12 +10,13 @@ from __future__ import annotations
 
 import ast
 import importlib.util
+import itertools
 import json
 import math
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
 import gymnasium
@@ -56,6 +57,57 @@ def is_continuous(space: Space) -> bool:
     return isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating) and space.is_bounded()
 
 
+def leaves(space: Space, path: str = "observation") -> Iterator[tuple[str, Space]]:
+    """Yield the spaces within Tuples and Dicts, in the order in which they are flattened."""
+    if isinstance(space, (spaces.Tuple, spaces.Dict)):
+        for key, part in space.spaces.items() if isinstance(space, spaces.Dict) else enumerate(space.spaces):
+            yield from leaves(part, f"{path}[{key!r}]")
+    else:
+        yield path, space
+
+
+def form(space: Space, positions: Iterator[int]) -> Any:
+    """Return an action with each value's position in its place."""
+    if isinstance(space, spaces.Dict):
+        return {str(key): form(part, positions) for key, part in space.spaces.items()}
+    if isinstance(space, spaces.Tuple):
+        return [form(part, positions) for part in space.spaces]
+    shape = space.shape or ()
+    return np.reshape([next(positions) for _ in range(math.prod(shape))], shape).tolist()
+
+
+def describe_form(space: Space) -> Line:
+    """Say how env.step takes an action, unless it is a number from 0 or a flat list of floats."""
+    if isinstance(space, spaces.Discrete) and space.start == 0 or isinstance(space, spaces.Box) and len(space.shape) == 1:
+        return {}
+    words: Line = {"form": form(space, itertools.count())}
+    for _, leaf in leaves(space):
+        if not isinstance(leaf, spaces.Box):
+            sizes = leaf.n if isinstance(leaf, spaces.Discrete) else getattr(leaf, "nvec", 2)
+            for key, values in ("sizes", sizes), ("starts", getattr(leaf, "start", 0)):
+                words.setdefault(key, []).extend(np.broadcast_to(values, leaf.shape or ()).ravel().tolist())
+    return words
+
+
+def describe_layout(space: Space) -> Line:
+    """Say what each number of an observation is, unless the environment gives a flat list."""
+    if isinstance(space, (spaces.Box, spaces.MultiBinary)) and len(space.shape) == 1:
+        return {}
+    parts, end = [], 0
+    for path, leaf in leaves(space):
+        start, end = end, end + spaces.flatdim(leaf)
+        how = "row by row" if len(leaf.shape or ()) > 1 else "as it is"
+        if isinstance(leaf, spaces.Discrete):
+            how = f"one-hot from {leaf.start}"
+        elif isinstance(leaf, spaces.MultiDiscrete):
+            how = f"each value one-hot, with sizes {leaf.nvec.ravel().tolist()} from {leaf.start.ravel().tolist()}"
+        elif not isinstance(leaf, (spaces.Box, spaces.MultiBinary)):
+            how = f"a flattened {type(leaf).__name__}"
+        parts.append(f"[{start}:{end}] is {path}, {how}")
+    text = "Give gymnasium.spaces.flatten(env.observation_space, observation), in which " + "; ".join(parts)
+    return {"layout": text + "." if len(text) < 4000 else text[:4000] + "..."}
+
+
 def describe_actions(space: Space) -> tuple[Line, Callable[[Any], Any]]:
     """Return the first line's words on actions, and what turns Troupe's into the space's."""
     if discrete := choices(space):
@@ -85,6 +137,7 @@ class Copies:
         self.masked = isinstance(first.action_space, spaces.Discrete) and mask_of(first, first.reset(seed=0)[1]) is not None
         name = name or (first.spec.id if first.spec else type(first.unwrapped).__name__)
         self.greeting = {"troupe": 1, "name": name, "observations": spaces.flatdim(self.space), "masked": self.masked, **actions}
+        self.greeting |= describe_form(first.action_space) | describe_layout(self.space)
 
     def answer(self, request: Line) -> Line:
         reply: Line = {}

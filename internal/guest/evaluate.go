@@ -70,7 +70,7 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set loc
 	}
 	if e.own != nil {
 		err = e.own.Play(ctx, d, func(ctx context.Context, s *rival.Session) error {
-			outcomes, err := e.play(ctx, set, 1, func(int) Controller { return p.ownController(s) })
+			outcomes, err := e.play(ctx, set, 1, func(int) Controller { return ownController(s, d) })
 			e.played = append(e.played, played{report.Own, e.own.Name, outcomes})
 			return err
 		})

@@ -1,6 +1,8 @@
 package guest
 
 import (
+	"encoding/json"
+	"slices"
 	"testing"
 
 	"github.com/troupe/troupe/envs"
@@ -46,5 +48,49 @@ func TestExportsGiveTheSameActions(t *testing.T) {
 			}
 		})
 		t.Log(d.Name, onnxtest.Match(t, d.Name, onnxtest.Run(t, graph, states.Feed(states.Rows))[0]["action"], want, 1))
+	}
+}
+
+func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
+	onnxtest.Require(t)
+	type output struct{ shape, positions []int }
+	for text, outputs := range map[string]map[string]output{
+		`"actions": 3, "masked": true, "form": 0, "sizes": [3], "starts": [-1]`: {"action": {nil, []int{0}}},
+		`"actions": 12, "form": [0, 1], "sizes": [3, 4], "starts": [0, 7]`:      {"action": {[]int{2}, []int{0, 1}}},
+		`"actions": 12, "form": {"z": 0, "a": [[1, 2]]}, "sizes": [3, 2, 2], "starts": [1, 0, 5]`: {
+			"action.z": {nil, []int{0}}, "action.a": {[]int{1, 2}, []int{1, 2}},
+		},
+		`"actions": 2, "continuous": true, "form": [0, [1]]`: {"action.0": {nil, []int{0}}, "action.1": {[]int{1}, []int{1}}},
+	} {
+		var d lockstep.Description
+		if err := json.Unmarshal([]byte(`{"observations": 6, `+text+`}`), &d); err != nil {
+			t.Fatal(err)
+		}
+		model := ppo.NewModel(d.Shape, []int{8})
+		params := model.Initial(1)
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{formFormat, d, 1})
+		policy, err := Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph, _ := new(Evaluation).Export(file)
+		states := onnxtest.Draw(d.Shape, 50, 20)
+		got := onnxtest.Run(t, graph, states.Feed(states.Rows))[0]
+		for name, o := range outputs {
+			var want []float32
+			states.Each(func(observation []float32, allowed []bool) {
+				row, _ := policy.controller()(nil, observation, allowed)
+				for _, j := range o.positions {
+					if d.Continuous {
+						want = append(want, row[j])
+					} else {
+						want = append(want, float32(d.Spell(int(row[0]))[j]))
+					}
+				}
+			})
+			if onnxtest.Match(t, name, got[name], want, 1); !slices.Equal(got[name].Shape[1:], o.shape) {
+				t.Errorf("%s: %s has the shape %v", text, name, got[name].Shape)
+			}
+		}
 	}
 }

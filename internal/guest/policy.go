@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
@@ -28,7 +29,8 @@ func Defaults() kong.Vars {
 	}
 }
 
-const format = 1
+// A file has the later format only if its actions have a form, which an earlier release would pass over.
+const format, formFormat = 1, 2
 
 // settings are those of the policy file.
 type settings struct {
@@ -43,7 +45,11 @@ func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d lo
 	if err != nil {
 		return nil, err
 	}
-	return policyfile.New(name, policy.Tensors(), settings{format, d, s.ShardEnvs(0)})
+	kept := settings{format, d, s.ShardEnvs(0)}
+	if d.Form != nil {
+		kept.Format = formFormat
+	}
+	return policyfile.New(name, policy.Tensors(), kept)
 }
 
 // A Policy is a trained one, with what it was trained on.
@@ -59,8 +65,8 @@ func Load(file *policyfile.File) (*Policy, error) {
 	switch err := file.Settings(&s); {
 	case err != nil || s.Format == 0:
 		return nil, fmt.Errorf("this is a policy of the task %.40q, not one for a simulator of your own", file.Task)
-	case s.Format != format:
-		return nil, fmt.Errorf("the policy has format %d and this release reads format %d", s.Format, format)
+	case s.Format != format && s.Format != formFormat:
+		return nil, fmt.Errorf("the policy has format %d and this release reads formats %d and %d", s.Format, format, formFormat)
 	}
 	if err := check.First(s.Simulator.Check(), check.Between("copies", s.Copies, 1, 1<<16)); err != nil {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
@@ -84,12 +90,12 @@ func (p *Policy) controller() Controller {
 	}
 }
 
-// Act checks its arguments, and returns the most probable action as a row, in the
-// simulator's units. The hints may be left out. Several goroutines may call it.
+// Act checks its arguments, and returns the most probable action as a row, with continuous
+// values in the simulator's units. The hints may be left out. Several goroutines may call it.
 func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
 	switch {
 	case len(observation) != p.Seen() && len(observation) != p.Observations:
-		return nil, message.Errorf("observation", "must have %d numbers, not %d", p.Seen(), len(observation))
+		return nil, message.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
 	case !codec.Finite(observation[:p.Seen()]):
 		return nil, message.Errorf("observation", "has a number that is not finite")
 	case !p.Masked && len(allowed) > 0:

@@ -2,14 +2,16 @@ package guest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/troupe/troupe/internal/lockstep"
 	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/onnx"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/serve"
@@ -43,33 +45,27 @@ func (*server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]ser
 	}
 	answer := func(_ context.Context, s *state) (act[any], error) {
 		row, err := p.Act(s.Observation, s.Allowed)
-		if err != nil || p.Continuous {
-			return act[any]{row}, err
+		if err != nil {
+			return act[any]{}, err
 		}
-		return act[any]{int(row[0])}, nil
+		return act[any]{p.own(row)}, nil
 	}
-	return []serve.Endpoint{serve.Post("/act", fmt.Sprintf("Choose an action for %v.", p.Description), example, answer)}, nil
+	help := strings.TrimSpace(fmt.Sprintf("Choose an action for %v. %s", p.Description, p.Layout))
+	return []serve.Endpoint{serve.Post("/act", help, example, answer)}, nil
 }
 
-// Export implements task.Exporter.
-func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
-	p, err := Load(file)
-	if err != nil {
-		return nil, err
+// own returns a row of Act as the simulator takes it.
+func (p *Policy) own(row []float32) any {
+	switch {
+	case p.Continuous && p.Form == nil:
+		return row
+	case p.Continuous:
+		return p.Form.Fill(func(j int) any { return row[j] })
+	case p.Form == nil:
+		return int(row[0])
 	}
-	doc, seen := fmt.Sprintf("Acts in %v. Nothing stays outside the graph.", p.Description), "What the simulator shows, without any hints."
-	if !p.Continuous {
-		return task.ExportPPO(file, p.Shape, doc, seen)
-	}
-	g := &onnx.Graph{Doc: doc}
-	action := p.network.ExportScores(g.Input("observation", onnx.Float32, onnx.Batch(p.Seen()), seen)).Op("Clip", -1, 1)
-	if len(p.Low) > 0 {
-		low, high := onnx.Constant(g, "action.low", p.Low, p.Actions), onnx.Constant(g, "action.high", p.High, p.Actions)
-		half := high.Sub(low).Div(2)
-		action = low.Add(half).Add(half.Mul(action)).Max(low).Min(high)
-	}
-	g.Output("action", action, onnx.Batch(p.Actions), "The action's values, in the simulator's units.")
-	return g, nil
+	values := p.Spell(int(row[0]))
+	return p.Form.Fill(func(j int) any { return values[j] })
 }
 
 // Admit implements task.Referee.
@@ -81,14 +77,22 @@ func (e *Evaluation) Admit(own *rival.Rival) error {
 }
 
 // ownController asks the user's program, and tells it which step of the episode it is at.
-func (p *Policy) ownController(s *rival.Session) Controller {
+func ownController(s *rival.Session, d lockstep.Description) Controller {
 	var question struct {
 		state
 		Step int `json:"step"`
 	}
 	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
 		defer func() { question.Step++ }()
-		if question.state = (state{observation[:p.Seen()], allowed}); !p.Continuous {
+		if question.state = (state{observation[:d.Seen()], allowed}); d.Form != nil {
+			var answer act[json.RawMessage]
+			if err := s.Ask(question, &answer); err != nil {
+				return nil, err
+			}
+			row, err := readAction(d, answer.Action, allowed)
+			return append(dst, row...), s.Reject(err)
+		}
+		if !d.Continuous {
 			var answer act[int]
 			err := s.Ask(question, &answer)
 			return append(dst, float32(answer.Action)), err
@@ -97,10 +101,35 @@ func (p *Policy) ownController(s *rival.Session) Controller {
 		if err := s.Ask(question, &answer); err != nil {
 			return nil, err
 		}
-		if len(answer.Action) != p.Actions {
-			return nil, message.Errorf("action", "must have %d numbers, not %d", p.Actions, len(answer.Action))
+		if len(answer.Action) != d.Actions {
+			return nil, message.Errorf("action", "must have %d numbers, not %d", d.Actions, len(answer.Action))
 		}
-		p.Unscale(answer.Action)
+		d.Unscale(answer.Action)
 		return append(dst, answer.Action...), nil
 	}
+}
+
+// readAction returns the row for an action in the simulator's own form.
+func readAction(d lockstep.Description, text []byte, allowed []bool) (row []float32, _ error) {
+	var action any
+	values := make([]float64, d.Values())
+	if json.Unmarshal(text, &action) != nil || !d.Form.Read(action, values) {
+		example, _ := json.Marshal(d.Form.Fill(func(int) any { return 0 }))
+		return nil, message.Errorf("action", "must be numbers in the form %.200s", example)
+	}
+	if d.Continuous {
+		for _, x := range values {
+			row = append(row, float32(x))
+		}
+		d.Unscale(row)
+		return row, nil
+	}
+	number, err := d.Number(values)
+	if err != nil {
+		return nil, message.Errorf("action", "%v", err)
+	}
+	if d.Masked && !allowed[number] {
+		return nil, message.Errorf("action", "is not allowed")
+	}
+	return []float32{float32(number)}, nil
 }

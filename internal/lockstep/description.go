@@ -3,6 +3,8 @@ package lockstep
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
@@ -15,11 +17,27 @@ type Description struct {
 	// What −1 and 1 stand for in each value of a continuous action, unless they stand for themselves.
 	Low  []float32 `json:"low,omitempty"`
 	High []float32 `json:"high,omitempty"`
+
+	// The rest is how the simulator's user writes things. It has no part in training, and so none in a job.
+
+	Form *Form `json:"form,omitempty" msgpack:"-"` // nil for a number from 0, or a flat list
+	// Each value of a discrete action has so many choices, from its start.
+	Sizes  []int  `json:"sizes,omitempty" msgpack:"-"`
+	Starts []int  `json:"starts,omitempty" msgpack:"-"`
+	Layout string `json:"layout,omitempty" msgpack:"-"` // of an observation that was flattened, in words
 }
+
+const maxLayout = 16 << 10
 
 // Check returns an error unless a policy can be trained for the simulator.
 func (d Description) Check() error {
-	if err := d.Shape.Check(); err != nil || len(d.Low)+len(d.High) == 0 {
+	if err := d.Shape.Check(); err != nil {
+		return err
+	}
+	if len(d.Layout) > maxLayout || strings.ContainsFunc(d.Layout, unicode.IsControl) {
+		return fmt.Errorf("the layout must be one line of at most %d bytes", maxLayout)
+	}
+	if err := d.checkForm(); err != nil || len(d.Low)+len(d.High) == 0 {
 		return err
 	}
 	if !d.Continuous || len(d.Low) != d.Actions || len(d.High) != d.Actions {
@@ -35,7 +53,8 @@ func (d Description) Check() error {
 
 // Fits reports whether one's policy can play the other.
 func (d Description) Fits(other Description) bool {
-	return d.Shape == other.Shape && slices.Equal(d.Low, other.Low) && slices.Equal(d.High, other.High)
+	return d.Shape == other.Shape && slices.Equal(d.Low, other.Low) && slices.Equal(d.High, other.High) &&
+		(d.Sizes == nil || other.Sizes == nil || slices.Equal(d.Sizes, other.Sizes))
 }
 
 func (d Description) String() string {

@@ -3,11 +3,15 @@
 package outside_test
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/command/commandtest"
 )
 
@@ -48,6 +52,49 @@ func TestGymnasiumRunsKeepTheirBitsThroughAPrintedAdapter(t *testing.T) {
 	if returns["1"] == returns["2"] || returns["2"] != returns["9"] {
 		t.Errorf("steady torques earn %v", returns)
 	}
+}
+
+func TestGymnasiumActionsAreServedAndAnsweredAsStepTakesThem(t *testing.T) {
+	sh := commandtest.New(t)
+	sh.Write("lock.py", `import gymnasium
+from gymnasium.spaces import Dict, Discrete, MultiDiscrete
+class Lock(gymnasium.Env):
+    observation_space, action_space = Discrete(2, start=5), Dict(dial=Discrete(3, start=1), pins=MultiDiscrete([2, 3]))
+    def reset(self, seed=None, options=None): return 5, {}
+    def step(self, a): return 5, int(a["dial"] == 3) + int(a["pins"][0] == 0) + int(a["pins"][1] == 1), True, False, {}
+gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
+	const best = `{"action":{"dial":3,"pins":[0,1]}}`
+	lock := " --gymnasium lock:Lock-v0 --python " + python(t)
+	sh.Start(short + "--workers 1 --learning-rate 0.01 --out run" + lock).Results()
+
+	address := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`at (http://\S+)/\n`)
+	for body, want := range map[string]string{`{"observation": [1, 0]}`: best, `{"observation": [5]}`: "one-hot from 5"} {
+		response, err := http.Post(address+"/act", "application/json", strings.NewReader(body))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, _ := io.ReadAll(response.Body)
+		if _ = response.Body.Close(); !strings.Contains(string(got), want) {
+			t.Errorf("%s got %s, want %s", body, got, want)
+		}
+	}
+	policy, err := troupe.Load[[]float32](sh.Path("run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, err := policy.Act([]float32{1, 0}, nil); !slices.Equal(got, []float32{3, 0, 1}) {
+		t.Error(got, err)
+	}
+
+	answering := func(answer string) string {
+		script(sh, "steady", `while read -r line; do echo '`+answer+`'; done`)
+		return "policy eval run --json --controller ./steady" + lock
+	}
+	if got := sh.Start(answering(best)).Results().Figure(t, "yours", "return"); got != 3 {
+		t.Errorf("the best action earns %v", got)
+	}
+	sh.Refuses(answering(`{"action":13}`), `in the form {"dial":0,"pins":[0,0]}`)
+	sh.Refuses(answering(`{"action":{"dial":0,"pins":[0,1]}}`), "a whole number from 1 to 3")
 }
 
 func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
