@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// Recover, when deferred, makes a panic the function's error.
+// Recover makes a panic the error of the function that defers it.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("panic: %v, in %s", cause, Place())
