@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/blame"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/lockstep"
@@ -30,7 +31,7 @@ func Check[A envs.Action](simulator envs.SimulatorOf[A], steps int) (err error) 
 	c := &checker[A]{simulator: simulator, kind: "shape", doing: "Shape", remedy: "are the settings filled in?", rng: random.New(0, "conformance")}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s panics: %v; %s", c.doing, cause, c.remedy)
+			err = fmt.Errorf("%s panics: %v, in %s; %s", c.doing, cause, blame.Place(), c.remedy)
 		}
 		if err != nil && c.kind != "shape" {
 			err = fmt.Errorf("%s: at step %d, %w", c.kind, c.at, err)

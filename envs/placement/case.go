@@ -20,7 +20,7 @@ type Case struct {
 	hosts  []int    // those that it can reach and that hold any of its VNFs, in file order
 	near   []int    // the most promising of them
 	onward []bool   // by (VNF, node): see leadsOn
-	trial  Capacity // scratch
+	trial  Capacity // a copy of Free, between trials
 }
 
 // A Method returns a host for each VNF, within every capacity, or why it has none.
@@ -49,7 +49,24 @@ func (c *Case) via(from, host int) float64 { return c.DelayMS(from, host) + c.De
 // Fits reports whether a placement keeps within every capacity.
 func (c *Case) Fits(hosts []int) bool {
 	return len(hosts) == len(c.VNFs) && !slices.ContainsFunc(hosts, func(h int) bool { return !c.CanHost(h) || math.IsInf(c.via(c.Ingress, h), 1) }) &&
-		c.Take(c.trial.set(c.Free), &c.Request, hosts) == Excess{}
+		c.excessOf(hosts) == Excess{}
+}
+
+// excessOf tries a placement, and puts back only what that touched.
+func (c *Case) excessOf(hosts []int) Excess {
+	if c.trial.CPU == nil {
+		c.trial.set(c.Free)
+	}
+	excess := c.Take(&c.trial, &c.Request, hosts)
+	for _, host := range hosts {
+		c.trial.CPU[host] = c.Free.CPU[host]
+	}
+	for hop := range len(hosts) + 1 {
+		for _, link := range c.Edges(c.ends(hosts, hop)) {
+			c.trial.Mbps[link] = c.Free.Mbps[link]
+		}
+	}
+	return excess
 }
 
 // Place returns a method's answer, checked against every capacity. It does not ask

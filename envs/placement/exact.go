@@ -24,7 +24,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	e.prepare()
 	if math.IsInf(e.relax(), 1) && e.best == nil {
 		c.Proven = true
-		return nil, c.blame()
+		return nil, e.blame()
 	}
 	e.price()
 	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
@@ -41,13 +41,12 @@ func (c *Case) Exact(effort int) ([]int, error) {
 
 // blame says why not even the relaxed problem has an answer. It is the links' fault
 // only if there would be one without any traffic.
-func (c *Case) blame() error {
-	idle := Request{c.Ingress, c.Egress, 0, slices.Clone(c.VNFs)}
+func (e *exact) blame() error {
+	idle := Request{e.Ingress, e.Egress, 0, slices.Clone(e.VNFs)}
 	for i := range idle.VNFs {
 		idle.VNFs[i].OutMbps = 0
 	}
-	e := &exact{Case: c.Case(&idle, c.Free), record: math.Inf(1)}
-	if e.prepare(); math.IsInf(e.relax(), 1) {
+	if e.Case = e.Model.Case(&idle, e.Free); math.IsInf(e.relax(), 1) {
 		return errNoRoom
 	}
 	return errNoLink
@@ -91,10 +90,11 @@ func (e *exact) prepare() {
 			e.pool = append(e.pool, host)
 		}
 	}
-	for from := range len(e.pool) + 1 {
-		for _, to := range e.pool {
-			e.hopMS = append(e.hopMS, e.DelayMS(e.node(from), to))
-			e.mbps = append(e.mbps, e.Free.narrowest(e.Edges(e.node(from), to), math.Inf(1)))
+	n := len(e.pool)
+	e.hopMS, e.mbps = make([]float64, (n+1)*n), make([]float64, (n+1)*n)
+	for from := range n + 1 {
+		for h, to := range e.pool {
+			e.hopMS[from*n+h], e.mbps[from*n+h] = e.DelayMS(e.node(from), to), e.Free.narrowest(e.Edges(e.node(from), to), math.Inf(1))
 		}
 	}
 	size := (len(e.VNFs) + 1) * (len(e.pool) + 1)

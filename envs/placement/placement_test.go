@@ -45,10 +45,11 @@ func TestReasons(t *testing.T) {
 	m := line()
 	for want, r := range map[string]Request{
 		`no path joins its ingress "a" to its egress "island"`: {0, 3, 1, []VNF{{1, 1, 1}}},
-		"VNF 2 needs 5 CPU":           {0, 1, 1, []VNF{{1, 1, 1}, {5, 1, 1}}},
-		"its VNFs need 10 CPU":        {0, 1, 1, slices.Repeat([]VNF{{2, 1, 1}}, 5)},
-		"lacks the bandwidth":         {0, 2, 60, []VNF{{1, 1, 60}}},
-		"would break the capacity of": {0, 1, 1, slices.Repeat([]VNF{{1.5, 1, 1}}, 6)},
+		"VNF 2 needs 5 CPU":            {0, 1, 1, []VNF{{1, 1, 1}, {5, 1, 1}}},
+		"its VNFs need 10 CPU":         {0, 1, 1, slices.Repeat([]VNF{{2, 1, 1}}, 5)},
+		"lacks the bandwidth":          {0, 2, 60, []VNF{{1, 1, 60}}},
+		"every placement needs a link": {0, 2, 60, []VNF{{4, 1, 1}}}, // only the first hop is too wide
+		"would break the capacity of":  {0, 1, 1, slices.Repeat([]VNF{{1.5, 1, 1}}, 6)},
 	} {
 		c := m.Case(&r, m.Whole())
 		if _, err := c.Place(exactly); err == nil || !strings.Contains(err.Error(), want) || !c.Proven {

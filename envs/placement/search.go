@@ -48,9 +48,10 @@ func (c *Case) search(hosts []int) *search {
 }
 
 func (s *search) settle() {
-	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.Take(s.trial.set(s.Free), &s.Request, s.hosts)
-	s.cpu, s.spans = append(s.cpu[:0], s.trial.CPU...), s.spans[:0]
+	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.excessOf(s.hosts)
+	s.cpu, s.spans = append(s.cpu[:0], s.Free.CPU...), s.spans[:0]
 	for from, host := range s.hosts {
+		s.cpu[host] -= s.VNFs[from].CPU
 		p := span{from: from, to: from, host: host}
 		for p.to < len(s.hosts) && s.hosts[p.to] == host {
 			p.cpu, p.delayMS, p.to = p.cpu+s.VNFs[p.to].CPU, p.delayMS+s.VNFs[p.to].DelayMS, p.to+1
@@ -123,7 +124,7 @@ func (s *search) consider(a, b *span, ms float64) {
 	}
 	m := move{*a, *b}
 	m.apply(s.hosts, b.host, a.host)
-	excess := s.Take(s.trial.set(s.Free), &s.Request, s.hosts)
+	excess := s.excessOf(s.hosts)
 	m.apply(s.hosts, a.host, b.host)
 	if cost := ms + float64(s.price.CPU*excess.CPU) + float64(s.price.Mbps*excess.Mbps); cost < s.lowest && (!barred || excess == Excess{}) {
 		s.best, s.lowest = m, cost

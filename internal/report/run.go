@@ -136,7 +136,7 @@ func (r *Results) sections() (tables, pictures []section) {
 	if r == nil {
 		return nil, nil
 	}
-	const longTable = 8
+	const longTable = 15
 	_, notes := r.Table.partNotes()
 	s := section{Title: "Beside the baselines", Tables: []tableView{r.Table.view()}, Notes: notes}
 	if d := r.Table.Details; d != nil {
