@@ -144,6 +144,26 @@ func TestOwnAnswersAndControllers(t *testing.T) {
 	sh.Refuses("policy eval run --answers answers", "--tests 0")
 }
 
+func TestOnlineItAcceptsMoreThanNearestFitAndFewerUnderLoad(t *testing.T) {
+	t.Parallel()
+	var printed struct {
+		Details []struct {
+			Policy  float64 `json:"policy_accepted"`
+			Nearest float64 `json:"nearest-fit_accepted"`
+			Saved   float64 `json:"saved_on_shared"`
+		}
+	}
+	text := commandtest.New(t).Start("learner placement --json --nodes 16 --rounds 60 --models 1 --batch 16 --hidden 8 --samples 7 --tests 100 --loads 0.3,1").Output()
+	if err := json.Unmarshal([]byte(text), &printed); err != nil || len(printed.Details) != 2 {
+		t.Fatal(text, err)
+	}
+	for i, at := range printed.Details {
+		if at.Policy < at.Nearest || at.Saved <= 0 || i > 0 && at.Policy >= printed.Details[0].Policy {
+			t.Errorf("%+v", printed.Details)
+		}
+	}
+}
+
 func TestBadInput(t *testing.T) {
 	sh := stored(t)
 	good := `{"id": "a", "ingress": "n0", "egress": "n1", ` + chain + "}\n"
