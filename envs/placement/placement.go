@@ -148,9 +148,8 @@ func (m *Model) Whole() *Capacity {
 	return c
 }
 
-func (c *Capacity) set(to *Capacity) *Capacity {
+func (c *Capacity) set(to *Capacity) {
 	c.CPU, c.Mbps = append(c.CPU[:0], to.CPU...), append(c.Mbps[:0], to.Mbps...)
-	return c
 }
 
 // narrowest returns the least that is free along a path, and at most limit.
