@@ -10,6 +10,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A Run is all that a page shows of one training.
@@ -115,7 +116,11 @@ func (r *Run) verdict() []string {
 	if r.Results == nil {
 		return r.Pending
 	}
+	const longHeading = 200 // bytes, past which only the first sentence is the heading
 	verdict, _ := r.Results.Table.partNotes()
+	if first, rest, several := strings.Cut(verdict[0], ". "); several && len(verdict[0]) > longHeading {
+		return slices.Concat([]string{first + ".", rest}, verdict[1:])
+	}
 	return verdict
 }
 
