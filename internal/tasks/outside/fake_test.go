@@ -78,7 +78,8 @@ func fake(habits []string) {
 			}
 		}
 		line, _ := json.Marshal(reply)
-		if has("mortal") && requests == 150 {
+		// It dies twice in all, since a third death on one ticket would rightly end the run.
+		if has("mortal") && requests == 150 && (os.Mkdir("died", 0o777) == nil || os.Mkdir("died again", 0o777) == nil) {
 			os.Exit(1)
 		}
 		if r.Do == "step" && (!has("later") || slices.Contains(r.Copies, 3)) {
