@@ -58,10 +58,11 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 	book, nowS, held := s.model.NewBook(), 0.0, map[string]booking{}
 	return func(_ context.Context, given *request) (answer, error) {
 		r, err := s.resolve(given, network.Find)
+		if err != nil {
+			return answer{}, err
+		}
 		stay := given.stay()
 		switch before, known := held[given.ID.Text]; {
-		case err != nil:
-			return answer{}, err
 		case known && reflect.DeepEqual(before.given, *given):
 			return before.answer, nil
 		case known && before.untilS > stay.ArrivalS:
