@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/progress"
 	"github.com/troupe/troupe/internal/runfolder"
@@ -92,4 +95,28 @@ func ReadPolicy(run, task string) (*policyfile.File, error) {
 		return nil, fmt.Errorf("%s holds a %s policy, and this command needs one of %s", run, file.Task, task)
 	}
 	return file, err
+}
+
+// A RunFile is a flag, and the file of a run folder that stands in for it.
+type RunFile struct {
+	Given *config.File
+	Name  string // from the folder, with slashes
+}
+
+// FromRun reads the run's own file for each flag that was not given. A policy file on
+// its own has none, and the error then says which flags it needs.
+func FromRun(run, flags string, files ...RunFile) (err error) {
+	for _, own := range files {
+		if own.Given.Path != "" {
+			continue
+		}
+		if !runfolder.Exists(run) {
+			return errors.New("a policy file on its own needs " + flags)
+		}
+		own.Given.Path = filepath.Join(run, filepath.FromSlash(own.Name))
+		if own.Given.Text, err = input.Read(own.Given.Path); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -5,19 +5,14 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -76,34 +71,11 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 	return s.print(plan, streams)
 }
 
-// A runFile is a flag, and the file of a run folder that stands in for it.
-type runFile struct {
-	given *config.File
-	name  string
-}
-
-// fromRun reads the run's own file for each flag that was not given.
-func fromRun(run, flags string, files ...runFile) (err error) {
-	for _, own := range files {
-		if own.given.Path != "" {
-			continue
-		}
-		if !runfolder.Exists(run) {
-			return errors.New("a policy file on its own needs " + flags)
-		}
-		own.given.Path = filepath.Join(run, filepath.FromSlash(own.name))
-		if own.given.Text, err = input.Read(own.given.Path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // scenario returns one whose test slots are those to plan.
 func (c *migrate) scenario(kept *saved, note func(string)) (s *Scenario, err error) {
 	s = &Scenario{Files: c.Files, Series: c.Series, MaxDelay: kept.MaxDelay, Cost: kept.Cost, test: kept.TestFrom}
-	if err := fromRun(c.Run, "--network, --chains and --traffic",
-		runFile{&s.Network, networkFile}, runFile{&s.Chains, chainsFile}, runFile{&s.Series.Traffic, trafficFile}); err != nil {
+	if err := task.FromRun(c.Run, "--network, --chains and --traffic",
+		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic, Name: trafficFile}); err != nil {
 		return nil, err
 	}
 	if err := s.assemble(kept.Seed, note); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // server implements task.Server. It does what "policy migrate --next" does.
@@ -32,7 +33,8 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
 	s := &Scenario{Files: c.Files, MaxDelay: kept.MaxDelay, Cost: kept.Cost, Slots: exampleSlots}
-	if err := fromRun(run, "--network and --chains", runFile{&s.Network, networkFile}, runFile{&s.Chains, chainsFile}); err != nil {
+	if err := task.FromRun(run, "--network and --chains",
+		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}); err != nil {
 		return nil, err
 	}
 	if err := s.assemble(kept.Seed, func(note string) { log.Info(report.Printable(note)) }); err != nil {

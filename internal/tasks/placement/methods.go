@@ -1,20 +1,17 @@
 package placement
 
 import (
-	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/seq2seq"
+	"github.com/troupe/troupe/internal/task"
 )
 
 const (
@@ -70,7 +67,8 @@ func (c *Choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 	override(&t.Decoding.Polish, c.Polish)
 	override(&t.Decoding.Samples, c.Samples)
 	override(&t.Decoding.Temperature, c.Temperature)
-	if err := check.First(t.Decoding.Check(), check.Above("--effort", c.Effort, 0, 1e6), fromRun(&c.Network, run, networkFile, "--network")); err != nil {
+	if err := check.First(t.Decoding.Check(), check.Above("--effort", c.Effort, 0, 1e6),
+		task.FromRun(run, "--network", task.RunFile{Given: &c.Network, Name: networkFile})); err != nil {
 		return nil, nil, err
 	}
 	s, err := t.Filling.read(c.Network.Name(), c.Network.Text)
@@ -98,17 +96,4 @@ func override[T any](setting, flag *T) {
 
 func exact(effort int) placement.Method {
 	return func(c *placement.Case) ([]int, error) { return c.Exact(effort) }
-}
-
-// fromRun reads the run's own file, if its flag was not given.
-func fromRun(file *config.File, run, name, flag string) (err error) {
-	if file.Path != "" {
-		return nil
-	}
-	if !runfolder.Exists(run) {
-		return errors.New("a policy file on its own needs " + flag)
-	}
-	file.Path = filepath.Join(run, filepath.FromSlash(name))
-	file.Text, err = input.Read(file.Path)
-	return err
 }

@@ -51,7 +51,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	if err := fromRun(&c.Requests, c.Run, requestsFile, "--requests"); err != nil {
+	if err := task.FromRun(c.Run, "--requests", task.RunFile{Given: &c.Requests, Name: requestsFile}); err != nil {
 		return err
 	}
 	entries, lines, err := decodeRequests(c.Requests)
