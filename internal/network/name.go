@@ -21,11 +21,11 @@ type Name struct {
 // UnmarshalJSON implements json.Unmarshaler.
 func (n *Name) UnmarshalJSON(text []byte) error {
 	x, err := strconv.ParseFloat(string(text), 64)
-	if *n = (Name{string(text), err == nil}); !n.Number {
-		n.Text = ""
+	if err != nil {
+		*n = Name{}
 		return json.Unmarshal(text, &n.Text)
 	}
-	if bytes.ContainsAny(text, ".eE") {
+	if *n = (Name{string(text), true}); bytes.ContainsAny(text, ".eE") {
 		n.Text = strconv.FormatFloat(x, 'f', -1, 64)
 	}
 	return nil

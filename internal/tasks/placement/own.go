@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/report"
@@ -88,10 +87,10 @@ func (e *evaluator) score(test *entry, given *answer) (o outcome, err error) {
 			return o, message.Errorf(fmt.Sprintf("hosts[%d]", i), "is unknown: %v", err)
 		}
 	}
-	if c := e.model.Case(&test.Request, e.model.Whole()); !c.Fits(o.hosts) {
+	if !e.model.Case(&test.Request, e.model.Whole()).Fits(o.hosts) {
 		o.err = errBroken
 	} else {
-		_, o.err = test.given.inTime(func(*placement.Case) ([]int, error) { return o.hosts, nil })(c)
+		o.err = test.given.late(e.model.Delay(&test.Request, o.hosts))
 	}
 	return o, nil
 }

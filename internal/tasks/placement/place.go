@@ -54,7 +54,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	if err := task.FromRun(c.Run, "--requests", task.RunFile{Given: &c.Requests, Name: requestsFile}); err != nil {
 		return err
 	}
-	entries, lines, err := decodeRequests(c.Requests)
+	entries, err := decodeRequests(c.Requests)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	s.resolveAll(entries, lines)
+	s.resolveAll(entries)
 	if !slices.ContainsFunc(entries, sound) && len(entries) > 1 {
 		return fmt.Errorf("no request can be read: %w", entries[0].fault)
 	}
@@ -70,7 +70,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	var outcomes []outcome
 	if c.Online = c.Online || c.Load != nil; !c.Online {
 		outcomes = s.placeEach(context.Background(), entries, method)
-	} else if err := c.schedule(s, entries, lines); err != nil {
+	} else if err := c.schedule(s, entries); err != nil {
 		return err
 	} else {
 		outcomes = s.placeOnline(context.Background(), entries, method)
@@ -79,7 +79,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 }
 
 // schedule gives the requests their times, or checks those that they have.
-func (c *place) schedule(s *site, entries []entry, lines []string) error {
+func (c *place) schedule(s *site, entries []entry) error {
 	if c.Load != nil {
 		if err := check.Between("--load", *c.Load, 0.001, 1000); err != nil {
 			return err
@@ -89,7 +89,7 @@ func (c *place) schedule(s *site, entries []entry, lines []string) error {
 	timed := slices.ContainsFunc(entries, func(e entry) bool { return e.given.ArrivalS != nil })
 	for i := range entries {
 		if e := &entries[i]; timed && e.fault == nil && e.given.ArrivalS == nil {
-			e.fault = errors.New(lines[i] + ": it has no arrival_s and lifetime_s, and other requests do")
+			e.fault = errors.New(e.where + ": it has no arrival_s and lifetime_s, and other requests do")
 		}
 	}
 	return nil

@@ -53,20 +53,29 @@ type answer struct {
 // An entry is a request as it was given, and as the simulator takes it or why it cannot.
 type entry struct {
 	given request
+	where string // its file and line, if it has them
 	placement.Request
 	fault error
 }
 
 func sound(e entry) bool { return e.fault == nil }
 
+// late returns an error if a delay is past the request's limit.
+func (r *request) late(delayMS float64) error {
+	if r.MaxDelayMS != nil && delayMS > *r.MaxDelayMS*(1+1e-12) {
+		return fmt.Errorf("the best placement that was found takes %.6g ms, over its max_delay_ms", delayMS)
+	}
+	return nil
+}
+
 // inTime returns a method that refuses what another would place past the request's limit.
 func (r *request) inTime(method placement.Method) placement.Method {
 	return func(c *placement.Case) ([]int, error) {
 		hosts, err := method(c)
-		if err == nil && r.MaxDelayMS != nil && c.Delay(&c.Request, hosts) > *r.MaxDelayMS*(1+1e-12) {
-			return nil, fmt.Errorf("the best placement that was found takes %.6g ms, over its max_delay_ms", c.Delay(&c.Request, hosts))
+		if err != nil {
+			return nil, err
 		}
-		return hosts, err
+		return hosts, r.late(c.Delay(&c.Request, hosts))
 	}
 }
 
@@ -79,13 +88,13 @@ func (r *request) stay() placement.Stay {
 }
 
 // decodeRequests reads every request of a file that is JSON. A fault in one stays with it.
-func decodeRequests(file config.File) (entries []entry, lines []string, err error) {
+func decodeRequests(file config.File) (entries []entry, err error) {
 	values, seen := input.NewValues(file.Name(), file.Text), map[string]bool{}
 	err = values.Each(func(text []byte) error {
 		if len(entries) == maxRequests {
 			return fmt.Errorf("there are more than the limit of %d requests", maxRequests)
 		}
-		var e entry
+		e := entry{where: values.Where()}
 		e.fault = message.DecodeKnown(text, &e.given)
 		if key := unitless.FindSubmatch(text); key != nil && e.fault == nil {
 			e.fault = message.Errorf(string(key[1]), "has no unit: the keys are arrival_s, lifetime_s and max_delay_ms")
@@ -102,19 +111,19 @@ func decodeRequests(file config.File) (entries []entry, lines []string, err erro
 			return fmt.Errorf("a second request has the id %.80q", e.given.ID.Text)
 		}
 		seen[e.given.ID.Text] = true
-		entries, lines = append(entries, e), append(lines, values.Where())
+		entries = append(entries, e)
 		return nil
 	})
 	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("%s has no requests", file.Name())
 	} else if err == nil && !slices.ContainsFunc(entries, sound) {
-		err = fmt.Errorf("no request can be read: %s: %w", lines[0], entries[0].fault)
+		err = fmt.Errorf("no request can be read: %s: %w", entries[0].where, entries[0].fault)
 	}
-	return entries, lines, err
+	return entries, err
 }
 
 // resolveAll finds each request's nodes, and puts its line in any fault.
-func (s *site) resolveAll(entries []entry, lines []string) {
+func (s *site) resolveAll(entries []entry) {
 	// A hint costs a pass over every name, and a file for another network misses on each line.
 	misses := map[string]error{}
 	find := func(nodes map[string]int, name string) (node int, err error) {
@@ -130,7 +139,7 @@ func (s *site) resolveAll(entries []entry, lines []string) {
 			e.Request, e.fault = s.resolve(&e.given, find)
 		}
 		if e.fault != nil {
-			e.fault = fmt.Errorf("%s: %w", lines[i], e.fault)
+			e.fault = fmt.Errorf("%s: %w", e.where, e.fault)
 		}
 	}
 }

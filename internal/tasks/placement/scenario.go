@@ -56,9 +56,8 @@ func (s *scenario) check() error {
 // the scale of a trained policy, it sizes what it makes up to what it reads.
 func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
 	var sample []entry
-	var lines []string
 	if s.Requests.Path != "" {
-		if sample, lines, err = decodeRequests(s.Requests); err != nil {
+		if sample, err = decodeRequests(s.Requests); err != nil {
 			return err
 		}
 	}
@@ -78,7 +77,7 @@ func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}
 
-	s.resolveAll(sample, lines)
+	s.resolveAll(sample)
 	for i, e := range sample {
 		if e.fault != nil && s.Network.Path == "" {
 			return fmt.Errorf("%w (without --network, the nodes are n0 to n%d)", e.fault, s.Nodes-1)
