@@ -39,6 +39,9 @@ func (d *Drafts) Start(c *Case, drafts int) {
 	for i := range drafts {
 		d.walks[i].start(c)
 	}
+	if d.Case == c { // the rest depends only on the case
+		return
+	}
 	d.Case, d.orders = c, append(d.orders[:0], make([][]int, len(c.Nodes))...)
 
 	vnfs := len(c.VNFs)
