@@ -31,10 +31,7 @@ func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 		if err != nil {
 			return nil, err
 		}
-		axis, times, err := s.times(index, c, from)
-		if err != nil {
-			return nil, err
-		}
+		axis, times := s.times(index, c, from)
 		columns := min(len(c.Columns), shownSeries/clients)
 		for k := range columns {
 			j := (i + k*len(c.Columns)/columns) % len(c.Columns) // so that clients show different columns
@@ -55,20 +52,14 @@ func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 }
 
 // times returns those of a client's rows from one on, as dates if its file has them.
-func (s *Scenario) times(index int, c *forecast.Client, from int) (axis report.Axis, times []float64, err error) {
+func (s *Scenario) times(index int, c *forecast.Client, from int) (axis report.Axis, times []float64) {
 	axis = report.Axis{Title: "time into the series", Scale: report.Elapsed}
 	var start float64
-	if len(s.Files.Data) > 0 {
-		_, table, err := s.Files.client(s.Files.Data[index])
-		if err != nil {
-			return axis, nil, err
-		}
-		if !table.Start.IsZero() {
-			axis, start = report.Axis{Scale: report.Clock}, float64(table.Start.UnixMilli())/1000
-		}
+	if len(s.grids) > 0 && !s.grids[index].Start.IsZero() {
+		axis, start = report.Axis{Scale: report.Clock}, float64(s.grids[index].Start.UnixMilli())/1000
 	}
 	for row := from; row < c.Rows(); row++ {
 		times = append(times, start+float64(float64(row)*c.Step.Seconds()))
 	}
-	return axis, times, nil
+	return axis, times
 }

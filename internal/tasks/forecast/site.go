@@ -23,6 +23,7 @@ import (
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/protocol"
 )
@@ -235,7 +236,7 @@ func (s *site) finish(shared []float32) (summary, error) {
 func (s *site) scenario() *Scenario {
 	return &Scenario{
 		Files: Files{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
-		roster: forecast.Roster{Given: []forecast.Client{*s.client}},
+		roster: forecast.Roster{Given: []forecast.Client{*s.client}}, grids: []*series.Table{s.table},
 	}
 }
 
