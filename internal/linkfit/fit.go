@@ -84,13 +84,17 @@ func narrow(values []float64) (narrowed codec.Floats) {
 // least n·ln(deviance) + coefficients·ln n, which is Schwarz's criterion.
 func (m *Model) choose(samples []routing.Sample, row func(Shape, routing.Sample, place) regress.Row, fit func([]regress.Row) (regress.Fit, error)) (best Shape, bestRows []regress.Row, bestFit regress.Fit, err error) {
 	n, least := float64(len(samples)), math.Inf(1)
+	places := make([]place, len(samples))
+	for j, s := range samples {
+		places[j] = locate(m.Range, s.Load, s.Queue)
+	}
 	for i, shape := range shapes {
+		if size := len(row(shape, samples[0], places[0]).Features); i > 0 && (3*size > len(samples) || m.AnyQueue && shape.Mixed > 0) {
+			continue
+		}
 		rows := make([]regress.Row, len(samples))
 		for j, s := range samples {
-			rows[j] = row(shape, s, locate(m.Range, s.Load, s.Queue))
-		}
-		if size := len(rows[0].Features); i > 0 && (3*size > len(rows) || m.AnyQueue && shape.Mixed > 0) {
-			continue
+			rows[j] = row(shape, s, places[j])
 		}
 		f, err := fit(rows)
 		if err != nil {

@@ -123,15 +123,19 @@ func Errors(rows []Row, ridge float64, f Fit, count int, rng random.Source) (dra
 	if err != nil {
 		return nil, err
 	}
+	noise := make([]float64, len(rows))
+	for i, r := range rows {
+		pull := r.Weight * (r.Value - Dot(f.Coefficients, r.Features))
+		noise[i] = math.Sqrt((r.Weight + float64(pull*pull)) / 2)
+	}
 	sign := func() float64 { return float64(2*rng.IntN(2) - 1) }
 	for range count {
 		b := make([]float64, len(f.Coefficients))
 		for i := range b {
 			b[i] = sign() * math.Sqrt(ridge)
 		}
-		for _, r := range rows {
-			pull := r.Weight * (r.Value - Dot(f.Coefficients, r.Features))
-			addScaled(b, sign()*math.Sqrt((r.Weight+float64(pull*pull))/2), r.Features)
+		for i, r := range rows {
+			addScaled(b, sign()*noise[i], r.Features)
 		}
 		draws = append(draws, e.solve(b))
 	}
@@ -147,11 +151,15 @@ func softplus(z float64) float64 { return max(z, 0) + steady.Log(1+steady.Exp(-m
 // Logistic maximises the binomial likelihood of values that are shares, less
 // ridge·‖c‖²/2, by Newton's method. Shares of 0 and 1 count like any other.
 func Logistic(rows []Row, ridge float64) (Fit, error) {
+	perfect := make([]float64, len(rows)) // a trial's log-likelihood, if its row were fitted exactly
+	for i, r := range rows {
+		y := r.Value
+		perfect[i] = float64(y*steady.Log(max(y, 1e-300))) + float64((1-y)*steady.Log(max(1-y, 1e-300)))
+	}
 	deviance := func(c []float64) (sum float64) {
-		for _, r := range rows {
-			z, y := Dot(c, r.Features), r.Value
-			perfect := float64(y*steady.Log(max(y, 1e-300))) + float64((1-y)*steady.Log(max(1-y, 1e-300)))
-			sum += float64(2 * r.Weight * (softplus(z) - float64(y*z) + perfect))
+		for i, r := range rows {
+			z := Dot(c, r.Features)
+			sum += float64(2 * r.Weight * (softplus(z) - float64(r.Value*z) + perfect[i]))
 		}
 		return sum
 	}
