@@ -68,32 +68,46 @@ func decode(line []byte, pointer any) error {
 	return fmt.Errorf("printed %#.60q: %w", line, err)
 }
 
-// ask sends a request, or nothing, and returns the next line unless that reports an error.
-func (s *Set) ask(r *request) (line []byte, answer *reply, err error) {
-	if r != nil {
-		if line, err = json.Marshal(r); err != nil {
-			return nil, nil, fmt.Errorf("cannot be sent its request: %w", err)
-		}
-	}
-	line, err = s.process.Ask(line, s.program.Timeout)
+// exchange sends a line, unless that is empty, and returns the program's next.
+func (s *Set) exchange(line []byte) ([]byte, error) {
+	line, err := s.process.Ask(line, s.program.Timeout)
 	if errors.Is(err, child.ErrLate) {
 		err = fmt.Errorf("%w: it must end each line and flush it, and must not wait for the end of its input, which stays open; if it is just slow, raise --simulator-timeout", err)
 	}
-	if answer = new(reply); err == nil && r != nil {
-		err = decode(line, answer)
-	} else if err == nil {
-		_ = json.Unmarshal(line, &struct{ Error *string }{&answer.Error}) // greet says what else is wrong
+	return line, err
+}
+
+// failure is the error that a program reports in place of an answer.
+func failure(text string) error { return fmt.Errorf("failed: %.500s", text) }
+
+// ask sends a request, and returns a reply that has all that it calls for.
+func (s *Set) ask(r *request) (*reply, error) {
+	line, err := json.Marshal(r)
+	if err != nil {
+		return nil, fmt.Errorf("cannot be sent its request: %w", err)
 	}
-	if err == nil && answer.Error != "" {
-		err = fmt.Errorf("failed: %.500s", answer.Error)
+	if line, err = s.exchange(line); err != nil {
+		return nil, err
 	}
-	return line, answer, err
+	answer := new(reply)
+	if err := decode(line, answer); err != nil {
+		return nil, err
+	}
+	if answer.Error != "" {
+		return nil, failure(answer.Error)
+	}
+	return answer, answer.check(r, s.Description)
 }
 
 func (s *Set) greet() (g greeting, err error) {
-	line, _, err := s.ask(nil)
+	line, err := s.exchange(nil)
 	if err != nil {
 		return g, err
+	}
+	var reported struct{ Error string }
+	_ = json.Unmarshal(line, &reported) // decode says what else is wrong
+	if reported.Error != "" {
+		return g, failure(reported.Error)
 	}
 	var version struct {
 		Troupe int `json:"troupe"`

@@ -95,10 +95,7 @@ func (s *Set) do(r request) (*reply, error) {
 	for i, number := range r.Copies {
 		r.Copies[i] = s.own(number)
 	}
-	_, answer, err := s.ask(&r)
-	if err == nil {
-		err = answer.check(&r, s.Description)
-	}
+	answer, err := s.ask(&r)
 	if err != nil {
 		return nil, s.fault(err)
 	}
