@@ -81,11 +81,14 @@ type Controller func(dst, observation []float32, allowed []bool) ([]float32, err
 
 // controller returns one that takes the most probable action, for one goroutine.
 func (p *Policy) controller() Controller {
-	choose, steer := p.network.Chooser(), p.network.Steerer()
-	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
-		if p.Continuous {
+	if p.Continuous {
+		steer := p.network.Steerer()
+		return func(dst, observation []float32, _ []bool) ([]float32, error) {
 			return append(dst, steer(observation)...), nil
 		}
+	}
+	choose := p.network.Chooser()
+	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
 		return append(dst, float32(choose(observation, allowed))), nil
 	}
 }
