@@ -141,12 +141,16 @@ func (l *local[A]) Load(copies []int, states [][]byte) error {
 
 // Random appends an allowed action, drawn uniformly.
 func Random(dst []float32, shape envs.Shape, allowed []bool, rng *random.Source) []float32 {
-	for end := len(dst) + Width(shape); len(dst) < end; {
-		if shape.Continuous {
+	if shape.Continuous {
+		for range shape.Actions {
 			dst = append(dst, float32(rng.Uniform(-1, 1)))
-		} else if i := rng.IntN(shape.Actions); !slices.Contains(allowed, true) || allowed[i] {
-			dst = append(dst, float32(i))
+		}
+		return dst
+	}
+	masked := slices.Contains(allowed, true)
+	for {
+		if i := rng.IntN(shape.Actions); !masked || allowed[i] {
+			return append(dst, float32(i))
 		}
 	}
-	return dst
 }
