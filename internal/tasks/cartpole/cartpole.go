@@ -61,11 +61,15 @@ func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
 	return nil
 }
 
+func (e *evaluator) episodeSeed(episode int) uint64 {
+	return uint64(random.New(e.seed, "evaluation", episode))
+}
+
 // row plays each episode with the controller that it is given for it.
 func (e *evaluator) row(method string, controller func() cartpole.Controller) report.Row {
 	returns := make([]float64, episodes)
 	for i := range returns {
-		returns[i] = cartpole.Play(controller(), uint64(random.New(e.seed, "evaluation", i)))
+		returns[i] = cartpole.Play(controller(), e.episodeSeed(i))
 	}
 	return report.Row{Method: method, Figures: []report.Estimate{report.Mean(returns)}}
 }

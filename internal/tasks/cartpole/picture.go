@@ -25,7 +25,7 @@ func (e *evaluator) Illustrate(_ context.Context, file *policyfile.File) ([]repo
 		cartpole.Play(func(o []float32) int {
 			position.Y, angle.Y = append(position.Y, float64(o[0])), append(angle.Y, float64(o[2])*180/math.Pi)
 			return controller(o)
-		}, uint64(random.New(e.seed, "evaluation", 0)))
+		}, e.episodeSeed(0))
 		angles.Series, positions.Series = append(angles.Series, angle), append(positions.Series, position)
 	}
 	choose := policy.Chooser()
