@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
@@ -53,14 +51,11 @@ func (u *Use) open(run string, file *policyfile.File) (d desk, err error) {
 		return d, err
 	}
 	given := u.Network
-	if given.Path == "" {
-		if !runfolder.Exists(run) {
-			return d, nil
-		}
-		given.Path = filepath.Join(run, filepath.FromSlash(networkFile))
-		if given.Text, err = input.Read(given.Path); err != nil {
-			return d, err
-		}
+	if given.Path == "" && !runfolder.Exists(run) { // a server's requests may bring one
+		return d, nil
+	}
+	if err := task.FromRun(run, "--network", task.RunFile{Given: &given, Name: networkFile}); err != nil {
+		return d, err
 	}
 	if d.topology, err = readTopology(given.Name(), given.Text); err != nil {
 		return d, err
