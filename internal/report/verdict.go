@@ -111,7 +111,7 @@ func (t *Table) margin(c Contest, row, other int) string {
 
 // doubt qualifies a row's difference from the first, if chance could account for it.
 func (t *Table) doubt(c Contest, row int) string {
-	i := slices.IndexFunc(t.Columns, func(column Column) bool { return column.Key == c.Paired })
+	i := t.column(c.Paired)
 	if c.Paired != "" && i >= 0 && math.Abs(t.Rows[row].Figures[i].Value) <= t.Rows[row].Figures[i].Margin {
 		return ", which is within the interval"
 	}
