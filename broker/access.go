@@ -58,19 +58,16 @@ func ParseCredential(text string) (Credential, error) {
 	return Credential{Seed: fields[1], Pin: fields[2], Site: fields[3]}, nil
 }
 
-// String returns the URLs without any user name or password, for logs.
-func (a Access) String() string {
-	pieces := strings.Split(a.URL, "@")
-	for i, piece := range pieces[:len(pieces)-1] { // each ends with a secret, which may hold commas
-		if at := strings.LastIndex(piece, "://"); at >= 0 {
-			pieces[i] = piece[:at+3]
-		} else if host, _, several := strings.Cut(piece, ","); several && i > 0 {
-			pieces[i] = host + ","
-		} else {
-			pieces[i] = ""
-		}
+// String returns the URLs alone, so that no log shows a credential.
+func (a Access) String() string { return a.URL }
+
+// Check returns an error, which repeats none of it, if a URL holds a token or a password.
+// Every user of a machine can read a command line.
+func (a Access) Check() error {
+	if strings.Contains(a.URL, "@") {
+		return errors.New("--nats takes no token or password, since the process list would show it: put it in --token-file, and any user's name in --nats-user")
 	}
-	return strings.Join(pieces, "")
+	return nil
 }
 
 // loopback says where encryption is not needed. Tests narrow it.
@@ -78,7 +75,7 @@ var loopback = func(host string) bool { return host == "localhost" || net.ParseI
 
 // hosts returns those of the URLs.
 func (a Access) hosts() (hosts []string) {
-	for address := range strings.SplitSeq(a.String(), ",") {
+	for address := range strings.SplitSeq(a.URL, ",") {
 		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
@@ -91,7 +88,7 @@ func (a Access) hosts() (hosts []string) {
 
 // needsTLS cannot be left to the server, since whoever posed as that would simply offer none.
 func (a Access) needsTLS() bool {
-	guarded := a.Credential != Credential{} || a.Creds != "" || a.String() != a.URL
+	guarded := a.Credential != Credential{} || a.Creds != ""
 	remote := slices.ContainsFunc(a.hosts(), func(host string) bool { return !loopback(host) })
 	return guarded && remote && !a.Plaintext || a.CA+a.Cert != ""
 }

@@ -228,7 +228,8 @@ func TestAnOutsideServerWithItsOwnAuthorityAndOperator(t *testing.T) {
 
 	url = outside(t, write("nats.conf", []byte("authorization { user: me, password: word }")))
 	listen(t, Access{URL: url, User: "me", Credential: Credential{Secret: "word"}, Plaintext: true}, "troupe.a")
-	refused(t, Access{URL: strings.Replace(url, "//", "//me:word@", 1)}, "--plaintext")
+	refused(t, Access{URL: url, User: "me", Credential: Credential{Secret: "word"}}, "--plaintext")
+	refused(t, Access{URL: strings.Replace(url, "//", "//me:word@", 1), Plaintext: true}, "put it in --token-file")
 }
 
 func TestATokenFileAsPeopleSaveIt(t *testing.T) {

@@ -34,6 +34,9 @@ type Conn struct {
 
 // Connect opens a connection.
 func Connect(access Access) (*Conn, error) {
+	if err := access.Check(); err != nil {
+		return nil, err
+	}
 	trust, err := access.trust()
 	if err != nil {
 		return nil, err
@@ -76,7 +79,7 @@ func connect(access Access, options ...nats.Option) (*Conn, error) {
 	switch {
 	case err == nil:
 		return c, nil
-	case errors.As(err, new(*url.Error)): // whose text would repeat any password
+	case errors.As(err, new(*url.Error)):
 		return nil, fmt.Errorf("%q is not a NATS URL, such as nats://host:4222", access)
 	case access.refusal(err) != nil:
 		return nil, access.refusal(err)

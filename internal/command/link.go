@@ -30,6 +30,9 @@ type Connection struct {
 func (c *Connection) access(url string) (broker.Access, error) {
 	o := c.Outside
 	access := broker.Access{URL: url, User: o.User, Creds: o.Creds, CA: o.CA, Cert: o.Cert, Key: o.Key, Plaintext: o.Plaintext}
+	if err := access.Check(); err != nil {
+		return access, err
+	}
 	switch {
 	case url == "" && access != broker.Access{}:
 		return access, errors.New("--creds, --nats-user, --plaintext and the --tls flags are for the server that --nats names")
@@ -111,9 +114,9 @@ func (l *link) complete(dir string) (err error) {
 func (l *link) invitation(run string) string {
 	switch {
 	case l.server == nil && l.crew.Seed != "": // the learner's own credential is not for actors
-		return "actor" + word("nats", l.crew.String()) + word("run", run) + word("token-file", broker.ActorToken) + l.words()
+		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.words()
 	case l.server == nil:
-		return "actor" + word("nats", l.crew.String()) + word("run", run) + word("token-file", l.TokenFile) + l.words()
+		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.words()
 	case l.listening.Keys != "":
 		return "actor" + word("nats", l.server.URL) + word("token-file", cmp.Or(l.TokenFile, l.listening.Keys.Path(broker.ActorToken)))
 	}
@@ -122,7 +125,7 @@ func (l *link) invitation(run string) string {
 
 // resumption returns the flags with which a resumed run finds the same actors.
 func (l *link) resumption() string {
-	text := word("listen", l.Listen) + word("nats", broker.Access{URL: l.NATS}.String()) + word("token-file", l.TokenFile) + l.words()
+	text := word("listen", l.Listen) + word("nats", l.NATS) + word("token-file", l.TokenFile) + l.words()
 	if l.Workers == 0 {
 		text += " --workers 0"
 	}

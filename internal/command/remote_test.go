@@ -2,6 +2,7 @@ package command_test
 
 import (
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
@@ -49,6 +50,38 @@ func TestRemoteActorsGiveTheSameWeights(t *testing.T) {
 	_, port := sh.Server("--auth secret")
 	if learner.Results().Weights != want || sh.Start(short+"--token-file token --nats 127.0.0.1:"+port).Results().Weights != want {
 		t.Error("the user's own secret, or an outside server, gave other weights")
+	}
+}
+
+func TestAPasswordStaysInItsFile(t *testing.T) {
+	const password = "correct-horse"
+	sh := commandtest.New(t)
+	_, port := sh.Server("--user me --pass " + password)
+	server := "127.0.0.1:" + port
+	for _, url := range []string{"nats://me:" + password + "@" + server, password + "@" + server, server + ",tls://me:" + password + "@" + server} {
+		for _, program := range []string{short + "--out run", "learner sweep cartpole --out run", "actor"} {
+			p := sh.Start(program + " --nats " + url)
+			if p.Wait() == nil || !strings.Contains(p.Log(), "put it in --token-file") || strings.Contains(p.Log(), password) {
+				t.Errorf("%s with %s said %q", program, url, p.Log())
+			}
+		}
+	}
+	if _, err := os.Stat(sh.Path("run")); err == nil {
+		t.Error("a refused command made a run folder")
+	}
+
+	sh.Write("password", password)
+	learner := sh.Start(short + "--out run --workers 1 --nats-user me --token-file password --nats " + server)
+	if strings.Contains(learner.Output()+learner.Log(), password) {
+		t.Errorf("the learner said:\n%s", learner.Log())
+	}
+	if err := fs.WalkDir(os.DirFS(sh.Dir), "run", func(name string, _ fs.DirEntry, err error) error {
+		if strings.Contains(sh.Read(name), password) {
+			t.Errorf("%s holds the password", name)
+		}
+		return err
+	}); err != nil {
+		t.Error(err)
 	}
 }
 
