@@ -5,16 +5,13 @@ import (
 	"errors"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/actor"
-	"github.com/troupe/troupe/broker"
 	"github.com/troupe/troupe/internal/bridge"
-	"github.com/troupe/troupe/internal/crew"
 	"github.com/troupe/troupe/internal/progress"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -31,9 +28,9 @@ const (
 // Actor is the program actor.
 func Actor(tasks []task.Task, args []string) error {
 	var flags struct {
-		NATS       string `name:"nats" required:"" placeholder:"URL" help:"The NATS server that the learner uses."`
-		Run        string `placeholder:"NAME" help:"Serve only the learner whose run folder has this name. Default: the first that answers."`
-		Connection `embed:""`
+		NATS            string `name:"nats" required:"" placeholder:"URL" help:"The NATS server that the learner uses."`
+		Run             string `placeholder:"NAME" help:"Serve only the learner whose run folder has this name. Default: the first that answers."`
+		connectionFlags `embed:""`
 		kong.Plugins
 	}
 	var hosts []task.Host
@@ -104,29 +101,6 @@ func host(sites []task.Site, config actor.Config) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// A briefing tells a local actor which learner to serve. It goes down a pipe from
-// the actor's parent, and never over NATS.
-type briefing struct {
-	Access  broker.Access
-	Run     string
-	Program bridge.Program // that the learner's command line names
-}
-
-// IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
-func IsCrew(args []string) bool { return slices.Equal(args, []string{crewArgument}) }
-
-// crewArgument makes the program learner act as one of its own local actors, so
-// that "go run ./cmd/learner" needs no other program.
-const crewArgument = "local-actor"
-
-func crewMember(tasks []task.Task) error {
-	var b briefing
-	if err := crew.Briefing(&b); err != nil {
-		return err
-	}
-	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, b.Program, nil)
 }
 
 // act does tickets. The program is the only one that any job can have it start, and

@@ -20,12 +20,12 @@ func CheckTask(t task.Task) error {
 		return errors.New("the name is that of a command")
 	}
 	var all struct {
-		Machine `embed:""`
-		Start   `embed:""`
-		Sweep   sweepFlags  `embed:""`
-		Own     rival.Flags `embed:""`
-		Format  string      // these two are keys of a config file
-		Task    string
+		machineFlags `embed:""`
+		startFlags   `embed:""`
+		Sweep        sweepFlags  `embed:""`
+		Own          rival.Flags `embed:""`
+		Format       string      // these two are keys of a config file
+		Task         string
 		kong.Plugins
 	}
 	all.Plugins = kong.Plugins{t.Trainer(), new(questions)}

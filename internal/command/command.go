@@ -1,6 +1,6 @@
 // Package command is the three programs: their flags, and how a learner, its
 // server, its actors and a task are wired together. It is given the tasks, and
-// names none.
+// names none. Each program starts in the file of its name.
 package command
 
 import (
@@ -13,9 +13,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/alecthomas/kong"
-
-	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -51,55 +48,6 @@ func interruptible() (context.Context, context.CancelCauseFunc) {
 		signal.Stop(signals)
 	}()
 	return ctx, cancel
-}
-
-// newParser panics if the tags are wrong, which any test of the command shows.
-func newParser(name, description string, flags any, options ...kong.Option) *kong.Kong {
-	return kong.Must(flags, append(options, kong.Name(name), kong.Description(description), kong.Embed(new(questions)),
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}))...)
-}
-
-// parse is kong's Parse with a step between reading the command line and filling
-// in the flags that it left out. That step may return configs to do so from,
-// of which the last wins.
-func parse(parser *kong.Kong, args []string, configure func(*kong.Context) ([]*config.Config, error)) (*kong.Context, error) {
-	ctx, err := kong.Trace(parser, args)
-	if err == nil {
-		err = answer(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if configure != nil {
-		configs, err := configure(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range configs {
-			c.ForgetReplaced(ctx)
-			ctx.AddResolver(c)
-		}
-	}
-	if err := ctx.Reset(); err != nil {
-		return nil, err
-	}
-	if err := ctx.Resolve(); err != nil {
-		return nil, err
-	}
-	if _, err := ctx.Apply(); err != nil {
-		return nil, err
-	}
-	return ctx, ctx.Validate()
-}
-
-// given returns the value of a flag that is on the command line, or nil.
-func given(ctx *kong.Context, name string) any {
-	for _, step := range ctx.Path {
-		if step.Flag != nil && !step.Resolved && step.Flag.Name == name {
-			return ctx.FlagValue(step.Flag)
-		}
-	}
-	return nil
 }
 
 func fetch(flags task.Evaluator, run string) error {

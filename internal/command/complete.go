@@ -6,13 +6,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/troupe/troupe/internal/task"
 )
 
 // A shell's script runs the words before the cursor as a command line, with the
@@ -64,7 +61,7 @@ func complete(ctx *kong.Context, typed []string, word string) {
 		}
 	case selected == nil || !slices.Contains(typed, selected.Name): // as the learner's default task is not
 		for _, c := range ctx.Model.Children {
-			if _, trains := reflect.TypeAssert[task.Trainer](c.Target.Addr()); trains || !slices.Contains(typed, "sweep") {
+			if !slices.Contains(typed, "sweep") || !slices.Contains(otherCommands, c.Name) {
 				offer(c.Name, c.Help)
 			}
 		}

@@ -10,8 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/runfolder"
@@ -33,27 +31,16 @@ type jobHistory struct {
 
 func readHistory(dir string) (*history, error) {
 	path := filepath.Join(dir, runfolder.Config)
-	text, err := os.ReadFile(path)
+	c, err := config.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	c, err := config.Parse(path, text)
-	if err != nil {
-		return nil, err
-	}
-	h := &history{Run: report.Run{Task: c.Task, Name: folderName(dir)}, dir: dir, jobs: map[string]*jobHistory{}}
-	var document yaml.Node
-	if err := yaml.Unmarshal(text, &document); err != nil || len(document.Content) == 0 || c.Task == "" {
+	if c.Task == "" {
 		return nil, fmt.Errorf("%s names no task", path)
 	}
-	for pair := range slices.Chunk(document.Content[0].Content, 2) {
-		values := []string{pair[1].Value}
-		for _, item := range pair[1].Content {
-			values = append(values, item.Value)
-		}
-		if key := pair[0].Value; key != "format" && key != "task" {
-			h.Settings = append(h.Settings, report.Setting{Name: key, Value: strings.TrimPrefix(strings.Join(values, ", "), ", ")})
-		}
+	h := &history{Run: report.Run{Task: c.Task, Name: folderName(dir)}, dir: dir, jobs: map[string]*jobHistory{}}
+	for key, values := range c.All() {
+		h.Settings = append(h.Settings, report.Setting{Name: key, Value: strings.Join(values, ", ")})
 	}
 	inputs, err := runfolder.InputsHash(dir)
 	if inputs != "" {

@@ -1,12 +1,16 @@
 package command
 
 import (
+	"crypto/rand"
+	"crypto/subtle"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
+	"net/url"
 	"os"
 	"strconv"
-	"sync/atomic"
+	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -14,9 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/serve"
-	"github.com/troupe/troupe/learner"
 )
 
 // ServeHTTP serves the probes, and some metrics beside those of Go and the
@@ -64,42 +66,28 @@ func reachable(address *net.TCPAddr) string {
 	return address.String()
 }
 
-func actorMetrics(w *actor.Watch) func(promauto.Factory) {
-	return func(f promauto.Factory) {
-		f.NewCounterFunc(prometheus.CounterOpts{Name: "troupe_actor_tickets_total", Help: "Tickets done."},
-			func() float64 { return float64(w.Done.Load()) })
-		f.NewCounterFunc(prometheus.CounterOpts{Name: "troupe_actor_failures_total", Help: "Tickets that ended in an error."},
-			func() float64 { return float64(w.Failed.Load()) })
+// private guards a page, which unlike the metrics shows the user's names and data, and
+// returns the query that opens it. It is open to this machine under this machine's own
+// name, which a web site that points its name at loopback cannot give. Beyond loopback it takes a key.
+func private(page http.Handler, listener net.Addr) (_ http.Handler, query string) {
+	var key string
+	if !onLoopback(listener.String()) {
+		key = rand.Text()
+		query = "?key=" + key
 	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		hasKey := key != "" && subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("key")), []byte(key)) == 1
+		if !hasKey && (!onLoopback(r.RemoteAddr) || !onLoopback(r.Host)) {
+			http.Error(w, "open this page at the address in the learner's log", http.StatusForbidden)
+			return
+		}
+		page.ServeHTTP(w, r)
+	}), query
 }
 
-// learnerMetrics are those of the current job, so the counters start again with each.
-func learnerMetrics(started *atomic.Pointer[learner.Learner]) func(promauto.Factory) {
-	status := func() (s learner.Status) {
-		if l := started.Load(); l != nil {
-			s = l.Status()
-		}
-		return s
-	}
-	return func(f promauto.Factory) {
-		gauge := func(name, help string, read func() int) {
-			f.NewGaugeFunc(prometheus.GaugeOpts{Name: "troupe_" + name, Help: help}, func() float64 { return float64(read()) })
-		}
-		counter := func(name, help string, read func() float64) {
-			f.NewCounterFunc(prometheus.CounterOpts{Name: "troupe_" + name + "_total", Help: help}, read)
-		}
-		gauge("rounds_done", "Rounds that have been learnt from.", func() int { return status().Round })
-		gauge("rounds_planned", "Rounds in the job.", func() int { return status().Rounds })
-		gauge("actors", "Actors or sites that are present.", func() int { return status().Actors })
-		gauge("actors_useful", "The most actors that would make the job faster, or 0 if not known.", func() int { return status().Useful })
-		gauge("tickets_outstanding", "Tickets in hand or lost.", func() int { return status().Outstanding })
-		counter("tickets_issued", "Copies of tickets sent.", func() float64 { return float64(status().Issued) })
-		counter("results_used", "First valid results of their tickets.", func() float64 { return float64(status().Used) })
-		counter("results_duplicate", "Later results of their tickets.", func() float64 { return float64(status().Duplicate) })
-		counter("results_refused", "Failures, and results that are malformed, not finite, wrongly shaped or from other parameters.", func() float64 { return float64(status().Refused) })
-		counter("results_stale", "Used results that came too late to learn from.", func() float64 { return float64(status().Stale) })
-		counter("reports_malformed", "Messages that could not be read.", func() float64 { return float64(status().Malformed) })
-		counter("waiting_seconds", "Time that the learner has waited for actors.", func() float64 { return status().Waiting.Seconds() })
-		counter("learning_seconds", "Time that it has spent on updates and checkpoints.", func() float64 { return status().Learning.Seconds() })
-	}
+// onLoopback takes a host, with or without a port.
+func onLoopback(address string) bool {
+	host := (&url.URL{Host: address}).Hostname()
+	ip, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }

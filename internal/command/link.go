@@ -13,8 +13,8 @@ import (
 	"github.com/troupe/troupe/internal/runfolder"
 )
 
-// Connection is the flags by which a learner or an actor meets the network.
-type Connection struct {
+// connectionFlags are those by which a learner or an actor meets the network.
+type connectionFlags struct {
 	TokenFile string `type:"path" placeholder:"FILE" help:"A file with a secret, or with a credential from a run's keys folder. The embedded server needs none: it makes credentials."`
 	HTTP      string `name:"http" placeholder:"HOST:PORT" help:"Serve /metrics, /healthz and /readyz here, and at / a learner's live report. Without a HOST, on loopback."`
 	Outside   struct {
@@ -27,7 +27,7 @@ type Connection struct {
 	} `embed:"" group:"An outside NATS server"`
 }
 
-func (c *Connection) access(url string) (broker.Access, error) {
+func (c *connectionFlags) access(url string) (broker.Access, error) {
 	o := c.Outside
 	access := broker.Access{URL: url, User: o.User, Creds: o.Creds, CA: o.CA, Cert: o.Cert, Key: o.Key, Plaintext: o.Plaintext}
 	if err := access.Check(); err != nil {
@@ -51,26 +51,9 @@ func (c *Connection) access(url string) (broker.Access, error) {
 	return access, nil
 }
 
-// words returns the flags that say how to reach an outside server, for a command to paste.
-func (c *Connection) words() string {
-	o := c.Outside
-	text := word("creds", o.Creds) + word("nats-user", o.User) + word("tls-ca", o.CA) + word("tls-cert", o.Cert) + word("tls-key", o.Key)
-	if o.Plaintext {
-		text += " --plaintext"
-	}
-	return text
-}
-
-func word(flag, value string) string {
-	if value == "" {
-		return ""
-	}
-	return " --" + flag + " " + shellQuote(value)
-}
-
 // A link is a learner's connection, and its server unless that is outside.
 type link struct {
-	*Machine
+	*machineFlags
 	crew      broker.Access // for local actors
 	conn      *broker.Conn
 	listening broker.Listening
@@ -78,9 +61,9 @@ type link struct {
 }
 
 // link does all that it can before there is a run folder, so that a refusal leaves none.
-func (m *Machine) link() (*link, error) {
+func (m *machineFlags) link() (*link, error) {
 	access, err := m.access(m.NATS)
-	l := &link{Machine: m, crew: access, listening: broker.Listening{Address: cmp.Or(m.Listen, "127.0.0.1:0"), Secret: access.Secret}}
+	l := &link{machineFlags: m, crew: access, listening: broker.Listening{Address: cmp.Or(m.Listen, "127.0.0.1:0"), Secret: access.Secret}}
 	switch err = cmp.Or(check.Between("--workers", m.Workers, 0, maxWorkers), err); {
 	case err != nil:
 	case m.NATS != "":
@@ -114,22 +97,13 @@ func (l *link) complete(dir string) (err error) {
 func (l *link) invitation(run string) string {
 	switch {
 	case l.server == nil && l.crew.Seed != "": // the learner's own credential is not for actors
-		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.words()
+		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.outsideWords()
 	case l.server == nil:
-		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.words()
+		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.outsideWords()
 	case l.listening.Keys != "":
 		return "actor" + word("nats", l.server.URL) + word("token-file", cmp.Or(l.TokenFile, l.listening.Keys.Path(broker.ActorToken)))
 	}
 	return ""
-}
-
-// resumption returns the flags with which a resumed run finds the same actors.
-func (l *link) resumption() string {
-	text := word("listen", l.Listen) + word("nats", l.NATS) + word("token-file", l.TokenFile) + l.words()
-	if l.Workers == 0 {
-		text += " --workers 0"
-	}
-	return text
 }
 
 func (l *link) close() {

@@ -2,14 +2,8 @@ package command
 
 import (
 	"context"
-	"crypto/rand"
-	"crypto/subtle"
 	"fmt"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -111,30 +105,4 @@ func (l *livePage) finish(ctx context.Context, page []byte) {
 		case <-time.After(time.Until(polled.Add(3 * pollEvery))):
 		}
 	}
-}
-
-// private guards a page, which unlike the metrics shows the user's names and data, and
-// returns the query that opens it. It is open to this machine under this machine's own
-// name, which a web site that points its name at loopback cannot give. Beyond loopback it takes a key.
-func private(page http.Handler, listener net.Addr) (_ http.Handler, query string) {
-	var key string
-	if !onLoopback(listener.String()) {
-		key = rand.Text()
-		query = "?key=" + key
-	}
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		hasKey := key != "" && subtle.ConstantTimeCompare([]byte(r.URL.Query().Get("key")), []byte(key)) == 1
-		if !hasKey && (!onLoopback(r.RemoteAddr) || !onLoopback(r.Host)) {
-			http.Error(w, "open this page at the address in the learner's log", http.StatusForbidden)
-			return
-		}
-		page.ServeHTTP(w, r)
-	}), query
-}
-
-// onLoopback takes a host, with or without a port.
-func onLoopback(address string) bool {
-	host := (&url.URL{Host: address}).Hostname()
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }

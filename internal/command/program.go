@@ -2,11 +2,7 @@ package command
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -52,35 +48,6 @@ func (r *request) resumeWith(program bridge.Program) error {
 		*l.Program() = program
 	} else if program.Named() {
 		return fmt.Errorf("a %s run takes neither --simulator nor --gymnasium", r.task.Name)
-	}
-	return nil
-}
-
-// withProgram completes the command that an interruption's error ends with.
-func (r *request) withProgram(err error) error {
-	p := r.program()
-	if !p.Named() || err == nil || !strings.Contains(err.Error(), "; to continue: ") {
-		return err
-	}
-	words := word("simulator", p.Simulator) + word("gymnasium", p.Gymnasium)
-	if p.Gymnasium != "" {
-		words += word("python", p.Python)
-	}
-	if p.Timeout != time.Minute {
-		words += word("simulator-timeout", p.Timeout.String())
-	}
-	return fmt.Errorf("%w%s", err, words)
-}
-
-// checkSweep refuses to vary a program, since all of a sweep's runs share its actors.
-func checkSweep(ctx *kong.Context, moreFlags []any) error {
-	for _, flags := range moreFlags {
-		if sweep, ok := flags.(*sweepFlags); ok && slices.ContainsFunc(sweep.Vary, func(vary string) bool {
-			name, _, _ := strings.Cut(strings.TrimLeft(vary, "-"), "=")
-			return slices.ContainsFunc(ctx.Flags(), func(f *kong.Flag) bool { return f.Name == name && f.Tag.Has("local") })
-		}) {
-			return errors.New("a sweep's runs share their actors, and so their simulator's program: make a sweep for each")
-		}
 	}
 	return nil
 }

@@ -39,8 +39,12 @@ func TestASweepIsItsRunsAndResumes(t *testing.T) {
 		"learner sweep cartpole --vary clip=0.1 --clip 0.2":   "cannot be set elsewhere",
 		"learner sweep cartpole --vary clip=1 --vary clip=.5": "cannot be set elsewhere",
 		"learner sweep cartpole --vary clip=0.1 --out grid":   "over other flags",
+		"learner sweep enrol new north":                       "sweep takes a task",
 		strings.Replace(line, "40000", "50000", 1):            "other settings",
 	} {
 		sh.Refuses(line, want)
+	}
+	if _, err := os.Stat(sh.Path("new")); err == nil {
+		t.Error("a refused sweep enrolled a site")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -148,6 +149,17 @@ func (c *Config) Value(key string) string {
 		return e.text()
 	}
 	return ""
+}
+
+// All returns each flag that the file sets, in order, with its value or its list of values.
+func (c *Config) All() iter.Seq2[string, []string] {
+	return func(yield func(string, []string) bool) {
+		for _, e := range c.entries {
+			if !yield(e.key, e.values) {
+				return
+			}
+		}
+	}
 }
 
 // Forget removes a key.

@@ -162,8 +162,9 @@ func TestOnlyItsOwnCommandLineMakesAProcessStartAProgram(t *testing.T) {
 func TestOneSimulatorsResultsAreNotTakenForAnothers(t *testing.T) {
 	sh := commandtest.New(t)
 	sweep := strings.Replace(short, "learner", "learner sweep", 1) + "--steps 256 --workers 1 --seeds 1 --out grid"
-	if first := sh.Start(sweep + simulator(sh, "")).Output(); sh.Start(sweep+simulator(sh, "")).Output() != first {
-		t.Error("the same command did not continue the sweep")
+	first, starts := sh.Start(sweep+simulator(sh, "")).Output(), sh.Read("started")
+	if sh.Start(sweep+simulator(sh, "")).Output() != first || sh.Read("started") != starts {
+		t.Error("the same command did not continue the sweep, or started a program for a finished run")
 	}
 	sh.Refuses(sweep+simulator(sh, "masked"), "of another simulator")
 

@@ -1,0 +1,60 @@
+package command
+
+import (
+	"regexp"
+	"strings"
+	"time"
+)
+
+var plainWord = regexp.MustCompile(`^[\w./:,=@+][\w./:,=@+-]*$`)
+
+// shellQuote makes text one word of a command that a person may paste.
+func shellQuote(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// word returns a flag with its value, after a space, or nothing if there is no value.
+func word(flag, value string) string {
+	if value == "" {
+		return ""
+	}
+	return " --" + flag + " " + shellQuote(value)
+}
+
+// outsideWords returns the flags that say how to reach an outside server, for a command to paste.
+func (c *connectionFlags) outsideWords() string {
+	o := c.Outside
+	text := word("creds", o.Creds) + word("nats-user", o.User) + word("tls-ca", o.CA) + word("tls-cert", o.Cert) + word("tls-key", o.Key)
+	if o.Plaintext {
+		text += " --plaintext"
+	}
+	return text
+}
+
+// words returns the flags with which a resumed run finds the same actors.
+func (m *machineFlags) words() string {
+	text := word("listen", m.Listen) + word("nats", m.NATS) + word("token-file", m.TokenFile) + m.outsideWords()
+	if m.Workers == 0 {
+		text += " --workers 0"
+	}
+	return text
+}
+
+// programWords returns the flags that name the simulator's program, which no run folder keeps.
+func (r *request) programWords() string {
+	p := r.program()
+	if !p.Named() {
+		return ""
+	}
+	text := word("simulator", p.Simulator) + word("gymnasium", p.Gymnasium)
+	if p.Gymnasium != "" {
+		text += word("python", p.Python)
+	}
+	if p.Timeout != time.Minute {
+		text += word("simulator-timeout", p.Timeout.String())
+	}
+	return text
+}
