@@ -13,7 +13,7 @@ func TestThePicturesShowOneEpisode(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pictures, err := (&evaluator{seed: 1}).Illustrate(t.Context(), file)
+	pictures, err := (&scenario{seed: 1}).Illustrate(t.Context(), file)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -40,7 +40,7 @@ var classics = []method{
 }
 
 // Evaluate implements task.Evaluator.
-func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	policy, err := load(file)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, nil
 }
 
-func (s *Scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, error) {
+func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, error) {
 	for i, file := range s.Files.Data {
 		if name, found := member(policy.Forecaster, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
 			s.roster.Given[i].Name = name

@@ -6,7 +6,7 @@ import (
 )
 
 // ExportForecaster implements task.ForecastExporter.
-func (*Scenario) ExportForecaster(file *policyfile.File, client string) (*onnx.Graph, error) {
+func (*scenario) ExportForecaster(file *policyfile.File, client string) (*onnx.Graph, error) {
 	policy, err := load(file)
 	if err != nil {
 		return nil, err

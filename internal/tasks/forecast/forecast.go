@@ -16,7 +16,6 @@ import (
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/learner"
 	"github.com/troupe/troupe/protocol"
@@ -33,7 +32,7 @@ var Task = task.Task{
 			" rounds: 40, local-windows: 2048, waves: true, retrain: false}",
 	},
 	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Evaluator: func() task.Evaluator { return new(scenario) },
 	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "forecast", Help: "Forecast a series' next rows, or each of its rows from those before, as CSV.",
@@ -47,7 +46,7 @@ var Task = task.Task{
 var Workers = task.Workers{name: task.Worker[simulated]}
 
 type trainer struct {
-	Scenario `embed:""`
+	scenario `embed:""`
 	Preset   string          `default:"default" enum:"default,paper,benchmark" help:"paper is our reimplementation of the paper's method, and benchmark the workload that speed is measured on."`
 	Model    fedgru.Settings `embed:"" group:"Training"`
 
@@ -57,6 +56,14 @@ type trainer struct {
 		Deadline   time.Duration `default:"30s" help:"Longest that a round waits for a site."`
 		RoundEvery time.Duration `placeholder:"5m" help:"Least time between the starts of two rounds."`
 	} `embed:"" group:"A true federation"`
+}
+
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner forecast --slices 8
+  learner forecast --data vm-*.csv --columns cpu,memory --out my-forecast
+  learner forecast --clients 3 --workers 0 --listen 127.0.0.1:4222 --out my-federation`
 }
 
 func (t *trainer) Sites() int { return t.Federation.Clients }
@@ -80,40 +87,13 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if t.Model.Online || f.Quorum != 0 || f.RoundEvery != 0 {
 		return errors.New("--online, --quorum and --round-every are for a true federation, which needs --clients")
 	}
-	if err := check.First(t.Model.Check(), t.Scenario.Prepare(seeds, log)); err != nil {
+	if err := check.First(t.Model.Check(), t.scenario.Prepare(seeds, log)); err != nil {
 		return err
 	}
 	if t.Model.Framing != "relative" {
 		t.Model.Columns = len(t.roster.Client(0).Columns)
 	}
 	return (&fedgru.Simulation{Settings: t.Model, Roster: t.roster}).Check()
-}
-
-// saved is what the policy file holds beside the tensors.
-type saved struct {
-	Method     string             `json:"method"` // what tables call it
-	Forecaster *fedgru.Forecaster `json:"forecaster"`
-	Training   fedgru.Settings    `json:"training"` // so that the baselines can be trained alike
-	Seed       uint64             `json:"seed"`
-	Reading    series.Options     `json:"reading"`
-	Spent      learner.Spent      `json:"spent"`
-	Sites      []summary          `json:"sites,omitempty"` // what a federation's sites said of their results
-	AtSite     bool               `json:"at_site,omitempty"`
-}
-
-func (s *saved) file() (*policyfile.File, error) {
-	return policyfile.New(name, s.Forecaster.Tensors(), s)
-}
-
-func load(file *policyfile.File) (*saved, error) {
-	s := &saved{Forecaster: new(fedgru.Forecaster)}
-	if err := file.Settings(s); err != nil {
-		return nil, err
-	}
-	if s.Forecaster == nil {
-		return nil, errors.New("the policy holds no forecaster")
-	}
-	return s, check.First(s.Training.Check(), s.Forecaster.Load(file))
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {

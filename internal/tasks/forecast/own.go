@@ -20,13 +20,13 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *Scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *rival.Rival) error {
 	s.own = own
 	return nil
 }
 
 // prepareOwn reads any file of answers, once the clients are known.
-func (s *Scenario) prepareOwn(log hclog.Logger) (err error) {
+func (s *scenario) prepareOwn(log hclog.Logger) (err error) {
 	if s.own == nil || !s.own.IsFile() {
 		return nil
 	}
@@ -40,7 +40,7 @@ func (s *Scenario) prepareOwn(log hclog.Logger) (err error) {
 
 // ownMethod gets all the user's forecasts at once, so that a fault in them is found
 // before any baseline is trained. The clients are those of the roster at some indices.
-func (s *Scenario) ownMethod(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
+func (s *scenario) ownMethod(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
 	own := map[*forecast.Client][]fedgru.Forecast{}
 	for i, c := range clients {
 		if s.answers != nil {
@@ -111,7 +111,7 @@ type question struct {
 
 // askOwn starts the user's program afresh for a client, so that one client's test
 // rows tell it nothing of the same hours at the next.
-func (s *Scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]fedgru.Forecast, error) {
+func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]fedgru.Forecast, error) {
 	setup, forecasts := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}, make([]fedgru.Forecast, len(c.Columns))
 	if !grid.Start.IsZero() {
 		setup.Start = stamp(grid, 0)

@@ -13,7 +13,7 @@ import (
 const shownSeries, shownRows = 4, 288
 
 // Illustrate implements task.Illustrator. The learner of a true federation has no rows to show.
-func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictures []report.Picture, err error) {
+func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictures []report.Picture, err error) {
 	policy, err := load(file)
 	if err != nil || len(policy.Forecaster.Members) == 0 && len(s.Files.Data) == 0 {
 		return nil, err
@@ -52,7 +52,7 @@ func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 }
 
 // times returns those of a client's rows from one on, as dates if its file has them.
-func (s *Scenario) times(index int, c *forecast.Client, from int) (axis report.Axis, times []float64) {
+func (s *scenario) times(index int, c *forecast.Client, from int) (axis report.Axis, times []float64) {
 	axis = report.Axis{Title: "time into the series", Scale: report.Elapsed}
 	var start float64
 	if len(s.grids) > 0 && !s.grids[index].Start.IsZero() {

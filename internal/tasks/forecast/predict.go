@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"strconv"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/suggest"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -27,19 +25,16 @@ type predict struct {
 	Steps    int         `default:"1" help:"How many steps ahead."`
 	Backtest bool        `help:"Forecast each of the file's own rows, from the rows at least --steps before it."`
 	Client   string      `placeholder:"NAME" help:"Whose fine-tuned weights to use. Default: the run's only client, or the one named like the file, or else the shared weights."`
-	Choice   `embed:""`
+	choice   `embed:""`
 
 	series.Options `embed:"" group:"Reading the series, by default as in training"`
 }
 
-// Choice is the flag that puts a baseline in the model's place.
-type Choice struct {
-	Method string `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
-}
+func (*predict) Help() string {
+	return `Examples:
 
-// classic returns the method's index among the classics, or −1.
-func (c Choice) classic() int {
-	return slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method })
+  policy forecast my-forecast --data vm-3.csv --steps 6
+  policy forecast my-forecast --data vm-3.csv --backtest`
 }
 
 // upperSuffix follows a column's name in that of its quantile.
@@ -99,25 +94,6 @@ func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecas
 		}
 	}
 	return from, append(columns, uppers...), err
-}
-
-// identify returns the member whose weights a series should get: the one that was
-// chosen, or the only one. Otherwise the series keeps the name that it has.
-func identify(f *fedgru.Forecaster, chosen, own string) (string, error) {
-	var names []string
-	for _, m := range f.Members {
-		names = append(names, m.Name)
-	}
-	if chosen != "" && !f.Knows(chosen) {
-		if near, ok := suggest.Closest(chosen, names); ok {
-			return "", fmt.Errorf("the run has no client %.100q; did you mean %q?", chosen, near)
-		}
-		return "", fmt.Errorf("the run has no client %.100q", chosen)
-	}
-	if len(names) == 1 {
-		return names[0], nil
-	}
-	return cmp.Or(chosen, own), nil
 }
 
 // baseline backtests the last rows, since linear must be fitted on those before,

@@ -15,7 +15,6 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/runfolder"
@@ -23,8 +22,8 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-// A Scenario is the clients, and how thoroughly they are scored.
-type Scenario struct {
+// A scenario is the clients, and how thoroughly they are scored.
+type scenario struct {
 	Files Files `embed:"" group:"Your own series"`
 
 	Slices int     `default:"8" group:"Simulated slices" help:"Slices to simulate, if there is no --data."`
@@ -58,7 +57,7 @@ const trainingShare = 0.8
 func (f *Files) given() bool { return len(f.Data) > 0 || f.TestFrom != "" || f.Given() }
 
 // Prepare implements task.Evaluator.
-func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
+func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(
 		check.Between("--slices", s.Slices, 1, 10_000), check.Between("--days", s.Days, 1, 366), check.Between("--score", s.Score, 1, 10_000),
 	); err != nil {
@@ -114,16 +113,6 @@ func (f *Files) clientNames() (names []string, err error) {
 	return names, nil
 }
 
-// member returns the name of the trained client that a file's path ends like.
-func member(f *fedgru.Forecaster, file config.File) (name string, found bool) {
-	for _, ending := range slices.Backward(file.Endings()) {
-		if name = clientName(ending); f.Knows(name) {
-			return name, true
-		}
-	}
-	return name, false
-}
-
 func (r *Reading) client(file config.File) (*forecast.Client, *series.Table, error) {
 	table, err := series.Parse(file.Name(), file.Text, r.Options)
 	if err != nil {
@@ -142,7 +131,7 @@ func (r *Reading) client(file config.File) (*forecast.Client, *series.Table, err
 }
 
 // scored returns the indices of the clients in the closing table.
-func (s *Scenario) scored() []int {
+func (s *scenario) scored() []int {
 	indices := make([]int, min(s.Score, s.roster.Len()))
 	for i := range indices {
 		indices[i] = i * s.roster.Len() / len(indices)
@@ -151,7 +140,7 @@ func (s *Scenario) scored() []int {
 }
 
 // grid returns the times of a client's rows. A slice's first is a Monday's.
-func (s *Scenario) grid(client int) *series.Table {
+func (s *scenario) grid(client int) *series.Table {
 	if len(s.grids) > 0 {
 		return s.grids[client]
 	}
@@ -159,7 +148,7 @@ func (s *Scenario) grid(client int) *series.Table {
 }
 
 // keepSlices writes the scored slices as files that --data takes.
-func (s *Scenario) keepSlices(folder *runfolder.Folder) error {
+func (s *scenario) keepSlices(folder *runfolder.Folder) error {
 	if len(s.roster.Given) > 0 {
 		return nil
 	}

@@ -23,7 +23,7 @@ import (
 // server implements task.Server.
 type server struct {
 	Client string `placeholder:"NAME" help:"Whose fine-tuned weights serve a request that names no client. Default: the run's only client, or else the shared weights."`
-	Choice `embed:""`
+	choice `embed:""`
 }
 
 type request struct {
@@ -89,7 +89,7 @@ func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a
 	if err != nil {
 		return a, err
 	}
-	p := predict{Steps: *cmp.Or(r.Steps, new(1)), Choice: s.Choice}
+	p := predict{Steps: *cmp.Or(r.Steps, new(1)), choice: s.choice}
 	if c.Name, err = identify(f, cmp.Or(r.Client, s.Client), ""); err != nil {
 		return a, message.Errorf("client", "is unknown: %v", err)
 	}

@@ -224,7 +224,7 @@ func (s *site) finish(shared []float32) (summary, error) {
 	if err == nil && c.Settings.Online {
 		card, err = s.live.scorecard(s.client, c.Method)
 	} else if err == nil {
-		card, err = s.scenario().scorecard(context.Background(), policy)
+		card, err = s.asScenario().scorecard(context.Background(), policy)
 	}
 	if err != nil {
 		return summary{}, err
@@ -233,8 +233,8 @@ func (s *site) finish(shared []float32) (summary, error) {
 	return card.summary(), nil
 }
 
-func (s *site) scenario() *Scenario {
-	return &Scenario{
+func (s *site) asScenario() *scenario {
+	return &scenario{
 		Files: Files{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
 		roster: forecast.Roster{Given: []forecast.Client{*s.client}}, grids: []*series.Table{s.table},
 	}
@@ -247,7 +247,7 @@ func (s *site) Illustrate(ctx context.Context, file *policyfile.File) ([]report.
 	if s.charter.Settings.Online {
 		return nil, nil
 	}
-	return s.scenario().Illustrate(ctx, file)
+	return s.asScenario().Illustrate(ctx, file)
 }
 
 func (s *site) Close() error {

@@ -8,7 +8,6 @@ import (
 	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
 )
 
 var columns = []report.Column{
@@ -31,7 +30,7 @@ type outcome struct {
 	costs [stretches]float64
 }
 
-func (s *Scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
+func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
 	slots, slot := s.traffic.Slots()-s.test, 0
 	share := 1 / float64(slots)
 	for _, score := range s.model.Play(plan, s.traffic, s.test) {
@@ -45,11 +44,7 @@ func (s *Scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 }
 
 // Evaluate implements task.Evaluator.
-func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	return s.evaluate(ctx, file, nil)
-}
-
-func (s *Scenario) evaluate(ctx context.Context, file *policyfile.File, own *rival.Rival) (*report.Table, error) {
+func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	var kept saved
 	if err := file.Settings(&kept); err != nil {
 		return nil, err
@@ -63,8 +58,8 @@ func (s *Scenario) evaluate(ctx context.Context, file *policyfile.File, own *riv
 		return nil, err
 	}
 	var yours outcome
-	if own != nil { // first, so that a fault in it is not waited for
-		if yours, err = s.playOwn(ctx, own); err != nil {
+	if s.own != nil { // first, so that a fault in it is not waited for
+		if yours, err = s.playOwn(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -75,8 +70,8 @@ func (s *Scenario) evaluate(ctx context.Context, file *policyfile.File, own *riv
 		}
 	}
 	outcomes := parallel.Map(planners, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
-	if own != nil {
-		methods, outcomes = append(methods, method{name: report.Own, settings: own.Name}), append(outcomes, yours)
+	if s.own != nil {
+		methods, outcomes = append(methods, method{name: report.Own, settings: s.own.Name}), append(outcomes, yours)
 	}
 
 	table := &report.Table{Columns: columns, Title: fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot",
@@ -107,7 +102,7 @@ func (s *Scenario) evaluate(ctx context.Context, file *policyfile.File, own *riv
 	return table, context.Cause(ctx)
 }
 
-func (s *Scenario) verdict(t *report.Table) string {
+func (s *scenario) verdict(t *report.Table) string {
 	keeps := func(who string, row int) string {
 		if t.Figure(row, "violated") > s.Cost.MaxViolated {
 			return fmt.Sprintf("%s MISSES the limit of %g%% of chains violated.", who, 100*s.Cost.MaxViolated)

@@ -11,7 +11,7 @@ import (
 )
 
 // Export implements task.Exporter.
-func (*Scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
+func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	var s saved
 	if err := file.Settings(&s); err != nil {
 		return nil, err
@@ -32,7 +32,7 @@ func (*Scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 }
 
 // ExportForecaster implements task.ForecastExporter. A client is a slice, and its columns are chains.
-func (*Scenario) ExportForecaster(file *policyfile.File, client string) (*onnx.Graph, error) {
+func (*scenario) ExportForecaster(file *policyfile.File, client string) (*onnx.Graph, error) {
 	f, err := loadForecaster(file)
 	if err != nil {
 		return nil, err

@@ -20,18 +20,25 @@ import (
 type migrate struct {
 	Run    string `arg:"" help:"A run folder, whose network, chains and traffic are used unless others are given."`
 	Files  `embed:""`
-	Series TrafficFile `embed:"" group:"Your own traffic"`
-	From   string      `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
-	Next   bool        `xor:"start" help:"Plan only the slot after the traffic's last."`
-	Choice `embed:""`
+	Series trafficFlags `embed:"" group:"Your own traffic"`
+	From   string       `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
+	Next   bool         `xor:"start" help:"Plan only the slot after the traffic's last."`
+	choice `embed:""`
 }
 
-// Choice is the flag that puts a baseline in the policy's place.
-type Choice struct {
+func (*migrate) Help() string {
+	return `Examples:
+
+  policy migrate my-migration
+  policy migrate my-migration --chains now.jsonl --traffic so-far.csv --next`
+}
+
+// choice is the flag that puts a baseline in the policy's place.
+type choice struct {
 	Method string `placeholder:"NAME" help:"A baseline to use instead of the policy: no-forecast, no-learning, local-search, thresholds or never."`
 }
 
-func (c Choice) planner(run string, s *Scenario, file *policyfile.File, kept *saved) (migration.Planner, error) {
+func (c choice) planner(run string, s *scenario, file *policyfile.File, kept *saved) (migration.Planner, error) {
 	methods, err := s.methods(file, kept)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
@@ -57,7 +64,7 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 		return fmt.Errorf("%s: %w", c.Run, err)
 	}
 	var notes []string
-	s, err := c.scenario(&kept, func(note string) { notes = append(notes, note) })
+	s, err := c.toPlan(&kept, func(note string) { notes = append(notes, note) })
 	if err != nil {
 		return err
 	}
@@ -71,9 +78,9 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 	return s.print(plan, streams)
 }
 
-// scenario returns one whose test slots are those to plan.
-func (c *migrate) scenario(kept *saved, note func(string)) (s *Scenario, err error) {
-	s = &Scenario{Files: c.Files, Series: c.Series, MaxDelay: kept.MaxDelay, Cost: kept.Cost, test: kept.TestFrom}
+// toPlan returns a scenario whose test slots are those to plan.
+func (c *migrate) toPlan(kept *saved, note func(string)) (s *scenario, err error) {
+	s = &scenario{Files: c.Files, Series: c.Series, MaxDelay: kept.MaxDelay, Cost: kept.Cost, test: kept.TestFrom}
 	if err := task.FromRun(c.Run, "--network, --chains and --traffic",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic, Name: trafficFile}); err != nil {
 		return nil, err
@@ -96,7 +103,7 @@ func (c *migrate) scenario(kept *saved, note func(string)) (s *Scenario, err err
 	return s, nil
 }
 
-func (s *Scenario) print(plan migration.Planner, streams task.Streams) error {
+func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 	var spent, longest time.Duration
 	timed := func(slot int, hosts []int, violated float64) {
 		start := time.Now()

@@ -33,7 +33,7 @@ var Task = task.Task{
 	},
 	Presets:   map[string]string{"paper": "{steps: 4194304, hidden: [64, 64], learning-rate: 0.002, global-step: 2, entropy: 0.01}"},
 	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(referee) },
+	Evaluator: func() task.Evaluator { return new(scenario) },
 	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "migrate", Help: "Print each slot's hosts, a line of JSON, chosen from the traffic before it.",
@@ -49,7 +49,7 @@ func workers() task.Workers {
 }
 
 type trainer struct {
-	Scenario `embed:""`
+	scenario `embed:""`
 	Preset   string         `default:"default" enum:"default,paper" help:"paper is our reimplementation of the paper's method: a threshold trigger, and a penalty for infeasible actions."`
 	Band     migration.Band `embed:"" prefix:"band-"`
 	Ablation bool           `default:"true" negatable:"" help:"Train a second policy without the forecast, for the table."`
@@ -61,11 +61,19 @@ type trainer struct {
 	forecaster *fedgru.Forecaster
 }
 
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner migration
+  learner migration --network Geant2012.graphml
+  learner migration --network net.json --chains chains.jsonl --traffic traffic.csv --out my-migration`
+}
+
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(t.PPO.Check(), t.Band.Check()); err != nil {
 		return err
 	}
-	if err := t.Scenario.Prepare(seeds, log); err != nil {
+	if err := t.scenario.Prepare(seeds, log); err != nil {
 		return err
 	}
 	if t.test < forecast.MinRows {

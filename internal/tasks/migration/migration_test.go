@@ -169,7 +169,7 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestChainsAsPeopleWriteThem(t *testing.T) {
 	read := func(chains string) string {
-		s := Scenario{MaxDelay: 30 * time.Millisecond, Slots: 100, Files: Files{
+		s := scenario{MaxDelay: 30 * time.Millisecond, Slots: 100, Files: Files{
 			config.File{Path: "network", Text: []byte(strings.ReplaceAll(goodNetwork, `"a"`, "1"))},
 			config.File{Path: "chains", Text: []byte(strings.ReplaceAll(chains, `"a"`, `"1"`))},
 		}}

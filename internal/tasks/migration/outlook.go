@@ -20,7 +20,7 @@ const (
 
 // slices groups the chains, each of whose traffic is a column, into the clients of a
 // federation. It also returns each client's chains.
-func (s *Scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, chains [][]int) {
+func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, chains [][]int) {
 	for c, chain := range s.model.Chains {
 		name := cmp.Or(chain.Slice, fmt.Sprint("slice-", c%unnamedSlices))
 		i := slices.IndexFunc(clients, func(client fedgru.Client) bool { return client.Name == name })
@@ -37,7 +37,7 @@ func (s *Scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, c
 }
 
 // forecast returns what a forecaster would have said of each slot of some traffic.
-func (s *Scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*migration.Outlook, error) {
+func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*migration.Outlook, error) {
 	blank := func() migration.Traffic { return migration.NewTraffic(traffic.Slots(), traffic.Chains) }
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
 	ahead := min(laterSlots, f.Architecture.Horizon)

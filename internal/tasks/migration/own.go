@@ -8,26 +8,13 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
 )
 
-// A referee is a Scenario that can also judge a user's own method.
-type referee struct {
-	Scenario `embed:""`
-	own      *rival.Rival // or nil
-}
-
 // Admit implements task.Referee.
-func (r *referee) Admit(own *rival.Rival) error {
-	r.own = own
+func (s *scenario) Admit(own *rival.Rival) error {
+	s.own = own
 	return nil
-}
-
-// Evaluate implements task.Evaluator.
-func (r *referee) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	return r.evaluate(ctx, file, r.own)
 }
 
 // briefing is what a controller is told at its start: the scenario without its traffic.
@@ -41,7 +28,7 @@ type briefing struct {
 	Chains          []json.RawMessage `json:"chains"`
 }
 
-func (s *Scenario) briefing() (briefing, error) {
+func (s *scenario) briefing() (briefing, error) {
 	var network, chains bytes.Buffer
 	err := errors.Join(s.network.WriteJSON(&network), writeChains(&chains, s.model))
 	b := briefing{name, s.grid.Step.Seconds(), s.Cost.ImbalanceWeight, s.Cost.MoveWeight, s.Cost.MaxViolated, network.Bytes(), nil}
@@ -59,13 +46,13 @@ type question struct {
 	Violated float64 `json:"violated"`
 }
 
-func (s *Scenario) playOwn(ctx context.Context, own *rival.Rival) (o outcome, err error) {
+func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 	setup, err := s.briefing()
 	if err != nil {
 		return o, err
 	}
 	nodes, told := s.network.Index(), 0
-	err = own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+	err = s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
 		plan := func(slot int, hosts []int, violated float64) {
 			var answer slotPlan
 			q := question{slot, request{historyOf(s.model, s.traffic, told, slot), layoutOf(s.model, hosts)}, violated}
@@ -77,7 +64,7 @@ func (s *Scenario) playOwn(ctx context.Context, own *rival.Rival) (o outcome, er
 			}
 			_ = session.Reject(answer.Hosts.fill(s.model, nodes, hosts))
 		}
-		if s.test == 0 && own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
+		if s.test == 0 && s.own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
 			hosts := s.model.Start()
 			if plan(0, hosts, 0); !slices.Equal(hosts, s.model.Start()) {
 				return message.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")

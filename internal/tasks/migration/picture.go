@@ -21,7 +21,7 @@ type recording struct {
 }
 
 // Illustrate implements task.Illustrator, with the first test slots.
-func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
+func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
 	var kept saved
 	if err := file.Settings(&kept); err != nil {
 		return nil, err
@@ -63,7 +63,7 @@ func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 }
 
 // demand returns the sum of the chains' traffic in each test slot, and the axis of their times.
-func (s *Scenario) demand() (when report.Axis, total report.Series) {
+func (s *scenario) demand() (when report.Axis, total report.Series) {
 	when, total = report.Axis{Title: "time into the test slots", Scale: report.Elapsed}, report.Series{Mark: report.Area, Backdrop: true}
 	var start float64
 	if !s.grid.Start.IsZero() {
@@ -79,7 +79,7 @@ func (s *Scenario) demand() (when report.Axis, total report.Series) {
 	return when, total
 }
 
-func (s *Scenario) record(ctx context.Context, plan migration.Planner, slots ...int) recording {
+func (s *scenario) record(ctx context.Context, plan migration.Planner, slots ...int) recording {
 	r := recording{hosts: map[int][]int{}}
 	for hosts, score := range s.model.Play(plan, s.traffic, s.test) {
 		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
@@ -93,7 +93,7 @@ func (s *Scenario) record(ctx context.Context, plan migration.Planner, slots ...
 }
 
 // usage maps the share of each node's CPU that some hosts use in a slot.
-func (s *Scenario) usage(title string, slot int, hosts []int) report.Picture {
+func (s *scenario) usage(title string, slot int, hosts []int) report.Picture {
 	n := report.NetworkOf(s.network)
 	n.NodeLoad = "CPU in use"
 	for c, chain := range s.model.Chains {

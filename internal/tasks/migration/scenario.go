@@ -19,6 +19,7 @@ import (
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
@@ -47,17 +48,17 @@ type Files struct {
 	Chains  config.File `placeholder:"FILE" help:"Service chains, a line of JSON each."`
 }
 
-// TrafficFile is a user's traffic, and how to read it.
-type TrafficFile struct {
+// trafficFlags is a user's traffic, and how to read it.
+type trafficFlags struct {
 	Traffic        config.File `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
 	series.Options `embed:""`
 }
 
-// A Scenario is a network, its chains and their traffic. What no file gives is generated.
-type Scenario struct {
+// A scenario is a network, its chains and their traffic. What no file gives is generated.
+type scenario struct {
 	Files    `embed:""`
-	Series   TrafficFile `embed:"" group:"Your own traffic"`
-	TestFrom string      `group:"Your own traffic" placeholder:"T" help:"Time, or slot from 0, at which the test traffic starts. Default: after five sevenths."`
+	Series   trafficFlags `embed:"" group:"Your own traffic"`
+	TestFrom string       `group:"Your own traffic" placeholder:"T" help:"Time, or slot from 0, at which the test traffic starts. Default: after five sevenths."`
 
 	Nodes      int           `default:"22" group:"What is generated" help:"Nodes, if there is no --network."`
 	ChainCount int           `placeholder:"N" group:"What is generated" help:"Chains, if there is no --chains. Default: 30 for every 22 nodes."`
@@ -72,10 +73,11 @@ type Scenario struct {
 	grid    *series.Table // the times of the slots
 	test    int           // the first test slot
 	seed    uint64
+	own     *rival.Rival // or nil
 }
 
 // Prepare implements task.Evaluator.
-func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
+func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(
 		s.Cost.Check(), check.Between("--nodes", s.Nodes, 2, topology.MaxNodes), check.Between("--chain-count", s.ChainCount, 0, maxChains),
 		check.Between("--slots", s.Slots, 100, maxFigures), check.Above("--max-delay", s.MaxDelay, 0, time.Hour),
@@ -108,7 +110,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 }
 
 // assemble reads what there are files for, and generates the rest.
-func (s *Scenario) assemble(seed uint64, note func(string)) (err error) {
+func (s *scenario) assemble(seed uint64, note func(string)) (err error) {
 	if s.seed = seed; s.Network.Path == "" {
 		s.network = topology.Scatter(s.Nodes, seed)
 	} else if s.network, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
@@ -158,14 +160,14 @@ func (s *Scenario) assemble(seed uint64, note func(string)) (err error) {
 	return nil
 }
 
-func (s *Scenario) checkSize(slots int) error {
+func (s *scenario) checkSize(slots int) error {
 	if chains := len(s.model.Chains); slots*chains > maxFigures {
 		return fmt.Errorf("%d slots of %d chains are past the limit of %d figures: use %d slots at most", slots, chains, maxFigures, maxFigures/chains)
 	}
 	return nil
 }
 
-func (s *Scenario) readTraffic(note func(string)) (err error) {
+func (s *scenario) readTraffic(note func(string)) (err error) {
 	file := s.Series.Traffic
 	if s.grid, err = series.Parse(file.Name(), file.Text, s.Series.Options); err != nil {
 		return err
@@ -202,7 +204,7 @@ func (s *Scenario) readTraffic(note func(string)) (err error) {
 	return nil
 }
 
-func (s *Scenario) when(slot int) string {
+func (s *scenario) when(slot int) string {
 	if s.grid.Start.IsZero() {
 		return (time.Duration(slot) * s.grid.Step).String()
 	}
@@ -210,7 +212,7 @@ func (s *Scenario) when(slot int) string {
 }
 
 // keep writes the scenario as files that the flags take.
-func (s *Scenario) keep(folder *runfolder.Folder) error {
+func (s *scenario) keep(folder *runfolder.Folder) error {
 	for name, write := range map[string]func(io.Writer) error{
 		networkFile: s.network.WriteJSON,
 		chainsFile:  func(w io.Writer) error { return writeChains(w, s.model) },
@@ -228,7 +230,7 @@ func (s *Scenario) keep(folder *runfolder.Folder) error {
 }
 
 // writeTraffic starts a series without dates at the Unix epoch, so that it needs no flags to be read.
-func (s *Scenario) writeTraffic(w io.Writer) error {
+func (s *scenario) writeTraffic(w io.Writer) error {
 	var names []string
 	for _, chain := range s.model.Chains {
 		names = append(names, chain.ID)

@@ -17,7 +17,7 @@ import (
 // server implements task.Server. It does what "policy migrate --next" does.
 type server struct {
 	Files  `embed:""`
-	Choice `embed:""`
+	choice `embed:""`
 }
 
 type request struct {
@@ -32,7 +32,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if err := file.Settings(&kept); err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
-	s := &Scenario{Files: c.Files, MaxDelay: kept.MaxDelay, Cost: kept.Cost, Slots: exampleSlots}
+	s := &scenario{Files: c.Files, MaxDelay: kept.MaxDelay, Cost: kept.Cost, Slots: exampleSlots}
 	if err := task.FromRun(run, "--network and --chains",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}); err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 
 // take makes a history the scenario's traffic, and returns the slot that follows it.
 // That slot's own traffic has no say in its hosts, so zeros stand for it.
-func (s *Scenario) take(h history) (slots int, err error) {
+func (s *scenario) take(h history) (slots int, err error) {
 	if err := everyChain(s.model, "traffic", h); err != nil {
 		return 0, err
 	}

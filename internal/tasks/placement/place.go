@@ -23,7 +23,7 @@ import (
 type place struct {
 	Run      string      `arg:"" help:"A run folder, or its policy file."`
 	Requests config.File `placeholder:"FILE" help:"Requests, a line of JSON each; - is standard input. Default: those of the run's test."`
-	Choice   `embed:""`
+	choice   `embed:""`
 
 	Online bool     `group:"Online" help:"Each request holds its capacity, from arrival_s for lifetime_s. If none has those, they come in order and never leave."`
 	Load   *float64 `group:"Online" placeholder:"SHARE" help:"Go online with drawn arrivals and lifetimes, which together ask for this share of the network's CPU."`

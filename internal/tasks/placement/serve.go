@@ -20,7 +20,7 @@ const maxHeld = 10_000
 
 // server implements task.Server.
 type server struct {
-	Choice `embed:""`
+	choice `embed:""`
 }
 
 func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {

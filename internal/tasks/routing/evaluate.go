@@ -35,8 +35,8 @@ func row(method string, s routing.Score) report.Row {
 }
 
 // Evaluate implements task.Evaluator.
-func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	p, err := loadPolicy(file)
+func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	p, err := load(file)
 	if err != nil {
 		return nil, err
 	}
@@ -86,7 +86,7 @@ func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, nil
 }
 
-func (s *Scenario) notes(p *policy) []string {
+func (s *scenario) notes(p *policy) []string {
 	notes := []string{
 		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those, which is not ranked as a baseline. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
 		p.fitNote(),

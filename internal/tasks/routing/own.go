@@ -12,13 +12,13 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *Scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *rival.Rival) error {
 	s.own = own
 	return nil
 }
 
 // ownRoutes returns the user's routes between all pairs.
-func (s *Scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err error) {
+func (s *scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err error) {
 	t := s.topology
 	if s.own.IsFile() {
 		return s.readAnswers()
@@ -44,7 +44,7 @@ func (s *Scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err 
 	return routes, err
 }
 
-func (s *Scenario) readAnswers() (routes []*routing.Route, err error) {
+func (s *scenario) readAnswers() (routes []*routing.Route, err error) {
 	type line struct {
 		Path []network.Name `json:"path"`
 	}
@@ -85,7 +85,7 @@ type linkLine struct {
 }
 
 // consult starts the user's program for a network with some nodes, and lets it steer.
-func (s *Scenario) consult(ctx context.Context, ids []string, use func(context.Context, routing.Steer) error) error {
+func (s *scenario) consult(ctx context.Context, ids []string, use func(context.Context, routing.Steer) error) error {
 	setup := struct {
 		Task  string   `json:"task"`
 		Nodes []string `json:"nodes"`

@@ -14,8 +14,8 @@ import (
 )
 
 // Illustrate implements task.Illustrator.
-func (s *Scenario) Illustrate(_ context.Context, file *policyfile.File) ([]report.Picture, error) {
-	p, err := loadPolicy(file)
+func (s *scenario) Illustrate(_ context.Context, file *policyfile.File) ([]report.Picture, error) {
+	p, err := load(file)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +29,7 @@ func (s *Scenario) Illustrate(_ context.Context, file *policyfile.File) ([]repor
 	}, nil
 }
 
-func (s *Scenario) routeMap() *report.Network {
+func (s *scenario) routeMap() *report.Network {
 	t := s.topology
 	picture := report.NetworkOf(t.Network)
 	picture.Links, picture.LinkLoad = nil, "load"

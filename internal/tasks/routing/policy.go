@@ -62,7 +62,7 @@ func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 	), p)
 }
 
-func loadPolicy(file *policyfile.File) (*policy, error) {
+func load(file *policyfile.File) (*policy, error) {
 	p := &policy{source: file}
 	if err := file.Settings(p); err != nil {
 		return nil, err

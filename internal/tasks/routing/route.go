@@ -17,8 +17,8 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-// Use is the flags that "policy route" and "policy serve" share.
-type Use struct {
+// choice is the flags that "policy route" and "policy serve" share.
+type choice struct {
 	Network  config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
 	MinSNR   *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
 	MaxDelay *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
@@ -35,22 +35,22 @@ type desk struct {
 
 var errNoNetwork = errors.New("a policy file on its own needs --network")
 
-func (u *Use) open(run string, file *policyfile.File) (d desk, err error) {
-	if d.policy, err = loadPolicy(file); err != nil {
+func (c *choice) open(run string, file *policyfile.File) (d desk, err error) {
+	if d.policy, err = load(file); err != nil {
 		return d, fmt.Errorf("%s: %w", run, err)
 	}
 	d.limits = d.Limits
-	if u.MinSNR != nil {
-		d.limits.MinSNRdB = *u.MinSNR
+	if c.MinSNR != nil {
+		d.limits.MinSNRdB = *c.MinSNR
 	}
-	if u.MaxDelay != nil {
-		d.limits.MaxDelayMS = milliseconds(*u.MaxDelay)
+	if c.MaxDelay != nil {
+		d.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
 	}
-	d.method, err = d.choose(u.Method)
+	d.method, err = d.choose(c.Method)
 	if err = cmp.Or(err, checkLimits(d.limits)); err != nil {
 		return d, err
 	}
-	given := u.Network
+	given := c.Network
 	if given.Path == "" && !runfolder.Exists(run) { // a server's requests may bring one
 		return d, nil
 	}
@@ -136,7 +136,7 @@ func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 // route is the command "policy route".
 type route struct {
 	Run      string `arg:"" help:"A run folder, or its policy file."`
-	Use      `embed:""`
+	choice   `embed:""`
 	Flows    config.File `placeholder:"FILE" help:"Route these flows, with the load that they add, instead of all pairs: a line of JSON each."`
 	Tables   bool        `xor:"form" help:"Print each node's forwarding table instead."`
 	Unrouted bool        `xor:"form" help:"Print what has no route instead, with the reason."`

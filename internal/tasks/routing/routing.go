@@ -24,7 +24,7 @@ const name, surveyKind = "routing", "routing-survey"
 var Task = task.Task{
 	Name: name, Help: "Route a wireless network for the least blocking, under limits on SNR and delay.",
 	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Evaluator: func() task.Evaluator { return new(scenario) },
 	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "route", Help: "Print the route of each pair of nodes or of each flow, or the forwarding tables.",
@@ -34,7 +34,7 @@ var Task = task.Task{
 }
 
 type trainer struct {
-	Scenario `embed:""`
+	scenario `embed:""`
 	Preset   string `default:"default" enum:"default,paper" help:"paper is our reimplementation of the paper's method: a plain polynomial of degree 5, and one Q-value a neighbour."`
 	Shards   int    `default:"32" help:"Tickets in a round, which is the most actors that can be used. It changes no result."`
 
@@ -49,6 +49,14 @@ type trainer struct {
 	measured []routing.Sample
 }
 
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner routing
+  learner routing --network mesh.json --min-snr 23 --max-delay 10ms --out my-routing
+  learner routing --network mesh.json --samples measured.csv`
+}
+
 // paperRange is the least that the paper's polynomial is fitted over. It is widened
 // only as far as the network needs, since a wider range makes a worse fit.
 var paperRange = routing.Range{LeastLoad: 0.05, MostLoad: 1.2, LeastQueue: 5, MostQueue: 50}
@@ -60,7 +68,7 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	); err != nil {
 		return err
 	}
-	if err := t.Scenario.Prepare(seeds, log); err != nil {
+	if err := t.scenario.Prepare(seeds, log); err != nil {
 		return err
 	}
 	t.survey = routing.Survey{Range: routing.Wide, Packets: t.Packets, Seed: seeds.Seed}
@@ -112,12 +120,4 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 		return nil, err
 	}
 	return p.file(plan)
-}
-
-func (*trainer) Help() string {
-	return `Examples:
-
-  learner routing
-  learner routing --network mesh.json --min-snr 23 --max-delay 10ms --out my-routing
-  learner routing --network mesh.json --samples measured.csv`
 }

@@ -26,8 +26,8 @@ const (
 	samplesFile = "scenario/samples.csv"
 )
 
-// A Scenario is a network, its limits and its flows. What no file gives is generated.
-type Scenario struct {
+// A scenario is a network, its limits and its flows. What no file gives is generated.
+type scenario struct {
 	Network  config.File   `placeholder:"FILE" help:"A topology or a mesh. The attributes that it lacks are filled in."`
 	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
@@ -45,7 +45,7 @@ type Scenario struct {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-func (s *Scenario) limits() routing.Limits {
+func (s *scenario) limits() routing.Limits {
 	return routing.Limits{MinSNRdB: s.MinSNR, MaxDelayMS: milliseconds(s.MaxDelay)}
 }
 
@@ -55,7 +55,7 @@ func checkLimits(l routing.Limits) error {
 }
 
 // Prepare implements task.Evaluator.
-func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
+func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err := check.First(checkLimits(s.limits()), check.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 }
 
 // lightFlows each take about a fiftieth of a typical link.
-func (s *Scenario) lightFlows() []routing.Flow {
+func (s *scenario) lightFlows() []routing.Flow {
 	n, limits := s.topology.links, s.limits()
 	links := slices.DeleteFunc(slices.Clone(n.Links), func(l routing.Link) bool { return !limits.Allow(l) })
 	if len(links) == 0 {
@@ -100,7 +100,7 @@ func (t *topology) tell(log hclog.Logger, more ...string) {
 	}
 }
 
-func (s *Scenario) keep(folder *runfolder.Folder) error {
+func (s *scenario) keep(folder *runfolder.Folder) error {
 	var text bytes.Buffer
 	if err := s.topology.WriteJSON(&text); err != nil {
 		return err

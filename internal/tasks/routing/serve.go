@@ -19,7 +19,7 @@ const maxServedNodes = 250
 
 // server implements task.Server.
 type server struct {
-	Use `embed:""`
+	choice `embed:""`
 
 	desk desk
 	plan *routing.Plan // of the desk's network, if it has one

@@ -43,12 +43,12 @@ type arena struct {
 	steer func(routing.Method) routing.Steer // for one trial
 }
 
-func (s *Scenario) steer(m routing.Method) routing.Steer {
+func (s *scenario) steer(m routing.Method) routing.Steer {
 	return (&routing.Controller{Method: m, Limits: s.limits()}).Paths
 }
 
 // steerOnce is steer for the scenario's own network and flows, which are the same in every trial.
-func (s *Scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method) routing.Steer {
+func (s *scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method) routing.Steer {
 	steers := map[routing.Method]routing.Steer{}
 	for _, m := range p.methods() {
 		paths := sync.OnceValues(func() ([][]int32, error) { return s.steer(m)(ctx, s.topology.links, s.traffic.flows) })
@@ -57,7 +57,7 @@ func (s *Scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method
 	return func(m routing.Method) routing.Steer { return steers[m] }
 }
 
-func (s *Scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
+func (s *scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 	var sent, own float64
 	for _, flow := range s.traffic.flows {
 		sent += flow.PacketsPerS
@@ -108,7 +108,7 @@ var trialContests = []report.Contest{
 
 // simulate returns the table of the packet simulation, or nil if there is none, and
 // a sentence for each kind of trial in which a baseline beats the policy.
-func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
+func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
 	if s.Trials.Trials == 0 {
 		return nil, nil, nil
 	}
@@ -158,7 +158,7 @@ func (s *Scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 }
 
 // play returns each method's outcome in one trial.
-func (s *Scenario) play(ctx context.Context, p *policy, a arena, i int) (outcomes []routing.Outcome, err error) {
+func (s *scenario) play(ctx context.Context, p *policy, a arena, i int) (outcomes []routing.Outcome, err error) {
 	trial, err := a.trial(ctx, i)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func storedPolicy(t testing.TB) (*policyfile.File, *policy) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := loadPolicy(file)
+	p, err := load(file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func storedPolicy(t testing.TB) (*policyfile.File, *policy) {
 
 func TestRoutesComeFromTheStoredValues(t *testing.T) {
 	file, p := storedPolicy(t)
-	d, err := new(Use).open("testdata/format1", file)
+	d, err := new(choice).open("testdata/format1", file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +129,7 @@ func TestRealMeshesAreRoutedWithinTheLimits(t *testing.T) {
 
 func TestPicturesShowRealRoutes(t *testing.T) {
 	file, _ := storedPolicy(t)
-	s := &Scenario{Network: config.File{Path: "mesh", Text: []byte(mesh)}, Nodes: 2, MinSNR: 23, MaxDelay: 1e9, Trials: Trials{Radios: 5, Congestion: 0.1, Burst: 1}}
+	s := &scenario{Network: config.File{Path: "mesh", Text: []byte(mesh)}, Nodes: 2, MinSNR: 23, MaxDelay: 1e9, Trials: Trials{Radios: 5, Congestion: 0.1, Burst: 1}}
 	if err := s.Prepare(task.Seeds{}, hclog.NewNullLogger()); err != nil {
 		t.Fatal(err)
 	}

@@ -32,6 +32,13 @@ type distil struct {
 	JSON    bool   `help:"Print the results as one JSON object."`
 }
 
+func (*distil) Help() string {
+	return `Examples:
+
+  policy distil my-run
+  policy distil my-run --model logistic --out my-classifier`
+}
+
 // actions are the classes. They are the first three actions of either problem.
 var actions = []string{"wait", "start", "stop"}
 
@@ -58,7 +65,7 @@ func (d *distil) Act(ctx context.Context, streams task.Streams) error {
 	}
 	var run struct {
 		task.Seeds `embed:""`
-		Scenario   `embed:""`
+		scenario   `embed:""`
 	}
 	settings, err := config.Load(filepath.Join(d.Run, runfolder.Config))
 	if err != nil {

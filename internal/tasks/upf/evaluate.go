@@ -21,7 +21,7 @@ var columns = []report.Column{
 }
 
 // Evaluate implements task.Evaluator.
-func (s *Scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	trained, err := load(file)
 	if err != nil {
 		return nil, err
@@ -99,7 +99,7 @@ func match(ctx context.Context, trial upf.Trial, m method, blocking float64) []r
 }
 
 // keeps says how a row stands to the budget.
-func (s *Scenario) keeps(t *report.Table, row int) string {
+func (s *scenario) keeps(t *report.Table, row int) string {
 	if t.Figure(row, "blocking") > s.Pool.MaxBlocking {
 		return "MISSES the budget"
 	} else if hourly := s.Pool.HourlyBlocking; hourly > 0 && t.Figure(row, "worst_hour_blocking") > hourly {
@@ -109,7 +109,7 @@ func (s *Scenario) keeps(t *report.Table, row int) string {
 }
 
 // verdict returns the verdict, and then how it would be with booting pods counted.
-func (s *Scenario) verdict(t *report.Table) []string {
+func (s *scenario) verdict(t *report.Table) []string {
 	sentences := []string{fmt.Sprintf("The policy %s.", s.keeps(t, 0)), t.Verdict(report.Contest{Key: "pods_at_same_blocking", Measure: "pod count at the same blocking"})}
 	// The policy may block so little that no baseline is turned to it, or that doing so hides the waste.
 	cheapest, fewest := "", 0.98*t.Figure(0, "pods")
@@ -131,7 +131,7 @@ func (s *Scenario) verdict(t *report.Table) []string {
 }
 
 // stress plays what no trace shows: a surge beyond its peak, and the loss of pods.
-func (s *Scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
+func (s *scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
 	mean, peak := s.test.MeanRate(), max(trainedPeak, float64(slices.Max(s.test.Rates)))
 	t := &report.Table{
 		Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",

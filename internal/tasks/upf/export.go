@@ -13,7 +13,7 @@ import (
 
 // Export implements task.Exporter. The graph is the whole controller, since the
 // network alone is of no use without the smoothing and the headroom around it.
-func (*Scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
+func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	t, err := load(file)
 	if err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			g, err := new(Scenario).Export(file)
+			g, err := new(scenario).Export(file)
 			if err != nil {
 				t.Fatal(err)
 			}

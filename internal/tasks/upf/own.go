@@ -14,7 +14,7 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *Scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *rival.Rival) error {
 	if s.own = own; own.IsFile() {
 		return errors.New("--answers makes no sense for upf, where each reading follows from the last answer: use --controller, or give a fixed schedule as a column of the trace with --replicas")
 	}
@@ -40,7 +40,7 @@ type briefing struct {
 
 // playOwn starts the user's program afresh for each play. All the plays of a trial
 // follow one rate, so a program that lived through one would know the next's future.
-func (s *Scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
+func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
 	p := &s.Pool
 	setup := briefing{name, p.Slots, p.MinPods, p.MaxPods, p.MaxBlocking, p.HourlyBlocking,
 		p.Boot.Seconds(), p.Session.Seconds(), p.SessionLaw, p.DecideEvery.Seconds(), p.Scrape.Seconds(), p.MetricDelay.Seconds(), p.DrainTimeout.Seconds()}
@@ -86,7 +86,7 @@ func meetOwn(ctx context.Context, t *report.Table, pair upf.Trial, methods []met
 }
 
 // ownVerdict falls back on the methods as they are set, if none can be turned to the controller's blocking.
-func (s *Scenario) ownVerdict(t *report.Table) []string {
+func (s *scenario) ownVerdict(t *report.Table) []string {
 	asSet := report.Contest{Key: "pods", Measure: "pod count within the budget"}
 	for i, row := range t.Rows {
 		if t.Figure(i, "blocking") > s.Pool.MaxBlocking {

@@ -22,7 +22,7 @@ type stretch struct{ decisions, serving, arrivals, blocked float64 }
 type recording struct{ pods, blocking []stretch }
 
 // Illustrate implements task.Illustrator, with the start of the first of the table's plays.
-func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
+func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
 	trained, err := load(file)
 	if err != nil {
 		return nil, err
@@ -71,7 +71,7 @@ func (s *Scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 }
 
 // offered is the test traffic's rate up to a time.
-func (s *Scenario) offered(seconds float64) report.Series {
+func (s *scenario) offered(seconds float64) report.Series {
 	rate := report.Series{Mark: report.Area, Backdrop: true}
 	rows := min(int(math.Ceil(seconds/s.test.RowSeconds)), len(s.test.Rates))
 	each := (rows + 4*podStretches - 1) / (4 * podStretches) // rows that are shown as their mean
@@ -83,7 +83,7 @@ func (s *Scenario) offered(seconds float64) report.Series {
 	return rate
 }
 
-func (s *Scenario) record(ctx context.Context, trial upf.Trial, m method) recording {
+func (s *scenario) record(ctx context.Context, trial upf.Trial, m method) recording {
 	decisions := int(math.Ceil(trial.Seconds / s.Pool.DecideEvery.Seconds()))
 	r := recording{make([]stretch, min(podStretches, decisions)), make([]stretch, min(blockingStretches, decisions))}
 	trial.Play(ctx, func() upf.Controller {
@@ -101,7 +101,7 @@ func (s *Scenario) record(ctx context.Context, trial upf.Trial, m method) record
 }
 
 // steps returns one figure of each stretch, held until the stretch ends.
-func (s *Scenario) steps(name string, stretches []stretch, figure func(stretch) float64) report.Series {
+func (s *scenario) steps(name string, stretches []stretch, figure func(stretch) float64) report.Series {
 	series, decisions := report.Series{Name: name, Mark: report.Steps, X: []float64{0}}, 0.0
 	for _, part := range stretches {
 		decisions += part.decisions

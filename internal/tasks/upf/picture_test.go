@@ -13,8 +13,8 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-func stored(t testing.TB) (*Scenario, *policyfile.File) {
-	s := new(Scenario)
+func stored(t testing.TB) (*scenario, *policyfile.File) {
+	s := new(scenario)
 	file, err := runfolder.ReadPolicy("../../command/testdata/format1/upf.safetensors")
 	if err == nil {
 		_, err = kong.Must(s).Parse(nil)

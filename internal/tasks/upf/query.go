@@ -42,7 +42,7 @@ type fetched struct {
 const fetchedName = "prometheus.json"
 
 // Fetch implements task.Fetcher.
-func (s *Scenario) Fetch(ctx context.Context, run string) error {
+func (s *scenario) Fetch(ctx context.Context, run string) error {
 	t, q := &s.Trace, s.Trace.Query
 	switch {
 	case q == Query{}:

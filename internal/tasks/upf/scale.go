@@ -18,11 +18,18 @@ import (
 // scale is the command "policy scale".
 type scale struct {
 	Run    string `arg:"" help:"A run folder, or its policy file."`
-	Choice `embed:""`
+	choice `embed:""`
 }
 
-// Choice is the flag that puts a baseline in the policy's place.
-type Choice struct {
+func (*scale) Help() string {
+	return `Examples:
+
+  echo '{"serving": 40, "booting": 0, "sessions": 290, "arrivals": 300, "blocked": 2}' | policy scale my-run
+  policy scale my-run --method erlang-b < readings.jsonl`
+}
+
+// choice is the flag that puts a baseline in the policy's place.
+type choice struct {
 	Method string `placeholder:"NAME" help:"A tuned baseline from the run's table, such as erlang-b, in place of the policy."`
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-// A Scenario is a pool and its traffic.
-type Scenario struct {
+// A scenario is a pool and its traffic.
+type scenario struct {
 	Pool      upf.Settings `embed:"" group:"The pool"`
 	Trace     Trace        `embed:"" group:"Your own traffic"`
 	Baselines bool         `default:"true" negatable:"" help:"Tune the baselines, and set them beside the policy."`
@@ -28,7 +28,7 @@ type Scenario struct {
 const maxRequests = 1e6
 
 // Prepare implements task.Evaluator.
-func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
+func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err := s.Pool.Check(); err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (s *Scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	return nil
 }
 
-func (s *Scenario) validation() upf.Trial { return upf.Validation(&s.Pool, s.training, s.seed) }
+func (s *scenario) validation() upf.Trial { return upf.Validation(&s.Pool, s.training, s.seed) }
 
 // span words a length of time.
 func span(seconds float64) string {

@@ -14,7 +14,7 @@ import (
 
 // server implements task.Server.
 type server struct {
-	Choice   `embed:""`
+	choice   `embed:""`
 	MaxPools int `default:"1024" placeholder:"N" help:"Most pools to remember at once (default: ${default})."`
 }
 

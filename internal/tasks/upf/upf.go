@@ -35,7 +35,7 @@ var Task = task.Task{
 		"dqn": "{agent: dqn, kappa: 20, steps: 2000000, envs: 64, horizon: 32, hidden: 50, learning-rate: 0.001, epochs: 4, minibatch: 256, discount: 0.95, max-grad-norm: 10}",
 	},
 	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(Scenario) },
+	Evaluator: func() task.Evaluator { return new(scenario) },
 	Server:    func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "scale", Help: "Answer each reading of a pool, a line of JSON, with the replicas to run.",
@@ -52,7 +52,7 @@ var Task = task.Task{
 }
 
 type trainer struct {
-	Scenario `embed:""`
+	scenario `embed:""`
 	Preset   string       `default:"default" enum:"default,paper,dqn" help:"paper is our reimplementation of the paper's agent, and dqn the one that it is compared with."`
 	Agent    string       `default:"ppo" enum:"ppo,paper,dqn" group:"The agent" help:"Ours, or PPO or DQN on the paper's observations, actions and reward: ${enum}."`
 	Kappa    float64      `default:"13" group:"The agent" help:"The paper's κ, the weight of blocking in its reward."`
@@ -60,11 +60,19 @@ type trainer struct {
 	DQN      dqn.Settings `embed:"" group:"DQN, which also takes PPO's flags for rounds, layers and steps"`
 }
 
+func (*trainer) Help() string {
+	return `Examples:
+
+  learner upf --workers 16
+  learner upf --trace requests.csv --trace-kind count --boot 10s --out my-run
+  learner upf --preset paper`
+}
+
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(t.PPO.Check(), check.Between("--kappa", t.Kappa, 0, 1e6)); err != nil {
 		return err
 	}
-	if err := t.Scenario.Prepare(seeds, log); err != nil {
+	if err := t.scenario.Prepare(seeds, log); err != nil {
 		return err
 	}
 	t.PPO.Discount = cmp.Or(t.PPO.Discount, t.Pool.Discount())

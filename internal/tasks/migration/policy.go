@@ -55,7 +55,7 @@ type method struct {
 }
 
 // methods returns a file's policy and then its baselines, for the scenario's traffic.
-func (s *Scenario) methods(file *policyfile.File, kept *saved) ([]method, error) {
+func (s *scenario) methods(file *policyfile.File, kept *saved) ([]method, error) {
 	forecaster, err := loadForecaster(file)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package cartpole
 
 import (
 	"context"
-	"errors"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -10,8 +9,6 @@ import (
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/serve"
 )
 
@@ -43,38 +40,4 @@ func (s *server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]s
 		return push{policy.Chooser()(r.Observation, nil)}, nil // a chooser is for one goroutine
 	}
 	return []serve.Endpoint{serve.Post("/act", "Push the cart: 0 is left, and 1 right.", state{[]float32{0, 0.1, 0.02, 0.3}}, act)}, err
-}
-
-// Admit implements task.Referee.
-func (e *evaluator) Admit(own *rival.Rival) error {
-	if e.own = own; own.IsFile() {
-		return errors.New("--answers makes no sense for cartpole, where each state follows from the last action: use --controller")
-	}
-	return nil
-}
-
-// playOwn gives all the episodes to one life of the program, and tells it which step of one it is at.
-func (e *evaluator) playOwn(ctx context.Context) (row report.Row, err error) {
-	type question struct {
-		state
-		Step int `json:"step"`
-	}
-	setup := struct {
-		Task     string `json:"task"`
-		MaxSteps int    `json:"max_steps"`
-	}{name, cartpole.MaxSteps}
-	err = e.own.Play(ctx, setup, func(_ context.Context, s *rival.Session) error {
-		row = e.row(report.Own, func() cartpole.Controller {
-			step := -1
-			return func(observation []float32) int {
-				var answer push
-				step++
-				_ = s.Ask(question{state{observation}, step}, &answer) // Play returns the fault
-				return answer.Action
-			}
-		})
-		return nil
-	})
-	row.Settings = e.own.Name
-	return row, err
 }

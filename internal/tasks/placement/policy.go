@@ -48,8 +48,8 @@ func load(file *policyfile.File) (t *trained, err error) {
 	return t, err
 }
 
-// Choice is the flags that say what places, and where.
-type Choice struct {
+// choice is the flags that say what places, and where.
+type choice struct {
 	Network     config.File `placeholder:"FILE" help:"A network to use instead of the run's, such as the same one with less free."`
 	Method      string      `default:"seq2seq" enum:"seq2seq,exact,tabu,polished-nearest-fit,nearest-fit,first-fit" help:"The policy, or a baseline: ${enum}."`
 	Polish      *bool       `negatable:"" help:"Finish the policy's best samples with local search. Default: as in the run."`
@@ -59,7 +59,7 @@ type Choice struct {
 }
 
 // open returns the network and the method that the flags choose.
-func (c *Choice) open(run string, file *policyfile.File, log hclog.Logger) (*site, placement.Method, error) {
+func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*site, placement.Method, error) {
 	t, err := load(file)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", run, err)

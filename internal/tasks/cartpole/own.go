@@ -1,0 +1,44 @@
+package cartpole
+
+import (
+	"context"
+	"errors"
+
+	"github.com/troupe/troupe/envs/cartpole"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/rival"
+)
+
+// Admit implements task.Referee.
+func (s *scenario) Admit(own *rival.Rival) error {
+	if s.own = own; own.IsFile() {
+		return errors.New("--answers makes no sense for cartpole, where each state follows from the last action: use --controller")
+	}
+	return nil
+}
+
+// playOwn gives all the episodes to one life of the program, and tells it which step of one it is at.
+func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
+	type question struct {
+		state
+		Step int `json:"step"`
+	}
+	setup := struct {
+		Task     string `json:"task"`
+		MaxSteps int    `json:"max_steps"`
+	}{name, cartpole.MaxSteps}
+	err = s.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) error {
+		row = s.row(report.Own, func() cartpole.Controller {
+			step := -1
+			return func(observation []float32) int {
+				var answer push
+				step++
+				_ = session.Ask(question{state{observation}, step}, &answer) // Play returns the fault
+				return answer.Action
+			}
+		})
+		return nil
+	})
+	row.Settings = s.own.Name
+	return row, err
+}

@@ -1,0 +1,82 @@
+package forecast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/learner"
+)
+
+// saved is what the policy file holds beside the tensors.
+type saved struct {
+	Method     string             `json:"method"` // what tables call it
+	Forecaster *fedgru.Forecaster `json:"forecaster"`
+	Training   fedgru.Settings    `json:"training"` // so that the baselines can be trained alike
+	Seed       uint64             `json:"seed"`
+	Reading    series.Options     `json:"reading"`
+	Spent      learner.Spent      `json:"spent"`
+	Sites      []summary          `json:"sites,omitempty"` // what a federation's sites said of their results
+	AtSite     bool               `json:"at_site,omitempty"`
+}
+
+func (s *saved) file() (*policyfile.File, error) {
+	return policyfile.New(name, s.Forecaster.Tensors(), s)
+}
+
+func load(file *policyfile.File) (*saved, error) {
+	s := &saved{Forecaster: new(fedgru.Forecaster)}
+	if err := file.Settings(s); err != nil {
+		return nil, err
+	}
+	if s.Forecaster == nil {
+		return nil, errors.New("the policy holds no forecaster")
+	}
+	return s, check.First(s.Training.Check(), s.Forecaster.Load(file))
+}
+
+// choice is the flag that puts a baseline in the model's place.
+type choice struct {
+	Method string `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
+}
+
+// classic returns the method's index among the classics, or −1.
+func (c choice) classic() int {
+	return slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method })
+}
+
+// member returns the name of the trained client that a file's path ends like.
+func member(f *fedgru.Forecaster, file config.File) (name string, found bool) {
+	for _, ending := range slices.Backward(file.Endings()) {
+		if name = clientName(ending); f.Knows(name) {
+			return name, true
+		}
+	}
+	return name, false
+}
+
+// identify returns the member whose weights a series should get: the one that was
+// chosen, or the only one. Otherwise the series keeps the name that it has.
+func identify(f *fedgru.Forecaster, chosen, own string) (string, error) {
+	var names []string
+	for _, m := range f.Members {
+		names = append(names, m.Name)
+	}
+	if chosen != "" && !f.Knows(chosen) {
+		if near, ok := suggest.Closest(chosen, names); ok {
+			return "", fmt.Errorf("the run has no client %.100q; did you mean %q?", chosen, near)
+		}
+		return "", fmt.Errorf("the run has no client %.100q", chosen)
+	}
+	if len(names) == 1 {
+		return names[0], nil
+	}
+	return cmp.Or(chosen, own), nil
+}
