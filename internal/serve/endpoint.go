@@ -20,7 +20,20 @@ type Handler[Request, Answer any] func(ctx context.Context, request *Request) (A
 type Endpoint struct {
 	description
 	try func(context.Context) (answer any, err error) // answers the example; nil if there is none
-	do  func(ctx context.Context, r *http.Request, body []byte) (answer any, err error)
+	do  action
+}
+
+type action func(ctx context.Context, r *http.Request, body []byte) (answer any, err error)
+
+// decoded returns an action that refuses a body unless it is a Request.
+func decoded[Request any](do func(context.Context, *http.Request, *Request) (any, error)) action {
+	return func(ctx context.Context, r *http.Request, body []byte) (any, error) {
+		request := new(Request)
+		if err := message.Decode(body, request); err != nil {
+			return nil, err
+		}
+		return do(ctx, r, request)
+	}
 }
 
 // description is what GET / says of an endpoint.
@@ -39,22 +52,16 @@ type description struct {
 // The server answers the example as it starts, and does not start if that fails.
 // GET / shows both, with the request's fields and their "help" tags.
 func Post[Request, Answer any](path, help string, example Request, handle Handler[Request, Answer]) Endpoint {
-	answer := func(ctx context.Context, body []byte) (any, error) {
-		request := new(Request)
-		if err := message.Decode(body, request); err != nil {
-			return nil, err
-		}
-		return handle(ctx, request)
-	}
+	do := decoded(func(ctx context.Context, _ *http.Request, request *Request) (any, error) { return handle(ctx, request) })
 	return Endpoint{
 		description: description{Method: http.MethodPost, Path: path, Help: help, Fields: message.Fields[Request](), Request: example},
-		do:          func(ctx context.Context, _ *http.Request, body []byte) (any, error) { return answer(ctx, body) },
+		do:          do,
 		try: func(ctx context.Context) (any, error) {
 			body, err := json.Marshal(example) // as a client would send it, and so that the handler has a copy
 			if err != nil {
 				return nil, err
 			}
-			return answer(ctx, body)
+			return do(ctx, nil, body)
 		},
 	}
 }

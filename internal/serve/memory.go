@@ -27,13 +27,9 @@ func Remembering[Request, Answer any](path, help string, example Request, m Memo
 	named := fmt.Sprintf("%s/{%s}", path, m.Of)
 	all := &sessions[Request, Answer]{Memory: m, begin: begin, byName: map[string]*session[Request, Answer]{}}
 	post := Post(named, help, example, func(ctx context.Context, r *Request) (Answer, error) { return begin()(ctx, r) })
-	post.do = func(ctx context.Context, r *http.Request, body []byte) (any, error) {
-		request := new(Request)
-		if err := message.Decode(body, request); err != nil {
-			return nil, err
-		}
+	post.do = decoded(func(ctx context.Context, r *http.Request, request *Request) (any, error) {
 		return all.answer(ctx, r.PathValue(m.Of), request)
-	}
+	})
 	forget := Endpoint{
 		description: description{Method: http.MethodDelete, Path: named, Help: fmt.Sprintf("Forget a %s, so that its next request starts afresh.", m.Of)},
 		do: func(_ context.Context, r *http.Request, _ []byte) (any, error) {
@@ -44,12 +40,9 @@ func Remembering[Request, Answer any](path, help string, example Request, m Memo
 	}
 	unnamed := Endpoint{ // which has no help, and so is not listed
 		description: description{Method: http.MethodPost, Path: path},
-		do: func(_ context.Context, _ *http.Request, body []byte) (any, error) {
-			if err := message.Decode(body, new(Request)); err != nil {
-				return nil, err
-			}
+		do: decoded(func(context.Context, *http.Request, *Request) (any, error) {
 			return nil, message.Errorf(m.Of, "is missing from the path: post to %s/NAME, with a name of your choice for each %s", path, m.Of)
-		},
+		}),
 	}
 	return []Endpoint{post, forget, unnamed}
 }

@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -26,13 +23,11 @@ import (
 // points its own name at this machine sends neither with a GET, but is known by Host.
 func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		host, site := (&url.URL{Host: r.Host}).Hostname(), r.Header.Get("Sec-Fetch-Site")
-		_, notAddress := netip.ParseAddr(host)
-		switch {
+		switch site := r.Header.Get("Sec-Fetch-Site"); {
 		case r.Header.Get("Origin") != "", site != "" && site != "none":
 			fail(w, &refusal{http.StatusForbidden, "web pages may not use this server"})
-		case host != "" && notAddress != nil && !slices.ContainsFunc(s.AllowHost, func(name string) bool { return strings.EqualFold(name, host) }):
-			fail(w, &refusal{http.StatusForbidden, fmt.Sprintf("the server does not go by the name %.100q: use its address, or start it with --allow-host", host)})
+		case !s.hosts.Has(r.Host):
+			fail(w, &refusal{http.StatusForbidden, fmt.Sprintf("the server does not go by the name %.100q: use its address, or start it with --allow-host", hostname(r.Host))})
 		default:
 			next(w, r)
 		}

@@ -46,6 +46,7 @@ const (
 
 type server struct {
 	Settings
+	hosts          Hosts
 	log            hclog.Logger
 	large, working chan struct{} // semaphores
 }
@@ -74,8 +75,8 @@ func Run(ctx context.Context, settings Settings, service Service, log hclog.Logg
 	}
 	defer listener.Close()
 	host, _, _ := net.SplitHostPort(settings.Listen)
-	settings.AllowHost = append([]string{"localhost", host}, settings.AllowHost...)
-	s := &server{settings, log, make(chan struct{}, maxLarge), make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	hosts := Hosts{Names: append([]string{host, ""}, settings.AllowHost...), AnyAddress: true} // HTTP/1.0 may name none
+	s := &server{settings, hosts, log, make(chan struct{}, maxLarge), make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
 	handler, err := s.routes(ctx, service)
 	if err != nil {
 		return err
