@@ -1,19 +1,18 @@
 package task
 
 import (
+	"bytes"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
-	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/progress"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/learner"
@@ -22,7 +21,9 @@ import (
 // A Run is a learner, its actors and its folder, at a Trainer's service.
 type Run struct {
 	Seeds
-	Effort  // so far
+	Steps   int           // so far
+	Trained time.Duration // so far, from each job's first ticket to its last update
+
 	Learner *learner.Learner
 	Folder  *runfolder.Folder
 	Display *progress.Display
@@ -88,35 +89,11 @@ func Train[T any](ctx context.Context, run *Run, job Job, method learner.Method[
 	return err
 }
 
-// ReadPolicy reads a run's policy, which must be one of the named task.
-func ReadPolicy(run, task string) (*policyfile.File, error) {
-	file, err := runfolder.ReadPolicy(run)
-	if err == nil && file.Task != task {
-		return nil, fmt.Errorf("%s holds a %s policy, and this command needs one of %s", run, file.Task, task)
+// Keep saves a file of the run's completed scenario, whole or not at all. FromRun reads it back.
+func (r *Run) Keep(name string, write func(io.Writer) error) error {
+	var text bytes.Buffer
+	if err := write(&text); err != nil {
+		return err
 	}
-	return file, err
-}
-
-// A RunFile is a flag, and the file of a run folder that stands in for it.
-type RunFile struct {
-	Given *config.File
-	Name  string // from the folder, with slashes
-}
-
-// FromRun reads the run's own file for each flag that was not given. A policy file on
-// its own has none, and the error then says which flags it needs.
-func FromRun(run, flags string, files ...RunFile) (err error) {
-	for _, own := range files {
-		if own.Given.Path != "" {
-			continue
-		}
-		if !runfolder.Exists(run) {
-			return errors.New("a policy file on its own needs " + flags)
-		}
-		own.Given.Path = filepath.Join(run, filepath.FromSlash(own.Name))
-		if own.Given.Text, err = input.Read(own.Given.Path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return r.Folder.Write(name, text.Bytes())
 }

@@ -6,7 +6,6 @@ package task
 import (
 	"context"
 	"io"
-	"time"
 
 	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
@@ -104,10 +103,4 @@ type Streams struct {
 	In  io.Reader
 	Out io.Writer
 	Log hclog.Logger
-}
-
-// Effort is what training took.
-type Effort struct {
-	Steps   int
-	Trained time.Duration // from the first ticket to the last update
 }

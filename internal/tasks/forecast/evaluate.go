@@ -45,7 +45,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
-	if len(policy.Forecaster.Members) == 0 && len(s.Files.Data) == 0 { // the learner of a true federation
+	if s.rowsAreAtSites(policy) {
 		if s.own != nil {
 			return nil, errors.New("the learner of a true federation has no rows to score your method on: name a site's folder, or give --data")
 		}
@@ -71,24 +71,34 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, nil
 }
 
-func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, error) {
+// rowsAreAtSites reports whether the run is the learner's of a true federation, and no file was given.
+func (s *scenario) rowsAreAtSites(policy *saved) bool {
+	return len(policy.Forecaster.Members) == 0 && len(s.Files.Data) == 0
+}
+
+// match gives a client and the member that was trained on it one name, so that it gets its fine-tuned weights.
+func (s *scenario) match(f *fedgru.Forecaster) {
 	for i, file := range s.Files.Data {
-		if name, found := member(policy.Forecaster, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
+		if name, found := member(f, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
 			s.roster.Given[i].Name = name
 		}
 	}
+	if len(f.Members) == 1 && s.roster.Len() == 1 {
+		f.Members[0].Name = s.roster.Client(0).Name // the one client, whatever its file is now called
+	}
+}
+
+func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, error) {
+	s.match(policy.Forecaster)
 	scored := s.scored()
 	clients := parallel.Map(scored, s.roster.Client)
-	if members := policy.Forecaster.Members; len(members) == 1 && s.roster.Len() == 1 {
-		members[0].Name = clients[0].Name // the one client, whatever its file is now called
-	}
 	methods := []method{learned(policy.Method, policy.Forecaster)}
 	if slices.ContainsFunc(policy.Forecaster.Members, func(m fedgru.Member) bool { return m.Tuned }) {
 		methods = append(methods, learned("shared", policy.Forecaster.Shared()))
 	}
 	last := classics
 	if s.own != nil {
-		own, err := s.ownMethod(ctx, clients, scored)
+		own, err := s.playOwn(ctx, clients, scored)
 		if err != nil {
 			return nil, err
 		}

@@ -71,7 +71,7 @@ func (t *trainer) Sites() int { return t.Federation.Clients }
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	f := &t.Federation
 	if f.Clients != 0 {
-		t.federated, f.Quorum = true, cmp.Or(f.Quorum, (f.Clients+1)/2)
+		f.Quorum = cmp.Or(f.Quorum, (f.Clients+1)/2)
 		if t.Files.given() {
 			return errors.New("with --clients the learner sees no rows: give --data and the flags for reading it to each site's actor")
 		}
@@ -101,13 +101,13 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if t.Preset == "paper" {
 		s.Method = "paper"
 	}
-	if t.federated {
+	if t.Sites() != 0 {
 		if err := t.federateSites(ctx, run, s); err != nil {
 			return nil, err
 		}
 		return s.file()
 	}
-	if err := t.keepSlices(run.Folder); err != nil {
+	if err := t.keep(run); err != nil {
 		return nil, err
 	}
 	simulation := &fedgru.Simulation{Settings: t.Model, Seed: run.Seed, Roster: t.roster}

@@ -16,7 +16,7 @@ import (
 
 // A source is a site's file, which may grow.
 type source struct {
-	reading Reading
+	reading readingFlags
 	file    config.File
 	client  *forecast.Client
 	table   *series.Table

@@ -38,9 +38,9 @@ func (s *scenario) prepareOwn(log hclog.Logger) (err error) {
 	return nil
 }
 
-// ownMethod gets all the user's forecasts at once, so that a fault in them is found
+// playOwn gets all the user's forecasts at once, so that a fault in them is found
 // before any baseline is trained. The clients are those of the roster at some indices.
-func (s *scenario) ownMethod(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
+func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
 	own := map[*forecast.Client][]fedgru.Forecast{}
 	for i, c := range clients {
 		if s.answers != nil {

@@ -3,10 +3,11 @@ package forecast
 import (
 	"context"
 	"fmt"
+	"time"
 
-	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // The pictures show so many series, evenly spread over the table's, and so many rows of each.
@@ -15,12 +16,10 @@ const shownSeries, shownRows = 4, 288
 // Illustrate implements task.Illustrator. The learner of a true federation has no rows to show.
 func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictures []report.Picture, err error) {
 	policy, err := load(file)
-	if err != nil || len(policy.Forecaster.Members) == 0 && len(s.Files.Data) == 0 {
+	if err != nil || s.rowsAreAtSites(policy) {
 		return nil, err
 	}
-	if members := policy.Forecaster.Members; len(members) == 1 && s.roster.Len() == 1 {
-		members[0].Name = s.roster.Client(0).Name // as in the table
-	}
+	s.match(policy.Forecaster)
 	scored := s.scored()
 	clients := min(len(scored), shownSeries)
 	for i := range clients {
@@ -31,7 +30,11 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 		if err != nil {
 			return nil, err
 		}
-		axis, times := s.times(index, c, from)
+		var start time.Time // a simulated slice's dates mean nothing
+		if len(s.grids) > 0 {
+			start = s.grids[index].Start
+		}
+		axis, times := task.TimeAxis("time into the series", start, c.Step, from, c.Rows())
 		columns := min(len(c.Columns), shownSeries/clients)
 		for k := range columns {
 			j := (i + k*len(c.Columns)/columns) % len(c.Columns) // so that clients show different columns
@@ -49,17 +52,4 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 		}
 	}
 	return pictures, context.Cause(ctx)
-}
-
-// times returns those of a client's rows from one on, as dates if its file has them.
-func (s *scenario) times(index int, c *forecast.Client, from int) (axis report.Axis, times []float64) {
-	axis = report.Axis{Title: "time into the series", Scale: report.Elapsed}
-	var start float64
-	if len(s.grids) > 0 && !s.grids[index].Start.IsZero() {
-		axis, start = report.Axis{Scale: report.Clock}, float64(s.grids[index].Start.UnixMilli())/1000
-	}
-	for row := from; row < c.Rows(); row++ {
-		times = append(times, start+float64(float64(row)*c.Step.Seconds()))
-	}
-	return axis, times
 }

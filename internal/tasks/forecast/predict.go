@@ -49,7 +49,7 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Run, err)
 	}
-	c, table, err := (&Reading{Options: p.Options.Or(policy.Reading)}).client(p.Data)
+	c, table, err := (&readingFlags{Options: p.Options.Or(policy.Reading)}).client(p.Data)
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,10 @@
 package forecast
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -15,16 +15,14 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
 )
 
 // A scenario is the clients, and how thoroughly they are scored.
 type scenario struct {
-	Files Files `embed:"" group:"Your own series"`
+	Files dataFlags `embed:"" group:"Your own series"`
 
 	Slices int     `default:"8" group:"Simulated slices" help:"Slices to simulate, if there is no --data."`
 	Days   float64 `default:"14" group:"Simulated slices" help:"Length of each slice's series."`
@@ -33,28 +31,27 @@ type scenario struct {
 	Score   int  `default:"32" placeholder:"N" group:"The closing table" help:"Most clients to score (default: ${default}), evenly spread."`
 	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the baselines that are GRUs: alone, one-way and pooled."`
 
-	roster    forecast.Roster
-	grids     []*series.Table // of the clients that were given
-	own       *rival.Rival    // or nil
-	answers   *answerSheet    // if that is a file
-	federated bool            // the rows are at the sites
+	roster  forecast.Roster
+	grids   []*series.Table // of the clients that were given
+	own     *rival.Rival    // or nil
+	answers *answerSheet    // if that is a file
 }
 
-// Files are users' series, each a client, and how to read them.
-type Files struct {
-	Data    config.Files `placeholder:"FILE..." help:"Series to learn from. Each file is a client."`
-	Reading `embed:""`
+// dataFlags are users' series, each a client, and how to read them.
+type dataFlags struct {
+	Data         config.Files `placeholder:"FILE..." help:"Series to learn from. Each file is a client."`
+	readingFlags `embed:""`
 }
 
-// Reading is how a file becomes a client.
-type Reading struct {
+// readingFlags are how a file becomes a client.
+type readingFlags struct {
 	TestFrom       string `placeholder:"T" help:"Time, or row from 0, from which rows are held out for testing. Default: the last 20%."`
 	series.Options `embed:""`
 }
 
 const trainingShare = 0.8
 
-func (f *Files) given() bool { return len(f.Data) > 0 || f.TestFrom != "" || f.Given() }
+func (f *dataFlags) given() bool { return len(f.Data) > 0 || f.TestFrom != "" || f.Given() }
 
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
@@ -92,7 +89,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 
 func logNotes(log hclog.Logger, table *series.Table) {
 	if len(table.Notes) > 0 {
-		log.Info(report.Printable(table.Name + ": " + strings.Join(table.Notes, " ")))
+		task.Tell(log, task.About(table.Name, strings.Join(table.Notes, " "))...)
 	}
 }
 
@@ -102,7 +99,7 @@ func clientName(ending string) string {
 }
 
 // clientNames are the files' names, with as much of their folders as tells them apart.
-func (f *Files) clientNames() (names []string, err error) {
+func (f *dataFlags) clientNames() (names []string, err error) {
 	for i, ending := range f.Data.Names() {
 		name := clientName(ending)
 		if first := slices.Index(names, name); first >= 0 {
@@ -113,7 +110,7 @@ func (f *Files) clientNames() (names []string, err error) {
 	return names, nil
 }
 
-func (r *Reading) client(file config.File) (*forecast.Client, *series.Table, error) {
+func (r *readingFlags) client(file config.File) (*forecast.Client, *series.Table, error) {
 	table, err := series.Parse(file.Name(), file.Text, r.Options)
 	if err != nil {
 		return nil, nil, err
@@ -147,18 +144,14 @@ func (s *scenario) grid(client int) *series.Table {
 	return &series.Table{Start: time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), Step: forecast.SliceStep}
 }
 
-// keepSlices writes the scored slices as files that --data takes.
-func (s *scenario) keepSlices(folder *runfolder.Folder) error {
+// keep writes the scored slices as files that --data takes.
+func (s *scenario) keep(run *task.Run) error {
 	if len(s.roster.Given) > 0 {
 		return nil
 	}
 	for _, i := range s.scored() {
 		c := s.roster.Client(i)
-		var text bytes.Buffer
-		if err := writeCSV(&text, s.grid(i), 0, c.Columns); err != nil {
-			return err
-		}
-		if err := folder.Write("slices/"+c.Name+".csv", text.Bytes()); err != nil {
+		if err := run.Keep("slices/"+c.Name+".csv", func(w io.Writer) error { return writeCSV(w, s.grid(i), 0, c.Columns) }); err != nil {
 			return err
 		}
 	}

@@ -31,9 +31,9 @@ import (
 // host is the flags of an actor that brings data.
 type host struct {
 	Site struct {
-		Files `embed:""`
-		Out   string `placeholder:"DIR" help:"The site's own run folder, which policy accepts. With several files, it holds one for each."`
-		Name  string `placeholder:"NAME" help:"What the learner calls the site. Default: the name in its credential, or the file's and four random letters."`
+		dataFlags `embed:""`
+		Out       string `placeholder:"DIR" help:"The site's own run folder, which policy accepts. With several files, it holds one for each."`
+		Name      string `placeholder:"NAME" help:"What the learner calls the site. Default: the name in its credential, or the file's and four random letters."`
 	} `embed:"" group:"A site in a federation, whose rows never leave this process"`
 }
 
@@ -55,7 +55,7 @@ func (h *host) Open(streams task.Streams, enrolled string) (sites []task.Site, e
 	}
 	var opened []*site
 	for i, file := range flags.Data {
-		s := &site{streams: streams, source: source{reading: flags.Reading}, dir: flags.Out}
+		s := &site{streams: streams, source: source{reading: flags.readingFlags}, dir: flags.Out}
 		if len(flags.Data) > 1 {
 			s.dir = filepath.Join(s.dir, names[i])
 		}
@@ -121,7 +121,7 @@ func (s *site) open(name string) (err error) {
 
 // record returns the folder's config, and its other files but the policy.
 func (s *site) record() (text []byte, files map[string][]byte, err error) {
-	text, files, err = config.Record(name, kong.Must(&Files{config.Files{s.file}, s.reading}).Model.Flags)
+	text, files, err = config.Record(name, kong.Must(&dataFlags{config.Files{s.file}, s.reading}).Model.Flags)
 	if err == nil {
 		files[runfolder.Site], err = json.Marshal(s.about)
 	}
@@ -235,7 +235,7 @@ func (s *site) finish(shared []float32) (summary, error) {
 
 func (s *site) asScenario() *scenario {
 	return &scenario{
-		Files: Files{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
+		Files: dataFlags{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
 		roster: forecast.Roster{Given: []forecast.Client{*s.client}}, grids: []*series.Table{s.table},
 	}
 }

@@ -119,7 +119,7 @@ func (s *saved) sitesTable() *report.Table {
 	for _, site := range s.Sites {
 		t.Details.Rows = append(t.Details.Rows, report.Row{Method: site.Site})
 	}
-	for _, name := range []string{s.Method, "shared", "alone", "linear", "seasonal", "persistence"} {
+	for _, name := range []string{s.Method, "shared", "alone", "linear", "seasonal", yardstick} {
 		var ratios, coverages []float64
 		for i, site := range s.Sites {
 			figure := report.Missing

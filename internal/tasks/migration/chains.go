@@ -170,7 +170,7 @@ func nodeIDs(m *migration.Model, nodes []int) (ids []string) {
 	return ids
 }
 
-func writeChains(w io.Writer, m *migration.Model) error {
+func (s *scenario) writeChains(w io.Writer) error {
 	type line struct {
 		ID         string          `json:"id"`
 		Slice      string          `json:"slice,omitempty"`
@@ -180,8 +180,9 @@ func writeChains(w io.Writer, m *migration.Model) error {
 		VNFs       []migration.VNF `json:"vnfs"`
 		Hosts      []string        `json:"hosts"`
 	}
+	m, lines := s.model, json.NewEncoder(w)
 	for _, c := range m.Chains {
-		if err := json.NewEncoder(w).Encode(line{c.ID, c.Slice, m.Nodes[c.Ingress].ID, m.Nodes[c.Egress].ID, c.MaxDelayMS, c.VNFs, nodeIDs(m, c.Hosts)}); err != nil {
+		if err := lines.Encode(line{c.ID, c.Slice, m.Nodes[c.Ingress].ID, m.Nodes[c.Egress].ID, c.MaxDelayMS, c.VNFs, nodeIDs(m, c.Hosts)}); err != nil {
 			return err
 		}
 	}

@@ -45,17 +45,13 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 
 // Evaluate implements task.Evaluator.
 func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	var kept saved
-	if err := file.Settings(&kept); err != nil {
-		return nil, err
-	}
-	overlap := s.test < kept.TestFrom && kept.TestFrom < s.traffic.Slots() && fingerprint(s.traffic.Before(kept.TestFrom)) == kept.TrainedOn
-	if overlap && s.TestFrom == "" {
-		s.test, overlap = kept.TestFrom, false
-	}
-	methods, err := s.methods(file, &kept)
+	t, err := load(file)
 	if err != nil {
 		return nil, err
+	}
+	overlap := s.test < t.TestFrom && t.TestFrom < s.traffic.Slots() && fingerprint(s.traffic.Before(t.TestFrom)) == t.TrainedOn
+	if overlap && s.TestFrom == "" {
+		s.test, overlap = t.TestFrom, false
 	}
 	var yours outcome
 	if s.own != nil { // first, so that a fault in it is not waited for
@@ -63,13 +59,12 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 			return nil, err
 		}
 	}
-	planners := make([]migration.Planner, len(methods))
-	for i, m := range methods {
-		if planners[i], err = m.planner(); err != nil {
-			return nil, err
-		}
+	methods := s.methods(t)
+	plans, err := planners(methods)
+	if err != nil {
+		return nil, err
 	}
-	outcomes := parallel.Map(planners, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
+	outcomes := parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
 	if s.own != nil {
 		methods, outcomes = append(methods, method{name: report.Own, settings: s.own.Name}), append(outcomes, yours)
 	}
@@ -93,11 +88,11 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		fmt.Sprintf("%s is local search on the forecast, and %s on the last two slots.", unlearned, localSearch),
 		fmt.Sprintf("± is a 95%% interval over %d stretches of these slots, for this one trained policy. Every method was tuned on training slots.", stretches),
 	}
-	if kept.Ablation {
+	if t.Ablation {
 		table.Notes[1] += fmt.Sprintf(" %s is the policy trained on those instead of the forecast.", ablated)
 	}
 	if overlap {
-		table.Notes = append(table.Notes, fmt.Sprintf("Every method was trained or tuned on the slots before %d, so these figures flatter them.", kept.TestFrom))
+		table.Notes = append(table.Notes, fmt.Sprintf("Every method was trained or tuned on the slots before %d, so these figures flatter them.", t.TestFrom))
 	}
 	return table, context.Cause(ctx)
 }

@@ -118,7 +118,7 @@ func (t *trainer) reuse(log hclog.Logger) error {
 
 // Train reads no slot from the first test slot on.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
-	if err := t.keep(run.Folder); err != nil {
+	if err := t.keep(run); err != nil {
 		return nil, err
 	}
 	m, traffic := t.model, t.traffic.Before(t.test)

@@ -169,11 +169,11 @@ func TestFaultsAreNamed(t *testing.T) {
 
 func TestChainsAsPeopleWriteThem(t *testing.T) {
 	read := func(chains string) string {
-		s := scenario{MaxDelay: 30 * time.Millisecond, Slots: 100, Files: Files{
+		s := scenario{MaxDelay: 30 * time.Millisecond, Slots: 100, fileFlags: fileFlags{
 			config.File{Path: "network", Text: []byte(strings.ReplaceAll(goodNetwork, `"a"`, "1"))},
 			config.File{Path: "chains", Text: []byte(strings.ReplaceAll(chains, `"a"`, `"1"`))},
 		}}
-		if err := s.assemble(1, func(string) {}); err != nil {
+		if err := s.assemble(1); err != nil {
 			t.Fatal(err)
 		}
 		return fmt.Sprint(s.model.Chains)

@@ -66,15 +66,19 @@ func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*m
 // loadForecaster reads the one in a policy of this task or of forecast.
 func loadForecaster(file *policyfile.File) (*fedgru.Forecaster, error) {
 	var s struct {
-		Forecaster fedgru.Forecaster `json:"forecaster"`
+		Forecaster *fedgru.Forecaster `json:"forecaster"`
 	}
 	if err := file.Settings(&s); err != nil {
 		return nil, err
 	}
-	if s.Forecaster.Architecture.Framing != "relative" {
-		return nil, errNoQuantile
+	return s.Forecaster, loadWeights(s.Forecaster, file)
+}
+
+func loadWeights(f *fedgru.Forecaster, file *policyfile.File) error {
+	if f == nil || f.Architecture.Framing != "relative" {
+		return errNoQuantile
 	}
-	return &s.Forecaster, s.Forecaster.Load(file)
+	return f.Load(file)
 }
 
 var errNoQuantile = errors.New("migration needs a forecaster of the relative framing, which gives a quantile")

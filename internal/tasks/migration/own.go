@@ -30,7 +30,7 @@ type briefing struct {
 
 func (s *scenario) briefing() (briefing, error) {
 	var network, chains bytes.Buffer
-	err := errors.Join(s.network.WriteJSON(&network), writeChains(&chains, s.model))
+	err := errors.Join(s.network.WriteJSON(&network), s.writeChains(&chains))
 	b := briefing{name, s.grid.Step.Seconds(), s.Cost.ImbalanceWeight, s.Cost.MoveWeight, s.Cost.MaxViolated, network.Bytes(), nil}
 	for line := range bytes.Lines(chains.Bytes()) {
 		b.Chains = append(b.Chains, line)

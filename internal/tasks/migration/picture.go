@@ -4,11 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // shownSlots bounds the test slots in the pictures: a day of five minutes.
@@ -22,27 +24,21 @@ type recording struct {
 
 // Illustrate implements task.Illustrator, with the first test slots.
 func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
-	var kept saved
-	if err := file.Settings(&kept); err != nil {
+	t, err := load(file)
+	if err != nil {
 		return nil, err
 	}
 	shown := *s // whose traffic ends early, so that no later slot is forecast
 	shown.traffic = s.traffic.Before(min(s.test+shownSlots, s.traffic.Slots()))
-	methods, err := shown.methods(file, &kept)
+	methods := slices.DeleteFunc(shown.methods(t), func(m method) bool { return m.name == ablated }) // which is no baseline, and would crowd the charts
+	plans, err := planners(methods)
 	if err != nil {
 		return nil, err
-	}
-	methods = slices.DeleteFunc(methods, func(m method) bool { return m.name == ablated }) // which is no baseline, and would crowd the charts
-	planners := make([]migration.Planner, len(methods))
-	for i, m := range methods {
-		if planners[i], err = m.planner(); err != nil {
-			return nil, err
-		}
 	}
 
 	when, total := shown.demand()
 	quietest, busiest := s.test+slices.Index(total.Y, slices.Min(total.Y)), s.test+slices.Index(total.Y, slices.Max(total.Y))
-	recordings := parallel.Map(planners, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
+	recordings := parallel.Map(plans, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -64,17 +60,18 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 
 // demand returns the sum of the chains' traffic in each test slot, and the axis of their times.
 func (s *scenario) demand() (when report.Axis, total report.Series) {
-	when, total = report.Axis{Title: "time into the test slots", Scale: report.Elapsed}, report.Series{Mark: report.Area, Backdrop: true}
-	var start float64
+	var start time.Time
 	if !s.grid.Start.IsZero() {
-		when, start = report.Axis{Scale: report.Clock}, float64(s.grid.Time(s.test).UnixMilli())/1000
+		start = s.grid.Time(s.test)
 	}
+	total = report.Series{Mark: report.Area, Backdrop: true}
+	when, total.X = task.TimeAxis("time into the test slots", start, s.grid.Step, 0, s.traffic.Slots()-s.test)
 	for slot := s.test; slot < s.traffic.Slots(); slot++ {
 		var sum float64
 		for _, mbps := range s.traffic.Row(slot) {
 			sum += mbps
 		}
-		total.X, total.Y = append(total.X, start+float64(float64(slot-s.test)*s.grid.Step.Seconds())), append(total.Y, sum)
+		total.Y = append(total.Y, sum)
 	}
 	return when, total
 }

@@ -7,11 +7,14 @@ import (
 	"sync"
 	"time"
 
+	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // saved is what the policy file holds beside the tensors.
@@ -48,71 +51,118 @@ const (
 	localSearch = "local-search"
 )
 
+// trained is a policy file, ready to act.
+type trained struct {
+	saved
+	policy  *ppo.Policy
+	ablated *ppo.Policy // or nil
+}
+
+func load(file *policyfile.File) (t *trained, err error) {
+	t = new(trained)
+	if err := file.Settings(&t.saved); err != nil {
+		return nil, err
+	}
+	if err := loadWeights(t.Forecaster, file); err != nil {
+		return nil, err
+	}
+	shape, err := t.shape()
+	if err != nil {
+		return nil, err
+	}
+	if t.policy, err = ppo.LoadPolicy(file, shape); err == nil && t.Ablation {
+		t.ablated, err = ppo.LoadPolicy(part(file, ablated+"."), shape)
+	}
+	return t, err
+}
+
+func (s *saved) shape() (envs.Shape, error) {
+	if s.Paper == nil {
+		return migration.Shape, nil
+	}
+	if err := check.Between("the number of hosting nodes", s.Paper.Servers, 1, 1<<20); err != nil {
+		return envs.Shape{}, err
+	}
+	return migration.PaperShape(s.Paper.Servers), nil
+}
+
 // A method is a way of planning that can be evaluated or deployed.
 type method struct {
 	name, settings string
 	planner        func() (migration.Planner, error)
 }
 
-// methods returns a file's policy and then its baselines, for the scenario's traffic.
-func (s *scenario) methods(file *policyfile.File, kept *saved) ([]method, error) {
-	forecaster, err := loadForecaster(file)
+// methods returns the policy and then its baselines, for the scenario's traffic. An
+// outlook is worked out once, when the first planner that needs it is made.
+func (s *scenario) methods(t *trained) []method {
+	type outlook = func() (*migration.Outlook, error)
+	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic) })
+	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.Persistence(s.traffic, t.Older)), nil })
+
+	m, methods := s.model, []method(nil)
+	add := func(name, settings string, look outlook, planner func(*migration.Outlook) (migration.Planner, error)) {
+		methods = append(methods, method{name, settings, func() (migration.Planner, error) {
+			o, err := look()
+			if err != nil {
+				return nil, err
+			}
+			return planner(o)
+		}})
+	}
+	learned := func(name string, look outlook, policy *ppo.Policy, j *migration.Judgement) {
+		add(name, "", look, func(o *migration.Outlook) (migration.Planner, error) { return t.learned(policy, m, o, j) })
+	}
+	search := func(name string, look outlook, j *migration.Judgement) {
+		add(name, j.Weights.String(), look, func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, j), nil })
+	}
+	learned(t.title(), forecast, t.policy, &t.Forecast)
+	if t.Ablation {
+		learned(ablated, persistence, t.ablated, &t.Persistence)
+	}
+	search(unlearned, forecast, &t.Forecast)
+	search(localSearch, persistence, &t.Persistence)
+	add("thresholds", t.Thresholds.String(), forecast, func(o *migration.Outlook) (migration.Planner, error) { return m.Thresholds(o, t.Thresholds), nil })
+	return append(methods, method{name: "never", planner: func() (migration.Planner, error) { return migration.Never, nil }})
+}
+
+func (s *saved) title() string {
+	if s.Paper != nil {
+		return "paper"
+	}
+	return "dppo"
+}
+
+func (s *saved) learned(policy *ppo.Policy, m *migration.Model, o *migration.Outlook, j *migration.Judgement) (migration.Planner, error) {
+	switch {
+	case s.Paper == nil:
+		return m.Learned(o, j, policy.Chooser()), nil
+	case s.Paper.Servers != m.Servers():
+		return nil, fmt.Errorf("a policy of the paper's preset is tied to the %d hosting nodes that it was trained on, and this network has %d", s.Paper.Servers, m.Servers())
+	}
+	return m.Paper(o, s.Paper.Band, policy.Chooser()), nil
+}
+
+func planners(methods []method) (all []migration.Planner, err error) {
+	all = make([]migration.Planner, len(methods))
+	for i, m := range methods {
+		if all[i], err = m.planner(); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// choice is the flag that puts a baseline in the policy's place.
+type choice struct {
+	Method string `placeholder:"NAME" help:"A baseline to use instead of the policy: no-forecast, no-learning, local-search, thresholds or never."`
+}
+
+func (c choice) planner(s *scenario, t *trained) (migration.Planner, error) {
+	m, err := task.Choose(c.Method, s.methods(t), func(m method) string { return m.name })
 	if err != nil {
 		return nil, err
 	}
-	m, own := s.model, "dppo"
-	if kept.Paper != nil {
-		own = "paper"
-	}
-	type outlook = func() (*migration.Outlook, error)
-	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(forecaster, s.traffic) })
-	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.Persistence(s.traffic, kept.Older)), nil })
-
-	rule := func(name string, settings fmt.Stringer, look outlook, planner func(*migration.Outlook) migration.Planner) method {
-		return method{name, settings.String(), func() (migration.Planner, error) {
-			o, err := look()
-			if err != nil {
-				return nil, err
-			}
-			return planner(o), nil
-		}}
-	}
-	learned := func(name string, file *policyfile.File, look outlook, j *migration.Judgement) method {
-		return method{name: name, planner: func() (migration.Planner, error) {
-			o, err := look()
-			if err != nil {
-				return nil, err
-			}
-			return kept.learned(file, m, o, j)
-		}}
-	}
-	methods := []method{learned(own, file, forecast, &kept.Forecast)}
-	if kept.Ablation {
-		methods = append(methods, learned(ablated, part(file, ablated+"."), persistence, &kept.Persistence))
-	}
-	return append(methods,
-		rule(unlearned, kept.Forecast.Weights, forecast, func(o *migration.Outlook) migration.Planner { return m.Search(o, &kept.Forecast) }),
-		rule(localSearch, kept.Persistence.Weights, persistence, func(o *migration.Outlook) migration.Planner { return m.Search(o, &kept.Persistence) }),
-		rule("thresholds", kept.Thresholds, forecast, func(o *migration.Outlook) migration.Planner { return m.Thresholds(o, kept.Thresholds) }),
-		method{name: "never", planner: func() (migration.Planner, error) { return migration.Never, nil }},
-	), nil
-}
-
-func (s *saved) learned(file *policyfile.File, m *migration.Model, o *migration.Outlook, j *migration.Judgement) (migration.Planner, error) {
-	shape := migration.Shape
-	if s.Paper != nil {
-		if shape = m.PaperShape(); s.Paper.Servers != m.Servers() {
-			return nil, fmt.Errorf("a policy of the paper's preset is tied to the %d hosting nodes that it was trained on, and this network has %d", s.Paper.Servers, m.Servers())
-		}
-	}
-	policy, err := ppo.LoadPolicy(file, shape)
-	switch {
-	case err != nil:
-		return nil, err
-	case s.Paper != nil:
-		return m.Paper(o, s.Paper.Band, policy.Chooser()), nil
-	}
-	return m.Learned(o, j, policy.Chooser()), nil
+	return m.planner()
 }
 
 // part returns the tensors whose names have a prefix, without it.

@@ -1,14 +1,9 @@
 package migration
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"math"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -18,9 +13,7 @@ import (
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/internal/topology"
@@ -42,23 +35,17 @@ const (
 	trafficFile = "scenario/traffic.csv"
 )
 
-// Files are a user's part of a scenario.
-type Files struct {
+// fileFlags are a user's part of a scenario.
+type fileFlags struct {
 	Network config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
 	Chains  config.File `placeholder:"FILE" help:"Service chains, a line of JSON each."`
 }
 
-// trafficFlags is a user's traffic, and how to read it.
-type trafficFlags struct {
-	Traffic        config.File `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
-	series.Options `embed:""`
-}
-
 // A scenario is a network, its chains and their traffic. What no file gives is generated.
 type scenario struct {
-	Files    `embed:""`
-	Series   trafficFlags `embed:"" group:"Your own traffic"`
-	TestFrom string       `group:"Your own traffic" placeholder:"T" help:"Time, or slot from 0, at which the test traffic starts. Default: after five sevenths."`
+	fileFlags `embed:""`
+	Series    trafficFlags `embed:"" group:"Your own traffic"`
+	TestFrom  string       `group:"Your own traffic" placeholder:"T" help:"Time, or slot from 0, at which the test traffic starts. Default: after five sevenths."`
 
 	Nodes      int           `default:"22" group:"What is generated" help:"Nodes, if there is no --network."`
 	ChainCount int           `placeholder:"N" group:"What is generated" help:"Chains, if there is no --chains. Default: 30 for every 22 nodes."`
@@ -73,6 +60,7 @@ type scenario struct {
 	grid    *series.Table // the times of the slots
 	test    int           // the first test slot
 	seed    uint64
+	notes   []string     // on how the files were read
 	own     *rival.Rival // or nil
 }
 
@@ -84,13 +72,12 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	); err != nil {
 		return err
 	}
-	var notes []string
-	err := s.assemble(seeds.ScenarioSeed, func(note string) { notes = append(notes, note) })
+	err := s.assemble(seeds.ScenarioSeed)
 	if err != nil {
 		return err
 	}
 	if s.Network.Path != "" && s.Nodes != migration.PaperNodes || s.Chains.Path != "" && s.ChainCount != 0 {
-		notes = append(notes, "--nodes and --chain-count size only what is generated, and not what a file gives")
+		s.notes = append(s.notes, "--nodes and --chain-count size only what is generated, and not what a file gives")
 	}
 	slots := s.traffic.Slots()
 	if s.test = slots * 5 / 7; s.TestFrom != "" {
@@ -101,16 +88,14 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if slots-s.test < leastTest {
 		return fmt.Errorf("%s has %d slots to test on, and needs at least %d", s.grid.Name, slots-s.test, leastTest)
 	}
-	for _, note := range notes {
-		log.Info(report.Printable(note))
-	}
+	task.Tell(log, s.notes...)
 	log.Info("scenario", "nodes", len(s.model.Nodes), "links", len(s.model.Links), "chains", len(s.model.Chains),
 		"vnfs", len(s.model.Start()), "training_slots", s.test, "test_slots", slots-s.test)
 	return nil
 }
 
 // assemble reads what there are files for, and generates the rest.
-func (s *scenario) assemble(seed uint64, note func(string)) (err error) {
+func (s *scenario) assemble(seed uint64) (err error) {
 	if s.seed = seed; s.Network.Path == "" {
 		s.network = topology.Scatter(s.Nodes, seed)
 	} else if s.network, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
@@ -121,9 +106,7 @@ func (s *scenario) assemble(seed uint64, note func(string)) (err error) {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}
 	if s.Network.Path != "" {
-		for _, text := range completed.Notes(s.Network.Name()) {
-			note(text)
-		}
+		s.notes = completed.Notes(s.Network.Name())
 	}
 
 	completed.problem.Settings = s.Cost
@@ -144,7 +127,7 @@ func (s *scenario) assemble(seed uint64, note func(string)) (err error) {
 	}
 
 	if s.Series.Traffic.Path != "" {
-		return s.readTraffic(note)
+		return s.readTraffic()
 	}
 	if s.Series.Given() {
 		return errors.New("the flags for reading a series need --traffic")
@@ -160,86 +143,7 @@ func (s *scenario) assemble(seed uint64, note func(string)) (err error) {
 	return nil
 }
 
-func (s *scenario) checkSize(slots int) error {
-	if chains := len(s.model.Chains); slots*chains > maxFigures {
-		return fmt.Errorf("%d slots of %d chains are past the limit of %d figures: use %d slots at most", slots, chains, maxFigures, maxFigures/chains)
-	}
-	return nil
-}
-
-func (s *scenario) readTraffic(note func(string)) (err error) {
-	file := s.Series.Traffic
-	if s.grid, err = series.Parse(file.Name(), file.Text, s.Series.Options); err != nil {
-		return err
-	}
-	if err := s.checkSize(s.grid.Len()); err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
-	}
-	s.traffic = migration.NewTraffic(s.grid.Len(), len(s.model.Chains))
-	for c, chain := range s.model.Chains {
-		at := slices.IndexFunc(s.grid.Columns, func(column series.Column) bool {
-			return column.Name == chain.ID || column.Name == report.Cell(chain.ID)
-		})
-		if at < 0 && s.Chains.Path == "" {
-			return fmt.Errorf("%s has no column of numbers for the generated chain %q: give the --chains that it belongs to", file.Name(), chain.ID)
-		} else if at < 0 {
-			return fmt.Errorf("%s has no column of numbers for chain %q", file.Name(), chain.ID)
-		}
-		for slot, mbps := range s.grid.Columns[at].Values {
-			if s.traffic.Row(slot)[c] = mbps; mbps >= 0 && mbps <= maxValue {
-				continue
-			}
-			fault := fmt.Sprintf("%g is past the limit of %g", mbps, maxValue)
-			if math.IsNaN(mbps) {
-				fault = "the value is missing"
-			} else if mbps < 0 {
-				fault = fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
-			}
-			return fmt.Errorf("%s, column %q, slot %d (%s): %s", file.Name(), chain.ID, slot, s.when(slot), fault)
-		}
-	}
-	for _, text := range s.grid.Notes {
-		note(file.Name() + ": " + text)
-	}
-	return nil
-}
-
-func (s *scenario) when(slot int) string {
-	if s.grid.Start.IsZero() {
-		return (time.Duration(slot) * s.grid.Step).String()
-	}
-	return s.grid.Time(slot).Format(time.RFC3339Nano)
-}
-
 // keep writes the scenario as files that the flags take.
-func (s *scenario) keep(folder *runfolder.Folder) error {
-	for name, write := range map[string]func(io.Writer) error{
-		networkFile: s.network.WriteJSON,
-		chainsFile:  func(w io.Writer) error { return writeChains(w, s.model) },
-		trafficFile: s.writeTraffic,
-	} {
-		var text bytes.Buffer
-		if err := write(&text); err != nil {
-			return err
-		}
-		if err := folder.Write(name, text.Bytes()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// writeTraffic starts a series without dates at the Unix epoch, so that it needs no flags to be read.
-func (s *scenario) writeTraffic(w io.Writer) error {
-	var names []string
-	for _, chain := range s.model.Chains {
-		names = append(names, chain.ID)
-	}
-	start := cmp.Or(s.grid.Start, time.Unix(0, 0).UTC())
-	return report.WriteSeries(w, names, s.traffic.Slots(), func(slot int, values []string) string {
-		for c, mbps := range s.traffic.Row(slot) {
-			values[c] = strconv.FormatFloat(mbps, 'f', -1, 64)
-		}
-		return start.Add(time.Duration(slot) * s.grid.Step).Format(time.RFC3339Nano)
-	})
+func (s *scenario) keep(run *task.Run) error {
+	return check.First(run.Keep(networkFile, s.network.WriteJSON), run.Keep(chainsFile, s.writeChains), run.Keep(trafficFile, s.writeTraffic))
 }

@@ -9,15 +9,14 @@ import (
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/task"
 )
 
 // server implements task.Server. It does what "policy migrate --next" does.
 type server struct {
-	Files  `embed:""`
-	choice `embed:""`
+	fileFlags `embed:""`
+	choice    `embed:""`
 }
 
 type request struct {
@@ -28,20 +27,21 @@ type request struct {
 const exampleSlots = 3
 
 func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
-	var kept saved
-	if err := file.Settings(&kept); err != nil {
+	t, err := load(file)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
-	s := &scenario{Files: c.Files, MaxDelay: kept.MaxDelay, Cost: kept.Cost, Slots: exampleSlots}
+	s := &scenario{fileFlags: c.fileFlags, MaxDelay: t.MaxDelay, Cost: t.Cost, Slots: exampleSlots}
 	if err := task.FromRun(run, "--network and --chains",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}); err != nil {
 		return nil, err
 	}
-	if err := s.assemble(kept.Seed, func(note string) { log.Info(report.Printable(note)) }); err != nil {
+	if err := s.assemble(t.Seed); err != nil {
 		return nil, err
 	}
-	s.grid.Step = kept.Step
-	if _, err := c.planner(run, s, file, &kept); err != nil {
+	task.Tell(log, s.notes...)
+	s.grid.Step = t.Step
+	if _, err := c.planner(s, t); err != nil {
 		return nil, err
 	}
 
@@ -55,14 +55,14 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return slotPlan{}, err
 		}
-		plan, err := c.planner(run, &now, file, &kept)
+		plan, err := c.planner(&now, t)
 		if err != nil {
 			return slotPlan{}, err
 		}
 		plan(slot, hosts, 0)
 		return slotPlan{&slot, layoutOf(s.model, hosts)}, nil
 	}
-	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", kept.Step)
+	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
 	return []serve.Endpoint{serve.Post("/migrate", help, request{historyOf(s.model, s.traffic, 0, exampleSlots), layoutOf(s.model, s.model.Start())}, next)}, nil
 }
 

@@ -21,7 +21,6 @@ type evaluator struct {
 	scenario
 	Loads []float64 `default:"0.3,0.6,0.9,1.2" help:"Loads of the online test, as shares of the network's CPU. 0 skips it."`
 
-	seed    uint64
 	own     *rival.Rival // or nil
 	players []player
 	online  [][]summary // by load, then by method
@@ -33,7 +32,8 @@ type player struct {
 	outcomes       []outcome
 }
 
-// Prepare implements task.Evaluator.
+// Prepare implements task.Evaluator. It leaves the files to Evaluate, since what they
+// lack is filled in to the scale of the policy.
 func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := e.check(); err != nil {
 		return err
@@ -42,15 +42,7 @@ func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		slices.ContainsFunc(e.Loads, func(load float64) bool { return !(load >= 0.001 && load <= 1000) }) {
 		return fmt.Errorf("--loads must be at most 32 figures from 0.001 to 1000, not %v", e.Loads)
 	}
-	e.seed = seeds.ScenarioSeed
-	if err := e.assemble(e.seed, placement.Scale{}); err != nil {
-		return err
-	}
-	if e.Network.Path != "" {
-		for _, note := range e.Notes(e.Network.Name()) {
-			log.Info(report.Printable(note))
-		}
-	}
+	e.seed, e.log = seeds.ScenarioSeed, log
 	return nil
 }
 
@@ -61,9 +53,12 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		return nil, err
 	}
 	sampled := t.Sample == fingerprint(e.Requests.Text)
-	if !sampled && e.Requests.Path != "" {
-		e.Tests = 0
-		if err := e.assemble(e.seed, t.Filling.Scale); err != nil {
+	if e.site == nil { // as it is unless the policy has just been trained
+		var scale placement.Scale
+		if !sampled && e.Requests.Path != "" {
+			e.Tests, scale = 0, t.Filling.Scale
+		}
+		if err := e.assemble(scale); err != nil {
 			return nil, err
 		}
 	}

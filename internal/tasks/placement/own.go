@@ -40,11 +40,11 @@ func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
 		Task    string          `json:"task"`
 		Network json.RawMessage `json:"network"`
 	}{name, completed.Bytes()}
-	return p, e.own.Play(ctx, setup, func(_ context.Context, s *rival.Session) (err error) {
+	return p, e.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) (err error) {
 		for i := 0; i < len(e.tests) && err == nil; i++ {
 			var given answer
 			start := time.Now()
-			if err = s.Ask(e.tests[i].given, &given); err == nil {
+			if err = session.Ask(e.tests[i].given, &given); err == nil {
 				p.outcomes[i], err = e.score(&e.tests[i], &given)
 				p.outcomes[i].took = time.Since(start)
 			}

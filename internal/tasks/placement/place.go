@@ -2,7 +2,6 @@ package placement
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,10 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/task"
@@ -38,14 +35,6 @@ func (*place) Help() string {
   policy place my-placement --load 0.8`
 }
 
-// An outcome is what a method made of one request.
-type outcome struct {
-	hosts  []int
-	err    error
-	proven bool // that nothing is better
-	took   time.Duration
-}
-
 func (c *place) Act(_ context.Context, streams task.Streams) error {
 	file, err := task.ReadPolicy(c.Run, name)
 	if err != nil {
@@ -67,15 +56,14 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 		return fmt.Errorf("no request can be read: %w", entries[0].fault)
 	}
 
-	var outcomes []outcome
-	if c.Online = c.Online || c.Load != nil; !c.Online {
-		outcomes = s.placeEach(context.Background(), entries, method)
-	} else if err := c.schedule(s, entries); err != nil {
-		return err
-	} else {
-		outcomes = s.placeOnline(context.Background(), entries, method)
+	play := s.placeEach
+	if c.Online = c.Online || c.Load != nil; c.Online {
+		if err := c.schedule(s, entries); err != nil {
+			return err
+		}
+		play = s.placeOnline
 	}
-	return c.print(s, entries, outcomes, streams)
+	return c.print(s, entries, play(context.Background(), entries, method), streams)
 }
 
 // schedule gives the requests their times, or checks those that they have.
@@ -93,54 +81,6 @@ func (c *place) schedule(s *site, entries []entry) error {
 		}
 	}
 	return nil
-}
-
-func (s *site) arrive(entries []entry, load float64, rng random.Source) {
-	var requests []placement.Request
-	for _, e := range entries {
-		requests = append(requests, e.Request)
-	}
-	for i, stay := range s.model.Stays(requests, load, rng) {
-		entries[i].given.ArrivalS, entries[i].given.LifetimeS = &stay.ArrivalS, &stay.LifetimeS
-	}
-}
-
-// placeEach puts each request on the network as given.
-func (s *site) placeEach(ctx context.Context, entries []entry, method placement.Method) []outcome {
-	free := s.model.Whole()
-	return parallel.Map(entries, func(e entry) (o outcome) {
-		if o.err = cmp.Or(e.fault, ctx.Err()); o.err == nil {
-			start := time.Now()
-			c := s.model.Case(&e.Request, free)
-			o.hosts, o.err = c.Place(e.given.inTime(method))
-			o.proven, o.took = c.Proven, time.Since(start)
-		}
-		return o
-	})
-}
-
-// placeOnline takes the requests in the order of their arrival, and then of the file.
-func (s *site) placeOnline(ctx context.Context, entries []entry, method placement.Method) []outcome {
-	book, outcomes := s.model.NewBook(), make([]outcome, len(entries))
-	var order []int
-	for i, e := range entries {
-		if outcomes[i].err = e.fault; e.fault == nil {
-			order = append(order, i)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b int) int {
-		return cmp.Compare(entries[a].given.stay().ArrivalS, entries[b].given.stay().ArrivalS)
-	})
-	for _, i := range order {
-		if o, start := &outcomes[i], time.Now(); ctx.Err() != nil {
-			o.err = ctx.Err()
-		} else {
-			c := book.Case(&entries[i].Request, entries[i].given.stay())
-			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), entries[i].given.inTime(method))
-			o.proven, o.took = c.Proven, time.Since(start)
-		}
-	}
-	return outcomes
 }
 
 func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task.Streams) error {
@@ -171,24 +111,4 @@ func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task
 	}
 	streams.Log.Info("done", details...)
 	return out.Flush()
-}
-
-// A summary is a method's outcomes in figures.
-type summary struct {
-	delays []float64     // of those that it placed
-	took   time.Duration // on average
-	proven int
-}
-
-func (s *site) summarise(entries []entry, outcomes []outcome) (sum summary) {
-	for i, o := range outcomes {
-		if sum.took += o.took; o.err == nil {
-			sum.delays = append(sum.delays, s.model.Delay(&entries[i].Request, o.hosts))
-		}
-		if o.proven {
-			sum.proven++
-		}
-	}
-	sum.took /= time.Duration(len(outcomes))
-	return sum
 }

@@ -63,6 +63,9 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := t.evaluator.Prepare(seeds, log); err != nil {
 		return err
 	}
+	if err := t.assemble(placement.Scale{}); err != nil {
+		return err
+	}
 	var hopeless error
 	for i := range t.mix {
 		if hopeless = t.model.Case(&t.mix[i], t.model.Whole()).Hopeless(); hopeless == nil {
@@ -75,7 +78,7 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 
 // Train sees only requests that it draws from the mix, and none of the test's.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	if err := t.keep(run.Folder); err != nil {
+	if err := t.keep(run); err != nil {
 		return nil, err
 	}
 	method := learner.NewReinforce(t.Reinforce, run.Seed)

@@ -9,7 +9,6 @@ import (
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/seq2seq"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -64,9 +63,9 @@ func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", run, err)
 	}
-	override(&t.Decoding.Polish, c.Polish)
-	override(&t.Decoding.Samples, c.Samples)
-	override(&t.Decoding.Temperature, c.Temperature)
+	task.Override(&t.Decoding.Polish, c.Polish)
+	task.Override(&t.Decoding.Samples, c.Samples)
+	task.Override(&t.Decoding.Temperature, c.Temperature)
 	if err := check.First(t.Decoding.Check(), check.Above("--effort", c.Effort, 0, 1e6),
 		task.FromRun(run, "--network", task.RunFile{Given: &c.Network, Name: networkFile})); err != nil {
 		return nil, nil, err
@@ -75,9 +74,7 @@ func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 	if err != nil {
 		return nil, nil, err
 	}
-	for _, note := range s.Notes(c.Network.Name()) {
-		log.Info(report.Printable(note))
-	}
+	task.Tell(log, s.Notes(c.Network.Name())...)
 	return s, map[string]placement.Method{
 		"seq2seq":              t.policy.Method(t.Decoding),
 		"exact":                exact(int(c.Effort * exactEffort)),
@@ -86,12 +83,6 @@ func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 		"nearest-fit":          placement.NearestFit,
 		"first-fit":            placement.FirstFit,
 	}[c.Method], nil
-}
-
-func override[T any](setting, flag *T) {
-	if flag != nil {
-		*setting = *flag
-	}
 }
 
 func exact(effort int) placement.Method {

@@ -1,18 +1,20 @@
 package placement
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"io"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/internal/topology"
 )
 
@@ -35,6 +37,9 @@ type scenario struct {
 	Shortest int `default:"6" group:"What is generated" help:"Fewest VNFs in a chain, if there is no --requests."`
 	Longest  int `default:"14" group:"What is generated" help:"Most VNFs in a chain. It is lowered on a network that could not hold two such."`
 
+	seed uint64
+	log  hclog.Logger
+
 	*site   `kong:"-"`
 	filling filling
 	mix     placement.Mix
@@ -54,7 +59,7 @@ func (s *scenario) check() error {
 
 // assemble reads what there are files for, and generates the rest. Unless it is given
 // the scale of a trained policy, it sizes what it makes up to what it reads.
-func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
+func (s *scenario) assemble(trained placement.Scale) (err error) {
 	var sample []entry
 	if s.Requests.Path != "" {
 		if sample, err = decodeRequests(s.Requests); err != nil {
@@ -63,16 +68,15 @@ func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
 	}
 	var n *network.Network
 	if s.Network.Path == "" {
-		n = topology.Scatter(s.Nodes, seed)
+		n = topology.Scatter(s.Nodes, s.seed)
 	} else if n, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
 		return err
 	}
-	s.mix = nil
 	for _, e := range sample {
 		s.mix = append(s.mix, placement.Request{Mbps: e.given.Mbps, VNFs: e.given.functions()})
 	}
 	own := scale(&topology.Filler{Network: n})
-	s.filling = filling{seed, cmp.Or(trained, s.mix.Scale(), own)}
+	s.filling = filling{s.seed, cmp.Or(trained, s.mix.Scale(), own)}
 	if s.site, err = s.filling.complete(n); err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}
@@ -87,21 +91,24 @@ func (s *scenario) assemble(seed uint64, trained placement.Scale) (err error) {
 		s.mix[i] = e.Request
 	}
 	if s.tests = sample; sample == nil {
-		s.invent(own, seed)
-	} else if rng := random.New(seed, "sample"); len(s.mix) > maxSample {
+		s.invent(own)
+	} else if rng := random.New(s.seed, "sample"); len(s.mix) > maxSample {
 		random.Shuffle(&rng, s.mix)
 		s.mix = s.mix[:maxSample]
 	}
 	if s.Tests > 0 {
-		s.tests = s.draw(s.Tests, random.New(seed, "tests"))
+		s.tests = s.draw(s.Tests, random.New(s.seed, "tests"))
+	}
+	if s.Network.Path != "" {
+		task.Tell(s.log, s.Notes(s.Network.Name())...)
 	}
 	return nil
 }
 
-func (s *scenario) invent(scale placement.Scale, seed uint64) {
+func (s *scenario) invent(scale placement.Scale) {
 	usual := placement.Request{VNFs: []placement.VNF{{CPU: 0.6 * scale.CPU}}}
 	longest := min(s.Longest, max(1, int(s.model.Room([]placement.Request{usual})/2)))
-	s.mix = s.model.Invent(scale, min(s.Shortest, longest), longest, random.New(seed, "mix"))
+	s.mix = s.model.Invent(scale, min(s.Shortest, longest), longest, random.New(s.seed, "mix"))
 }
 
 func (s *scenario) draw(count int, rng random.Source) (fresh []entry) {
@@ -115,18 +122,16 @@ func (s *scenario) draw(count int, rng random.Source) (fresh []entry) {
 func fingerprint(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
 
 // keep writes the network and the test's requests, as files that the flags take.
-func (s *scenario) keep(folder *runfolder.Folder) error {
-	var topology, requests bytes.Buffer
-	if err := s.WriteJSON(&topology); err != nil {
-		return err
-	}
+func (s *scenario) keep(run *task.Run) error {
+	return check.First(run.Keep(networkFile, s.WriteJSON), run.Keep(requestsFile, s.writeTests))
+}
+
+func (s *scenario) writeTests(w io.Writer) error {
+	lines := json.NewEncoder(w)
 	for _, e := range s.tests {
-		if err := json.NewEncoder(&requests).Encode(e.given); err != nil {
+		if err := lines.Encode(e.given); err != nil {
 			return err
 		}
 	}
-	if err := folder.Write(networkFile, topology.Bytes()); err != nil {
-		return err
-	}
-	return folder.Write(requestsFile, requests.Bytes())
+	return nil
 }

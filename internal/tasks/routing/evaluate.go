@@ -69,7 +69,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		fit[0] = report.Exactly(p.Fit.HeldOut.BlockingR2)
 	}
 	if s.own != nil {
-		routes, err := s.ownRoutes(ctx)
+		routes, err := s.playOwn(ctx)
 		if err != nil {
 			return nil, err
 		}

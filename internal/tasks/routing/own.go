@@ -17,11 +17,11 @@ func (s *scenario) Admit(own *rival.Rival) error {
 	return nil
 }
 
-// ownRoutes returns the user's routes between all pairs.
-func (s *scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err error) {
+// playOwn returns the user's routes between all pairs.
+func (s *scenario) playOwn(ctx context.Context) (routes []*routing.Route, err error) {
 	t := s.topology
 	if s.own.IsFile() {
-		return s.readAnswers()
+		return s.readOwn()
 	}
 	err = s.consult(ctx, t.names, func(ctx context.Context, steer routing.Steer) error {
 		for source := range t.Nodes {
@@ -44,7 +44,7 @@ func (s *scenario) ownRoutes(ctx context.Context) (routes []*routing.Route, err 
 	return routes, err
 }
 
-func (s *scenario) readAnswers() (routes []*routing.Route, err error) {
+func (s *scenario) readOwn() (routes []*routing.Route, err error) {
 	type line struct {
 		Path []network.Name `json:"path"`
 	}

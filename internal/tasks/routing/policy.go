@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/codec"
@@ -133,17 +132,6 @@ func (p *policy) methods() []routing.Method {
 		{Name: leastDelay, Model: delays, Aim: routing.LeastDelay},
 		{Name: fewestHops, Model: delays, Aim: routing.FewestHops},
 	}
-}
-
-// choose returns the method with a name, or with none the policy's.
-func (p *policy) choose(name string) (routing.Method, error) {
-	var names []string
-	for _, m := range p.methods() {
-		if names = append(names, m.Name); name == m.Name || name == "" {
-			return m, nil
-		}
-	}
-	return routing.Method{}, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), name)
 }
 
 func (p *policy) fitNote() string {

@@ -97,7 +97,7 @@ func (t *trainer) settings() linkfit.Settings {
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
-	if err := t.keep(run.Folder); err != nil {
+	if err := t.keep(run); err != nil {
 		return nil, err
 	}
 	samples := t.measured

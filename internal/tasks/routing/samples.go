@@ -16,8 +16,8 @@ import (
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/linkfit"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/task"
 )
 
 const maxSamples = 50_000
@@ -82,7 +82,7 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 		return nil, fmt.Errorf("%s has %d whole samples, and a fit needs %d", file.Name(), len(samples), linkfit.LeastSamples)
 	}
 	if skipped := table.Len() - len(samples); skipped > 0 {
-		log.Info(report.Printable(fmt.Sprintf("%s: samples with an empty cell or no traffic, left out: %d", file.Name(), skipped)))
+		task.Tell(log, fmt.Sprintf("%s: samples with an empty cell or no traffic, left out: %d", file.Name(), skipped))
 	}
 	return samples, nil
 }

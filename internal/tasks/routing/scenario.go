@@ -1,7 +1,6 @@
 package routing
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -13,9 +12,7 @@ import (
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -33,7 +30,7 @@ type scenario struct {
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
 	MaxDelay time.Duration `default:"20ms" help:"Longest mean delay of a route."`
 	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each. Default: up to 50 light ones."`
-	Trials   Trials        `embed:"" group:"The packet simulation"`
+	Trials   trialFlags    `embed:"" group:"The packet simulation"`
 
 	topology *topology
 	traffic  *flowSet
@@ -92,24 +89,16 @@ func (s *scenario) lightFlows() []routing.Flow {
 
 // tell logs how the network was read, and then some more.
 func (t *topology) tell(log hclog.Logger, more ...string) {
-	for _, note := range t.notes {
-		log.Info(report.Printable(t.name + ": " + note))
-	}
-	for _, note := range more {
-		log.Info(report.Printable(note))
-	}
+	task.Tell(log, append(task.About(t.name, t.notes...), more...)...)
 }
 
-func (s *scenario) keep(folder *runfolder.Folder) error {
-	var text bytes.Buffer
-	if err := s.topology.WriteJSON(&text); err != nil {
-		return err
-	}
+// keep writes the network and the flows, as files that the flags take.
+func (s *scenario) keep(run *task.Run) error {
 	var lines []byte
 	p := newPrinter(s.topology.named(s.traffic.byLabel))
 	for _, share := range s.traffic.shares {
 		flow := s.traffic.flows[share.flow]
 		lines = append(p.appendAsker(lines, flow.Source, flow.Target, share.asker), "}\n"...)
 	}
-	return cmp.Or(folder.Write(networkFile, text.Bytes()), folder.Write(flowsFile, lines))
+	return check.First(run.Keep(networkFile, s.topology.WriteJSON), run.Folder.Write(flowsFile, lines))
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // maxServedNodes bounds an answer that has every pair.
@@ -66,12 +67,8 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 
 func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, error) {
 	d, plan := s.desk, s.plan
-	if r.MinSNRdB != nil {
-		d.limits.MinSNRdB = *r.MinSNRdB
-	}
-	if r.MaxDelayMS != nil {
-		d.limits.MaxDelayMS = *r.MaxDelayMS
-	}
+	task.Override(&d.limits.MinSNRdB, r.MinSNRdB)
+	task.Override(&d.limits.MaxDelayMS, r.MaxDelayMS)
 	var read []string
 	if r.Network != nil && string(r.Network) != "null" {
 		t, err := readTopology("the network", r.Network)

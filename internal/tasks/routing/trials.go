@@ -15,8 +15,8 @@ import (
 	"github.com/troupe/troupe/internal/report"
 )
 
-// Trials are the settings of the packet simulation.
-type Trials struct {
+// trialFlags are the settings of the packet simulation.
+type trialFlags struct {
 	Trials     int     `default:"10" help:"Trials of each kind. 0 skips the simulation."`
 	Radios     int     `default:"45" help:"Nodes, and flows, in the generated fields of the still and moving trials."`
 	TopSpeed   float64 `default:"20" help:"Top speed of a moving node, in m/s."`
@@ -24,7 +24,7 @@ type Trials struct {
 	Burst      float64 `default:"3" help:"Every second flow sends bursts at this many times its mean rate. 1 makes all Poisson."`
 }
 
-func (t Trials) check() error {
+func (t trialFlags) check() error {
 	return check.First(
 		check.Between("--trials", t.Trials, 0, 1000), check.Between("--radios", t.Radios, 5, 200), check.Between("--top-speed", t.TopSpeed, 0, 100),
 		check.Between("--congestion", t.Congestion, 0.001, 0.5), check.Between("--burst", t.Burst, 1, 100),

@@ -20,16 +20,29 @@ var columns = []report.Column{
 	{Key: "with_booting_at_same_blocking", Title: "with booting*", Decimals: 2},
 }
 
+// controllers are the methods of the table that can meet any traffic, the policy first.
+func (s *scenario) controllers(t *Trained) []method {
+	if !s.Baselines {
+		return t.methods[:1]
+	}
+	return t.methods
+}
+
+// methods are those, and any replicas that were recorded with the test traffic.
+func (s *scenario) methods(t *Trained) []method {
+	if s.Trace.Replicas == "" {
+		return s.controllers(t)
+	}
+	return append(slices.Clip(s.controllers(t)), only("recorded", s.Trace.recorded, 0))
+}
+
 // Evaluate implements task.Evaluator.
 func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	trained, err := load(file)
 	if err != nil {
 		return nil, err
 	}
-	methods, trial := trained.methods, upf.Evaluation(&s.Pool, s.test, s.seed)
-	if !s.Baselines {
-		methods = methods[:1]
-	}
+	trial := upf.Evaluation(&s.Pool, s.test, s.seed)
 	table := &report.Table{Title: fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), Columns: columns}
 	var own []upf.Outcome
 	if s.own != nil { // first, so that a fault in it is not waited for
@@ -37,12 +50,10 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 			return nil, err
 		}
 	}
-	if table.Details, err = s.stress(ctx, methods, trained.PeakRate); err != nil {
+	if table.Details, err = s.stress(ctx, s.controllers(trained), trained.PeakRate); err != nil {
 		return nil, err
 	}
-	if s.Trace.Replicas != "" {
-		methods = append(slices.Clip(methods), only("recorded", s.Trace.recorded, 0))
-	}
+	methods := s.methods(trained)
 	var policy upf.Tally // in the first two plays, which are enough to read a baseline's curve on
 	pair := trial
 	pair.Plays = 2

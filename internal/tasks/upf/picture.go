@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/parallel"
@@ -27,14 +26,7 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	if err != nil {
 		return nil, err
 	}
-	methods := trained.methods
-	if !s.Baselines {
-		methods = methods[:1]
-	}
-	if s.Trace.Replicas != "" {
-		methods = append(slices.Clip(methods), only("recorded", s.Trace.recorded, 0))
-	}
-	trial := upf.Evaluation(&s.Pool, s.test, s.seed)
+	methods, trial := s.methods(trained), upf.Evaluation(&s.Pool, s.test, s.seed)
 	trial.Plays, trial.Seconds = 1, min(trial.Seconds, max(86400, blockingStretches*s.test.RowSeconds))
 
 	when := report.Axis{Title: "time into the test traffic", Scale: report.Elapsed}

@@ -3,7 +3,6 @@ package upf
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/check"
@@ -61,6 +60,11 @@ func (m method) hasDial() bool { return m.tuned[upf.WithBooting].Family != nil }
 
 type chooser = func(observation []float32, allowed []bool) int
 
+// choice is the flag that puts a baseline in the policy's place.
+type choice struct {
+	Method string `placeholder:"NAME" help:"A tuned baseline from the run's table, such as erlang-b, in place of the policy."`
+}
+
 // Trained is a policy and its tuned baselines, ready to act.
 type Trained struct {
 	Pool     upf.Settings
@@ -95,14 +99,7 @@ func (t *Trained) Controller(name string) (upf.Controller, error) {
 }
 
 func (t *Trained) method(name string) (method, error) {
-	var names []string
-	for _, m := range t.methods {
-		if name == "" || name == m.name {
-			return m, nil
-		}
-		names = append(names, m.name)
-	}
-	return method{}, fmt.Errorf("the run has no method %q: it has %s", name, strings.Join(names, ", "))
+	return task.Choose(name, t.methods, func(m method) string { return m.name })
 }
 
 func load(file *policyfile.File) (*Trained, error) {

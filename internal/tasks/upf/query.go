@@ -15,14 +15,14 @@ import (
 	"github.com/troupe/troupe/internal/prometheus"
 )
 
-// A Query is the flags that fetch a trace from Prometheus.
-type Query struct {
+// queryFlags fetch a trace from Prometheus.
+type queryFlags struct {
 	prometheus.Server `embed:""`
-	Question          `embed:""`
+	question          `embed:""`
 }
 
-// A Question is what is asked of the server.
-type Question struct {
+// A question is what is asked of the server.
+type question struct {
 	Query string         `json:"query" placeholder:"PROMQL" help:"What to ask --prometheus for, in place of a --trace, such as 'sum(rate(requests_total[1m]))'."`
 	Since model.Duration `json:"since" placeholder:"30d" help:"How far back to ask. Default: 30d."`
 	Step  model.Duration `json:"step" placeholder:"1m" help:"Time between the query's values. Default: 1m."`
@@ -31,7 +31,7 @@ type Question struct {
 // fetched is the trace that a query becomes: one query_range reply, as package
 // series reads it, with its question.
 type fetched struct {
-	Asked    Question `json:"asked"`
+	Asked    question `json:"asked"`
 	Warnings []string `json:"warnings,omitempty"`
 	Data     struct {
 		ResultType string       `json:"resultType"`
@@ -45,7 +45,7 @@ const fetchedName = "prometheus.json"
 func (s *scenario) Fetch(ctx context.Context, run string) error {
 	t, q := &s.Trace, s.Trace.Query
 	switch {
-	case q == Query{}:
+	case q == queryFlags{}:
 		return nil
 	case q.URL == "" || q.Query == "":
 		return errors.New("a trace from Prometheus needs both --prometheus and --query")
@@ -55,8 +55,8 @@ func (s *scenario) Fetch(ctx context.Context, run string) error {
 		return errors.New("--query needs --trace-kind rate, count or sessions; for a counter, ask for 'sum(rate(COUNTER[1m]))', which is a rate")
 	}
 	q.Since, q.Step = cmp.Or(q.Since, model.Duration(30*24*time.Hour)), cmp.Or(q.Step, model.Duration(time.Minute))
-	t.Query, t.File = Query{}, config.File{Path: fetchedName, Text: config.Kept(run, "trace", fetchedName)}
-	if kept := (fetched{}); json.Unmarshal(t.File.Text, &kept) == nil && kept.Asked == q.Question {
+	t.Query, t.File = queryFlags{}, config.File{Path: fetchedName, Text: config.Kept(run, "trace", fetchedName)}
+	if kept := (fetched{}); json.Unmarshal(t.File.Text, &kept) == nil && kept.Asked == q.question {
 		return nil
 	}
 	var err error
@@ -64,7 +64,7 @@ func (s *scenario) Fetch(ctx context.Context, run string) error {
 	return err
 }
 
-func (q Query) fetch(ctx context.Context) ([]byte, error) {
+func (q queryFlags) fetch(ctx context.Context) ([]byte, error) {
 	since, step := time.Duration(q.Since), time.Duration(q.Step)
 	client, err := q.Open()
 	if err := check.First(err, check.Between("--step", step, max(time.Second, (since/prometheus.MaxSamples).Round(time.Second)), since/2)); err != nil {
@@ -84,7 +84,7 @@ func (q Query) fetch(ctx context.Context) ([]byte, error) {
 	if len(answer.Series) == 0 {
 		return nil, fmt.Errorf("%s: no series matched --query in the last %v", q.URL, q.Since)
 	}
-	f := fetched{Asked: q.Question, Warnings: answer.Warnings}
+	f := fetched{Asked: q.question, Warnings: answer.Warnings}
 	f.Data.ResultType, f.Data.Result = "matrix", answer.Series
 	return json.Marshal(f)
 }

@@ -44,7 +44,7 @@ func fakePrometheus(t *testing.T) *httptest.Server {
 }
 
 func TestAMonthIsFetchedWhole(t *testing.T) {
-	sh, s := commandtest.New(t), scenario{Trace: Trace{Kind: "rate"}}
+	sh, s := commandtest.New(t), scenario{Trace: traceFlags{Kind: "rate"}}
 	sh.Write("auth.yaml", "bearer_token: "+secret)
 	q := &s.Trace.Query
 	q.URL, q.Config, q.Query = fakePrometheus(t).URL, sh.Path("auth.yaml"), "load"

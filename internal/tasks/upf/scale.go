@@ -28,11 +28,6 @@ func (*scale) Help() string {
   policy scale my-run --method erlang-b < readings.jsonl`
 }
 
-// choice is the flag that puts a baseline in the policy's place.
-type choice struct {
-	Method string `placeholder:"NAME" help:"A tuned baseline from the run's table, such as erlang-b, in place of the policy."`
-}
-
 // A status is a upf.Reading as programs exchange it, and a decision is its answer.
 type (
 	status struct {

@@ -15,7 +15,7 @@ import (
 // A scenario is a pool and its traffic.
 type scenario struct {
 	Pool      upf.Settings `embed:"" group:"The pool"`
-	Trace     Trace        `embed:"" group:"Your own traffic"`
+	Trace     traceFlags   `embed:"" group:"Your own traffic"`
 	Baselines bool         `default:"true" negatable:"" help:"Tune the baselines, and set them beside the policy."`
 
 	seed           uint64

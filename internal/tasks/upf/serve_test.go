@@ -90,7 +90,7 @@ func TestServe(t *testing.T) {
 	if server.Process.Signal(syscall.SIGTERM) == nil {
 		server.Output() // which requires a status of 0
 	}
-	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "it has ppo, erlang-b")
+	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "--method must be one of ppo, erlang-b")
 	sh.Refuses("policy serve run --listen 8080", "give HOST:PORT")
 }
 

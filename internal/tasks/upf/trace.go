@@ -14,26 +14,26 @@ import (
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/task"
 )
 
-// A Trace is a user's record of traffic, and how to read it.
-type Trace struct {
+// traceFlags are a user's record of traffic, and how to read it.
+type traceFlags struct {
 	File     config.File `name:"trace" placeholder:"FILE" help:"A series to train and test on, in place of the paper's rates."`
 	Kind     string      `name:"trace-kind" placeholder:"rate|count|counter|sessions" help:"What a value is: requests a second, requests in its row, a cumulative count, or sessions at once."`
 	Peak     *float64    `placeholder:"RATE" help:"Rescale the trace so that its highest rate is this many requests a second."`
 	TestFrom string      `placeholder:"T" help:"Time, or row from 0, at which the test traffic starts. Default: after 70%."`
 	Replicas string      `placeholder:"COLUMN" help:"A column of the trace with the replicas that really ran, to replay as a baseline."`
 
-	Query          Query `embed:""`
+	Query          queryFlags `embed:""`
 	series.Options `embed:""`
 	recorded       upf.Recorded // over the test traffic
 }
 
 const trainingShare = 0.7
 
-func (t *Trace) checkUnused() error {
+func (t *traceFlags) checkUnused() error {
 	if t.Kind != "" || t.Peak != nil || t.TestFrom+t.Replicas != "" || t.Given() {
 		return errors.New("--trace-kind, --peak, --test-from, --replicas and the flags for reading a series need a --trace")
 	}
@@ -41,14 +41,12 @@ func (t *Trace) checkUnused() error {
 }
 
 // read returns the trace as arrival rates, without its outages.
-func (t *Trace) read(session time.Duration, log hclog.Logger) (training, test upf.Traffic, err error) {
+func (t *traceFlags) read(session time.Duration, log hclog.Logger) (training, test upf.Traffic, err error) {
 	table, rates, err := t.rates(session)
 	if err != nil {
 		return training, test, err
 	}
-	for _, note := range table.Notes {
-		log.Info(report.Printable(t.File.Name() + ": " + note))
-	}
+	task.Tell(log, task.About(t.File.Name(), table.Notes...)...)
 	known := func(rates []float64) []float64 { return slices.DeleteFunc(slices.Clone(rates), math.IsNaN) }
 	kept := known(rates)
 	if len(kept) < 2 || slices.Max(kept) == 0 {
@@ -85,8 +83,37 @@ func (t *Trace) read(session time.Duration, log hclog.Logger) (training, test up
 	return upf.Traffic{RowSeconds: table.Step.Seconds(), Rates: scaled[:split]}, upf.Traffic{RowSeconds: table.Step.Seconds(), Rates: scaled[split:]}, nil
 }
 
+// replay returns the recorded replicas in the rows that have a rate, from the
+// given one of those on.
+func (t *traceFlags) replay(traffic *series.Table, rates []float64, from int) (upf.Recorded, error) {
+	r, options := upf.Recorded{RowSeconds: traffic.Step.Seconds()}, t.Options
+	if t.Peak != nil {
+		return r, errors.New("--replicas cannot go with --peak: they were recorded for the traffic as it was")
+	}
+	options.Columns, options.Combine = []string{t.Replicas}, ""
+	table, err := series.Parse(t.File.Name(), t.File.Text, options)
+	if err != nil {
+		return r, fmt.Errorf("--replicas: %w", err)
+	}
+	replicas, offset := table.Filled(0), int(traffic.Start.Sub(table.Start)/table.Step)
+	for row, rate := range rates {
+		if math.IsNaN(rate) {
+			continue
+		}
+		if from--; from >= 0 {
+			continue
+		}
+		at := row + offset
+		if table.Step != traffic.Step || at < 0 || at >= len(replicas) || !(replicas[at] >= 0 && replicas[at] <= 1e6) {
+			return r, fmt.Errorf("%s, column %q: step %d has traffic, but no count of replicas", t.File.Name(), t.Replicas, row)
+		}
+		r.Replicas = append(r.Replicas, int(math.Round(replicas[at])))
+	}
+	return r, nil
+}
+
 // rates returns the requests a second in each row, or NaN in an outage.
-func (t *Trace) rates(session time.Duration) (*series.Table, []float64, error) {
+func (t *traceFlags) rates(session time.Duration) (*series.Table, []float64, error) {
 	options := t.Options
 	switch t.Kind {
 	case "rate", "sessions":

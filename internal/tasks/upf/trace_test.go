@@ -24,7 +24,7 @@ func minutes(pairs ...int) config.File {
 
 func TestTracesBecomeRates(t *testing.T) {
 	plain := minutes(0, 60, 1, 120, 2, 180, 3, 240)
-	for want, trace := range map[string]Trace{
+	for want, trace := range map[string]traceFlags{
 		"[60 120] [180 240]": {File: plain, Kind: "rate"},
 		"[1 2] [3 4]":        {File: plain, Kind: "count"},
 		"[30 60] [90 120]":   {File: plain, Kind: "sessions"},
@@ -46,7 +46,7 @@ func TestTracesBecomeRates(t *testing.T) {
 
 func TestBadTracesAreNamed(t *testing.T) {
 	plain := minutes(0, 60, 1, 120, 2, 180)
-	for want, trace := range map[string]Trace{
+	for want, trace := range map[string]traceFlags{
 		"cannot be shorter":        {File: plain, Kind: "count", Options: series.Options{Interval: time.Second}},
 		"never guessed":            {File: plain},
 		`not "bytes"`:              {File: plain, Kind: "bytes"},

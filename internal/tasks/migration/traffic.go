@@ -1,0 +1,87 @@
+package migration
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/task"
+)
+
+// trafficFlags are a user's traffic, and how to read it.
+type trafficFlags struct {
+	Traffic        config.File `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
+	series.Options `embed:""`
+}
+
+func (s *scenario) checkSize(slots int) error {
+	if chains := len(s.model.Chains); slots*chains > maxFigures {
+		return fmt.Errorf("%d slots of %d chains are past the limit of %d figures: use %d slots at most", slots, chains, maxFigures, maxFigures/chains)
+	}
+	return nil
+}
+
+func (s *scenario) readTraffic() (err error) {
+	file := s.Series.Traffic
+	if s.grid, err = series.Parse(file.Name(), file.Text, s.Series.Options); err != nil {
+		return err
+	}
+	if err := s.checkSize(s.grid.Len()); err != nil {
+		return fmt.Errorf("%s: %w", file.Name(), err)
+	}
+	s.traffic = migration.NewTraffic(s.grid.Len(), len(s.model.Chains))
+	for c, chain := range s.model.Chains {
+		at := slices.IndexFunc(s.grid.Columns, func(column series.Column) bool {
+			return column.Name == chain.ID || column.Name == report.Cell(chain.ID)
+		})
+		if at < 0 && s.Chains.Path == "" {
+			return fmt.Errorf("%s has no column of numbers for the generated chain %q: give the --chains that it belongs to", file.Name(), chain.ID)
+		} else if at < 0 {
+			return fmt.Errorf("%s has no column of numbers for chain %q", file.Name(), chain.ID)
+		}
+		for slot, mbps := range s.grid.Columns[at].Values {
+			if s.traffic.Row(slot)[c] = mbps; mbps >= 0 && mbps <= maxValue {
+				continue
+			}
+			fault := fmt.Sprintf("%g is past the limit of %g", mbps, maxValue)
+			if math.IsNaN(mbps) {
+				fault = "the value is missing"
+			} else if mbps < 0 {
+				fault = fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
+			}
+			return fmt.Errorf("%s, column %q, slot %d (%s): %s", file.Name(), chain.ID, slot, s.when(slot), fault)
+		}
+	}
+	s.notes = append(s.notes, task.About(file.Name(), s.grid.Notes...)...)
+	return nil
+}
+
+func (s *scenario) when(slot int) string {
+	if s.grid.Start.IsZero() {
+		return (time.Duration(slot) * s.grid.Step).String()
+	}
+	return s.grid.Time(slot).Format(time.RFC3339Nano)
+}
+
+// writeTraffic starts a series without dates at the Unix epoch, so that it needs no flags to be read.
+func (s *scenario) writeTraffic(w io.Writer) error {
+	var names []string
+	for _, chain := range s.model.Chains {
+		names = append(names, chain.ID)
+	}
+	start := cmp.Or(s.grid.Start, time.Unix(0, 0).UTC())
+	return report.WriteSeries(w, names, s.traffic.Slots(), func(slot int, values []string) string {
+		for c, mbps := range s.traffic.Row(slot) {
+			values[c] = strconv.FormatFloat(mbps, 'f', -1, 64)
+		}
+		return start.Add(time.Duration(slot) * s.grid.Step).Format(time.RFC3339Nano)
+	})
+}
