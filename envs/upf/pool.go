@@ -13,15 +13,14 @@ import (
 type pool struct {
 	settings *Settings
 	traffic  Traffic
-	lost     int       // sessions, since the last step
-	gaps     []float64 // scratch
+	lost     int // sessions, since the last step
 
 	Start     float64 // seconds into the traffic at the first decision
 	Decisions int
 	Serving   int
 	Sessions  int
 	Ready     codec.Vector[int32]   // for each booting pod, oldest first: the decision after which it starts to serve
-	Ends      codec.Vector[float64] // a heap of the times that sessions end, unless their lengths are exponential
+	Ends      codec.Vector[float64] // the times that sessions end, unless their lengths are exponential; a heap, unless the pool sweeps
 
 	Meter meter
 

@@ -115,6 +115,7 @@ func TestAnyDecisionsKeepThePoolSound(t *testing.T) {
 		s := paperPool()
 		s.SessionLaw, s.MaxPods = rapid.SampledFrom(laws).Draw(t, "law"), 12
 		s.Boot = time.Duration(rapid.IntRange(0, 3000).Draw(t, "boot")) * time.Millisecond
+		s.Session = rapid.SampledFrom([]time.Duration{time.Second, 20 * time.Second}).Draw(t, "session")
 		traffic, seed := Traffic{2.5, []float32{0, 80, 30}}, rapid.Uint64().Draw(t, "seed")
 		moved, still := pool{settings: s, traffic: traffic}, pool{settings: s, traffic: traffic}
 		moved.reset(0, seed)
@@ -135,7 +136,10 @@ func TestAnyDecisionsKeepThePoolSound(t *testing.T) {
 				t.Fatalf("asked for %d and got %+v", replicas, r)
 			}
 			for i, end := range moved.Ends {
-				if end < moved.Ends[(i-1)/2] {
+				if end <= moved.now() {
+					t.Fatalf("a session that ended at %v is kept at %v", end, moved.now())
+				}
+				if !s.sweeps() && end < moved.Ends[(i-1)/2] {
 					t.Fatalf("not a heap: %v", moved.Ends)
 				}
 			}

@@ -23,9 +23,11 @@ func (s *Settings) shortestPlay() float64 {
 // that one arrival or departure of exponential sessions takes.
 func (s *Settings) eventsPerSecond(t Traffic) float64 {
 	const perDecision = 150
-	perRequest := 2.0
-	if s.SessionLaw != exponential {
-		perRequest = 60
+	perRequest := 60.0
+	if s.SessionLaw == exponential {
+		perRequest = 2
+	} else if s.sweeps() {
+		perRequest = 10
 	}
 	return float64(perRequest*t.MeanRate()) + perDecision/s.DecideEvery.Seconds()
 }
