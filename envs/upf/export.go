@@ -9,9 +9,6 @@ import (
 // This file says again, as ONNX graphs, what Learned and PaperAgent do with a
 // reading. Every quantity is float64 of shape [batch, n], with a row for each pool.
 
-// An ExportedPolicy is a Policy in a graph. It is given float32 observations and a mask.
-type ExportedPolicy = func(observation, allowed onnx.Value) (chances onnx.Value)
-
 type exportedReading struct{ serving, booting, sessions, arrivals, blocked, replicas onnx.Value }
 
 func exportReading(g *onnx.Graph) exportedReading {
@@ -29,10 +26,10 @@ func (s *Settings) exportClamp(replicas onnx.Value) onnx.Value {
 	return replicas.Max(s.MinPods).Min(s.MaxPods)
 }
 
-func exportMoves(g *onnx.Graph, move func(action int) int) onnx.Value {
+func exportSmallerMoves(g *onnx.Graph) onnx.Value {
 	all := make([]int, len(moves))
 	for action := range all {
-		all[action] = move(action)
+		all[action] = smallerMove(action)
 	}
 	return g.Ints(all...).As(onnx.Float64)
 }
@@ -52,8 +49,9 @@ func (PaperAgent) Export(g *onnx.Graph, s *Settings, dial float64, choose func(o
 type exportedObserver struct{ readings, loads, unrest onnx.Value }
 
 // Export is Controller. What that remembers is the graph's "state", which starts as zeros.
-func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy ExportedPolicy) {
-	const width = len(weights) + 8
+// The policy is given float32 observations and a mask.
+func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy func(observation, allowed onnx.Value) (chances onnx.Value)) {
+	const width = 3 + 3 + len(weights) + 2 // what is summed while it waits, the accounts and the urge, and the observer
 	s, stride := fine.strided()
 	r := exportReading(g)
 	state, at := g.Input("state", onnx.Float64, onnx.Batch(width), "Zeros at a pool's first decision, and afterwards its last next_state."), 0
@@ -66,16 +64,16 @@ func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy Expo
 
 	over := func(aim float64) onnx.Value { return r.blocked.Sub(r.arrivals.Mul(aim)) }
 	couldGrow := r.serving.Less(s.MaxPods)
-	debt = debt.Add(over(s.Aim()).Mul(l.Gain)).If(couldGrow, debt).Max(-l.Reach / 12).Min(l.Reach)
+	debt = debt.Add(over(s.Aim()).Mul(l.Gain)).If(couldGrow, debt).Max(-l.Reach / reachPerCredit).Min(l.Reach)
 	o.add(s, r)
 	if aim := hourlyShare * s.HourlyBlocking; aim > 0 {
-		allowance := o.load(4).Mul(aim).Mul(hourlySeconds).Div(s.Session.Seconds()).Add(1)
+		allowance := o.load(usualLoad).Mul(aim).Mul(hourlySeconds).Div(s.Session.Seconds()).Add(1)
 		hourlyDebt = hourlyDebt.Add(over(aim).Mul(l.Reach/reachFolds).Div(allowance)).Max(0).Min(l.Reach).If(couldGrow, hourlyDebt)
 		debt = debt.Max(0).If(couldGrow, debt)
 	}
 	observation, allowed := o.observe(s, r, debt.Add(dial).Add(hourlyDebt))
 	chances := policy(observation, allowed)
-	urge = urge.Add(chances.As(onnx.Float64).Mul(exportMoves(g, func(a int) int { return moves[a] })).Sum(1))
+	urge = urge.Add(chances.As(onnx.Float64).Mul(g.Ints(moves[:]...).As(onnx.Float64)).Sum(1))
 	move := urge.Abs().Add(0.5).Op("Floor").Mul(urge.Op("Sign")) // ONNX's Round takes halves to the even side
 	urge = urge.If(move.Equal(0).And(allowed.Slice(1, 0, 1)), 0)
 
@@ -90,7 +88,7 @@ func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy Expo
 func (o *exportedObserver) load(i int) onnx.Value { return o.loads.Slice(1, i, i+1) }
 
 func (o *exportedObserver) deviation(s *Settings) onnx.Value {
-	return o.load(2).Add(s.Slots).Op("Sqrt")
+	return o.load(recentLoad).Add(s.Slots).Op("Sqrt")
 }
 
 func (o *exportedObserver) add(s *Settings, r exportedReading) {
@@ -99,7 +97,7 @@ func (o *exportedObserver) add(s *Settings, r exportedReading) {
 	o.loads, o.readings = o.loads.If(begun, r.sessions.Mul(perSession)), o.readings.If(begun, worth).Add(1)
 	paced := onnx.Constant(begun.Graph, "smoothing", weights[:], len(weights)).Mul(s.pace())
 	o.loads = o.loads.Lerp(r.arrivals.Mul(float64(s.Session)).Div(float64(s.DecideEvery)), paced.Max(o.readings.Inverse()))
-	o.unrest = o.unrest.Lerp(o.load(2).Sub(o.load(4)).Abs().Div(o.deviation(s)), o.readings.Inverse().Max(0.002))
+	o.unrest = o.unrest.Lerp(o.load(recentLoad).Sub(o.load(usualLoad)).Abs().Div(o.deviation(s)), o.readings.Inverse().Max(unrestWeight))
 }
 
 func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx.Value) (observation, allowed onnx.Value) {
@@ -108,16 +106,16 @@ func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx
 		return pods.Mul(s.Slots).Sub(load.Mul(1 - s.MaxBlocking)).Div(deviation).Sub(headroom)
 	}
 	x := onnx.Concat(1, spare(r.replicas, o.loads), spare(r.serving, r.sessions), r.booting.Mul(s.Slots).Div(deviation), r.blocked.Div(deviation), o.unrest)
-	observation = onnx.Concat(1, x.Div(x.Abs().Div(3).Add(1).Op("Sqrt")), deviation.Inverse().Mul(s.Slots)).As(onnx.Float32)
+	observation = onnx.Concat(1, x.Div(x.Abs().Div(squashKnee).Add(1).Op("Sqrt")), deviation.Inverse().Mul(s.Slots)).As(onnx.Float32)
 
-	move := exportMoves(g, func(a int) int { return moves[a] })
-	next, smaller := o.replicas(s, r, move), o.replicas(s, r, exportMoves(g, func(a int) int { return moves[max(a-2, 0)] }))
-	starved := next.Less(s.MaxPods).And(spare(next, o.loads.Slice(1, 0, 3).Least(1)).Less(-2))
+	move := g.Ints(moves[:]...).As(onnx.Float64)
+	next, smaller := o.replicas(s, r, move), o.replicas(s, r, exportSmallerMoves(g))
+	starved := next.Less(s.MaxPods).And(spare(next, o.loads.Slice(1, 0, recentLoad+1).Least(1)).Less(starvedSpare))
 	repeated := move.Abs().Greater(0).And(next.Equal(smaller))
 	return observation, repeated.Op("Or", starved.And(move.Less(1))).Op("Not")
 }
 
 func (o *exportedObserver) replicas(s *Settings, r exportedReading, move onnx.Value) onnx.Value {
-	unit := o.deviation(s).Op("Floor").Div(4 * s.Slots).Op("Floor").Max(1)
+	unit := o.deviation(s).Op("Floor").Div(unitDeviation * s.Slots).Op("Floor").Max(1)
 	return s.exportClamp(s.exportClamp(r.replicas).Add(unit.Mul(move)))
 }

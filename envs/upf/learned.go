@@ -36,6 +36,9 @@ const (
 	settleSeconds = 8 * 3600 // over which the account corrects a steady error
 	reachFolds    = 6        // how many times Reach divides blocking by e
 
+	// Credit is capped lower than debt: a quiet week must not license a bad hour.
+	reachPerCredit = 12
+
 	// With an hourly budget a second account acts within minutes, and aims well under that.
 	hourlySeconds = 300
 	hourlyShare   = 0.7
@@ -45,7 +48,7 @@ const (
 // its gain by how strongly blocking answers to headroom there.
 func (t Trial) Calibrate(ctx context.Context, newPolicy func() Policy) Tuned[Learned] {
 	learned := Learned{NewPolicy: newPolicy}
-	point := t.Meet(ctx, learned, 0, Goal{Blocking: t.Settings.Aim(), Tolerance: ToSet})
+	point := t.Meet(ctx, learned, 0, Goal{Blocking: t.Settings.Aim(), Tolerance: toSet})
 	if !point.Reached && point.Dial < 0 { // the smallest pool keeps the budget, so leave the policy as it was trained
 		point.Dial = 0
 	}
@@ -85,10 +88,10 @@ func (l Learned) controller(s *Settings, dial float64) Controller {
 		if r.Serving < s.MaxPods { // what the largest pool blocks, no headroom could have served
 			debt += float64(l.Gain * (float64(r.Blocked) - float64(s.Aim()*float64(r.Arrivals))))
 		}
-		debt = min(max(debt, -l.Reach/12), l.Reach) // credit is capped lower: a quiet week must not license a bad hour
+		debt = min(max(debt, -l.Reach/reachPerCredit), l.Reach)
 		o.add(s, r)
 		if aim := float64(hourlyShare * s.HourlyBlocking); aim > 0 && r.Serving < s.MaxPods {
-			allowance := float64(aim*o.Loads[4]*hourlySeconds/s.Session.Seconds()) + 1 // requests, in the time that it acts over
+			allowance := float64(aim*o.Loads[usualLoad]*hourlySeconds/s.Session.Seconds()) + 1 // requests, in the time that it acts over
 			hourlyDebt += l.Reach / reachFolds * (float64(r.Blocked) - float64(aim*float64(r.Arrivals))) / allowance
 			hourlyDebt, debt = min(max(hourlyDebt, 0), l.Reach), max(debt, 0)
 		}

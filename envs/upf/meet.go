@@ -16,7 +16,7 @@ type Goal struct {
 
 // Tolerances, for when the dial is to be used, and when only the interpolated pods are.
 const (
-	ToSet     = 0.01
+	toSet     = 0.01
 	ToCompare = 0.05
 )
 

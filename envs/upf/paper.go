@@ -17,34 +17,34 @@ var PaperObservations = []string{"serving / max pods", "booting / max pods", "se
 // paperRate is what the paper divides the arrival rate by.
 const paperRate = 500
 
-// Paper is the paper's decision problem, as a view of readings.
-type Paper struct {
-	Settings *Settings
-	Kappa    float64 // the weight of blocking in the reward
+// paperProblem is the paper's decision problem, as a view of readings.
+type paperProblem struct {
+	settings *Settings
+	kappa    float64 // the weight of blocking in the reward
 }
 
-// Observe fills in the observation and the mask.
-func (p Paper) Observe(r Reading, x []float32, allowed []bool) {
-	s := p.Settings
+// observe fills in the observation and the mask.
+func (p paperProblem) observe(r Reading, x []float32, allowed []bool) {
+	s := p.settings
 	x[0], x[1] = float32(r.Serving)/float32(s.MaxPods), float32(r.Booting)/float32(s.MaxPods)
 	x[2], x[3] = float32(r.Sessions)/float32(s.Slots), float32(r.Serving*s.Slots-r.Sessions)/float32(s.Slots)
 	x[4] = float32(float64(r.Arrivals) / s.DecideEvery.Seconds() / paperRate)
 	allowed[0], allowed[1], allowed[2] = true, r.Replicas() < s.MaxPods, r.Replicas() > s.MinPods
 }
 
-// Replicas returns what an action asks for.
-func (p Paper) Replicas(r Reading, action int) int {
-	return p.Settings.clamp(r.Replicas() + moves[action])
+// replicas returns what an action asks for.
+func (p paperProblem) replicas(r Reading, action int) int {
+	return p.settings.clamp(r.Replicas() + moves[action])
 }
 
-// Reward is minus κ times the blocking if that is over the budget, and otherwise
+// reward is minus κ times the blocking if that is over the budget, and otherwise
 // minus the pods. The pods are a share of the most, without which blocking
 // would always be the better choice.
-func (p Paper) Reward(r Reading) float64 {
-	if blocking := float64(r.Blocked) / float64(max(r.Arrivals, 1)); blocking > p.Settings.MaxBlocking {
-		return float64(-p.Kappa * blocking)
+func (p paperProblem) reward(r Reading) float64 {
+	if blocking := float64(r.Blocked) / float64(max(r.Arrivals, 1)); blocking > p.settings.MaxBlocking {
+		return float64(-p.kappa * blocking)
 	}
-	return -float64(r.Serving) / float64(p.Settings.MaxPods)
+	return -float64(r.Serving) / float64(p.settings.MaxPods)
 }
 
 // A PaperSimulator trains the paper's agent, in one unending pass through some traffic.
@@ -59,11 +59,11 @@ func (*PaperSimulator) Shape() envs.Shape { return PaperShape }
 
 // New implements envs.Simulator.
 func (s *PaperSimulator) New() envs.Env {
-	return &paperEnv{paper: Paper{&s.Settings, s.Kappa}, Pool: pool{settings: &s.Settings, traffic: s.Traffic}}
+	return &paperEnv{paper: paperProblem{&s.Settings, s.Kappa}, Pool: pool{settings: &s.Settings, traffic: s.Traffic}}
 }
 
 type paperEnv struct {
-	paper Paper
+	paper paperProblem
 	Pool  pool
 	Last  Reading
 }
@@ -76,11 +76,11 @@ func (e *paperEnv) Reset(seed uint64) {
 	e.Last, _ = e.Pool.step(e.Pool.Serving)
 }
 
-func (e *paperEnv) Observe(x []float32, allowed []bool) { e.paper.Observe(e.Last, x, allowed) }
+func (e *paperEnv) Observe(x []float32, allowed []bool) { e.paper.observe(e.Last, x, allowed) }
 
 func (e *paperEnv) Step(action int) envs.Step {
-	e.Last, _ = e.Pool.step(e.paper.Replicas(e.Last, action))
-	return envs.Step{Reward: e.paper.Reward(e.Last)}
+	e.Last, _ = e.Pool.step(e.paper.replicas(e.Last, action))
+	return envs.Step{Reward: e.paper.reward(e.Last)}
 }
 
 // An Agent answers an observation, and the reward for its last action, with an
@@ -96,12 +96,12 @@ type PaperAgent struct {
 
 // Controller implements Family.
 func (a PaperAgent) Controller(s *Settings, dial float64) Controller {
-	paper, agent := Paper{s, a.Kappa}, a.NewAgent()
+	paper, agent := paperProblem{s, a.Kappa}, a.NewAgent()
 	x, allowed := make([]float32, PaperShape.Observations), make([]bool, PaperShape.Actions)
 	return func(r Reading) int {
-		paper.Observe(r, x, allowed)
+		paper.observe(r, x, allowed)
 		x[3] -= float32(dial)
-		return paper.Replicas(r, agent(x, allowed, paper.Reward(r)))
+		return paper.replicas(r, agent(x, allowed, paper.reward(r)))
 	}
 }
 

@@ -46,7 +46,7 @@ func (p *pool) serveTimed(arrivals int, from, to float64) (blocked int) {
 func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.Source) {
 	// Sorted uniform times are the running sums of exponential gaps, scaled to fit.
 	times, ends := resized(b.times, arrivals+1), resized(b.ends, arrivals)
-	gapLaw().fill(times, rng)
+	gapSampler().fill(times, rng)
 	var total float64
 	for i, gap := range times {
 		total += gap
@@ -54,7 +54,7 @@ func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.So
 	}
 	isConstant := s.SessionLaw == constant
 	if !isConstant {
-		lognormalLaw().fill(ends, rng)
+		lognormalSampler().fill(ends, rng)
 	}
 	scale, mean := (to-from)/total, s.Session.Seconds()
 	for i, length := range ends {

@@ -24,14 +24,14 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 	}
 	slices.Sort(edges)
 	for name, c := range map[string]struct {
-		law *law
-		cdf func(float64) float64
+		sampler *sampler
+		cdf     func(float64) float64
 	}{
-		"gaps":    {gapLaw(), distuv.Exponential{Rate: 1}.CDF},
-		"lengths": {lognormalLaw(), distuv.LogNormal{Mu: -0.5, Sigma: 1}.CDF},
+		"gaps":    {gapSampler(), distuv.Exponential{Rate: 1}.CDF},
+		"lengths": {lognormalSampler(), distuv.LogNormal{Mu: -0.5, Sigma: 1}.CDF},
 	} {
 		draws, counts, rng := make([]float64, 4e6), make([]float64, len(edges)-1), random.New(1, name)
-		c.law.fill(draws, &rng)
+		c.sampler.fill(draws, &rng)
 		for _, x := range draws {
 			bin, _ := slices.BinarySearch(edges, c.cdf(x))
 			counts[bin-1]++

@@ -88,7 +88,7 @@ func tune[F interface {
 		}
 		switch {
 		case m == Running: // only this one is run as it is set
-			best[m] = Tuned[F]{family, t.Meet(ctx, family, points[family].Dial, t.Settings.goal(ToSet)).Dial}
+			best[m] = Tuned[F]{family, t.Meet(ctx, family, points[family].Dial, t.Settings.goal(toSet)).Dial}
 		case family == best[Running].Family:
 			best[m] = best[Running]
 		default:

@@ -40,7 +40,7 @@ func (c *controller) rehearse(ctx context.Context) error {
 		return err
 	}
 	if c.Write {
-		if refusal := t.refusal(drain(c.decider.pool)); refusal != "" {
+		if refusal := t.refusal(c.decider.pool.DrainTime()); refusal != "" {
 			return errors.New(refusal)
 		}
 		if err := c.cluster.scale(ctx, t, t.replicas(), metav1.DryRunAll); err != nil && !apierrors.IsConflict(err) {
@@ -91,7 +91,7 @@ func (c *controller) step(running context.Context) error {
 	c.metrics.show(t, m, d, leading)
 
 	pool, every := c.decider.pool, scrape(answers[1])
-	refusal := t.refusal(drain(pool))
+	refusal := t.refusal(pool.DrainTime())
 	c.warn(t, refused, refusal)
 	c.warn(t, unsound, m.doubt)
 	c.warn(t, fallback, when(d.fallback, "%.4g requests a second is past the %.4g of training, so Erlang-B sizes the pool", c.decider.smoothed, c.decider.peakRate))

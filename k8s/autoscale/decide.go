@@ -3,10 +3,7 @@ package autoscale
 import (
 	"fmt"
 	"math"
-	"sort"
 	"time"
-
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/troupe/troupe/envs/upf"
 )
@@ -93,26 +90,4 @@ func (d *decider) consult(replicas, ready int, m measurement) int {
 	// The baseline's smoothing was tuned on calmer traffic, and may lag a surge.
 	largest := float64(d.pool.MaxPods*d.pool.Slots) / d.pool.Session.Seconds()
 	return max(byErlang, d.pool.PodsNeeded(min(d.smoothed, 2*largest)))
-}
-
-// drain returns the time that training gave a stopping pod. Where that had no
-// limit, it is the seconds after which the share of its sessions that are still
-// open is a tenth of the budget.
-func drain(s upf.Settings) time.Duration {
-	if s.DrainTimeout > 0 {
-		return s.DrainTimeout
-	}
-	// Of the sessions under way, E[(L − x)⁺] outlast x, where their lengths L have a mean of 1.
-	open := func(x float64) float64 {
-		switch normal := distuv.UnitNormal; s.SessionLaw {
-		case "constant":
-			return 1 - x
-		case "lognormal": // σ = 1
-			return normal.CDF(0.5-math.Log(x)) - x*normal.CDF(-0.5-math.Log(x))
-		}
-		return math.Exp(-x)
-	}
-	return time.Second * time.Duration(sort.Search(math.MaxInt32, func(seconds int) bool {
-		return open(float64(seconds)/s.Session.Seconds()) <= s.MaxBlocking/10
-	}))
 }

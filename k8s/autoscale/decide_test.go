@@ -2,7 +2,6 @@ package autoscale
 
 import (
 	"fmt"
-	"math"
 	"testing"
 	"time"
 
@@ -121,28 +120,6 @@ func TestFallback(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("after %d decisions at %v: got %+v, want %+v", c.decisions, c.rate, got, c.want)
-		}
-	}
-}
-
-func TestDrain(t *testing.T) {
-	for law, survives := range map[string]func(x float64) float64{
-		"exponential": func(x float64) float64 { return math.Exp(-x) },
-		"constant":    func(x float64) float64 { return truth(x < 1) },
-		"lognormal":   func(x float64) float64 { return math.Erfc((math.Log(x)+0.5)/math.Sqrt2) / 2 },
-	} {
-		s := pool
-		s.Session, s.SessionLaw = time.Hour, law
-		var open float64 // by renewal theory, the integral of the survival function
-		const dx = 1e-3
-		for x := drain(s).Hours() + dx/2; x < 500; x += dx {
-			open += survives(x) * dx
-		}
-		if math.Abs(open/0.001-1) > 0.01 {
-			t.Errorf("%s: %v leaves %v of the sessions open", law, drain(s), open)
-		}
-		if s.DrainTimeout = time.Minute; drain(s) != time.Minute {
-			t.Errorf("%s: %v is not the timeout", law, drain(s))
 		}
 	}
 }

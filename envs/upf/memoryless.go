@@ -6,12 +6,6 @@ import (
 	"github.com/troupe/troupe/internal/random"
 )
 
-// The values of Settings.SessionLaw that need their own code.
-const (
-	exponential = "exponential"
-	constant    = "constant"
-)
-
 // serveMemoryless plays arrivals against exponential sessions, and returns how
 // many were blocked. It is exact, yet needs no event times (uniformisation):
 // every slot has a Poisson clock, a tick ends the slot's session if it has one,
