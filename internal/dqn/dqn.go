@@ -84,8 +84,8 @@ type Steps struct {
 	Next          codec.Vector[bool] // the actions allowed after it: none if the episode was terminated
 }
 
-// Append adds other steps, and drops the oldest beyond a count.
-func (s *Steps) Append(m *Model, other *Steps, most int) {
+// add appends other steps, and drops the oldest beyond a count.
+func (s *Steps) add(m *Model, other *Steps, most int) {
 	extra := max(len(s.Actions)+len(other.Actions)-most, 0)
 	s.Before, s.After = append(s.Before[extra*m.Observations:], other.Before...), append(s.After[extra*m.Observations:], other.After...)
 	s.Actions, s.Rewards = append(s.Actions[extra:], other.Actions...), append(s.Rewards[extra:], other.Rewards...)

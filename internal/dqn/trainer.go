@@ -31,7 +31,7 @@ func NewTrainer(m *Model, settings Settings, seed uint64) *Trainer {
 func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
 	m, s := t.model, t.settings.Shared
 	for _, part := range parts {
-		t.Replay.Append(m, part, t.settings.Replay)
+		t.Replay.add(m, part, t.settings.Replay)
 	}
 	if round%t.settings.TargetEvery == 0 {
 		t.Target = slices.Clone(t.Weights)

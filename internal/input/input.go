@@ -18,16 +18,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the most that Read accepts, counted after unpacking.
-const MaxBytes = 256 << 20
+// maxBytes is the most that Read accepts, counted after unpacking.
+const maxBytes = 256 << 20
 
 // Read returns the text of the file at path, or of standard input for "-",
 // unpacked if it is gzip, as UTF-8 without a byte-order mark. The file may
 // be UTF-8, UTF-16 with a mark, or Windows-1252, which covers ISO-8859-1. Read
-// refuses one that is missing, a folder, blank, binary or larger than MaxBytes,
+// refuses one that is missing, a folder, blank, binary or larger than 256 MiB,
 // with an error that names it.
 func Read(path string) ([]byte, error) {
-	text, err := read(path, MaxBytes)
+	text, err := read(path, maxBytes)
 	if err != nil {
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathErr.Err // the name is given once, below

@@ -7,10 +7,10 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// Opset is the version of the operators. Runtimes have had it since 2022.
-const Opset = 17
-
-const irVersion = 8 // the one that came with Opset
+const (
+	opset     = 17 // the version of the operators, which runtimes have had since 2022
+	irVersion = 8  // the one that came with it
+)
 
 // A message is an encoded protocol buffer. The fields' numbers are those of onnx.proto.
 type message []byte
@@ -41,7 +41,7 @@ func (g *Graph) Encode(name, producer, version string) []byte {
 		graph = graph.bytes(5, tensor.number(2, int(c.Type)).text(8, c.name).bytes(9, c.data))
 	}
 	model := message{}.number(1, irVersion).text(2, producer).text(3, version).text(6, g.Doc).
-		bytes(7, graph.text(10, g.Doc)).bytes(8, message{}.text(1, "").number(2, Opset))
+		bytes(7, graph.text(10, g.Doc)).bytes(8, message{}.text(1, "").number(2, opset))
 	for _, key := range slices.Sorted(maps.Keys(g.Metadata)) {
 		model = model.bytes(14, message{}.text(1, key).text(2, g.Metadata[key]))
 	}
