@@ -1,16 +1,15 @@
 // Package linear fits linear classifiers, with the objectives that scikit-learn's
 // LinearSVC and LogisticRegression have by default. It is for a few features and
-// many samples, so it uses Newton's method.
+// many samples, so it uses Newton's method. It gives the same bits on every machine.
 package linear
 
 import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/regress"
+	"github.com/troupe/troupe/internal/steady"
 )
 
 // A Sample has features that end with a 1, for the intercept.
@@ -24,9 +23,10 @@ type Classifier [][]float64
 
 // Predict returns the class of some features.
 func (c Classifier) Predict(features []float64) (best int) {
-	for class := range c {
-		if floats.Dot(c[class], features) > floats.Dot(c[best], features) {
-			best = class
+	highest := math.Inf(-1)
+	for class, w := range c {
+		if score := regress.Dot(w, features); score > highest {
+			best, highest = class, score
 		}
 	}
 	return best
@@ -55,8 +55,8 @@ func SVM(samples []Sample, classes int, c float64) Classifier {
 				if s.Class == class {
 					y = 1
 				}
-				if short := 1 - y*floats.Dot(w, s.Features); short > 0 {
-					loss += c * short * short
+				if short := 1 - float64(y*regress.Dot(w, s.Features)); short > 0 {
+					loss += float64(c * short * short)
 					d.slope(0, -2*c*short*y, s.Features)
 					d.bend(0, 0, 2*c, s.Features)
 				}
@@ -80,12 +80,10 @@ func Logistic(samples []Sample, classes int, c float64) Classifier {
 	return slices.Collect(slices.Chunk(newton(slices.Repeat(penalty, classes), func(w []float64, d *derivatives) (loss float64) {
 		for _, s := range samples {
 			for k := range p {
-				p[k] = floats.Dot(w[k*n:(k+1)*n], s.Features)
+				p[k] = regress.Dot(w[k*n:(k+1)*n], s.Features)
 			}
-			total := floats.LogSumExp(p)
-			loss += c * (total - p[s.Class])
+			loss += float64(c * softmax(p, s.Class))
 			for k := range p {
-				p[k] = math.Exp(p[k] - total)
 				d.slope(k*n, c*p[k], s.Features)
 				d.bend(k*n, k*n, c*p[k]*(1-p[k]), s.Features)
 				for j := range k {
@@ -98,21 +96,35 @@ func Logistic(samples []Sample, classes int, c float64) Classifier {
 	}), n))
 }
 
+// softmax turns scores into probabilities, and returns −ln of one class's.
+func softmax(p []float64, class int) float64 {
+	highest, own, total := slices.Max(p), p[class], 0.0
+	for k, score := range p {
+		p[k] = steady.Exp(score - highest)
+		total += p[k]
+	}
+	for k := range p {
+		p[k] /= total
+	}
+	return steady.Log(total) + highest - own
+}
+
 // derivatives are a gradient, and the upper triangle of a Hessian.
 type derivatives struct{ gradient, hessian []float64 }
 
 // slope adds a·x to the gradient, from an index on.
 func (d *derivatives) slope(at int, a float64, x []float64) {
-	floats.AddScaled(d.gradient[at:at+len(x)], a, x)
+	regress.AddScaled(d.gradient[at:], a, x)
 }
 
 // bend adds a·x·xᵀ to a block of the Hessian.
 func (d *derivatives) bend(row, col int, a float64, x []float64) {
 	for i, xi := range x {
-		block := d.hessian[(row+i)*len(d.gradient)+col:][:len(x)]
-		for j, xj := range x {
-			block[j] += a * xi * xj
+		from := 0
+		if row == col { // the rest is below the diagonal
+			from = i
 		}
+		regress.AddScaled(d.hessian[(row+i)*len(d.gradient)+col+from:], a*xi, x[from:])
 	}
 }
 
@@ -123,28 +135,29 @@ func newton(penalty []float64, loss func(w []float64, d *derivatives) float64) [
 		d := &derivatives{make([]float64, n), make([]float64, n*n)}
 		value := loss(w, d)
 		for i, p := range penalty {
-			value, d.gradient[i], d.hessian[i*n+i] = value+p*w[i]*w[i]/2, d.gradient[i]+p*w[i], d.hessian[i*n+i]+p
+			value += float64(p * w[i] * w[i] / 2)
+			d.gradient[i] += float64(p * w[i])
+			d.hessian[i*n+i] += p
 		}
 		return value, d
 	}
-	w, next := make([]float64, n), make([]float64, n)
+	w := make([]float64, n)
 	value, d := at(w)
 	for range 100 {
-		var cholesky mat.Cholesky
-		var step mat.VecDense
-		gradient := mat.NewVecDense(n, d.gradient)
-		if !cholesky.Factorize(mat.NewSymDense(n, d.hessian)) {
+		step, err := regress.Solve(d.hessian, d.gradient)
+		if err != nil || regress.Dot(step, d.gradient) < 1e-10*value {
 			break
 		}
-		_ = cholesky.SolveVecTo(&step, gradient) // it warns of poor conditioning, which the halving copes with
-		if mat.Dot(&step, gradient) < 1e-10*value {
-			break
-		}
-		for size := 1.0; size > 1e-6; size /= 2 {
-			if lower, there := at(floats.AddScaledTo(next, w, -size, step.RawVector().Data)); lower < value {
-				w, next, value, d = next, w, lower, there
-				break
+		before := value
+		for size := 1.0; size > 1e-6 && value == before; size /= 2 {
+			next := slices.Clone(w)
+			regress.AddScaled(next, -size, step)
+			if lower, there := at(next); lower < value {
+				w, value, d = next, lower, there
 			}
+		}
+		if value == before {
+			break
 		}
 	}
 	return w

@@ -1,6 +1,8 @@
 package linear
 
 import (
+	"fmt"
+	"hash/crc32"
 	"math"
 	"testing"
 
@@ -41,5 +43,17 @@ func TestLogisticRecoversTheTrueWeights(t *testing.T) {
 	}
 	if got.Accuracy(samples) < truth.Accuracy(samples)-0.005 {
 		t.Errorf("the accuracy is %v", got.Accuracy(samples))
+	}
+}
+
+func TestTheWeightsHaveTheSameBitsEverywhere(t *testing.T) {
+	samples, rng := make([]Sample, 500), random.New(1, "test")
+	for i := range samples {
+		class := rng.IntN(3)
+		samples[i] = Sample{[]float64{rng.Normal() + float64(class), 40 * rng.Float64(), rng.Normal() - float64(class%2), 1}, class}
+	}
+	sum := crc32.ChecksumIEEE(fmt.Append(nil, SVM(samples, 3, 10), Logistic(samples, 3, 1)))
+	if want := uint32(0xa5b58ae0); sum != want {
+		t.Errorf("the weights' checksum is %#x, want %#x", sum, want)
 	}
 }

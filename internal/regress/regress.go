@@ -7,14 +7,9 @@
 package regress
 
 import (
-	"errors"
 	"math"
-	"math/big"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
-	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/steady"
 )
@@ -32,69 +27,16 @@ type Fit struct {
 	Deviance     float64
 }
 
-// Dot is the inner product, summed in order.
-func Dot[T float32 | float64](coefficients []T, features []float64) (sum float64) {
-	for i, x := range features {
-		sum += float64(float64(coefficients[i]) * x)
-	}
-	return sum
-}
-
-func addScaled(dst []float64, a float64, x []float64) {
-	for i, v := range x {
-		dst[i] += float64(a * v)
-	}
-}
-
-var errSingular = errors.New("the samples do not determine a fit")
-
-// equations are (XᵀWX + ridge·I)·c = b, for any b.
-type equations struct {
-	matrix *mat.SymDense
-	solver interface {
-		SolveVecTo(dst *mat.VecDense, b mat.Vector) error
-	}
-}
-
+// newEquations returns those whose A is XᵀWX.
 func newEquations(rows []Row, ridge float64) (*equations, error) {
 	n := len(rows[0].Features)
 	upper := make([]float64, n*n)
 	for _, r := range rows {
 		for i, x := range r.Features {
-			addScaled(upper[i*n+i:], r.Weight*x, r.Features[i:])
+			AddScaled(upper[i*n+i:], r.Weight*x, r.Features[i:])
 		}
 	}
-	for i := range n {
-		upper[i*n+i] = float64(upper[i*n+i]*(1+1e-11)) + ridge // which bounds the condition, whatever the weights
-	}
-	matrix, cholesky := mat.NewSymDense(n, upper), new(mat.Cholesky)
-	if !codec.Finite(upper) || !cholesky.Factorize(matrix) {
-		return nil, errSingular
-	}
-	return &equations{matrix, cholesky}, nil
-}
-
-func (e *equations) solve(b []float64) []float64 {
-	x, residual := make([]float64, len(b)), slices.Clone(b)
-	var sum, term, factor big.Float
-	sum.SetPrec(256)
-	term.SetPrec(256)
-	for range 20 {
-		var step mat.VecDense
-		_ = e.solver.SolveVecTo(&step, mat.NewVecDense(len(b), residual)) // it warns of the rounding that this loop removes
-		before := slices.Clone(x)
-		if addScaled(x, 1, step.RawVector().Data); slices.Equal(x, before) || !codec.Finite(x) {
-			break
-		}
-		for i := range b {
-			sum.SetFloat64(b[i])
-			for j := range x {
-				sum.Sub(&sum, term.Mul(term.SetFloat64(x[j]), factor.SetFloat64(e.matrix.At(i, j))))
-			}
-			residual[i], _ = sum.Float64()
-		}
-	}
-	return x
+	return factorise(upper, n, ridge)
 }
 
 // Linear minimises Σ weight·(value − c·features)² + ridge·‖c‖².
@@ -105,7 +47,7 @@ func Linear(rows []Row, ridge float64) (f Fit, err error) {
 	}
 	b := make([]float64, len(rows[0].Features))
 	for _, r := range rows {
-		addScaled(b, r.Weight*r.Value, r.Features)
+		AddScaled(b, r.Weight*r.Value, r.Features)
 	}
 	f.Coefficients = e.solve(b)
 	for _, r := range rows {
@@ -135,7 +77,7 @@ func Errors(rows []Row, ridge float64, f Fit, count int, rng random.Source) (dra
 			b[i] = sign() * math.Sqrt(ridge)
 		}
 		for i, r := range rows {
-			addScaled(b, sign()*noise[i], r.Features)
+			AddScaled(b, sign()*noise[i], r.Features)
 		}
 		draws = append(draws, e.solve(b))
 	}
@@ -178,11 +120,11 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 	c, least := start.Coefficients, objective(start.Coefficients)
 	for range 200 {
 		slope := make([]float64, len(c))
-		addScaled(slope, -ridge, c)
+		AddScaled(slope, -ridge, c)
 		for i, r := range rows {
 			p := Sigmoid(Dot(c, r.Features))
 			working[i].Weight = r.Weight * max(p*(1-p), r.Value*(1-r.Value)/100) // so that a row far off still has a curvature
-			addScaled(slope, r.Weight*(r.Value-p), r.Features)
+			AddScaled(slope, r.Weight*(r.Value-p), r.Features)
 		}
 		e, err := newEquations(working, ridge)
 		if err != nil {
@@ -191,7 +133,7 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 		step, before := e.solve(slope), least
 		for size := 1.0; size > 1e-9 && least == before; size /= 2 {
 			next := slices.Clone(c)
-			addScaled(next, size, step)
+			AddScaled(next, size, step)
 			if value := objective(next); value < least {
 				c, least = next, value
 			}

@@ -30,7 +30,7 @@ func TestLinearAgreesWithQR(t *testing.T) {
 	rows := noisyRows(100, 3, new(random.Source))
 	a, b := mat.NewDense(len(rows), 3, nil), mat.NewVecDense(len(rows), nil)
 	for i, r := range rows {
-		addScaled(a.RawRowView(i), math.Sqrt(r.Weight), r.Features)
+		AddScaled(a.RawRowView(i), math.Sqrt(r.Weight), r.Features)
 		b.SetVec(i, math.Sqrt(r.Weight)*r.Value)
 	}
 	var want mat.VecDense
