@@ -83,12 +83,12 @@ func match(signals []*signal, term string) (found []*signal) {
 	if i := slices.IndexFunc(signals, func(s *signal) bool { return same(s.name) }); i >= 0 && term != "*" {
 		return signals[i : i+1]
 	}
-	var pattern *regexp.Regexp
+	var glob *regexp.Regexp
 	if strings.Contains(term, "*") {
-		pattern, _ = regexp.Compile("(?i)^" + strings.ReplaceAll(regexp.QuoteMeta(term), `\*`, ".*") + "$")
+		glob, _ = regexp.Compile("(?i)^" + strings.ReplaceAll(regexp.QuoteMeta(term), `\*`, ".*") + "$")
 	}
 	for _, s := range signals {
-		if term == "*" || slices.ContainsFunc(s.tags, same) || pattern != nil && pattern.MatchString(s.name) {
+		if term == "*" || slices.ContainsFunc(s.tags, same) || glob != nil && glob.MatchString(s.name) {
 			found = append(found, s)
 		}
 	}

@@ -84,7 +84,7 @@ func (s *sheet) timeColumn(roles []role) (int, error) {
 	// Unix times under another name, or none, show themselves by their even pace.
 	for c, role := range roles {
 		if cells := s.head(c); (role == roleData || role == roleIndex) && len(roles) > 1 &&
-			most(cells, parseRecent) && !durationName.MatchString(words(s.names[c])) {
+			most(cells, parseRecent) && !durationName().MatchString(words(s.names[c])) {
 			slices.Sort(cells)
 			if _, even := rhythm(cells); even && (s.options.Interval == 0 || c == 0) {
 				roles[c] = roleEpoch
@@ -95,7 +95,7 @@ func (s *sheet) timeColumn(roles []role) (int, error) {
 	if dates >= 0 {
 		for c, role := range roles {
 			// Elapsed time beats the date of the boot or the export.
-			if name := words(s.names[c]); role == roleElapsed && !calendarName.MatchString(name) && unitOf(name) != 0 && !slices.Contains(roles, roleClock) {
+			if name := words(s.names[c]); role == roleElapsed && !calendarName().MatchString(name) && unitOf(name) != 0 && !slices.Contains(roles, roleClock) {
 				return c, nil
 			}
 		}
@@ -103,7 +103,7 @@ func (s *sheet) timeColumn(roles []role) (int, error) {
 	}
 	for c, role := range roles {
 		// A time that cannot be read must be reported, not passed over as a label.
-		if role == roleLabel && elapsedName.MatchString(words(s.names[c])) && !calendarName.MatchString(words(s.names[c])) {
+		if role == roleLabel && elapsedName().MatchString(words(s.names[c])) && !calendarName().MatchString(words(s.names[c])) {
 			roles[c] = roleDate
 			return c, nil
 		}
@@ -129,11 +129,11 @@ func (s *sheet) standing(roles []role, c int) int {
 	switch name, cells := words(s.names[c]), s.head(c); {
 	case s.all(c, func(cell string) bool { return cell == cells[0] }):
 		return 0
-	case asideName.MatchString(name):
+	case asideName().MatchString(name):
 		return 1
 	case slices.Contains([]string{"date", "datum", "day"}, name) && !slices.Contains(roles, roleClock):
 		return 2 // it may lack the time of day
-	case elapsedName.MatchString(name):
+	case elapsedName().MatchString(name):
 		return 3
 	}
 	return 2

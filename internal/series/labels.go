@@ -105,7 +105,7 @@ func (s *sheet) findKeys(roles []role, times []int64, p partition) ([]int, parti
 	for _, named := range []bool{true, false} {
 		for c, role := range roles {
 			name := words(s.names[c])
-			isID := thingName.MatchString(name) || idName.MatchString(name) && !strings.HasSuffix(name, "code")
+			isID := thingName().MatchString(name) || idName().MatchString(name) && !strings.HasSuffix(name, "code")
 			if role != roleLabel || isID != named {
 				continue
 			}
@@ -138,7 +138,7 @@ func (s *sheet) findNumericKeys(roles []role, times []int64, keys []int, p parti
 		if 2*apart < 3*distinct || 4*apart < ids*distinct || 2*ids > s.rows() {
 			continue
 		}
-		if !thingName.MatchString(words(s.names[c])) {
+		if !thingName().MatchString(words(s.names[c])) {
 			return nil, p, s.table.errorf("times repeat, and column %s may be an id; if so, split the rows with --series-by %[1]s, "+
 				"or else give --series-by none (--combine says how the rows of one time combine)", quote(s.names[c]))
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"iter"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -138,11 +137,11 @@ func sample(data []byte, separator rune) (rows []record) {
 	return rows
 }
 
-var separatorLine = regexp.MustCompile(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\n`)
+var separatorLine = pattern(`^"?(?i:sep)=([,;|\t ])"?[,;\t]*\n`)
 
 // findSeparator returns the separator under which the most text reads as numbers and times.
 func findSeparator(data []byte) rune {
-	if m := separatorLine.FindSubmatch(data); m != nil {
+	if m := separatorLine().FindSubmatch(data); m != nil {
 		return rune(m[1][0])
 	}
 	data = data[:min(len(data), 1<<20)]
@@ -225,7 +224,7 @@ func findLayout(rows []record) (l layout) {
 // namesTime reports whether a record has the name of a time column.
 func namesTime(r record) bool {
 	return slices.ContainsFunc(r.cells, func(cell string) bool {
-		return timeName.MatchString(words(cell)) && elapsedName.MatchString(words(cell))
+		return timeName().MatchString(words(cell)) && elapsedName().MatchString(words(cell))
 	})
 }
 
@@ -294,14 +293,14 @@ func countsColumns(cells []string) bool {
 	return indexed || len(cells) > 3
 }
 
-var unitName = regexp.MustCompile(`(?i)^([\[(].*[\])]|units?|utc|°.|.{1,6}/.{1,3}|bytes|percent|yyyy.*)$`)
+var unitName = pattern(`(?i)^([\[(].*[\])]|units?|utc|°.|.{1,6}/.{1,3}|bytes|percent|yyyy.*)$`)
 
 // isUnits reports whether a record gives the units of the names above it.
 func isUnits(r record) bool {
 	named, known := 0, 0
 	for _, cell := range r.cells {
 		// A bare prefix is more likely a name, as in T,M.
-		if !missing(cell) && (units[cell].base != "" || unitName.MatchString(cell)) {
+		if !missing(cell) && (units[cell].base != "" || unitName().MatchString(cell)) {
 			known++
 		} else if !missing(cell) {
 			named++

@@ -2,7 +2,6 @@ package series
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,7 +14,7 @@ func missing(cell string) bool {
 		return cell == ""
 	}
 	if cell[0] == '#' {
-		return spreadsheetError.MatchString(cell)
+		return spreadsheetError().MatchString(cell)
 	}
 	if len(cell) > len("-infinity") {
 		return false
@@ -29,7 +28,7 @@ func missing(cell string) bool {
 }
 
 // spreadsheetError matches #DIV/0!, #NAME? and #N/A in any language's Excel.
-var spreadsheetError = regexp.MustCompile(`^#([¡¿]?[\p{Lu}/0]+ ?[!?]|(?i:n/[abd]|nv)|Н/Д)$`)
+var spreadsheetError = pattern(`^#([¡¿]?[\p{Lu}/0]+ ?[!?]|(?i:n/[abd]|nv)|Н/Д)$`)
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,12 +15,12 @@ import (
 	"github.com/troupe/troupe/internal/input"
 )
 
-var jsonStart = regexp.MustCompile(`^\s*(\{\s*("|\}|$)|\[\s*[\[{\]])`)
+var jsonStart = pattern(`^\s*(\{\s*("|\}|$)|\[\s*[\[{\]])`)
 
 // isJSON also accepts a reply with something pasted above it, for the decoder to point at.
 func isJSON(data []byte) bool {
 	start := data[:min(len(data), 1024)]
-	return jsonStart.Match(start) || bytes.Contains(start, []byte(`"resultType":`))
+	return jsonStart().Match(start) || bytes.Contains(start, []byte(`"resultType":`))
 }
 
 // A reply is the answer of Prometheus to /api/v1/query_range.

@@ -24,23 +24,28 @@ const (
 	roleUsed         // times or labels that the reader has put to use
 )
 
+// pattern compiles an expression when it is first used, since most processes read no series.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
 // Names are matched as lower-case words; see words.
 var (
-	timeName = regexp.MustCompile(`\b(time|timestamps?|datetime|date|ts|epoch|unix|unixtime|utc|clock|zeit|datum)\b| at$|^(t|start|end|minute|hour|day|bucket|period)$`)
+	timeName = pattern(`\b(time|timestamps?|datetime|date|ts|epoch|unix|unixtime|utc|clock|zeit|datum)\b| at$|^(t|start|end|minute|hour|day|bucket|period)$`)
 	// elapsedName leaves out "response time" and the like, which are measurements.
-	elapsedName = regexp.MustCompile(`^((elapsed|sim|simulation|relative|rel|excel|serial) )?(t|ts|time|timestamp|date|datetime|date time|elapsed|step|timestep|time step|slot|timeslot|time slot|tick|period|datum|zeit|seconds?|minutes?|hours?|days?)( in)?( (ns|us|ms|s|secs?|seconds|mins?|minutes|h|hours|days|utc))?$`)
+	elapsedName = pattern(`^((elapsed|sim|simulation|relative|rel|excel|serial) )?(t|ts|time|timestamp|date|datetime|date time|elapsed|step|timestep|time step|slot|timeslot|time slot|tick|period|datum|zeit|seconds?|minutes?|hours?|days?)( in)?( (ns|us|ms|s|secs?|seconds|mins?|minutes|h|hours|days|utc))?$`)
 	// A durationName heads time spent, which a counter can take to the size of a Unix time.
-	durationName = regexp.MustCompile(`\b(cpu|gpu|user|system|sys|kernel|idle|busy|wait|iowait|io|steal|throttled|run|up|gc|total|response|processing|exec|execution) time (ns|us|ms|total|nanoseconds)\b|\b(cpu|gpu|idle|busy|wait|throttled|total|up) time\b`)
+	durationName = pattern(`\b(cpu|gpu|user|system|sys|kernel|idle|busy|wait|iowait|io|steal|throttled|run|up|gc|total|response|processing|exec|execution) time (ns|us|ms|total|nanoseconds)\b|\b(cpu|gpu|idle|busy|wait|throttled|total|up) time\b`)
 	// An asideName heads the time of something other than the sample.
-	asideName    = regexp.MustCompile(`\b(boot|(ingest|insert|export|import|load|upload)(ed|ion)?|updated?|modified|received|processed)\b`)
-	calendarName = regexp.MustCompile(`^(year|month|week|day|hour|minute|second|weekday|dow|day ?of ?week|hour of day)$`)
-	indexName    = regexp.MustCompile(`^(|index|idx|row|row (number|no|id)|no|nr|seq|table|unnamed \d+)$`)
-	idName       = regexp.MustCompile(`\b(id|uuid|code|ifindex)$|^id\b|^(cell|node|square|grid|site|vm|host|user|link|slice)id$`)
+	asideName    = pattern(`\b(boot|(ingest|insert|export|import|load|upload)(ed|ion)?|updated?|modified|received|processed)\b`)
+	calendarName = pattern(`^(year|month|week|day|hour|minute|second|weekday|dow|day ?of ?week|hour of day)$`)
+	indexName    = pattern(`^(|index|idx|row|row (number|no|id)|no|nr|seq|table|unnamed \d+)$`)
+	idName       = pattern(`\b(id|uuid|code|ifindex)$|^id\b|^(cell|node|square|grid|site|vm|host|user|link|slice)id$`)
 	// A thingName may head ids, or the load of that one thing.
-	thingName = regexp.MustCompile(`^(series|metric|name|label|host|hostname|instance|job|node|pod|vm|server|device|router|switch|interface|port|vlan|link|` +
+	thingName = pattern(`^(series|metric|name|label|host|hostname|instance|job|node|pod|vm|server|device|router|switch|interface|port|vlan|link|` +
 		`cell|square|sector|site|region|slice|chain|service|sensor|probe|src|dst|source|destination|target)( name| number| no)?$`)
 	// Numbers under a measureName are ids only if they tell apart rows of one time.
-	measureName = regexp.MustCompile(`^(series|metric|label|service|source|target|sensor|probe)$`)
+	measureName = pattern(`^(series|metric|label|service|source|target|sensor|probe)$`)
 )
 
 // words turns "timeStamp_UTC [ms]" into "time stamp utc ms".
@@ -167,139 +172,22 @@ func (s *sheet) roleOf(c int) role {
 	oneWay, even := rhythm(cells)
 	counts := oneWay && even && allWhole(cells) && len(cells) > 2 && looseNumber(cells[1])-looseNumber(cells[0]) == 1
 	switch unnamed := name == "column1"; {
-	case durationName.MatchString(name):
+	case durationName().MatchString(name):
 		return roleData
-	case timeName.MatchString(name) && most(cells, parseNumericDate) &&
-		(oneWay || even || elapsedName.MatchString(name) || strings.Contains(name, "timestamp") || len(cells) < 3),
-		timeName.MatchString(name) && most(cells, parseRecent) && (constant(cells) || asideName.MatchString(name)):
+	case timeName().MatchString(name) && most(cells, parseNumericDate) &&
+		(oneWay || even || elapsedName().MatchString(name) || strings.Contains(name, "timestamp") || len(cells) < 3),
+		timeName().MatchString(name) && most(cells, parseRecent) && (constant(cells) || asideName().MatchString(name)):
 		return roleEpoch
-	case allWhole(cells) && (indexName.MatchString(name) || unnamed && s.headed),
+	case allWhole(cells) && (indexName().MatchString(name) || unnamed && s.headed),
 		counts && unnamed && len(s.names) > 1 && looseNumber(cells[0]) <= 1:
 		return roleIndex
-	case allWhole(cells) && idName.MatchString(name), strings.HasSuffix(" "+name, " id"),
+	case allWhole(cells) && idName().MatchString(name), strings.HasSuffix(" "+name, " id"),
 		// A constant id before the time, or under the name of a thing.
 		len(cells) > 1 && constant(cells) &&
-			(s.leadsTime(c) || cells[0] != "0" && thingName.MatchString(name) && !measureName.MatchString(name)) && s.all(c, isWhole):
+			(s.leadsTime(c) || cells[0] != "0" && thingName().MatchString(name) && !measureName().MatchString(name)) && s.all(c, isWhole):
 		return roleLabel
-	case elapsedName.MatchString(name) && oneWay, calendarName.MatchString(name) && allWhole(cells):
+	case elapsedName().MatchString(name) && oneWay, calendarName().MatchString(name) && allWhole(cells):
 		return roleElapsed
 	}
 	return roleData
-}
-
-// readDelimited finds the signals in CSV, TSV and their like.
-func readDelimited(t *Table, data []byte, o Options) (contents, error) {
-	s, err := readSheet(t, data, o)
-	if err != nil {
-		return contents{}, err
-	}
-	roles := make([]role, len(s.names))
-	for c := range roles {
-		roles[c] = s.roleOf(c)
-	}
-	if err := s.checkOrientation(); err != nil {
-		return contents{}, err
-	}
-	clock, err := s.readClock(roles)
-	if err != nil {
-		return contents{}, err
-	}
-	groups, err := s.split(roles, clock.times)
-	if err != nil {
-		return contents{}, err
-	}
-	tracks, err := clock.tracks(s, groups)
-	if err != nil {
-		return contents{}, err
-	}
-	t.Rows = s.rows()
-	signals, err := s.signals(roles, groups, tracks)
-	return contents{signals, clock.dated}, err
-}
-
-// checkOrientation refuses a table whose times run along its first row.
-func (s *sheet) checkOrientation() error {
-	var first []string
-	for c := range s.names {
-		first = append(first, s.cell(0, c))
-	}
-	for _, row := range [][]string{s.names, first} {
-		if t := tallyOf(row); len(row) > 3 && t[kindDate]+t[kindClock] >= len(row)-1 {
-			return s.table.errorf("the times run along the first row; transpose the table, so that they run down a column")
-		}
-	}
-	return nil
-}
-
-// signals makes one signal of each data column in each group of rows.
-func (s *sheet) signals(roles []role, groups []group, tracks []*track) ([]*signal, error) {
-	var data []int
-	var unused, times []string
-	for c, role := range roles {
-		switch {
-		case role == roleData, role != roleUsed && s.asked(c) && s.numeric(c):
-			data = append(data, c)
-		case role >= roleDate && role != roleUsed:
-			times = append(times, s.names[c])
-		case role == roleLabel || role == roleIndex, role == roleEmpty && !strings.HasPrefix(s.names[c], "column"):
-			unused = append(unused, s.names[c])
-		}
-	}
-	if len(data) == 0 {
-		return nil, s.table.errorf("no column holds measurements: the columns (%s) are times, ids, text or empty", list(s.names))
-	}
-	if len(data)*len(groups) > maxColumns {
-		return nil, s.table.errorf("there are %d series, more than the limit of %d", len(data)*len(groups), maxColumns)
-	}
-	if len(unused) > 0 {
-		s.table.notef("Left out as ids, text or empty: %s.", list(unused))
-	}
-	if len(times) > 0 {
-		s.table.notef("Left out as other times: %s (see --time-column).", list(times))
-	}
-	var signals []*signal
-	for _, c := range data {
-		column := sync.OnceValues(func() ([]float64, error) { return s.numbers(c) })
-		for i, g := range groups {
-			name := g.name + "/" + s.names[c]
-			if g.name == "" {
-				name = s.names[c]
-			} else if len(data) == 1 {
-				name = g.name
-			}
-			signals = append(signals, &signal{
-				name: name, tags: append(slices.Clip(g.tags), s.names[c]), track: tracks[i],
-				samples: func() ([]float64, error) {
-					values, err := column()
-					if err != nil {
-						return nil, err
-					}
-					return gather(values, g.rows), nil
-				},
-			})
-		}
-	}
-	return signals, nil
-}
-
-// asked reports whether --columns takes a column by its own name, which makes
-// it data whatever it looks like.
-func (s *sheet) asked(c int) bool {
-	named := func(term string) bool { return strings.EqualFold(tidy(term), s.names[c]) }
-	return slices.ContainsFunc(s.options.Columns, func(item string) bool {
-		sum := item[strings.IndexByte(item, '=')+1:]
-		return named(item) || named(sum) || slices.ContainsFunc(strings.Split(sum, "+"), named)
-	})
-}
-
-// gather returns the items at the given rows, which rise.
-func gather[T any](all []T, rows []int32) []T {
-	if len(rows) == len(all) {
-		return all
-	}
-	some := make([]T, len(rows))
-	for i, r := range rows {
-		some[i] = all[r]
-	}
-	return some
 }

@@ -4,20 +4,16 @@
 //
 // A file passes through these stages: delimited text is cut into a sheet
 // (sheet.go), whose columns get roles (roles.go, clock.go, labels.go) and
-// become signals, as do the series of a Prometheus reply (prometheus.go). The
-// user's choice of signals (choose.go) then goes on the grid (grid.go, sum.go).
+// become signals (delimited.go), as do the series of a Prometheus reply
+// (prometheus.go). The user's choice of signals (choose.go) then goes on the grid
+// (grid.go, sum.go), where what is missing is filled or left (gaps.go).
 package series
 
 import (
 	"cmp"
-	"fmt"
-	"iter"
-	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-	_ "time/tzdata" // --time-zone must work where the system has no zone files
 
 	"github.com/troupe/troupe/internal/input"
 )
@@ -31,44 +27,6 @@ const (
 	maxLineBytes = 4 << 20
 )
 
-// Options says how to read a file. The zero value is the default. Commands
-// embed it, so its fields are flags and config keys.
-type Options struct {
-	Columns    []string      `sep:"," placeholder:"NAME" help:"Columns or series to use: NAME chooses, NEW=NAME renames, NEW=A+B sums, and * matches any text. Default: all."`
-	Interval   time.Duration `placeholder:"5m" help:"Time between rows. Needed if the file has no times; otherwise the file is resampled to it."`
-	TimeColumn string        `placeholder:"NAME" help:"Column that holds the time, or 'none' to take the rows in order. Default: detected."`
-	SeriesBy   []string      `sep:"," placeholder:"NAME" help:"Columns that say which series a row belongs to, or 'none'. Default: detected."`
-	DateOrder  string        `placeholder:"dmy|mdy|ymd" help:"Order of day, month and year in dates such as 03/04/2024."`
-	Decimal    string        `placeholder:"point|comma" help:"Decimal mark in numbers such as 1,234."`
-	TimeZone   string        `placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Rome. Default: UTC."`
-	Combine    string        `placeholder:"mean|sum|max|last" help:"How samples that fall on one step combine. Default: mean."`
-}
-
-// check refuses values that no file could make right, and loads the time zone,
-// which is nil if none is given.
-func (o Options) check() (*time.Location, error) {
-	for _, flag := range []struct{ name, value, choices string }{
-		{"date-order", o.DateOrder, "dmy, mdy, ymd"},
-		{"decimal", o.Decimal, "point, comma"},
-		{"combine", o.Combine, "mean, sum, max, last"},
-	} {
-		if flag.value != "" && !slices.Contains(strings.Split(flag.choices, ", "), flag.value) {
-			return nil, fmt.Errorf("--%s is %q, but must be one of %s", flag.name, flag.value, flag.choices)
-		}
-	}
-	if o.Interval < 0 {
-		return nil, fmt.Errorf("--interval is %v, but must be positive", o.Interval)
-	}
-	if o.TimeZone == "" {
-		return nil, nil
-	}
-	zone, err := time.LoadLocation(o.TimeZone)
-	if err != nil {
-		return nil, fmt.Errorf("--time-zone %q is not known; give a name such as Europe/Rome or UTC", o.TimeZone)
-	}
-	return zone, nil
-}
-
 // A Table is one or more series on a shared, regular grid.
 type Table struct {
 	Name    string        // what messages call the file
@@ -80,6 +38,7 @@ type Table struct {
 
 	zone      *time.Location // of the file's times, and so of those given to Index
 	dateOrder string
+	fillNote  string // the one of Notes that tells what Filled fills
 }
 
 // A Column is one series.
@@ -177,43 +136,6 @@ func (t *Table) Index(at string) (int, error) {
 		return 0, t.errorf("%s is outside the series, which runs from %s to %s", quote(at), t.when(0), t.when(t.Len()-1))
 	}
 	return int((when.Sub(t.Start) + t.Step - 1) / t.Step), nil
-}
-
-// Filled returns a copy of a column in which each short gap holds the value
-// before it, never a later one. Longer gaps are outages and stay NaN throughout,
-// as do the steps before the first sample.
-func (t *Table) Filled(column int) []float64 {
-	values := slices.Clone(t.Columns[column].Values)
-	for from, to := range gaps(values) {
-		if t.holds(from, to) {
-			for i := from; i < to; i++ {
-				values[i] = values[from-1]
-			}
-		}
-	}
-	return values
-}
-
-// holds reports whether Filled fills the gap [from, to).
-func (t *Table) holds(from, to int) bool { return from > 0 && to-from <= t.shortGap() }
-
-// shortGap is the most steps that Filled bridges: an hour, which covers a
-// restart or a clock change, but at least 3 steps and at most 60.
-func (t *Table) shortGap() int { return int(min(max(time.Hour/t.Step, 3), 60)) }
-
-// gaps yields each run [from, to) of NaN.
-func gaps(values []float64) iter.Seq2[int, int] {
-	return func(yield func(from, to int) bool) {
-		for i := 0; i < len(values); i++ {
-			from := i
-			for i < len(values) && math.IsNaN(values[i]) {
-				i++
-			}
-			if i > from && !yield(from, i) {
-				return
-			}
-		}
-	}
 }
 
 // Only returns the index of the one column, or an error that asks for a choice.

@@ -304,3 +304,13 @@ func BenchmarkParse(b *testing.B) {
 		})
 	}
 }
+
+func TestUnfilledNotesLeaveOutOnlyTheFilling(t *testing.T) {
+	table, err := Parse("a.csv", []byte("minute,v\n1,1\n0,1\n2,2\n4,3\n"), Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := table.UnfilledNotes(); len(table.Notes) != 2 || len(got) != 1 || !strings.Contains(got[0], "sorted") {
+		t.Errorf("%q of %q", got, table.Notes)
+	}
+}

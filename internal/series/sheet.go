@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -164,7 +163,7 @@ func (s *sheet) name(l layout) {
 	}
 }
 
-var summaryWord = regexp.MustCompile(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count)\b`)
+var summaryWord = pattern(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count)\b`)
 
 // load stores the data rows. Comments, repeats of the header and whatever
 // stands below the table are left out; any other row of the wrong width is an error.
@@ -242,7 +241,7 @@ func repeats(header, r record) bool {
 // "Total,1200", which is no sample of any series.
 func isRemark(cells []string) bool {
 	t := tallyOf(cells)
-	return kindOf(cells[0]) == kindText && !isDigit(cells[0][0]) && (t[kindNumber] == 0 || summaryWord.MatchString(cells[0]))
+	return kindOf(cells[0]) == kindText && !isDigit(cells[0][0]) && (t[kindNumber] == 0 || summaryWord().MatchString(cells[0]))
 }
 
 // isSummary reports whether a row has a word such as Total where the first row
@@ -250,7 +249,7 @@ func isRemark(cells []string) bool {
 func (s *sheet) isSummary(r int) bool {
 	cells := make([]string, len(s.names))
 	for c := range cells {
-		if cells[c] = s.cell(r, c); summaryWord.MatchString(cells[c]) && kindOf(s.cell(0, c)) != kindText {
+		if cells[c] = s.cell(r, c); summaryWord().MatchString(cells[c]) && kindOf(s.cell(0, c)) != kindText {
 			return true
 		}
 	}

@@ -2,7 +2,6 @@ package series
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +57,7 @@ func parseStamp(cell string) (s stamp, ok bool) {
 			rest, ok = s.readNumber(rest)
 		case (c == '+' || c == '-') && s.hasClock && (s.n == 0 || s.n == 3 || s.month != 0):
 			rest, ok = s.readOffset(rest)
-		case s.hasClock && (c|0x20 == 'a' || c|0x20 == 'p') && dottedHalfDay.MatchString(rest):
+		case s.hasClock && (c|0x20 == 'a' || c|0x20 == 'p') && dottedHalfDay().MatchString(rest):
 			rest, ok = "", s.readWord(rest[:1]+"m")
 		case isLetter(c):
 			end := 1
@@ -85,7 +84,7 @@ func parseStamp(cell string) (s stamp, ok bool) {
 	return s, s.n == 3 && s.digits[1] <= 2 && short || s.n == 0 && s.hasClock
 }
 
-var dottedHalfDay = regexp.MustCompile(`(?i)^[ap]\.\pZ?m\.$`) // "p. m."
+var dottedHalfDay = pattern(`(?i)^[ap]\.\pZ?m\.$`) // "p. m."
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 
@@ -149,7 +148,7 @@ func dottedClock(text string) bool {
 	return (len(text) == 3 || len(text) == 6 && text[3] == '.') && text[0] == '.'
 }
 
-var zoneName = regexp.MustCompile(`^ ([A-Z]{3,5}|\([\pL ]+\))$`)
+var zoneName = pattern(`^ ([A-Z]{3,5}|\([\pL ]+\))$`)
 
 func (s *stamp) readOffset(text string) (rest string, ok bool) {
 	hours, digits := leadingInt(text[1:], 2)
@@ -159,7 +158,7 @@ func (s *stamp) readOffset(text string) (rest string, ok bool) {
 	if text[0] == '-' {
 		s.offset = -s.offset
 	}
-	if rest = rest[more:]; rest != "" && zoneName.MatchString(rest) {
+	if rest = rest[more:]; rest != "" && zoneName().MatchString(rest) {
 		rest = "" // the zone's name adds nothing to its offset
 	}
 	return rest, digits > 0 && hours <= 14 && minutes < 60
