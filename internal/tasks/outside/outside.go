@@ -40,6 +40,7 @@ func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
 	return check.First(e.Simulator.Check(), e.Check(seeds))
 }
 
+// Evaluate starts the program afresh, so that a run's table is that of "policy eval".
 func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	set, err := bridge.Open(ctx, e.Simulator, nil)
 	if err != nil {
@@ -53,6 +54,8 @@ type trainer struct {
 	evaluator
 	FreeRunning bool         `group:"The simulator" help:"Let each actor's copies run on between tickets, for a simulator that cannot repeat itself. The run is then not reproducible."`
 	PPO         ppo.Settings `embed:"" group:"PPO"`
+
+	spec *spec // once it is prepared
 }
 
 // Help gives the task's examples.
@@ -67,6 +70,7 @@ func (*trainer) Help() string {
 // Program implements task.Launcher.
 func (t *trainer) Program() *bridge.Program { return &t.Simulator }
 
+// Prepare asks the program all that the learner needs of it, so that none idles through the training.
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := check.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
 		return err
@@ -77,19 +81,12 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	}
 	defer set.Close()
 	log.Info("the simulator is " + set.String() + "; an actor elsewhere needs its own --simulator or --gymnasium")
-	if t.FreeRunning {
-		return nil
-	}
-	return set.Rehearse()
+	t.spec = &spec{Simulator: set.Description, Settings: t.PPO, Seed: seeds.Seed, FreeRunning: t.FreeRunning}
+	return t.spec.try(set)
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	set, err := bridge.Open(ctx, t.Simulator, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer set.Close()
-	return guest.Train(ctx, run, name, &spec{set.Description, t.PPO, run.Seed, t.FreeRunning, set}, set.Description, t.PPO)
+	return guest.Train(ctx, run, name, t.spec, t.spec.Simulator, t.PPO)
 }
 
 // adapter is the command "policy adapter".

@@ -73,7 +73,7 @@ func TestFaultsAreNamedBeforeARunIsBegun(t *testing.T) {
 		"null":                `"rewards[0]" must be a number`,
 		"huge":                `"observations[0][0]" must be a number`,
 		"wide":                "with 5 values in an observation, not 4",
-		"misspelt":            `with 0 "rewards", not 1`,
+		"misspelt":            `with 0 "rewards", not 2`,
 		"masked dead-end":     "allows no action",
 		"unseeded":            "does not repeat itself",
 		"snapshots forgetful": "goes on differently once it has saved and loaded",
@@ -126,14 +126,13 @@ func TestOnlyItsOwnCommandLineMakesAProcessStartAProgram(t *testing.T) {
 	sim := simulator(sh, "")
 	learner := sh.Start(short + sim + "--workers 0 --out run")
 	join := learner.Says(`to add an actor: (.*)\n`)
-	sh.Await("the learner's second start of its program", func() bool { return strings.Count(sh.Read("started"), "\n") == 2 })
 	for flags, want := range map[string]string{"": "name the simulator", simulator(sh, "three-actions"): `this actor's is "fake" (4 observations and 3 actions)`} {
 		if p := sh.Start(join + flags); p.Wait() == nil || !strings.Contains(p.Log(), want) {
 			t.Errorf("an actor with %q said:\n%s", flags, p.Log())
 		}
 	}
-	if starts := strings.Count(sh.Read("started"), "\n"); starts != 3 {
-		t.Errorf("%d programs were started, want the learner's two and the named one", starts)
+	if starts := strings.Count(sh.Read("started"), "\n"); starts != 2 {
+		t.Errorf("%d programs were started, want the learner's and the named one", starts)
 	}
 	sh.Start(join + sim).Output()
 	want := learner.Results().Weights

@@ -33,7 +33,7 @@ func TestNoProgramIsLeftBehind(t *testing.T) {
 				t.Errorf("the learner said:\n%s", learner.Log())
 			}
 			ids := strings.Fields(sh.Read("started"))
-			if len(ids) < 9 {
+			if len(ids) < 6 { // three for the learner's check, and three for its actor
 				t.Errorf("the processes were %v", ids)
 			}
 			for _, id := range ids {

@@ -19,7 +19,7 @@ type spec struct {
 	Seed        uint64
 	FreeRunning bool
 
-	set *bridge.Set // the learner's own, for the known ticket
+	known *protocol.Result // only in the learner: what its own program gave for the known ticket
 }
 
 // Worker implements task.Spec.
@@ -27,11 +27,30 @@ func (s *spec) Worker() (actor.Worker, error) {
 	if err := check.First(s.Settings.Check(), s.Simulator.Check()); err != nil {
 		return nil, err
 	}
-	w := &worker{spec: s}
-	if s.set != nil {
-		w.play(s.set)
+	if s.known != nil {
+		return answered{s.known}, nil
 	}
-	return w, nil
+	return &worker{spec: s}, nil
+}
+
+// try gives the learner's program the known ticket, and then rehearses it. The ticket
+// comes first, as it does for an actor's program.
+func (s *spec) try(set *bridge.Set) (err error) {
+	w := &worker{spec: s}
+	w.play(set)
+	if s.known, err = w.Do(w.Known()); err != nil || s.FreeRunning {
+		return err
+	}
+	return set.Rehearse()
+}
+
+// An answered worker has done the known ticket, which is all that a learner asks of one.
+type answered struct{ result *protocol.Result }
+
+func (answered) Known() (*protocol.Ticket, *protocol.Params) { return nil, nil }
+
+func (a answered) Do(*protocol.Ticket, *protocol.Params) (*protocol.Result, error) {
+	return a.result, nil
 }
 
 // A worker is a task.Dormant.
