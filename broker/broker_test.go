@@ -51,7 +51,7 @@ func TestMessagesOfAnySizeArriveWhole(t *testing.T) {
 			t.Fatalf("%d bytes did not arrive whole: %v", size, err)
 		}
 	}
-	if err := c.Send("troupe.a", make([]byte, MaxMessage+1)); !errors.Is(err, ErrTooLarge) {
+	if err := c.Send("troupe.a", make([]byte, maxMessageBytes+1)); !errors.Is(err, ErrTooLarge) {
 		t.Error(err)
 	}
 }
@@ -61,7 +61,7 @@ func TestAMessageThatMissesAPartIsDropped(t *testing.T) {
 	for _, p := range []struct {
 		id         string
 		at, length int
-	}{{"gap", 0, 3}, {"gap", 2, 3}, {"cut", 0, 2}, {"late", 1, 2}, {"huge", 0, MaxMessage + 1}, {"whole", 0, 2}, {"whole", 1, 2}} {
+	}{{"gap", 0, 3}, {"gap", 2, 3}, {"cut", 0, 2}, {"late", 1, 2}, {"huge", 0, maxMessageBytes + 1}, {"whole", 0, 2}, {"whole", 1, 2}} {
 		header := nats.Header{partHeader: {fmt.Sprintf(partFormat, p.id, p.at, p.length)}}
 		if err := c.nats.PublishMsg(&nats.Msg{Subject: "troupe.a", Header: header, Data: []byte(p.id[:1])}); err != nil {
 			t.Fatal(err)

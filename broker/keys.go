@@ -67,8 +67,8 @@ func (k Keys) server() (ed25519.PrivateKey, string, error) {
 	return key, pin(pair.Leaf.RawSubjectPublicKeyInfo), nil
 }
 
-// Make makes the folder, with credentials for a learner and its actors, unless it is there.
-func (k Keys) Make() error { return k.change(func(*members) error { return nil }) }
+// create makes the folder, with credentials for a learner and its actors, unless it is there.
+func (k Keys) create() error { return k.change(func(*members) error { return nil }) }
 
 var siteName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,62}$`)
 

@@ -8,8 +8,8 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// MaxMessage is the most bytes that Send takes and that an Inbox puts together.
-const MaxMessage = 256 << 20
+// maxMessageBytes is the most bytes that Send takes and that an Inbox puts together.
+const maxMessageBytes = 256 << 20
 
 // A message too large for the server goes in parts, in order, each with this
 // header: an ID, the part's offset and the message's length.
@@ -20,11 +20,11 @@ const (
 )
 
 // ErrTooLarge is the error of Send that trying again cannot mend.
-var ErrTooLarge = fmt.Errorf("a message is over the limit of %d MiB", MaxMessage>>20)
+var ErrTooLarge = fmt.Errorf("a message is over the limit of %d MiB", maxMessageBytes>>20)
 
-// Send publishes data, at most once.
+// Send publishes data, at most once. It returns ErrTooLarge for over 256 MiB.
 func (c *Conn) Send(subject string, data []byte) error {
-	if len(data) > MaxMessage {
+	if len(data) > maxMessageBytes {
 		return ErrTooLarge
 	}
 	size := max(int(c.nats.MaxPayload())-headerRoom, headerRoom)
@@ -114,7 +114,7 @@ func (in *Inbox) assemble(m *nats.Msg) (data []byte, whole bool) {
 	if at == 0 {
 		p = &partial{id: id}
 	}
-	if err != nil || p == nil || p.id != id || len(p.data) != at || length > MaxMessage {
+	if err != nil || p == nil || p.id != id || len(p.data) != at || length > maxMessageBytes {
 		return nil, false
 	}
 	p.data, p.heard = append(p.data, m.Data...), time.Now()

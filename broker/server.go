@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	maxPending       = 2 * MaxMessage // bytes that may wait for a slow client
-	handshakeSeconds = 10             // hundreds of actors may arrive at once
-	minSecret        = 12             // characters, where strangers can see its seal
+	maxPending       = 2 * maxMessageBytes // bytes that may wait for a slow client
+	handshakeSeconds = 10                  // hundreds of actors may arrive at once
+	minSecret        = 12                  // characters, where strangers can see its seal
 )
 
 // A Server is a NATS server inside this process.
@@ -120,7 +120,7 @@ func Serve(l Listening) (*Server, error) {
 // recall gives the server the port and the key that it had, by which its actors
 // find it and know it again. It returns the key's pin.
 func (l Listening) recall(options *server.Options) (string, error) {
-	if err := l.Keys.Make(); err != nil {
+	if err := l.Keys.create(); err != nil {
 		return "", err
 	}
 	text, _ := os.ReadFile(l.Keys.Path(portFile))

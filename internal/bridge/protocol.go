@@ -15,12 +15,12 @@ import (
 	"github.com/troupe/troupe/internal/message"
 )
 
-// Version changes whenever a line changes its form or meaning.
-const Version = 1
+// protocolVersion changes whenever a line changes its form or meaning.
+const protocolVersion = 1
 
 // A greeting is the program's first line.
 type greeting struct {
-	Troupe int `json:"troupe"` // the Version
+	Troupe int `json:"troupe"` // the protocolVersion
 	lockstep.Description
 	Snapshots bool `json:"snapshots,omitempty"` // whether it can save and load
 }
@@ -115,8 +115,8 @@ func (s *Set) greet() (g greeting, err error) {
 	if err := decode(line, &version); err != nil {
 		return g, err
 	}
-	if version.Troupe != Version {
-		return g, fmt.Errorf("speaks version %d of the protocol, and this release version %d", version.Troupe, Version)
+	if version.Troupe != protocolVersion {
+		return g, fmt.Errorf("speaks version %d of the protocol, and this release version %d", version.Troupe, protocolVersion)
 	}
 	if err := decode(line, &g); err != nil {
 		return g, err

@@ -99,6 +99,25 @@ func (p *Process) Ask(line []byte, timeout time.Duration) ([]byte, error) {
 	return nil, fmt.Errorf("ended with %v%s", p.state, p.stderr.quote())
 }
 
+// Watch returns a function that reports whether more has already been printed than
+// the line that Ask last returned. It must be called before the first Ask.
+func (p *Process) Watch() (surplus func() bool) {
+	var more bool
+	p.lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		n, line, err := bufio.ScanLines(data, atEOF)
+		more = line != nil && len(bytes.TrimSpace(data[n:])) > 0
+		return n, line, err
+	})
+	return func() bool { return more }
+}
+
+// Surplus ends the program's input, and returns any line that no Ask has taken.
+func (p *Process) Surplus() []byte {
+	_ = p.in.Close()
+	line, _ := p.Ask(nil, grace) // that it ends instead is no fault
+	return line
+}
+
 // Close ends the program's input, and kills it if it then stays.
 func (p *Process) Close() {
 	_ = p.in.Close()

@@ -75,13 +75,13 @@ func Actor(tasks []task.Task, args []string) error {
 	}
 	config := actor.Config{Access: access, Run: flags.Run, Log: streams.Log, Watch: watch}
 	if len(sites) > 0 {
-		return host(sites, config)
+		return hostSites(sites, config)
 	}
 	return act(tasks, config, own.Program, os.Stderr)
 }
 
-// host runs an actor for each site.
-func host(sites []task.Site, config actor.Config) error {
+// hostSites runs an actor for each site.
+func hostSites(sites []task.Site, config actor.Config) error {
 	ctx, stop := interruptible()
 	defer stop(nil)
 	errs := make([]error, len(sites))

@@ -68,7 +68,8 @@ func (h *history) follow() error {
 	for _, stage := range stages {
 		job := cmp.Or(h.jobs[stage], new(jobHistory))
 		offset, failure := learner.ReadLines(filepath.Join(h.dir, stage), job.offset, job.add)
-		if job.offset, h.jobs[stage] = offset, job; !errors.Is(failure, fs.ErrNotExist) {
+		job.offset, h.jobs[stage] = offset, job
+		if !errors.Is(failure, fs.ErrNotExist) {
 			err = cmp.Or(err, failure)
 		}
 		if len(job.curves) > 0 {

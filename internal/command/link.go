@@ -63,9 +63,12 @@ type link struct {
 // link does all that it can before there is a run folder, so that a refusal leaves none.
 func (m *machineFlags) link() (*link, error) {
 	access, err := m.access(m.NATS)
-	l := &link{machineFlags: m, crew: access, listening: broker.Listening{Address: cmp.Or(m.Listen, "127.0.0.1:0"), Secret: access.Secret}}
-	switch err = cmp.Or(check.Between("--workers", m.Workers, 0, maxWorkers), err); {
-	case err != nil:
+	if err := cmp.Or(check.Between("--workers", m.Workers, 0, maxWorkers), err); err != nil {
+		return nil, err
+	}
+	l := &link{machineFlags: m, crew: access}
+	l.listening = broker.Listening{Address: cmp.Or(m.Listen, "127.0.0.1:0"), Secret: access.Secret}
+	switch {
 	case m.NATS != "":
 		l.conn, err = broker.Connect(access)
 	case access.Seed != "":

@@ -74,7 +74,8 @@ func (l *livePage) draw() (_ []byte, err error) {
 	live := &report.Live{Round: s.Round, Rounds: s.Rounds}
 	var rate float64
 	for _, a := range running.Actors() {
-		live.Actors, rate = append(live.Actors, report.Actor(a)), rate+a.PerSecond
+		live.Actors = append(live.Actors, report.Actor(a))
+		rate += a.PerSecond
 	}
 	switch {
 	case s.Round == s.Rounds:

@@ -91,7 +91,8 @@ func (r *reporting) read() (histories []*history, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if histories, paths = append(histories, h), append(paths, path); h.Task != histories[0].Task {
+		histories, paths = append(histories, h), append(paths, path)
+		if h.Task != histories[0].Task {
 			return nil, fmt.Errorf("%s is a run of %s and %s one of %s, so they have no figures in common: report each task on its own", histories[0].dir, histories[0].Task, dir, h.Task)
 		}
 	}

@@ -22,8 +22,8 @@ import (
 	"github.com/troupe/troupe/internal/suggest"
 )
 
-// Format is the version of the files that Record writes.
-const Format = 1
+// format is the version of the files that Record writes.
+const format = 1
 
 // These keys are not flags.
 const (
@@ -74,8 +74,8 @@ func Parse(path string, text []byte) (*Config, error) {
 			return nil, err
 		}
 	}
-	if e := c.take(formatKey); e != nil && e.text() != strconv.Itoa(Format) {
-		return nil, c.errorf(e, "the file has format %q and this release reads format %d", e.text(), Format)
+	if e := c.take(formatKey); e != nil && e.text() != strconv.Itoa(format) {
+		return nil, c.errorf(e, "the file has format %q and this release reads format %d", e.text(), format)
 	}
 	if e := c.take(taskKey); e != nil {
 		c.Task = e.text()
@@ -167,8 +167,8 @@ func (c *Config) Forget(key string) {
 	c.entries = slices.DeleteFunc(c.entries, func(e entry) bool { return e.key == key })
 }
 
-func (c *Config) errorf(e *entry, format string, args ...any) error {
-	return fmt.Errorf("%s line %d: %s", input.Name(c.path), e.line, fmt.Sprintf(format, args...))
+func (c *Config) errorf(e *entry, text string, args ...any) error {
+	return fmt.Errorf("%s line %d: %s", input.Name(c.path), e.line, fmt.Sprintf(text, args...))
 }
 
 // Check returns an error for the first key that is not one of the flags, or

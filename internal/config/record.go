@@ -11,6 +11,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/troupe/troupe/internal/runfolder"
 )
 
 // Kept returns the input that Record kept in a folder for a flag, or nil.
@@ -18,7 +20,7 @@ func Kept(dir, flag, name string) []byte {
 	if dir == "" {
 		return nil
 	}
-	text, _ := os.ReadFile(filepath.Join(dir, "inputs", flag, name))
+	text, _ := os.ReadFile(filepath.Join(dir, runfolder.Inputs, flag, name))
 	return text
 }
 
@@ -28,7 +30,7 @@ func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]b
 	root, inputs := &yaml.Node{Kind: yaml.MappingNode}, map[string][]byte{}
 	keep := func(flag string, files ...File) (paths []string) {
 		for i, name := range Files(files).Names() {
-			paths = append(paths, path.Join("inputs", flag, name))
+			paths = append(paths, path.Join(runfolder.Inputs, flag, name))
 			inputs[paths[i]] = files[i].Text
 		}
 		return paths
@@ -44,7 +46,7 @@ func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]b
 		root.Content = append(root.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, node)
 	}
 
-	set(formatKey, Format)
+	set(formatKey, format)
 	set(taskKey, task)
 	for _, flag := range flags {
 		if !worthKeeping(flag) || flag.Tag.Has(localTag) {

@@ -66,7 +66,10 @@ func (e *Evaluation) step(set lockstep.Set, copies []int, controllers []Controll
 	steps, err := set.Step(copies, actions)
 	for j, step := range steps {
 		o := &outcomes[copies[j]]
-		o.reward, o.cost, o.budget, o.steps = o.reward+step.Reward, o.cost+step.Cost, o.budget+step.Budget, o.steps+1
+		o.reward += step.Reward
+		o.cost += step.Cost
+		o.budget += step.Budget
+		o.steps++
 		if step.Terminated || step.Truncated {
 			continue
 		}

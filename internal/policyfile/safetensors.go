@@ -12,8 +12,8 @@ import (
 	"github.com/troupe/troupe/internal/codec"
 )
 
-// Format is the version of what Encode writes.
-const Format = 1
+// format is the version of what Encode writes.
+const format = 1
 
 const (
 	metadataKey = "__metadata__"
@@ -37,7 +37,7 @@ type entry struct {
 // and the data.
 func (f *File) Encode() []byte {
 	header := map[string]json.RawMessage{
-		metadataKey: mustJSON(metadata{strconv.Itoa(Format), f.Task, string(f.settings), f.checksum()}),
+		metadataKey: mustJSON(metadata{strconv.Itoa(format), f.Task, string(f.settings), f.checksum()}),
 	}
 	var data []byte
 	for _, t := range f.Tensors {
@@ -75,8 +75,8 @@ func Decode(file []byte) (*File, error) {
 	if json.Unmarshal(file[8:end], &header) != nil || json.Unmarshal(header[metadataKey], &about) != nil || about.Format == "" {
 		return nil, errForeign
 	}
-	if about.Format != strconv.Itoa(Format) {
-		return nil, fmt.Errorf("the policy file has format %q and this release reads format %d: upgrade Troupe", about.Format, Format)
+	if about.Format != strconv.Itoa(format) {
+		return nil, fmt.Errorf("the policy file has format %q and this release reads format %d: upgrade Troupe", about.Format, format)
 	}
 	delete(header, metadataKey)
 

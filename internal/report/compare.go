@@ -59,7 +59,8 @@ func differences(runs []*Run) tableView {
 		for _, s := range run.Settings {
 			at := slices.IndexFunc(v.Rows, func(r rowView) bool { return r.Name == s.Name })
 			if at < 0 {
-				at, v.Rows = len(v.Rows), append(v.Rows, rowView{Name: s.Name, Cells: slices.Repeat([]cell{{Value: "-"}}, len(runs))})
+				at = len(v.Rows)
+				v.Rows = append(v.Rows, rowView{Name: s.Name, Cells: slices.Repeat([]cell{{Value: "-"}}, len(runs))})
 			}
 			v.Rows[at].Cells[i].Value = cmp.Or(s.Value, "-")
 		}
@@ -106,23 +107,4 @@ func alike(runs []*Run) bool {
 		}
 	}
 	return len(tests) < 2
-}
-
-// Page shows the sweep's table, and a plot of each column.
-func (s *Sweep) Page(task, name string) ([]byte, error) {
-	t := s.Table()
-	main := section{Title: "The trained models", Small: true, Tables: []tableView{t.view()}, Figures: t.plots(), Notes: t.Notes}
-	p := &page{Task: task, Name: name, Sections: []section{main}}
-	p.Verdict = []string{fmt.Sprintf("A sweep of %d runs over %s.", len(s.Runs), strings.Join(append(s.Flags(), "seed"), ", "))}
-	if t.Details != nil {
-		p.Sections = append(p.Sections, section{Title: "Differences", Tables: []tableView{t.Details.view()}})
-	}
-	verdicts := tableView{Head: []string{"run", "verdict"}, Words: true}
-	for _, run := range s.Runs {
-		verdict, _ := run.Table.partNotes()
-		name := strings.Join(append(slices.Clone(s.Settings[run.Combination]), fmt.Sprint("seed=", run.Seed)), " ")
-		verdicts.Rows = append(verdicts.Rows, rowView{Name: name, Cells: []cell{{Value: strings.Join(verdict, " ")}}})
-	}
-	p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Tables: []tableView{verdicts}})
-	return p.render()
 }

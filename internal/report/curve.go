@@ -1,8 +1,6 @@
 package report
 
-import (
-	"slices"
-)
+import "slices"
 
 // A Curve is one figure through a training. It takes bounded memory: once it is
 // full, neighbouring points are merged into their mean and their range.
@@ -83,13 +81,15 @@ func curves(runs []*Run, p palette) (sections []section) {
 					if c.Rounds {
 						chart.X.Title = "rounds"
 					}
-					at, pictures[stage.Name] = len(pictures[stage.Name]), append(pictures[stage.Name], Picture{Title: c.Name, Chart: chart})
+					at = len(pictures[stage.Name])
+					pictures[stage.Name] = append(pictures[stage.Name], Picture{Title: c.Name, Chart: chart})
 				}
 				chart, name := pictures[stage.Name][at].Chart, run.Name
 				if len(runs) == 1 {
 					name = ""
 				}
-				chart.Series, moves[chart] = append(chart.Series, c.series(name, len(runs) == 1)), moves[chart] || !c.flat()
+				chart.Series = append(chart.Series, c.series(name, len(runs) == 1))
+				moves[chart] = moves[chart] || !c.flat()
 			}
 		}
 	}

@@ -15,7 +15,7 @@ const derived = "derived"
 // Derive makes a run folder with another's config and inputs, and a new policy.
 func Derive(from, dir string, policy *policyfile.File) error {
 	source, files := os.DirFS(from), map[string][]byte{Policy: policy.Encode(), derived: nil}
-	err := fs.WalkDir(source, inputs, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(source, Inputs, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			files[name], err = fs.ReadFile(source, name)
 		}

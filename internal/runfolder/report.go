@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 )
 
 // The files that show a run. Nothing depends on them, and "policy report" does without either.
@@ -15,16 +14,10 @@ const (
 	Results = "results" // the table and the pictures, so that a page needs no second evaluation
 )
 
-// IsSweep reports whether dir holds the runs of a sweep.
-func IsSweep(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, sweep))
-	return err == nil
-}
-
 // InputsHash returns a short hash of the contents of a run's inputs, or "" if it has none.
 func InputsHash(dir string) (string, error) {
 	source, hash, found := os.DirFS(dir), sha256.New(), false
-	err := fs.WalkDir(source, inputs, func(name string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(source, Inputs, func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}

@@ -3,7 +3,6 @@
 package runfolder
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -16,18 +15,17 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/troupe/troupe/internal/durable"
-	"github.com/troupe/troupe/internal/policyfile"
 )
 
 // The files of a run folder, beside those that package learner writes.
 const (
 	Config = "config.yaml"
 	Policy = "policy.safetensors"
+	Inputs = "inputs"    // a folder, with one for each flag that names files
 	Keys   = "keys"      // a folder, which may be there before the run starts
 	Site   = "site.json" // only in the folder of a federation's site
 	idFile = "id"
 	lock   = ".lock"
-	inputs = "inputs"
 )
 
 // A Folder is a run folder that this process alone may write to.
@@ -58,7 +56,7 @@ func Vacant(dir string) error {
 	case Exists(dir):
 		return fmt.Errorf("%s already holds a run: choose another --out, or continue it with \"learner resume\"", dir)
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains(harmless, e.Name()) && (!abandoned || e.Name() != inputs && e.Name() != Site && e.Name()[0] != '.')
+		return !slices.Contains(harmless, e.Name()) && (!abandoned || e.Name() != Inputs && e.Name() != Site && e.Name()[0] != '.')
 	}):
 		return fmt.Errorf("%s is not empty: choose another --out", dir)
 	}
@@ -160,31 +158,4 @@ func (f *Folder) Write(name string, data []byte) error {
 		return err
 	}
 	return durable.Write(path, data, 0o666)
-}
-
-// PolicyBytes reads the policy file of a run folder, or one on its own.
-func PolicyBytes(run string) (path string, data []byte, err error) {
-	path = run
-	if info, err := os.Stat(run); err != nil {
-		return "", nil, fmt.Errorf("%s: %w", run, errors.Unwrap(err))
-	} else if info.IsDir() {
-		path = filepath.Join(run, Policy)
-	}
-	if data, err = os.ReadFile(path); errors.Is(err, fs.ErrNotExist) {
-		err = cmp.Or(Require(run), fmt.Errorf("%s has no policy yet: finish its training with \"learner resume\"", run))
-	}
-	return path, data, err
-}
-
-// ReadPolicy decodes what PolicyBytes reads.
-func ReadPolicy(run string) (*policyfile.File, error) {
-	path, data, err := PolicyBytes(run)
-	if err != nil {
-		return nil, err
-	}
-	file, err := policyfile.Decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return file, nil
 }

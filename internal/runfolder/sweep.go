@@ -10,6 +10,12 @@ import (
 // sweep marks a folder that holds the runs of a sweep.
 const sweep = ".sweep"
 
+// IsSweep reports whether dir holds the runs of a sweep.
+func IsSweep(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, sweep))
+	return err == nil
+}
+
 // Sweep takes hold of the folder of a sweep over some flags: dir, which is new or that sweep's,
 // or if that is empty a new one under runs/.
 func Sweep(dir, flags string) (f *Folder, err error) {
