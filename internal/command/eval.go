@@ -8,9 +8,9 @@ import (
 
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
+
 
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
@@ -23,11 +23,7 @@ type evaluate struct {
 }
 
 func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
-	policy, err := runfolder.ReadPolicy(e.Run)
-	if err != nil {
-		return err
-	}
-	t, err := findTask(e.tasks, policy.Task)
+	policy, t, err := openPolicy(e.tasks, e.Run)
 	if err != nil {
 		return err
 	}

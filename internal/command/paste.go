@@ -34,8 +34,8 @@ func (c *connectionFlags) outsideWords() string {
 	return text
 }
 
-// words returns the flags with which a resumed run finds the same actors.
-func (m *machineFlags) words() string {
+// actorWords returns the flags with which a resumed run finds the same actors.
+func (m *machineFlags) actorWords() string {
 	text := word("listen", m.Listen) + word("nats", m.NATS) + word("token-file", m.TokenFile) + m.outsideWords()
 	if m.Workers == 0 {
 		text += " --workers 0"

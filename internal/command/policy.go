@@ -9,9 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/inspect"
+	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/progress"
+	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
+
 
 const policyDescription = `Use a trained policy, or see how a file will be read.
 
@@ -64,3 +67,13 @@ type inspection struct {
 }
 
 func (i *inspection) Act(_ context.Context, streams task.Streams) error { return i.Run(streams.Out) }
+
+// openPolicy reads the policy of a run folder, or a policy file, and finds its task.
+func openPolicy(tasks []task.Task, run string) (*policyfile.File, task.Task, error) {
+	policy, err := runfolder.ReadPolicy(run)
+	if err != nil {
+		return nil, task.Task{}, err
+	}
+	t, err := findTask(tasks, policy.Task)
+	return policy, t, err
+}

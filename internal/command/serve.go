@@ -6,10 +6,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/task"
 )
+
 
 // serving is the command "policy serve". As with eval, all that follows the run is
 // parsed once its task is known.
@@ -28,11 +28,7 @@ func (*serving) Help() string {
 }
 
 func (s *serving) Act(_ context.Context, streams task.Streams) error {
-	policy, err := runfolder.ReadPolicy(s.Run)
-	if err != nil {
-		return err
-	}
-	t, err := findTask(s.tasks, policy.Task)
+	policy, t, err := openPolicy(s.tasks, s.Run)
 	if err != nil {
 		return err
 	}

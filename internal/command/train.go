@@ -54,7 +54,7 @@ func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
 }
 
 func (r *request) continuation(dir string) string {
-	return "learner resume " + shellQuote(dir) + r.machineFlags.words() + r.programWords()
+	return "learner resume " + shellQuote(dir) + r.actorWords() + r.programWords()
 }
 
 // learn trains, saves the policy, and evaluates what it saved.
