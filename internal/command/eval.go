@@ -11,7 +11,6 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
 type evaluate struct {

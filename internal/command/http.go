@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"os"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -70,6 +67,7 @@ func reachable(address *net.TCPAddr) string {
 // returns the query that opens it. It is open to this machine under this machine's own
 // name, which a web site that points its name at loopback cannot give. Beyond loopback it takes a key.
 func private(page http.Handler, listener net.Addr) (_ http.Handler, query string) {
+	onLoopback := serve.Hosts{}.Has
 	var key string
 	if !onLoopback(listener.String()) {
 		key = rand.Text()
@@ -83,11 +81,4 @@ func private(page http.Handler, listener net.Addr) (_ http.Handler, query string
 		}
 		page.ServeHTTP(w, r)
 	}), query
-}
-
-// onLoopback takes a host, with or without a port.
-func onLoopback(address string) bool {
-	host := (&url.URL{Host: address}).Hostname()
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-
 const policyDescription = `Use a trained policy, or see how a file will be read.
 
   policy eval RUN

@@ -10,7 +10,6 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
-
 // serving is the command "policy serve". As with eval, all that follows the run is
 // parsed once its task is known.
 type serving struct {
