@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/topology"
@@ -33,13 +34,13 @@ func line() *Model {
 // generated is a problem like the paper's, and some slots of its traffic.
 func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
 	scattered, rng, p := topology.Scatter(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
-	paths.FillDelays(scattered)
+	topology.FillDelays(scattered)
 	for range nodes {
 		draw := func(i int) float64 { return NodeRanges[i].Draw(&rng) }
 		p.Nodes = append(p.Nodes, Node{CPU: draw(0), Memory: draw(1), Speed: rng.Uniform(0.5, 2), IdleWatts: draw(2), PeakWatts: draw(3), SwitchWatts: draw(4)})
 	}
 	for _, link := range scattered.Links {
-		p.Links = append(p.Links, Link{paths.Edge{A: link.Source, B: link.Target, DelayMS: link.Attrs[paths.DelayMS]}, LinkRange.Draw(&rng)})
+		p.Links = append(p.Links, Link{paths.Edge{A: link.Source, B: link.Target, DelayMS: link.Attrs[network.DelayMS]}, LinkRange.Draw(&rng)})
 	}
 	m := NewModel(p)
 	if err := m.Invent(nodes*PaperChains/PaperNodes, 30, seed); err != nil {

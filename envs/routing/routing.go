@@ -4,7 +4,10 @@
 // of files or of actors.
 package routing
 
-import "github.com/troupe/troupe/internal/steady"
+import (
+	"github.com/troupe/troupe/internal/paths"
+	"github.com/troupe/troupe/internal/steady"
+)
 
 // A Link joins two nodes. Each direction has a queue of its own.
 type Link struct {
@@ -84,26 +87,13 @@ const (
 
 // Islands numbers the parts that some links hold together, and returns each node's.
 func (n *Network) Islands(joins func(Link) bool) []int {
-	part := make([]int, n.Nodes)
-	for i := range part {
-		part[i] = i
-	}
-	root := func(i int) int {
-		for part[i] != i {
-			part[i] = part[part[i]]
-			i = part[i]
+	return paths.Islands(n.Nodes, func(yield func(a, b int) bool) {
+		for _, l := range n.Links {
+			if joins(l) && !yield(l.A, l.B) {
+				return
+			}
 		}
-		return i
-	}
-	for _, l := range n.Links {
-		if joins(l) {
-			part[root(l.A)] = root(l.B)
-		}
-	}
-	for i := range part {
-		part[i] = root(i)
-	}
-	return part
+	})
 }
 
 // Alive reports whether a link carries anything.

@@ -59,8 +59,8 @@ func (b *builder) attrs(s schema, r *record, names ...string) (Attrs, error) {
 	if fault != nil {
 		b.tolerate(fault, "nodes and links with an unusable number, which was left out", names...)
 	}
-	if b.numbers += len(attrs); b.numbers > MaxNumbers {
-		return nil, errorAt(r.offset, "the file has more than the limit of %d numeric attributes", MaxNumbers)
+	if b.numbers += len(attrs); b.numbers > maxNumbers {
+		return nil, errorAt(r.offset, "the file has more than the limit of %d numeric attributes", maxNumbers)
 	}
 	return attrs, nil
 }

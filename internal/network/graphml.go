@@ -30,8 +30,8 @@ func readGraphML(x *xmlReader) error {
 }
 
 func (g graphmlReader) key(e element) error {
-	if len(g.names) == MaxFields {
-		return errorAt(e.offset, "the file declares more than the limit of %d attributes", MaxFields)
+	if len(g.names) == maxFields {
+		return errorAt(e.offset, "the file declares more than the limit of %d attributes", maxFields)
 	}
 	name := canonical(cmp.Or(e.attr("attr.name"), e.attr("id")))
 	g.names[e.attr("id")] = name

@@ -228,7 +228,7 @@ func (j *jsonReader) skip() error {
 
 func (j *jsonReader) token() (jsontext.Token, error) {
 	token, err := j.decoder.ReadToken()
-	if j.decoder.StackDepth() > MaxDepth {
+	if j.decoder.StackDepth() > maxDepth {
 		return token, errTooDeep(int(j.decoder.InputOffset()) - 1)
 	}
 	return token, err

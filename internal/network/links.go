@@ -16,8 +16,8 @@ type listedLink struct {
 }
 
 func (b *builder) addLink(r *record) error {
-	if len(b.listed) == MaxLinks {
-		return errorAt(r.offset, "the file has more than the limit of %d links", MaxLinks)
+	if len(b.listed) == maxLinks {
+		return errorAt(r.offset, "the file has more than the limit of %d links", maxLinks)
 	}
 	source, target := r.first("source"), r.first("target")
 	if source.text == "" || target.text == "" {

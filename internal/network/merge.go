@@ -16,7 +16,7 @@ type bundle struct {
 // worse picks between the two directions' values of an attribute, so that a limit
 // that the link keeps is kept whichever way it is crossed.
 var worse = map[string]func(a, b float64) float64{
-	"snr_db": math.Min, Quality: math.Min, "packets_per_s": math.Min, "load": math.Max, "delay_ms": math.Max,
+	"snr_db": math.Min, Quality: math.Min, "packets_per_s": math.Min, "load": math.Max, DelayMS: math.Max,
 }
 
 // merge sets Links to one link for each pair of different nodes. Parallel links
@@ -99,20 +99,15 @@ func (l *Link) reverse() {
 // better reports whether a comes before b. Radio links come first, so that a
 // tunnel beside one does not hide that two nodes are in range of each other.
 func better(a, b Link) bool {
+	if a.Radio() != b.Radio() {
+		return a.Radio()
+	}
 	return cmp.Or(
-		cmp.Compare(radio(b), radio(a)),
-		cmp.Compare(a.Attrs.or("delay_ms", math.Inf(1)), b.Attrs.or("delay_ms", math.Inf(1))),
+		cmp.Compare(a.Attrs.or(DelayMS, math.Inf(1)), b.Attrs.or(DelayMS, math.Inf(1))),
 		cmp.Compare(b.Attrs[Quality], a.Attrs[Quality]),
 		cmp.Compare(a.Attrs.or("cost", math.Inf(1)), b.Attrs.or("cost", math.Inf(1))),
 		cmp.Compare(len(b.Attrs), len(a.Attrs)),
 	) < 0
-}
-
-func radio(l Link) int {
-	if l.Type == "wifi" || l.Type == "wireless" {
-		return 1
-	}
-	return 0
 }
 
 func (a Attrs) or(name string, fallback float64) float64 {

@@ -4,10 +4,10 @@ import "fmt"
 
 // otherNames are what people call an attribute, in a unit that they do not say.
 var otherNames = map[string][]string{
-	Mbps:       {"bandwidth", "bw", "capacity"},
-	"delay_ms": {"delay", "latency", "latency_ms"},
-	"snr_db":   {"snr", "sinr", "sinr_db"},
-	"cpu":      {"cpus", "cores", "vcpu", "vcpus"},
+	Mbps:     {"bandwidth", "bw", "capacity"},
+	DelayMS:  {"delay", "latency", "latency_ms"},
+	"snr_db": {"snr", "sinr", "sinr_db"},
+	"cpu":    {"cpus", "cores", "vcpu", "vcpus"},
 }
 
 // Misnamed returns an error if nothing in the network has one of the attributes, and

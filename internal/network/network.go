@@ -11,21 +11,22 @@ import (
 	"cmp"
 	"slices"
 
-	"gonum.org/v1/gonum/graph/simple"
-	"gonum.org/v1/gonum/graph/topo"
+	"github.com/troupe/troupe/internal/paths"
 )
 
 // Limits on a file. Reading stops as soon as one is passed.
 const (
-	MaxNodes   = 100_000
-	MaxLinks   = 500_000   // as listed, before parallel links are merged
-	MaxFields  = 1_000     // attributes of one node or link
-	MaxNumbers = 4_000_000 // numeric attributes in all
-	MaxDepth   = 64        // brackets or elements inside one another
+	maxNodes   = 100_000
+	maxLinks   = 500_000   // as listed, before parallel links are merged
+	maxFields  = 1_000     // attributes of one node or link
+	maxNumbers = 4_000_000 // numeric attributes in all
+	maxDepth   = 64        // brackets or elements inside one another
 )
 
-// Link attributes that the reader works out when the file gives them in another form.
+// Attributes of a link. The reader works out Mbps and Quality when the file gives them in another form.
 const (
+	// DelayMS is the time that a packet takes to travel its length.
+	DelayMS = "delay_ms"
 	// Mbps is the capacity in Mbit/s.
 	Mbps = "mbps"
 	// Quality is the chance that a packet and its acknowledgement both cross a mesh link: 1/ETX.
@@ -81,6 +82,9 @@ type Link struct {
 	Attrs          Attrs
 }
 
+// Radio reports whether its type says that it is a radio's.
+func (l Link) Radio() bool { return l.Type == "wifi" || l.Type == "wireless" }
+
 // Attrs holds finite numbers by lower-case name. True is 1 and false is 0.
 // The reader never leaves it nil.
 type Attrs map[string]float64
@@ -107,22 +111,18 @@ func (n *Network) Index() map[string]int {
 // Components returns the connected parts as ascending node indices, largest
 // part first and equal parts in file order. A node without links is a part.
 func (n *Network) Components() [][]int {
-	g := simple.NewUndirectedGraph()
-	for i := range n.Nodes {
-		g.AddNode(simple.Node(i))
-	}
-	for _, link := range n.Links {
-		g.SetEdge(simple.Edge{F: simple.Node(link.Source), T: simple.Node(link.Target)})
-	}
-	var parts [][]int
-	for _, nodes := range topo.ConnectedComponents(g) {
-		part := make([]int, len(nodes))
-		for i, node := range nodes {
-			part[i] = int(node.ID())
+	islands := paths.Islands(len(n.Nodes), func(yield func(a, b int) bool) {
+		for _, link := range n.Links {
+			if !yield(link.Source, link.Target) {
+				return
+			}
 		}
-		slices.Sort(part)
-		parts = append(parts, part)
+	})
+	parts := make([][]int, len(n.Nodes))
+	for node, island := range islands {
+		parts[island] = append(parts[island], node)
 	}
+	parts = slices.DeleteFunc(parts, func(part []int) bool { return part == nil })
 	slices.SortFunc(parts, func(a, b []int) int { return cmp.Or(len(b)-len(a), a[0]-b[0]) })
 	return parts
 }

@@ -9,8 +9,8 @@ import (
 )
 
 func (b *builder) addNode(r *record) error {
-	if len(b.Nodes) == MaxNodes {
-		return errorAt(r.offset, "the file has more than the limit of %d nodes", MaxNodes)
+	if len(b.Nodes) == maxNodes {
+		return errorAt(r.offset, "the file has more than the limit of %d nodes", maxNodes)
 	}
 	id := r.first("id", "node_id", "name", "label")
 	if id.text == "" {

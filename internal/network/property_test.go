@@ -174,7 +174,7 @@ func FuzzParse(f *testing.F) {
 
 // BenchmarkParse reads rings with chords, of three links a node.
 func BenchmarkParse(b *testing.B) {
-	for _, size := range []int{1_000, 10_000, MaxNodes} {
+	for _, size := range []int{1_000, 10_000, maxNodes} {
 		n := &Network{}
 		for i := range size {
 			n.Nodes = append(n.Nodes, Node{ID: "n" + strconv.Itoa(i), Location: &Location{48.125, float64(i%1800) / 10}})

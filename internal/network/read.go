@@ -11,15 +11,6 @@ import (
 	"github.com/troupe/troupe/internal/input"
 )
 
-// Read reads the network in the file at path, or on standard input for "-".
-func Read(path string) (*Network, error) {
-	data, err := input.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(input.Name(path), data)
-}
-
 // Parse reads a network from UTF-8 text, as input.Read returns it, in the format
 // that its content shows. Errors start with name, and give a line and a column
 // when one place is at fault.
@@ -109,7 +100,7 @@ func errorAt(offset int, format string, args ...any) error {
 }
 
 func errTooDeep(offset int) error {
-	return errorAt(offset, "the nesting is deeper than the limit of %d levels", MaxDepth)
+	return errorAt(offset, "the nesting is deeper than the limit of %d levels", maxDepth)
 }
 
 func errSecondNetwork(offset int) error {

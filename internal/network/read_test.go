@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/troupe/troupe/internal/input"
 )
 
 func mustParse(t testing.TB, text string) *Network {
@@ -23,7 +25,11 @@ func mustParse(t testing.TB, text string) *Network {
 
 func mustRead(t testing.TB, path string) *Network {
 	t.Helper()
-	n, err := Read(path)
+	data, err := input.Read(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	n, err := Parse(input.Name(path), data)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -222,14 +228,14 @@ func TestLimits(t *testing.T) {
 		}
 		return text.String()
 	}
-	mustParse(t, "graph [ "+repeat("node [ id %d ] ", MaxNodes)+"]")
-	deep := fmt.Sprintf("limit of %d levels", MaxDepth)
+	mustParse(t, "graph [ "+repeat("node [ id %d ] ", maxNodes)+"]")
+	deep := fmt.Sprintf("limit of %d levels", maxDepth)
 	// None of these is ever closed: reaching its end would give another error.
 	for _, c := range []struct{ text, want string }{
-		{"graph [ " + repeat("node [ id %d ] ", MaxNodes+2), "limit of 100000 nodes"},
-		{"graph [ " + strings.Repeat("edge [ source 0 target 1 ] ", MaxLinks+2), "limit of 500000 links"},
-		{"graph [ node [ " + repeat("a%d 1 ", MaxFields+2), "limit of 1000 attributes"},
-		{"<graphml>" + repeat("<key id='%d'/>", MaxFields+1), "limit of 1000 attributes"},
+		{"graph [ " + repeat("node [ id %d ] ", maxNodes+2), "limit of 100000 nodes"},
+		{"graph [ " + strings.Repeat("edge [ source 0 target 1 ] ", maxLinks+2), "limit of 500000 links"},
+		{"graph [ node [ " + repeat("a%d 1 ", maxFields+2), "limit of 1000 attributes"},
+		{"<graphml>" + repeat("<key id='%d'/>", maxFields+1), "limit of 1000 attributes"},
 		{"<graphml>" + repeat("<key id='%d'><default>1</default></key>", 900) + "<graph>" + repeat("<node id='%d'/>", 5000), "limit of 4000000 numeric"},
 		{"graph [ " + strings.Repeat("a [ ", 1000), deep},
 		{"?SNDlib\nDEMANDS " + strings.Repeat("( ", 1000), deep},
@@ -324,7 +330,9 @@ func TestPublicTopologies(t *testing.T) {
 			}
 		}
 		for _, link := range n.Links {
-			radioLinks += radio(link)
+			if link.Radio() {
+				radioLinks++
+			}
 		}
 		if got != want.counts || radioLinks != want.Radio.Links {
 			t.Errorf("%s: got %+v and %d radio links, want %+v", file, got, radioLinks, want)

@@ -25,7 +25,7 @@ const compound = "[…]"
 // synonyms gives the one name of each attribute that means something to Troupe,
 // by its spelling without case and separators: igraph saves delay_ms as delayms.
 var synonyms = map[string]string{
-	"delayms": "delay_ms", "snrdb": "snr_db", "packetspers": "packets_per_s",
+	"delayms": DelayMS, "snrdb": "snr_db", "packetspers": "packets_per_s",
 	"idlewatts": "idle_watts", "peakwatts": "peak_watts", "switchwatts": "switch_watts",
 	"sourcetq": "source_tq", "targettq": "target_tq", "nodeid": "node_id",
 	"lat": "latitude", "lon": "longitude", "lng": "longitude", "long": "longitude",
@@ -44,8 +44,8 @@ func canonical(name string) string {
 
 // add appends a field, unless its value is blank. The name must be canonical.
 func (r *record) add(name, text string, offset int) error {
-	if len(r.fields) == MaxFields {
-		return errorAt(offset, "a node or link has more than the limit of %d attributes", MaxFields)
+	if len(r.fields) == maxFields {
+		return errorAt(offset, "a node or link has more than the limit of %d attributes", maxFields)
 	}
 	if text = strings.TrimSpace(text); text != "" {
 		r.fields = append(r.fields, field{name, text, offset})
@@ -125,7 +125,7 @@ var (
 		"id": reserved, "key": reserved, "source": reserved, "target": reserved, "directed": reserved,
 		"type": reserved, "label": reserved, "linklabel": reserved,
 		"linkspeed": reserved, "linkspeedraw": reserved, "module": reserved,
-		Mbps: amount, "delay_ms": amount, "load": amount, "queue": amount, "packets_per_s": amount, "snr_db": signed,
+		Mbps: amount, DelayMS: amount, "load": amount, "queue": amount, "packets_per_s": amount, "snr_db": signed,
 	}
 )
 

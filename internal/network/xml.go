@@ -65,7 +65,7 @@ func (x *xmlReader) content(visit func(element) error) (string, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if x.depth++; x.depth > MaxDepth {
+			if x.depth++; x.depth > maxDepth {
 				return "", errTooDeep(offset)
 			}
 			if x.depth == depth+1 && visit != nil {

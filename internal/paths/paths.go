@@ -1,7 +1,6 @@
-// Package paths finds the path of least delay between every two nodes of an
-// undirected graph. Ties fall the same way on every machine, so tickets may use
-// it. It also works out the delays that a topology leaves out. It knows nothing
-// of file formats or capacities.
+// Package paths finds which nodes of an undirected graph are joined, and the path
+// of least delay between every two. Ties fall the same way on every machine, so
+// tickets may use it. It knows nothing of file formats or capacities.
 package paths
 
 import (

@@ -8,8 +8,6 @@ import (
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
 	"pgregory.net/rapid"
-
-	"github.com/troupe/troupe/internal/network"
 )
 
 func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
@@ -60,17 +58,24 @@ func TestLongPathsShareTheirMemory(t *testing.T) {
 	}
 }
 
-func TestDelaysAreFilledIn(t *testing.T) {
-	n, err := network.Parse("test", []byte(`{"nodes": [
-		{"id": "London", "latitude": 51.5074, "longitude": -0.1278}, {"id": "Paris", "latitude": 48.8566, "longitude": 2.3522}, {"id": "nowhere"}],
-		"edges": [{"source": "London", "target": "Paris"}, {"source": "London", "target": "nowhere", "delay_ms": 9}, {"source": "Paris", "target": "nowhere"}]}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	measured, guessed := FillDelays(n)
-	for i, want := range []float64{343.6 * 0.005, 9, 9} {
-		if got := n.Links[i].Attrs[DelayMS]; math.Abs(got-want) > 0.002 || measured != 1 || guessed != 1 {
-			t.Errorf("link %d has %v ms, want %v; %d measured and %d guessed", i, got, want, measured, guessed)
+func TestIslandsAreWhatPathsJoin(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const nodes = 9
+		var edges []Edge
+		for _, pair := range rapid.SliceOfN(rapid.IntRange(0, nodes*nodes-1), 0, 10).Draw(t, "pairs") {
+			if a, b := pair/nodes, pair%nodes; a != b {
+				edges = append(edges, Edge{a, b, 1})
+			}
 		}
-	}
+		table, islands := New(nodes, edges), Islands(nodes, func(yield func(a, b int) bool) {
+			for _, e := range edges {
+				yield(e.A, e.B)
+			}
+		})
+		for pair := range nodes * nodes {
+			if a, b := pair/nodes, pair%nodes; (islands[a] == islands[b]) == math.IsInf(table.DelayMS(a, b), 1) {
+				t.Fatalf("%d and %d are %v ms apart, on islands %v", a, b, table.DelayMS(a, b), islands)
+			}
+		}
+	})
 }

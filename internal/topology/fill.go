@@ -12,7 +12,7 @@ import (
 // Limits on a network whose every path is kept, and on its figures.
 const (
 	MaxNodes = 1000
-	MaxLinks = 5000
+	maxLinks = 5000
 	MaxValue = 1e15
 )
 
@@ -24,10 +24,10 @@ type Filler struct {
 
 // NewFiller returns one for a network that is within the limits, and gives nothing under another name.
 func NewFiller(n *network.Network) (*Filler, error) {
-	if len(n.Nodes) > MaxNodes || len(n.Links) > MaxLinks {
-		return nil, fmt.Errorf("it has %d nodes and %d links, past the limit of %d and %d", len(n.Nodes), len(n.Links), MaxNodes, MaxLinks)
+	if len(n.Nodes) > MaxNodes || len(n.Links) > maxLinks {
+		return nil, fmt.Errorf("it has %d nodes and %d links, past the limit of %d and %d", len(n.Nodes), len(n.Links), MaxNodes, maxLinks)
 	}
-	return &Filler{Network: n}, n.Misnamed("cpu", network.Mbps, paths.DelayMS)
+	return &Filler{Network: n}, n.Misnamed("cpu", network.Mbps, network.DelayMS)
 }
 
 func (f *Filler) note(count int, format string) {
@@ -47,32 +47,43 @@ func (f *Filler) Notes(file string) (notes []string) {
 	return notes
 }
 
-// OfNodes returns the values above 0 that nodes have of an attribute, in order.
+// OfNodes returns the values above 0 that nodes have of an attribute, from the least.
 func (f *Filler) OfNodes(name string) []float64 {
-	return known(f.Nodes, func(n network.Node) float64 { return n.Attrs[name] })
+	values := make([]float64, len(f.Nodes))
+	for i, node := range f.Nodes {
+		values[i] = node.Attrs[name]
+	}
+	return positive(values)
 }
 
 // OfLinks is OfNodes for links.
 func (f *Filler) OfLinks(name string) []float64 {
-	return known(f.Links, func(l network.Link) float64 { return l.Attrs[name] })
+	values := make([]float64, len(f.Links))
+	for i, link := range f.Links {
+		values[i] = link.Attrs[name]
+	}
+	return positive(values)
 }
 
-func known[T any](items []T, value func(T) float64) (values []float64) {
-	for _, item := range items {
-		if x := value(item); x > 0 {
-			values = append(values, x)
-		}
+// positive returns the values above 0, from the least.
+func positive(values []float64) []float64 {
+	return slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(x float64) bool { return x <= 0 })
+}
+
+// median is that of sorted values, or the fallback if there are none.
+func median(sorted []float64, fallback float64) float64 {
+	if len(sorted) == 0 {
+		return fallback
 	}
-	slices.Sort(values)
-	return values
+	return sorted[len(sorted)/2]
 }
 
 // MedianOr returns a function that gives the median of sorted values, or draws if there are none.
-func MedianOr(values []float64, draw func() float64) func() float64 {
-	if len(values) == 0 {
+func MedianOr(sorted []float64, draw func() float64) func() float64 {
+	if len(sorted) == 0 {
 		return draw
 	}
-	return func() float64 { return values[len(values)/2] }
+	return func() float64 { return median(sorted, 0) }
 }
 
 // FillNodes gives an attribute to each node that lacks it. A junction gets 0.
@@ -91,7 +102,7 @@ func (f *Filler) FillNodes(name string, value func() float64) {
 // FillLinks gives each link a delay and a capacity, and returns those that had no
 // capacity. They get the median of the others, or if there are none a draw.
 func (f *Filler) FillLinks(draw func() float64) (unsized []int, err error) {
-	measured, guessed := paths.FillDelays(f.Network)
+	measured, guessed := FillDelays(f.Network)
 	f.note(measured, "delay_ms of %d links, from positions")
 	f.note(guessed, "delay_ms of %d links, as a typical link's")
 	value := MedianOr(f.OfLinks(network.Mbps), draw)
@@ -99,7 +110,7 @@ func (f *Filler) FillLinks(draw func() float64) (unsized []int, err error) {
 		if _, given := link.Attrs[network.Mbps]; !given {
 			link.Attrs[network.Mbps], unsized = value(), append(unsized, i)
 		}
-		if err := InRange(f.LinkName(i), link.Attrs[network.Mbps], link.Attrs[paths.DelayMS]); err != nil {
+		if err := InRange(f.LinkName(i), link.Attrs[network.Mbps], link.Attrs[network.DelayMS]); err != nil {
 			return nil, err
 		}
 	}
@@ -109,7 +120,7 @@ func (f *Filler) FillLinks(draw func() float64) (unsized []int, err error) {
 
 // Edge returns a link's ends and delay.
 func (f *Filler) Edge(i int) paths.Edge {
-	return paths.Edge{A: f.Links[i].Source, B: f.Links[i].Target, DelayMS: f.Links[i].Attrs[paths.DelayMS]}
+	return paths.Edge{A: f.Links[i].Source, B: f.Links[i].Target, DelayMS: f.Links[i].Attrs[network.DelayMS]}
 }
 
 // NodeName is what messages call a node.

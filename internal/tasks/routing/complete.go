@@ -9,8 +9,8 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/steady"
+	madeup "github.com/troupe/troupe/internal/topology"
 )
 
 // The attributes of a link.
@@ -19,7 +19,7 @@ const (
 	queueAttr  = "queue"
 	rateAttr   = "packets_per_s"
 	snrAttr    = "snr_db"
-	travelAttr = paths.DelayMS
+	travelAttr = network.DelayMS
 )
 
 // What a link is taken to be if no link of its network says.
@@ -93,7 +93,7 @@ func (f *filler) fillTravel() {
 	if f.radio || !slices.ContainsFunc(f.Links, located) {
 		return
 	}
-	if measured, guessed := paths.FillDelays(f.Network); measured+guessed > 0 {
+	if measured, guessed := madeup.FillDelays(f.Network); measured+guessed > 0 {
 		f.counts["whose "+travelAttr+" was filled in from positions, or as the median of the others"] = measured + guessed
 	}
 }
@@ -151,7 +151,7 @@ var cables = []string{"vpn", "tunnel", "ethernet", "cable", "wired", "fiber", "f
 // snr returns −∞ for a link that may be a radio's and says nothing of its signal,
 // since no route that used it could be promised to keep to the limit.
 func (f *filler) snr(link network.Link) float64 {
-	a, radio := link.Attrs, link.Type == "wifi" || link.Type == "wireless"
+	a, radio := link.Attrs, link.Radio()
 	metres, placed := distance(f.Nodes[link.Source], f.Nodes[link.Target], radio)
 	quality, rated := a[network.Quality]
 	switch {

@@ -1,15 +1,11 @@
-package paths
+package topology
 
 import (
 	"math"
-	"slices"
 
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/steady"
 )
-
-// DelayMS is the attribute that holds a link's delay.
-const DelayMS = "delay_ms"
 
 const (
 	fibreMSPerKM = 0.005
@@ -26,11 +22,11 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 	var planar, unknown []network.Link
 	for _, link := range n.Links {
 		a, b := &n.Nodes[link.Source], &n.Nodes[link.Target]
-		_, given := link.Attrs[DelayMS]
+		_, given := link.Attrs[network.DelayMS]
 		switch {
 		case given:
 		case a.Location != nil && b.Location != nil:
-			link.Attrs[DelayMS] = rounded(fibreMSPerKM * kilometres(a.Location, b.Location))
+			link.Attrs[network.DelayMS] = roundedMS(fibreMSPerKM * kilometres(a.Location, b.Location))
 			measured++
 		case onPlane(a) && onPlane(b):
 			x, y := a.Attrs["x"]-b.Attrs["x"], a.Attrs["y"]-b.Attrs["y"]
@@ -40,14 +36,14 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 			unknown = append(unknown, link)
 			continue
 		}
-		known = append(known, link.Attrs[DelayMS])
+		known = append(known, link.Attrs[network.DelayMS])
 	}
-	delay, length := median(known, typicalMS), median(lengths, 1)
+	delay, length := median(positive(known), typicalMS), median(positive(lengths), 1)
 	for i, link := range planar {
-		link.Attrs[DelayMS] = rounded(delay * lengths[i] / length)
+		link.Attrs[network.DelayMS] = roundedMS(delay * lengths[i] / length)
 	}
 	for _, link := range unknown {
-		link.Attrs[DelayMS] = delay
+		link.Attrs[network.DelayMS] = delay
 	}
 	return measured + len(planar), len(unknown)
 }
@@ -58,17 +54,8 @@ func onPlane(n *network.Node) bool {
 	return x && y
 }
 
-// rounded keeps whole microseconds, which also hides how machines differ in math.Asin.
-func rounded(ms float64) float64 { return max(math.Round(ms*1000)/1000, leastMS) }
-
-// median is that of the positive values, or the fallback if there are none.
-func median(values []float64, fallback float64) float64 {
-	values = slices.DeleteFunc(slices.Sorted(slices.Values(values)), func(x float64) bool { return x <= 0 })
-	if len(values) == 0 {
-		return fallback
-	}
-	return values[len(values)/2]
-}
+// roundedMS keeps whole microseconds, which also hides how machines differ in math.Asin.
+func roundedMS(ms float64) float64 { return max(math.Round(ms*1000)/1000, leastMS) }
 
 // kilometres is the haversine formula.
 func kilometres(a, b *network.Location) float64 {
