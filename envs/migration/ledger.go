@@ -1,6 +1,9 @@
 package migration
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Terms are the parts of the cost that a ledger expects, each in the units of the cost.
 type terms struct {
@@ -48,12 +51,13 @@ type ledger struct {
 	caution           float64 // what the chances of overloads are multiplied by
 	median, spread    []float64
 	before, hosts     []int
+	guests            [][]int // by node: the VNFs that it hosts, in order
+	listed            []int   // what on returned last
 	crossings         []int16 // by chain and link
 	delays            []float64
 	perChain, perMove float64
 	perServer         float64
 	perNode           []resources // the inverse of each capacity
-	members           []int
 	perLink           []float64
 }
 
@@ -101,7 +105,8 @@ func newLedger(m *Model, tail Tail) ledger {
 	l := ledger{
 		Model: m, books: books{nodes: make([]nodeUse, len(m.Nodes)), links: make([]linkUse, len(m.Links))},
 		tail: tail, wide: tail.widened(), caution: 1, median: make([]float64, chains), spread: make([]float64, chains),
-		before: m.Start(), hosts: m.Start(), crossings: make([]int16, chains*len(m.Links)), delays: make([]float64, chains),
+		before: m.Start(), hosts: m.Start(), guests: make([][]int, len(m.Nodes)),
+		crossings: make([]int16, chains*len(m.Links)), delays: make([]float64, chains),
 		perChain: 1 / float64(chains), perServer: 1 / float64(len(m.servers)), perMove: m.MoveWeight / float64(len(m.vnfs)),
 	}
 	for _, n := range m.Nodes {
@@ -126,9 +131,12 @@ func (l *ledger) open(o *Outlook, slot int, scale float64, hosts []int) {
 	for v := range l.hosts {
 		l.hosts[v] = -1
 	}
+	for n := range l.guests {
+		l.guests[n] = l.guests[n][:0]
+	}
 	for v, n := range l.before {
 		l.add(&l.nodes[n], v, n, 1)
-		l.hosts[v] = n
+		l.hosts[v], l.guests[n] = n, append(l.guests[n], v)
 	}
 	for n := range l.nodes {
 		u := l.nodes[n]
@@ -229,15 +237,10 @@ func (l *ledger) setDelay(c int) {
 	}
 }
 
-// on returns the VNFs of a node, until the next call.
+// on returns a copy of a node's guests, which moves leave alone, until the next call.
 func (l *ledger) on(n int) []int {
-	l.members = l.members[:0]
-	for v, host := range l.hosts {
-		if host == n {
-			l.members = append(l.members, v)
-		}
-	}
-	return l.members
+	l.listed = append(l.listed[:0], l.guests[n]...)
+	return l.listed
 }
 
 // neighbours returns where a VNF's traffic comes from and goes to.
@@ -291,7 +294,10 @@ func (l *ledger) reroute(m move) [4][]int32 {
 	for i, sign := range [...]int16{-1, -1, 1, 1} {
 		l.carry(c, hops[i], sign)
 	}
-	l.hosts[m.vnf] = m.to
+	left, _ := slices.BinarySearch(l.guests[m.from], m.vnf)
+	l.guests[m.from] = slices.Delete(l.guests[m.from], left, left+1)
+	place, _ := slices.BinarySearch(l.guests[m.to], m.vnf)
+	l.guests[m.to], l.hosts[m.vnf] = slices.Insert(l.guests[m.to], place, m.vnf), m.to
 	l.setDelay(c)
 	return hops
 }

@@ -74,11 +74,14 @@ type menu struct {
 	typical       load      // one chain's, in Mbit/s
 	awake, asleep []int
 
-	tolls          []float64 // of each link, for one more Mbit/s
-	prices         []float64 // of each node
-	moves          []move    // of all the changes
-	tried          int       // where in moves the change in hand starts
-	donors, ranked []int     // kept for their memory
+	tolls  []float64 // of each link, for one more Mbit/s
+	prices []float64 // of each node
+	moves  []move    // of all the changes
+	tried  int       // where in moves the change in hand starts
+
+	// Kept for their memory.
+	donors []donor
+	ranked []int
 }
 
 func newMenu(m *Model, j *Judgement) *menu {
@@ -202,14 +205,20 @@ func (m *menu) bestHost(v int, among []int, bound float64) option {
 func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) option {
 	c, from := m.vnfs[v].chain, m.hosts[v]
 	now, perMS := m.legMS(v, previous, from, next), m.weights.Detour*m.perChain/m.Chains[c].MaxDelayMS
-	allowance, leaving := now+m.spareMS(c), m.repriced(v, from, -1)-m.toll(c, previous, from)-m.toll(c, from, next)-float64(perMS*now)
-	best := noOption
+	best, allowance := noOption, now+m.spareMS(c)
+	var leaving float64
+	var priced bool // leaving is worked out only once a host is near enough
 	for _, to := range among {
-		if leg := m.legMS(v, previous, to, next); to != from && leg <= allowance {
-			if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
-				if cost += m.toll(c, previous, to) + m.toll(c, to, next); cost < bound {
-					best, bound = option{move{v, from, to}, cost}, cost
-				}
+		leg := m.legMS(v, previous, to, next)
+		if to == from || leg > allowance {
+			continue
+		}
+		if !priced {
+			leaving, priced = m.repriced(v, from, -1)-m.toll(c, previous, from)-m.toll(c, from, next)-float64(perMS*now), true
+		}
+		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
+			if cost += m.toll(c, previous, to) + m.toll(c, to, next); cost < bound {
+				best, bound = option{move{v, from, to}, cost}, cost
 			}
 		}
 	}

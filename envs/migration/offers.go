@@ -16,7 +16,7 @@ func (m *menu) pressure(n int) float64 {
 // offerShifts relieves the nodes under most pressure, the link most at risk, and a late chain.
 func (m *menu) offerShifts() {
 	for _, n := range m.pick(m.awake, sources, m.pressure) {
-		first, second := m.bestTwo(m.on(n), 2*m.perMove)
+		first, second := m.bestTwo(m.guests[n], 2*m.perMove)
 		for _, o := range []option{first, second} {
 			if o != noOption {
 				m.try(o.move)
@@ -104,7 +104,7 @@ func (m *menu) offerRehoused(s stretch) {
 		return
 	}
 	for _, made := range m.moves[m.tried:] {
-		if o, _ := m.bestTwo(m.on(made.to), -m.perMove); o != noOption {
+		if o, _ := m.bestTwo(m.guests[made.to], -m.perMove); o != noOption {
 			m.try(o.move)
 		}
 	}
@@ -176,27 +176,41 @@ func (m *menu) offerWakes() {
 	}
 }
 
+// A donor is an awake node that could give up a VNF.
+type donor struct {
+	node, rank int // in awake, where the first wins a tie
+	pressure   float64
+}
+
+func byNeed(a, b donor) int {
+	if a.pressure == b.pressure {
+		return b.rank - a.rank
+	}
+	return cmp.Compare(a.pressure, b.pressure)
+}
+
 // offerFilled moves VNFs to a sleeping node, each from the node then under most
 // pressure, until it is nearly as full as the others.
 func (m *menu) offerFilled(n int) {
-	m.donors = append(m.donors[:0], m.awake...)
+	m.donors = m.donors[:0]
+	for rank, node := range m.awake {
+		m.donors = append(m.donors, donor{node, rank, m.pressure(node)})
+	}
+	slices.SortFunc(m.donors, byNeed)
 	target, left := []int{n}, m.donors
 	for len(left) > 0 && m.nodes[n].cpu.mean < 0.9*m.cpu.mean() {
-		donor, best := 0, noOption
-		for i, most := 0, math.Inf(-1); i < len(left); i++ {
-			if x := m.pressure(left[i]); x > most {
-				donor, most = i, x
-			}
-		}
-		for _, v := range m.on(left[donor]) {
+		d, best := left[len(left)-1], noOption
+		left = left[:len(left)-1]
+		for _, v := range m.guests[d.node] {
 			if o := m.bestHost(v, target, min(best.cost, m.perMove)); o != noOption {
 				best = o
 			}
 		}
-		if best == noOption || m.nodes[best.from].vnfs == 1 {
-			left = slices.Delete(left, donor, donor+1)
-		} else {
+		if best != noOption && m.nodes[d.node].vnfs > 1 {
 			m.try(best.move)
+			d.pressure = m.pressure(d.node) // no other donor's has changed
+			place, _ := slices.BinarySearchFunc(left, d, byNeed)
+			left = slices.Insert(left, place, d)
 		}
 	}
 	m.offer(wake)
