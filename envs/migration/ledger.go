@@ -258,7 +258,7 @@ func (l *ledger) neighbours(v int) (previous, next int) {
 
 // legMS is the part of its chain's delay that depends on a VNF's host.
 func (l *ledger) legMS(v, previous, host, next int) float64 {
-	return l.paths.DelayMS(previous, host) + l.paths.DelayMS(host, next) + l.vnfs[v].DelayMS/l.Nodes[host].Speed
+	return l.paths.From(previous)[host] + l.paths.To(next)[host] + l.vnfs[v].DelayMS/l.Nodes[host].Speed
 }
 
 // spareMS is how much slower a chain may get, which for a late one is not at all.

@@ -208,8 +208,9 @@ func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) op
 	best, allowance := noOption, now+m.spareMS(c)
 	var leaving float64
 	var priced bool // leaving is worked out only once a host is near enough
+	there, onward, workMS := m.paths.From(previous), m.paths.To(next), m.vnfs[v].DelayMS
 	for _, to := range among {
-		leg := m.legMS(v, previous, to, next)
+		leg := there[to] + onward[to] + workMS/m.Nodes[to].Speed // legMS, from two rows of the table
 		if to == from || leg > allowance {
 			continue
 		}

@@ -44,7 +44,7 @@ func (m *Model) Case(r *Request, free *Capacity) *Case {
 }
 
 // via is the delay from a node to the egress, by way of a host.
-func (c *Case) via(from, host int) float64 { return c.DelayMS(from, host) + c.DelayMS(host, c.Egress) }
+func (c *Case) via(from, host int) float64 { return c.From(from)[host] + c.To(c.Egress)[host] }
 
 // Fits reports whether a placement keeps within every capacity.
 func (c *Case) Fits(hosts []int) bool {

@@ -22,11 +22,12 @@ func (c *Case) Exact(effort int) ([]int, error) {
 		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
 	}
 	e.prepare()
-	if math.IsInf(e.relax(), 1) && e.best == nil {
+	bound := e.relax()
+	if math.IsInf(bound, 1) && e.best == nil {
 		c.Proven = true
 		return nil, e.blame()
 	}
-	e.price()
+	e.price(bound)
 	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
 	e.left.set(c.Free)
 	e.branch(0, len(e.pool), 0, e.worth())
@@ -92,9 +93,12 @@ func (e *exact) prepare() {
 	}
 	n := len(e.pool)
 	e.hopMS, e.mbps = make([]float64, (n+1)*n), make([]float64, (n+1)*n)
+	narrowest := make([]float64, len(e.Nodes))
 	for from := range n + 1 {
+		e.Narrowest(narrowest, e.node(from), e.Free.Mbps)
+		delayMS := e.From(e.node(from))
 		for h, to := range e.pool {
-			e.hopMS[from*n+h], e.mbps[from*n+h] = e.DelayMS(e.node(from), to), e.Free.narrowest(e.Edges(e.node(from), to), math.Inf(1))
+			e.hopMS[from*n+h], e.mbps[from*n+h] = delayMS[to], narrowest[to]
 		}
 	}
 	size := (len(e.VNFs) + 1) * (len(e.pool) + 1)
@@ -122,7 +126,6 @@ func (e *exact) worth() (sum float64) {
 // relax solves the relaxed problem at the current prices, and returns its bound.
 func (e *exact) relax() float64 {
 	vnfs, n := len(e.VNFs), len(e.pool)
-	e.effort -= vnfs * n * n / 4
 	for h, host := range e.pool {
 		e.leave[e.at(vnfs, h)] = math.Inf(1)
 		if e.Free.carries(e.Edges(host, e.Egress), e.rate(vnfs)) {
@@ -156,9 +159,11 @@ func (e *exact) relax() float64 {
 	return e.leave[e.at(0, n)] - e.worth()
 }
 
-// price raises the prices of the hosts that the relaxed answer overfills, by Polyak's steps.
-func (e *exact) price() {
-	bound := e.relax()
+// price raises the prices of the hosts that the relaxed answer overfills, by Polyak's
+// steps. It starts from the last relaxed answer, and its bound.
+func (e *exact) price(bound float64) {
+	pass := len(e.VNFs) * len(e.pool) * len(e.pool) / 4 // the effort of going over every hop for every VNF
+	e.effort -= 2 * pass                                // for the hops' table, and that answer
 	highest, kept, over, pace := bound, slices.Clone(e.prices), make([]float64, len(e.pool)), 1.0
 	for round := 0; round < 3*len(e.VNFs) && bound < e.record*(1-1e-9) && e.effort > 0; round++ {
 		clear(over)
@@ -181,6 +186,7 @@ func (e *exact) price() {
 		for h := range e.prices {
 			e.prices[h] = max(0, e.prices[h]+float64(step*over[h]))
 		}
+		e.effort -= pass
 		if bound = e.relax(); bound > highest {
 			highest = bound
 			copy(kept, e.prices)
@@ -188,8 +194,10 @@ func (e *exact) price() {
 			pace *= 0.8
 		}
 	}
-	e.prices = kept
-	e.relax()
+	if e.effort -= pass; !slices.Equal(e.prices, kept) { // the last step was not the best
+		e.prices = kept
+		e.relax()
+	}
 }
 
 // An option is the next run: on a host, up to a VNF.

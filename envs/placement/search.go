@@ -18,6 +18,7 @@ type search struct {
 	record float64
 
 	spans  []span
+	lifted lifted
 	best   move
 	lowest float64 // the best move's cost
 }
@@ -49,7 +50,7 @@ func (c *Case) search(hosts []int) *search {
 
 func (s *search) settle() {
 	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.excessOf(s.hosts)
-	s.cpu, s.spans = append(s.cpu[:0], s.Free.CPU...), s.spans[:0]
+	s.cpu, s.spans, s.lifted.span = append(s.cpu[:0], s.Free.CPU...), s.spans[:0], nil
 	for from, host := range s.hosts {
 		s.cpu[host] -= s.VNFs[from].CPU
 		p := span{from: from, to: from, host: host}
@@ -120,6 +121,9 @@ func (s *search) consider(a, b *span, ms float64) {
 	}
 	barred := s.barred != nil && (s.barred(a.from, b.host) || b.to > 0 && s.barred(b.from, a.host))
 	if barred && (cpu > slack || ms >= s.record) {
+		return
+	}
+	if b.to == 0 && s.excess.Mbps > 0 && s.overpriced(a, b.host, ms, cpu) {
 		return
 	}
 	m := move{*a, *b}

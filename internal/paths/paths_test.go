@@ -14,11 +14,12 @@ func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		nodes, g := rapid.IntRange(1, 8).Draw(t, "nodes"), simple.NewWeightedUndirectedGraph(0, math.Inf(1))
 		var edges []Edge
+		var widths []float64
 		for a := range nodes {
 			g.AddNode(simple.Node(a))
 			for b := range a {
 				if delay := float64(rapid.IntRange(-4, 4).Draw(t, "delay")); delay >= 0 {
-					edges = append(edges, Edge{a, b, delay})
+					edges, widths = append(edges, Edge{a, b, delay}), append(widths, rapid.Float64Range(-1, 9).Draw(t, "width"))
 					g.SetWeightedEdge(g.NewWeightedEdge(simple.Node(a), simple.Node(b), delay))
 				}
 			}
@@ -28,8 +29,15 @@ func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
 		for pair := range nodes * nodes {
 			from, to := pair/nodes, pair%nodes
 			at, sum, want := from, 0.0, reference.Weight(int64(from), int64(to))
+			least, narrowest := math.Inf(1), make([]float64, nodes)
 			for _, i := range table.Edges(from, to) {
-				at, sum = edges[i].A+edges[i].B-at, sum+edges[i].DelayMS
+				at, sum, least = edges[i].A+edges[i].B-at, sum+edges[i].DelayMS, min(least, widths[i])
+			}
+			if table.Narrowest(narrowest, from, widths); at == to && narrowest[to] != least {
+				t.Fatalf("from %d to %d: the narrowest is %v, want %v", from, to, narrowest[to], least)
+			}
+			if table.From(from)[to] != want || table.To(to)[from] != want {
+				t.Fatalf("from %d to %d: rows %v and %v, want %v ms", from, to, table.From(from), table.To(to), want)
 			}
 			if table.DelayMS(from, to) != want || !math.IsInf(want, 1) && (at != to || sum != want) {
 				t.Fatalf("from %d to %d: %v ms by %v, want %v ms", from, to, table.DelayMS(from, to), table.Edges(from, to), want)
