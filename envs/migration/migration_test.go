@@ -51,7 +51,7 @@ func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
 
 func judged(t Traffic) (*Outlook, *Judgement) {
 	o := Persistence(t, 0.3)
-	return &o, &Judgement{MeasureTail(t, o), weights(usual), 1}
+	return &o, &Judgement{measureTail(t, o), weights(usual), 1}
 }
 
 func TestScoresWorkedByHand(t *testing.T) {
@@ -68,7 +68,7 @@ func TestScoresWorkedByHand(t *testing.T) {
 		"late":         {[]int{2, 1, 2, 1}, []float64{1, 1}, Score{Watts: 250, Violated: 0.5, Moves: 2, Awake: 2}},
 		"link over":    {[]int{0, 1, 1, 2}, []float64{1, 3.5}, Score{Watts: 390, Imbalance: (math.Sqrt(650./3) + math.Sqrt(2275./18)) / 200, Violated: 1, Moves: 1, Awake: 3}},
 	} {
-		got := m.Score(m.Start(), c.hosts, c.mbps)
+		got := m.score(m.Start(), c.hosts, c.mbps)
 		c.want.Cost = c.want.Watts/600 + c.want.Imbalance/4 + c.want.Violated + c.want.Moves/16
 		miss := got
 		if miss.Add(c.want, -1); math.Abs(miss.Cost)+math.Abs(miss.Watts)+math.Abs(miss.Imbalance)+math.Abs(miss.Violated)+math.Abs(miss.Moves)+math.Abs(miss.Awake) > 1e-7 {
@@ -107,7 +107,7 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 			}
 			fresh.open(o, slot, 1, menu.hosts)
 			fresh.sums.once = menu.now.once
-			s := m.Score(hosts, menu.hosts, o.Median.Row(slot))
+			s := m.score(hosts, menu.hosts, o.Median.Row(slot))
 			if !near(menu.now, fresh.terms()) || math.Abs(menu.now.energy+menu.now.imbalance+menu.now.once+s.Violated-s.Cost) > 1e-6 {
 				t.Fatalf("the ledger has %+v, a fresh one %+v, and the score is %+v", menu.now, fresh.terms(), s)
 			}
@@ -131,7 +131,7 @@ func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
 		o.Median.Mbps[i], o.Spread.Mbps[i] = 10, rng.Uniform(0.5, 2)
 		traffic.Mbps[i] = 10 + o.Spread.Mbps[i]*rng.Normal()
 	}
-	tail := MeasureTail(traffic, o)
+	tail := measureTail(traffic, o)
 	for _, z := range []float64{-1, 0, 1.1, 2, 8} {
 		if want := math.Erfc(z/math.Sqrt2) / 2; math.Abs(tail.at(z)-want) > 0.01 {
 			t.Errorf("%v at %v, want %v", tail.at(z), z, want)

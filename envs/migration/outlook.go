@@ -33,11 +33,6 @@ type Outlook struct {
 	Later  Traffic // the median some slots further on
 }
 
-// Before returns the outlook for the slots before one.
-func (o Outlook) Before(slot int) Outlook {
-	return Outlook{o.Median.Before(slot), o.Spread.Before(slot), o.Later.Before(slot)}
-}
-
 // Persistence is the outlook without a forecaster: traffic stays at a blend of
 // the last two slots, in which the older has the given weight, give or take
 // what that has lately missed by.
@@ -63,9 +58,9 @@ type Tail [(mostZ-leastZ)*tailSteps + 1]float64
 
 const leastZ, mostZ, tailSteps = -4, 16, 4
 
-// MeasureTail finds the tail of an outlook's errors, summed over as many chains
+// measureTail finds the tail of an outlook's errors, summed over as many chains
 // as share a node. Bursts make it far heavier than a normal one.
-func MeasureTail(t Traffic, o Outlook) (tail Tail) {
+func measureTail(t Traffic, o Outlook) (tail Tail) {
 	const samples, sharing = 1 << 18, 6
 	rng := random.New(0, "tail")
 	for range samples {

@@ -15,9 +15,9 @@ const (
 	infeasible = 0.1 // the paper's 1/ε: the cost of some fifty moves
 )
 
-// PaperShape is that of a PaperSimulator. It ties a policy to the number of nodes.
-func (m *Model) PaperShape() envs.Shape {
-	return envs.Shape{Observations: 4*len(m.servers) + 3, Actions: len(m.servers)}
+// PaperShape is that of a PaperSimulator on so many hosting nodes, to which it ties a policy.
+func PaperShape(servers int) envs.Shape {
+	return envs.Shape{Observations: 4*servers + 3, Actions: servers}
 }
 
 func (r *remapper) open(o *Outlook, slot int, scale float64, hosts []int) {
@@ -66,7 +66,7 @@ func (r *remapper) describe(observation []float32) {
 
 // Paper lets a policy of the paper's method remap VNFs. After an infeasible host it names another.
 func (m *Model) Paper(o *Outlook, band Band, choose func(observation []float32, allowed []bool) int) Planner {
-	r, shape := &remapper{ledger: newLedger(m, Tail{}), band: band}, m.PaperShape()
+	r, shape := &remapper{ledger: newLedger(m, Tail{}), band: band}, PaperShape(m.Servers())
 	observation, untried := make([]float32, shape.Observations), make([]bool, shape.Actions)
 	return func(slot int, hosts []int, _ float64) {
 		for r.open(o, slot, 1, hosts); !r.done(); {
@@ -90,7 +90,7 @@ type PaperSimulator struct {
 }
 
 // Shape implements envs.Simulator.
-func (s *PaperSimulator) Shape() envs.Shape { return s.model().PaperShape() }
+func (s *PaperSimulator) Shape() envs.Shape { return PaperShape(s.model().Servers()) }
 
 // New implements envs.Simulator.
 func (s *PaperSimulator) New() envs.Env {

@@ -76,7 +76,7 @@ func (p *player) score(l *ledger) Score {
 	for c := range mbps {
 		mbps[c] *= p.Scale
 	}
-	return l.Score(l.before, l.hosts, mbps)
+	return l.score(l.before, l.hosts, mbps)
 }
 
 // advance goes on to the next slot, and reports whether that ends the episode.

@@ -25,8 +25,8 @@ func (s *Score) Add(other Score, share float64) {
 	add(&s.Awake, other.Awake)
 }
 
-// Score returns that of a slot on some hosts, after a slot on others.
-func (m *Model) Score(before, hosts []int, mbps []float64) (s Score) {
+// score returns that of a slot on some hosts, after a slot on others.
+func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
 	type use struct {
 		cpu, memory     float64
 		awake, wasAwake bool
@@ -111,7 +111,7 @@ func (m *Model) Play(plan Planner, traffic Traffic, from int) iter.Seq2[[]int, S
 			if slot > 0 { // before which nothing is known
 				plan(slot, hosts, score.Violated)
 			}
-			if score = m.Score(before, hosts, traffic.Row(slot)); !yield(hosts, score) {
+			if score = m.score(before, hosts, traffic.Row(slot)); !yield(hosts, score) {
 				return
 			}
 			copy(before, hosts)

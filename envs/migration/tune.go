@@ -16,7 +16,7 @@ func weights(x []float64) Weights { return Weights{x[0], x[1], x[2], x[3], x[4],
 // Violations are rare, so a trial counts half of those that came and half of those
 // to be expected, lest the weights be chosen for their luck.
 func (m *Model) Judge(ctx context.Context, t Traffic, o *Outlook) Judgement {
-	j := Judgement{Tail: MeasureTail(t, *o), Weights: weights(usual)}
+	j := Judgement{Tail: measureTail(t, *o), Weights: weights(usual)}
 	j.Borne = m.borne(ctx, t, o, j)
 	j.Weights = weights(tune(usual, []float64{1.8, 1.3}, func(x []float64) float64 {
 		s, risk := m.searchTrial(ctx, t, o, Judgement{Tail: j.Tail, Weights: weights(x)})
@@ -48,7 +48,7 @@ func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, j Judgem
 func (m *Model) TunePersistence(ctx context.Context, t Traffic) float64 {
 	return least([]float64{0, 0.15, 0.3, 0.5}, func(older float64) float64 {
 		o := Persistence(t, older)
-		s, _ := m.searchTrial(ctx, t, &o, Judgement{Tail: MeasureTail(t, o), Weights: weights(usual)})
+		s, _ := m.searchTrial(ctx, t, &o, Judgement{Tail: measureTail(t, o), Weights: weights(usual)})
 		return m.demerit(s)
 	})
 }

@@ -48,7 +48,7 @@ func (c *Case) via(from, host int) float64 { return c.From(from)[host] + c.To(c.
 
 // Fits reports whether a placement keeps within every capacity.
 func (c *Case) Fits(hosts []int) bool {
-	return len(hosts) == len(c.VNFs) && !slices.ContainsFunc(hosts, func(h int) bool { return !c.CanHost(h) || math.IsInf(c.via(c.Ingress, h), 1) }) &&
+	return len(hosts) == len(c.VNFs) && !slices.ContainsFunc(hosts, func(h int) bool { return !c.canHost(h) || math.IsInf(c.via(c.Ingress, h), 1) }) &&
 		c.excessOf(hosts) == Excess{}
 }
 
@@ -57,7 +57,7 @@ func (c *Case) excessOf(hosts []int) Excess {
 	if c.trial.CPU == nil {
 		c.trial.set(c.Free)
 	}
-	excess := c.Take(&c.trial, &c.Request, hosts)
+	excess := c.reserve(&c.trial, &c.Request, hosts)
 	for _, host := range hosts {
 		c.trial.CPU[host] = c.Free.CPU[host]
 	}
@@ -100,7 +100,7 @@ func (c *Case) Hopeless() error {
 			return fmt.Errorf("VNF %d needs %.6g CPU, and no host within reach has that free", i+1, v.CPU)
 		}
 	}
-	if need := c.CPU(); !holds(all, need) {
+	if need := c.totalCPU(); !holds(all, need) {
 		return fmt.Errorf("its VNFs need %.6g CPU, and the hosts that could take any have %.6g free", need, all)
 	}
 	return nil

@@ -18,7 +18,7 @@ var (
 func (c *Case) Exact(effort int) ([]int, error) {
 	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
 	// A good first answer rules out most hosts, which matters more as there are more.
-	if hosts, err := UsualTabu.run(c, Steps(len(c.hosts)*len(c.VNFs)/24)()); err == nil {
+	if hosts, err := usualTabu.run(c, Steps(len(c.hosts)*len(c.VNFs)/24)()); err == nil {
 		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
 	}
 	e.prepare()
@@ -37,7 +37,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	case c.Proven:
 		return nil, errNoRoom
 	}
-	return UsualTabu.run(c, Steps(effort/5000)()) // which is better than branching at finding any placement
+	return usualTabu.run(c, Steps(effort/5000)()) // which is better than branching at finding any placement
 }
 
 // blame says why not even the relaxed problem has an answer. It is the links' fault

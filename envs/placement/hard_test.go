@@ -102,12 +102,12 @@ func TestALargeBookConservesCapacity(t *testing.T) {
 		if _, err := book.Admit(book.Case(&r, stay), stay, FirstFit); err != nil {
 			t.Fatal(err)
 		}
-		held, free := float64(min(i+1, 1000)), book.Free(stay.ArrivalS)
+		held, free := float64(min(i+1, 1000)), book.freeAt(stay.ArrivalS)
 		if math.Abs(free.CPU[0]-(2-held*0.001)) > 1e-11 || math.Abs(free.Mbps[0]-(100-held*0.03)) > 1e-10 {
 			t.Fatalf("after request %d, %v is free", i, free)
 		}
 	}
-	if free := book.Free(math.Inf(1)); free.CPU[0] != 2 || free.Mbps[0] != 100 {
+	if free := book.freeAt(math.Inf(1)); free.CPU[0] != 2 || free.Mbps[0] != 100 {
 		t.Errorf("once all have left, %v is free", free)
 	}
 }

@@ -45,7 +45,7 @@ func (mix Mix) Busy(m *Model, rng *random.Source) *Capacity {
 				free.CPU[host] -= cpu
 			}
 		}
-		free.CPU[host] = min(free.CPU[host], left+float64(mix[rng.IntN(len(mix))].CPU()/4))
+		free.CPU[host] = min(free.CPU[host], left+float64(mix[rng.IntN(len(mix))].totalCPU()/4))
 	}
 	for i := range free.Mbps {
 		free.Mbps[i] *= 1 - share(float64(level/2))

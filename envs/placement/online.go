@@ -41,9 +41,9 @@ func (l *leases) Pop() any {
 // NewBook returns that of an empty network.
 func (m *Model) NewBook() *Book { return &Book{model: m, free: m.Whole()} }
 
-// Free returns what is free at a time, which is no earlier than the last, once those
+// freeAt returns what is free at a time, which is no earlier than the last, once those
 // whose lifetime is over have left.
-func (b *Book) Free(timeS float64) *Capacity {
+func (b *Book) freeAt(timeS float64) *Capacity {
 	for ; len(b.leases) > 0 && b.leases[0].until <= timeS; b.gone++ {
 		l := heap.Pop(&b.leases).(*lease)
 		for i, host := range l.hosts {
@@ -57,7 +57,7 @@ func (b *Book) Free(timeS float64) *Capacity {
 	if b.gone > len(b.leases)/32 {
 		b.free, b.gone = b.model.Whole(), 0
 		for _, l := range b.leases {
-			b.model.Take(b.free, &l.request, l.hosts)
+			b.model.reserve(b.free, &l.request, l.hosts)
 		}
 	}
 	return b.free
@@ -67,13 +67,13 @@ func (b *Book) Free(timeS float64) *Capacity {
 func (b *Book) Held() int { return len(b.leases) }
 
 // Case puts a request on what is free when it arrives.
-func (b *Book) Case(r *Request, stay Stay) *Case { return b.model.Case(r, b.Free(stay.ArrivalS)) }
+func (b *Book) Case(r *Request, stay Stay) *Case { return b.model.Case(r, b.freeAt(stay.ArrivalS)) }
 
 // Admit places the book's latest Case, and holds its capacity for its lifetime.
 func (b *Book) Admit(c *Case, stay Stay, method Method) ([]int, error) {
 	hosts, err := c.Place(method)
 	if err == nil {
-		b.model.Take(b.free, &c.Request, hosts)
+		b.model.reserve(b.free, &c.Request, hosts)
 		heap.Push(&b.leases, &lease{c.Request, hosts, stay.ArrivalS + stay.LifetimeS})
 	}
 	return hosts, err
@@ -99,7 +99,7 @@ func (m *Model) Room(requests []Request) float64 {
 		supply += m.Nodes[host].CPU
 	}
 	for _, r := range requests {
-		demand += r.CPU() / float64(len(requests))
+		demand += r.totalCPU() / float64(len(requests))
 	}
 	return supply / max(demand, slack)
 }

@@ -69,8 +69,8 @@ func (r *Request) ends(hosts []int, hop int) (from, to int) {
 	return from, to
 }
 
-// CPU is that of all its VNFs.
-func (r *Request) CPU() (sum float64) {
+// totalCPU is that of all its VNFs.
+func (r *Request) totalCPU() (sum float64) {
 	for _, v := range r.VNFs {
 		sum += v.CPU
 	}
@@ -106,8 +106,8 @@ func NewModel(n Network) *Model {
 	return m
 }
 
-// CanHost reports whether a node has both CPU and speed.
-func (m *Model) CanHost(node int) bool { return m.slowness[node] > 0 }
+// canHost reports whether a node has both CPU and speed.
+func (m *Model) canHost(node int) bool { return m.slowness[node] > 0 }
 
 // Delay is the time that a packet spends in a request's VNFs and on its paths, in ms.
 func (m *Model) Delay(r *Request, hosts []int) (ms float64) {
@@ -187,8 +187,8 @@ func take(free *float64, need float64) float64 {
 // An Excess is what a placement takes beyond the capacity.
 type Excess struct{ CPU, Mbps float64 }
 
-// Take reserves what a placement needs, whether or not it is there.
-func (m *Model) Take(c *Capacity, r *Request, hosts []int) (e Excess) {
+// reserve takes what a placement needs, whether or not it is there.
+func (m *Model) reserve(c *Capacity, r *Request, hosts []int) (e Excess) {
 	for i, host := range hosts {
 		e.CPU += take(&c.CPU[host], r.VNFs[i].CPU)
 	}

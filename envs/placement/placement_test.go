@@ -33,7 +33,7 @@ func TestTheRulesOnAWorkedExample(t *testing.T) {
 		t.Errorf("the route is %v", route)
 	}
 	// The thin link carries 40 out and 30 back.
-	if e := m.Take(free, r, hosts); e != (Excess{Mbps: 20}) || !slices.Equal(free.CPU, []float64{2, 0, 2, 9}) || !slices.Equal(free.Mbps, []float64{60, -20}) {
+	if e := m.reserve(free, r, hosts); e != (Excess{Mbps: 20}) || !slices.Equal(free.CPU, []float64{2, 0, 2, 9}) || !slices.Equal(free.Mbps, []float64{60, -20}) {
 		t.Errorf("it leaves %v, with an excess of %v", free, e)
 	}
 	if c := m.Case(&Request{0, 0, 0, []VNF{{0.1, 1, 0}, {0.2, 1, 0}}}, &Capacity{[]float64{0.3, 0, 0, 9}, []float64{0, 0}}); !c.Fits([]int{0, 0}) || c.Fits([]int{0, 3}) {
@@ -110,7 +110,7 @@ func TestExactEqualsBruteForceAndNothingBeatsIt(t *testing.T) {
 		if placeable++; err != nil || !c.Proven || math.Abs(c.Delay(&c.Request, hosts)-want) > 1e-7 {
 			t.Fatalf("case %d: exact gave %v, %v, and the optimum is %v", seed, hosts, err, want)
 		}
-		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), UsualTabu.Method(Steps(20))} {
+		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(Steps(20))} {
 			if hosts, err := method(c); err == nil && (!c.Fits(hosts) || c.Delay(&c.Request, hosts) < want-1e-7) {
 				t.Fatalf("case %d: method %d gave %v", seed, i, hosts)
 			}
@@ -204,9 +204,9 @@ func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {
 			if hosts, err := book.Admit(book.Case(&requests[i], stay), stay, NearestFit); err == nil {
 				held[i] = hosts
 			}
-			want, free := m.Whole(), book.Free(stay.ArrivalS)
+			want, free := m.Whole(), book.freeAt(stay.ArrivalS)
 			for j := range i + 1 {
-				if held[j] != nil && stays[j].ArrivalS+stays[j].LifetimeS > stay.ArrivalS && m.Take(want, &requests[j], held[j]) != (Excess{}) {
+				if held[j] != nil && stays[j].ArrivalS+stays[j].LifetimeS > stay.ArrivalS && m.reserve(want, &requests[j], held[j]) != (Excess{}) {
 					t.Fatalf("request %d broke a capacity", i)
 				}
 			}
@@ -214,7 +214,7 @@ func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {
 				t.Fatalf("after request %d, %v is free, and should be %v", i, free, want)
 			}
 		}
-		if free := book.Free(math.Inf(1)); !slices.Equal(free.CPU, m.Whole().CPU) || !slices.Equal(free.Mbps, m.Whole().Mbps) {
+		if free := book.freeAt(math.Inf(1)); !slices.Equal(free.CPU, m.Whole().CPU) || !slices.Equal(free.Mbps, m.Whole().Mbps) {
 			t.Errorf("once all have left, %v is free", free)
 		}
 		if len(held) >= before {

@@ -18,8 +18,8 @@ type Tabu struct {
 	Patience int     `json:"patience"` // steps without a better placement, before it shakes the best one
 }
 
-// UsualTabu serves where there has been no tuning.
-var UsualTabu = Tabu{Tenure: 16, Pressure: 1.2, Patience: 50}
+// usualTabu serves where there has been no tuning.
+var usualTabu = Tabu{Tenure: 16, Pressure: 1.2, Patience: 50}
 
 // TuneTabu returns the settings that do best in so many steps, on fresh requests of a mix.
 func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Source) Tabu {
@@ -71,7 +71,7 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
 	var step, improved int
 	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
-	unit := Excess{(s.delayMS + slack) / (c.CPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
+	unit := Excess{(s.delayMS + slack) / (c.totalCPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
 	s.price, s.record = unit, math.Inf(1)
 	adapt := func(price, excess, unit float64) float64 {
 		if excess > 0 {

@@ -48,7 +48,7 @@ type Plan struct {
 
 // Pose returns a plan that lacks only its Values.
 func (m Method) Pose(n *Network, limits Limits) *Plan {
-	p := &Plan{Problem: Problem{Graph: newGraph(n, limits.Allow), MaxDelay: limits.MaxDelayMS, OneValue: m.OneValue}, limits: limits, refusal: n.Refusals(limits)}
+	p := &Plan{Problem: Problem{Graph: newGraph(n, limits.Allow), MaxDelay: limits.MaxDelayMS, OneValue: m.OneValue}, limits: limits, refusal: n.refusals(limits)}
 	p.outlooks = p.Graph.outlooks(m.Model, nil)
 	for _, o := range p.outlooks {
 		p.Cost, p.Delay = append(p.Cost, m.Aim.cost(o)), append(p.Delay, o.Bound)

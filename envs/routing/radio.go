@@ -7,10 +7,10 @@ import (
 	"github.com/troupe/troupe/internal/steady"
 )
 
-// The radio. A receiver needs EdgeSNRdB, which is what is left at the end of its range.
+// The radio. A receiver needs edgeSNRdB, which is what is left at the end of its range.
 const (
-	RangeM    = 250.0
-	EdgeSNRdB = 20.0
+	rangeM    = 250.0
+	edgeSNRdB = 20.0
 	BestSNRdB = 90.0 // which also stands for a cable
 )
 
@@ -18,13 +18,13 @@ func decibels(ratio float64) float64 { return float64(steady.Log(ratio) * (10 / 
 
 // SNRAt returns the SNR at a distance, with power falling as its cube.
 func SNRAt(metres float64) float64 {
-	return min(EdgeSNRdB+float64(3*decibels(RangeM/metres)), BestSNRdB)
+	return min(edgeSNRdB+float64(3*decibels(rangeM/metres)), BestSNRdB)
 }
 
 // SNROf returns the mean SNR of a link that delivers a share of its packets. Under
 // Rayleigh fading, that share is exp(−needed/mean).
 func SNROf(quality float64) float64 {
-	return min(EdgeSNRdB-decibels(max(-steady.Log(max(quality, 1e-300)), 0)), BestSNRdB)
+	return min(edgeSNRdB-decibels(max(-steady.Log(max(quality, 1e-300)), 0)), BestSNRdB)
 }
 
 // A Point is a place, in metres.
@@ -79,7 +79,7 @@ func (f Field) Network(places []Point) *Network {
 	for a, here := range places {
 		for b := a + 1; b < len(places); b++ {
 			metres := here.To(places[b])
-			if metres > RangeM {
+			if metres > rangeM {
 				continue
 			}
 			rng := random.New(f.Seed, "link", a, b)

@@ -96,15 +96,15 @@ func (n *Network) Islands(joins func(Link) bool) []int {
 	})
 }
 
-// Alive reports whether a link carries anything.
-func Alive(l Link) bool { return !l.Dead }
+// alive reports whether a link carries anything.
+func alive(l Link) bool { return !l.Dead }
 
-// Refusals returns a function that says why a pair without a route has none.
-func (n *Network) Refusals(limits Limits) func(source, target int) Refusal {
-	alive, strong := n.Islands(Alive), n.Islands(limits.Allow)
+// refusals returns a function that says why a pair without a route has none.
+func (n *Network) refusals(limits Limits) func(source, target int) Refusal {
+	joined, strong := n.Islands(alive), n.Islands(limits.Allow)
 	return func(source, target int) Refusal {
 		switch {
-		case alive[source] != alive[target]:
+		case joined[source] != joined[target]:
 			return Island
 		case strong[source] != strong[target]:
 			return Weak

@@ -164,7 +164,7 @@ func TestEveryMethodMeetsTheSamePackets(t *testing.T) {
 
 func TestLinksAtTheEdgeOfRangeBreak(t *testing.T) {
 	trial, _ := congested(t, Field{Nodes: 30, TopSpeed: 20, Seed: 1})
-	edge := Limits{EdgeSNRdB, 20}
+	edge := Limits{edgeSNRdB, 20}
 	trial.Field.TopSpeed = 60
 	if o, _ := trial.Run(t.Context(), edge, steering(FewestHops, edge)); o.Dropped == 0 {
 		t.Errorf("no packet met a broken link: %+v", o)

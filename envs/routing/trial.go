@@ -159,7 +159,7 @@ func (r *run) move(ctx context.Context, step int, steer Steer) error {
 	if n == nil {
 		places := r.Field.Places(float64(step) * stepS)
 		for ends, p := range r.ports {
-			p.broken = places[ends[0]].To(places[ends[1]]) > RangeM
+			p.broken = places[ends[0]].To(places[ends[1]]) > rangeM
 		}
 		if step%stepsToRoute != 0 {
 			return nil
