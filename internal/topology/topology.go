@@ -3,8 +3,8 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -31,27 +31,21 @@ func Rounded(x float64) float64 {
 // the two nearest before it, so that the whole is connected and has no bridge.
 func Scatter(nodes int, seed uint64) *network.Network {
 	n, rng := &network.Network{}, random.New(seed, "topology")
-	order := make([]int, nodes)
-	for i := range order {
-		order[i] = i
-		n.Nodes = append(n.Nodes, network.Node{ID: fmt.Sprint("n", i), Attrs: network.Attrs{"x": Rounded(rng.Float64()), "y": Rounded(rng.Float64())}})
+	xs, ys := make([]float64, nodes), make([]float64, nodes)
+	for i := range nodes {
+		xs[i], ys[i] = Rounded(rng.Float64()), Rounded(rng.Float64())
+		n.Nodes = append(n.Nodes, network.Node{ID: fmt.Sprint("n", i), Attrs: network.Attrs{"x": xs[i], "y": ys[i]}})
 	}
 	var pairs [][2]int
-	for i, node := range n.Nodes {
-		distance := func(j int) float64 {
-			x, y := node.Attrs["x"]-n.Nodes[j].Attrs["x"], node.Attrs["y"]-n.Nodes[j].Attrs["y"]
-			return float64(x*x) + float64(y*y)
+	squares := make([]float64, nodes)
+	for i := range nodes {
+		for j := range squares {
+			x, y := xs[i]-xs[j], ys[i]-ys[j]
+			squares[j] = float64(x*x) + float64(y*y)
 		}
-		others := slices.Delete(slices.Clone(order), i, i+1)
-		slices.SortStableFunc(others, func(a, b int) int { return cmp.Compare(distance(a), distance(b)) })
-		earlier := 0
-		for rank, j := range others {
-			if j < i {
-				earlier++
-			}
-			if rank < 3 || j < i && earlier <= 2 {
-				pairs = append(pairs, [2]int{min(i, j), max(i, j)})
-			}
+		squares[i] = math.Inf(1)
+		for _, j := range slices.Concat(nearest(squares, 3), nearest(squares[:i], 2)) {
+			pairs = append(pairs, [2]int{min(i, j), max(i, j)})
 		}
 	}
 	slices.SortFunc(pairs, func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
@@ -59,4 +53,20 @@ func Scatter(nodes int, seed uint64) *network.Network {
 		n.Links = append(n.Links, network.Link{Source: pair[0], Target: pair[1], Attrs: network.Attrs{}})
 	}
 	return n
+}
+
+// nearest returns the indices of up to so many of the least finite distances. The earlier wins a tie.
+func nearest(distances []float64, count int) (found []int) {
+	for range count {
+		best, least := -1, math.Inf(1)
+		for j, distance := range distances {
+			if distance < least && !slices.Contains(found, j) {
+				best, least = j, distance
+			}
+		}
+		if best >= 0 {
+			found = append(found, best)
+		}
+	}
+	return found
 }
