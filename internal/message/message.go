@@ -1,4 +1,4 @@
-// Package message reads the JSON that another program sends into a struct, and
+// Package message reads JSON from another program or a user's file into a struct, and
 // names the field that is wrong. It knows nothing of where the JSON came from.
 //
 // The struct is the schema:
@@ -25,6 +25,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -47,19 +48,37 @@ func Errorf(field, format string, args ...any) error {
 	return &Error{field, fmt.Sprintf(format, args...)}
 }
 
+// A manner is how much a reader lets pass.
+type manner int
+
+const (
+	strict manner = iota
+	known
+	handwritten
+)
+
 // Decode reads one JSON value into a pointer. Its error is an *Error, for the
 // first field that is missing, unknown, repeated, of the wrong type or out of range.
-func Decode(text []byte, pointer any) error { return decode(text, pointer, true) }
+func Decode(text []byte, pointer any) error { return decode(text, pointer, strict) }
 
 // DecodeKnown is Decode for lines that may say more than is asked of them. It
 // passes over unknown fields, and takes known ones in any case of letters.
-func DecodeKnown(text []byte, pointer any) error { return decode(text, pointer, false) }
+func DecodeKnown(text []byte, pointer any) error { return decode(text, pointer, known) }
 
-func decode(text []byte, pointer any, strict bool) error {
+// DecodeHandwritten is DecodeKnown for what a person has typed. It also takes a number
+// in quotes, and refuses an unknown field that looks like a slip for one that is left out.
+func DecodeHandwritten(text []byte, pointer any) error { return decode(text, pointer, handwritten) }
+
+// decoders are used again, since making one costs about as much as reading a short line.
+var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
+
+func decode(text []byte, pointer any, m manner) error {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return &Error{Fault: "is empty"}
 	}
-	r := reader{jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(!strict)), strict}
+	r := reader{decoders.Get().(*jsontext.Decoder), m}
+	defer decoders.Put(r.Decoder)
+	r.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(m != strict))
 	if err := r.value(reflect.ValueOf(pointer).Elem(), anyNumber); err != nil {
 		return err
 	}
@@ -71,7 +90,7 @@ func decode(text []byte, pointer any, strict bool) error {
 
 type reader struct {
 	*jsontext.Decoder
-	strict bool
+	manner manner
 }
 
 // within puts a step in front of an error's field, so that a path is built only for a fault.
@@ -117,12 +136,26 @@ func (r reader) value(v reflect.Value, b bounds) *Error {
 	if err != nil {
 		return malformed(err)
 	}
-	if !custom && set(v, text, b) || custom && own.UnmarshalJSON(text.Clone()) == nil {
+	var fit bool
+	if custom {
+		fit = own.UnmarshalJSON(text.Clone()) == nil
+	} else {
+		fit = set(v, text, b) || r.manner == handwritten && set(v, unquotedNumber(text), b)
+	}
+	if fit {
 		return nil
 	}
 	shown := text.Clone()
 	_ = shown.Compact() // so that it is one line; it has just been read, and is valid
 	return &Error{Fault: fmt.Sprintf("must be %s, not %.40s", expected(v.Type(), b), shown)}
+}
+
+// unquotedNumber returns the number in a string, or nothing.
+func unquotedNumber(text jsontext.Value) jsontext.Value {
+	if inner := jsontext.Value(bytes.Trim(text, `"`)); inner.Kind() == '0' && inner.IsValid() {
+		return inner
+	}
+	return nil
 }
 
 // set stores a value that has no parts, and reports whether it was fit to.
@@ -206,11 +239,15 @@ func (r reader) table(v reflect.Value, b bounds) *Error {
 func (r reader) object(v reflect.Value) *Error {
 	fields := fieldsOf(v.Type())
 	given := make([]bool, len(fields))
+	var others []string // that may be slips
 	err := r.members(func(key string) *Error {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.name == key || !r.strict && strings.EqualFold(f.name, key) })
+		i := slices.IndexFunc(fields, func(f field) bool { return f.name == key || r.manner != strict && strings.EqualFold(f.name, key) })
 		switch {
-		case i < 0 && r.strict:
+		case i < 0 && r.manner == strict:
 			return unknown(key, fields)
+		case i < 0 && r.manner == handwritten && r.PeekKind() != 'n':
+			others = append(others, key)
+			return malformed(r.SkipValue())
 		case i < 0, fields[i].optional && r.PeekKind() == 'n':
 			return malformed(r.SkipValue())
 		case given[i]:
@@ -219,21 +256,33 @@ func (r reader) object(v reflect.Value) *Error {
 		given[i] = true
 		return r.value(v.FieldByIndex(fields[i].index), fields[i].bounds)
 	})
-	for i, f := range fields {
-		if err == nil && !given[i] && !f.optional {
-			err = &Error{f.name, "is missing"}
+	if err != nil {
+		return err
+	}
+	for _, key := range others {
+		all := names(fields)
+		if near, ok := suggest.Closest(key, all); ok && !given[slices.Index(all, near)] {
+			return unknown(key, fields).within(key)
 		}
 	}
-	return err
+	for i, f := range fields {
+		if !given[i] && !f.optional {
+			return &Error{f.name, "is missing"}
+		}
+	}
+	return nil
 }
 
-func unknown(key string, fields []field) *Error {
-	var names []string
+func names(fields []field) (names []string) {
 	for _, f := range fields {
 		names = append(names, f.name)
 	}
-	if near, ok := suggest.Closest(key, names); ok {
+	return names
+}
+
+func unknown(key string, fields []field) *Error {
+	if near, ok := suggest.Closest(key, names(fields)); ok {
 		return &Error{Fault: fmt.Sprintf("is unknown; did you mean %q?", near)}
 	}
-	return &Error{Fault: "is unknown; the fields are " + strings.Join(names, ", ")}
+	return &Error{Fault: "is unknown; the fields are " + strings.Join(names(fields), ", ")}
 }

@@ -72,6 +72,26 @@ func TestALineMaySayMore(t *testing.T) {
 	}
 }
 
+func TestWhatAPersonTypes(t *testing.T) {
+	var got sample
+	err := DecodeHandwritten([]byte(`{"name": "7", "count": "8", "counts": 1, "rat": null, "owner": "ops", "values": ["-0.5"]}`), &got)
+	if want := (sample{Part: Part{"7"}, Count: 8, Values: []*float64{new(-0.5)}}); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	for more, want := range map[string]string{
+		`"count": 1, "rates": 2`:    `"rates" is unknown; did you mean "rate"?`,
+		`"cuont": 1`:                `"cuont" is unknown; did you mean "count"?`,
+		`"count": "11"`:             `"count" must be a whole number from 0 to 10, not "11"`,
+		`"count": ""`:               `"count" must be a whole number from 0 to 10, not ""`,
+		`"count": 1, "rate": "NaN"`: `"rate" must be a number, not "NaN"`,
+		`"count": 1, "rate": "1 G"`: `"rate" must be a number, not "1 G"`,
+	} {
+		if err := DecodeHandwritten([]byte(`{"name": "a", `+more+`}`), new(sample)); err == nil || err.Error() != want {
+			t.Errorf("%s: got %v, want %s", more, err, want)
+		}
+	}
+}
+
 // Whatever is accepted, after any one edit, means what it does to the standard library.
 func TestDecodeAgreesWithEncodingJSON(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

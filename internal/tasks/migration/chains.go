@@ -1,73 +1,32 @@
 package migration
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/input"
+	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/suggest"
 )
 
-// An object is a chain or a VNF as a file has it. Its first fault stays in err.
-type object struct {
-	fields map[string]json.RawMessage
-	err    error
-}
-
-func (o *object) fail(format string, args ...any) {
-	if o.err == nil {
-		o.err = fmt.Errorf(format, args...)
-	}
-}
-
-// newObject refuses a key that looks like a slip for a known one, and ignores other unknown keys.
-func newObject(text json.RawMessage, known ...string) *object {
-	o := new(object)
-	if json.Unmarshal(text, &o.fields) != nil {
-		o.fail("expected an object with %s", strings.Join(known, ", "))
-	}
-	maps.DeleteFunc(o.fields, func(_ string, value json.RawMessage) bool { return string(value) == "null" })
-	for _, key := range slices.Sorted(maps.Keys(o.fields)) {
-		if meant, ok := suggest.Closest(key, known); ok && o.fields[meant] == nil {
-			o.fail("unknown key %q; did you mean %q?", key, meant)
-		}
-	}
-	return o
-}
-
-func (o *object) has(key string) bool { return o.fields[key] != nil }
-
-func (o *object) get(key, expected string, pointer any) {
-	if !o.has(key) {
-		o.fail("%q is missing", key)
-	} else if json.Unmarshal(o.fields[key], pointer) != nil {
-		o.fail("%q must be %s, not %.40q", key, expected, strings.Trim(string(o.fields[key]), `"`))
-	}
-}
-
-func (o *object) number(key string) float64 {
-	var text json.Number
-	o.get(key, "a number", &text)
-	x, err := text.Float64()
-	if err != nil || x < 0 || x > maxValue {
-		o.fail("%q must be from 0 to %g, not %.40s", key, maxValue, text)
-	}
-	return x
-}
-
-func (o *object) label(key string) string {
-	var name network.Name
-	o.get(key, "a name", &name)
-	return name.Text
+// A chainLine is a chain as a file has it.
+type chainLine struct {
+	ID         network.Name      `json:"id"`
+	Slice      network.Name      `json:"slice,omitzero"`
+	Ingress    network.Name      `json:"ingress"`
+	Egress     network.Name      `json:"egress"`
+	MaxDelayMS *float64          `json:"max_delay_ms,omitzero"`
+	VNFs       []json.RawMessage `json:"vnfs"` // each a migration.VNF
+	Hosts      []network.Name    `json:"hosts,omitzero"`
 }
 
 // A chainReader admits a file's chains to a model.
@@ -90,77 +49,89 @@ func (r *chainReader) read(file config.File) error {
 }
 
 func (r *chainReader) admit(text []byte) error {
-	o := newObject(text, "id", "ingress", "egress", "vnfs", "hosts", "max_delay_ms", "slice")
-	c := migration.Chain{ID: strings.TrimSpace(o.label("id")), MaxDelayMS: r.maxDelayMS}
+	var line chainLine
+	err := message.DecodeHandwritten(text, &line)
+	c := migration.Chain{ID: strings.TrimSpace(line.ID.Text), Slice: line.Slice.Text, MaxDelayMS: r.maxDelayMS}
 	switch {
-	case o.err != nil:
-		return o.err
 	case c.ID == "":
-		return errors.New(`"id" is empty`)
+		return cmp.Or(err, errors.New(`"id" is empty`))
 	case len(r.model.Chains) == maxChains:
 		return fmt.Errorf("there are more than the limit of %d chains", maxChains)
 	case strings.EqualFold(c.ID, "time"), strings.ContainsFunc(c.ID, unicode.IsControl):
 		return fmt.Errorf("the id %q cannot name a column of traffic", c.ID)
 	case slices.ContainsFunc(r.model.Chains, func(other migration.Chain) bool { return other.ID == c.ID }):
 		return fmt.Errorf("a second chain has the id %q", c.ID)
+	case err == nil:
+		err = r.resolve(&line, &c)
 	}
-	c.Ingress, c.Egress = r.node(o, "ingress", o.label("ingress")), r.node(o, "egress", o.label("egress"))
-	if o.has("max_delay_ms") {
-		if c.MaxDelayMS = o.number("max_delay_ms"); c.MaxDelayMS == 0 {
-			o.fail(`"max_delay_ms" must be above 0`)
-		}
-	}
-	if o.has("slice") {
-		c.Slice = o.label("slice")
-	}
-	if c.VNFs = r.functions(o); o.has("hosts") {
-		c.Hosts = r.hosts(o, len(c.VNFs))
-	}
-	if o.err != nil {
-		return fmt.Errorf("chain %q: %w", c.ID, o.err)
+	if err != nil {
+		return fmt.Errorf("chain %q: %w", c.ID, err)
 	}
 	return r.model.Admit(c)
 }
 
-func (r *chainReader) functions(o *object) (vnfs []migration.VNF) {
-	var list []json.RawMessage
-	o.get("vnfs", "a list", &list)
+// resolve checks the rest of a line, and puts it in the chain.
+func (r *chainReader) resolve(line *chainLine, c *migration.Chain) (err error) {
+	if c.Ingress, err = r.node("ingress", line.Ingress); err != nil {
+		return err
+	}
+	if c.Egress, err = r.node("egress", line.Egress); err != nil {
+		return err
+	}
+	if line.MaxDelayMS != nil {
+		c.MaxDelayMS = *line.MaxDelayMS
+		if err := check.Above(`"max_delay_ms"`, c.MaxDelayMS, 0, maxValue); err != nil {
+			return err
+		}
+	}
+	if c.VNFs, err = r.functions(line.VNFs); err != nil || line.Hosts == nil {
+		return err
+	}
+	c.Hosts, err = r.hosts(line.Hosts, len(c.VNFs))
+	return err
+}
+
+func (r *chainReader) functions(list []json.RawMessage) ([]migration.VNF, error) {
 	if r.vnfs += len(list); len(list) == 0 || len(list) > maxChainVNFs || r.vnfs > maxVNFs {
-		o.fail("it has %d VNFs, but a chain takes 1 to %d, and all of them %d", len(list), maxChainVNFs, maxVNFs)
-		return nil
+		return nil, fmt.Errorf("it has %d VNFs, but a chain takes 1 to %d, and all of them %d", len(list), maxChainVNFs, maxVNFs)
 	}
+	vnfs := make([]migration.VNF, len(list))
 	for i, text := range list {
-		v := newObject(text, "cpu_per_mbps", "memory", "memory_per_mbps", "delay_ms")
-		vnfs = append(vnfs, migration.VNF{
-			CPUPerMbps: v.number("cpu_per_mbps"), Memory: v.number("memory"), MemoryPerMbps: v.number("memory_per_mbps"), DelayMS: v.number("delay_ms"),
-		})
-		if v.err != nil {
-			o.fail("VNF %d: %w", i+1, v.err)
+		v := &vnfs[i]
+		err := message.DecodeHandwritten(text, v)
+		if err := check.First(err,
+			check.Between(`"cpu_per_mbps"`, v.CPUPerMbps, 0, maxValue), check.Between(`"memory"`, v.Memory, 0, maxValue),
+			check.Between(`"memory_per_mbps"`, v.MemoryPerMbps, 0, maxValue), check.Between(`"delay_ms"`, v.DelayMS, 0, maxValue),
+		); err != nil {
+			return nil, fmt.Errorf("VNF %d: %w", i+1, err)
 		}
 	}
-	return vnfs
+	return vnfs, nil
 }
 
-func (r *chainReader) hosts(o *object, vnfs int) (hosts []int) {
-	var labels []network.Name
-	if o.get("hosts", "a list of nodes", &labels); len(labels) != vnfs {
-		o.fail("it has %d hosts for %d VNFs", len(labels), vnfs)
-		return nil
+func (r *chainReader) hosts(names []network.Name, vnfs int) (hosts []int, _ error) {
+	if len(names) != vnfs {
+		return nil, fmt.Errorf("it has %d hosts for %d VNFs", len(names), vnfs)
 	}
-	for _, l := range labels {
-		if hosts = append(hosts, r.node(o, "host", l.Text)); !r.model.Nodes[hosts[len(hosts)-1]].CanHost() {
-			o.fail("its host %q is a junction, or has no CPU or memory", l.Text)
+	for _, name := range names {
+		host, err := r.node("host", name)
+		if err != nil {
+			return nil, err
 		}
+		if !r.model.Nodes[host].CanHost() {
+			return nil, fmt.Errorf("its host %q is a junction, or has no CPU or memory", name.Text)
+		}
+		hosts = append(hosts, host)
 	}
-	return hosts
+	return hosts, nil
 }
 
-func (r *chainReader) node(o *object, role, name string) int {
-	n, err := network.Find(r.nodes, name)
+func (r *chainReader) node(role string, name network.Name) (int, error) {
+	n, err := network.Find(r.nodes, name.Text)
 	if err != nil {
-		o.fail("its %s %w", role, err)
+		return 0, fmt.Errorf("its %s %w", role, err)
 	}
-	return n
+	return n, nil
 }
 
 func nodeIDs(m *migration.Model, nodes []int) (ids []string) {

@@ -147,6 +147,8 @@ func TestFaultsAreNamed(t *testing.T) {
 		{`"memory": 7`, `"memory": -7`, `VNF 1: "memory" must be from 0`},
 		{`"memory": 7`, `"memory": "7 GB"`, `"memory" must be a number, not "7 GB"`},
 		{`"memory": 7,`, ``, `"memory" is missing`},
+		{`"memory": 7`, `"memory": 7, "memory": 70`, `"vnfs[0].memory" is given twice`},
+		{`"max_delay_ms": 30`, `"max_delay_ms": 0`, `"max_delay_ms" must be above 0`},
 		{`"web"`, `"time"`, `the id "time" cannot name a column`},
 		{goodChain, goodChain + goodChain, `line 2: a second chain has the id "web"`},
 		{goodChain, goodChain + goodChain[:40], "line 2: this is not valid JSON"},
