@@ -3,9 +3,11 @@ package upf
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -59,8 +61,27 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
+	out := bufio.NewWriter(streams.Out)
+	err = answerLines(flushFirst{streams.In, out}, out, &trained.Pool, controller)
+	return cmp.Or(err, out.Flush())
+}
 
-	lines := bufio.NewScanner(transform.NewReader(streams.In, unicode.BOMOverride(transform.Nop)))
+// flushFirst sends the answers so far before it waits for more input. So a program
+// that asks a line at a time gets each at once, and a file costs few writes.
+type flushFirst struct {
+	in  io.Reader
+	out *bufio.Writer
+}
+
+func (f flushFirst) Read(p []byte) (int, error) {
+	if err := f.out.Flush(); err != nil {
+		return 0, err
+	}
+	return f.in.Read(p)
+}
+
+func answerLines(in io.Reader, out io.Writer, pool *upf.Settings, controller upf.Controller) error {
+	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	number := 1
 	for ; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
@@ -69,12 +90,12 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 		var answer decision
 		reading, err := parseReading(lines.Bytes())
 		if err == nil {
-			answer, err = reading.answer(&trained.Pool, controller)
+			answer, err = reading.answer(pool, controller)
 		}
 		if err != nil {
 			return fmt.Errorf("standard input line %d: %w", number, err)
 		}
-		if _, err := fmt.Fprintf(streams.Out, "{\"replicas\": %d}\n", answer.Replicas); err != nil {
+		if _, err := fmt.Fprintf(out, "{\"replicas\": %d}\n", answer.Replicas); err != nil {
 			return err
 		}
 	}
