@@ -2,7 +2,6 @@ package cartpole
 
 import (
 	"fmt"
-	"os"
 	"testing"
 
 	"github.com/troupe/troupe/envs/cartpole"
@@ -15,11 +14,7 @@ import (
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }
 
 func withStored(t *testing.T) *commandtest.Shell {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("run"), os.DirFS("../../command/testdata/format1/cartpole")); err != nil {
-		t.Fatal(err)
-	}
-	return sh
+	return commandtest.New(t).Copy("run", "../../command/testdata/format1/cartpole")
 }
 
 func TestTheServedPolicyEarnsTheTablesReturn(t *testing.T) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -21,10 +20,7 @@ const stored = "../../command/testdata/format1/forecast"
 
 // withStored returns a shell with a run of two slices, and a series with gaps in gaps.csv.
 func withStored(t *testing.T) *commandtest.Shell {
-	sh, text := commandtest.New(t), "time,memory,=cpu\n"
-	if err := os.CopyFS(sh.Path("run"), os.DirFS(stored)); err != nil {
-		t.Fatal(err)
-	}
+	sh, text := commandtest.New(t).Copy("run", stored), "time,memory,=cpu\n"
 	for row := range 200 {
 		memory := fmt.Sprintf("%.2f", 50+9*math.Sin(float64(row)/4))
 		if row%17 == 3 {

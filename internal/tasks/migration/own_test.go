@@ -3,7 +3,6 @@ package migration
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,11 +17,7 @@ import (
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
 func withStored(t *testing.T) *commandtest.Shell {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("run"), os.DirFS("../../command/testdata/format1/migration")); err != nil {
-		t.Fatal(err)
-	}
-	return sh
+	return commandtest.New(t).Copy("run", "../../command/testdata/format1/migration")
 }
 
 // recorded returns the run's traffic in some slots.

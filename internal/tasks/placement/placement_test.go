@@ -25,24 +25,20 @@ const chain = `"mbps": 10, "vnfs": [{"cpu": 3, "delay_ms": 4, "out_mbps": 10}]`
 
 // stored returns a shell with a run as users have stored it. That is never written
 // again: a change that stops it from opening needs a migration.
-func stored(t *testing.T) *commandtest.Shell {
+func withStored(t *testing.T) *commandtest.Shell {
 	t.Parallel()
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("run"), os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
-	}
-	return sh
+	return commandtest.New(t).Copy("run", "testdata/format1")
 }
 
 func TestAStoredRunStillOpens(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	if evaluated, resumed := sh.Start("policy eval run --json").Results(), sh.Start("learner resume run --json").Results(); evaluated.Weights != resumed.Weights {
 		t.Error("resuming changed the weights")
 	}
 }
 
 func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("r.jsonl", `{"id": "=1+1", "ingress": "1", "egress": "<script>", `+chain+`}
 {"id": 7, "ingress": 1, "egress": 2, "note": "ignored", `+chain+`}
 {"id": "big", "ingress": 1, "egress": 2, "mbps": 1, "vnfs": [{"cpu": 99, "delay_ms": 1, "out_mbps": 1}]}
@@ -75,7 +71,7 @@ func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
 }
 
 func TestAnswersNameNodesAsTheRequestDoes(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("n.gml", `graph [ node [ id 0 label "10" cpu 1 ] node [ id 1 label "20" cpu 4 ] edge [ source 0 target 1 mbps 50 delay_ms 1 ] ]`)
 	sh.Write("r.jsonl", `{"ingress": 10, "egress": 20, `+chain+`} {"ingress": "0", "egress": "1", `+chain+"}")
 	if got := sh.Start("policy place run --network n.gml --requests r.jsonl").Output(); !strings.Contains(got, `"route":[10,20]`) || !strings.Contains(got, `"route":["0","1"]`) {
@@ -85,7 +81,7 @@ func TestAnswersNameNodesAsTheRequestDoes(t *testing.T) {
 }
 
 func TestOnlineHoldsAndFrees(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	var requests []string
 	for _, times := range [][2]int{{10, 5}, {0, 10}, {1, 99}, {2, 99}, {3, 99}} { // each host holds one
 		requests = append(requests, fmt.Sprintf(`{"ingress": 1, "egress": 2, "arrival_s": %d, "lifetime_s": %d, %s}`, times[0], times[1], chain))
@@ -126,7 +122,7 @@ func TestOnlineHoldsAndFrees(t *testing.T) {
 }
 
 func TestOwnAnswersAndControllers(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("answers", sh.Start("policy place run --method first-fit").Output())
 	for _, flags := range []string{"--answers answers", "--controller ./replay"} {
 		if err := os.WriteFile(sh.Path("replay"), []byte("#!/bin/sh\nexec 3<answers\nwhile read -r _; do read -r line <&3; printf '%s\\n' \"$line\"; done\n"), 0o700); err != nil {
@@ -166,7 +162,7 @@ func TestOnlineItAcceptsMoreThanNearestFitAndFewerUnderLoad(t *testing.T) {
 }
 
 func TestBadInput(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	good := `{"id": "a", "ingress": "n0", "egress": "n1", ` + chain + "}\n"
 	for text, want := range map[string]string{
 		good + good:                             `line 2: a second request has the id "a"`,
@@ -208,7 +204,7 @@ func TestTheRefereeAgrees(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip("the referee needs python3")
 	}
-	sh := stored(t)
+	sh := withStored(t)
 	bench, _ := filepath.Abs("../../../bench")
 	for _, name := range []string{"placement-12", "placement-24"} {
 		if err := os.CopyFS(sh.Path(name), os.DirFS(filepath.Join(bench, "cases", name))); err != nil {

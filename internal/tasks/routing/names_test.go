@@ -25,7 +25,7 @@ func line(ids [3]int, labels ...string) string {
 var figures = regexp.MustCompile(`,"blocking":[^}]*`)
 
 func TestAnswersNameNodesAsTheUserDoes(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	counted, own := line([3]int{0, 1, 2}, "10", "20", "30"), line([3]int{5, 6, 7}, "a", "b", "c")
 	const located = `{"nodes": [{"id": 0, "name": "a"}, {"id": 1, "name": "b"}, {"id": 2, "name": "c"}], "edges": [{"source": 0, "target": 1}, {"source": 1, "target": 2}]}`
 	for _, c := range []struct{ network, ends, want string }{
@@ -73,7 +73,7 @@ func TestARunKeepsItsNamesAndSettings(t *testing.T) {
 }
 
 func TestEachIDGetsItsAnswer(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("net", line([3]int{5, 6, 7}, "a", "b", "c"))
 	const ends, path = `"source":"a","target":"c"`, `,"path":["a","b","c"]}`
 	flows := []string{`{"id":"\u003cf",` + ends + `,"packets_per_s":100`, `{` + ends + `,"packets_per_s":2`, `{"id":0,` + ends + `,"packets_per_s":50`}

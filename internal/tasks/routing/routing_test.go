@@ -18,12 +18,8 @@ func TestMain(m *testing.M) { commandtest.Main(m, Task) }
 
 // stored returns a shell with a run of format 1 in "run". That is never written
 // again: a change that cannot open it needs a migration.
-func stored(t *testing.T) *commandtest.Shell {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("run"), os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
-	}
-	return sh
+func withStored(t *testing.T) *commandtest.Shell {
+	return commandtest.New(t).Copy("run", "testdata/format1")
 }
 
 func case50Path(t testing.TB) string {
@@ -57,7 +53,7 @@ func decodeLines[T any](t *testing.T, text string) (values []T) {
 const storedWeights = "ed7c235a70f28afd9392cfe98c08b5089cf60f78a9eb38a27ffe6ee7c5beafd6"
 
 func TestStoredRunsStillOpen(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	for _, line := range []string{"policy eval --json run", "learner resume --json run"} {
 		if got := sh.Start(line).Results(); got.Weights != storedWeights || got.Figure(t, "irsml", "routed") == 0 {
 			t.Errorf("%s gave %s", line, got.Weights)
@@ -104,7 +100,7 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 }
 
 func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
-	sh, network := stored(t), case50Path(t)
+	sh, network := withStored(t), case50Path(t)
 	routes := sh.Start("policy route run/policy.safetensors --max-delay 10ms --network " + network).Output()
 	sh.Write("routes.jsonl", routes)
 	table := sh.Start("policy eval run --json --trials 0 --max-delay 10ms --answers routes.jsonl --network " + network).Results()
@@ -129,7 +125,7 @@ func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
 }
 
 func TestTablesWalkThePrintedPaths(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	for _, flags := range []string{"", "--flows run/scenario/flows.jsonl", "--method fewest-hops", "--max-delay 10ms --network " + case50Path(t)} {
 		type table struct {
 			Node    string
@@ -156,7 +152,7 @@ func TestTablesWalkThePrintedPaths(t *testing.T) {
 }
 
 func TestRoutedFlowsStayWhenHandedBack(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	first := sh.Start("policy route run --flows run/scenario/flows.jsonl").Output()
 	sh.Write("now.jsonl", first)
 	if again := sh.Start("policy route run --flows now.jsonl").Output(); again != first || strings.Count(first, "\n") != 12 {
@@ -172,7 +168,7 @@ const mesh = `{"nodes": [{"node_id": "<script>"}, {"node_id": "=1+1"}, {"node_id
   {"source": "<script>", "target": "far\u001b[2J", "type": "wifi", "source_tq": 0, "target_tq": 1}]}`
 
 func TestWhatCannotBeRoutedIsReported(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("mesh.json", mesh)
 	p := sh.Start("policy route run --network mesh.json")
 	text := p.Output()
@@ -207,7 +203,7 @@ func TestNamesStayTextInTheReport(t *testing.T) {
 }
 
 func TestBadInputIsRefusedInOneLine(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	link := func(attrs string) string {
 		return `{"nodes": [{"id": "a"}, {"id": "b"}], "edges": [{"source": "a", "target": "b", ` + attrs + `}]}`
 	}
@@ -259,7 +255,7 @@ func TestAControllerIsJudgedLikeTheRest(t *testing.T) {
 	if _, err := exec.LookPath("python3"); err != nil {
 		t.Skip("the controller needs python3")
 	}
-	sh := stored(t)
+	sh := withStored(t)
 	sh.Write("direct.py", direct)
 	sh.Write("mine", "#!/bin/sh\nexec python3 direct.py")
 	if err := os.Chmod(sh.Path("mine"), 0o777); err != nil {

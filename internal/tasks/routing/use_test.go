@@ -143,7 +143,7 @@ func TestPicturesShowRealRoutes(t *testing.T) {
 }
 
 func TestServerAnswersAsTheCommandDoes(t *testing.T) {
-	sh := stored(t)
+	sh := withStored(t)
 	address := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`(http://127.0.0.1:\d+)`)
 	lines := func(flags string) string {
 		return "[" + strings.ReplaceAll(strings.TrimSpace(sh.Start("policy route run "+flags).Output()), "\n", ",") + "]"
