@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -33,8 +31,7 @@ func (s *scenario) prepareOwn(log hclog.Logger) (err error) {
 	if s.answers, err = readAnswers(s.own, s.grid(0), len(s.scored())); err != nil {
 		return fmt.Errorf("--answers: %w", err)
 	}
-	s.answers.Notes = slices.DeleteFunc(s.answers.Notes, func(note string) bool { return strings.HasPrefix(note, "Filled") }) // no forecast is
-	logNotes(log, s.answers.Table)
+	logNotes(log, s.answers.Name, s.answers.UnfilledNotes()) // a gap in a sheet is a missing forecast
 	return nil
 }
 

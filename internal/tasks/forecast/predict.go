@@ -53,7 +53,7 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	logNotes(streams.Log, table)
+	logNotes(streams.Log, table.Name, table.Notes)
 
 	if f := policy.Forecaster; p.classic() < 0 {
 		like, _ := member(f, p.Data)

@@ -82,14 +82,15 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		}
 		c.Name = names[i]
 		s.roster.Given, s.grids = append(s.roster.Given, *c), append(s.grids, table)
-		logNotes(log, table)
+		logNotes(log, table.Name, table.Notes)
 	}
 	return s.prepareOwn(log)
 }
 
-func logNotes(log hclog.Logger, table *series.Table) {
-	if len(table.Notes) > 0 {
-		task.Tell(log, task.About(table.Name, strings.Join(table.Notes, " "))...)
+// logNotes gives a file one line, since there may be hundreds of files.
+func logNotes(log hclog.Logger, file string, notes []string) {
+	if len(notes) > 0 {
+		task.Tell(log, file+": "+strings.Join(notes, " "))
 	}
 }
 

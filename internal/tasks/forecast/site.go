@@ -68,7 +68,7 @@ func (h *host) Open(streams task.Streams, enrolled string) (sites []task.Site, e
 		if err := s.open(cmp.Or(enrolled, flags.Name)); err != nil {
 			return nil, err
 		}
-		logNotes(streams.Log, s.table)
+		logNotes(streams.Log, s.table.Name, s.table.Notes)
 		sites = append(sites, s)
 	}
 	return sites, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/rival/rivaltest"
 	"github.com/troupe/troupe/internal/serve/servetest"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
@@ -139,4 +140,32 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 	}
 	sh.Refuses("policy serve run/policy.safetensors --listen 127.0.0.1:0", "needs --network and --chains")
 	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "--method must be one of")
+}
+
+// BenchmarkServe times a request with an hour of traffic, without its JSON.
+func BenchmarkServe(b *testing.B) {
+	file, err := task.ReadPolicy("../../command/testdata/format1/migration", name)
+	if err != nil {
+		b.Fatal(err)
+	}
+	t, err := load(file)
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, nodes := range []int{22, 220} {
+		s := &scenario{Nodes: nodes, Slots: 13, MaxDelay: t.MaxDelay, Cost: t.Cost}
+		if err := s.assemble(1); err != nil {
+			b.Fatal(err)
+		}
+		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				plan, err := choice{}.planner(s, t)
+				if err != nil {
+					b.Fatal(err)
+				}
+				plan(12, s.model.Start(), 0)
+			}
+		})
+	}
 }

@@ -207,9 +207,7 @@ func TestTheRefereeAgrees(t *testing.T) {
 	sh := withStored(t)
 	bench, _ := filepath.Abs("../../../bench")
 	for _, name := range []string{"placement-12", "placement-24"} {
-		if err := os.CopyFS(sh.Path(name), os.DirFS(filepath.Join(bench, "cases", name))); err != nil {
-			t.Fatal(err)
-		}
+		sh.Copy(name, filepath.Join(bench, "cases", name))
 		for method, gaps := range map[string][2]float64{"exact": {-1e-6, 1e-6}, "tabu": {0, 0.005}, "nearest-fit": {0.21, 0.24}, "seq2seq": {0, math.Inf(1)}} {
 			sh.Write("answers", sh.Start(fmt.Sprintf("policy place run --network %s/network.json --requests %[1]s/requests.jsonl --method %s", name, method)).Output())
 			referee := exec.Command("python3", filepath.Join(bench, "referee", "referee.py"), "placement", name+"/network.json", name+"/requests.jsonl", "answers", name+"/optima.jsonl")
