@@ -36,11 +36,12 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, c
 	return clients, chains
 }
 
-// forecast returns what a forecaster would have said of each slot of some traffic.
-func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*migration.Outlook, error) {
+// forecast returns what a forecaster would have said of each slot of some traffic. Only the slot
+// in hand is planned by where demand is heading, so Later starts at the first that will be planned.
+func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
 	blank := func() migration.Traffic { return migration.NewTraffic(traffic.Slots(), traffic.Chains) }
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
-	ahead := min(laterSlots, f.Architecture.Horizon)
+	ahead, first := min(laterSlots, f.Architecture.Horizon), max(first, 1)
 	// Rows of padding let the last slots look ahead too. No forecast that is kept reads them.
 	clients, chains := s.slices(migration.Traffic{Chains: traffic.Chains, Mbps: slices.Concat(traffic.Mbps, make([]float64, ahead*traffic.Chains))})
 	for i := range clients {
@@ -48,7 +49,7 @@ func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*m
 		if err != nil {
 			return nil, err
 		}
-		later, err := f.Backtest(&clients[i], 0, ahead)
+		later, err := f.Backtest(&clients[i], first-1+ahead, ahead)
 		if err != nil {
 			return nil, err
 		}
@@ -56,7 +57,9 @@ func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic) (*m
 			for slot := 1; slot < traffic.Slots(); slot++ {
 				median := max(next[j].Median[slot], 0)
 				o.Median.Row(slot)[c], o.Spread.Row(slot)[c] = median, max(next[j].Upper[slot]-median, 0)/quantileZ
-				o.Later.Row(slot)[c] = max(later[j].Median[slot-1+ahead], 0)
+			}
+			for slot := first; slot < traffic.Slots(); slot++ {
+				o.Later.Row(slot)[c] = max(later[j].Median[slot-first], 0)
 			}
 		}
 	}

@@ -153,7 +153,7 @@ func BenchmarkServe(b *testing.B) {
 		b.Fatal(err)
 	}
 	for _, nodes := range []int{22, 220} {
-		s := &scenario{Nodes: nodes, Slots: 13, MaxDelay: t.MaxDelay, Cost: t.Cost}
+		s := &scenario{Nodes: nodes, Slots: 13, test: 12, MaxDelay: t.MaxDelay, Cost: t.Cost}
 		if err := s.assemble(1); err != nil {
 			b.Fatal(err)
 		}
@@ -164,7 +164,7 @@ func BenchmarkServe(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				plan(12, s.model.Start(), 0)
+				plan(s.test, s.model.Start(), 0)
 			}
 		})
 	}

@@ -96,7 +96,7 @@ type method struct {
 // outlook is worked out once, when the first planner that needs it is made.
 func (s *scenario) methods(t *trained) []method {
 	type outlook = func() (*migration.Outlook, error)
-	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic) })
+	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic, s.test) })
 	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.Persistence(s.traffic, t.Older)), nil })
 
 	m, methods := s.model, []method(nil)

@@ -48,7 +48,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	nodes := s.network.Index()
 	next := func(_ context.Context, r *request) (slotPlan, error) {
 		now, hosts := *s, s.model.Start() // each request has traffic of its own
-		slot, err := now.take(r.Traffic)
+		err := now.take(r.Traffic)
 		if err == nil && r.Hosts != nil {
 			err = r.Hosts.fill(s.model, nodes, hosts)
 		}
@@ -59,32 +59,32 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return slotPlan{}, err
 		}
-		plan(slot, hosts, 0)
-		return slotPlan{&slot, layoutOf(s.model, hosts)}, nil
+		plan(now.test, hosts, 0)
+		return slotPlan{&now.test, layoutOf(s.model, hosts)}, nil
 	}
 	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
 	return []serve.Endpoint{serve.Post("/migrate", help, request{historyOf(s.model, s.traffic, 0, exampleSlots), layoutOf(s.model, s.model.Start())}, next)}, nil
 }
 
-// take makes a history the scenario's traffic, and returns the slot that follows it.
+// take makes a history the scenario's traffic, and the slot that follows it the one to plan.
 // That slot's own traffic has no say in its hosts, so zeros stand for it.
-func (s *scenario) take(h history) (slots int, err error) {
+func (s *scenario) take(h history) error {
 	if err := everyChain(s.model, "traffic", h); err != nil {
-		return 0, err
+		return err
 	}
 	chains := s.model.Chains
-	slots = len(h[chains[0].ID])
+	slots := len(h[chains[0].ID])
 	if most := maxFigures / len(chains); slots < 1 || slots > most {
-		return 0, message.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
+		return message.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
 	}
-	s.traffic = migration.NewTraffic(slots+1, len(chains))
+	s.traffic, s.test = migration.NewTraffic(slots+1, len(chains)), slots
 	for c, chain := range chains {
 		if len(h[chain.ID]) != slots {
-			return 0, message.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
+			return message.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
 		}
 		for slot, mbps := range h[chain.ID] {
 			s.traffic.Row(slot)[c] = mbps
 		}
 	}
-	return slots, nil
+	return nil
 }
