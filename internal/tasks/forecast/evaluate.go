@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/fedgru"
@@ -59,16 +58,25 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if s.own != nil {
 		table.Rows[len(table.Rows)-1].Settings = s.own.Name
 	}
-	if slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool {
-		return slices.ContainsFunc(c.Columns, func(column forecast.Column) bool { return policy.Forecaster.TrainedThrough(column.Values) > c.Train })
-	}) {
-		table.Title = strings.Replace(table.Title, "held-out rows", "rows that it partly trained on", 1)
+	if s.overlapsTraining(policy.Forecaster) {
+		table.Title = card.title("rows that it partly trained on")
 		table.Notes[0] = "The test rows start before the training rows ended, which flatters the model: move --test-from."
 		if s.own != nil {
 			table.Notes[0] += " " + verdict(table)
 		}
 	}
 	return table, nil
+}
+
+func (s *scenario) overlapsTraining(f *fedgru.Forecaster) bool {
+	for _, c := range s.roster.Given {
+		for _, column := range c.Columns {
+			if f.TrainedThrough(column.Values) > c.Train {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // rowsAreAtSites reports whether the run is the learner's of a true federation, and no file was given.
@@ -79,7 +87,7 @@ func (s *scenario) rowsAreAtSites(policy *saved) bool {
 // match gives a client and the member that was trained on it one name, so that it gets its fine-tuned weights.
 func (s *scenario) match(f *fedgru.Forecaster) {
 	for i, file := range s.Files.Data {
-		if name, found := member(f, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
+		if name, found := memberLike(f, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
 			s.roster.Given[i].Name = name
 		}
 	}
@@ -139,41 +147,4 @@ func retrain(ctx context.Context, s *fedgru.Simulation, scored []int, atSite boo
 	methods := parallel.Map(trainings, func(train func() method) method { return train() })
 	slices.Reverse(methods)
 	return methods
-}
-
-// A scorecard is how each method did on each column of some clients.
-type scorecard struct {
-	methods   []string
-	quantiles []bool // whether each method has one
-	clients   int
-	lines     []line
-}
-
-type line struct {
-	client, column string
-	scores         []forecast.Score // by method
-}
-
-func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
-	card := &scorecard{clients: len(clients)}
-	for _, c := range clients {
-		for _, column := range c.Columns {
-			card.lines = append(card.lines, line{client: c.Name, column: column.Name})
-		}
-	}
-	for _, m := range methods {
-		lines, quantile := card.lines, false
-		for _, c := range clients {
-			forecasts, err := m.predict(c)
-			if err != nil {
-				return nil, err
-			}
-			for j, f := range forecasts {
-				lines[j].scores, quantile = append(lines[j].scores, forecast.NewScore(c, c.Columns[j], f.Median, f.Upper)), f.Upper != nil
-			}
-			lines = lines[len(forecasts):]
-		}
-		card.methods, card.quantiles = append(card.methods, m.name), append(card.quantiles, quantile)
-	}
-	return card, nil
 }

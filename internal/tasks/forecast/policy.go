@@ -47,13 +47,16 @@ type choice struct {
 	Method string `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
 }
 
-// classic returns the method's index among the classics, or −1.
-func (c choice) classic() int {
-	return slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method })
+// classic returns the method, if it is one that needs no weights.
+func (c choice) classic() *method {
+	if i := slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method }); i >= 0 {
+		return &classics[i]
+	}
+	return nil
 }
 
-// member returns the name of the trained client that a file's path ends like.
-func member(f *fedgru.Forecaster, file config.File) (name string, found bool) {
+// memberLike returns the name of the trained client that a file's path ends like.
+func memberLike(f *fedgru.Forecaster, file config.File) (name string, found bool) {
 	for _, ending := range slices.Backward(file.Endings()) {
 		if name = clientName(ending); f.Knows(name) {
 			return name, true

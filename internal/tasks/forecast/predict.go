@@ -55,8 +55,8 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 	}
 	logNotes(streams.Log, table.Name, table.Notes)
 
-	if f := policy.Forecaster; p.classic() < 0 {
-		like, _ := member(f, p.Data)
+	if f := policy.Forecaster; p.classic() == nil {
+		like, _ := memberLike(f, p.Data)
 		if c.Name, err = identify(f, p.Client, like); err != nil {
 			return err
 		}
@@ -77,9 +77,9 @@ func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecas
 		f = f.Shared()
 	}
 	var forecasts []fedgru.Forecast
-	switch i := p.classic(); {
-	case i >= 0:
-		from, forecasts, err = p.baseline(ctx, classics[i], c)
+	switch m := p.classic(); {
+	case m != nil:
+		from, forecasts, err = p.baseline(ctx, *m, c)
 	case p.Backtest:
 		from = min(max(p.Steps, 0), c.Rows())
 		forecasts, err = f.Backtest(c, from, p.Steps)

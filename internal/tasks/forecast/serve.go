@@ -93,7 +93,7 @@ func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a
 	if c.Name, err = identify(f, cmp.Or(r.Client, s.Client), ""); err != nil {
 		return a, message.Errorf("client", "is unknown: %v", err)
 	}
-	if s.classic() < 0 {
+	if s.classic() == nil {
 		if err := suits(f, c, p.Steps); err != nil {
 			return a, err
 		}

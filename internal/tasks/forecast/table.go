@@ -15,6 +15,43 @@ var (
 	coverageColumn = report.Column{Key: "coverage", Title: "under its 95% quantile", Decimals: 1, Percent: true}
 )
 
+// A scorecard is how each method did on each column of some clients.
+type scorecard struct {
+	methods   []string
+	quantiles []bool // whether each method has one
+	clients   int
+	lines     []line
+}
+
+type line struct {
+	client, column string
+	scores         []forecast.Score // by method
+}
+
+func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
+	card := &scorecard{clients: len(clients)}
+	for _, c := range clients {
+		for _, column := range c.Columns {
+			card.lines = append(card.lines, line{client: c.Name, column: column.Name})
+		}
+	}
+	for _, m := range methods {
+		lines, quantile := card.lines, false
+		for _, c := range clients {
+			forecasts, err := m.predict(c)
+			if err != nil {
+				return nil, err
+			}
+			for j, f := range forecasts {
+				lines[j].scores, quantile = append(lines[j].scores, forecast.NewScore(c, c.Columns[j], f.Median, f.Upper)), f.Upper != nil
+			}
+			lines = lines[len(forecasts):]
+		}
+		card.methods, card.quantiles = append(card.methods, m.name), append(card.quantiles, quantile)
+	}
+	return card, nil
+}
+
 // figures returns a method's mean ratio to persistence, and its coverage, over
 // the columns that move during the test rows. Any method gets the others right.
 func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
@@ -37,9 +74,13 @@ func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
 	return report.Mean(blocks[:]), coverage
 }
 
+func (card *scorecard) title(rows string) string {
+	return fmt.Sprintf("One step ahead on %s: the mean over %d series", rows, len(card.lines))
+}
+
 func (card *scorecard) table(policy *saved, clients int) *report.Table {
 	t := &report.Table{
-		Title:   fmt.Sprintf("One step ahead on held-out rows: the mean over %d series", len(card.lines)),
+		Title:   card.title("held-out rows"),
 		Columns: []report.Column{{Key: "mae", Title: "MAE", Decimals: report.Significant}, ratioColumn, coverageColumn},
 		Details: &report.Table{Title: "Mean absolute error of each series", Heading: "series"},
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe/troupe/internal/task"
 )
 
+// An evaluator is a scenario, and what each method made of it.
 type evaluator struct {
 	scenario
 	Loads []float64 `default:"0.3,0.6,0.9,1.2" help:"Loads of the online test, as shares of the network's CPU. 0 skips it."`
@@ -38,8 +39,8 @@ func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := e.check(); err != nil {
 		return err
 	}
-	if e.Loads = slices.DeleteFunc(slices.Sorted(slices.Values(e.Loads)), func(load float64) bool { return load == 0 }); len(e.Loads) > 32 ||
-		slices.ContainsFunc(e.Loads, func(load float64) bool { return !(load >= 0.001 && load <= 1000) }) {
+	e.Loads = slices.DeleteFunc(slices.Sorted(slices.Values(e.Loads)), func(load float64) bool { return load == 0 })
+	if len(e.Loads) > 32 || slices.ContainsFunc(e.Loads, func(load float64) bool { return !(load >= 0.001 && load <= 1000) }) {
 		return fmt.Errorf("--loads must be at most 32 figures from 0.001 to 1000, not %v", e.Loads)
 	}
 	e.seed, e.log = seeds.ScenarioSeed, log
@@ -53,7 +54,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		return nil, err
 	}
 	sampled := t.Sample == fingerprint(e.Requests.Text)
-	if e.site == nil { // as it is unless the policy has just been trained
+	if e.site == nil { // a trainer has assembled it already
 		var scale placement.Scale
 		if !sampled && e.Requests.Path != "" {
 			e.Tests, scale = 0, t.Filling.Scale
@@ -122,13 +123,6 @@ func (e *evaluator) play(ctx context.Context, t *trained) (ours []string) {
 	return ours
 }
 
-func (t *trained) title() string {
-	if t.Paper {
-		return "paper"
-	}
-	return "seq2seq"
-}
-
 func (e *evaluator) table() *report.Table {
 	least := slices.Repeat([]float64{math.Inf(1)}, len(e.tests))
 	for _, p := range e.players {
@@ -173,17 +167,16 @@ func (e *evaluator) verdict(table report.Table, ours []string) (text string) {
 	placed := func(row int) float64 { return table.Figure(row, "placed") }
 	most, rows := 0, []report.Row{table.Rows[0]}
 	for i, row := range table.Rows {
-		switch {
-		case slices.Contains(ours, row.Method):
-		case placed(i) == placed(0):
+		if slices.Contains(ours, row.Method) {
+			continue
+		}
+		if placed(i) > placed(most) {
+			most = i
+		}
+		if placed(i) == placed(0) {
 			rows = append(rows, row)
-		case row.Method == report.Own:
+		} else if row.Method == report.Own {
 			text = fmt.Sprintf(" Yours places %.1f%% of the requests and the policy %.1f%%, so their delays do not compare.", 100*placed(i), 100*placed(0))
-			fallthrough
-		default:
-			if placed(i) > placed(most) {
-				most = i
-			}
 		}
 	}
 	switch {

@@ -47,6 +47,13 @@ func load(file *policyfile.File) (t *trained, err error) {
 	return t, err
 }
 
+func (t *trained) title() string {
+	if t.Paper {
+		return "paper"
+	}
+	return "seq2seq"
+}
+
 // choice is the flags that say what places, and where.
 type choice struct {
 	Network     config.File `placeholder:"FILE" help:"A network to use instead of the run's, such as the same one with less free."`

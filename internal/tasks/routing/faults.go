@@ -44,10 +44,16 @@ func (c tally) add(r *routing.Route) {
 
 // notes has a sentence for each kind of refusal.
 func (c tally) notes(t *topology, things string, limits routing.Limits) (notes []string) {
-	for i, refusal := range []routing.Refusal{routing.Island, routing.Weak, routing.Slow} {
-		why := []string{"no live links join them", fmt.Sprintf("every path has a link under %g dB", limits.MinSNRdB), fmt.Sprintf("none was found that is sure to be within %g ms", limits.MaxDelayMS)}[i]
-		if k := c[refusal]; k != nil {
-			notes = append(notes, fmt.Sprintf("%s without a route, as %s: %d (first: %s).", things, why, k.count, t.linkName(routing.Link{A: k.source, B: k.target})))
+	for _, r := range []struct {
+		refusal routing.Refusal
+		why     string
+	}{
+		{routing.Island, "no live links join them"},
+		{routing.Weak, fmt.Sprintf("every path has a link under %g dB", limits.MinSNRdB)},
+		{routing.Slow, fmt.Sprintf("none was found that is sure to be within %g ms", limits.MaxDelayMS)},
+	} {
+		if k := c[r.refusal]; k != nil {
+			notes = append(notes, fmt.Sprintf("%s without a route, as %s: %d (first: %s).", things, r.why, k.count, t.linkName(routing.Link{A: k.source, B: k.target})))
 		}
 	}
 	return notes

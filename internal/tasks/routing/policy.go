@@ -1,16 +1,21 @@
 package routing
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/linkfit"
 	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // format is the version of what a routing policy file holds.
@@ -142,4 +147,38 @@ func (p *policy) fitNote() string {
 	}
 	return fmt.Sprintf("On %d held-out samples, blocking %s, %.0f%% of its predictions leave [0, 1], and delay is off by %.2f%% on average.",
 		q.Samples, blocking, 100*q.Improper, 100*q.DelayError)
+}
+
+// choice is the flags that "policy route" and "policy serve" share.
+type choice struct {
+	Network  config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
+	MinSNR   *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
+	MaxDelay *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
+	Method   string         `placeholder:"NAME" help:"A baseline to use instead of the policy: closed-form, least-delay or fewest-hops."`
+}
+
+func (c *choice) open(run string, file *policyfile.File) (d desk, err error) {
+	if d.policy, err = load(file); err != nil {
+		return d, fmt.Errorf("%s: %w", run, err)
+	}
+	d.limits = d.Limits
+	task.Override(&d.limits.MinSNRdB, c.MinSNR)
+	if c.MaxDelay != nil {
+		d.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
+	}
+	d.method, err = task.Choose(c.Method, d.methods(), func(m routing.Method) string { return m.Name })
+	if err = cmp.Or(err, checkLimits(d.limits)); err != nil {
+		return d, err
+	}
+	given := c.Network
+	if given.Path == "" && !runfolder.Exists(run) { // a server's requests may bring one
+		return d, nil
+	}
+	if err := task.FromRun(run, "--network", task.RunFile{Given: &given, Name: networkFile}); err != nil {
+		return d, err
+	}
+	if d.topology, err = readTopology(given.Name(), given.Text); err != nil {
+		return d, err
+	}
+	return d, d.covered()
 }

@@ -55,16 +55,22 @@ func (p printer) appendRoute(text []byte, r *routing.Route, a asker) []byte {
 	for _, node := range r.Path {
 		text = append(append(text, p.names[node]...), ',')
 	}
-	return append(appendNumber(appendNumber(text[:len(text)-1], `],"blocking":`, r.Blocking), `,"delay_ms":`, r.Delay), '}')
+	text = appendNumber(text[:len(text)-1], `],"blocking":`, r.Blocking)
+	text = appendNumber(text, `,"delay_ms":`, r.Delay)
+	return append(text, '}')
 }
+
+// An entry is a line of a forwarding table. There is one for every hop of every route,
+// so it is kept small: maxNodes fits.
+type entry struct{ source, target, next uint16 }
 
 // tables yields each node's forwarding table as an object, in memory that is used again.
 func (p printer) tables(routes iter.Seq[*routing.Route]) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		entries := make([][][3]uint16, len(p.names)) // maxNodes fits
+		entries := make([][]entry, len(p.names))
 		for r := range routes {
 			for i := 1; i < len(r.Path); i++ {
-				entries[r.Path[i-1]] = append(entries[r.Path[i-1]], [3]uint16{uint16(r.Source), uint16(r.Target), uint16(r.Path[i])})
+				entries[r.Path[i-1]] = append(entries[r.Path[i-1]], entry{uint16(r.Source), uint16(r.Target), uint16(r.Path[i])})
 			}
 		}
 		var text []byte
@@ -74,7 +80,9 @@ func (p printer) tables(routes iter.Seq[*routing.Route]) iter.Seq[[]byte] {
 				if i > 0 {
 					text = append(text, ',')
 				}
-				text = append(append(append(p.appendPair(append(text, '{'), int(e[0]), int(e[1])), `,"next":`...), p.names[e[2]]...), '}')
+				text = p.appendPair(append(text, '{'), int(e.source), int(e.target))
+				text = append(append(text, `,"next":`...), p.names[e.next]...)
+				text = append(text, '}')
 			}
 			if !yield(append(text, "]}"...)) {
 				return
