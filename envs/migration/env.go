@@ -1,8 +1,6 @@
 package migration
 
-import (
-	"github.com/troupe/troupe/envs"
-)
+import "github.com/troupe/troupe/envs"
 
 // A Simulator lets a policy take changes from the menu. Time passes only when the
 // change is stop.

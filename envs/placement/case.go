@@ -48,7 +48,7 @@ func (c *Case) via(from, host int) float64 { return c.From(from)[host] + c.To(c.
 
 // Fits reports whether a placement keeps within every capacity.
 func (c *Case) Fits(hosts []int) bool {
-	return len(hosts) == len(c.VNFs) && !slices.ContainsFunc(hosts, func(h int) bool { return !c.canHost(h) || math.IsInf(c.via(c.Ingress, h), 1) }) &&
+	return len(hosts) == len(c.VNFs) && !slices.ContainsFunc(hosts, func(h int) bool { return !c.Nodes[h].CanHost() || math.IsInf(c.via(c.Ingress, h), 1) }) &&
 		c.excessOf(hosts) == Excess{}
 }
 

@@ -14,14 +14,14 @@ import (
 // MaxVNFs is the length of the longest chain.
 const MaxVNFs = 32
 
-// slack forgives the rounding of a sum, so that 0.1 and 0.2 fit in 0.3.
-const slack = 5e-10
-
 // A Node hosts VNFs, unless it has no CPU or no speed.
 type Node struct {
 	ID         string
 	CPU, Speed float64
 }
+
+// CanHost reports whether a VNF may run on the node.
+func (n Node) CanHost() bool { return n.CPU > 0 && n.Speed > 0 }
 
 // A Link has one capacity, which its two directions share.
 type Link struct {
@@ -90,7 +90,7 @@ type Model struct {
 func NewModel(n Network) *Model {
 	m := &Model{Network: n, slowness: make([]float64, len(n.Nodes))}
 	for i, node := range n.Nodes {
-		if node.CPU > 0 && node.Speed > 0 {
+		if node.CanHost() {
 			m.servers, m.slowness[i] = append(m.servers, i), 1/node.Speed
 		}
 	}
@@ -105,9 +105,6 @@ func NewModel(n Network) *Model {
 	m.Table = paths.New(len(n.Nodes), edges)
 	return m
 }
-
-// canHost reports whether a node has both CPU and speed.
-func (m *Model) canHost(node int) bool { return m.slowness[node] > 0 }
 
 // Delay is the time that a packet spends in a request's VNFs and on its paths, in ms.
 func (m *Model) Delay(r *Request, hosts []int) (ms float64) {
@@ -131,69 +128,4 @@ func (m *Model) Route(r *Request, hosts []int) []int {
 		}
 	}
 	return route
-}
-
-// A Capacity is what is free of each node and link. It is negative where too much is taken.
-type Capacity struct{ CPU, Mbps []float64 }
-
-// Whole returns the capacity of the network as given.
-func (m *Model) Whole() *Capacity {
-	c := &Capacity{make([]float64, len(m.Nodes)), make([]float64, len(m.Links))}
-	for _, i := range m.servers {
-		c.CPU[i] = m.Nodes[i].CPU
-	}
-	for i, link := range m.Links {
-		c.Mbps[i] = link.Mbps
-	}
-	return c
-}
-
-func (c *Capacity) set(to *Capacity) {
-	c.CPU, c.Mbps = append(c.CPU[:0], to.CPU...), append(c.Mbps[:0], to.Mbps...)
-}
-
-// narrowest returns the least that is free along a path, and at most limit.
-func (c *Capacity) narrowest(path []int32, limit float64) float64 {
-	for _, i := range path {
-		if free := c.Mbps[i]; free < limit {
-			limit = free
-		}
-	}
-	return limit
-}
-
-func (c *Capacity) carries(path []int32, mbps float64) bool {
-	return holds(c.narrowest(path, mbps), mbps)
-}
-
-// carry takes a rate from each link of a path, and returns how much of it did not fit.
-func (c *Capacity) carry(path []int32, mbps float64) (excess float64) {
-	for _, i := range path {
-		excess += take(&c.Mbps[i], mbps)
-	}
-	return excess
-}
-
-func holds(free, need float64) bool { return need <= free+slack }
-
-// take returns how much of the need did not fit.
-func take(free *float64, need float64) float64 {
-	if *free -= need; *free < -slack {
-		return min(need, -*free)
-	}
-	return 0
-}
-
-// An Excess is what a placement takes beyond the capacity.
-type Excess struct{ CPU, Mbps float64 }
-
-// reserve takes what a placement needs, whether or not it is there.
-func (m *Model) reserve(c *Capacity, r *Request, hosts []int) (e Excess) {
-	for i, host := range hosts {
-		e.CPU += take(&c.CPU[host], r.VNFs[i].CPU)
-	}
-	for hop := range len(hosts) + 1 {
-		e.Mbps += c.carry(m.Edges(r.ends(hosts, hop)), r.rate(hop))
-	}
-	return e
 }

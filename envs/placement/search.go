@@ -1,8 +1,6 @@
 package placement
 
-import (
-	"slices"
-)
+import "slices"
 
 // A search moves from one whole placement to the next. A move sends some VNFs that
 // follow each other on one host to another, or makes two such spans trade hosts.
@@ -102,13 +100,6 @@ func (s *search) step(limit float64) bool {
 	s.best.apply(s.hosts, s.best.b.host, s.best.a.host)
 	s.settle()
 	return true
-}
-
-func over(free float64) float64 {
-	if free < -slack {
-		return -free
-	}
-	return 0
 }
 
 // consider keeps a move of a known delay if it is the cheapest so far. The links

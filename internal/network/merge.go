@@ -72,7 +72,7 @@ func (u *bundle) link(format Format) Link {
 	}
 	for name, pick := range worse {
 		if other, given := back.Attrs[name]; given && !format.snapshot() { // where each listing already covers both
-			link.Attrs[name] = pick(link.Attrs.or(name, other), other)
+			link.Attrs[name] = pick(link.Attrs.Or(name, other), other)
 		}
 	}
 	mbps := min(u.mbps[0], u.mbps[1])
@@ -103,16 +103,9 @@ func better(a, b Link) bool {
 		return a.Radio()
 	}
 	return cmp.Or(
-		cmp.Compare(a.Attrs.or(DelayMS, math.Inf(1)), b.Attrs.or(DelayMS, math.Inf(1))),
+		cmp.Compare(a.Attrs.Or(DelayMS, math.Inf(1)), b.Attrs.Or(DelayMS, math.Inf(1))),
 		cmp.Compare(b.Attrs[Quality], a.Attrs[Quality]),
-		cmp.Compare(a.Attrs.or("cost", math.Inf(1)), b.Attrs.or("cost", math.Inf(1))),
+		cmp.Compare(a.Attrs.Or("cost", math.Inf(1)), b.Attrs.Or("cost", math.Inf(1))),
 		cmp.Compare(len(b.Attrs), len(a.Attrs)),
 	) < 0
-}
-
-func (a Attrs) or(name string, fallback float64) float64 {
-	if value, ok := a[name]; ok {
-		return value
-	}
-	return fallback
 }

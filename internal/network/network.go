@@ -89,6 +89,14 @@ func (l Link) Radio() bool { return l.Type == "wifi" || l.Type == "wireless" }
 // The reader never leaves it nil.
 type Attrs map[string]float64
 
+// Or returns an attribute, or a fallback if it is not given.
+func (a Attrs) Or(name string, fallback float64) float64 {
+	if value, given := a[name]; given {
+		return value
+	}
+	return fallback
+}
+
 // Index maps each name that another file may use for a node to its index in
 // Nodes: every id, and every label that belongs to one node and is not an id.
 func (n *Network) Index() map[string]int {
@@ -106,6 +114,12 @@ func (n *Network) Index() map[string]int {
 		index[node.ID] = i
 	}
 	return index
+}
+
+// HasOwnLabel reports whether a node's label finds that node in the network's Index.
+func (n *Network) HasOwnLabel(index map[string]int, node int) bool {
+	found, known := index[n.Nodes[node].Label]
+	return known && found == node
 }
 
 // Components returns the connected parts as ascending node indices, largest

@@ -47,14 +47,11 @@ func (f filling) complete(n *network.Network) (*site, error) {
 	var built placement.Network
 	var servers int
 	for i, given := range n.Nodes {
-		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: 1}
-		if speed, ok := given.Attrs["speed"]; ok {
-			node.Speed = speed
-		}
+		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: given.Attrs.Or("speed", 1)}
 		if err := topology.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
 			return nil, err
 		}
-		if built.Nodes = append(built.Nodes, node); node.CPU > 0 && node.Speed > 0 {
+		if built.Nodes = append(built.Nodes, node); node.CanHost() {
 			servers++
 		}
 	}
@@ -97,7 +94,7 @@ func scale(f *topology.Filler) placement.Scale {
 func (s *site) names(nodes []int, numbers, labels bool) (names []network.Name) {
 	for _, node := range nodes {
 		name := s.Nodes[node].ID
-		if named, known := s.nodes[s.Nodes[node].Label]; labels && known && named == node {
+		if labels && s.HasOwnLabel(s.nodes, node) {
 			name = s.Nodes[node].Label
 		}
 		names = append(names, network.Name{Text: name, Number: numbers})

@@ -100,7 +100,7 @@ func (f *filler) fillTravel() {
 
 func (f *filler) link(link network.Link) (routing.Link, error) {
 	l, a := routing.Link{A: link.Source, B: link.Target, TravelMS: link.Attrs[travelAttr]}, link.Attrs
-	zero := func(attrs network.Attrs, name string) bool { value, given := attrs[name]; return given && value == 0 }
+	zero := func(attrs network.Attrs, name string) bool { return attrs.Or(name, 1) == 0 }
 	l.Dead = zero(a, network.Quality) || zero(a, queueAttr) || zero(a, rateAttr) || zero(a, network.Mbps) ||
 		zero(f.Nodes[l.A].Attrs, "is_online") || zero(f.Nodes[l.B].Attrs, "is_online")
 	quality := cmp.Or(a[network.Quality], 1)

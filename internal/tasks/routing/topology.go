@@ -56,18 +56,13 @@ func preferLabels(n *network.Network) {
 	}
 	index := n.Index()
 	for i, node := range n.Nodes {
-		if node.ID != strconv.Itoa(i) || !hasOwnLabel(n, index, i) {
+		if node.ID != strconv.Itoa(i) || !n.HasOwnLabel(index, i) {
 			return
 		}
 	}
 	for i, node := range n.Nodes {
 		n.Nodes[i].ID, n.Nodes[i].Label = node.Label, node.ID
 	}
-}
-
-func hasOwnLabel(n *network.Network, index map[string]int, node int) bool {
-	found, known := index[n.Nodes[node].Label]
-	return known && found == node
 }
 
 // named returns the topology with its nodes called by their ids, or else by
@@ -79,7 +74,7 @@ func (t *topology) named(byLabel bool) *topology {
 	labelled := *t
 	labelled.names = slices.Clone(t.names)
 	for i, node := range t.Nodes {
-		if hasOwnLabel(t.Network, t.index, i) {
+		if t.HasOwnLabel(t.index, i) {
 			labelled.names[i] = node.Label
 		}
 	}
