@@ -52,6 +52,46 @@ func TestATieGoesToTheEarlierEdges(t *testing.T) {
 	}
 }
 
+// With edges sorted by their ends, as a network's are, and many of them of no delay.
+func TestATieGoesToTheEarlierNodes(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		const nodes = 6
+		var edges []Edge
+		delays := map[[2]int]float64{}
+		for a := range nodes {
+			for b := a + 1; b < nodes; b++ {
+				if delay := float64(rapid.IntRange(-1, 2).Draw(t, "delay")); delay >= 0 {
+					edges, delays[[2]int{a, b}], delays[[2]int{b, a}] = append(edges, Edge{a, b, delay}), delay, delay
+				}
+			}
+		}
+		from, best, least := rapid.IntRange(0, nodes-1).Draw(t, "from"), map[int][]int{}, map[int]float64{}
+		var try func(way []int, ms float64) // every path, in order
+		try = func(way []int, ms float64) {
+			at := way[len(way)-1]
+			if best[at] == nil || ms < least[at] {
+				best[at], least[at] = slices.Clone(way), ms
+			}
+			for next := range nodes {
+				if delay, joined := delays[[2]int{at, next}]; joined && !slices.Contains(way, next) {
+					try(append(way, next), ms+delay)
+				}
+			}
+		}
+		try([]int{from}, 0)
+		table := New(nodes, edges)
+		for to, want := range best {
+			got := []int{from}
+			for _, i := range table.Edges(from, to) {
+				got = append(got, edges[i].A+edges[i].B-got[len(got)-1])
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("the path is %v, want %v", got, want)
+			}
+		}
+	})
+}
+
 func TestLongPathsShareTheirMemory(t *testing.T) {
 	var edges []Edge
 	for i := range 200 {
