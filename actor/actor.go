@@ -119,12 +119,13 @@ func (a *actor) report(change func(*protocol.Report)) {
 	defer a.mu.Unlock()
 	change(&a.state)
 	subject := protocol.ReportSubject(a.learner, a.name)
+	send := func(encoded []byte) error { return a.conn.Send(subject, encoded) }
 	// Any other failure to send is one more lost message, which the next heartbeat makes good.
-	if err := a.conn.Send(subject, protocol.Encode(&a.state)); errors.Is(err, broker.ErrTooLarge) {
+	if err := protocol.Encode(&a.state, send); errors.Is(err, broker.ErrTooLarge) {
 		for i, answer := range a.state.Answers {
 			a.state.Answers[i] = protocol.Answer{Serial: answer.Serial, Failure: err.Error() + ": raise --shards"}
 		}
-		_ = a.conn.Send(subject, protocol.Encode(&a.state))
+		_ = protocol.Encode(&a.state, send)
 	}
 	a.state.Answers = nil
 }

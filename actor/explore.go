@@ -14,11 +14,12 @@ type explore struct {
 	simulator envs.Simulator
 	settings  dqn.Settings
 	seed      uint64
+	weights   decoded[codec.Floats]
 }
 
 // NewExplore returns a worker that plays a simulator for a DQN learner.
 func NewExplore(simulator envs.Simulator, settings dqn.Settings, seed uint64) Worker {
-	return &explore{dqn.NewModel(simulator.Shape(), settings.Shared.Hidden), simulator, settings, seed}
+	return &explore{model: dqn.NewModel(simulator.Shape(), settings.Shared.Hidden), simulator: simulator, settings: settings, seed: seed}
 }
 
 // Known is of the last round, when most actions come from the network.
@@ -28,11 +29,11 @@ func (e *explore) Known() (*protocol.Ticket, *protocol.Params) {
 }
 
 func (e *explore) Do(t *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	weights, err := weightsOf(params, e.model.Size)
+	weights, err := e.weights.get(params, weightsOfSize(e.model.Size))
 	if err != nil {
 		return nil, err
 	}
-	steps, snapshot, err := e.model.Explore(e.settings, e.simulator, weights, t.Round, t.Shard, t.Snapshot, random.New(e.seed, "explore", t.Round, t.Shard))
+	steps, snapshot, err := e.model.Explore(e.settings, e.simulator, *weights, t.Round, t.Shard, t.Snapshot, random.New(e.seed, "explore", t.Round, t.Shard))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package actor
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -10,20 +9,21 @@ import (
 	"github.com/troupe/troupe/protocol"
 )
 
-// A LocalFit does a client's part in a round, given the shared weights. It
-// returns a value for the learner.
+// A LocalFit does a client's part in a round, given the shared weights, which
+// it must not change. It returns a value for the learner.
 type LocalFit func(ticket *protocol.Ticket, shared []float32) (any, error)
 
 // fit is the work of federated averaging: fit locally, and send the change.
 type fit struct {
 	settings fedgru.Settings
-	size     int // of the weights
+	network  *fedgru.Network
 	local    LocalFit
+	shared   decoded[codec.Floats]
 }
 
 // NewFit returns a worker for a federated learner.
 func NewFit(settings fedgru.Settings, local LocalFit) Worker {
-	return &fit{settings, fedgru.NewNetwork(settings.Architecture).Size, local}
+	return &fit{settings: settings, network: fedgru.NewNetwork(settings.Architecture), local: local}
 }
 
 // knownRound marks the known ticket, which is fitted on made-up rows so that the
@@ -31,11 +31,11 @@ func NewFit(settings fedgru.Settings, local LocalFit) Worker {
 const knownRound = -1
 
 func (f *fit) Known() (*protocol.Ticket, *protocol.Params) {
-	return &protocol.Ticket{Round: knownRound}, &protocol.Params{Data: codec.Marshal(codec.Floats(fedgru.NewNetwork(f.settings.Architecture).Start(0)))}
+	return &protocol.Ticket{Round: knownRound}, &protocol.Params{Data: codec.Marshal(codec.Floats(f.network.Start(0)))}
 }
 
 func (f *fit) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	shared, err := weightsOf(params, f.size)
+	shared, err := f.shared.get(params, weightsOfSize(f.network.Size))
 	if err != nil {
 		return nil, err
 	}
@@ -43,23 +43,11 @@ func (f *fit) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Re
 	if ticket.Round == knownRound {
 		local = f.known
 	}
-	value, err := local(ticket, shared)
+	value, err := local(ticket, *shared)
 	if err != nil {
 		return nil, err
 	}
 	return &protocol.Result{Data: codec.Marshal(value)}, nil
-}
-
-// weightsOf decodes parameters that are so many weights and nothing else.
-func weightsOf(params *protocol.Params, size int) ([]float32, error) {
-	var weights codec.Floats
-	if err := codec.Unmarshal(params.Data, &weights); err != nil {
-		return nil, err
-	}
-	if len(weights) != size || !codec.Finite(weights) {
-		return nil, errors.New("the parameters do not fit the model")
-	}
-	return weights, nil
 }
 
 func (f *fit) known(_ *protocol.Ticket, shared []float32) (any, error) {

@@ -11,8 +11,7 @@ import (
 type reinforce struct {
 	sampler *seq2seq.Sampler
 	seed    uint64
-	params  seq2seq.Params
-	decoded *protocol.Params // what params came from
+	params  decoded[seq2seq.Params]
 }
 
 // NewReinforce returns a worker for a REINFORCE learner.
@@ -25,14 +24,11 @@ func (r *reinforce) Known() (*protocol.Ticket, *protocol.Params) {
 }
 
 func (r *reinforce) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	if r.decoded != params {
-		r.decoded = nil
-		if err := codec.Unmarshal(params.Data, &r.params); err != nil {
-			return nil, err
-		}
-		r.decoded = params
+	p, err := r.params.get(params, func(*seq2seq.Params) error { return nil }) // Sample checks the model that it uses
+	if err != nil {
+		return nil, err
 	}
-	gradient, err := r.sampler.Sample(&r.params, ticket.Shard, random.New(r.seed, "requests", ticket.Round, ticket.Shard))
+	gradient, err := r.sampler.Sample(p, ticket.Shard, random.New(r.seed, "requests", ticket.Round, ticket.Shard))
 	if err != nil {
 		return nil, err
 	}

@@ -13,10 +13,9 @@ import (
 // in DPPO, what it does to the weights.
 type rollout struct {
 	*ppo.Rollout
-	local   *ppo.Local // in DPPO
-	seed    uint64
-	params  ppo.Params
-	decoded *protocol.Params // what params came from
+	local  *ppo.Local // in DPPO
+	seed   uint64
+	params decoded[ppo.Params]
 }
 
 // NewRollout returns a worker that plays a simulator for a PPO learner.
@@ -41,17 +40,18 @@ func (r *rollout) Known() (*protocol.Ticket, *protocol.Params) {
 	return &protocol.Ticket{}, &protocol.Params{Data: codec.Marshal(r.Model().Initial(r.seed))}
 }
 
+func (r *rollout) admit(p *ppo.Params) error {
+	err := r.Model().Check(p)
+	if err == nil {
+		r.Use(p)
+	}
+	return err
+}
+
 func (r *rollout) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	if r.decoded != params {
-		r.decoded = nil
-		if err := codec.Unmarshal(params.Data, &r.params); err != nil {
-			return nil, err
-		}
-		if err := r.Model().Check(&r.params); err != nil {
-			return nil, err
-		}
-		r.Use(&r.params)
-		r.decoded = params
+	p, err := r.params.get(params, r.admit)
+	if err != nil {
+		return nil, err
 	}
 	batch, snapshot, err := r.Play(ticket.Shard, ticket.Snapshot, random.New(r.seed, "rollout", ticket.Round, ticket.Shard))
 	if err != nil {
@@ -59,7 +59,7 @@ func (r *rollout) Do(ticket *protocol.Ticket, params *protocol.Params) (*protoco
 	}
 	var result any = batch
 	if r.local != nil {
-		result = r.local.Learn(&r.params, params.Version, ticket.Shard, batch)
+		result = r.local.Learn(p, params.Version, ticket.Shard, batch)
 	}
 	return &protocol.Result{Data: codec.Marshal(result), Snapshot: snapshot}, nil
 }

@@ -39,11 +39,7 @@ func (d *DQN) State() any { return d.trainer }
 
 // Read implements Method.
 func (d *DQN) Read(from Origin, data []byte) (*dqn.Steps, error) {
-	steps := new(dqn.Steps)
-	if err := codec.Unmarshal(data, steps); err != nil {
-		return nil, err
-	}
-	return steps, d.model.Check(steps, d.settings.Shared.ShardSteps(from.Shard))
+	return readChecked(data, func(s *dqn.Steps) error { return d.model.Check(s, d.settings.Shared.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.

@@ -10,15 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
-
-	"github.com/hashicorp/go-hclog"
-
-	"github.com/troupe/troupe/internal/tensorboard"
 )
 
-// MetricsFile has a line of JSON for each round, in a job's folder.
-const MetricsFile = "metrics.jsonl"
+// metricsFile has a line of JSON for each round, in a job's folder.
+const metricsFile = "metrics.jsonl"
 
 // A Line is one round in the record.
 type Line struct {
@@ -34,7 +29,7 @@ func ofOneClient(name string) bool { return strings.Contains(name, ":") }
 // ReadLines reads a job's record from an offset, and returns the offset at which to
 // go on once it has grown. It passes over a line that is damaged, and stops before one that is unfinished.
 func ReadLines(dir string, offset int64, take func(Line)) (int64, error) {
-	file, err := os.Open(filepath.Join(dir, MetricsFile))
+	file, err := os.Open(filepath.Join(dir, metricsFile))
 	if err != nil {
 		return offset, err
 	}
@@ -69,59 +64,5 @@ func ReadLines(dir string, offset int64, take func(Line)) (int64, error) {
 			}
 		}
 		take(line)
-	}
-}
-
-// A board is the record again, as TensorBoard's events. It is made anew from the record
-// whenever a job starts, so it has each round once, whatever a crash left. The
-// job does not depend on it, and so goes on without it if it cannot be written.
-type board struct {
-	events *tensorboard.Writer // nil after a failure
-	log    hclog.Logger
-}
-
-func openBoard(dir string, trained time.Duration, log hclog.Logger) *board {
-	b := &board{log: log}
-	var err error
-	if b.events, err = tensorboard.Create(dir); err == nil {
-		began := time.Now().Add(-trained) // as if there had been no break
-		_, err = ReadLines(dir, 0, func(line Line) { b.add(line, began.Add(time.Duration(line.Seconds*float64(time.Second)))) })
-	}
-	b.check(err)
-	b.flush()
-	return b
-}
-
-func (b *board) add(line Line, at time.Time) {
-	if b.events == nil {
-		return
-	}
-	for _, m := range line.Metrics {
-		if !ofOneClient(m.Name) {
-			b.events.Add("learning/"+m.Name, m.Value)
-		}
-	}
-	b.events.Add("run/actors", float64(line.Actors))
-	b.events.Add("run/seconds", line.Seconds)
-	b.events.Step(line.Round, at)
-}
-
-func (b *board) flush() {
-	if b.events != nil {
-		b.check(b.events.Flush())
-	}
-}
-
-func (b *board) check(err error) {
-	if err != nil {
-		b.log.Warn("TensorBoard's events stop here, until the run is resumed", "cause", err)
-		b.drop()
-	}
-}
-
-func (b *board) drop() {
-	if b.events != nil {
-		_ = b.events.Close() // a job that ends well has flushed it
-		b.events = nil
 	}
 }

@@ -20,7 +20,7 @@ func TestTheRecordIsReadAsItGrows(t *testing.T) {
 	var offset int64
 	for _, more := range []string{"", `eps":16}`, "\n"} {
 		text += more
-		err := os.WriteFile(filepath.Join(dir, MetricsFile), []byte(text), 0o666)
+		err := os.WriteFile(filepath.Join(dir, metricsFile), []byte(text), 0o666)
 		if err == nil {
 			offset, err = ReadLines(dir, offset, func(l Line) { lines = append(lines, l) })
 		}
@@ -62,7 +62,7 @@ func TestAnActorsRateIsItsRecentOne(t *testing.T) {
 // BenchmarkBoard is what TensorBoard's events add to a round of PPO.
 func BenchmarkBoard(b *testing.B) {
 	dir := b.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, MetricsFile), nil, 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, metricsFile), nil, 0o666); err != nil {
 		b.Fatal(err)
 	}
 	board := openBoard(dir, 0, hclog.Default())

@@ -41,11 +41,7 @@ func (p *PPO) State() any { return &p.trainer.State }
 
 // Read implements Method.
 func (p *PPO) Read(from Origin, data []byte) (*ppo.Batch, error) {
-	batch := new(ppo.Batch)
-	if err := codec.Unmarshal(data, batch); err != nil {
-		return nil, err
-	}
-	return batch, p.model.CheckBatch(batch, p.settings.ShardSteps(from.Shard))
+	return readChecked(data, func(b *ppo.Batch) error { return p.model.CheckBatch(b, p.settings.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.
@@ -71,11 +67,7 @@ type DPPO struct{ *PPO }
 
 // Read implements Method.
 func (p DPPO) Read(from Origin, data []byte) (*ppo.Change, error) {
-	change := new(ppo.Change)
-	if err := codec.Unmarshal(data, change); err != nil {
-		return nil, err
-	}
-	return change, p.model.CheckChange(change, p.settings.ShardSteps(from.Shard))
+	return readChecked(data, func(c *ppo.Change) error { return p.model.CheckChange(c, p.settings.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.

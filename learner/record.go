@@ -42,7 +42,7 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 	}
 
 	var err error
-	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, MetricsFile), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, metricsFile), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return nil, err
 	}
 	if info, err := r.metrics.Stat(); err == nil { // lines after the checkpoint will be written again

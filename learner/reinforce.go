@@ -37,11 +37,7 @@ func (r *Reinforce) State() any { return r.trainer }
 
 // Read implements Method.
 func (r *Reinforce) Read(_ Origin, data []byte) (*seq2seq.Gradient, error) {
-	gradient := new(seq2seq.Gradient)
-	if err := codec.Unmarshal(data, gradient); err != nil {
-		return nil, err
-	}
-	return gradient, r.model.Check(gradient)
+	return readChecked(data, r.model.Check)
 }
 
 // Update implements Method.

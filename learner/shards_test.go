@@ -83,7 +83,7 @@ func (w *world) transmit(deliver func()) {
 }
 
 func (w *world) report(a *modelActor) {
-	data := protocol.Encode(&a.state)
+	data := encoded(&a.state)
 	if a.state.Answers = nil; !a.dead {
 		w.transmit(func() { w.dispatcher.receive(w.now, a.name, data) })
 	}
@@ -210,7 +210,7 @@ func TestBadResultsAreRefusedAndCounted(t *testing.T) {
 	d := newShards(g, Plan{Rounds: 1, Shards: 1}, position{Params: [][]byte{nil}, Snapshots: [][]byte{nil}},
 		func(_ Origin, data []byte) (n int, err error) { return n, codec.Unmarshal(data, &n) }, complete)
 	report := func(actor string, answers ...protocol.Answer) {
-		d.receive(0, actor, protocol.Encode(&protocol.Report{Job: "job", Probe: g.probe, Serial: serial, Answers: answers}))
+		d.receive(0, actor, encoded(&protocol.Report{Job: "job", Probe: g.probe, Serial: serial, Answers: answers}))
 	}
 	good := &protocol.Result{Data: codec.Marshal(7)}
 	report("_.a")
@@ -221,4 +221,12 @@ func TestBadResultsAreRefusedAndCounted(t *testing.T) {
 	if s := d.status(); s.Refused != 2 || s.Malformed != 1 || s.Used != 0 || len(complete) > 0 {
 		t.Errorf("%+v", s)
 	}
+}
+
+func encoded[M protocol.Report | protocol.Order](message *M) (data []byte) {
+	_ = protocol.Encode(message, func(lent []byte) error {
+		data = append(data, lent...)
+		return nil
+	})
+	return data
 }

@@ -46,7 +46,7 @@ func newMeeting(t *testing.T, rounds int, f Federation) *meeting {
 func (m *meeting) join(actors ...string) {
 	for _, actor := range actors {
 		m.alive[actor] = &protocol.Report{Job: "job", Probe: []byte("probe")}
-		m.receive(m.now, actor, protocol.Encode(m.alive[actor]))
+		m.receive(m.now, actor, encoded(m.alive[actor]))
 	}
 }
 
@@ -54,7 +54,7 @@ func (m *meeting) wait(d time.Duration) {
 	for end := m.now + d; m.now < end; {
 		m.now += protocol.Heartbeat
 		for actor, state := range m.alive {
-			m.receive(m.now, actor, protocol.Encode(state))
+			m.receive(m.now, actor, encoded(state))
 		}
 		m.tick(m.now)
 	}
@@ -68,7 +68,7 @@ func (m *meeting) answer(actor, data string) {
 	m.alive[actor].Busy = false
 	report := *m.alive[actor]
 	report.Answers = []protocol.Answer{{Serial: report.Serial, Result: &protocol.Result{Data: []byte(data)}}}
-	m.receive(m.now, actor, protocol.Encode(&report))
+	m.receive(m.now, actor, encoded(&report))
 }
 
 // expect takes the round that has closed, or "open".

@@ -91,8 +91,12 @@ type Order struct {
 	Finished bool     // the run needs no more actors
 }
 
-// Encode returns a message's bytes: the Version, as one byte, and then msgpack.
-func Encode[M Report | Order](message *M) []byte { return codec.Marshal(Version, message) }
+// Encode gives send a message's bytes, which it must not keep: the Version, as one
+// byte, and then msgpack. It returns what send does.
+func Encode[M Report | Order](message *M, send func(encoded []byte) error) (err error) {
+	codec.Lend(func(encoded []byte) { err = send(encoded) }, Version, message)
+	return err
+}
 
 // A VersionError is the Version of a message that this build cannot read.
 type VersionError int

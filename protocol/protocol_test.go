@@ -15,7 +15,7 @@ import (
 
 func roundTrip[M Report | Order](t *rapid.T) {
 	want := rapid.Make[M]().Draw(t, "message")
-	got, err := Decode[M](Encode(&want))
+	got, err := Decode[M](encoded(&want))
 	if diff := cmp.Diff(&want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
 		t.Fatal(err, diff)
 	}
@@ -56,15 +56,23 @@ func TestASitesNameStaysText(t *testing.T) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(Encode(&Report{Job: "j", Serial: 3, Answers: []Answer{{Serial: 3, Result: &Result{Data: []byte("data")}}}}))
-	f.Add(Encode(&Order{Job: &Job{ID: "j"}, Params: []Params{{Data: []byte("data")}}, Tickets: []Ticket{{Round: 1}}}))
+	f.Add(encoded(&Report{Job: "j", Serial: 3, Answers: []Answer{{Serial: 3, Result: &Result{Data: []byte("data")}}}}))
+	f.Add(encoded(&Order{Job: &Job{ID: "j"}, Params: []Params{{Data: []byte("data")}}, Tickets: []Ticket{{Round: 1}}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		defer codectest.Bounded(t, data)()
 		_, _ = Decode[Report](data)
 		if order, err := Decode[Order](data); err == nil {
-			if _, err := Decode[Order](Encode(order)); err != nil {
+			if _, err := Decode[Order](encoded(order)); err != nil {
 				t.Errorf("an order that decoded does not survive encoding: %v", err)
 			}
 		}
 	})
+}
+
+func encoded[M Report | Order](message *M) (data []byte) {
+	_ = Encode(message, func(lent []byte) error {
+		data = append(data, lent...)
+		return nil
+	})
+	return data
 }

@@ -15,13 +15,19 @@ import (
 
 // The limits of a document. A Vector counts as one value.
 const (
-	MaxDepth  = 16
-	MaxValues = 1 << 18
+	maxDepth  = 16
+	maxValues = 1 << 18
 )
 
 // Marshal encodes values one after another. It panics if given a type that
 // cannot be encoded, such as a channel.
-func Marshal(values ...any) []byte {
+func Marshal(values ...any) (encoded []byte) {
+	Lend(func(lent []byte) { encoded = bytes.Clone(lent) }, values...)
+	return encoded
+}
+
+// Lend is Marshal without the garbage: the bytes are valid until use returns.
+func Lend(use func(encoded []byte), values ...any) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
@@ -31,7 +37,7 @@ func Marshal(values ...any) []byte {
 	if err := encoder.EncodeMulti(values...); err != nil {
 		panic(err)
 	}
-	return bytes.Clone(buffer.Bytes())
+	use(buffer.Bytes())
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -65,11 +71,11 @@ type bounds struct {
 }
 
 func (b *bounds) check(count, depth int) error {
-	if b.values += count; b.values > MaxValues {
-		return fmt.Errorf("more than %d values", MaxValues)
+	if b.values += count; b.values > maxValues {
+		return fmt.Errorf("more than %d values", maxValues)
 	}
-	if depth > MaxDepth {
-		return fmt.Errorf("nested more than %d deep", MaxDepth)
+	if depth > maxDepth {
+		return fmt.Errorf("nested more than %d deep", maxDepth)
 	}
 	for range count {
 		children, length, err := b.header()
