@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
@@ -21,7 +22,7 @@ import (
 var framings = []string{"relative", "plain"}
 
 func small(framing string) Settings {
-	s := Defaults()
+	s := defaults()
 	s.Framing, s.Hidden, s.Window, s.Horizon, s.Columns, s.Rounds, s.LocalWindows = framing, 6, 12, 5, 3, 10, 512
 	return s
 }
@@ -110,7 +111,7 @@ func TestUpdatesCombineAsInWorkedExamples(t *testing.T) {
 	for aggregate, want := range map[string][]float32{
 		"fedavg": {10 + 27, 10 + 1}, "trimmed": {10 + 2, 10 + 0}, "fedadam": {10 + 0.01*2.7/2.701, 10 + 0.01*0.1/0.101},
 	} {
-		s := &Server{Weights: []float32{10, 10}, Mean: make([]float32, 2), Square: make([]float32, 2), settings: Defaults()}
+		s := &Server{Weights: []float32{10, 10}, Mean: make([]float32, 2), Square: make([]float32, 2), settings: defaults()}
 		s.settings.Aggregate = aggregate
 		s.Apply(0, updates)
 		s.Apply(1, nil)
@@ -150,7 +151,7 @@ func TestProxKeepsAClientNearTheSharedWeights(t *testing.T) {
 }
 
 func TestEveryClientIsDrawnAlike(t *testing.T) {
-	s, counts := Defaults(), make([]int, 5)
+	s, counts := defaults(), make([]int, 5)
 	s.Sample = 2
 	for round := range 5000 {
 		drawn := Draw(s, 1, round, []int{0, 1, 2, 3, 4})
@@ -218,7 +219,7 @@ func TestAHolidayDoesNotMisleadTheModel(t *testing.T) {
 
 func BenchmarkRound(b *testing.B) {
 	for _, framing := range framings {
-		s := Defaults()
+		s := defaults()
 		s.Framing, s.Columns, s.Horizon = framing, 3, 1
 		f, shared := NewFitter(s, 1, forecast.Slices{Rows: 4000, Train: 4000}.Client(0)), NewServer(s, 1).Weights
 		b.Run(framing, func(b *testing.B) {
@@ -229,3 +230,12 @@ func BenchmarkRound(b *testing.B) {
 		})
 	}
 }
+
+// defaults returns the settings that no flag has changed.
+func defaults() (s Settings) {
+	if err := kong.ApplyDefaults(&s); err != nil {
+		panic(err) // the tags are wrong
+	}
+	return s
+}
+

@@ -84,9 +84,9 @@ func (f *Fitter) Round(round int, shared []float32) Update {
 	return u
 }
 
-// Personalise fine-tunes the shared weights, for a few passes over the client's
+// personalise fine-tunes the shared weights, for a few passes over the client's
 // own windows at a falling rate. The fewer those are, the closer it stays to them.
-func (f *Fitter) Personalise(shared []float32, mostWindows int) []float32 {
+func (f *Fitter) personalise(shared []float32, mostWindows int) []float32 {
 	const passes, plenty = 8, 16384 // windows
 	count := min(passes*f.framing.available(), mostWindows)
 	if count == 0 {

@@ -46,12 +46,12 @@ const personalWindows = 2_500_000
 func (f *Fitter) Member(shared []float32, clients int) Member {
 	m := Member{Name: f.clients[0].Name, Columns: f.clients[0].Names(), Scales: f.scales(f.clients[0]), Tuned: f.settings.Personal && clients > 1}
 	for _, column := range f.clients[0].Columns {
-		if hash, telling := ending(column.Values[:f.clients[0].Train]); telling {
-			m.Ends = append(m.Ends, hash)
+		if e := endingOf(column.Values[:f.clients[0].Train]); e.telling() {
+			m.Ends = append(m.Ends, e.hash())
 		}
 	}
 	if m.Tuned {
-		m.weights = f.Personalise(shared, min(personalWindows/clients, 2*f.settings.Rounds*f.settings.LocalWindows))
+		m.weights = f.personalise(shared, min(personalWindows/clients, 2*f.settings.Rounds*f.settings.LocalWindows))
 	}
 	return m
 }

@@ -7,16 +7,22 @@ import (
 	"github.com/troupe/troupe/internal/codec"
 )
 
-// ending returns the hash of a series' last values, and whether they vary enough
-// to tell it from others.
-func ending(values []float64) (hash uint64, telling bool) {
-	const length, leastDistinct = 12, 6
-	if len(values) < length {
-		return 0, false
-	}
-	last, h := codec.Vector[float64](values[len(values)-length:]), fnv.New64a()
-	h.Write(last.Bytes())
-	return h.Sum64(), len(slices.Compact(slices.Sorted(slices.Values(last)))) >= leastDistinct
+// An ending is a series' last values, by which its training rows are known again.
+type ending codec.Vector[float64]
+
+const endingRows = 12
+
+func endingOf(values []float64) ending { return values[max(len(values)-endingRows, 0):] }
+
+// telling reports whether the values are enough, and vary enough, to tell the series from others.
+func (e ending) telling() bool {
+	return len(e) == endingRows && len(slices.Compact(slices.Sorted(slices.Values(e)))) >= endingRows/2
+}
+
+func (e ending) hash() uint64 {
+	h := fnv.New64a()
+	h.Write(codec.Vector[float64](e).Bytes())
+	return h.Sum64()
 }
 
 // TrainedThrough returns how many of a series' rows the forecaster was trained on,
@@ -28,8 +34,8 @@ func (f *Forecaster) TrainedThrough(values []float64) int {
 			ends[hash] = true
 		}
 	}
-	for rows := range len(values) + 1 {
-		if hash, _ := ending(values[:rows]); ends[hash] {
+	for rows := endingRows; rows <= len(values); rows++ {
+		if ends[endingOf(values[:rows]).hash()] {
 			return rows
 		}
 	}

@@ -54,7 +54,8 @@ func (s *Server) Check(u *Update) error {
 	// A step of Adam moves no weight by more than 7.3 times the rate, and weights
 	// that decay stay under 4.
 	steps := (u.Windows + s.settings.Batch - 1) / s.settings.Batch
-	if most := float32((8 + float64(4*s.settings.decay(u.Weight))) * s.settings.LearningRate * float64(steps)); slices.Max(u.Change) > most || slices.Min(u.Change) < -most {
+	most := float32((8 + float64(4*s.settings.decay(u.Weight))) * s.settings.LearningRate * float64(steps))
+	if slices.ContainsFunc(u.Change, func(x float32) bool { return x > most || x < -most }) {
 		return errors.New("its update is larger than local fitting can make")
 	}
 	return nil

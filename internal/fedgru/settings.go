@@ -3,11 +3,7 @@
 // both call it; it knows nothing of them, or of files.
 package fedgru
 
-import (
-	"github.com/alecthomas/kong"
-
-	"github.com/troupe/troupe/internal/check"
-)
+import "github.com/troupe/troupe/internal/check"
 
 // Architecture is the settings that a trained forecaster still needs.
 type Architecture struct {
@@ -36,14 +32,6 @@ type Settings struct {
 	Trim         float64 `default:"0.2" help:"Share of the clients that trimmed drops at each end, for each weight."`
 	Personal     bool    `default:"true" negatable:"" help:"Fine-tune the shared model for each client."`
 	Online       bool    `help:"For sites whose files grow: hold no rows out, favour recent ones, and never anneal."`
-}
-
-// Defaults returns the settings that no flag has changed.
-func Defaults() (s Settings) {
-	if err := kong.ApplyDefaults(&s); err != nil {
-		panic(err) // the tags are wrong
-	}
-	return s
 }
 
 // annealed returns what is left of a step size in a round.
