@@ -55,15 +55,24 @@ tasks:
       - go generate ./...
 
   bench:
-    desc: Time Troupe beside its peers (PYTHON must have jax and optax)
+    desc: Run bench:peers and bench:interfaces, which take about a quarter of an hour
+    cmds:
+      - task: bench:peers
+      - task: bench:interfaces
+
+  bench:peers:
+    desc: Time PPO in several shapes, and federated averaging, beside JAX (PYTHON must have jax and optax)
     deps: [build]
     cmds:
       - go run ./bench/race {{.CLI_ARGS}}
 
   bench:interfaces:
-    desc: Time every task through its commands and over HTTP, at the usual size and at ten times that
+    desc: Time every task through its commands, HTTP and the library, at the usual size and at ten times that
+    deps: [build]
     cmds:
-      - go test -run - -bench . -benchtime 1x -timeout 0 ./bench/interfaces {{.CLI_ARGS}}
+      - go build -o bin/ ./examples/multipath
+      - go run ./bench/interfaces {{.CLI_ARGS}}
+      - go test -run - -bench Protocol ./internal/tasks/outside
 
   bench:placement:
     desc: Train on the two placement cases, and have the referee score every method

@@ -1,6 +1,6 @@
 // Command race times Troupe beside its peers. It runs each contender in turn,
 // several times over, since on a noisy machine only ratios from one sitting mean
-// anything. Run it from the repository's root, with "task bench".
+// anything. Run it from the repository's root, with "task bench:peers".
 package main
 
 import (
