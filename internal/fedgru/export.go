@@ -63,7 +63,7 @@ func (f *Forecaster) exported(client string) (*Member, error) {
 	case client == "" && !f.Architecture.plain():
 		return new(Member), nil
 	case slices.Contains(names, client):
-		return f.member(client), nil
+		return f.Member(client), nil
 	case len(names) == 0:
 		return nil, errors.New("in a true federation each site keeps its own weights and scaling: export from the site's folder")
 	case client == "":

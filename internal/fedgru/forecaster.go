@@ -66,9 +66,10 @@ func (f *Forecaster) Shared() *Forecaster {
 }
 
 // Knows reports whether the forecaster was trained for a client.
-func (f *Forecaster) Knows(client string) bool { return f.member(client) != nil }
+func (f *Forecaster) Knows(client string) bool { return f.Member(client) != nil }
 
-func (f *Forecaster) member(client string) *Member {
+// Member returns what the forecaster keeps of a client, or nil.
+func (f *Forecaster) Member(client string) *Member {
 	if i := slices.IndexFunc(f.Members, func(m Member) bool { return m.Name == client }); i >= 0 {
 		return &f.Members[i]
 	}

@@ -52,7 +52,7 @@ type predictor struct {
 }
 
 func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
-	n, m := NewNetwork(f.Architecture), f.member(c.Name)
+	n, m := NewNetwork(f.Architecture), f.Member(c.Name)
 	switch {
 	case steps < 1 || steps > n.Horizon:
 		return nil, fmt.Errorf("the model forecasts 1 to %d steps ahead, not %d: train with a longer --horizon", n.Horizon, steps)
