@@ -74,7 +74,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	}
 	example, names := request{StepS: 300, Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}, []string{"cpu"}
 	if f.Architecture.Framing != "relative" && len(f.Members) > 0 { // which serves only what it was trained for
-		m := f.Members[max(slices.IndexFunc(f.Members, func(m fedgru.Member) bool { return m.Name == s.Client }), 0)]
+		m := cmp.Or(f.Member(s.Client), &f.Members[0])
 		example.Client, names = m.Name, m.Columns
 	}
 	for _, name := range names {
@@ -118,15 +118,15 @@ func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a
 
 // suits names the field of a request that the model cannot answer.
 func suits(f *fedgru.Forecaster, c *forecast.Client, steps int) error {
-	a, at := f.Architecture, slices.IndexFunc(f.Members, func(m fedgru.Member) bool { return m.Name == c.Name })
+	a, m := f.Architecture, f.Member(c.Name)
 	switch {
 	case steps > a.Horizon:
 		return message.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
 	case a.Framing == "relative":
-	case at < 0:
+	case m == nil:
 		return message.Errorf("client", "is missing, and the %s framing serves only the clients that it was trained for", a.Framing)
-	case !slices.Equal(f.Members[at].Columns, c.Names()):
-		return message.Errorf("columns", "must be %q, in that order, for the %s framing", f.Members[at].Columns, a.Framing)
+	case !slices.Equal(m.Columns, c.Names()):
+		return message.Errorf("columns", "must be %q, in that order, for the %s framing", m.Columns, a.Framing)
 	}
 	return nil
 }
