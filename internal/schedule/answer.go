@@ -24,7 +24,7 @@ func (s *Scheduler) Accept(now time.Duration, serial uint64) (first bool) {
 	copied := s.answered(serial)
 	took, usual := now-copied.at, s.usual[copied.Shard]
 	if a := s.actors[copied.Actor]; a != nil && serial == copied.Copies[0].Serial {
-		if usual > 0 && took > copied.late {
+		if a.brisk = took <= copied.work+copied.work/4; usual > 0 && took > copied.late {
 			a.strike(now, took)
 		} else {
 			a.strikes = 0

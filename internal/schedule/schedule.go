@@ -16,7 +16,8 @@ const (
 	lateFactor  = 3                      // a ticket is late at this many times what its shard usually takes,
 	leastLate   = 60 * time.Millisecond  // but no sooner than this,
 	firstLate   = 2 * time.Second        // or than this while nothing is usual yet
-	bundleTime  = leastLate / lateFactor // of quick tickets that may go to an actor together
+	shortBundle = leastLate / lateFactor // of quick tickets that may go to any actor together,
+	longBundle  = 4 * shortBundle        // or to one that has been keeping pace
 	benchFactor = 16                     // a slow actor sits out this many times what it took, doubling each time
 	maxBench    = 5 * time.Minute
 	minFailures = 3       // before a ticket is given up
@@ -42,6 +43,7 @@ type Assignment struct {
 	Actor  string
 	Copies []Copy
 	at     time.Duration
+	work   time.Duration // what its tickets usually take together, as far as is known
 	late   time.Duration // how long after that it is overdue
 }
 
@@ -61,8 +63,8 @@ type issue struct {
 
 type ticket struct {
 	Key
-	holders  int           // actors at work on it
-	issued   time.Duration // when the last of them got it
+	holders  int         // actors at work on it
+	last     *Assignment // that it was in
 	failedBy []string
 	lostWith []string      // actors that fell silent over it, each given it after the last had
 	lost     time.Duration // when that was noticed
@@ -72,6 +74,7 @@ type actor struct {
 	name    string
 	heard   time.Duration
 	holds   *Assignment
+	brisk   bool          // its last assignment took at most a quarter more than is usual
 	strikes int           // slow or refused results in a row
 	benched time.Duration // until when
 }
@@ -177,7 +180,7 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 		if len(s.idle) == 0 && room <= 0 {
 			break
 		}
-		if t.holders > 0 && now-t.issued < s.late(t.Shard)<<min(t.holders-1, 10) {
+		if t.holders > 0 && now-t.last.at < max(s.late(t.Shard), lateFactor*t.last.work)<<min(t.holders-1, 10) {
 			continue
 		}
 		usual := cmp.Or(s.usual[t.Shard], firstLate)
@@ -189,7 +192,10 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 			if a == nil {
 				continue
 			}
-			bundle, room = &Assignment{Actor: a.name, at: now, late: s.late(t.Shard)}, bundleTime
+			bundle, room = &Assignment{Actor: a.name, at: now, late: s.late(t.Shard)}, shortBundle
+			if a.brisk {
+				room = longBundle
+			}
 			a.holds, assignments = bundle, append(assignments, bundle)
 		}
 		room -= usual
@@ -202,7 +208,9 @@ func (s *Scheduler) issue(t *ticket, to *Assignment) {
 	s.Issued++
 	s.Outstanding++
 	serial := uint64(s.Issued)
-	t.holders, t.issued = t.holders+1, to.at
+	t.holders, t.last = t.holders+1, to
+	to.work += s.usual[t.Shard]
+	to.late = max(to.late, lateFactor*to.work)
 	to.Copies, s.unanswered[serial] = append(to.Copies, Copy{t.Key, serial}), issue{t.Key, to}
 	if old, ok := s.unanswered[serial-remembered]; ok {
 		if a := s.actors[old.Actor]; a == nil || a.holds != old.Assignment {

@@ -84,6 +84,31 @@ func TestQuickTicketsAreSharedOutInBundles(t *testing.T) {
 	s.expect("b:1.0", "b:1.1", "a:1.2", "a:1.3")
 }
 
+func TestOnlyAnActorThatKeepsPaceGetsALongBundle(t *testing.T) {
+	for took, want := range map[time.Duration][]string{15 * ms: {"a:2.0", "a:2.1", "a:2.2", "a:2.3"}, 30 * ms: {"a:2.0"}} {
+		s := newScript(t, "a")
+		for shard := range 4 {
+			s.Offer(Key{0, shard})
+			s.expect(fmt.Sprint("a:0.", shard))
+			s.finish("a", 15*ms)
+		}
+		s.Offer(Key{1, 0})
+		s.expect("a:1.0")
+		s.finish("a", took)
+		for shard := range 4 {
+			s.Offer(Key{2, shard})
+		}
+		s.expect(want...)
+		if len(want) > 1 { // the bundle is late at three times all of its work
+			s.Heard(s.now, "b", 0, false)
+			s.now += 179 * ms
+			s.expect()
+			s.now += ms
+			s.expect("b:2.0")
+		}
+	}
+}
+
 func TestALostTicketIsIssuedAgain(t *testing.T) {
 	s := newScript(t, "a")
 	s.Offer(Key{})
