@@ -1,9 +1,6 @@
 package fedgru
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // An anchor is a simple forecast of the change from the last value: towards an
 // earlier row, a median, or what happened at this time on other days. The
@@ -23,12 +20,12 @@ const (
 
 // anchors appends a window's: one for each earlier row, and then otherAnchors.
 // Those that the history is too short for are 0.
-func (k *track) anchors(dst []float64, w window, length int, scratch []float64) []float64 {
+func (k *track) anchors(dst []float64, w window, length int) []float64 {
 	t, now := w.last, k.x[w.last]
 	for lag := 1; lag < length; lag++ {
 		dst = append(dst, k.x[max(t-lag, k.first)]-now)
 	}
-	recent := func(rows int) []float64 { return append(scratch[:0], k.x[max(t+1-rows, k.first):t+1]...) }
+	recent := func(rows int) []float64 { return k.x[max(t+1-rows, k.first) : t+1] }
 	dst = append(dst, median(recent(3))-now, median(recent(7))-now, median(recent(length))-now, k.level[t]-now)
 
 	end := len(dst) + otherAnchors - 4
@@ -151,10 +148,4 @@ func (k *track) analog(past *[analogRows]float64, w window, length, days int) (t
 		past[i] /= total
 	}
 	return target / total
-}
-
-// median sorts its argument.
-func median(values []float64) float64 {
-	slices.Sort(values)
-	return float64((values[len(values)/2] + values[(len(values)-1)/2]) / 2)
 }

@@ -85,10 +85,10 @@ func (f *relativeFraming) draw(rng *random.Source, count int, recent bool) []win
 
 func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 	p.anchors = s.Matrix(len(p.windows), relativeSizes(f.Architecture).outputs-1)
-	values, unsorted := make([]float64, p.anchors.Cols), make([]float64, f.Window)
+	values := make([]float64, p.anchors.Cols)
 	for i, w := range p.windows {
 		k := f.tracks[w.series]
-		values = k.anchors(values[:0], w, f.Window, unsorted)
+		values = k.anchors(values[:0], w, f.Window)
 		var unit float64
 		for _, anchor := range values {
 			unit += math.Abs(anchor)
