@@ -71,7 +71,7 @@ func Linear(c *Client, column Column) []float64 {
 		}
 		row[lags+2], row[lags+3] = float32((x[t-1]-mean)/scale), 1
 	}
-	design := kernel.Matrix{Rows: len(rows), Cols: terms + 1, Data: make([]float32, len(rows)*(terms+1))}
+	design := kernel.Matrix{Cols: terms + 1, Data: make([]float32, len(rows)*(terms+1))}
 	for i, t := range rows {
 		fill(design.Row(i), t)
 		design.Row(i)[terms] = float32((x[t] - x[t-1]) / scale)
@@ -88,9 +88,9 @@ func Linear(c *Client, column Column) []float64 {
 // leastAbsolute fits the last column of design from the others.
 func leastAbsolute(design kernel.Matrix) []float32 {
 	like := func(rows, cols int) kernel.Matrix {
-		return kernel.Matrix{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
+		return kernel.Matrix{Cols: cols, Data: make([]float32, rows*cols)}
 	}
-	fit, misses, weighted, gram := like(1, terms+1), like(design.Rows, 1), like(design.Rows, terms+1), like(terms+1, terms+1)
+	fit, misses, weighted, gram := like(1, terms+1), like(design.Rows(), 1), like(design.Rows(), terms+1), like(terms+1, terms+1)
 	fit.Data[terms] = -1
 	normal, target, solution := mat.NewSymDense(terms, nil), mat.NewVecDense(terms, nil), new(mat.VecDense)
 	for pass := range 30 {

@@ -73,7 +73,7 @@ func (m *Model) Greedy(weights []float32) func(observation []float32, allowed []
 }
 
 func (m *Model) rows(observations []float32) nn.Matrix {
-	return nn.Matrix{Rows: len(observations) / m.Observations, Cols: m.Observations, Data: observations}
+	return nn.Matrix{Cols: m.Observations, Data: observations}
 }
 
 // Steps are transitions. Each vector has a row for each.

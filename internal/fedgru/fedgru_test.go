@@ -238,4 +238,3 @@ func defaults() (s Settings) {
 	}
 	return s
 }
-

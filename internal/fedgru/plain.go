@@ -15,6 +15,8 @@ type Scale struct {
 	Deviation float64 `json:"deviation"`
 }
 
+func (s Scale) apply(x float64) float32 { return float32((x - s.Mean) / s.Deviation) }
+
 func scales(c *forecast.Client) []Scale {
 	all := make([]Scale, len(c.Columns))
 	for i, column := range c.Columns {
@@ -40,23 +42,27 @@ func plainSizes(a Architecture) sizes {
 // standardised, and the loss is the squared error of the rows that follow.
 type plainFraming struct {
 	Architecture
-	clients []*forecast.Client
 	scales  [][]Scale
-	rows    []nn.Matrix // standardised, with gaps held
+	rows    []nn.Matrix // each client's, standardised, with gaps held
+	targets []nn.Matrix // its training rows, with NaN for a gap
 	windows []window
 }
 
 func newPlain(a Architecture, clients []*forecast.Client, scales [][]Scale) *plainFraming {
-	f := &plainFraming{Architecture: a, clients: clients, scales: scales}
+	f := &plainFraming{Architecture: a, scales: scales}
 	for i, c := range clients {
-		rows := nn.Matrix{Rows: c.Rows(), Cols: a.Columns, Data: make([]float32, c.Rows()*a.Columns)}
+		rows := nn.Matrix{Cols: a.Columns, Data: make([]float32, c.Rows()*a.Columns)}
+		targets := nn.Matrix{Cols: a.Columns, Data: make([]float32, c.Train*a.Columns)}
 		for j, column := range c.Columns {
 			x, first := column.Held()
 			for t := first; t < len(x); t++ {
-				rows.Row(t)[j] = float32((x[t] - scales[i][j].Mean) / scales[i][j].Deviation)
+				rows.Row(t)[j] = scales[i][j].apply(x[t])
+			}
+			for t, x := range column.Values[:c.Train] {
+				targets.Row(t)[j] = scales[i][j].apply(x)
 			}
 		}
-		f.rows = append(f.rows, rows)
+		f.rows, f.targets = append(f.rows, rows), append(f.targets, targets)
 		for last := min(a.Window, c.Train/2) - 1; last+1 < c.Train; last++ {
 			f.windows = append(f.windows, window{series: i, last: max(last, 0)})
 		}
@@ -82,8 +88,12 @@ func (f *plainFraming) draw(rng *random.Source, count int, recent bool) (windows
 
 func (f *plainFraming) frame(_ *nn.Scratch, p *pass) {
 	for i, w := range p.windows {
-		for step := range f.Window {
-			copy(p.x.Row(step*len(p.windows)+i), f.rows[w.series].Row(max(w.last+1-f.Window+step, 0)))
+		rows, to, stride := f.rows[w.series], i*f.Columns, len(p.windows)*f.Columns
+		for t := w.last + 1 - f.Window; t <= w.last; t++ {
+			for j, x := range rows.Row(max(t, 0)) { // too few to be worth a call of copy
+				p.x.Data[to+j] = x
+			}
+			to += stride
 		}
 	}
 }
@@ -91,11 +101,11 @@ func (f *plainFraming) frame(_ *nn.Scratch, p *pass) {
 func (f *plainFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 	share := 1 / float32(outputs.Cols)
 	for i, w := range p.windows {
-		c, out := f.clients[w.series], outputs.Row(i)
+		following, out := f.targets[w.series].Data[(w.last+1)*f.Columns:], outputs.Row(i)
 		for j := range out {
 			var miss float32
-			if t, column := w.last+1+j/f.Columns, j%f.Columns; t < c.Train && !math.IsNaN(c.Columns[column].Values[t]) {
-				miss = out[j] - f.rows[w.series].Row(t)[column]
+			if j < len(following) && !math.IsNaN(float64(following[j])) {
+				miss = out[j] - following[j]
 			}
 			out[j] = (miss + miss) * share
 			sum += float64(miss * miss * share)

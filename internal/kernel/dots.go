@@ -4,14 +4,14 @@ package kernel
 // has only a few columns, it is several times as fast as Affine, whose vectors
 // would be mostly empty.
 func AffineTransposed(dst, a, b Matrix, bias []float32) {
-	check(a.Rows == dst.Rows && a.Cols == b.Cols && b.Rows == dst.Cols && len(bias) == dst.Cols && a.Cols > 0 &&
-		len(a.Data) == a.Rows*a.Cols && len(dst.Data) == dst.Rows*dst.Cols)
-	for j := 0; j < dst.Cols && dst.Rows > 0; j++ {
+	rows := a.Rows()
+	check(a.Cols > 0 && a.Cols == b.Cols && len(b.Data) == dst.Cols*b.Cols && len(bias) == dst.Cols && len(dst.Data) == rows*dst.Cols)
+	for j := 0; j < dst.Cols && rows > 0; j++ {
 		if active.dots != nil {
-			active.dots(&dst.Data[j], &a.Data[0], &b.Row(j)[0], dst.Rows, a.Cols/8, a.Cols%8, 4*dst.Cols, 4*a.Cols, bias[j])
+			active.dots(&dst.Data[j], &a.Data[0], &b.Row(j)[0], rows, a.Cols/8, a.Cols%8, 4*dst.Cols, 4*a.Cols, bias[j])
 			continue
 		}
-		for i := range dst.Rows {
+		for i := range rows {
 			dst.Row(i)[j] = dotGo(a.Row(i), b.Row(j)) + bias[j]
 		}
 	}

@@ -97,7 +97,7 @@ func TestFormulasAgreeOnHardValuesAndStayInTheirSlices(t *testing.T) {
 	fences := []fence{newFence(t), newFence(t), newFence(t), newFence(t), newFence(t), newFence(t)}
 	for name, run := range tests {
 		rng := rand.New(rand.NewPCG(11, 12))
-		for n := range 50 {
+		for n := range 115 { // past two turns of the widest loop
 			atEdges(t, name, fences, slices.Repeat([]int{n}, len(fences)), func() float32 {
 				return []float32{hard[rng.IntN(len(hard))], float32(rng.NormFloat64()), fromBits(int32(rng.Uint32()))}[rng.IntN(3)]
 			}, run)
@@ -113,20 +113,28 @@ func TestProductsAgreeOnHardValuesAndStayInTheirSlices(t *testing.T) {
 		func() float32 { return hard[rng.IntN(len(hard))] },
 		func() float32 { return float32(1e-23 * rng.NormFloat64()) },
 	}
-	// Between them, 13 and 15 rows need a tile of every height.
-	for _, m := range []int{13, 15} {
+	// Between them, these numbers of rows need a tile of every height.
+	for _, m := range []int{13, 14, 15, 11} {
 		for n := 1; n <= 65; n++ {
 			for _, draw := range draws {
 				k := 1 + rng.IntN(5)
 				lengths := []int{m * n, m * k, k * n, n}
 				atEdges(t, "Affine", fences, lengths, draw, func(s [][]float32) {
-					Affine(Matrix{m, n, s[0]}, Matrix{m, k, s[1]}, Matrix{k, n, s[2]}, s[3])
+					Affine(Matrix{n, s[0]}, Matrix{k, s[1]}, Matrix{n, s[2]}, s[3])
 				})
+				atEdges(t, "AffineTanh", fences, lengths, draw, func(s [][]float32) {
+					AffineTanh(Matrix{n, s[0]}, Matrix{k, s[1]}, Matrix{n, s[2]}, s[3])
+				})
+				atEdges(t, "MulTanhBack", fences, []int{m * n, m * k, k * n, m * n}, draw, func(s [][]float32) {
+					MulTanhBack(Matrix{n, s[0]}, Matrix{k, s[1]}, Matrix{n, s[2]}, s[3])
+				})
+				atEdges(t, "AddRows", fences, []int{n, m * n}, draw, func(s [][]float32) { AddRows(s[0], Matrix{n, s[1]}) })
+				atEdges(t, "Transpose", fences, []int{m * n, m * n}, draw, func(s [][]float32) { Transpose(Matrix{m, s[0]}, Matrix{n, s[1]}) })
 				atEdges(t, "TransposeMulAdd", fences, lengths, draw, func(s [][]float32) {
-					TransposeMulAdd(Matrix{m, n, s[0]}, Matrix{k, m, s[1]}, Matrix{k, n, s[2]})
+					TransposeMulAdd(Matrix{n, s[0]}, Matrix{m, s[1]}, Matrix{n, s[2]})
 				})
 				atEdges(t, "AffineTransposed", fences, []int{m, m * n, n, 1}, draw, func(s [][]float32) {
-					AffineTransposed(Matrix{m, 1, s[0]}, Matrix{m, n, s[1]}, Matrix{1, n, s[2]}, s[3])
+					AffineTransposed(Matrix{1, s[0]}, Matrix{n, s[1]}, Matrix{n, s[2]}, s[3])
 				})
 			}
 		}
@@ -139,7 +147,7 @@ func TestDotProductsAgreeOnTheSignOfZero(t *testing.T) {
 		a, b := slices.Repeat([]float32{1e-30}, 5*n), slices.Repeat([]float32{-1e-30}, n)
 		everySet(t, func() []float32 {
 			dst := make([]float32, 5)
-			AffineTransposed(Matrix{5, 1, dst}, Matrix{5, n, a}, Matrix{1, n, b}, []float32{fromBits(math.MinInt32)})
+			AffineTransposed(Matrix{1, dst}, Matrix{n, a}, Matrix{n, b}, []float32{fromBits(math.MinInt32)})
 			return dst
 		})
 	}

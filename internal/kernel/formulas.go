@@ -200,11 +200,11 @@ func tanhGo(dst, x []float32) {
 
 func tanhBackGo(grad, y []float32) {
 	for i := range grad {
-		t1 := y[i]
-		t2 := grad[i]
-		t3 := float32(t1 * t1)
+		t1 := grad[i]
+		t2 := y[i]
+		t3 := float32(t2 * t2)
 		t4 := float32(float32(1) - t3)
-		t5 := float32(t2 * t4)
+		t5 := float32(t1 * t4)
 		grad[i] = t5
 	}
 }

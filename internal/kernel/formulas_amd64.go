@@ -8,9 +8,14 @@ var setAVX2 = instructionSet{
 	name:  "AVX2",
 	lanes: 8,
 	dots:  dotsAVX2,
+	turn:  turnAVX2,
 	panels: []panels{
 		{panelAVX2x1, panelAVX2x1Masked},
 		{panelAVX2x2, panelAVX2x2Masked},
+	},
+	rowSums: []rowSum{
+		{32, rowSumAVX2x4},
+		{16, rowSumAVX2x2},
 	},
 	formulas: formulas{
 		add:          addAVX2,
@@ -33,11 +38,19 @@ var setAVX512 = instructionSet{
 	name:  "AVX512",
 	lanes: 16,
 	dots:  dotsAVX2,
+	turn:  turnAVX2,
 	panels: []panels{
 		{panelAVX512x1, panelAVX512x1Masked},
 		{panelAVX512x2, panelAVX512x2Masked},
 		{panelAVX512x3, panelAVX512x3Masked},
 		{panelAVX512x4, panelAVX512x4Masked},
+	},
+	rowSums: []rowSum{
+		{64, rowSumAVX512x4},
+		{32, rowSumAVX512x2},
+	},
+	fused: fused{
+		panelTanhAVX512, panelTanhBackAVX512,
 	},
 	formulas: formulas{
 		add:          addAVX512,

@@ -8,6 +8,7 @@ var setNEON = instructionSet{
 	name:  "NEON",
 	lanes: 4,
 	dots:  dotsNEON,
+	turn:  nil,
 	panels: []panels{
 		{panelNEONx1, panelNEONx1Masked},
 		{panelNEONx2, panelNEONx2Masked},

@@ -15,10 +15,13 @@ const badShape = "kernel: mismatched shapes"
 
 // An instructionSet is one version of every kernel.
 type instructionSet struct {
-	name   string
-	lanes  int      // float32s in a vector
-	panels []panels // by width in vectors, from 1; none in portable Go
-	dots   func(dst, a, x *float32, rows, vectors, lanes, dstRow, aRow int, start float32)
+	name    string
+	lanes   int      // float32s in a vector
+	panels  []panels // by width in vectors, from 1; none in portable Go
+	dots    func(dst, a, x *float32, rows, vectors, lanes, dstRow, aRow int, start float32)
+	turn    func(dst, a *float32, squares, dstRow, aRow int)
+	rowSums []rowSum // widest first, each a power of two wide
+	fused
 	formulas
 }
 
@@ -33,9 +36,7 @@ func InstructionSet() string { return active.name }
 
 // Dot returns Σ x·y, summed in 128 interleaved lanes and then across them.
 func Dot(x, y []float32) float64 {
-	if len(x) != len(y) {
-		panic(badShape)
-	}
+	check(len(x) == len(y))
 	lanes := make([]float32, 128)
 	for len(x) > 0 {
 		n := min(len(x), len(lanes))

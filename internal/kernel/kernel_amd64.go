@@ -17,6 +17,12 @@ func panelAVX2x2(dst *float32, start *float32, a *float32, b *float32, rows int,
 func panelAVX2x2Masked(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
 
 //go:noescape
+func rowSumAVX2x4(dst *float32, a *float32, rows int, aRow int)
+
+//go:noescape
+func rowSumAVX2x2(dst *float32, a *float32, rows int, aRow int)
+
+//go:noescape
 func addAVX2(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -80,6 +86,12 @@ func panelAVX512x4(dst *float32, start *float32, a *float32, b *float32, rows in
 func panelAVX512x4Masked(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
 
 //go:noescape
+func rowSumAVX512x4(dst *float32, a *float32, rows int, aRow int)
+
+//go:noescape
+func rowSumAVX512x2(dst *float32, a *float32, rows int, aRow int)
+
+//go:noescape
 func addAVX512(dst []float32, x []float32, y []float32)
 
 //go:noescape
@@ -119,4 +131,13 @@ func logAVX512(dst []float32, x []float32)
 func adamAVX512(w []float32, m []float32, v []float32, g []float32, scale float32, beta1 float32, beta2 float32, step float32, epsilon float32)
 
 //go:noescape
+func panelTanhAVX512(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
+
+//go:noescape
+func panelTanhBackAVX512(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
+
+//go:noescape
 func dotsAVX2(dst *float32, a *float32, x *float32, rows int, vectors int, lanes int, dstRow int, aRow int, start float32)
+
+//go:noescape
+func turnAVX2(dst *float32, a *float32, squares int, dstRow int, aRow int)

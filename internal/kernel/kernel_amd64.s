@@ -159,6 +159,47 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Y0
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Y1
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Y2
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Y3
+	VBROADCASTSS (SI), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (SI)(R9*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (SI)(R9*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Y0, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y1, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y2, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -363,6 +404,47 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ       BX, $0x03
+	JL         rows3done
+	VMASKMOVPS (CX), Y0, Y1
+	ADDQ       startRow+64(FP), CX
+	VMASKMOVPS (CX), Y0, Y2
+	ADDQ       startRow+64(FP), CX
+	VMASKMOVPS (CX), Y0, Y3
+	ADDQ       startRow+64(FP), CX
+	MOVQ       b+24(FP), DI
+	MOVQ       depth+40(FP), R8
+	MOVQ       DX, SI
+	MOVQ       aRow+72(FP), R9
+	MOVQ       aCol+80(FP), R10
+	MOVQ       bRow+88(FP), R11
+
+depth3:
+	VMASKMOVPS   (DI), Y0, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI)(R9*1), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (SI)(R9*2), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMASKMOVPS   Y1, Y0, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMASKMOVPS   Y2, Y0, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMASKMOVPS   Y3, Y0, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ       BX, $0x02
 	JL         rows2done
@@ -580,6 +662,57 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Y2
+	VMOVUPS 32(CX), Y3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Y4
+	VMOVUPS 32(CX), Y5
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	VBROADCASTSS (SI), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (SI)(R9*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (SI)(R9*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y5, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -812,6 +945,57 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ       BX, $0x03
+	JL         rows3done
+	VMOVUPS    (CX), Y1
+	VMASKMOVPS 32(CX), Y0, Y2
+	ADDQ       startRow+64(FP), CX
+	VMOVUPS    (CX), Y3
+	VMASKMOVPS 32(CX), Y0, Y4
+	ADDQ       startRow+64(FP), CX
+	VMOVUPS    (CX), Y5
+	VMASKMOVPS 32(CX), Y0, Y6
+	ADDQ       startRow+64(FP), CX
+	MOVQ       b+24(FP), DI
+	MOVQ       depth+40(FP), R8
+	MOVQ       DX, SI
+	MOVQ       aRow+72(FP), R9
+	MOVQ       aCol+80(FP), R10
+	MOVQ       bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Y7
+	VMASKMOVPS   32(DI), Y0, Y8
+	VBROADCASTSS (SI), Y9
+	VFMADD231PS  Y7, Y9, Y1
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (SI)(R9*1), Y9
+	VFMADD231PS  Y7, Y9, Y3
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (SI)(R9*2), Y9
+	VFMADD231PS  Y7, Y9, Y5
+	VFMADD231PS  Y8, Y9, Y6
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Y1, (AX)
+	VMASKMOVPS   Y2, Y0, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y3, (AX)
+	VMASKMOVPS   Y4, Y0, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Y5, (AX)
+	VMASKMOVPS   Y6, Y0, 32(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ       BX, $0x02
 	JL         rows2done
@@ -887,6 +1071,54 @@ rows1done:
 	VZEROUPPER
 	RET
 
+// func rowSumAVX2x4(dst *float32, a *float32, rows int, aRow int)
+// Requires: AVX
+TEXT ·rowSumAVX2x4(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    rows+16(FP), DX
+	MOVQ    aRow+24(FP), BX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+
+rows:
+	VADDPS  (CX), Y0, Y0
+	VADDPS  32(CX), Y1, Y1
+	VADDPS  64(CX), Y2, Y2
+	VADDPS  96(CX), Y3, Y3
+	ADDQ    BX, CX
+	DECQ    DX
+	JNZ     rows
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VZEROUPPER
+	RET
+
+// func rowSumAVX2x2(dst *float32, a *float32, rows int, aRow int)
+// Requires: AVX
+TEXT ·rowSumAVX2x2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    rows+16(FP), DX
+	MOVQ    aRow+24(FP), BX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+
+rows:
+	VADDPS  (CX), Y0, Y0
+	VADDPS  32(CX), Y1, Y1
+	ADDQ    BX, CX
+	DECQ    DX
+	JNZ     rows
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VZEROUPPER
+	RET
+
 // func addAVX2(dst []float32, x []float32, y []float32)
 // Requires: AVX
 TEXT ·addAVX2(SB), NOSPLIT, $0-72
@@ -895,18 +1127,35 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS (DX)(AX*4), Y0
+	VMOVUPS 32(DX)(AX*4), Y1
+	VMOVUPS (BX)(AX*4), Y2
+	VMOVUPS 32(BX)(AX*4), Y3
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y1
+	VMOVUPS Y0, (CX)(AX*4)
+	VMOVUPS Y1, 32(CX)(AX*4)
+	ADDQ    $0x10, AX
+
+test2:
+	SUBQ $0x10, SI
+	JGE  whole2
+	ADDQ $0x10, SI
+	JMP  test1
+
+whole1:
 	VMOVUPS (DX)(AX*4), Y0
 	VMOVUPS (BX)(AX*4), Y1
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (CX)(AX*4)
 	ADDQ    $0x08, AX
 
-test:
+test1:
 	SUBQ       $0x08, SI
-	JGE        whole
+	JGE        whole1
 	ADDQ       $0x08, SI
 	JZ         done
 	LEAQ       ramp<>+0(SB), DI
@@ -928,18 +1177,34 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $0-52
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VBROADCASTSS a+48(FP), Y0
+	VMOVUPS      (DX)(AX*4), Y1
+	VMOVUPS      32(DX)(AX*4), Y2
+	VMULPS       Y1, Y0, Y1
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VBROADCASTSS a+48(FP), Y0
 	VMOVUPS      (DX)(AX*4), Y1
 	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -961,9 +1226,31 @@ TEXT ·blendAVX2(SB), NOSPLIT, $0-52
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      32(CX)(AX*4), Y1
+	VMOVUPS      (DX)(AX*4), Y2
+	VMOVUPS      32(DX)(AX*4), Y3
+	VBROADCASTSS t+48(FP), Y4
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y2, Y4, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y3, Y4, Y1
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS      (CX)(AX*4), Y0
 	VMOVUPS      (DX)(AX*4), Y1
 	VBROADCASTSS t+48(FP), Y2
@@ -973,9 +1260,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1001,9 +1288,30 @@ TEXT ·addProductAVX2(SB), NOSPLIT, $0-72
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS     (DX)(AX*4), Y0
+	VMOVUPS     32(DX)(AX*4), Y1
+	VMOVUPS     (BX)(AX*4), Y2
+	VMOVUPS     32(BX)(AX*4), Y3
+	VMOVUPS     (CX)(AX*4), Y4
+	VMOVUPS     32(CX)(AX*4), Y5
+	VMOVAPS     Y4, Y4
+	VFMADD231PS Y0, Y2, Y4
+	VMOVAPS     Y5, Y0
+	VFMADD231PS Y1, Y3, Y0
+	VMOVUPS     Y4, (CX)(AX*4)
+	VMOVUPS     Y0, 32(CX)(AX*4)
+	ADDQ        $0x10, AX
+
+test2:
+	SUBQ $0x10, SI
+	JGE  whole2
+	ADDQ $0x10, SI
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Y0
 	VMOVUPS     (BX)(AX*4), Y1
 	VMOVUPS     (CX)(AX*4), Y2
@@ -1012,9 +1320,9 @@ whole:
 	VMOVUPS     Y2, (CX)(AX*4)
 	ADDQ        $0x08, AX
 
-test:
+test1:
 	SUBQ        $0x08, SI
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x08, SI
 	JZ          done
 	LEAQ        ramp<>+0(SB), DI
@@ -1038,9 +1346,76 @@ TEXT ·tanhAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      32(DX)(AX*4), Y1
+	VBROADCASTSS c41000000<>+0(SB), Y2
+	VBROADCASTSS cc1000000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS c32835c73<>+0(SB), Y4
+	VBROADCASTSS c37b809e4<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y2, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS c3f800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS c35657345<>+0(SB), Y5
+	VBROADCASTSS c39b314fd<>+0(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS c3eef83a5<>+0(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y9, Y2, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VMOVAPS      Y5, Y2
+	VFMADD231PS  Y6, Y3, Y2
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS      (DX)(AX*4), Y0
 	VBROADCASTSS c41000000<>+0(SB), Y1
 	VBROADCASTSS cc1000000<>+0(SB), Y2
@@ -1078,9 +1453,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1166,32 +1541,54 @@ TEXT ·tanhBackAVX2(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), DX
 	MOVQ grad_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
-	VMOVUPS      (DX)(AX*4), Y0
-	VMOVUPS      (CX)(AX*4), Y1
+whole2:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      32(CX)(AX*4), Y1
+	VMOVUPS      (DX)(AX*4), Y2
+	VMOVUPS      32(DX)(AX*4), Y3
+	VBROADCASTSS c3f800000<>+0(SB), Y4
+	VMULPS       Y2, Y2, Y2
+	VMULPS       Y3, Y3, Y3
+	VSUBPS       Y2, Y4, Y2
+	VSUBPS       Y3, Y4, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      (DX)(AX*4), Y1
 	VBROADCASTSS c3f800000<>+0(SB), Y2
-	VMULPS       Y0, Y0, Y0
-	VSUBPS       Y0, Y2, Y0
-	VMULPS       Y0, Y1, Y0
+	VMULPS       Y1, Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
 	NEGQ         BX
 	VMOVUPS      64(SI)(BX*4), Y0
-	VMASKMOVPS   (DX)(AX*4), Y0, Y1
-	VMASKMOVPS   (CX)(AX*4), Y0, Y2
+	VMASKMOVPS   (CX)(AX*4), Y0, Y1
+	VMASKMOVPS   (DX)(AX*4), Y0, Y2
 	VBROADCASTSS c3f800000<>+0(SB), Y3
-	VMULPS       Y1, Y1, Y1
-	VSUBPS       Y1, Y3, Y1
-	VMULPS       Y1, Y2, Y1
+	VMULPS       Y2, Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(AX*4)
 
 done:
@@ -1205,18 +1602,34 @@ TEXT ·reluAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VBROADCASTSS c00000000<>+0(SB), Y0
+	VMOVUPS      (DX)(AX*4), Y1
+	VMOVUPS      32(DX)(AX*4), Y2
+	VMAXPS       Y1, Y0, Y1
+	VMAXPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VBROADCASTSS c00000000<>+0(SB), Y0
 	VMOVUPS      (DX)(AX*4), Y1
 	VMAXPS       Y1, Y0, Y0
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1241,9 +1654,32 @@ TEXT ·reluBackAVX2(SB), NOSPLIT, $0-48
 	MOVQ y_base+24(FP), DX
 	MOVQ grad_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VBROADCASTSS c3f800000<>+0(SB), Y0
+	VMOVUPS      (DX)(AX*4), Y1
+	VMOVUPS      32(DX)(AX*4), Y2
+	VBROADCASTSS c7e967699<>+0(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VMINPS       Y1, Y0, Y1
+	VMINPS       Y2, Y0, Y0
+	VMOVUPS      (CX)(AX*4), Y2
+	VMOVUPS      32(CX)(AX*4), Y3
+	VMULPS       Y1, Y2, Y1
+	VMULPS       Y0, Y3, Y0
+	VMOVUPS      Y1, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VBROADCASTSS c3f800000<>+0(SB), Y0
 	VMOVUPS      (DX)(AX*4), Y1
 	VBROADCASTSS c7e967699<>+0(SB), Y2
@@ -1254,9 +1690,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1289,9 +1725,226 @@ TEXT ·gruGatesAVX2(SB), NOSPLIT, $0-144
 	MOVQ h_base+120(FP), R8
 	MOVQ next_len+8(FP), R9
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      32(DX)(AX*4), Y1
+	VBROADCASTSS c3f000000<>+0(SB), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VBROADCASTSS c41000000<>+0(SB), Y2
+	VBROADCASTSS cc1000000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y0, Y0, Y2
+	VMULPS       Y1, Y1, Y3
+	VBROADCASTSS c32835c73<>+0(SB), Y4
+	VBROADCASTSS c37b809e4<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y4, Y2, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y7, Y2, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VBROADCASTSS c3f800000<>+0(SB), Y4
+	VMOVAPS      Y4, Y7
+	VFMADD231PS  Y6, Y2, Y7
+	VMOVAPS      Y4, Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VBROADCASTSS c35657345<>+0(SB), Y5
+	VBROADCASTSS c39b314fd<>+0(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y5, Y2, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y6, Y3, Y5
+	VBROADCASTSS c3eef83a5<>+0(SB), Y6
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y9, Y2, Y8
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y8, Y2, Y9
+	VMOVAPS      Y5, Y2
+	VFMADD231PS  Y6, Y3, Y2
+	VMULPS       Y7, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VDIVPS       Y9, Y0, Y0
+	VDIVPS       Y2, Y1, Y1
+	VBROADCASTSS c3f000000<>+0(SB), Y2
+	VBROADCASTSS c3f000000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VMOVAPS      Y3, Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      (BX)(AX*4), Y1
+	VMOVUPS      32(BX)(AX*4), Y2
+	VBROADCASTSS c3f000000<>+0(SB), Y3
+	VMULPS       Y3, Y1, Y1
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS c41000000<>+0(SB), Y3
+	VBROADCASTSS cc1000000<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMINPS       Y1, Y3, Y1
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y1, Y1, Y3
+	VMULPS       Y2, Y2, Y5
+	VBROADCASTSS c32835c73<>+0(SB), Y6
+	VBROADCASTSS c37b809e4<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y3, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y9, Y3, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS c3f800000<>+0(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y3, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS c35657345<>+0(SB), Y7
+	VBROADCASTSS c39b314fd<>+0(SB), Y8
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y7, Y3, Y10
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Y7
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y10, Y3, Y11
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y8, Y5, Y7
+	VBROADCASTSS c3eef83a5<>+0(SB), Y8
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VBROADCASTSS c3f800000<>+0(SB), Y7
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y10, Y3, Y11
+	VMOVAPS      Y7, Y3
+	VFMADD231PS  Y8, Y5, Y3
+	VMULPS       Y9, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VDIVPS       Y11, Y1, Y1
+	VDIVPS       Y3, Y2, Y2
+	VBROADCASTSS c3f000000<>+0(SB), Y3
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y1, Y3, Y6
+	VMOVAPS      Y5, Y1
+	VFMADD231PS  Y2, Y3, Y1
+	VMOVUPS      (DI)(AX*4), Y2
+	VMOVUPS      32(DI)(AX*4), Y3
+	VMOVUPS      (SI)(AX*4), Y5
+	VMOVUPS      32(SI)(AX*4), Y7
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVAPS      Y7, Y2
+	VFMADD231PS  Y0, Y3, Y2
+	VBROADCASTSS c41000000<>+0(SB), Y3
+	VBROADCASTSS cc1000000<>+0(SB), Y7
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y2, Y7, Y2
+	VMINPS       Y5, Y3, Y5
+	VMINPS       Y2, Y3, Y2
+	VMULPS       Y5, Y5, Y3
+	VMULPS       Y2, Y2, Y7
+	VBROADCASTSS c32835c73<>+0(SB), Y8
+	VBROADCASTSS c37b809e4<>+0(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y8, Y3, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VBROADCASTSS c3b6a3f04<>+0(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y10, Y3, Y11
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y7, Y8
+	VBROADCASTSS c3e09b1f7<>+0(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y11, Y3, Y10
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y8, Y7, Y9
+	VBROADCASTSS c3f800000<>+0(SB), Y8
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y10, Y3, Y11
+	VMOVAPS      Y8, Y8
+	VFMADD231PS  Y9, Y7, Y8
+	VBROADCASTSS c35657345<>+0(SB), Y9
+	VBROADCASTSS c39b314fd<>+0(SB), Y10
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y9, Y3, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y9, Y7, Y10
+	VBROADCASTSS c3cd66c8a<>+0(SB), Y9
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y12, Y3, Y13
+	VMOVAPS      Y9, Y9
+	VFMADD231PS  Y10, Y7, Y9
+	VBROADCASTSS c3eef83a5<>+0(SB), Y10
+	VMOVAPS      Y10, Y12
+	VFMADD231PS  Y13, Y3, Y12
+	VMOVAPS      Y10, Y10
+	VFMADD231PS  Y9, Y7, Y10
+	VBROADCASTSS c3f800000<>+0(SB), Y9
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y12, Y3, Y13
+	VMOVAPS      Y9, Y3
+	VFMADD231PS  Y10, Y7, Y3
+	VMULPS       Y11, Y5, Y5
+	VMULPS       Y8, Y2, Y2
+	VDIVPS       Y13, Y5, Y5
+	VDIVPS       Y3, Y2, Y2
+	VMOVUPS      Y4, (DX)(AX*4)
+	VMOVUPS      Y0, 32(DX)(AX*4)
+	VMOVUPS      Y6, (BX)(AX*4)
+	VMOVUPS      Y1, 32(BX)(AX*4)
+	VMOVUPS      Y5, (SI)(AX*4)
+	VMOVUPS      Y2, 32(SI)(AX*4)
+	VMOVUPS      (R8)(AX*4), Y0
+	VMOVUPS      32(R8)(AX*4), Y3
+	VSUBPS       Y5, Y0, Y0
+	VSUBPS       Y2, Y3, Y3
+	VMOVAPS      Y5, Y4
+	VFMADD231PS  Y0, Y6, Y4
+	VMOVAPS      Y2, Y0
+	VFMADD231PS  Y3, Y1, Y0
+	VMOVUPS      Y4, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, R9
+	JGE  whole2
+	ADDQ $0x10, R9
+	JMP  test1
+
+whole1:
 	VMOVUPS      (DX)(AX*4), Y0
 	VBROADCASTSS c3f000000<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y0
@@ -1419,9 +2072,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, R9
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, R9
 	JZ           done
 	LEAQ         ramp<>+0(SB), R10
@@ -1571,9 +2224,69 @@ TEXT ·gruGatesBackAVX2(SB), NOSPLIT, $0-144
 	MOVQ h_base+120(FP), R8
 	MOVQ grad_len+8(FP), R9
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (CX)(AX*4), Y0
+	VMOVUPS      32(CX)(AX*4), Y1
+	VMOVUPS      (DX)(AX*4), Y2
+	VMOVUPS      32(DX)(AX*4), Y3
+	VMOVUPS      (BX)(AX*4), Y4
+	VMOVUPS      32(BX)(AX*4), Y5
+	VMOVUPS      (SI)(AX*4), Y6
+	VMOVUPS      32(SI)(AX*4), Y7
+	VBROADCASTSS c3f800000<>+0(SB), Y8
+	VSUBPS       Y4, Y8, Y9
+	VSUBPS       Y5, Y8, Y8
+	VMULPS       Y9, Y0, Y9
+	VMULPS       Y8, Y1, Y8
+	VMULPS       Y6, Y6, Y10
+	VMULPS       Y7, Y7, Y11
+	VBROADCASTSS c3f800000<>+0(SB), Y12
+	VSUBPS       Y10, Y12, Y10
+	VSUBPS       Y11, Y12, Y11
+	VMULPS       Y10, Y9, Y10
+	VMULPS       Y11, Y8, Y11
+	VMULPS       Y2, Y10, Y12
+	VMULPS       Y3, Y11, Y13
+	VMULPS       Y4, Y0, Y0
+	VMULPS       Y5, Y1, Y1
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	VMOVUPS      (DI)(AX*4), Y0
+	VMOVUPS      32(DI)(AX*4), Y1
+	VMULPS       Y0, Y12, Y0
+	VMULPS       Y1, Y13, Y1
+	VBROADCASTSS c3f800000<>+0(SB), Y14
+	VSUBPS       Y2, Y14, Y2
+	VSUBPS       Y3, Y14, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y0, (DX)(AX*4)
+	VMOVUPS      Y1, 32(DX)(AX*4)
+	VMULPS       Y4, Y9, Y0
+	VMULPS       Y5, Y8, Y1
+	VMOVUPS      (R8)(AX*4), Y2
+	VMOVUPS      32(R8)(AX*4), Y3
+	VSUBPS       Y6, Y2, Y2
+	VSUBPS       Y7, Y3, Y3
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y0, (BX)(AX*4)
+	VMOVUPS      Y1, 32(BX)(AX*4)
+	VMOVUPS      Y10, (SI)(AX*4)
+	VMOVUPS      Y11, 32(SI)(AX*4)
+	VMOVUPS      Y12, (DI)(AX*4)
+	VMOVUPS      Y13, 32(DI)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, R9
+	JGE  whole2
+	ADDQ $0x10, R9
+	JMP  test1
+
+whole1:
 	VMOVUPS      (CX)(AX*4), Y0
 	VMOVUPS      (DX)(AX*4), Y1
 	VMOVUPS      (BX)(AX*4), Y2
@@ -1603,9 +2316,9 @@ whole:
 	VMOVUPS      Y6, (DI)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, R9
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, R9
 	JZ           done
 	LEAQ         ramp<>+0(SB), R10
@@ -1650,9 +2363,90 @@ TEXT ·expAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      32(DX)(AX*4), Y1
+	VBROADCASTSS c42b00000<>+0(SB), Y2
+	VBROADCASTSS cc2ae0000<>+0(SB), Y3
+	VMAXPS       Y0, Y3, Y0
+	VMAXPS       Y1, Y3, Y1
+	VMINPS       Y0, Y2, Y0
+	VMINPS       Y1, Y2, Y1
+	VBROADCASTSS c3fb8aa3b<>+0(SB), Y2
+	VBROADCASTSS c4b400000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	VFMADD231PS  Y0, Y2, Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y1, Y2, Y3
+	VBROADCASTSS c4b400000<>+0(SB), Y2
+	VSUBPS       Y2, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS c395e8083<>+0(SB), Y6
+	VBROADCASTSS cbf318000<>+0(SB), Y7
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y7, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y2, Y7, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y5, Y6, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y2, Y6, Y1
+	VBROADCASTSS c39500d01<>+0(SB), Y2
+	VBROADCASTSS c3ab60b61<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y2, Y0, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VBROADCASTSS c3c088889<>+0(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y1, Y2
+	VBROADCASTSS c3d2aaaab<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y7, Y0, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VBROADCASTSS c3e2aaaab<>+0(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y1, Y2
+	VBROADCASTSS c3f000000<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y7, Y0, Y6
+	VMOVAPS      Y5, Y5
+	VFMADD231PS  Y2, Y1, Y5
+	VBROADCASTSS c3f800000<>+0(SB), Y2
+	VMOVAPS      Y2, Y7
+	VFMADD231PS  Y6, Y0, Y7
+	VMOVAPS      Y2, Y2
+	VFMADD231PS  Y5, Y1, Y2
+	VBROADCASTSS c3f800000<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y7, Y0, Y6
+	VMOVAPS      Y5, Y0
+	VFMADD231PS  Y2, Y1, Y0
+	VPSLLD       $0x17, Y4, Y1
+	VPSLLD       $0x17, Y3, Y2
+	VBROADCASTSS c3f800000<>+0(SB), Y3
+	VPADDD       Y3, Y1, Y1
+	VPADDD       Y3, Y2, Y2
+	VMULPS       Y1, Y6, Y1
+	VMULPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS      (DX)(AX*4), Y0
 	VBROADCASTSS c42b00000<>+0(SB), Y1
 	VBROADCASTSS cc2ae0000<>+0(SB), Y2
@@ -1699,9 +2493,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1796,9 +2590,71 @@ TEXT ·logAVX2(SB), NOSPLIT, $0-48
 	MOVQ x_base+24(FP), DX
 	MOVQ dst_len+8(FP), BX
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (DX)(AX*4), Y0
+	VMOVUPS      32(DX)(AX*4), Y1
+	VBROADCASTSS c3f3504f3<>+0(SB), Y2
+	VPSUBD       Y2, Y0, Y3
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y3, Y3
+	VPSRAD       $0x17, Y2, Y2
+	VPSLLD       $0x17, Y3, Y4
+	VPSLLD       $0x17, Y2, Y5
+	VPSUBD       Y4, Y0, Y0
+	VPSUBD       Y5, Y1, Y1
+	VBROADCASTSS c3f800000<>+0(SB), Y4
+	VSUBPS       Y4, Y0, Y5
+	VSUBPS       Y4, Y1, Y4
+	VBROADCASTSS c3f800000<>+0(SB), Y6
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y6, Y1, Y1
+	VDIVPS       Y0, Y5, Y0
+	VDIVPS       Y1, Y4, Y1
+	VMULPS       Y0, Y0, Y4
+	VMULPS       Y1, Y1, Y5
+	VBROADCASTSS c3e638e39<>+0(SB), Y6
+	VBROADCASTSS c3e924925<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y6, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS c3ecccccd<>+0(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VMOVAPS      Y6, Y6
+	VFMADD231PS  Y7, Y5, Y6
+	VBROADCASTSS c3f2aaaab<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y9, Y4, Y8
+	VMOVAPS      Y7, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VBROADCASTSS c40000000<>+0(SB), Y6
+	VMOVAPS      Y6, Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VMOVAPS      Y6, Y4
+	VFMADD231PS  Y7, Y5, Y4
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS c3f317218<>+0(SB), Y5
+	VMULPS       Y9, Y0, Y0
+	VMULPS       Y4, Y1, Y1
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y5, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y2, Y5, Y1
+	VMOVUPS      Y0, (CX)(AX*4)
+	VMOVUPS      Y1, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, BX
+	JGE  whole2
+	ADDQ $0x10, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS      (DX)(AX*4), Y0
 	VBROADCASTSS c3f3504f3<>+0(SB), Y1
 	VPSUBD       Y1, Y0, Y1
@@ -1832,9 +2688,9 @@ whole:
 	VMOVUPS      Y0, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, BX
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, BX
 	JZ           done
 	LEAQ         ramp<>+0(SB), SI
@@ -1906,9 +2762,63 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-116
 	MOVQ g_base+72(FP), SI
 	MOVQ w_len+8(FP), DI
 	XORQ AX, AX
-	JMP  test
+	JMP  test2
 
-whole:
+whole2:
+	VMOVUPS      (SI)(AX*4), Y0
+	VMOVUPS      32(SI)(AX*4), Y1
+	VBROADCASTSS scale+96(FP), Y2
+	VMULPS       Y2, Y0, Y0
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      (DX)(AX*4), Y2
+	VMOVUPS      32(DX)(AX*4), Y3
+	VBROADCASTSS beta1+100(FP), Y4
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       Y1, Y3, Y3
+	VMOVAPS      Y0, Y5
+	VFMADD231PS  Y2, Y4, Y5
+	VMOVAPS      Y1, Y2
+	VFMADD231PS  Y3, Y4, Y2
+	VMULPS       Y0, Y0, Y0
+	VMULPS       Y1, Y1, Y1
+	VMOVUPS      (BX)(AX*4), Y3
+	VMOVUPS      32(BX)(AX*4), Y4
+	VBROADCASTSS beta2+104(FP), Y6
+	VSUBPS       Y0, Y3, Y3
+	VSUBPS       Y1, Y4, Y4
+	VMOVAPS      Y0, Y0
+	VFMADD231PS  Y3, Y6, Y0
+	VMOVAPS      Y1, Y1
+	VFMADD231PS  Y4, Y6, Y1
+	VMOVUPS      Y5, (DX)(AX*4)
+	VMOVUPS      Y2, 32(DX)(AX*4)
+	VMOVUPS      Y0, (BX)(AX*4)
+	VMOVUPS      Y1, 32(BX)(AX*4)
+	VSQRTPS      Y0, Y0
+	VSQRTPS      Y1, Y1
+	VBROADCASTSS epsilon+112(FP), Y3
+	VADDPS       Y3, Y0, Y0
+	VADDPS       Y3, Y1, Y1
+	VDIVPS       Y0, Y5, Y0
+	VDIVPS       Y1, Y2, Y1
+	VBROADCASTSS step+108(FP), Y2
+	VMOVUPS      (CX)(AX*4), Y3
+	VMOVUPS      32(CX)(AX*4), Y4
+	VMOVAPS      Y3, Y3
+	VFMADD231PS  Y0, Y2, Y3
+	VMOVAPS      Y4, Y0
+	VFMADD231PS  Y1, Y2, Y0
+	VMOVUPS      Y3, (CX)(AX*4)
+	VMOVUPS      Y0, 32(CX)(AX*4)
+	ADDQ         $0x10, AX
+
+test2:
+	SUBQ $0x10, DI
+	JGE  whole2
+	ADDQ $0x10, DI
+	JMP  test1
+
+whole1:
 	VMOVUPS      (SI)(AX*4), Y0
 	VBROADCASTSS scale+96(FP), Y1
 	VMULPS       Y1, Y0, Y0
@@ -1936,9 +2846,9 @@ whole:
 	VMOVUPS      Y2, (CX)(AX*4)
 	ADDQ         $0x08, AX
 
-test:
+test1:
 	SUBQ         $0x08, DI
-	JGE          whole
+	JGE          whole1
 	ADDQ         $0x08, DI
 	JZ           done
 	LEAQ         ramp<>+0(SB), R8
@@ -2110,6 +3020,47 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Z0
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z1
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z2
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (SI)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (SI)(R9*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z1, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z2, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -2315,6 +3266,47 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ      BX, $0x03
+	JL        rows3done
+	VMOVUPS.Z (CX), K1, Z0
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS.Z (CX), K1, Z1
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS.Z (CX), K1, Z2
+	ADDQ      startRow+64(FP), CX
+	MOVQ      b+24(FP), DI
+	MOVQ      depth+40(FP), R8
+	MOVQ      DX, SI
+	MOVQ      aRow+72(FP), R9
+	MOVQ      aCol+80(FP), R10
+	MOVQ      bRow+88(FP), R11
+
+depth3:
+	VMOVUPS.Z    (DI), K1, Z3
+	VBROADCASTSS (SI), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (SI)(R9*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (SI)(R9*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, K1, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z1, K1, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z2, K1, (AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ      BX, $0x02
 	JL        rows2done
@@ -2553,6 +3545,57 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z6
+	VMOVUPS      64(DI), Z7
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (SI)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (SI)(R9*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -2807,6 +3850,57 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ      BX, $0x03
+	JL        rows3done
+	VMOVUPS   (CX), Z0
+	VMOVUPS.Z 64(CX), K1, Z1
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z2
+	VMOVUPS.Z 64(CX), K1, Z3
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS.Z 64(CX), K1, Z5
+	ADDQ      startRow+64(FP), CX
+	MOVQ      b+24(FP), DI
+	MOVQ      depth+40(FP), R8
+	MOVQ      DX, SI
+	MOVQ      aRow+72(FP), R9
+	MOVQ      aCol+80(FP), R10
+	MOVQ      bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z6
+	VMOVUPS.Z    64(DI), K1, Z7
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (SI)(R9*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (SI)(R9*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, K1, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, K1, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, K1, 64(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ      BX, $0x02
 	JL        rows2done
@@ -3094,6 +4188,67 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z3
+	VMOVUPS 64(CX), Z4
+	VMOVUPS 128(CX), Z5
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	VMOVUPS 128(CX), Z8
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS      128(DI), Z11
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (SI)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (SI)(R9*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      Z5, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	VMOVUPS      Z8, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -3397,6 +4552,67 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ      BX, $0x03
+	JL        rows3done
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS.Z 128(CX), K1, Z2
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z3
+	VMOVUPS   64(CX), Z4
+	VMOVUPS.Z 128(CX), K1, Z5
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z6
+	VMOVUPS   64(CX), Z7
+	VMOVUPS.Z 128(CX), K1, Z8
+	ADDQ      startRow+64(FP), CX
+	MOVQ      b+24(FP), DI
+	MOVQ      depth+40(FP), R8
+	MOVQ      DX, SI
+	MOVQ      aRow+72(FP), R9
+	MOVQ      aCol+80(FP), R10
+	MOVQ      bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z9
+	VMOVUPS      64(DI), Z10
+	VMOVUPS.Z    128(DI), K1, Z11
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (SI)(R9*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (SI)(R9*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, K1, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      Z5, K1, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	VMOVUPS      Z8, K1, 128(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ      BX, $0x02
 	JL        rows2done
@@ -3700,6 +4916,77 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      192(DI), Z15
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(R9*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ    BX, $0x02
 	JL      rows2done
@@ -4019,6 +5306,77 @@ depth4:
 	JMP          rows4
 
 rows4done:
+rows3:
+	CMPQ      BX, $0x03
+	JL        rows3done
+	VMOVUPS   (CX), Z0
+	VMOVUPS   64(CX), Z1
+	VMOVUPS   128(CX), Z2
+	VMOVUPS.Z 192(CX), K1, Z3
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z4
+	VMOVUPS   64(CX), Z5
+	VMOVUPS   128(CX), Z6
+	VMOVUPS.Z 192(CX), K1, Z7
+	ADDQ      startRow+64(FP), CX
+	VMOVUPS   (CX), Z8
+	VMOVUPS   64(CX), Z9
+	VMOVUPS   128(CX), Z10
+	VMOVUPS.Z 192(CX), K1, Z11
+	ADDQ      startRow+64(FP), CX
+	MOVQ      b+24(FP), DI
+	MOVQ      depth+40(FP), R8
+	MOVQ      DX, SI
+	MOVQ      aRow+72(FP), R9
+	MOVQ      aCol+80(FP), R10
+	MOVQ      bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS.Z    192(DI), K1, Z15
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(R9*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, K1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, K1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, K1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
 rows2:
 	CMPQ      BX, $0x02
 	JL        rows2done
@@ -4116,6 +5474,54 @@ rows1done:
 	VZEROUPPER
 	RET
 
+// func rowSumAVX512x4(dst *float32, a *float32, rows int, aRow int)
+// Requires: AVX, AVX512F
+TEXT ·rowSumAVX512x4(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    rows+16(FP), DX
+	MOVQ    aRow+24(FP), BX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+
+rows:
+	VADDPS  (CX), Z0, Z0
+	VADDPS  64(CX), Z1, Z1
+	VADDPS  128(CX), Z2, Z2
+	VADDPS  192(CX), Z3, Z3
+	ADDQ    BX, CX
+	DECQ    DX
+	JNZ     rows
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+// func rowSumAVX512x2(dst *float32, a *float32, rows int, aRow int)
+// Requires: AVX, AVX512F
+TEXT ·rowSumAVX512x2(SB), NOSPLIT, $0-32
+	MOVQ    dst+0(FP), AX
+	MOVQ    a+8(FP), CX
+	MOVQ    rows+16(FP), DX
+	MOVQ    aRow+24(FP), BX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+
+rows:
+	VADDPS  (CX), Z0, Z0
+	VADDPS  64(CX), Z1, Z1
+	ADDQ    BX, CX
+	DECQ    DX
+	JNZ     rows
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VZEROUPPER
+	RET
+
 // func addAVX512(dst []float32, x []float32, y []float32)
 // Requires: AVX, AVX512F
 TEXT ·addAVX512(SB), NOSPLIT, $0-72
@@ -4124,18 +5530,39 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
 	XORQ AX, AX
-	JMP  test
+	JMP  test3
 
-whole:
+whole3:
+	VMOVUPS (DX)(AX*4), Z0
+	VMOVUPS 64(DX)(AX*4), Z1
+	VMOVUPS 128(DX)(AX*4), Z2
+	VMOVUPS (BX)(AX*4), Z3
+	VMOVUPS 64(BX)(AX*4), Z4
+	VMOVUPS 128(BX)(AX*4), Z5
+	VADDPS  Z3, Z0, Z0
+	VADDPS  Z4, Z1, Z1
+	VADDPS  Z5, Z2, Z2
+	VMOVUPS Z0, (CX)(AX*4)
+	VMOVUPS Z1, 64(CX)(AX*4)
+	VMOVUPS Z2, 128(CX)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, SI
+	JGE  whole3
+	ADDQ $0x30, SI
+	JMP  test1
+
+whole1:
 	VMOVUPS (DX)(AX*4), Z0
 	VMOVUPS (BX)(AX*4), Z1
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (CX)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, SI
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, SI
 	JZ        done
 	LEAQ      ramp<>+0(SB), DI
@@ -4159,17 +5586,35 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $0-52
 	VBROADCASTSS a+48(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS (DX)(AX*4), Z1
+	VMOVUPS 64(DX)(AX*4), Z2
+	VMOVUPS 128(DX)(AX*4), Z3
+	VMULPS  Z1, Z0, Z1
+	VMULPS  Z2, Z0, Z2
+	VMULPS  Z3, Z0, Z3
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z2, 64(CX)(AX*4)
+	VMOVUPS Z3, 128(CX)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS (DX)(AX*4), Z1
 	VMULPS  Z1, Z0, Z1
 	VMOVUPS Z1, (CX)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, BX
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, BX
 	JZ        done
 	LEAQ      ramp<>+0(SB), SI
@@ -4192,9 +5637,36 @@ TEXT ·blendAVX512(SB), NOSPLIT, $0-52
 	VBROADCASTSS t+48(FP), Z0
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (CX)(AX*4), Z1
+	VMOVUPS     64(CX)(AX*4), Z2
+	VMOVUPS     128(CX)(AX*4), Z3
+	VMOVUPS     (DX)(AX*4), Z4
+	VMOVUPS     64(DX)(AX*4), Z5
+	VMOVUPS     128(DX)(AX*4), Z6
+	VSUBPS      Z1, Z4, Z4
+	VSUBPS      Z2, Z5, Z5
+	VSUBPS      Z3, Z6, Z6
+	VMOVAPS     Z1, Z1
+	VFMADD231PS Z4, Z0, Z1
+	VMOVAPS     Z2, Z2
+	VFMADD231PS Z5, Z0, Z2
+	VMOVAPS     Z3, Z3
+	VFMADD231PS Z6, Z0, Z3
+	VMOVUPS     Z1, (CX)(AX*4)
+	VMOVUPS     Z2, 64(CX)(AX*4)
+	VMOVUPS     Z3, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS     (CX)(AX*4), Z1
 	VMOVUPS     (DX)(AX*4), Z2
 	VSUBPS      Z1, Z2, Z2
@@ -4203,9 +5675,9 @@ whole:
 	VMOVUPS     Z1, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, BX
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, BX
 	JZ          done
 	LEAQ        ramp<>+0(SB), SI
@@ -4231,9 +5703,36 @@ TEXT ·addProductAVX512(SB), NOSPLIT, $0-72
 	MOVQ y_base+48(FP), BX
 	MOVQ dst_len+8(FP), SI
 	XORQ AX, AX
-	JMP  test
+	JMP  test3
 
-whole:
+whole3:
+	VMOVUPS     (DX)(AX*4), Z0
+	VMOVUPS     64(DX)(AX*4), Z1
+	VMOVUPS     128(DX)(AX*4), Z2
+	VMOVUPS     (BX)(AX*4), Z3
+	VMOVUPS     64(BX)(AX*4), Z4
+	VMOVUPS     128(BX)(AX*4), Z5
+	VMOVUPS     (CX)(AX*4), Z6
+	VMOVUPS     64(CX)(AX*4), Z7
+	VMOVUPS     128(CX)(AX*4), Z8
+	VMOVAPS     Z6, Z6
+	VFMADD231PS Z0, Z3, Z6
+	VMOVAPS     Z7, Z0
+	VFMADD231PS Z1, Z4, Z0
+	VMOVAPS     Z8, Z1
+	VFMADD231PS Z2, Z5, Z1
+	VMOVUPS     Z6, (CX)(AX*4)
+	VMOVUPS     Z0, 64(CX)(AX*4)
+	VMOVUPS     Z1, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, SI
+	JGE  whole3
+	ADDQ $0x30, SI
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Z0
 	VMOVUPS     (BX)(AX*4), Z1
 	VMOVUPS     (CX)(AX*4), Z2
@@ -4242,9 +5741,9 @@ whole:
 	VMOVUPS     Z2, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, SI
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, SI
 	JZ          done
 	LEAQ        ramp<>+0(SB), DI
@@ -4280,9 +5779,87 @@ TEXT ·tanhAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c3eef83a5<>+0(SB), Z10
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (DX)(AX*4), Z11
+	VMOVUPS     64(DX)(AX*4), Z12
+	VMOVUPS     128(DX)(AX*4), Z13
+	VMAXPS      Z11, Z1, Z11
+	VMAXPS      Z12, Z1, Z12
+	VMAXPS      Z13, Z1, Z13
+	VMINPS      Z11, Z0, Z11
+	VMINPS      Z12, Z0, Z12
+	VMINPS      Z13, Z0, Z13
+	VMULPS      Z11, Z11, Z14
+	VMULPS      Z12, Z12, Z15
+	VMULPS      Z13, Z13, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z2, Z14, Z17
+	VMOVAPS     Z3, Z18
+	VFMADD231PS Z2, Z15, Z18
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z2, Z16, Z19
+	VMOVAPS     Z4, Z20
+	VFMADD231PS Z17, Z14, Z20
+	VMOVAPS     Z4, Z17
+	VFMADD231PS Z18, Z15, Z17
+	VMOVAPS     Z4, Z18
+	VFMADD231PS Z19, Z16, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z20, Z14, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z17, Z15, Z20
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z18, Z16, Z17
+	VMOVAPS     Z6, Z18
+	VFMADD231PS Z19, Z14, Z18
+	VMOVAPS     Z6, Z19
+	VFMADD231PS Z20, Z15, Z19
+	VMOVAPS     Z6, Z20
+	VFMADD231PS Z17, Z16, Z20
+	VMOVAPS     Z8, Z17
+	VFMADD231PS Z7, Z14, Z17
+	VMOVAPS     Z8, Z21
+	VFMADD231PS Z7, Z15, Z21
+	VMOVAPS     Z8, Z22
+	VFMADD231PS Z7, Z16, Z22
+	VMOVAPS     Z9, Z23
+	VFMADD231PS Z17, Z14, Z23
+	VMOVAPS     Z9, Z17
+	VFMADD231PS Z21, Z15, Z17
+	VMOVAPS     Z9, Z21
+	VFMADD231PS Z22, Z16, Z21
+	VMOVAPS     Z10, Z22
+	VFMADD231PS Z23, Z14, Z22
+	VMOVAPS     Z10, Z23
+	VFMADD231PS Z17, Z15, Z23
+	VMOVAPS     Z10, Z17
+	VFMADD231PS Z21, Z16, Z17
+	VMOVAPS     Z6, Z21
+	VFMADD231PS Z22, Z14, Z21
+	VMOVAPS     Z6, Z14
+	VFMADD231PS Z23, Z15, Z14
+	VMOVAPS     Z6, Z15
+	VFMADD231PS Z17, Z16, Z15
+	VMULPS      Z18, Z11, Z11
+	VMULPS      Z19, Z12, Z12
+	VMULPS      Z20, Z13, Z13
+	VDIVPS      Z21, Z11, Z11
+	VDIVPS      Z14, Z12, Z12
+	VDIVPS      Z15, Z13, Z13
+	VMOVUPS     Z11, (CX)(AX*4)
+	VMOVUPS     Z12, 64(CX)(AX*4)
+	VMOVUPS     Z13, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Z11
 	VMAXPS      Z11, Z1, Z11
 	VMINPS      Z11, Z0, Z11
@@ -4308,9 +5885,9 @@ whole:
 	VMOVUPS     Z11, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, BX
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, BX
 	JZ          done
 	LEAQ        ramp<>+0(SB), SI
@@ -4353,31 +5930,58 @@ TEXT ·tanhBackAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c3f800000<>+0(SB), Z0
 	MOVQ         grad_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
-	VMOVUPS (DX)(AX*4), Z1
-	VMOVUPS (CX)(AX*4), Z2
-	VMULPS  Z1, Z1, Z1
-	VSUBPS  Z1, Z0, Z1
-	VMULPS  Z1, Z2, Z1
+whole3:
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS 64(CX)(AX*4), Z2
+	VMOVUPS 128(CX)(AX*4), Z3
+	VMOVUPS (DX)(AX*4), Z4
+	VMOVUPS 64(DX)(AX*4), Z5
+	VMOVUPS 128(DX)(AX*4), Z6
+	VMULPS  Z4, Z4, Z4
+	VMULPS  Z5, Z5, Z5
+	VMULPS  Z6, Z6, Z6
+	VSUBPS  Z4, Z0, Z4
+	VSUBPS  Z5, Z0, Z5
+	VSUBPS  Z6, Z0, Z6
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z2, 64(CX)(AX*4)
+	VMOVUPS Z3, 128(CX)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS (DX)(AX*4), Z2
+	VMULPS  Z2, Z2, Z2
+	VSUBPS  Z2, Z0, Z2
+	VMULPS  Z2, Z1, Z1
 	VMOVUPS Z1, (CX)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, BX
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, BX
 	JZ        done
 	LEAQ      ramp<>+0(SB), SI
 	NEGQ      BX
 	VMOVUPS   64(SI)(BX*4), Z1
 	VPTESTMD  Z1, Z1, K1
-	VMOVUPS.Z (DX)(AX*4), K1, Z1
-	VMOVUPS.Z (CX)(AX*4), K1, Z2
-	VMULPS    Z1, Z1, Z1
-	VSUBPS    Z1, Z0, Z0
-	VMULPS    Z0, Z2, Z0
+	VMOVUPS.Z (CX)(AX*4), K1, Z1
+	VMOVUPS.Z (DX)(AX*4), K1, Z2
+	VMULPS    Z2, Z2, Z2
+	VSUBPS    Z2, Z0, Z0
+	VMULPS    Z0, Z1, Z0
 	VMOVUPS   Z0, K1, (CX)(AX*4)
 
 done:
@@ -4392,17 +5996,35 @@ TEXT ·reluAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c00000000<>+0(SB), Z0
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS (DX)(AX*4), Z1
+	VMOVUPS 64(DX)(AX*4), Z2
+	VMOVUPS 128(DX)(AX*4), Z3
+	VMAXPS  Z1, Z0, Z1
+	VMAXPS  Z2, Z0, Z2
+	VMAXPS  Z3, Z0, Z3
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z2, 64(CX)(AX*4)
+	VMOVUPS Z3, 128(CX)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS (DX)(AX*4), Z1
 	VMAXPS  Z1, Z0, Z1
 	VMOVUPS Z1, (CX)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, BX
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, BX
 	JZ        done
 	LEAQ      ramp<>+0(SB), SI
@@ -4426,9 +6048,36 @@ TEXT ·reluBackAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c7e967699<>+0(SB), Z1
 	MOVQ         grad_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS (DX)(AX*4), Z2
+	VMOVUPS 64(DX)(AX*4), Z3
+	VMOVUPS 128(DX)(AX*4), Z4
+	VMULPS  Z1, Z2, Z2
+	VMULPS  Z1, Z3, Z3
+	VMULPS  Z1, Z4, Z4
+	VMINPS  Z2, Z0, Z2
+	VMINPS  Z3, Z0, Z3
+	VMINPS  Z4, Z0, Z4
+	VMOVUPS (CX)(AX*4), Z5
+	VMOVUPS 64(CX)(AX*4), Z6
+	VMOVUPS 128(CX)(AX*4), Z7
+	VMULPS  Z2, Z5, Z2
+	VMULPS  Z3, Z6, Z3
+	VMULPS  Z4, Z7, Z4
+	VMOVUPS Z2, (CX)(AX*4)
+	VMOVUPS Z3, 64(CX)(AX*4)
+	VMOVUPS Z4, 128(CX)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS (DX)(AX*4), Z2
 	VMULPS  Z1, Z2, Z2
 	VMINPS  Z2, Z0, Z2
@@ -4437,9 +6086,9 @@ whole:
 	VMOVUPS Z2, (CX)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, BX
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, BX
 	JZ        done
 	LEAQ      ramp<>+0(SB), SI
@@ -4480,9 +6129,267 @@ TEXT ·gruGatesAVX512(SB), NOSPLIT, $0-144
 	VBROADCASTSS c3eef83a5<>+0(SB), Z11
 	MOVQ         next_len+8(FP), R9
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (DX)(AX*4), Z12
+	VMOVUPS     64(DX)(AX*4), Z13
+	VMOVUPS     128(DX)(AX*4), Z14
+	VMULPS      Z0, Z12, Z12
+	VMULPS      Z0, Z13, Z13
+	VMULPS      Z0, Z14, Z14
+	VMAXPS      Z12, Z2, Z12
+	VMAXPS      Z13, Z2, Z13
+	VMAXPS      Z14, Z2, Z14
+	VMINPS      Z12, Z1, Z12
+	VMINPS      Z13, Z1, Z13
+	VMINPS      Z14, Z1, Z14
+	VMULPS      Z12, Z12, Z15
+	VMULPS      Z13, Z13, Z16
+	VMULPS      Z14, Z14, Z17
+	VMOVAPS     Z4, Z18
+	VFMADD231PS Z3, Z15, Z18
+	VMOVAPS     Z4, Z19
+	VFMADD231PS Z3, Z16, Z19
+	VMOVAPS     Z4, Z20
+	VFMADD231PS Z3, Z17, Z20
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z18, Z15, Z21
+	VMOVAPS     Z5, Z18
+	VFMADD231PS Z19, Z16, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z20, Z17, Z19
+	VMOVAPS     Z6, Z20
+	VFMADD231PS Z21, Z15, Z20
+	VMOVAPS     Z6, Z21
+	VFMADD231PS Z18, Z16, Z21
+	VMOVAPS     Z6, Z18
+	VFMADD231PS Z19, Z17, Z18
+	VMOVAPS     Z7, Z19
+	VFMADD231PS Z20, Z15, Z19
+	VMOVAPS     Z7, Z20
+	VFMADD231PS Z21, Z16, Z20
+	VMOVAPS     Z7, Z21
+	VFMADD231PS Z18, Z17, Z21
+	VMOVAPS     Z9, Z18
+	VFMADD231PS Z8, Z15, Z18
+	VMOVAPS     Z9, Z22
+	VFMADD231PS Z8, Z16, Z22
+	VMOVAPS     Z9, Z23
+	VFMADD231PS Z8, Z17, Z23
+	VMOVAPS     Z10, Z24
+	VFMADD231PS Z18, Z15, Z24
+	VMOVAPS     Z10, Z18
+	VFMADD231PS Z22, Z16, Z18
+	VMOVAPS     Z10, Z22
+	VFMADD231PS Z23, Z17, Z22
+	VMOVAPS     Z11, Z23
+	VFMADD231PS Z24, Z15, Z23
+	VMOVAPS     Z11, Z24
+	VFMADD231PS Z18, Z16, Z24
+	VMOVAPS     Z11, Z18
+	VFMADD231PS Z22, Z17, Z18
+	VMOVAPS     Z7, Z22
+	VFMADD231PS Z23, Z15, Z22
+	VMOVAPS     Z7, Z15
+	VFMADD231PS Z24, Z16, Z15
+	VMOVAPS     Z7, Z16
+	VFMADD231PS Z18, Z17, Z16
+	VMULPS      Z19, Z12, Z12
+	VMULPS      Z20, Z13, Z13
+	VMULPS      Z21, Z14, Z14
+	VDIVPS      Z22, Z12, Z12
+	VDIVPS      Z15, Z13, Z13
+	VDIVPS      Z16, Z14, Z14
+	VMOVAPS     Z0, Z15
+	VFMADD231PS Z12, Z0, Z15
+	VMOVAPS     Z0, Z12
+	VFMADD231PS Z13, Z0, Z12
+	VMOVAPS     Z0, Z13
+	VFMADD231PS Z14, Z0, Z13
+	VMOVUPS     (BX)(AX*4), Z14
+	VMOVUPS     64(BX)(AX*4), Z16
+	VMOVUPS     128(BX)(AX*4), Z17
+	VMULPS      Z0, Z14, Z14
+	VMULPS      Z0, Z16, Z16
+	VMULPS      Z0, Z17, Z17
+	VMAXPS      Z14, Z2, Z14
+	VMAXPS      Z16, Z2, Z16
+	VMAXPS      Z17, Z2, Z17
+	VMINPS      Z14, Z1, Z14
+	VMINPS      Z16, Z1, Z16
+	VMINPS      Z17, Z1, Z17
+	VMULPS      Z14, Z14, Z18
+	VMULPS      Z16, Z16, Z19
+	VMULPS      Z17, Z17, Z20
+	VMOVAPS     Z4, Z21
+	VFMADD231PS Z3, Z18, Z21
+	VMOVAPS     Z4, Z22
+	VFMADD231PS Z3, Z19, Z22
+	VMOVAPS     Z4, Z23
+	VFMADD231PS Z3, Z20, Z23
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z21, Z18, Z24
+	VMOVAPS     Z5, Z21
+	VFMADD231PS Z22, Z19, Z21
+	VMOVAPS     Z5, Z22
+	VFMADD231PS Z23, Z20, Z22
+	VMOVAPS     Z6, Z23
+	VFMADD231PS Z24, Z18, Z23
+	VMOVAPS     Z6, Z24
+	VFMADD231PS Z21, Z19, Z24
+	VMOVAPS     Z6, Z21
+	VFMADD231PS Z22, Z20, Z21
+	VMOVAPS     Z7, Z22
+	VFMADD231PS Z23, Z18, Z22
+	VMOVAPS     Z7, Z23
+	VFMADD231PS Z24, Z19, Z23
+	VMOVAPS     Z7, Z24
+	VFMADD231PS Z21, Z20, Z24
+	VMOVAPS     Z9, Z21
+	VFMADD231PS Z8, Z18, Z21
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z8, Z19, Z25
+	VMOVAPS     Z9, Z26
+	VFMADD231PS Z8, Z20, Z26
+	VMOVAPS     Z10, Z27
+	VFMADD231PS Z21, Z18, Z27
+	VMOVAPS     Z10, Z21
+	VFMADD231PS Z25, Z19, Z21
+	VMOVAPS     Z10, Z25
+	VFMADD231PS Z26, Z20, Z25
+	VMOVAPS     Z11, Z26
+	VFMADD231PS Z27, Z18, Z26
+	VMOVAPS     Z11, Z27
+	VFMADD231PS Z21, Z19, Z27
+	VMOVAPS     Z11, Z21
+	VFMADD231PS Z25, Z20, Z21
+	VMOVAPS     Z7, Z25
+	VFMADD231PS Z26, Z18, Z25
+	VMOVAPS     Z7, Z18
+	VFMADD231PS Z27, Z19, Z18
+	VMOVAPS     Z7, Z19
+	VFMADD231PS Z21, Z20, Z19
+	VMULPS      Z22, Z14, Z14
+	VMULPS      Z23, Z16, Z16
+	VMULPS      Z24, Z17, Z17
+	VDIVPS      Z25, Z14, Z14
+	VDIVPS      Z18, Z16, Z16
+	VDIVPS      Z19, Z17, Z17
+	VMOVAPS     Z0, Z18
+	VFMADD231PS Z14, Z0, Z18
+	VMOVAPS     Z0, Z14
+	VFMADD231PS Z16, Z0, Z14
+	VMOVAPS     Z0, Z16
+	VFMADD231PS Z17, Z0, Z16
+	VMOVUPS     (DI)(AX*4), Z17
+	VMOVUPS     64(DI)(AX*4), Z19
+	VMOVUPS     128(DI)(AX*4), Z20
+	VMOVUPS     (SI)(AX*4), Z21
+	VMOVUPS     64(SI)(AX*4), Z22
+	VMOVUPS     128(SI)(AX*4), Z23
+	VMOVAPS     Z21, Z21
+	VFMADD231PS Z15, Z17, Z21
+	VMOVAPS     Z22, Z17
+	VFMADD231PS Z12, Z19, Z17
+	VMOVAPS     Z23, Z19
+	VFMADD231PS Z13, Z20, Z19
+	VMAXPS      Z21, Z2, Z20
+	VMAXPS      Z17, Z2, Z17
+	VMAXPS      Z19, Z2, Z19
+	VMINPS      Z20, Z1, Z20
+	VMINPS      Z17, Z1, Z17
+	VMINPS      Z19, Z1, Z19
+	VMULPS      Z20, Z20, Z21
+	VMULPS      Z17, Z17, Z22
+	VMULPS      Z19, Z19, Z23
+	VMOVAPS     Z4, Z24
+	VFMADD231PS Z3, Z21, Z24
+	VMOVAPS     Z4, Z25
+	VFMADD231PS Z3, Z22, Z25
+	VMOVAPS     Z4, Z26
+	VFMADD231PS Z3, Z23, Z26
+	VMOVAPS     Z5, Z27
+	VFMADD231PS Z24, Z21, Z27
+	VMOVAPS     Z5, Z24
+	VFMADD231PS Z25, Z22, Z24
+	VMOVAPS     Z5, Z25
+	VFMADD231PS Z26, Z23, Z25
+	VMOVAPS     Z6, Z26
+	VFMADD231PS Z27, Z21, Z26
+	VMOVAPS     Z6, Z27
+	VFMADD231PS Z24, Z22, Z27
+	VMOVAPS     Z6, Z24
+	VFMADD231PS Z25, Z23, Z24
+	VMOVAPS     Z7, Z25
+	VFMADD231PS Z26, Z21, Z25
+	VMOVAPS     Z7, Z26
+	VFMADD231PS Z27, Z22, Z26
+	VMOVAPS     Z7, Z27
+	VFMADD231PS Z24, Z23, Z27
+	VMOVAPS     Z9, Z24
+	VFMADD231PS Z8, Z21, Z24
+	VMOVAPS     Z9, Z28
+	VFMADD231PS Z8, Z22, Z28
+	VMOVAPS     Z9, Z29
+	VFMADD231PS Z8, Z23, Z29
+	VMOVAPS     Z10, Z30
+	VFMADD231PS Z24, Z21, Z30
+	VMOVAPS     Z10, Z24
+	VFMADD231PS Z28, Z22, Z24
+	VMOVAPS     Z10, Z28
+	VFMADD231PS Z29, Z23, Z28
+	VMOVAPS     Z11, Z29
+	VFMADD231PS Z30, Z21, Z29
+	VMOVAPS     Z11, Z30
+	VFMADD231PS Z24, Z22, Z30
+	VMOVAPS     Z11, Z24
+	VFMADD231PS Z28, Z23, Z24
+	VMOVAPS     Z7, Z28
+	VFMADD231PS Z29, Z21, Z28
+	VMOVAPS     Z7, Z21
+	VFMADD231PS Z30, Z22, Z21
+	VMOVAPS     Z7, Z22
+	VFMADD231PS Z24, Z23, Z22
+	VMULPS      Z25, Z20, Z20
+	VMULPS      Z26, Z17, Z17
+	VMULPS      Z27, Z19, Z19
+	VDIVPS      Z28, Z20, Z20
+	VDIVPS      Z21, Z17, Z17
+	VDIVPS      Z22, Z19, Z19
+	VMOVUPS     Z15, (DX)(AX*4)
+	VMOVUPS     Z12, 64(DX)(AX*4)
+	VMOVUPS     Z13, 128(DX)(AX*4)
+	VMOVUPS     Z18, (BX)(AX*4)
+	VMOVUPS     Z14, 64(BX)(AX*4)
+	VMOVUPS     Z16, 128(BX)(AX*4)
+	VMOVUPS     Z20, (SI)(AX*4)
+	VMOVUPS     Z17, 64(SI)(AX*4)
+	VMOVUPS     Z19, 128(SI)(AX*4)
+	VMOVUPS     (R8)(AX*4), Z12
+	VMOVUPS     64(R8)(AX*4), Z13
+	VMOVUPS     128(R8)(AX*4), Z15
+	VSUBPS      Z20, Z12, Z12
+	VSUBPS      Z17, Z13, Z13
+	VSUBPS      Z19, Z15, Z15
+	VMOVAPS     Z20, Z20
+	VFMADD231PS Z12, Z18, Z20
+	VMOVAPS     Z17, Z12
+	VFMADD231PS Z13, Z14, Z12
+	VMOVAPS     Z19, Z13
+	VFMADD231PS Z15, Z16, Z13
+	VMOVUPS     Z20, (CX)(AX*4)
+	VMOVUPS     Z12, 64(CX)(AX*4)
+	VMOVUPS     Z13, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, R9
+	JGE  whole3
+	ADDQ $0x30, R9
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Z12
 	VMULPS      Z0, Z12, Z12
 	VMAXPS      Z12, Z2, Z12
@@ -4568,9 +6475,9 @@ whole:
 	VMOVUPS     Z12, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, R9
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, R9
 	JZ          done
 	LEAQ        ramp<>+0(SB), R10
@@ -4677,9 +6584,90 @@ TEXT ·gruGatesBackAVX512(SB), NOSPLIT, $0-144
 	VBROADCASTSS c3f800000<>+0(SB), Z0
 	MOVQ         grad_len+8(FP), R9
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS (CX)(AX*4), Z1
+	VMOVUPS 64(CX)(AX*4), Z2
+	VMOVUPS 128(CX)(AX*4), Z3
+	VMOVUPS (DX)(AX*4), Z4
+	VMOVUPS 64(DX)(AX*4), Z5
+	VMOVUPS 128(DX)(AX*4), Z6
+	VMOVUPS (BX)(AX*4), Z7
+	VMOVUPS 64(BX)(AX*4), Z8
+	VMOVUPS 128(BX)(AX*4), Z9
+	VMOVUPS (SI)(AX*4), Z10
+	VMOVUPS 64(SI)(AX*4), Z11
+	VMOVUPS 128(SI)(AX*4), Z12
+	VSUBPS  Z7, Z0, Z13
+	VSUBPS  Z8, Z0, Z14
+	VSUBPS  Z9, Z0, Z15
+	VMULPS  Z13, Z1, Z13
+	VMULPS  Z14, Z2, Z14
+	VMULPS  Z15, Z3, Z15
+	VMULPS  Z10, Z10, Z16
+	VMULPS  Z11, Z11, Z17
+	VMULPS  Z12, Z12, Z18
+	VSUBPS  Z16, Z0, Z16
+	VSUBPS  Z17, Z0, Z17
+	VSUBPS  Z18, Z0, Z18
+	VMULPS  Z16, Z13, Z16
+	VMULPS  Z17, Z14, Z17
+	VMULPS  Z18, Z15, Z18
+	VMULPS  Z4, Z16, Z19
+	VMULPS  Z5, Z17, Z20
+	VMULPS  Z6, Z18, Z21
+	VMULPS  Z7, Z1, Z1
+	VMULPS  Z8, Z2, Z2
+	VMULPS  Z9, Z3, Z3
+	VMOVUPS Z1, (CX)(AX*4)
+	VMOVUPS Z2, 64(CX)(AX*4)
+	VMOVUPS Z3, 128(CX)(AX*4)
+	VMOVUPS (DI)(AX*4), Z1
+	VMOVUPS 64(DI)(AX*4), Z2
+	VMOVUPS 128(DI)(AX*4), Z3
+	VMULPS  Z1, Z19, Z1
+	VMULPS  Z2, Z20, Z2
+	VMULPS  Z3, Z21, Z3
+	VSUBPS  Z4, Z0, Z4
+	VSUBPS  Z5, Z0, Z5
+	VSUBPS  Z6, Z0, Z6
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMOVUPS Z1, (DX)(AX*4)
+	VMOVUPS Z2, 64(DX)(AX*4)
+	VMOVUPS Z3, 128(DX)(AX*4)
+	VMULPS  Z7, Z13, Z1
+	VMULPS  Z8, Z14, Z2
+	VMULPS  Z9, Z15, Z3
+	VMOVUPS (R8)(AX*4), Z4
+	VMOVUPS 64(R8)(AX*4), Z5
+	VMOVUPS 128(R8)(AX*4), Z6
+	VSUBPS  Z10, Z4, Z4
+	VSUBPS  Z11, Z5, Z5
+	VSUBPS  Z12, Z6, Z6
+	VMULPS  Z4, Z1, Z1
+	VMULPS  Z5, Z2, Z2
+	VMULPS  Z6, Z3, Z3
+	VMOVUPS Z1, (BX)(AX*4)
+	VMOVUPS Z2, 64(BX)(AX*4)
+	VMOVUPS Z3, 128(BX)(AX*4)
+	VMOVUPS Z16, (SI)(AX*4)
+	VMOVUPS Z17, 64(SI)(AX*4)
+	VMOVUPS Z18, 128(SI)(AX*4)
+	VMOVUPS Z19, (DI)(AX*4)
+	VMOVUPS Z20, 64(DI)(AX*4)
+	VMOVUPS Z21, 128(DI)(AX*4)
+	ADDQ    $0x30, AX
+
+test3:
+	SUBQ $0x30, R9
+	JGE  whole3
+	ADDQ $0x30, R9
+	JMP  test1
+
+whole1:
 	VMOVUPS (CX)(AX*4), Z1
 	VMOVUPS (DX)(AX*4), Z2
 	VMOVUPS (BX)(AX*4), Z3
@@ -4706,9 +6694,9 @@ whole:
 	VMOVUPS Z7, (DI)(AX*4)
 	ADDQ    $0x10, AX
 
-test:
+test1:
 	SUBQ      $0x10, R9
-	JGE       whole
+	JGE       whole1
 	ADDQ      $0x10, R9
 	JZ        done
 	LEAQ      ramp<>+0(SB), R10
@@ -4764,9 +6752,102 @@ TEXT ·expAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c3f800000<>+0(SB), Z12
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (DX)(AX*4), Z13
+	VMOVUPS     64(DX)(AX*4), Z14
+	VMOVUPS     128(DX)(AX*4), Z15
+	VMAXPS      Z13, Z1, Z13
+	VMAXPS      Z14, Z1, Z14
+	VMAXPS      Z15, Z1, Z15
+	VMINPS      Z13, Z0, Z13
+	VMINPS      Z14, Z0, Z14
+	VMINPS      Z15, Z0, Z15
+	VMOVAPS     Z3, Z16
+	VFMADD231PS Z13, Z2, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z14, Z2, Z17
+	VMOVAPS     Z3, Z18
+	VFMADD231PS Z15, Z2, Z18
+	VSUBPS      Z3, Z16, Z19
+	VSUBPS      Z3, Z17, Z20
+	VSUBPS      Z3, Z18, Z21
+	VMOVAPS     Z13, Z13
+	VFMADD231PS Z19, Z5, Z13
+	VMOVAPS     Z14, Z14
+	VFMADD231PS Z20, Z5, Z14
+	VMOVAPS     Z15, Z15
+	VFMADD231PS Z21, Z5, Z15
+	VMOVAPS     Z13, Z13
+	VFMADD231PS Z19, Z4, Z13
+	VMOVAPS     Z14, Z14
+	VFMADD231PS Z20, Z4, Z14
+	VMOVAPS     Z15, Z15
+	VFMADD231PS Z21, Z4, Z15
+	VMOVAPS     Z7, Z19
+	VFMADD231PS Z6, Z13, Z19
+	VMOVAPS     Z7, Z20
+	VFMADD231PS Z6, Z14, Z20
+	VMOVAPS     Z7, Z21
+	VFMADD231PS Z6, Z15, Z21
+	VMOVAPS     Z8, Z22
+	VFMADD231PS Z19, Z13, Z22
+	VMOVAPS     Z8, Z19
+	VFMADD231PS Z20, Z14, Z19
+	VMOVAPS     Z8, Z20
+	VFMADD231PS Z21, Z15, Z20
+	VMOVAPS     Z9, Z21
+	VFMADD231PS Z22, Z13, Z21
+	VMOVAPS     Z9, Z22
+	VFMADD231PS Z19, Z14, Z22
+	VMOVAPS     Z9, Z19
+	VFMADD231PS Z20, Z15, Z19
+	VMOVAPS     Z10, Z20
+	VFMADD231PS Z21, Z13, Z20
+	VMOVAPS     Z10, Z21
+	VFMADD231PS Z22, Z14, Z21
+	VMOVAPS     Z10, Z22
+	VFMADD231PS Z19, Z15, Z22
+	VMOVAPS     Z11, Z19
+	VFMADD231PS Z20, Z13, Z19
+	VMOVAPS     Z11, Z20
+	VFMADD231PS Z21, Z14, Z20
+	VMOVAPS     Z11, Z21
+	VFMADD231PS Z22, Z15, Z21
+	VMOVAPS     Z12, Z22
+	VFMADD231PS Z19, Z13, Z22
+	VMOVAPS     Z12, Z19
+	VFMADD231PS Z20, Z14, Z19
+	VMOVAPS     Z12, Z20
+	VFMADD231PS Z21, Z15, Z20
+	VMOVAPS     Z12, Z21
+	VFMADD231PS Z22, Z13, Z21
+	VMOVAPS     Z12, Z13
+	VFMADD231PS Z19, Z14, Z13
+	VMOVAPS     Z12, Z14
+	VFMADD231PS Z20, Z15, Z14
+	VPSLLD      $0x17, Z16, Z15
+	VPSLLD      $0x17, Z17, Z16
+	VPSLLD      $0x17, Z18, Z17
+	VPADDD      Z12, Z15, Z15
+	VPADDD      Z12, Z16, Z16
+	VPADDD      Z12, Z17, Z17
+	VMULPS      Z15, Z21, Z15
+	VMULPS      Z16, Z13, Z13
+	VMULPS      Z17, Z14, Z14
+	VMOVUPS     Z15, (CX)(AX*4)
+	VMOVUPS     Z13, 64(CX)(AX*4)
+	VMOVUPS     Z14, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Z13
 	VMAXPS      Z13, Z1, Z13
 	VMINPS      Z13, Z0, Z13
@@ -4797,9 +6878,9 @@ whole:
 	VMOVUPS     Z13, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, BX
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, BX
 	JZ          done
 	LEAQ        ramp<>+0(SB), SI
@@ -4854,9 +6935,84 @@ TEXT ·logAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSS c3f317218<>+0(SB), Z7
 	MOVQ         dst_len+8(FP), BX
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (DX)(AX*4), Z8
+	VMOVUPS     64(DX)(AX*4), Z9
+	VMOVUPS     128(DX)(AX*4), Z10
+	VPSUBD      Z0, Z8, Z11
+	VPSUBD      Z0, Z9, Z12
+	VPSUBD      Z0, Z10, Z13
+	VPSRAD      $0x17, Z11, Z11
+	VPSRAD      $0x17, Z12, Z12
+	VPSRAD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z11, Z14
+	VPSLLD      $0x17, Z12, Z15
+	VPSLLD      $0x17, Z13, Z16
+	VPSUBD      Z14, Z8, Z8
+	VPSUBD      Z15, Z9, Z9
+	VPSUBD      Z16, Z10, Z10
+	VSUBPS      Z1, Z8, Z14
+	VSUBPS      Z1, Z9, Z15
+	VSUBPS      Z1, Z10, Z16
+	VADDPS      Z1, Z8, Z8
+	VADDPS      Z1, Z9, Z9
+	VADDPS      Z1, Z10, Z10
+	VDIVPS      Z8, Z14, Z8
+	VDIVPS      Z9, Z15, Z9
+	VDIVPS      Z10, Z16, Z10
+	VMULPS      Z8, Z8, Z14
+	VMULPS      Z9, Z9, Z15
+	VMULPS      Z10, Z10, Z16
+	VMOVAPS     Z3, Z17
+	VFMADD231PS Z2, Z14, Z17
+	VMOVAPS     Z3, Z18
+	VFMADD231PS Z2, Z15, Z18
+	VMOVAPS     Z3, Z19
+	VFMADD231PS Z2, Z16, Z19
+	VMOVAPS     Z4, Z20
+	VFMADD231PS Z17, Z14, Z20
+	VMOVAPS     Z4, Z17
+	VFMADD231PS Z18, Z15, Z17
+	VMOVAPS     Z4, Z18
+	VFMADD231PS Z19, Z16, Z18
+	VMOVAPS     Z5, Z19
+	VFMADD231PS Z20, Z14, Z19
+	VMOVAPS     Z5, Z20
+	VFMADD231PS Z17, Z15, Z20
+	VMOVAPS     Z5, Z17
+	VFMADD231PS Z18, Z16, Z17
+	VMOVAPS     Z6, Z18
+	VFMADD231PS Z19, Z14, Z18
+	VMOVAPS     Z6, Z14
+	VFMADD231PS Z20, Z15, Z14
+	VMOVAPS     Z6, Z15
+	VFMADD231PS Z17, Z16, Z15
+	VCVTDQ2PS   Z11, Z11
+	VCVTDQ2PS   Z12, Z12
+	VCVTDQ2PS   Z13, Z13
+	VMULPS      Z18, Z8, Z8
+	VMULPS      Z14, Z9, Z9
+	VMULPS      Z15, Z10, Z10
+	VMOVAPS     Z8, Z8
+	VFMADD231PS Z11, Z7, Z8
+	VMOVAPS     Z9, Z9
+	VFMADD231PS Z12, Z7, Z9
+	VMOVAPS     Z10, Z10
+	VFMADD231PS Z13, Z7, Z10
+	VMOVUPS     Z8, (CX)(AX*4)
+	VMOVUPS     Z9, 64(CX)(AX*4)
+	VMOVUPS     Z10, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, BX
+	JGE  whole3
+	ADDQ $0x30, BX
+	JMP  test1
+
+whole1:
 	VMOVUPS     (DX)(AX*4), Z8
 	VPSUBD      Z0, Z8, Z9
 	VPSRAD      $0x17, Z9, Z9
@@ -4881,9 +7037,9 @@ whole:
 	VMOVUPS     Z8, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, BX
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, BX
 	JZ          done
 	LEAQ        ramp<>+0(SB), SI
@@ -4931,9 +7087,78 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-116
 	VBROADCASTSS step+108(FP), Z4
 	MOVQ         w_len+8(FP), DI
 	XORQ         AX, AX
-	JMP          test
+	JMP          test3
 
-whole:
+whole3:
+	VMOVUPS     (SI)(AX*4), Z5
+	VMOVUPS     64(SI)(AX*4), Z6
+	VMOVUPS     128(SI)(AX*4), Z7
+	VMULPS      Z0, Z5, Z5
+	VMULPS      Z0, Z6, Z6
+	VMULPS      Z0, Z7, Z7
+	VMOVUPS     (DX)(AX*4), Z8
+	VMOVUPS     64(DX)(AX*4), Z9
+	VMOVUPS     128(DX)(AX*4), Z10
+	VSUBPS      Z5, Z8, Z8
+	VSUBPS      Z6, Z9, Z9
+	VSUBPS      Z7, Z10, Z10
+	VMOVAPS     Z5, Z11
+	VFMADD231PS Z8, Z1, Z11
+	VMOVAPS     Z6, Z8
+	VFMADD231PS Z9, Z1, Z8
+	VMOVAPS     Z7, Z9
+	VFMADD231PS Z10, Z1, Z9
+	VMULPS      Z5, Z5, Z5
+	VMULPS      Z6, Z6, Z6
+	VMULPS      Z7, Z7, Z7
+	VMOVUPS     (BX)(AX*4), Z10
+	VMOVUPS     64(BX)(AX*4), Z12
+	VMOVUPS     128(BX)(AX*4), Z13
+	VSUBPS      Z5, Z10, Z10
+	VSUBPS      Z6, Z12, Z12
+	VSUBPS      Z7, Z13, Z13
+	VMOVAPS     Z5, Z5
+	VFMADD231PS Z10, Z2, Z5
+	VMOVAPS     Z6, Z6
+	VFMADD231PS Z12, Z2, Z6
+	VMOVAPS     Z7, Z7
+	VFMADD231PS Z13, Z2, Z7
+	VMOVUPS     Z11, (DX)(AX*4)
+	VMOVUPS     Z8, 64(DX)(AX*4)
+	VMOVUPS     Z9, 128(DX)(AX*4)
+	VMOVUPS     Z5, (BX)(AX*4)
+	VMOVUPS     Z6, 64(BX)(AX*4)
+	VMOVUPS     Z7, 128(BX)(AX*4)
+	VSQRTPS     Z5, Z5
+	VSQRTPS     Z6, Z6
+	VSQRTPS     Z7, Z7
+	VADDPS      Z3, Z5, Z5
+	VADDPS      Z3, Z6, Z6
+	VADDPS      Z3, Z7, Z7
+	VDIVPS      Z5, Z11, Z5
+	VDIVPS      Z6, Z8, Z6
+	VDIVPS      Z7, Z9, Z7
+	VMOVUPS     (CX)(AX*4), Z8
+	VMOVUPS     64(CX)(AX*4), Z9
+	VMOVUPS     128(CX)(AX*4), Z10
+	VMOVAPS     Z8, Z8
+	VFMADD231PS Z5, Z4, Z8
+	VMOVAPS     Z9, Z5
+	VFMADD231PS Z6, Z4, Z5
+	VMOVAPS     Z10, Z6
+	VFMADD231PS Z7, Z4, Z6
+	VMOVUPS     Z8, (CX)(AX*4)
+	VMOVUPS     Z5, 64(CX)(AX*4)
+	VMOVUPS     Z6, 128(CX)(AX*4)
+	ADDQ        $0x30, AX
+
+test3:
+	SUBQ $0x30, DI
+	JGE  whole3
+	ADDQ $0x30, DI
+	JMP  test1
+
+whole1:
 	VMOVUPS     (SI)(AX*4), Z5
 	VMULPS      Z0, Z5, Z5
 	VMOVUPS     (DX)(AX*4), Z6
@@ -4956,9 +7181,9 @@ whole:
 	VMOVUPS     Z6, (CX)(AX*4)
 	ADDQ        $0x10, AX
 
-test:
+test1:
 	SUBQ        $0x10, DI
-	JGE         whole
+	JGE         whole1
 	ADDQ        $0x10, DI
 	JZ          done
 	LEAQ        ramp<>+0(SB), R8
@@ -4987,6 +7212,2824 @@ test:
 	VMOVUPS     Z1, K1, (CX)(AX*4)
 
 done:
+	VZEROUPPER
+	RET
+
+// func panelTanhAVX512(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
+// Requires: AVX, AVX512F
+TEXT ·panelTanhAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst+0(FP), AX
+	MOVQ start+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ rows+32(FP), BX
+
+rows6:
+	CMPQ    BX, $0x06
+	JL      rows6done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z16
+	VMOVUPS 64(CX), Z17
+	VMOVUPS 128(CX), Z18
+	VMOVUPS 192(CX), Z19
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z20
+	VMOVUPS 64(CX), Z21
+	VMOVUPS 128(CX), Z22
+	VMOVUPS 192(CX), Z23
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+	LEAQ    (R9)(R9*2), R12
+	LEAQ    (R12)(R9*2), R13
+
+depth6:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (SI)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (SI)(R9*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (SI)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (SI)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI)(R13*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth6
+	VBROADCASTSS c41000000<>+0(SB), Z24
+	VBROADCASTSS cc1000000<>+0(SB), Z25
+	VMAXPS       Z0, Z25, Z0
+	VMAXPS       Z1, Z25, Z1
+	VMINPS       Z0, Z24, Z0
+	VMINPS       Z1, Z24, Z1
+	VMULPS       Z0, Z0, Z24
+	VMULPS       Z1, Z1, Z25
+	VBROADCASTSS c32835c73<>+0(SB), Z26
+	VBROADCASTSS c37b809e4<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z26, Z24, Z28
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z26, Z25, Z27
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z26
+	VMOVAPS      Z26, Z29
+	VFMADD231PS  Z28, Z24, Z29
+	VMOVAPS      Z26, Z26
+	VFMADD231PS  Z27, Z25, Z26
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z29, Z24, Z28
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z26, Z25, Z27
+	VBROADCASTSS c3f800000<>+0(SB), Z26
+	VMOVAPS      Z26, Z29
+	VFMADD231PS  Z28, Z24, Z29
+	VMOVAPS      Z26, Z26
+	VFMADD231PS  Z27, Z25, Z26
+	VBROADCASTSS c35657345<>+0(SB), Z27
+	VBROADCASTSS c39b314fd<>+0(SB), Z28
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z27, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD231PS  Z27, Z25, Z28
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z27
+	VMOVAPS      Z27, Z31
+	VFMADD231PS  Z30, Z24, Z31
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z28, Z25, Z27
+	VBROADCASTSS c3eef83a5<>+0(SB), Z28
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z31, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD231PS  Z27, Z25, Z28
+	VBROADCASTSS c3f800000<>+0(SB), Z27
+	VMOVAPS      Z27, Z31
+	VFMADD231PS  Z30, Z24, Z31
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z28, Z25, Z24
+	VMULPS       Z29, Z0, Z0
+	VMULPS       Z26, Z1, Z1
+	VDIVPS       Z31, Z0, Z0
+	VDIVPS       Z24, Z1, Z1
+	VBROADCASTSS c41000000<>+0(SB), Z24
+	VBROADCASTSS cc1000000<>+0(SB), Z25
+	VMAXPS       Z2, Z25, Z2
+	VMAXPS       Z3, Z25, Z3
+	VMINPS       Z2, Z24, Z2
+	VMINPS       Z3, Z24, Z3
+	VMULPS       Z2, Z2, Z24
+	VMULPS       Z3, Z3, Z25
+	VBROADCASTSS c32835c73<>+0(SB), Z26
+	VBROADCASTSS c37b809e4<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z26, Z24, Z28
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z26, Z25, Z27
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z26
+	VMOVAPS      Z26, Z29
+	VFMADD231PS  Z28, Z24, Z29
+	VMOVAPS      Z26, Z26
+	VFMADD231PS  Z27, Z25, Z26
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z27
+	VMOVAPS      Z27, Z28
+	VFMADD231PS  Z29, Z24, Z28
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z26, Z25, Z27
+	VBROADCASTSS c3f800000<>+0(SB), Z26
+	VMOVAPS      Z26, Z29
+	VFMADD231PS  Z28, Z24, Z29
+	VMOVAPS      Z26, Z26
+	VFMADD231PS  Z27, Z25, Z26
+	VBROADCASTSS c35657345<>+0(SB), Z27
+	VBROADCASTSS c39b314fd<>+0(SB), Z28
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z27, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD231PS  Z27, Z25, Z28
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z27
+	VMOVAPS      Z27, Z31
+	VFMADD231PS  Z30, Z24, Z31
+	VMOVAPS      Z27, Z27
+	VFMADD231PS  Z28, Z25, Z27
+	VBROADCASTSS c3eef83a5<>+0(SB), Z28
+	VMOVAPS      Z28, Z30
+	VFMADD231PS  Z31, Z24, Z30
+	VMOVAPS      Z28, Z28
+	VFMADD231PS  Z27, Z25, Z28
+	VBROADCASTSS c3f800000<>+0(SB), Z27
+	VMOVAPS      Z27, Z31
+	VFMADD231PS  Z30, Z24, Z31
+	VMOVAPS      Z27, Z24
+	VFMADD231PS  Z28, Z25, Z24
+	VMULPS       Z29, Z2, Z2
+	VMULPS       Z26, Z3, Z3
+	VDIVPS       Z31, Z2, Z2
+	VDIVPS       Z24, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z4, Z1, Z2
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z24
+	VFMADD231PS  Z4, Z1, Z24
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z24
+	VFMADD231PS  Z25, Z1, Z24
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z25
+	VFMADD231PS  Z24, Z1, Z25
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z24
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z5, Z1, Z26
+	VMOVAPS      Z24, Z24
+	VFMADD231PS  Z5, Z3, Z24
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z27
+	VFMADD231PS  Z26, Z1, Z27
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z24, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z24
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z27, Z1, Z26
+	VMOVAPS      Z24, Z24
+	VFMADD231PS  Z5, Z3, Z24
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z27
+	VFMADD231PS  Z26, Z1, Z27
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z24, Z3, Z1
+	VMULPS       Z25, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z27, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z7, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z24
+	VFMADD231PS  Z6, Z3, Z24
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z24
+	VFMADD231PS  Z25, Z3, Z24
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z25
+	VFMADD231PS  Z24, Z3, Z25
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z24
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z7, Z3, Z26
+	VMOVAPS      Z24, Z24
+	VFMADD231PS  Z7, Z5, Z24
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z27
+	VFMADD231PS  Z26, Z3, Z27
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z24, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z24
+	VMOVAPS      Z24, Z26
+	VFMADD231PS  Z27, Z3, Z26
+	VMOVAPS      Z24, Z24
+	VFMADD231PS  Z7, Z5, Z24
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z27
+	VFMADD231PS  Z26, Z3, Z27
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z24, Z5, Z3
+	VMULPS       Z25, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z27, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z8, Z1, Z2
+	VMAXPS       Z9, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z10, Z3, Z4
+	VMAXPS       Z11, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z12, Z1, Z2
+	VMAXPS       Z13, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z14, Z3, Z4
+	VMAXPS       Z15, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z16, Z1, Z2
+	VMAXPS       Z17, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z18, Z3, Z4
+	VMAXPS       Z19, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z20, Z1, Z2
+	VMAXPS       Z21, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z22, Z3, Z4
+	VMAXPS       Z23, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x06, BX
+	JMP          rows6
+
+rows6done:
+rows4:
+	CMPQ    BX, $0x04
+	JL      rows4done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	VMOVUPS 128(CX), Z14
+	VMOVUPS 192(CX), Z15
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+	LEAQ    (R9)(R9*2), R12
+
+depth4:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS      192(DI), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (SI)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (SI)(R9*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (SI)(R12*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth4
+	VBROADCASTSS c41000000<>+0(SB), Z16
+	VBROADCASTSS cc1000000<>+0(SB), Z17
+	VMAXPS       Z0, Z17, Z0
+	VMAXPS       Z1, Z17, Z1
+	VMINPS       Z0, Z16, Z0
+	VMINPS       Z1, Z16, Z1
+	VMULPS       Z0, Z0, Z16
+	VMULPS       Z1, Z1, Z17
+	VBROADCASTSS c32835c73<>+0(SB), Z18
+	VBROADCASTSS c37b809e4<>+0(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z18, Z16, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z18
+	VMOVAPS      Z18, Z21
+	VFMADD231PS  Z20, Z16, Z21
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z21, Z16, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS c3f800000<>+0(SB), Z18
+	VMOVAPS      Z18, Z21
+	VFMADD231PS  Z20, Z16, Z21
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS c35657345<>+0(SB), Z19
+	VBROADCASTSS c39b314fd<>+0(SB), Z20
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z20
+	VFMADD231PS  Z19, Z17, Z20
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z19
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z22, Z16, Z23
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z20, Z17, Z19
+	VBROADCASTSS c3eef83a5<>+0(SB), Z20
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z23, Z16, Z22
+	VMOVAPS      Z20, Z20
+	VFMADD231PS  Z19, Z17, Z20
+	VBROADCASTSS c3f800000<>+0(SB), Z19
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z22, Z16, Z23
+	VMOVAPS      Z19, Z16
+	VFMADD231PS  Z20, Z17, Z16
+	VMULPS       Z21, Z0, Z0
+	VMULPS       Z18, Z1, Z1
+	VDIVPS       Z23, Z0, Z0
+	VDIVPS       Z16, Z1, Z1
+	VBROADCASTSS c41000000<>+0(SB), Z16
+	VBROADCASTSS cc1000000<>+0(SB), Z17
+	VMAXPS       Z2, Z17, Z2
+	VMAXPS       Z3, Z17, Z3
+	VMINPS       Z2, Z16, Z2
+	VMINPS       Z3, Z16, Z3
+	VMULPS       Z2, Z2, Z16
+	VMULPS       Z3, Z3, Z17
+	VBROADCASTSS c32835c73<>+0(SB), Z18
+	VBROADCASTSS c37b809e4<>+0(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z18, Z16, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z18
+	VMOVAPS      Z18, Z21
+	VFMADD231PS  Z20, Z16, Z21
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z19
+	VMOVAPS      Z19, Z20
+	VFMADD231PS  Z21, Z16, Z20
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z18, Z17, Z19
+	VBROADCASTSS c3f800000<>+0(SB), Z18
+	VMOVAPS      Z18, Z21
+	VFMADD231PS  Z20, Z16, Z21
+	VMOVAPS      Z18, Z18
+	VFMADD231PS  Z19, Z17, Z18
+	VBROADCASTSS c35657345<>+0(SB), Z19
+	VBROADCASTSS c39b314fd<>+0(SB), Z20
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z19, Z16, Z22
+	VMOVAPS      Z20, Z20
+	VFMADD231PS  Z19, Z17, Z20
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z19
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z22, Z16, Z23
+	VMOVAPS      Z19, Z19
+	VFMADD231PS  Z20, Z17, Z19
+	VBROADCASTSS c3eef83a5<>+0(SB), Z20
+	VMOVAPS      Z20, Z22
+	VFMADD231PS  Z23, Z16, Z22
+	VMOVAPS      Z20, Z20
+	VFMADD231PS  Z19, Z17, Z20
+	VBROADCASTSS c3f800000<>+0(SB), Z19
+	VMOVAPS      Z19, Z23
+	VFMADD231PS  Z22, Z16, Z23
+	VMOVAPS      Z19, Z16
+	VFMADD231PS  Z20, Z17, Z16
+	VMULPS       Z21, Z2, Z2
+	VMULPS       Z18, Z3, Z3
+	VDIVPS       Z23, Z2, Z2
+	VDIVPS       Z16, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z4, Z1, Z2
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z4, Z1, Z16
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z16, Z1, Z17
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z16
+	VFMADD231PS  Z17, Z1, Z16
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z17
+	VFMADD231PS  Z16, Z1, Z17
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z5, Z1, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z5, Z3, Z16
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z16, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z19, Z1, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z5, Z3, Z16
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z18, Z1, Z19
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z16, Z3, Z1
+	VMULPS       Z17, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z19, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z7, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z6, Z3, Z16
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z17
+	VFMADD231PS  Z16, Z3, Z17
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z16
+	VFMADD231PS  Z17, Z3, Z16
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z17
+	VFMADD231PS  Z16, Z3, Z17
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z7, Z3, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z7, Z5, Z16
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z16, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z19, Z3, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z7, Z5, Z16
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z19
+	VFMADD231PS  Z18, Z3, Z19
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z16, Z5, Z3
+	VMULPS       Z17, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z19, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z8, Z1, Z2
+	VMAXPS       Z9, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z10, Z3, Z4
+	VMAXPS       Z11, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z12, Z1, Z2
+	VMAXPS       Z13, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z14, Z3, Z4
+	VMAXPS       Z15, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x04, BX
+	JMP          rows4
+
+rows4done:
+rows3:
+	CMPQ    BX, $0x03
+	JL      rows3done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	VMOVUPS 128(CX), Z10
+	VMOVUPS 192(CX), Z11
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      192(DI), Z15
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(R9*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VBROADCASTSS c41000000<>+0(SB), Z12
+	VBROADCASTSS cc1000000<>+0(SB), Z13
+	VMAXPS       Z0, Z13, Z0
+	VMAXPS       Z1, Z13, Z1
+	VMINPS       Z0, Z12, Z0
+	VMINPS       Z1, Z12, Z1
+	VMULPS       Z0, Z0, Z12
+	VMULPS       Z1, Z1, Z13
+	VBROADCASTSS c32835c73<>+0(SB), Z14
+	VBROADCASTSS c37b809e4<>+0(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z14
+	VMOVAPS      Z14, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VMOVAPS      Z14, Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z17, Z12, Z16
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VBROADCASTSS c3f800000<>+0(SB), Z14
+	VMOVAPS      Z14, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VMOVAPS      Z14, Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS c35657345<>+0(SB), Z15
+	VBROADCASTSS c39b314fd<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z15, Z12, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z15, Z13, Z16
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z15
+	VMOVAPS      Z15, Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z16, Z13, Z15
+	VBROADCASTSS c3eef83a5<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z19, Z12, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z15, Z13, Z16
+	VBROADCASTSS c3f800000<>+0(SB), Z15
+	VMOVAPS      Z15, Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z15, Z12
+	VFMADD231PS  Z16, Z13, Z12
+	VMULPS       Z17, Z0, Z0
+	VMULPS       Z14, Z1, Z1
+	VDIVPS       Z19, Z0, Z0
+	VDIVPS       Z12, Z1, Z1
+	VBROADCASTSS c41000000<>+0(SB), Z12
+	VBROADCASTSS cc1000000<>+0(SB), Z13
+	VMAXPS       Z2, Z13, Z2
+	VMAXPS       Z3, Z13, Z3
+	VMINPS       Z2, Z12, Z2
+	VMINPS       Z3, Z12, Z3
+	VMULPS       Z2, Z2, Z12
+	VMULPS       Z3, Z3, Z13
+	VBROADCASTSS c32835c73<>+0(SB), Z14
+	VBROADCASTSS c37b809e4<>+0(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z14, Z12, Z16
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z14
+	VMOVAPS      Z14, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VMOVAPS      Z14, Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z15
+	VMOVAPS      Z15, Z16
+	VFMADD231PS  Z17, Z12, Z16
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z14, Z13, Z15
+	VBROADCASTSS c3f800000<>+0(SB), Z14
+	VMOVAPS      Z14, Z17
+	VFMADD231PS  Z16, Z12, Z17
+	VMOVAPS      Z14, Z14
+	VFMADD231PS  Z15, Z13, Z14
+	VBROADCASTSS c35657345<>+0(SB), Z15
+	VBROADCASTSS c39b314fd<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z15, Z12, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z15, Z13, Z16
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z15
+	VMOVAPS      Z15, Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z15, Z15
+	VFMADD231PS  Z16, Z13, Z15
+	VBROADCASTSS c3eef83a5<>+0(SB), Z16
+	VMOVAPS      Z16, Z18
+	VFMADD231PS  Z19, Z12, Z18
+	VMOVAPS      Z16, Z16
+	VFMADD231PS  Z15, Z13, Z16
+	VBROADCASTSS c3f800000<>+0(SB), Z15
+	VMOVAPS      Z15, Z19
+	VFMADD231PS  Z18, Z12, Z19
+	VMOVAPS      Z15, Z12
+	VFMADD231PS  Z16, Z13, Z12
+	VMULPS       Z17, Z2, Z2
+	VMULPS       Z14, Z3, Z3
+	VDIVPS       Z19, Z2, Z2
+	VDIVPS       Z12, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z4, Z1, Z2
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z12
+	VFMADD231PS  Z4, Z1, Z12
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z12
+	VFMADD231PS  Z13, Z1, Z12
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z13
+	VFMADD231PS  Z12, Z1, Z13
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z5, Z1, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z5, Z3, Z12
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z14, Z1, Z15
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z12, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z15, Z1, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z5, Z3, Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z15
+	VFMADD231PS  Z14, Z1, Z15
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z12, Z3, Z1
+	VMULPS       Z13, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z15, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z7, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z6, Z3, Z12
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z12
+	VFMADD231PS  Z13, Z3, Z12
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z13
+	VFMADD231PS  Z12, Z3, Z13
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z7, Z3, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z7, Z5, Z12
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z14, Z3, Z15
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z12, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z15, Z3, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z7, Z5, Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z15
+	VFMADD231PS  Z14, Z3, Z15
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z12, Z5, Z3
+	VMULPS       Z13, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z15, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z8, Z1, Z2
+	VMAXPS       Z9, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z4, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z6
+	VFMADD231PS  Z7, Z1, Z6
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z7
+	VFMADD231PS  Z6, Z1, Z7
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z5, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z6
+	VMOVAPS      Z6, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z5, Z3, Z6
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z6, Z3, Z1
+	VMULPS       Z7, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z9, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z10, Z3, Z4
+	VMAXPS       Z11, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
+rows2:
+	CMPQ    BX, $0x02
+	JL      rows2done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	VMOVUPS 128(CX), Z6
+	VMOVUPS 192(CX), Z7
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth2:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      192(DI), Z11
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth2
+	VBROADCASTSS c41000000<>+0(SB), Z8
+	VBROADCASTSS cc1000000<>+0(SB), Z9
+	VMAXPS       Z0, Z9, Z0
+	VMAXPS       Z1, Z9, Z1
+	VMINPS       Z0, Z8, Z0
+	VMINPS       Z1, Z8, Z1
+	VMULPS       Z0, Z0, Z8
+	VMULPS       Z1, Z1, Z9
+	VBROADCASTSS c32835c73<>+0(SB), Z10
+	VBROADCASTSS c37b809e4<>+0(SB), Z11
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z10, Z8, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z10
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z11
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z13, Z8, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VBROADCASTSS c3f800000<>+0(SB), Z10
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
+	VBROADCASTSS c35657345<>+0(SB), Z11
+	VBROADCASTSS c39b314fd<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z11, Z8, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z11, Z9, Z12
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z14, Z8, Z15
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS c3eef83a5<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z15, Z8, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z11, Z9, Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z14, Z8, Z15
+	VMOVAPS      Z11, Z8
+	VFMADD231PS  Z12, Z9, Z8
+	VMULPS       Z13, Z0, Z0
+	VMULPS       Z10, Z1, Z1
+	VDIVPS       Z15, Z0, Z0
+	VDIVPS       Z8, Z1, Z1
+	VBROADCASTSS c41000000<>+0(SB), Z8
+	VBROADCASTSS cc1000000<>+0(SB), Z9
+	VMAXPS       Z2, Z9, Z2
+	VMAXPS       Z3, Z9, Z3
+	VMINPS       Z2, Z8, Z2
+	VMINPS       Z3, Z8, Z3
+	VMULPS       Z2, Z2, Z8
+	VMULPS       Z3, Z3, Z9
+	VBROADCASTSS c32835c73<>+0(SB), Z10
+	VBROADCASTSS c37b809e4<>+0(SB), Z11
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z10, Z8, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z10
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z11
+	VMOVAPS      Z11, Z12
+	VFMADD231PS  Z13, Z8, Z12
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z10, Z9, Z11
+	VBROADCASTSS c3f800000<>+0(SB), Z10
+	VMOVAPS      Z10, Z13
+	VFMADD231PS  Z12, Z8, Z13
+	VMOVAPS      Z10, Z10
+	VFMADD231PS  Z11, Z9, Z10
+	VBROADCASTSS c35657345<>+0(SB), Z11
+	VBROADCASTSS c39b314fd<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z11, Z8, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z11, Z9, Z12
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z14, Z8, Z15
+	VMOVAPS      Z11, Z11
+	VFMADD231PS  Z12, Z9, Z11
+	VBROADCASTSS c3eef83a5<>+0(SB), Z12
+	VMOVAPS      Z12, Z14
+	VFMADD231PS  Z15, Z8, Z14
+	VMOVAPS      Z12, Z12
+	VFMADD231PS  Z11, Z9, Z12
+	VBROADCASTSS c3f800000<>+0(SB), Z11
+	VMOVAPS      Z11, Z15
+	VFMADD231PS  Z14, Z8, Z15
+	VMOVAPS      Z11, Z8
+	VFMADD231PS  Z12, Z9, Z8
+	VMULPS       Z13, Z2, Z2
+	VMULPS       Z10, Z3, Z3
+	VDIVPS       Z15, Z2, Z2
+	VDIVPS       Z8, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VBROADCASTSS c41000000<>+0(SB), Z0
+	VBROADCASTSS cc1000000<>+0(SB), Z1
+	VMAXPS       Z4, Z1, Z2
+	VMAXPS       Z5, Z1, Z1
+	VMINPS       Z2, Z0, Z2
+	VMINPS       Z1, Z0, Z0
+	VMULPS       Z2, Z2, Z1
+	VMULPS       Z0, Z0, Z3
+	VBROADCASTSS c32835c73<>+0(SB), Z4
+	VBROADCASTSS c37b809e4<>+0(SB), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z4, Z1, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z5
+	VMOVAPS      Z5, Z8
+	VFMADD231PS  Z9, Z1, Z8
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z4, Z3, Z5
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMOVAPS      Z4, Z9
+	VFMADD231PS  Z8, Z1, Z9
+	VMOVAPS      Z4, Z4
+	VFMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS c35657345<>+0(SB), Z5
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z5, Z1, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z5, Z3, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z5
+	VMOVAPS      Z5, Z11
+	VFMADD231PS  Z10, Z1, Z11
+	VMOVAPS      Z5, Z5
+	VFMADD231PS  Z8, Z3, Z5
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z1, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z5, Z3, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z5
+	VMOVAPS      Z5, Z11
+	VFMADD231PS  Z10, Z1, Z11
+	VMOVAPS      Z5, Z1
+	VFMADD231PS  Z8, Z3, Z1
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z4, Z0, Z0
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z1, Z0, Z0
+	VBROADCASTSS c41000000<>+0(SB), Z1
+	VBROADCASTSS cc1000000<>+0(SB), Z3
+	VMAXPS       Z6, Z3, Z4
+	VMAXPS       Z7, Z3, Z3
+	VMINPS       Z4, Z1, Z4
+	VMINPS       Z3, Z1, Z1
+	VMULPS       Z4, Z4, Z3
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z3, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z3, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z3, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z3, Z11
+	VMOVAPS      Z7, Z3
+	VFMADD231PS  Z8, Z5, Z3
+	VMULPS       Z9, Z4, Z4
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z4, Z4
+	VDIVPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x02, BX
+	JMP          rows2
+
+rows2done:
+rows1:
+	CMPQ    BX, $0x01
+	JL      rows1done
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	ADDQ    startRow+64(FP), CX
+	MOVQ    b+24(FP), DI
+	MOVQ    depth+40(FP), R8
+	MOVQ    DX, SI
+	MOVQ    aRow+72(FP), R9
+	MOVQ    aCol+80(FP), R10
+	MOVQ    bRow+88(FP), R11
+
+depth1:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth1
+	VBROADCASTSS c41000000<>+0(SB), Z4
+	VBROADCASTSS cc1000000<>+0(SB), Z5
+	VMAXPS       Z0, Z5, Z0
+	VMAXPS       Z1, Z5, Z1
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
+	VMULPS       Z0, Z0, Z4
+	VMULPS       Z1, Z1, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z4, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z4, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z8, Z5, Z4
+	VMULPS       Z9, Z0, Z0
+	VMULPS       Z6, Z1, Z1
+	VDIVPS       Z11, Z0, Z0
+	VDIVPS       Z4, Z1, Z1
+	VBROADCASTSS c41000000<>+0(SB), Z4
+	VBROADCASTSS cc1000000<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VMAXPS       Z3, Z5, Z3
+	VMINPS       Z2, Z4, Z2
+	VMINPS       Z3, Z4, Z3
+	VMULPS       Z2, Z2, Z4
+	VMULPS       Z3, Z3, Z5
+	VBROADCASTSS c32835c73<>+0(SB), Z6
+	VBROADCASTSS c37b809e4<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z6, Z4, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3b6a3f04<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c3e09b1f7<>+0(SB), Z7
+	VMOVAPS      Z7, Z8
+	VFMADD231PS  Z9, Z4, Z8
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z6, Z5, Z7
+	VBROADCASTSS c3f800000<>+0(SB), Z6
+	VMOVAPS      Z6, Z9
+	VFMADD231PS  Z8, Z4, Z9
+	VMOVAPS      Z6, Z6
+	VFMADD231PS  Z7, Z5, Z6
+	VBROADCASTSS c35657345<>+0(SB), Z7
+	VBROADCASTSS c39b314fd<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z7, Z4, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3cd66c8a<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VMOVAPS      Z7, Z7
+	VFMADD231PS  Z8, Z5, Z7
+	VBROADCASTSS c3eef83a5<>+0(SB), Z8
+	VMOVAPS      Z8, Z10
+	VFMADD231PS  Z11, Z4, Z10
+	VMOVAPS      Z8, Z8
+	VFMADD231PS  Z7, Z5, Z8
+	VBROADCASTSS c3f800000<>+0(SB), Z7
+	VMOVAPS      Z7, Z11
+	VFMADD231PS  Z10, Z4, Z11
+	VMOVAPS      Z7, Z4
+	VFMADD231PS  Z8, Z5, Z4
+	VMULPS       Z9, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VDIVPS       Z11, Z2, Z2
+	VDIVPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x01, BX
+	JMP          rows1
+
+rows1done:
+	VZEROUPPER
+	RET
+
+// func panelTanhBackAVX512(dst *float32, start *float32, a *float32, b *float32, rows int, depth int, lanes int, dstRow int, startRow int, aRow int, aCol int, bRow int)
+// Requires: AVX, AVX512F
+TEXT ·panelTanhBackAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst+0(FP), AX
+	MOVQ start+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ rows+32(FP), BX
+
+rows6:
+	CMPQ         BX, $0x06
+	JL           rows6done
+	VBROADCASTSS c00000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS c00000000<>+0(SB), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS c00000000<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS c00000000<>+0(SB), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	VBROADCASTSS c00000000<>+0(SB), Z16
+	VMOVAPS      Z16, Z17
+	VMOVAPS      Z16, Z18
+	VMOVAPS      Z16, Z19
+	VBROADCASTSS c00000000<>+0(SB), Z20
+	VMOVAPS      Z20, Z21
+	VMOVAPS      Z20, Z22
+	VMOVAPS      Z20, Z23
+	MOVQ         b+24(FP), DI
+	MOVQ         depth+40(FP), R8
+	MOVQ         DX, SI
+	MOVQ         aRow+72(FP), R9
+	MOVQ         aCol+80(FP), R10
+	MOVQ         bRow+88(FP), R11
+	LEAQ         (R9)(R9*2), R12
+	LEAQ         (R12)(R9*2), R13
+
+depth6:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (SI)(R9*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (SI)(R9*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (SI)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (SI)(R9*4), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI)(R13*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth6
+	VMOVUPS      (CX), Z24
+	VMOVUPS      64(CX), Z25
+	VMOVUPS      128(CX), Z26
+	VMOVUPS      192(CX), Z27
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z28
+	VMULPS       Z24, Z24, Z24
+	VSUBPS       Z24, Z28, Z24
+	VMULPS       Z24, Z0, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z24
+	VMULPS       Z25, Z25, Z25
+	VSUBPS       Z25, Z24, Z24
+	VMULPS       Z24, Z1, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z24
+	VMULPS       Z26, Z26, Z25
+	VSUBPS       Z25, Z24, Z24
+	VMULPS       Z24, Z2, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z24
+	VMULPS       Z27, Z27, Z25
+	VSUBPS       Z25, Z24, Z24
+	VMULPS       Z24, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z24
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z24, Z0
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z5, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z6, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z7, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z8, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z9, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z10, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z11, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z12, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z13, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z14, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z15, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z16, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z17, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z18, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z19, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z20, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z21, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z22, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z23, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x06, BX
+	JMP          rows6
+
+rows6done:
+rows4:
+	CMPQ         BX, $0x04
+	JL           rows4done
+	VBROADCASTSS c00000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS c00000000<>+0(SB), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS c00000000<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	VBROADCASTSS c00000000<>+0(SB), Z12
+	VMOVAPS      Z12, Z13
+	VMOVAPS      Z12, Z14
+	VMOVAPS      Z12, Z15
+	MOVQ         b+24(FP), DI
+	MOVQ         depth+40(FP), R8
+	MOVQ         DX, SI
+	MOVQ         aRow+72(FP), R9
+	MOVQ         aCol+80(FP), R10
+	MOVQ         bRow+88(FP), R11
+	LEAQ         (R9)(R9*2), R12
+
+depth4:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS      192(DI), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (SI)(R9*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (SI)(R9*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (SI)(R12*1), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth4
+	VMOVUPS      (CX), Z16
+	VMOVUPS      64(CX), Z17
+	VMOVUPS      128(CX), Z18
+	VMOVUPS      192(CX), Z19
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z20
+	VMULPS       Z16, Z16, Z16
+	VSUBPS       Z16, Z20, Z16
+	VMULPS       Z16, Z0, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z16
+	VMULPS       Z17, Z17, Z17
+	VSUBPS       Z17, Z16, Z16
+	VMULPS       Z16, Z1, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z16
+	VMULPS       Z18, Z18, Z17
+	VSUBPS       Z17, Z16, Z16
+	VMULPS       Z16, Z2, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z16
+	VMULPS       Z19, Z19, Z17
+	VSUBPS       Z17, Z16, Z16
+	VMULPS       Z16, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z16
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z16, Z0
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z5, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z6, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z7, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z8, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z9, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z10, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z11, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z12, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z13, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z14, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z15, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x04, BX
+	JMP          rows4
+
+rows4done:
+rows3:
+	CMPQ         BX, $0x03
+	JL           rows3done
+	VBROADCASTSS c00000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS c00000000<>+0(SB), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	VBROADCASTSS c00000000<>+0(SB), Z8
+	VMOVAPS      Z8, Z9
+	VMOVAPS      Z8, Z10
+	VMOVAPS      Z8, Z11
+	MOVQ         b+24(FP), DI
+	MOVQ         depth+40(FP), R8
+	MOVQ         DX, SI
+	MOVQ         aRow+72(FP), R9
+	MOVQ         aCol+80(FP), R10
+	MOVQ         bRow+88(FP), R11
+
+depth3:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VMOVUPS      192(DI), Z15
+	VBROADCASTSS (SI), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (SI)(R9*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (SI)(R9*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth3
+	VMOVUPS      (CX), Z12
+	VMOVUPS      64(CX), Z13
+	VMOVUPS      128(CX), Z14
+	VMOVUPS      192(CX), Z15
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z16
+	VMULPS       Z12, Z12, Z12
+	VSUBPS       Z12, Z16, Z12
+	VMULPS       Z12, Z0, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z12
+	VMULPS       Z13, Z13, Z13
+	VSUBPS       Z13, Z12, Z12
+	VMULPS       Z12, Z1, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z12
+	VMULPS       Z14, Z14, Z13
+	VSUBPS       Z13, Z12, Z12
+	VMULPS       Z12, Z2, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z12
+	VMULPS       Z15, Z15, Z13
+	VSUBPS       Z13, Z12, Z12
+	VMULPS       Z12, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z12
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z12, Z0
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z5, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z6, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z7, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z4, Z0
+	VMULPS       Z0, Z8, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z9, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z10, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z11, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x03, BX
+	JMP          rows3
+
+rows3done:
+rows2:
+	CMPQ         BX, $0x02
+	JL           rows2done
+	VBROADCASTSS c00000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VBROADCASTSS c00000000<>+0(SB), Z4
+	VMOVAPS      Z4, Z5
+	VMOVAPS      Z4, Z6
+	VMOVAPS      Z4, Z7
+	MOVQ         b+24(FP), DI
+	MOVQ         depth+40(FP), R8
+	MOVQ         DX, SI
+	MOVQ         aRow+72(FP), R9
+	MOVQ         aCol+80(FP), R10
+	MOVQ         bRow+88(FP), R11
+
+depth2:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	VMOVUPS      128(DI), Z10
+	VMOVUPS      192(DI), Z11
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (SI)(R9*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth2
+	VMOVUPS      (CX), Z8
+	VMOVUPS      64(CX), Z9
+	VMOVUPS      128(CX), Z10
+	VMOVUPS      192(CX), Z11
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z12
+	VMULPS       Z8, Z8, Z8
+	VSUBPS       Z8, Z12, Z8
+	VMULPS       Z8, Z0, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z8
+	VMULPS       Z9, Z9, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMULPS       Z8, Z1, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z8
+	VMULPS       Z10, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMULPS       Z8, Z2, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z8
+	VMULPS       Z11, Z11, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMULPS       Z8, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	VMOVUPS      (CX), Z0
+	VMOVUPS      64(CX), Z1
+	VMOVUPS      128(CX), Z2
+	VMOVUPS      192(CX), Z3
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z8
+	VMULPS       Z0, Z0, Z0
+	VSUBPS       Z0, Z8, Z0
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z1, Z1, Z1
+	VSUBPS       Z1, Z4, Z1
+	VMULPS       Z1, Z5, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z2, Z2, Z2
+	VSUBPS       Z2, Z4, Z2
+	VMULPS       Z2, Z6, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z3, Z3, Z3
+	VSUBPS       Z3, Z4, Z3
+	VMULPS       Z3, Z7, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x02, BX
+	JMP          rows2
+
+rows2done:
+rows1:
+	CMPQ         BX, $0x01
+	JL           rows1done
+	VBROADCASTSS c00000000<>+0(SB), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	MOVQ         b+24(FP), DI
+	MOVQ         depth+40(FP), R8
+	MOVQ         DX, SI
+	MOVQ         aRow+72(FP), R9
+	MOVQ         aCol+80(FP), R10
+	MOVQ         bRow+88(FP), R11
+
+depth1:
+	VMOVUPS      (DI), Z4
+	VMOVUPS      64(DI), Z5
+	VMOVUPS      128(DI), Z6
+	VMOVUPS      192(DI), Z7
+	VBROADCASTSS (SI), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         R10, SI
+	ADDQ         R11, DI
+	DECQ         R8
+	JNZ          depth1
+	VMOVUPS      (CX), Z4
+	VMOVUPS      64(CX), Z5
+	VMOVUPS      128(CX), Z6
+	VMOVUPS      192(CX), Z7
+	ADDQ         startRow+64(FP), CX
+	VBROADCASTSS c3f800000<>+0(SB), Z8
+	VMULPS       Z4, Z4, Z4
+	VSUBPS       Z4, Z8, Z4
+	VMULPS       Z4, Z0, Z0
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z5, Z5, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z1, Z1
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z6, Z6, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z2, Z2
+	VBROADCASTSS c3f800000<>+0(SB), Z4
+	VMULPS       Z7, Z7, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstRow+56(FP), AX
+	ADDQ         R9, DX
+	SUBQ         $0x01, BX
+	JMP          rows1
+
+rows1done:
 	VZEROUPPER
 	RET
 
@@ -5103,5 +10146,73 @@ test1:
 	JMP          rows1
 
 done1:
+	VZEROUPPER
+	RET
+
+// func turnAVX2(dst *float32, a *float32, squares int, dstRow int, aRow int)
+// Requires: AVX
+TEXT ·turnAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ squares+16(FP), DX
+	MOVQ dstRow+24(FP), BX
+	MOVQ aRow+32(FP), SI
+	LEAQ (SI)(SI*2), DI
+	LEAQ (DI)(SI*2), R8
+	LEAQ (R8)(SI*2), R9
+
+columns:
+	VMOVUPS     (CX), X0
+	VINSERTF128 $0x01, (CX)(SI*4), Y0, Y0
+	VMOVUPS     (CX)(SI*1), X1
+	VINSERTF128 $0x01, (CX)(R8*1), Y1, Y1
+	VMOVUPS     (CX)(SI*2), X2
+	VINSERTF128 $0x01, (CX)(DI*2), Y2, Y2
+	VMOVUPS     (CX)(DI*1), X3
+	VINSERTF128 $0x01, (CX)(R9*1), Y3, Y3
+	VUNPCKLPS   Y2, Y0, Y4
+	VUNPCKHPS   Y2, Y0, Y5
+	VUNPCKLPS   Y3, Y1, Y6
+	VUNPCKHPS   Y3, Y1, Y7
+	VUNPCKLPS   Y6, Y4, Y8
+	VUNPCKHPS   Y6, Y4, Y4
+	VUNPCKLPS   Y7, Y5, Y6
+	VUNPCKHPS   Y7, Y5, Y5
+	VMOVUPS     Y8, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y6, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y5, (AX)
+	ADDQ        BX, AX
+	ADDQ        $0x10, CX
+	VMOVUPS     (CX), X9
+	VINSERTF128 $0x01, (CX)(SI*4), Y9, Y9
+	VMOVUPS     (CX)(SI*1), X10
+	VINSERTF128 $0x01, (CX)(R8*1), Y10, Y10
+	VMOVUPS     (CX)(SI*2), X11
+	VINSERTF128 $0x01, (CX)(DI*2), Y11, Y11
+	VMOVUPS     (CX)(DI*1), X12
+	VINSERTF128 $0x01, (CX)(R9*1), Y12, Y12
+	VUNPCKLPS   Y11, Y9, Y4
+	VUNPCKHPS   Y11, Y9, Y5
+	VUNPCKLPS   Y12, Y10, Y6
+	VUNPCKHPS   Y12, Y10, Y7
+	VUNPCKLPS   Y6, Y4, Y8
+	VUNPCKHPS   Y6, Y4, Y4
+	VUNPCKLPS   Y7, Y5, Y6
+	VUNPCKHPS   Y7, Y5, Y5
+	VMOVUPS     Y8, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y4, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y6, (AX)
+	ADDQ        BX, AX
+	VMOVUPS     Y5, (AX)
+	ADDQ        BX, AX
+	ADDQ        $0x10, CX
+	DECQ        DX
+	JNZ         columns
 	VZEROUPPER
 	RET

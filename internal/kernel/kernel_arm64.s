@@ -2726,11 +2726,11 @@ TEXT ·tanhBackNEON(SB), NOSPLIT, $0-48
 	B test
 
 whole:
-	FMOVQ (R1), F1
-	FMOVQ (R0), F2
-	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	FMOVQ (R0), F1
+	FMOVQ (R1), F2
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	WORD $0x4ea3d402 // fsub v2.4s, v0.4s, v3.4s
+	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	FMOVQ F3, (R0)
 	ADD $16, R0
 	ADD $16, R1
@@ -2740,21 +2740,21 @@ test:
 	BGE whole
 	ADDS $4, R2
 	BEQ done
-	FMOVS 0(R1), F1
+	FMOVS 0(R0), F1
 	TBZ $1, R2, 5(PC)
-	FMOVD 0(R1), F1
-	TBZ $0, R2, 3(PC)
-	ADD $8, R1, R26
-	VLD1 (R26), V1.S[2]
-	FMOVS 0(R0), F2
-	TBZ $1, R2, 5(PC)
-	FMOVD 0(R0), F2
+	FMOVD 0(R0), F1
 	TBZ $0, R2, 3(PC)
 	ADD $8, R0, R26
+	VLD1 (R26), V1.S[2]
+	FMOVS 0(R1), F2
+	TBZ $1, R2, 5(PC)
+	FMOVD 0(R1), F2
+	TBZ $0, R2, 3(PC)
+	ADD $8, R1, R26
 	VLD1 (R26), V2.S[2]
-	WORD $0x6e21dc23 // fmul v3.4s, v1.4s, v1.4s
-	WORD $0x4ea3d401 // fsub v1.4s, v0.4s, v3.4s
-	WORD $0x6e21dc43 // fmul v3.4s, v2.4s, v1.4s
+	WORD $0x6e22dc43 // fmul v3.4s, v2.4s, v2.4s
+	WORD $0x4ea3d402 // fsub v2.4s, v0.4s, v3.4s
+	WORD $0x6e22dc23 // fmul v3.4s, v1.4s, v2.4s
 	FMOVS F3, 0(R0)
 	TBZ $1, R2, 5(PC)
 	FMOVD F3, 0(R0)

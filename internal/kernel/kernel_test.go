@@ -32,7 +32,7 @@ func everySet(t *testing.T, compute func() []float32) []float32 {
 }
 
 func randomMatrix(rng *rand.Rand, rows, cols int) Matrix {
-	m := Matrix{rows, cols, make([]float32, rows*cols)}
+	m := Matrix{cols, make([]float32, rows*cols)}
 	for i := range m.Data {
 		m.Data[i] = float32(rng.NormFloat64())
 	}
@@ -40,7 +40,7 @@ func randomMatrix(rng *rand.Rand, rows, cols int) Matrix {
 }
 
 func dense(m Matrix) *mat.Dense {
-	d := mat.NewDense(m.Rows, m.Cols, nil)
+	d := mat.NewDense(m.Rows(), m.Cols, nil)
 	for i, x := range m.Data {
 		d.Set(i/m.Cols, i%m.Cols, float64(x))
 	}
@@ -79,7 +79,7 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 			const guard = 42 // lies just past dst, where a careless store would land
 			got := everySet(t, func() []float32 {
 				memory := append(slices.Clone(c.Data), guard)
-				test.run(Matrix{m, n, memory[:m*n]})
+				test.run(Matrix{n, memory[:m*n]})
 				return memory
 			})
 			if got[m*n] != guard {
@@ -105,6 +105,38 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 		if got, want := Dot(a.Data, a.Data), math.Pow(mat.Norm(dense(a), 2), 2); math.Abs(got-want) > 1e-5*want {
 			t.Fatalf("Dot of %d is %v, want %v", m*k, got, want)
 		}
+	}
+}
+
+func TestTransposeMovesEveryElement(t *testing.T) {
+	rng := rand.New(rand.NewPCG(15, 16))
+	for _, rows := range []int{1, 3, 8, 17, 24} {
+		for _, cols := range []int{1, 7, 8, 16, 29} {
+			a := randomMatrix(rng, rows, cols)
+			got := everySet(t, func() []float32 {
+				dst := Matrix{rows, make([]float32, rows*cols)}
+				Transpose(dst, a)
+				return dst.Data
+			})
+			if !mat.Equal(dense(Matrix{rows, got}), dense(a).T()) {
+				t.Fatalf("%d×%d: got %v from %v", rows, cols, got, a.Data)
+			}
+		}
+	}
+}
+
+// Portable Go runs each of these in two parts, and at these widths AVX-512 runs it in one.
+func TestFusedKernelsAgreeAcrossPanels(t *testing.T) {
+	rng := rand.New(rand.NewPCG(17, 18))
+	for _, cols := range []int{128, 192} {
+		a, b, y := randomMatrix(rng, 10, 7), randomMatrix(rng, 7, cols), randomMatrix(rng, 10, cols)
+		everySet(t, func() []float32 {
+			dst := Matrix{cols, make([]float32, 21*cols)}
+			AffineTanh(dst.Slice(0, 10), a, b, y.Row(0))
+			MulTanhBack(dst.Slice(10, 20), a, b, y.Data)
+			AddRows(dst.Row(20), y)
+			return dst.Data
+		})
 	}
 }
 
@@ -175,7 +207,7 @@ func TestAdamMatchesItsEquations(t *testing.T) {
 	state, g := randomMatrix(rng, 3, n), randomMatrix(rng, 1, n).Data
 	Exp(state.Row(2), state.Row(2))
 	got := everySet(t, func() []float32 {
-		s := Matrix{3, n, slices.Clone(state.Data)}
+		s := Matrix{n, slices.Clone(state.Data)}
 		Adam(s.Row(0), s.Row(1), s.Row(2), g, 0.5, 0.9, 0.99, -0.1, 1e-3)
 		return s.Data
 	})
@@ -195,7 +227,7 @@ func TestAdamMatchesItsEquations(t *testing.T) {
 func TestGRUGatesAgreeOnEverySet(t *testing.T) {
 	state := randomMatrix(rand.New(rand.NewPCG(9, 10)), 6, 45)
 	everySet(t, func() []float32 {
-		s := Matrix{6, 45, slices.Clone(state.Data)}
+		s := Matrix{45, slices.Clone(state.Data)}
 		GRUGates(s.Row(0), s.Row(1), s.Row(2), s.Row(3), s.Row(4), s.Row(5))
 		GRUGatesBack(s.Row(0), s.Row(1), s.Row(2), s.Row(3), s.Row(4), s.Row(5))
 		return s.Data

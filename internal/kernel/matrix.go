@@ -1,41 +1,60 @@
 package kernel
 
 // A Matrix is a row-major view of memory that the caller owns.
+//
+// It has no field for its rows, since Go keeps at most four words in registers.
+// A fifth would send every copy through memory, where it waits for the stores of
+// the kernel before it.
 type Matrix struct {
-	Rows, Cols int
-	Data       []float32 // Rows × Cols values
+	Cols int
+	Data []float32
 }
+
+// Rows returns how many rows there are: none, if they have no columns.
+func (m Matrix) Rows() int { return int(uint32(len(m.Data)) / uint32(max(m.Cols, 1))) }
 
 // Row returns row i.
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
 
 // Slice returns the rows from one index up to another.
-func (m Matrix) Slice(from, to int) Matrix {
-	return Matrix{to - from, m.Cols, m.Data[from*m.Cols : to*m.Cols]}
-}
+func (m Matrix) Slice(from, to int) Matrix { return Matrix{m.Cols, m.Data[from*m.Cols : to*m.Cols]} }
 
 // Transpose sets dst = aᵀ.
 func Transpose(dst, a Matrix) {
-	if dst.Rows != a.Cols || dst.Cols != a.Rows {
-		panic(badShape)
-	}
-	if a.Rows == 1 || a.Cols == 1 {
+	rows, cols := dst.Cols, a.Cols
+	check(len(a.Data) == rows*cols && len(dst.Data) == rows*cols)
+	if rows == 1 || cols == 1 {
 		copy(dst.Data, a.Data)
 		return
 	}
-	// The inner loop runs along the longer side.
-	if a.Rows > a.Cols {
-		for i := range dst.Rows {
-			row, at := dst.Row(i), i
-			for j := range row {
-				row[j], at = a.Data[at], at+a.Cols
+	var tall, wide int // the part of a that is whole squares
+	if active.turn != nil && min(rows, cols) >= square {
+		tall, wide = rows/square*square, cols/square*square
+	}
+	for i := 0; i < tall; i += square {
+		active.turn(&dst.Data[i], &a.Data[i*cols], wide/square, 4*rows, 4*cols)
+	}
+	transposeGo(dst, a, 0, tall, wide)
+	transposeGo(dst, a, tall, rows, 0)
+}
+
+// square is the side of the blocks that an instruction set may transpose in registers.
+const square = 8
+
+// transposeGo does some of a's rows, from a column on. Its inner loop runs along the longer side.
+func transposeGo(dst, a Matrix, from, to, left int) {
+	if to-from > a.Cols-left {
+		for j := left; j < a.Cols; j++ {
+			row, at := dst.Row(j)[from:to], from*a.Cols+j
+			for i := range row {
+				row[i], at = a.Data[at], at+a.Cols
 			}
 		}
 		return
 	}
-	for i := range a.Rows {
-		at := i
-		for _, x := range a.Row(i) {
+	for i := from; i < to; i++ {
+		at := left*dst.Cols + i
+		for _, x := range a.Row(i)[left:] {
 			dst.Data[at], at = x, at+dst.Cols
 		}
 	}

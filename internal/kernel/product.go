@@ -11,31 +11,23 @@ var zero, one = strided{data: make([]float32, 64)}, strided{data: []float32{1}}
 
 // Mul sets dst = a·b.
 func Mul(dst, a, b Matrix) {
-	check(a.Rows == dst.Rows && a.Cols == b.Rows && len(a.Data) == a.Rows*a.Cols)
-	product(&dst, &zero, &strided{a.Data, a.Cols, 1}, &b)
+	product(dst, b, &zero, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
 }
 
 // MulAdd adds a·b to dst.
 func MulAdd(dst, a, b Matrix) {
-	check(a.Rows == dst.Rows && a.Cols == b.Rows && len(a.Data) == a.Rows*a.Cols)
-	product(&dst, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, a.Cols, 1}, &b)
+	product(dst, b, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
 }
 
 // Affine sets each row of dst to bias plus that row of a·b.
 func Affine(dst, a, b Matrix, bias []float32) {
-	check(a.Rows == dst.Rows && a.Cols == b.Rows && len(a.Data) == a.Rows*a.Cols && len(bias) == dst.Cols)
-	product(&dst, &strided{bias, 0, 1}, &strided{a.Data, a.Cols, 1}, &b)
+	check(len(bias) == dst.Cols)
+	product(dst, b, &strided{bias, 0, 1}, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
 }
 
 // TransposeMulAdd adds aᵀ·b to dst.
 func TransposeMulAdd(dst, a, b Matrix) {
-	check(a.Cols == dst.Rows && a.Rows == b.Rows && len(a.Data) == a.Rows*a.Cols)
-	product(&dst, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, 1, a.Cols}, &b)
-}
-
-// AddRows adds every row of a to dst.
-func AddRows(dst []float32, a Matrix) {
-	product(&Matrix{1, len(dst), dst}, &strided{dst, 0, 1}, &one, &a)
+	product(dst, b, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, 1, a.Cols}, a.Cols, a.Rows())
 }
 
 func check(shapesMatch bool) {
@@ -50,14 +42,14 @@ type panel func(dst, start, a, b *float32, rows, depth, lanes, dstRow, startRow,
 
 type panels struct{ whole, masked panel }
 
-// product sets dst = start + a·b.
-func product(dst *Matrix, start, a *strided, b *Matrix) {
-	check(b.Cols == dst.Cols && b.Rows > 0 && len(b.Data) == b.Rows*b.Cols && len(dst.Data) == dst.Rows*dst.Cols)
-	if dst.Rows == 0 {
+// product sets dst = start + a·b, where a has so many rows and depth columns.
+func product(dst, b Matrix, start, a *strided, rows, depth int) {
+	check(b.Cols == dst.Cols && depth > 0 && len(b.Data) == depth*b.Cols && len(dst.Data) == rows*dst.Cols)
+	if rows == 0 {
 		return
 	}
 	if active.panels == nil {
-		productGo(dst, start, a, b)
+		productGo(dst, b, start, a, rows, depth)
 		return
 	}
 	lanes := active.lanes
@@ -71,18 +63,18 @@ func product(dst *Matrix, start, a *strided, b *Matrix) {
 			run = active.panels[vectors-1].masked
 		}
 		run(&dst.Data[col], &start.data[col*start.col], &a.data[0], &b.Data[col],
-			dst.Rows, b.Rows, last, 4*dst.Cols, 4*start.row, 4*a.row, 4*a.col, 4*b.Cols)
+			rows, depth, last, 4*dst.Cols, 4*start.row, 4*a.row, 4*a.col, 4*b.Cols)
 		col += width
 	}
 }
 
-func productGo(dst *Matrix, start, a *strided, b *Matrix) {
-	for i := range dst.Rows {
+func productGo(dst, b Matrix, start, a *strided, rows, depth int) {
+	for i := range rows {
 		sums := dst.Row(i)
 		for j := range sums {
 			sums[j] = start.data[i*start.row+j*start.col]
 		}
-		for k := range b.Rows {
+		for k := range depth {
 			x := a.data[i*a.row+k*a.col]
 			for j, y := range b.Row(k) {
 				sums[j] = fma(x, y, sums[j])

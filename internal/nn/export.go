@@ -32,8 +32,8 @@ func (m MLP) Export(w *Weights, x onnx.Value) onnx.Value {
 func (g *GRU) Export(w *Weights, x onnx.Value) onnx.Value {
 	var input, recurrent, bias []float32
 	for _, gate := range []int{1, 0, 2} { // ONNX has z before r, and a row for each output
-		input = append(input, w.Transposed(&g.Input[gate].W).Data...)
-		recurrent = append(recurrent, w.Transposed(&g.Recurrent[gate]).Data...)
+		input = append(input, w.transposed(&g.Input[gate].W).Data...)
+		recurrent = append(recurrent, w.transposed(&g.Recurrent[gate]).Data...)
 		bias = append(bias, g.Input[gate].B.In(w.Values).Data...)
 	}
 	hidden, direction := g.Bias.Cols, "forward"

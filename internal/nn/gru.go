@@ -36,9 +36,10 @@ const (
 // step t of sequence i. The tape's output is each sequence's final state.
 func (g *GRU) Forward(s *Scratch, w *Weights, x Matrix, batch int) Tape {
 	tape := g.Start(s, x, batch)
-	g.read(w, tape, 0, x.Rows)
-	for row, stride := g.first(x.Rows, batch); row >= 0 && row < x.Rows; row += stride {
-		g.advance(w, tape, row)
+	first, last, next := g.order(tape)
+	g.read(w, tape, 0, x.Rows())
+	for t := first; t != last+next; t += next {
+		g.advance(w, tape, t)
 	}
 	return tape
 }
@@ -48,67 +49,73 @@ func (g *GRU) Forward(s *Scratch, w *Weights, x Matrix, batch int) Tape {
 func (g *GRU) Start(s *Scratch, x Matrix, batch int) Tape {
 	tape := s.Tape(gruOutput + 1)
 	for i := range gruInput {
-		tape[i] = s.Matrix(x.Rows, g.Bias.Cols)
+		tape[i] = s.Matrix(x.Rows(), g.Bias.Cols)
 	}
 	tape[gruInput], tape[gruOutput] = x, s.Matrix(batch, g.Bias.Cols)
-	row, _ := g.first(x.Rows, batch)
-	clear(tape[gruBefore].Slice(row, row+batch).Data)
+	first, _, _ := g.order(tape)
+	clear(tape[gruBefore].Slice(first*batch, (first+1)*batch).Data)
 	return tape
 }
 
 // Step reads step t, and returns the state after it.
 func (g *GRU) Step(w *Weights, tape Tape, t int) Matrix {
-	batch := tape[gruOutput].Rows
+	batch := tape[gruOutput].Rows()
 	g.read(w, tape, t*batch, (t+1)*batch)
-	return g.advance(w, tape, t*batch)
-}
-
-// States returns the state after each step, in the rows of that step.
-func (g *GRU) States(s *Scratch, tape Tape) Matrix {
-	states, batch := s.Matrix(tape[gruInput].Rows, g.Bias.Cols), tape[gruOutput].Rows
-	for row := 0; row < states.Rows; row += batch {
-		copy(states.Slice(row, row+batch).Data, g.after(tape, row).Data)
-	}
-	return states
+	return g.advance(w, tape, t)
 }
 
 // read puts the input's part of the gates on the tape, for some rows.
 func (g *GRU) read(w *Weights, tape Tape, from, to int) {
-	for i := range g.Input {
-		g.Input[i].apply(tape[i].Slice(from, to), w, tape[gruInput].Slice(from, to))
+	for gate := range g.Input {
+		g.Input[gate].apply(tape[gate].Slice(from, to), w, tape[gruInput].Slice(from, to))
 	}
 }
 
-func (g *GRU) advance(w *Weights, tape Tape, row int) Matrix {
-	next := g.after(tape, row)
-	r, z, n, m, h := gruStep(tape, row, next.Rows)
-	kernel.MulAdd(r, h, g.Recurrent[0].In(w.Values))
-	kernel.MulAdd(z, h, g.Recurrent[1].In(w.Values))
-	kernel.Affine(m, h, g.Recurrent[2].In(w.Values), g.Bias.In(w.Values).Data)
-	kernel.GRUGates(next.Data, r.Data, z.Data, n.Data, m.Data, h.Data)
-	return next
-}
-
-// after returns where the tape keeps the state after the step at a row.
-func (g *GRU) after(tape Tape, row int) Matrix {
-	rows, batch := tape[gruInput].Rows, tape[gruOutput].Rows
-	if _, stride := g.first(rows, batch); row+stride >= 0 && row+stride < rows {
-		return tape[gruBefore].Slice(row+stride, row+stride+batch)
+// advance adds the state's part for step t, and returns the state after it.
+func (g *GRU) advance(w *Weights, tape Tape, t int) Matrix {
+	batch := tape[gruOutput].Rows()
+	at := func(place int) Matrix { return tape[place].Slice(t*batch, (t+1)*batch) }
+	r, z, n, m, h := at(0), at(1), at(2), at(gruMemory), at(gruBefore)
+	if first, _, _ := g.order(tape); t == first { // h is 0
+		for i := range batch {
+			copy(m.Row(i), g.Bias.In(w.Values).Data)
+		}
+	} else {
+		kernel.MulAdd(r, h, g.Recurrent[0].In(w.Values))
+		kernel.MulAdd(z, h, g.Recurrent[1].In(w.Values))
+		kernel.Affine(m, h, g.Recurrent[2].In(w.Values), g.Bias.In(w.Values).Data)
 	}
-	return tape[gruOutput]
+	after := g.after(tape, t)
+	kernel.GRUGates(after.Data, r.Data, z.Data, n.Data, m.Data, h.Data)
+	return after
 }
 
-// first returns the row of the first step that is read, and the rows to the next.
-func (g *GRU) first(rows, batch int) (row, stride int) {
+// States returns the state after each step, in the rows of that step.
+func (g *GRU) States(s *Scratch, tape Tape) Matrix {
+	states, batch := s.Matrix(tape[gruInput].Rows(), g.Bias.Cols), tape[gruOutput].Rows()
+	for t := range states.Rows() / batch {
+		copy(states.Slice(t*batch, (t+1)*batch).Data, g.after(tape, t).Data)
+	}
+	return states
+}
+
+// order returns the steps that are read first and last, and what to add to one to get the next.
+func (g *GRU) order(tape Tape) (first, last, next int) {
+	last = len(tape[gruBefore].Data)/len(tape[gruOutput].Data) - 1
 	if g.Reversed {
-		return rows - batch, -batch
+		return last, 0, -1
 	}
-	return 0, batch
+	return 0, last, 1
 }
 
-func gruStep(tape Tape, row, batch int) (r, z, n, m, h Matrix) {
-	end := row + batch
-	return tape[0].Slice(row, end), tape[1].Slice(row, end), tape[2].Slice(row, end), tape[gruMemory].Slice(row, end), tape[gruBefore].Slice(row, end)
+// after returns where the tape keeps the state after step t.
+func (g *GRU) after(tape Tape, t int) Matrix {
+	_, last, next := g.order(tape)
+	if t == last {
+		return tape[gruOutput]
+	}
+	batch := tape[gruOutput].Rows()
+	return tape[gruBefore].Slice((t+next)*batch, (t+next+1)*batch)
 }
 
 // Accumulate adds the gradient of the weights to grad, given that of the final
@@ -119,30 +126,35 @@ func (g *GRU) Accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh M
 
 // AccumulateStates is Accumulate, given the gradient of all the States.
 func (g *GRU) AccumulateStates(s *Scratch, w *Weights, grad []float32, tape Tape, dStates Matrix) {
-	g.accumulate(s, w, grad, tape, s.Zeros(tape[gruOutput].Rows, dStates.Cols), dStates)
+	g.accumulate(s, w, grad, tape, s.Zeros(tape[gruOutput].Rows(), dStates.Cols), dStates)
 }
 
 func (g *GRU) accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh, dStates Matrix) {
-	x, batch := tape[gruInput], dh.Rows
-	ur, uz, un := w.Transposed(&g.Recurrent[0]), w.Transposed(&g.Recurrent[1]), w.Transposed(&g.Recurrent[2])
-	first, stride := g.first(x.Rows, batch)
-	for row := x.Rows - batch - first; ; row -= stride {
-		if dStates.Rows > 0 {
-			kernel.Add(dh.Data, dh.Data, dStates.Slice(row, row+batch).Data)
+	batch := dh.Rows()
+	first, last, next := g.order(tape)
+	for t := last; ; t -= next {
+		at := func(m Matrix) Matrix { return m.Slice(t*batch, (t+1)*batch) }
+		if dStates.Data != nil {
+			kernel.Add(dh.Data, dh.Data, at(dStates).Data)
 		}
-		r, z, n, m, h := gruStep(tape, row, batch)
-		kernel.GRUGatesBack(dh.Data, r.Data, z.Data, n.Data, m.Data, h.Data)
-		if row == first {
+		r, z, m := at(tape[0]), at(tape[1]), at(tape[gruMemory])
+		kernel.GRUGatesBack(dh.Data, r.Data, z.Data, at(tape[2]).Data, m.Data, at(tape[gruBefore]).Data)
+		if t == first {
 			break
 		}
-		kernel.MulAdd(dh, r, ur)
-		kernel.MulAdd(dh, z, uz)
-		kernel.MulAdd(dh, m, un)
+		kernel.MulAdd(dh, r, w.transposed(&g.Recurrent[0]))
+		kernel.MulAdd(dh, z, w.transposed(&g.Recurrent[1]))
+		kernel.MulAdd(dh, m, w.transposed(&g.Recurrent[2]))
 	}
+
 	// The tape now holds every step's gradients, so each weight's is one product.
-	for i, recurrent := range []Matrix{tape[0], tape[1], tape[gruMemory]} {
-		g.Input[i].Accumulate(s, grad, x, tape[i])
-		kernel.TransposeMulAdd(g.Recurrent[i].In(grad), tape[gruBefore], recurrent)
+	// The first step adds nothing to U's, since its state is 0.
+	from, to := min(first+next, last)*batch, (max(first+next, last)+1)*batch
+	for gate, place := range []int{0, 1, gruMemory} {
+		g.Input[gate].Accumulate(s, grad, tape[gruInput], tape[gate])
+		if first != last {
+			kernel.TransposeMulAdd(g.Recurrent[gate].In(grad), tape[gruBefore].Slice(from, to), tape[place].Slice(from, to))
+		}
 	}
 	kernel.AddRows(g.Bias.In(grad).Data, tape[gruMemory])
 }

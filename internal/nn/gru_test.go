@@ -53,7 +53,7 @@ func TestBidirectionalGRUMatchesPyTorch(t *testing.T) {
 		convert := func(from map[string][]float32, addSecondBias bool) []float32 {
 			values := make([]float32, layout.Size)
 			gate := func(name string, i, cols int) nn.Matrix {
-				return nn.Matrix{Rows: 3 * hidden, Cols: cols, Data: from[name+suffix]}.Slice(i*hidden, (i+1)*hidden)
+				return nn.Matrix{Cols: cols, Data: from[name+suffix]}.Slice(i*hidden, (i+1)*hidden)
 			}
 			for i := range 3 {
 				kernel.Transpose(gru.Input[i].W.In(values), gate("weight_ih", i, inputs))
@@ -67,11 +67,11 @@ func TestBidirectionalGRUMatchesPyTorch(t *testing.T) {
 			return values
 		}
 		own := func(both []float32) nn.Matrix {
-			return nn.Matrix{Rows: 2 * batch, Cols: hidden, Data: slices.Clone(both)}.Slice(direction*batch, (direction+1)*batch)
+			return nn.Matrix{Cols: hidden, Data: slices.Clone(both)}.Slice(direction*batch, (direction+1)*batch)
 		}
 
 		s, w, grad := new(nn.Scratch), nn.NewWeights(&layout, convert(torch.Weights, true)), make([]float32, layout.Size)
-		tape := gru.Forward(s, w, nn.Matrix{Rows: steps * batch, Cols: inputs, Data: torch.X}, batch)
+		tape := gru.Forward(s, w, nn.Matrix{Cols: inputs, Data: torch.X}, batch)
 		gru.Accumulate(s, w, grad, tape, own(torch.DH))
 		near := cmpopts.EquateApprox(0, 1e-6)
 		if diff := cmp.Diff(own(torch.H), tape.Output(), near) + cmp.Diff(convert(torch.Gradients, false), grad, near); diff != "" {

@@ -27,7 +27,7 @@ type Tensor struct {
 
 // In returns the tensor's part of a vector of weights or gradients.
 func (t *Tensor) In(vector []float32) Matrix {
-	return Matrix{Rows: t.Rows, Cols: t.Cols, Data: vector[t.offset : t.offset+t.Rows*t.Cols]}
+	return Matrix{Cols: t.Cols, Data: vector[t.offset : t.offset+t.Rows*t.Cols]}
 }
 
 // A Layout collects the tensors of a model as its layers are made.
@@ -83,12 +83,12 @@ func NewWeights(layout *Layout, values []float32) *Weights {
 
 // Changed must follow any change to Values.
 func (w *Weights) Changed() {
-	for _, t := range w.layout.Tensors {
-		kernel.Transpose(w.Transposed(&t), t.In(w.Values))
+	for i := range w.layout.Tensors {
+		t := &w.layout.Tensors[i]
+		kernel.Transpose(w.transposed(t), t.In(w.Values))
 	}
 }
 
-// Transposed returns the transpose of a tensor.
-func (w *Weights) Transposed(t *Tensor) Matrix {
-	return Matrix{Rows: t.Cols, Cols: t.Rows, Data: w.transposes[t.offset : t.offset+t.Rows*t.Cols]}
+func (w *Weights) transposed(t *Tensor) Matrix {
+	return Matrix{Cols: t.Rows, Data: w.transposes[t.offset : t.offset+t.Rows*t.Cols]}
 }

@@ -38,8 +38,8 @@ func TestRectifiedLayers(t *testing.T) {
 	copy(mlp[0].W.In(values).Data, []float32{1, -1})
 	copy(mlp[1].W.In(values).Data, []float32{2, 3})
 	w := nn.NewWeights(&layout, values)
-	tape := mlp.Forward(s, w, nn.Matrix{Rows: 2, Cols: 1, Data: []float32{5, -7}})
-	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, tape, nn.Matrix{Rows: 2, Cols: 1, Data: []float32{1, 1}}))
+	tape := mlp.Forward(s, w, nn.Matrix{Cols: 1, Data: []float32{5, -7}})
+	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, tape, nn.Matrix{Cols: 1, Data: []float32{1, 1}}))
 	if !slices.Equal(tape.Output().Data, []float32{10, 21}) || !slices.Equal(dx.Data, []float32{2, -3}) {
 		t.Error(tape.Output().Data, dx.Data)
 	}
@@ -66,7 +66,7 @@ func TestMaskedActionsAreNeverChosen(t *testing.T) {
 		logits := rapid.SliceOfN(rapid.Float32Range(-1e30, 1e30), n, n).Draw(t, "logits")
 		allowed := rapid.SliceOfN(rapid.Bool(), n, n).Draw(t, "allowed")
 		allowed[rapid.IntRange(0, n-1).Draw(t, "open")] = true
-		p, logP := nn.Softmax(new(nn.Scratch), nn.Matrix{Rows: 1, Cols: n, Data: logits}, allowed)
+		p, logP := nn.Softmax(new(nn.Scratch), nn.Matrix{Cols: n, Data: logits}, allowed)
 
 		var sum float64
 		for i, x := range p.Data {

@@ -27,7 +27,7 @@ func (s *Scratch) Reset() { s.used, s.tape, s.mask = 0, s.tape[:0], s.mask[:0] }
 
 // Matrix returns a matrix with arbitrary contents.
 func (s *Scratch) Matrix(rows, cols int) Matrix {
-	return Matrix{Rows: rows, Cols: cols, Data: s.Vector(rows * cols)}
+	return Matrix{Cols: cols, Data: s.Vector(rows * cols)}
 }
 
 // Zeros returns a matrix of zeros.
@@ -74,8 +74,8 @@ func (s *Scratch) Left(from Matrix, cols int) Matrix {
 
 // Columns returns a copy of so many columns of a matrix, from the first given.
 func (s *Scratch) Columns(from Matrix, first, cols int) Matrix {
-	m := s.Matrix(from.Rows, cols)
-	for i := range m.Rows {
+	m := s.Matrix(from.Rows(), cols)
+	for i := range m.Rows() {
 		copy(m.Row(i), from.Row(i)[first:])
 	}
 	return m
@@ -87,8 +87,9 @@ func (s *Scratch) Beside(parts ...Matrix) Matrix {
 	for _, part := range parts {
 		cols += part.Cols
 	}
-	m := s.Matrix(parts[0].Rows, cols)
-	for i, at := 0, 0; i < m.Rows; i++ {
+	m := s.Matrix(parts[0].Rows(), cols)
+	at := 0
+	for i := range m.Rows() {
 		for _, part := range parts {
 			at += copy(m.Data[at:], part.Row(i))
 		}
@@ -99,14 +100,19 @@ func (s *Scratch) Beside(parts ...Matrix) Matrix {
 // Gather returns the first columns of the given rows of a matrix.
 func (s *Scratch) Gather(from Matrix, rows []int32, cols int) Matrix {
 	m := s.Matrix(len(rows), cols)
-	for i, row := range rows {
-		dst, src := m.Data[i*cols:(i+1)*cols], from.Data[int(row)*from.Cols:]
-		for len(dst) >= 4 && cols <= 16 { // too short to be worth a call
-			dst[0], dst[1], dst[2], dst[3] = src[0], src[1], src[2], src[3]
-			dst, src = dst[4:], src[4:]
+	if cols < 4 || cols > 16 {
+		for i, row := range rows {
+			copy(m.Row(i), from.Row(int(row)))
 		}
-		if len(dst) > 0 {
-			copy(dst, src)
+		return m
+	}
+	// These rows are too short to be worth a call each, so they move in fours, of which the last may overlap.
+	for j := 0; j < cols; j += 4 {
+		j := min(j, cols-4)
+		for i, row := range rows {
+			to, at := i*cols+j, int(row)*from.Cols+j
+			four := [4]float32(from.Data[at : at+4])
+			*(*[4]float32)(m.Data[to : to+4]) = four
 		}
 	}
 	return m

@@ -10,7 +10,7 @@ import (
 // Where allowed is not empty and false, the probability is exactly 0 and the
 // logarithm is finite but meaningless. Each row must allow something.
 func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
-	p, logP = s.Matrix(logits.Rows, logits.Cols), s.Matrix(logits.Rows, logits.Cols)
+	p, logP = s.Matrix(logits.Rows(), logits.Cols), s.Matrix(logits.Rows(), logits.Cols)
 	n, z, shifted := logits.Cols, logits.Data, logP.Data[:len(logits.Data)]
 	if len(allowed) > 0 {
 		for j, ok := range allowed {
@@ -36,7 +36,7 @@ func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
 		}
 	}
 
-	sums, logSums, chances := s.Vector(logits.Rows), s.Vector(logits.Rows), p.Data[:len(shifted)]
+	sums, logSums, chances := s.Vector(logits.Rows()), s.Vector(logits.Rows()), p.Data[:len(shifted)]
 	for i := range sums {
 		var sum float32
 		for _, x := range chances[i*n : i*n+n] {

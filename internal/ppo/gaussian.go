@@ -39,7 +39,7 @@ func bounded(x float32) float32 { return min(max(x, -1), 1) }
 // draw sets the actions for rows of means, and records them from the given row.
 func (r *Rollout) draw(row int, actions []float32, means nn.Matrix, rng *random.Source) {
 	g, z, draws := r.model.gaussian(&r.scratch, r.policy), r.scratch.Vector(means.Cols), reshape(r.batch.Draws, means.Cols)
-	for i := range means.Rows {
+	for i := range means.Rows() {
 		draw, mean := draws.Row(row+i), means.Row(i)
 		for j, deviation := range g.deviations {
 			draw[j] = mean[j] + float32(deviation*float32(rng.Normal()))

@@ -71,9 +71,7 @@ func (m *Model) value(s *nn.Scratch, w *nn.Weights, x nn.Matrix) nn.Tape {
 	return m.critic.Forward(s, w, x)
 }
 
-func reshape(data []float32, cols int) nn.Matrix {
-	return nn.Matrix{Rows: len(data) / cols, Cols: cols, Data: data}
-}
+func reshape(data []float32, cols int) nn.Matrix { return nn.Matrix{Cols: cols, Data: data} }
 
 // Params are everything that an actor's work depends on, and so everything
 // that is versioned and broadcast.

@@ -221,9 +221,9 @@ func (r *Rollout) estimate() {
 // values sets dst to the critic's value of each observation.
 func (r *Rollout) values(dst, observations []float32) []float32 {
 	x := r.model.rows(observations)
-	for from := 0; from < x.Rows; from += nn.PassRows {
+	for from := 0; from < x.Rows(); from += nn.PassRows {
 		r.scratch.Reset()
-		part := x.Slice(from, min(from+nn.PassRows, x.Rows))
+		part := x.Slice(from, min(from+nn.PassRows, x.Rows()))
 		for i, v := range r.model.value(&r.scratch, r.critic, part).Output().Data {
 			dst[from+i] = r.params.Returns.Mean[0] + float32(r.params.Returns.Deviation[0]*v)
 		}

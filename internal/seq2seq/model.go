@@ -68,24 +68,24 @@ func (m *Model) decode(s *nn.Scratch, w *nn.Weights, p *pass, drafts *placement.
 	p.memory = nn.NewMemory(s, m.encoder.States(s, p.encoder))
 
 	for t := range vnfs {
-		now, offered, here := &p.steps[t], s.Mask(batch*placement.Choices), s.Matrix(batch, p.memory.Rows.Cols)
+		now, offered, here := &p.steps[t], s.Mask(batch*placement.Choices), s.Matrix(batch, p.memory.Values.Cols)
 		now.hosts = s.Matrix(batch*placement.Choices, placement.HostFeatures)
 		for i := range batch {
 			from, to := i*placement.Choices, (i+1)*placement.Choices
 			drafts.Offer(i, states.Row(t*batch+i), now.hosts.Slice(from, to).Data, offered[from:to])
-			copy(here.Row(i), p.memory.Rows.Row(t))
+			copy(here.Row(i), p.memory.Values.Row(t))
 		}
 		state := m.decoder.Step(w, p.decoder, t)
 		now.attention = m.attention.Forward(s, w, state, &p.memory)
 		now.seen = s.Beside(state, now.attention.Output(), here)
 		query, joint := m.query.Forward(s, w, now.seen), m.host.Forward(s, w, now.hosts)
-		for row := range joint.Rows {
+		for row := range joint.Rows() {
 			kernel.Add(joint.Row(row), joint.Row(row), query.Row(row/placement.Choices))
 		}
 		kernel.ReLU(joint.Data, joint.Data)
 		now.scorer = m.scorer.Forward(s, w, joint)
 
-		logits := nn.Matrix{Rows: batch, Cols: placement.Choices, Data: now.scorer.Output().Data}
+		logits := nn.Matrix{Cols: placement.Choices, Data: now.scorer.Output().Data}
 		for i, temperature := range temperatures {
 			if temperature > 0 {
 				kernel.Scale(logits.Row(i), logits.Row(i), 1/temperature)
@@ -106,9 +106,9 @@ func (m *Model) decode(s *nn.Scratch, w *nn.Weights, p *pass, drafts *placement.
 // accumulate adds to grad the gradient of Σ advantage·ln π(draft) − bonus·entropy,
 // for a pass at a temperature of 1, which it uses up. It returns the sum of the entropies.
 func (m *Model) accumulate(s *nn.Scratch, w *nn.Weights, grad []float32, p *pass, advantages []float32, bonus float32) (entropies float64) {
-	batch, hidden := len(advantages), p.memory.Rows.Cols
+	batch, hidden := len(advantages), p.memory.Values.Cols
 	dStates := s.Matrix(len(p.choices), hidden)
-	for t := range p.memory.Rows.Rows {
+	for t := range p.memory.Values.Rows() {
 		now, dLogits := &p.steps[t], s.Matrix(batch*placement.Choices, 1)
 		for i, advantage := range advantages {
 			var entropy float32

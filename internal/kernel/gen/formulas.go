@@ -54,10 +54,7 @@ var formulas = []formula{{
 }, {
 	name: "TanhBack", doc: "multiplies grad by the slope of tanh where it equals y.",
 	slices: []string{"grad", "y"},
-	body: func(c calc) {
-		y := c.load("y")
-		c.store("grad", c.binary(c.load("grad"), "*", c.binary(c.number(1), "-", c.binary(y, "*", y))))
-	},
+	body:   func(c calc) { c.store("grad", tanhBack(c, c.load("grad"), c.load("y"))) },
 }, {
 	name: "ReLU", doc: "sets dst = max(x, 0).",
 	slices: []string{"dst", "x"},
@@ -147,6 +144,11 @@ func tanh(c calc, x value) value {
 	p := polynomial(c, u, 1.5292448e-08, 2.1939115e-05, 0.0035743127, 0.13446794, 1)
 	q := polynomial(c, u, 8.5476887e-07, 0.00034157178, 0.026174802, 0.46780124, 1)
 	return c.binary(c.binary(x, "*", p), "/", q)
+}
+
+// tanhBack is grad·(1 − y²).
+func tanhBack(c calc, grad, y value) value {
+	return c.binary(grad, "*", c.binary(c.number(1), "-", c.binary(y, "*", y)))
 }
 
 // sigmoid is (1 + tanh(x/2)) / 2.

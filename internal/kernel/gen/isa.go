@@ -16,11 +16,13 @@ type isa struct {
 	vector   func() reg.VecVirtual // nil where avo does not write the code
 	tileRows []int                 // the rows of a product's tile that fit in registers, by its width in vectors
 	dots     string                // the function that its dot products use
+	turn     string                // and its transposes; "nil" leaves them to Go
+	abreast  int                   // the vectors that go through a formula together
 }
 
 var (
-	avx2   = isa{"AVX2", 8, build.YMM, []int{8, 6}, "dotsAVX2"}
-	avx512 = isa{"AVX512", 16, build.ZMM, []int{8, 8, 8, 6}, "dotsAVX2"}
+	avx2   = isa{"AVX2", 8, build.YMM, []int{8, 6}, "dotsAVX2", "turnAVX2", 2}
+	avx512 = isa{"AVX512", 16, build.ZMM, []int{8, 8, 8, 6}, "dotsAVX2", "turnAVX2", 3}
 )
 
 func (s isa) bytes() int { return 4 * s.lanes }

@@ -17,11 +17,16 @@ func main() {
 			emitPanel(set, vectors, false)
 			emitPanel(set, vectors, true)
 		}
+		for _, vectors := range rowSumWidths {
+			emitRowSum(set, vectors)
+		}
 		for _, f := range formulas {
 			emitFormula(set, f)
 		}
 	}
+	emitFused()
 	emitDots()
+	emitTurn()
 	build.Generate()
 
 	assembly, stubs := neonFiles()

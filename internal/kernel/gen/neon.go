@@ -10,7 +10,7 @@ import (
 )
 
 // The widest tile keeps 24 sums, 4 vectors of b and 4 elements of a in the 32 registers.
-var neon = isa{name: "NEON", lanes: 4, tileRows: []int{8, 8, 8, 6}, dots: "dotsNEON"}
+var neon = isa{name: "NEON", lanes: 4, tileRows: []int{8, 8, 8, 6}, dots: "dotsNEON", turn: "nil"}
 
 type (
 	// An integerRegister is R0 to R26, but never R18, which macOS and Windows keep.

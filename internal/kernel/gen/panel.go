@@ -27,17 +27,37 @@ type panel struct {
 	vectors       int
 	dst, start, a reg.Register
 	lastMask      reg.Register // of each row's last vector; nil if that is whole
+	then          activation
 }
 
+// An activation is what a panel does to its sums before they leave the registers.
+type activation int
+
+const (
+	none         activation = iota
+	thenTanh                // dst = tanh(start + a·b)
+	thenTanhBack            // dst = a·b, times the slope of tanh where it equals start
+)
+
 func emitPanel(set isa, vectors int, masked bool) {
-	build.TEXT(panelName(set, vectors, masked), attr.NOSPLIT, panelSignature)
+	panel{isa: set, vectors: vectors}.emit(panelName(set, vectors, masked), masked)
+}
+
+// emitFused emits the widest panel with each activation. Only AVX-512 has the registers for that.
+func emitFused() {
+	panel{isa: avx512, vectors: len(avx512.tileRows), then: thenTanh}.emit("panelTanhAVX512", false)
+	panel{isa: avx512, vectors: len(avx512.tileRows), then: thenTanhBack}.emit("panelTanhBackAVX512", false)
+}
+
+func (p panel) emit(name string, masked bool) {
+	build.TEXT(name, attr.NOSPLIT, panelSignature)
 	build.Pragma("noescape")
-	p := panel{isa: set, vectors: vectors, dst: param("dst"), start: param("start"), a: param("a")}
+	p.dst, p.start, p.a = param("dst"), param("start"), param("a")
 	if masked {
-		p.lastMask = set.mask(param("lanes"))
+		p.lastMask = p.mask(param("lanes"))
 	}
 	left := param("rows")
-	for _, rows := range []int{set.tileRows[vectors-1], 4, 2, 1} {
+	for _, rows := range []int{p.tileRows[p.vectors-1], 4, 3, 2, 1} {
 		again, done := fmt.Sprintf("rows%d", rows), fmt.Sprintf("rows%ddone", rows)
 		build.Label(again)
 		build.CMPQ(left, op.Imm(uint64(rows)))
@@ -55,8 +75,11 @@ func emitPanel(set isa, vectors int, masked bool) {
 func (p panel) tile(rows int) {
 	sums := make([][]reg.VecVirtual, rows)
 	for i := range sums {
-		sums[i] = p.loadRow(p.start)
-		build.ADDQ(address("startRow"), p.start)
+		if p.then == thenTanhBack {
+			sums[i] = p.zeros()
+		} else {
+			sums[i] = p.nextStart()
+		}
 	}
 
 	column, b, depth := build.GP64(), param("b"), param("depth")
@@ -78,12 +101,42 @@ func (p panel) tile(rows int) {
 	build.JNZ(op.LabelRef(loop))
 
 	for _, row := range sums {
-		for j, sum := range row {
+		for j, sum := range p.activate(row) {
 			p.store(op.Mem{Base: p.dst, Disp: j * p.bytes()}, sum, p.maskOf(j))
 		}
 		build.ADDQ(address("dstRow"), p.dst)
 		build.ADDQ(aRow, p.a)
 	}
+}
+
+func (p panel) activate(row []reg.VecVirtual) []reg.VecVirtual {
+	c := &vector{isa: p.isa}
+	switch p.then {
+	case thenTanh:
+		for j := 0; j < len(row); j += 2 {
+			both := tanh(abreast{c, c}, []value{row[j], row[j+1]}).([]value)
+			row[j], row[j+1] = both[0].(reg.VecVirtual), both[1].(reg.VecVirtual)
+		}
+	case thenTanhBack:
+		for j, y := range p.nextStart() {
+			row[j] = tanhBack(c, row[j], y).(reg.VecVirtual)
+		}
+	}
+	return row
+}
+
+func (p panel) nextStart() []reg.VecVirtual {
+	defer build.ADDQ(address("startRow"), p.start)
+	return p.loadRow(p.start)
+}
+
+func (p panel) zeros() []reg.VecVirtual {
+	row := []reg.VecVirtual{p.broadcast(constant(0))}
+	for len(row) < p.vectors {
+		row = append(row, p.vector())
+		build.VMOVAPS(row[0], row[len(row)-1])
+	}
+	return row
 }
 
 func (p panel) loadRow(from reg.Register) []reg.VecVirtual {

@@ -84,9 +84,18 @@ func portableFile() []byte {
 func dispatchFile(sets ...isa) []byte {
 	var text strings.Builder
 	for _, set := range sets {
-		fmt.Fprintf(&text, "var set%s = instructionSet{\nname: %[1]q,\nlanes: %d,\ndots: %s,\npanels: []panels{\n", set.name, set.lanes, set.dots)
+		fmt.Fprintf(&text, "var set%s = instructionSet{\nname: %[1]q,\nlanes: %d,\ndots: %s,\nturn: %s,\npanels: []panels{\n", set.name, set.lanes, set.dots, set.turn)
 		for i := range set.tileRows {
 			fmt.Fprintf(&text, "{%s, %s},\n", panelName(set, i+1, false), panelName(set, i+1, true))
+		}
+		if set.name != neon.name {
+			text.WriteString("},\nrowSums: []rowSum{\n")
+			for _, vectors := range rowSumWidths {
+				fmt.Fprintf(&text, "{%d, %s},\n", vectors*set.lanes, rowSumName(set, vectors))
+			}
+		}
+		if set.name == avx512.name {
+			text.WriteString("},\nfused: fused{\npanelTanhAVX512, panelTanhBackAVX512,\n")
 		}
 		text.WriteString("},\nformulas: formulas{\n")
 		for _, f := range formulas {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/mmcloughlin/avo/attr"
@@ -14,6 +15,7 @@ type vector struct {
 	isa
 	slices  map[string]reg.Register
 	index   reg.Register
+	ahead   int              // vectors past the index
 	mask    reg.Register     // nil until the last, partial vector
 	hoisted map[op.Mem]value // numbers and scalars that were loaded before the loop
 }
@@ -29,18 +31,22 @@ func emitFormula(set isa, f formula) {
 		f.body(&hoister{vector: c})
 	}
 	left := build.Load(build.Param(f.slices[0]).Len(), build.GP64())
-	lanes := op.Imm(uint64(set.lanes))
 	build.XORQ(c.index, c.index)
-	build.JMP(op.LabelRef("test"))
-
-	build.Label("whole")
-	f.body(c)
-	build.ADDQ(lanes, c.index)
-	build.Label("test")
-	build.SUBQ(lanes, left)
-	build.JGE(op.LabelRef("whole"))
-
-	build.ADDQ(lanes, left)
+	for _, count := range []int{set.abreast, 1} {
+		var vectors abreast
+		for ahead := range count {
+			vectors = append(vectors, &vector{set, c.slices, c.index, ahead, nil, c.hoisted})
+		}
+		again, test, lanes := fmt.Sprint("whole", count), fmt.Sprint("test", count), op.Imm(uint64(count*set.lanes))
+		build.JMP(op.LabelRef(test))
+		build.Label(again)
+		f.body(vectors)
+		build.ADDQ(lanes, c.index)
+		build.Label(test)
+		build.SUBQ(lanes, left)
+		build.JGE(op.LabelRef(again))
+		build.ADDQ(lanes, left)
+	}
 	build.JZ(op.LabelRef("done"))
 	c.mask = set.mask(left)
 	f.body(c)
@@ -50,7 +56,7 @@ func emitFormula(set isa, f formula) {
 }
 
 func (c *vector) element(slice string) op.Mem {
-	return op.Mem{Base: c.slices[slice], Index: c.index, Scale: 4}
+	return op.Mem{Base: c.slices[slice], Index: c.index, Scale: 4, Disp: c.ahead * c.bytes()}
 }
 
 func (c *vector) load(slice string) value { return c.isa.load(c.element(slice), c.mask) }

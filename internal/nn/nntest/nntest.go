@@ -11,7 +11,7 @@ import (
 
 // Normal returns a matrix of standard normal values.
 func Normal(rng *random.Source, rows, cols int) nn.Matrix {
-	m := nn.Matrix{Rows: rows, Cols: cols, Data: make([]float32, rows*cols)}
+	m := nn.Matrix{Cols: cols, Data: make([]float32, rows*cols)}
 	for i := range m.Data {
 		m.Data[i] = float32(rng.Normal())
 	}
