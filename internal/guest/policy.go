@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/alecthomas/kong"
 
@@ -57,6 +58,7 @@ type Policy struct {
 	lockstep.Description
 	copies  int
 	network *ppo.Policy
+	idle    sync.Pool // of Act's controllers, each with the memory of a pass
 }
 
 // Load reads what Train returned.
@@ -72,7 +74,9 @@ func Load(file *policyfile.File) (*Policy, error) {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
 	}
 	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
-	return &Policy{s.Simulator, s.Copies, network}, err
+	p := &Policy{Description: s.Simulator, copies: s.Copies, network: network}
+	p.idle.New = func() any { return p.controller() }
+	return p, err
 }
 
 // A Controller appends its action to dst, as a row for lockstep.Set.Step. It may
@@ -108,6 +112,8 @@ func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
 	case p.Masked && !slices.Contains(allowed, true):
 		return nil, message.Errorf("allowed", "allows no action")
 	}
-	row, err := p.controller()(nil, slices.Clone(observation), allowed)
+	control := p.idle.Get().(Controller)
+	defer p.idle.Put(control)
+	row, err := control(nil, slices.Clone(observation), allowed)
 	return p.Scale(row), err
 }
