@@ -19,7 +19,7 @@ func (e *exporter) relative(history, stepSeconds onnx.Value) (median, upper onnx
 	median, margin, truth := rows(median), rows(upper.Sub(median)), rows(k.at(k.measured, last.Add(e.ahead)))
 	needed := truth.Sub(median).Div(margin).If(margin.Greater(0), math.NaN()).Slice(1, 0, calibrationRows)
 	at, count := exportRanked(needed, needed.IsNumber(), calibrationRows)
-	factor := at(count.As(onnx.Float64).Mul(Quantile).As(onnx.Int64)).Max(0.25).Min(4).If(count.AtLeast(leastCalibrated), 1)
+	factor := at(count.As(onnx.Float64).Mul(Quantile).As(onnx.Int64)).Max(leastStretch).Min(mostStretch).If(count.AtLeast(leastCalibrated), 1)
 
 	final := func(v onnx.Value) onnx.Value {
 		return v.Slice(1, calibrationRows, calibrationRows+1).Op("Reshape", history.Shape().Op("Gather", e.g.Ints(0, 2)))
@@ -31,12 +31,12 @@ func (e *exporter) relative(history, stepSeconds onnx.Value) (median, upper onnx
 func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper onnx.Value) {
 	count, values := e.Window-1+otherAnchors, w.anchors()
 	unit := values.Abs().Sum(lastAxis).Div(count)
-	workable := unit.Greater(1e-100).And(unit.Less(1e100))
+	workable := unit.Greater(leastUnit).And(unit.Less(mostUnit))
 	unit, per := unit.If(workable, 0), unit.Inverse().If(workable, 0)
 	single := func(v onnx.Value) onnx.Value { return v.As(onnx.Float32) }
 	scaled := func(v onnx.Value) onnx.Value { return single(v.Mul(per)) }
 	each := func(v onnx.Value) onnx.Value { return single(v).Op("Expand", unit.Shape()) }
-	soften := func(v onnx.Value) onnx.Value { return v.Mul(1.0 / 3).Op("Tanh").Mul(3) }
+	soften := func(v onnx.Value) onnx.Value { return v.Mul(1.0 / softLimit).Op("Tanh").Mul(softLimit) }
 
 	anchors := scaled(values)
 	context := onnx.Concat(lastAxis, anchors,
@@ -55,5 +55,5 @@ func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper o
 	change := anchors.Mul(outputs.Slice(lastAxis, 0, count)).As(onnx.Float64).Sum(lastAxis).Add(output(count)).Mul(anchorWeight)
 	median = w.now.Add(unit.Mul(change))
 	median = median.If(w.at(w.signed, w.last).Greater(0), median.Max(0))
-	return median, median.Add(unit.Mul(output(count + 1).Min(10).Op("Exp")))
+	return median, median.Add(unit.Mul(output(count + 1).Min(mostLogMargin).Op("Exp")))
 }

@@ -54,8 +54,8 @@ func exportTracks(history, stepSeconds onnx.Value) *exportedTracks {
 		return means.Op("Flatten", onnx.Attribute{Name: "axis", Value: 2}).Op("Gather", g.Range(k.rows))
 	}
 	one, change := g.Scalar(onnx.Int64, 1), k.x.Sub(at(-1)).If(begun, 0)
-	k.level, k.restless = running(k.x, one, 0.005), running(change.Abs(), one, 0.1)
-	k.day, k.week = running(k.smooth, k.season, 0.15), running(k.smooth, k.season.Mul(7), 0.25)
+	k.level, k.restless = running(k.x, one, levelWeight), running(change.Abs(), one, restlessWeight)
+	k.day, k.week = running(k.smooth, k.season, dayWeight), running(k.smooth, k.season.Mul(7), weekWeight)
 	k.signed = countSoFar(k.x.Less(0))
 
 	k.surprise = change.Div(change.Abs().Add(shifted(k.restless, -1).Mul(2))).If(change.Abs().Greater(0), 0)

@@ -125,6 +125,8 @@ func (p *predictor) rows(column, from, to, steps int, out Forecast) {
 const (
 	calibrationRows = 500
 	leastCalibrated = 100
+	leastStretch    = 0.25
+	mostStretch     = 4
 )
 
 // calibrate stretches each upper margin by the factor that would have covered the
@@ -148,7 +150,7 @@ func calibrate(f Forecast, truth []float64, steps int) {
 			latest = slices.Delete(latest, at, at+1)
 		}
 		if len(latest) >= leastCalibrated {
-			factor := min(max(latest[int(Quantile*float64(len(latest)))], 0.25), 4)
+			factor := min(max(latest[int(Quantile*float64(len(latest)))], leastStretch), mostStretch)
 			f.Upper[i] = f.Median[i] + float64(factor*(f.Upper[i]-f.Median[i]))
 		}
 	}

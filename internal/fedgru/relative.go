@@ -20,6 +20,13 @@ const (
 	columnMarks  = 8 // inputs that tell a client's columns apart
 )
 
+// Bounds on what the network sees and says.
+const (
+	leastUnit, mostUnit = 1e-100, 1e100
+	softLimit           = 3
+	mostLogMargin       = 10
+)
+
 func relativeSizes(a Architecture) sizes {
 	anchors := a.Window - 1 + otherAnchors
 	// The outputs are a weight for each anchor, a constant, and the logarithm of the quantile's margin.
@@ -95,7 +102,7 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 		}
 		unit /= float64(len(values))
 		var per float64 // stays 0 if the series has never moved, or its values are too large or small to work with
-		if unit > 1e-100 && unit < 1e100 {
+		if unit > leastUnit && unit < mostUnit {
 			per = 1 / unit
 		} else {
 			unit = 0
@@ -132,11 +139,11 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 	soften(p.context.Data)
 }
 
-// soften keeps values within ±3, and leaves small ones as they are.
+// soften keeps values within ±softLimit, and leaves small ones as they are.
 func soften(values []float32) {
-	kernel.Scale(values, values, 1.0/3)
+	kernel.Scale(values, values, 1.0/softLimit)
 	kernel.Tanh(values, values)
-	kernel.Scale(values, values, 3)
+	kernel.Scale(values, values, softLimit)
 }
 
 // anchorWeight scales the outputs, so that Adam's steps suit a sum of many anchors.
@@ -148,7 +155,7 @@ func (p *pass) change(outputs nn.Matrix, row int) (change, margin float64) {
 	for j, anchor := range p.anchors.Row(row) {
 		change += float64(anchor * out[j])
 	}
-	return float64(anchorWeight * change), steady.Exp(min(float64(out[len(out)-1]), 10))
+	return float64(anchorWeight * change), steady.Exp(min(float64(out[len(out)-1]), mostLogMargin))
 }
 
 // loss is the median's absolute error, in units of the column's usual change.

@@ -31,6 +31,9 @@ type track struct {
 // ahead the seasonal summaries can be used.
 const reach = 2
 
+// The least weight of the newest value in each running mean.
+const levelWeight, restlessWeight, dayWeight, weekWeight = 0.005, 0.1, 0.15, 0.25
+
 func newTracks(c *forecast.Client, horizon int) []*track {
 	tracks, together := make([]*track, len(c.Columns)), make([]float64, c.Rows())
 	for i, column := range c.Columns {
@@ -62,8 +65,8 @@ func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
 		at := func(offset int) float64 { return k.x[min(max(t+offset, k.first), n-1)] }
 		k.smooth[t] = (at(-2) + at(2) + float64(2*(at(-1)+at(1))) + float64(3*at(0))) / 9
 		before, seen, change := max(t-1, k.first), float64(t-k.first+1), k.x[t]-at(-1)
-		k.level[t] = steady.Lerp(k.level[before], k.x[t], max(0.005, 1/seen))
-		k.restless[t] = steady.Lerp(k.restless[before], math.Abs(change), max(0.1, 1/seen))
+		k.level[t] = steady.Lerp(k.level[before], k.x[t], max(levelWeight, 1/seen))
+		k.restless[t] = steady.Lerp(k.restless[before], math.Abs(change), max(restlessWeight, 1/seen))
 		if change != 0 {
 			k.surprise[t] = change / (math.Abs(change) + float64(2*k.restless[before]))
 		}
@@ -72,8 +75,8 @@ func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
 		}
 	}
 	k.day, k.week = k.day[:n+horizon], k.week[:n+horizon]
-	k.average(k.day, k.season, 0.15)
-	k.average(k.week, 7*k.season, 0.25)
+	k.average(k.day, k.season, dayWeight)
+	k.average(k.week, 7*k.season, weekWeight)
 	return k
 }
 
