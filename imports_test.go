@@ -13,7 +13,7 @@ var rules = []struct{ packages, forbidden string }{
 	{`^learner`, `^actor|^internal/task`},
 	{`^protocol`, `^broker|^actor|^learner|nats`},
 	{`^envs`, `^broker|^protocol|^internal/(ppo|fedgru|seq2seq|linkfit)|nats`},
-	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/task`},
+	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linear|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/task`},
 	{`^internal/(series|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/task`},
 	{`^internal/(report|tensorboard|onnx|serve|rival|message)$`, `^broker|^actor|^learner|^envs|^internal/task`},
 	{`^internal/(lockstep|bridge|child)$`, `^broker|^actor|^learner|^internal/(task|ppo)`},
