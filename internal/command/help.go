@@ -23,7 +23,7 @@ type questions struct {
 // from a method Help() string, which kong looks for.
 var examples = map[string][]string{
 	"resume": {"learner resume my-run", "learner resume my-run --workers 4 --json"},
-	"sweep":  {"learner sweep --vary entropy=0,0.01 --seeds 5 --out grid", "learner sweep --vary learning-rate=0.001,0.003 --vary epochs=2,4"},
+	"sweep":  {"learner sweep --vary entropy=0,0.01 --seeds 5 --out grid", `learner sweep --vary epochs=2,4 --vary 'hidden=32,64\,64'`},
 	"enrol":  {"learner enrol my-run north south", "learner enrol my-run north --revoke"},
 
 	"eval":    {"policy eval my-run", "policy eval my-run --json", "policy eval my-run --scenario-seed 2", "policy eval my-run --controller 'python3 mine.py'"},
