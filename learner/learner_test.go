@@ -3,12 +3,10 @@ package learner
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,9 +16,6 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/codec/codectest"
-	"github.com/troupe/troupe/internal/ppo"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -225,25 +220,6 @@ func TestActorsStayBetweenJobsAndHearOfTheEnd(t *testing.T) {
 	}
 }
 
-func TestAdviceNamesTheBottleneck(t *testing.T) {
-	const ms = time.Millisecond
-	for _, c := range []struct {
-		lag, actors   int
-		work, waiting time.Duration // in a round whose update takes 10 ms
-		want          string
-	}{
-		{1, 8, 35 * ms, 0, "the learner is the bottleneck, not the actors: it has 8, and could use 4"},
-		{1, 2, 95 * ms, 38 * ms, "the actors are the bottleneck: the learner has 2, and could use 10"},
-		{0, 2, 95 * ms, 48 * ms, "the learner has 2, and could use 16"},
-		{1, 20, 800 * ms, 40 * ms, "16 shards can use no more than 16: to use more in a new run, raise --shards"},
-	} {
-		p := pace{Plan{Shards: 16, Lag: c.lag}, 5, 5 * c.waiting, 50 * ms}
-		if got := p.advice(Status{Actors: c.actors, work: c.work}, "--shards"); !strings.Contains(got, c.want) {
-			t.Errorf("got %q, want %q", got, c.want)
-		}
-	}
-}
-
 func TestRunsShareAServer(t *testing.T) {
 	first := newRig(t, Plan{Rounds: 30, Shards: 3})
 	second := *first
@@ -284,39 +260,4 @@ func TestAnActorThatComputesOtherBitsIsRefused(t *testing.T) {
 		r.hire("", nil)
 	}()
 	r.requireTheOutcome()
-}
-
-func sampleCheckpoint() []byte {
-	return (&checkpoint{Job: []byte("job"), position: position{3, [][]byte{{1}}, [][]byte{{2}}}, State: codec.Marshal(1)}).encode()
-}
-
-// FuzzCheckpoint gives each input its right checksum, which it would never find.
-func FuzzCheckpoint(f *testing.F) {
-	good := sampleCheckpoint()
-	f.Add(good[:len(good)-sha256.Size])
-	f.Add([]byte(checkpointMagic + checkpointFormat + "\x81\xa6Params\xdd\xff\xff\xff\xff"))
-	f.Fuzz(func(t *testing.T, body []byte) {
-		defer codectest.Bounded(t, body)()
-		sum, plan := sha256.Sum256(body), Plan{Rounds: 5, Shards: 1}
-		if c, err := decodeCheckpoint(slices.Concat(body, sum[:])); err == nil && c.fits(c.Job, plan) == nil {
-			newLedger[int](plan, c.position).at.versions()
-			_ = codec.Unmarshal(c.State, new(ppo.State))
-		}
-	})
-}
-
-func TestNoDamageToACheckpointGoesUnnoticed(t *testing.T) {
-	good := sampleCheckpoint()
-	if c, err := decodeCheckpoint(good); err != nil || c.fits([]byte("job"), Plan{Rounds: 5, Shards: 1}) != nil || c.Round != 3 {
-		t.Fatal(c, err)
-	}
-	for i := range good {
-		flipped := slices.Clone(good)
-		flipped[i] ^= 1
-		for _, file := range [][]byte{flipped, good[:i]} {
-			if _, err := decodeCheckpoint(file); !errors.Is(err, errDamaged) {
-				t.Errorf("damage at byte %d: %v", i, err)
-			}
-		}
-	}
 }

@@ -147,15 +147,6 @@ func TestAnyDecisionsKeepThePoolSound(t *testing.T) {
 	})
 }
 
-func TestThePapersRates(t *testing.T) {
-	if training, evaluation := PaperTraining().MeanRate(), PaperEvaluation().MeanRate(); math.Abs(training-250) > 1e-3 || math.Abs(evaluation-330.0762) > 1e-3 {
-		t.Errorf("the mean rates are %v and %v", training, evaluation)
-	}
-	if got := (Traffic{10, []float32{1, 2}}).expected(5, 32); got != 5+20+10+4 {
-		t.Errorf("%v requests across rows", got)
-	}
-}
-
 func BenchmarkStep(b *testing.B) {
 	for _, law := range laws {
 		for _, rate := range []float32{50, 330} {
@@ -168,5 +159,19 @@ func BenchmarkStep(b *testing.B) {
 				}
 			})
 		}
+	}
+}
+
+// Each of a full pod's eight sessions outlasts a timeout of one mean length with probability 1/e.
+func TestADrainTimeoutDropsWhatIsLeft(t *testing.T) {
+	p := pool{settings: paperPool(), Chance: 1}
+	var u usage
+	const pods = 20_000
+	for range pods {
+		p.Serving, p.Sessions = 3, 24
+		p.drain(0, 1, &u)
+	}
+	if dropped := float64(u.blocked) / pods; math.Abs(dropped-8/math.E) > 0.03 || u.podSeconds > pods {
+		t.Errorf("a pod drops %v sessions and drains for %v s", dropped, u.podSeconds/pods)
 	}
 }

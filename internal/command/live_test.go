@@ -1,50 +1,66 @@
-package command
+package command_test
 
 import (
-	"context"
-	"net"
-	"net/http"
-	"net/http/httptest"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/go-hclog"
-
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/report/browsertest"
 )
 
-// The requests are handed straight to the handler, so nothing is sent anywhere.
-func TestBeyondLoopbackThePageTakesAKey(t *testing.T) {
-	page, query := private(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}), &net.TCPAddr{IP: net.IPv6unspecified})
-	for _, c := range []struct {
-		peer, url string
-		want      int
-	}{
-		{"192.0.2.1:5", "http://learner.example/" + query, 200},
-		{"192.0.2.1:5", "http://learner.example/", 403},
-		{"192.0.2.1:5", "http://localhost/?key=", 403},
-		{"192.0.2.1:5", "http://learner.example/" + query + "x", 403},
-		{"127.0.0.1:5", "http://localhost:9090/", 200},
-		{"127.0.0.1:5", "http://learner.example/", 403},
-	} {
-		request, answer := httptest.NewRequest(http.MethodGet, c.url, nil), httptest.NewRecorder()
-		request.RemoteAddr = c.peer
-		if page.ServeHTTP(answer, request); answer.Code != c.want {
-			t.Errorf("%+v got %d", c, answer.Code)
+func TestTheLivePageOfAFederation(t *testing.T) {
+	sh := commandtest.New(t)
+	rows := "time,<script>,=1+1\n"
+	for i := range 300 {
+		rows += fmt.Sprintf("%d,%d,%d\n", 1_700_000_000+3600*i, i%24+i%5, i%7)
+	}
+	sh.Write("rows.csv", rows)
+	learning := sh.Start("learner forecast --clients 2 --deadline 10m --rounds 3 --hidden 4 --no-retrain --http :0 --out run")
+	url := learning.Says(`shown at (http://127.0.0.1:\d+/)\n`)
+	join := "actor " + learning.Says(`to add an actor: actor (.*) --data`) + " --data rows.csv "
+	site := sh.Start(join + "--out north --name <script>")
+	sh.Await("the site on the page", func() bool {
+		_, page := ask(t, url)
+		return strings.Contains(page, `<th scope="row">&lt;script&gt;</th>`)
+	})
+
+	for host, want := range map[string]int{"localhost:1": 200, "[::1]": 200, "example.com": 403, "127.0.0.1.example.com:80": 403} {
+		if status, page := ask(t, url, "Host", host); status != want || strings.Contains(page, "script") != (want == 200) {
+			t.Errorf("under the name %s the status is %d", host, status)
 		}
 	}
-}
+	if _, metrics := ask(t, url+"metrics"); !strings.Contains(metrics, "\ntroupe_actors 1\n") || strings.Contains(metrics, "<script") {
+		t.Error("a site is to be counted, and never named in a label:", metrics)
+	}
+	t.Run("in Chromium", func(t *testing.T) {
+		dom := browsertest.DOM(t, url)
+		if has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`, `<span id="status">live<`); strings.Count(dom, "<script>") != 1 {
+			t.Error("a name became an element")
+		}
+	})
 
-type clumsy struct{ task.Evaluator }
+	ask(t, url, "Troupe-Poll", "1") // so that the learner waits for us, however soon it ends
+	other := sh.Start(join + "--out south --name =1+1")
+	var page string
+	sh.Await("the final page", func() bool {
+		_, page = ask(t, url, "Troupe-Poll", "1")
+		return !strings.Contains(page, `id="status"`)
+	})
+	for _, p := range []*commandtest.Process{learning, site, other} {
+		p.Output()
+	}
+	if has(t, page, ">&lt;script&gt;</th>", ">=1&#43;1</th>"); page != sh.Read("run/report.html") || strings.Contains(page, "<script") {
+		t.Error("the live page did not end as the report, with its names as text")
+	}
 
-func (clumsy) Illustrate(context.Context, *policyfile.File) ([]report.Picture, error) { panic("oops") }
-
-func TestAPanicInDrawingCostsOnlyThePictures(t *testing.T) {
-	run := report.Run{Results: &report.Results{Table: &report.Table{Notes: []string{"The verdict."}}}}
-	illustrate(t.Context(), clumsy{}, nil, run.Results, hclog.NewNullLogger())
-	if page, err := run.Page(); err != nil || !strings.Contains(string(page), "<h1>The verdict.") || !strings.Contains(string(page), "could not be drawn: oops") {
-		t.Error(err, string(page))
+	page = sh.Read("north/report.html")
+	if err := os.Remove(sh.Path("north/results")); err != nil {
+		t.Fatal(err)
+	}
+	has(t, sh.Start("policy report north --out -").Output(), "<h3>rows/=1&#43;1</h3>")
+	if has(t, page, "<h3>rows/&lt;script&gt;</h3>", "<h3>rows/=1&#43;1</h3>", "November 2023"); strings.Contains(page, "<script") {
+		t.Error("a column's name became an element")
 	}
 }

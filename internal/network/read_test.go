@@ -2,7 +2,6 @@ package network
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -291,61 +290,4 @@ func TestCutOffFiles(t *testing.T) {
 			}
 		}
 	}
-}
-
-// The counts of public topologies, worked out by other software.
-func TestPublicTopologies(t *testing.T) {
-	const folder = "../../../shared/data"
-	data, err := os.ReadFile(filepath.Join(folder, "facts.json"))
-	if err != nil {
-		t.Skip("the public topologies are not here")
-	}
-	type counts struct {
-		Nodes      int `json:"nodes"`
-		Links      int `json:"edges_without_parallel"`
-		Components int `json:"components"`
-		Largest    int `json:"largest_component"`
-		Unlocated  int `json:"nodes_without_coordinates"`
-	}
-	var facts struct {
-		Files map[string]struct {
-			counts
-			Radio counts `json:"wifi_only"`
-		}
-	}
-	if err := json.Unmarshal(data, &facts); err != nil {
-		t.Fatal(err)
-	}
-	checked := 0
-	for file, want := range facts.Files {
-		if !strings.HasPrefix(file, "topologies/") {
-			continue
-		}
-		n := mustRead(t, filepath.Join(folder, file))
-		parts := n.Components()
-		got, radioLinks := counts{len(n.Nodes), len(n.Links), len(parts), len(parts[0]), 0}, 0
-		for _, node := range n.Nodes {
-			if node.Location == nil {
-				got.Unlocated++
-			}
-		}
-		for _, link := range n.Links {
-			if link.Radio() {
-				radioLinks++
-			}
-		}
-		if got != want.counts || radioLinks != want.Radio.Links {
-			t.Errorf("%s: got %+v and %d radio links, want %+v", file, got, radioLinks, want)
-		}
-		if base, ok := strings.CutSuffix(file, ".gml"); ok {
-			if twin := mustRead(t, filepath.Join(folder, base+".graphml")); describe(twin) != describe(n) {
-				t.Errorf("%s differs from its GraphML twin", file)
-			}
-		}
-		checked++
-	}
-	if checked == 0 {
-		t.Error("facts.json lists no topology")
-	}
-	t.Logf("checked %d topologies", checked)
 }

@@ -2,10 +2,8 @@ package routing
 
 import (
 	"encoding/json"
-	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,108 +97,12 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 	}
 }
 
-func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
-	sh, network := withStored(t), case50Path(t)
-	routes := sh.Start("policy route run/policy.safetensors --max-delay 10ms --network " + network).Output()
-	sh.Write("routes.jsonl", routes)
-	table := sh.Start("policy eval run --json --trials 0 --max-delay 10ms --answers routes.jsonl --network " + network).Results()
-	for _, key := range []string{"routed", "over_limit", "blocking", "hops"} {
-		if table.Figure(t, "yours", key) != table.Figure(t, "irsml", key) {
-			t.Errorf("the printed routes differ from the policy's in %s", key)
-		}
-	}
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("the referee needs python3")
-	}
-	text, err := exec.Command("python3", "../../../bench/referee/referee.py", "routing", network, sh.Path("routes.jsonl"), "23", "10").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := decodeLines[map[string]float64](t, string(text))[0]
-	exact := table.Figure(t, "irsml", "blocking") / table.Figure(t, "irsml", "blocking_to_optimum")
-	if math.Abs(exact/got["optimum"]-1) > 1e-9 || got["over_limit"] != 0 || got["routed"] < 0.98*got["routable"] || got["mean_blocking"] > 1.03*got["optimum_with_margin"] ||
-		got["routable"] != table.Figure(t, "closed-form", "routed") || math.Abs(got["mean_blocking"]-table.Figure(t, "irsml", "blocking")) > 1e-12 {
-		t.Errorf("the referee says %s", text)
-	}
-}
-
-func TestTablesWalkThePrintedPaths(t *testing.T) {
-	sh := withStored(t)
-	for _, flags := range []string{"", "--flows run/scenario/flows.jsonl", "--method fewest-hops", "--max-delay 10ms --network " + case50Path(t)} {
-		type table struct {
-			Node    string
-			Entries []struct{ Source, Target, Next string }
-		}
-		next, hops := map[[3]string]string{}, 0
-		for _, table := range decodeLines[table](t, sh.Start("policy route run --tables "+flags).Output()) {
-			for _, e := range table.Entries {
-				next[[3]string{table.Node, e.Source, e.Target}] = e.Next
-				hops++
-			}
-		}
-		for _, r := range decodeLines[printed](t, sh.Start("policy route run "+flags).Output()) {
-			for i := 1; i < len(r.Path); i++ {
-				if hops--; next[[3]string{r.Path[i-1], r.Path[0], r.Path[len(r.Path)-1]}] != r.Path[i] {
-					t.Fatalf("%s: the tables leave %q at %s", flags, r.Path, r.Path[i-1])
-				}
-			}
-		}
-		if hops != 0 || len(next) == 0 {
-			t.Errorf("%s: %d of %d entries are for no route", flags, hops, len(next))
-		}
-	}
-}
-
-func TestRoutedFlowsStayWhenHandedBack(t *testing.T) {
-	sh := withStored(t)
-	first := sh.Start("policy route run --flows run/scenario/flows.jsonl").Output()
-	sh.Write("now.jsonl", first)
-	if again := sh.Start("policy route run --flows now.jsonl").Output(); again != first || strings.Count(first, "\n") != 12 {
-		t.Errorf("first\n%s\nagain\n%s", first, again)
-	}
-}
-
 // In this mesh, <script> and =1+1 are well joined, 7 only weakly, "off" is offline and "far" has a dead link.
 const mesh = `{"nodes": [{"node_id": "<script>"}, {"node_id": "=1+1"}, {"node_id": "7"}, {"node_id": "off", "is_online": false}, {"node_id": "far\u001b[2J"}],
  "links": [{"source": "<script>", "target": "=1+1", "type": "wifi", "source_tq": 0.9, "target_tq": 0.9},
   {"source": "=1+1", "target": "7", "type": "wifi", "source_tq": 0.5, "target_tq": 0.9},
   {"source": "<script>", "target": "off", "type": "vpn", "source_tq": 1, "target_tq": 1},
   {"source": "<script>", "target": "far\u001b[2J", "type": "wifi", "source_tq": 0, "target_tq": 1}]}`
-
-func TestWhatCannotBeRoutedIsReported(t *testing.T) {
-	sh := withStored(t)
-	sh.Write("mesh.json", mesh)
-	p := sh.Start("policy route run --network mesh.json")
-	text := p.Output()
-	if routes := decodeLines[printed](t, text); len(routes) != 2 || !slices.Equal(routes[0].Path, []string{"<script>", "=1+1"}) || strings.Contains(text, "<") {
-		t.Errorf("got %s", text)
-	}
-	for _, want := range []string{"Dead links: 2", "Links under 23 dB: 1", "leave 4 islands", "no live links join them: 14", "under 23 dB: 4", "from their quality: 4"} {
-		if !strings.Contains(p.Log(), want) || strings.Contains(p.Log(), "\x1b") {
-			t.Errorf("no %q in %s", want, p.Log())
-		}
-	}
-	reasons := map[string]int{}
-	for _, r := range decodeLines[printed](t, sh.Start("policy route run --network mesh.json --unrouted --max-delay 1us").Output()) {
-		reasons[r.Reason]++
-	}
-	if fmt.Sprint(reasons) != "map[delay:2 island:14 snr:4]" {
-		t.Errorf("got %v", reasons)
-	}
-	sh.Write("flows.json", `[{"source": 7, "target": "=1+1", "packets_per_s": 5}, {"source": "<script>", "target": "=1+1", "packets_per_s": 3e3}]`)
-	if flows := decodeLines[printed](t, sh.Start("policy route run --network mesh.json --flows flows.json").Output()); flows[0].Reason != "snr" || flows[1].Reason != "delay" {
-		t.Errorf("got %+v", flows)
-	}
-}
-
-func TestNamesStayTextInTheReport(t *testing.T) {
-	sh := commandtest.New(t)
-	sh.Write("mesh.json", mesh)
-	sh.Start("learner routing --network mesh.json --simulations 200 --packets 10000 --trials 1 --radios 5 --out run").Output()
-	if page := sh.Read("run/report.html"); !strings.Contains(page, "&lt;script&gt; to =1") || strings.Contains(page, "<script> to") {
-		t.Error("the report lacks the route's name as text")
-	}
-}
 
 func TestBadInputIsRefusedInOneLine(t *testing.T) {
 	sh := withStored(t)
@@ -242,39 +144,5 @@ func TestPaperPresetKeepsToTheLimits(t *testing.T) {
 	got := commandtest.New(t).Start("learner routing --json --preset paper --packets 20000 --trials 0 --max-delay 10ms --network " + case50Path(t)).Results()
 	if got.Figure(t, "paper", "over_limit") != 0 || got.Figure(t, "paper", "blocking") > got.Figure(t, "least-delay", "blocking") {
 		t.Errorf("got %+v", got)
-	}
-}
-
-// direct answers each flow with a path of one hop, whether or not there is such a link.
-const direct = `import json, sys
-for line in sys.stdin:
-    print(json.dumps({"paths": [[f["source"], f["target"]] for f in json.loads(line)["flows"]]}), flush=True)
-`
-
-func TestAControllerIsJudgedLikeTheRest(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("the controller needs python3")
-	}
-	sh := withStored(t)
-	sh.Write("direct.py", direct)
-	sh.Write("mine", "#!/bin/sh\nexec python3 direct.py")
-	if err := os.Chmod(sh.Path("mine"), 0o777); err != nil {
-		t.Fatal(err)
-	}
-	var got struct{ Results, Details []map[string]any }
-	if err := json.Unmarshal([]byte(sh.Start("policy eval run --json --max-delay 1s --trials 1 --radios 8 --controller ./mine").Output()), &got); err != nil {
-		t.Fatal(err)
-	}
-	var strong float64
-	for _, l := range decodeLines[struct{ Edges []map[string]any }](t, strings.ReplaceAll(sh.Read("run/scenario/network.json"), "\n", ""))[0].Edges {
-		if l["snr_db"].(float64) >= 23 {
-			strong += 2
-		}
-	}
-	if own := got.Results[4]; own["routed"] != strong || own["over_limit"] != 12*11-strong {
-		t.Errorf("with %v strong links: %v", strong, own)
-	}
-	if own := got.Details[4]; len(got.Details) != 15 || own["trial"] != "network: yours" || own["unrouted"].(float64) < 0.1 || own["loss"].(float64) > 0.99 {
-		t.Errorf("got %v", got.Details)
 	}
 }

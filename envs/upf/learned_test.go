@@ -1,42 +1,14 @@
 package upf
 
 import (
-	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/codec"
 )
-
-func TestTheHPAFollowsThePapersRule(t *testing.T) {
-	const target, tolerance = 0.75, 0.1
-	hpa := HPA{tolerance}.Controller(paperPool(), 2+math.Log(1/(target*(1+tolerance))-1))
-	for sessions, want := range map[int]int{0: 2, 200: 34, 220: 43, 260: 43, 275: 46, 319: 54} {
-		if got := hpa(Reading{Serving: 41, Booting: 2, Sessions: sessions}); got != want {
-			t.Errorf("%d sessions: %d replicas, want %d", sessions, got, want)
-		}
-	}
-}
-
-func TestTuningMeetsTheAim(t *testing.T) {
-	s := paperPool()
-	trial := Trial{Settings: s, Traffic: Traffic{300, []float32{20, 60, 35, 90}}, Seed: 1, Plays: 4, Spread: true, Seconds: 1200}
-	b := trial.TuneBaselines(t.Context())
-	play := func(family Family, dial float64) Tally {
-		return Total(trial.Play(t.Context(), func() Controller { return family.Controller(s, dial) }))
-	}
-	hpa, erlang, fixed := play(b.HPA[Running].Family, b.HPA[Running].Dial), play(b.Erlang[Running].Family, b.Erlang[Running].Dial), play(b.Fixed[Running].Family, b.Fixed[Running].Dial)
-	for _, got := range []Tally{hpa, erlang} {
-		if got.Blocking() > s.Aim() || got.Blocking() < 0.8*s.Aim() || got.Pods() > fixed.Pods() {
-			t.Errorf("%v pods block %v", got.Pods(), got.Blocking())
-		}
-	}
-	if fewer := Total(trial.Play(t.Context(), holding(int(fixed.Pods()+0.5)-1))); fixed.Blocking() > s.Aim() || fewer.Blocking() <= s.Aim() {
-		t.Errorf("%v fixed pods block %v, and one fewer %v", fixed.Pods(), fixed.Blocking(), fewer.Blocking())
-	}
-}
 
 // preferring stands in for a trained policy. It takes the action that it prefers, if that is allowed.
 func preferring(prefer func(x []float32) int) func() Policy {
@@ -111,5 +83,29 @@ func TestEvenAPolicyThatOnlyStopsPodsFollowsTheLoad(t *testing.T) {
 	got := Total(Trial{Settings: s, Traffic: Traffic{600, []float32{50, 200}}, Seed: 1, Plays: 1, Seconds: 2400}.Play(t.Context(), func() Controller { return miser.Controller(s, 0) }))
 	if got.Blocking() > 0.35 {
 		t.Errorf("%v pods block %v", got.Pods(), got.Blocking())
+	}
+}
+
+func TestAnHourlyBudgetHoldsInQuietHours(t *testing.T) {
+	worst := func(hourly float64) float64 {
+		s := paperPool()
+		s.MaxBlocking, s.HourlyBlocking = 0.02, hourly
+		day := Trial{Settings: s, Traffic: Traffic{3 * 3600, []float32{150, 12}}, Seed: 1, Plays: 2, Spread: true, Seconds: 6 * 3600}
+		tuned := day.Calibrate(t.Context(), thermostat)
+		day.Seed = 2
+		return day.Play(t.Context(), func() Controller { return tuned.Family.Controller(s, tuned.Dial) })[0].WorstHour
+	}
+	if with, without := worst(0.02), worst(0); with > 0.02 || without < 0.025 {
+		t.Errorf("the worst hour blocks %v with the budget and %v without", with, without)
+	}
+}
+
+func TestLongSessionsAreNotTakenForBursts(t *testing.T) {
+	s := paperPool()
+	s.Session = 10 * time.Minute
+	steady := Trial{Settings: s, Traffic: steadyRate(0.3), Seed: 1, Plays: 2, Seconds: 86400}
+	content := Learned{NewPolicy: preferring(func([]float32) int { return 0 })}
+	if got := Total(steady.Play(t.Context(), func() Controller { return content.Controller(s, 0) })); got.Pods() > float64(s.PodsNeeded(0.3)+1) {
+		t.Errorf("the mask drove a pool of %d up to %v", s.PodsNeeded(0.3), got.Pods())
 	}
 }

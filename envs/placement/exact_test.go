@@ -1,0 +1,101 @@
+package placement
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"github.com/troupe/troupe/internal/paths"
+	"github.com/troupe/troupe/internal/random"
+)
+
+func exactly(c *Case) ([]int, error) { return c.Exact(math.MaxInt32) }
+
+func bruteForce(c *Case, hosts []int) float64 {
+	if len(hosts) == len(c.VNFs) {
+		if c.Fits(hosts) {
+			return c.Delay(&c.Request, hosts)
+		}
+		return math.Inf(1)
+	}
+	least := math.Inf(1)
+	for host := range c.Nodes {
+		least = min(least, bruteForce(c, append(hosts, host)))
+	}
+	return least
+}
+
+func TestExactEqualsBruteForceAndNothingBeatsIt(t *testing.T) {
+	var placeable, hopeless int
+	for seed := range 400 {
+		rng := random.New(1, "case", seed)
+		m := tight(&rng, 2+rng.IntN(5))
+		c := m.Case(m.Invent(UsualScale, 1, 5, rng).Draw(m, &rng), m.Whole())
+		want := bruteForce(c, nil)
+		hosts, err := c.Place(exactly)
+		if math.IsInf(want, 1) {
+			if hopeless++; err == nil || !c.Proven {
+				t.Fatalf("case %d has no placement, but exact gave %v, %v", seed, hosts, err)
+			}
+			continue
+		}
+		if placeable++; err != nil || !c.Proven || math.Abs(c.Delay(&c.Request, hosts)-want) > 1e-7 {
+			t.Fatalf("case %d: exact gave %v, %v, and the optimum is %v", seed, hosts, err, want)
+		}
+		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(Steps(20))} {
+			if hosts, err := method(c); err == nil && (!c.Fits(hosts) || c.Delay(&c.Request, hosts) < want-1e-7) {
+				t.Fatalf("case %d: method %d gave %v", seed, i, hosts)
+			}
+		}
+	}
+	if placeable < 200 || hopeless < 40 {
+		t.Errorf("the cases are lopsided: %d can be placed, and %d cannot", placeable, hopeless)
+	}
+}
+
+func TestExactSaysWhenItGivesUp(t *testing.T) {
+	rng := random.New(1, "long")
+	m := tight(&rng, 60)
+	c := m.Case(&m.Invent(Scale{CPU: 4, Mbps: 10}, 30, 30, rng)[0], m.Whole())
+	if hosts, err := c.Exact(1000); err != nil || !c.Fits(hosts) || c.Proven {
+		t.Errorf("it gave %v, %v, proven %v", hosts, err, c.Proven)
+	}
+}
+
+// In such units, a sum rounds by more than the slack, and its order decides what fits.
+func TestExactIsNotMisledByRounding(t *testing.T) {
+	const cpu, mbps = 1e9 / 3, 1e9 / 7
+	for seed := range 200 {
+		rng := random.New(1, "units", seed)
+		n := tight(&rng, 5).Network
+		for i := range n.Nodes {
+			n.Nodes[i].CPU *= cpu
+		}
+		for i := range n.Links {
+			n.Links[i].Mbps *= mbps
+		}
+		m := NewModel(n)
+		c := m.Case(&m.Invent(Scale{4 * cpu, 100 * mbps}, 3, 6, rng)[0], m.Whole())
+		if c.Hopeless() != nil {
+			continue
+		}
+		if hosts, err := exactly(c); err == nil && !c.Fits(hosts) {
+			t.Fatalf("case %d: %v does not fit", seed, hosts)
+		}
+	}
+}
+
+func TestExactSearchesEvenIfItsBoundTakesAllTheEffort(t *testing.T) {
+	// The only way out of the ingress is to shrink the traffic there, and then to go far
+	// off for the one host whose link carries what the second VNF sends.
+	n := Network{Nodes: []Node{{"in", 1, 1}, {"far", 1, 1}}, Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 50}, 100}}}
+	for i := 2; i < 200; i++ {
+		n.Nodes = append(n.Nodes, Node{fmt.Sprint("n", i), 1, 1})
+		n.Links = append(n.Links, Link{paths.Edge{A: 0, B: i, DelayMS: 1}, 10})
+	}
+	m := NewModel(n)
+	c := m.Case(&Request{0, 0, 200, []VNF{{1, 1, 1}, {1, 1, 50}, {0, 1, 50}}}, m.Whole())
+	if hosts, err := c.Exact(10_000); err != nil || !c.Fits(hosts) {
+		t.Errorf("it gave %v, %v", hosts, err)
+	}
+}

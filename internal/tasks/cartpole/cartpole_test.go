@@ -1,0 +1,13 @@
+package cartpole
+
+import (
+	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
+)
+
+func TestMain(m *testing.M) { commandtest.Main(m, Task) }
+
+func withStored(t *testing.T) *commandtest.Shell {
+	return commandtest.New(t).Copy("run", "../../command/testdata/format1/cartpole")
+}

@@ -1,0 +1,47 @@
+package learner
+
+import (
+	"crypto/sha256"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/codec/codectest"
+	"github.com/troupe/troupe/internal/ppo"
+)
+
+func sampleCheckpoint() []byte {
+	return (&checkpoint{Job: []byte("job"), position: position{3, [][]byte{{1}}, [][]byte{{2}}}, State: codec.Marshal(1)}).encode()
+}
+
+func TestNoDamageToACheckpointGoesUnnoticed(t *testing.T) {
+	good := sampleCheckpoint()
+	if c, err := decodeCheckpoint(good); err != nil || c.fits([]byte("job"), Plan{Rounds: 5, Shards: 1}) != nil || c.Round != 3 {
+		t.Fatal(c, err)
+	}
+	for i := range good {
+		flipped := slices.Clone(good)
+		flipped[i] ^= 1
+		for _, file := range [][]byte{flipped, good[:i]} {
+			if _, err := decodeCheckpoint(file); !errors.Is(err, errDamaged) {
+				t.Errorf("damage at byte %d: %v", i, err)
+			}
+		}
+	}
+}
+
+// FuzzCheckpoint gives each input its right checksum, which it would never find.
+func FuzzCheckpoint(f *testing.F) {
+	good := sampleCheckpoint()
+	f.Add(good[:len(good)-sha256.Size])
+	f.Add([]byte(checkpointMagic + checkpointFormat + "\x81\xa6Params\xdd\xff\xff\xff\xff"))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		defer codectest.Bounded(t, body)()
+		sum, plan := sha256.Sum256(body), Plan{Rounds: 5, Shards: 1}
+		if c, err := decodeCheckpoint(slices.Concat(body, sum[:])); err == nil && c.fits(c.Job, plan) == nil {
+			newLedger[int](plan, c.position).at.versions()
+			_ = codec.Unmarshal(c.State, new(ppo.State))
+		}
+	})
+}
