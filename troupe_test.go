@@ -19,6 +19,7 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 // A market sells one of some goods in each step. It shows which are in stock, and as a hint the step.
@@ -287,18 +288,15 @@ func TestAContinuousPolicyKeepsItsBudgetAndIsServed(t *testing.T) {
 		t.Error("DPPO's weights depend on the actors")
 	}
 
-	address := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`at (http://\S+)/\n`)
+	server, _ := servetest.Start(sh, "run")
 	for body, want := range map[string]string{`{"observation": [1]}`: fmt.Sprintf("200 [%.4f] ", flow), `{"observation": [1, 2]}`: "400 [] observation"} {
-		response, err := http.Post(address+"/act", "application/json", strings.NewReader(body))
-		if err != nil {
-			t.Fatal(err)
-		}
+		status, text := server.Do(http.MethodPost, "/act", body)
 		var answer struct {
 			Action []float64
 			Field  string
 		}
-		err = errors.Join(json.NewDecoder(response.Body).Decode(&answer), response.Body.Close())
-		if got := fmt.Sprintf("%d %.4f %s", response.StatusCode, answer.Action, answer.Field); err != nil || got != want {
+		err := json.Unmarshal([]byte(text), &answer)
+		if got := fmt.Sprintf("%d %.4f %s", status, answer.Action, answer.Field); err != nil || got != want {
 			t.Errorf("%s got %q (%v), want %q", body, got, err, want)
 		}
 	}

@@ -1,7 +1,6 @@
 package k8s
 
 import (
-	"os"
 	"strings"
 	"testing"
 
@@ -11,9 +10,7 @@ import (
 
 func TestAnAPIServerAcceptsEveryManifestAsRestricted(t *testing.T) {
 	c := kubetest.Start(commandtest.New(t))
-	if err := os.CopyFS(c.Path("k8s"), os.DirFS(".")); err != nil {
-		t.Fatal(err)
-	}
+	c.Copy("k8s", ".")
 	// A workload that breaks the level is only warned of, since it is its pods that are refused.
 	const apply = "apply --validate=strict "
 	c.Kubectl(apply + "-k k8s/base")

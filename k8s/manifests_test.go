@@ -20,14 +20,6 @@ import (
 
 func TestMain(m *testing.M) { commandtest.Main(m, tasks.All...) }
 
-func need(t *testing.T, programs ...string) {
-	for _, program := range programs {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("this needs %s, which .ci/run installs", program)
-		}
-	}
-}
-
 type probe struct {
 	HTTPGet struct{ Path string } `yaml:"httpGet"`
 }
@@ -67,7 +59,7 @@ type node struct {
 }
 
 func newNode(t *testing.T, overlay, sites string) *node {
-	need(t, "kubectl")
+	commandtest.Need(t, "kubectl")
 	text, err := exec.Command("kubectl", "kustomize", overlay).Output()
 	if err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/codec/codectest"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func roundTrip[M Report | Order](t *rapid.T) {
@@ -22,8 +23,8 @@ func roundTrip[M Report | Order](t *rapid.T) {
 }
 
 func TestMessagesRoundTrip(t *testing.T) {
-	rapid.Check(t, roundTrip[Report])
-	rapid.Check(t, roundTrip[Order])
+	randomtest.Check(t, roundTrip[Report])
+	randomtest.Check(t, roundTrip[Order])
 }
 
 func TestAnotherVersionIsNamed(t *testing.T) {
@@ -46,7 +47,7 @@ func TestSubjectsNameTheirParties(t *testing.T) {
 }
 
 func TestASitesNameStaysText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		site := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"", "_", "*", ">", "a.b", "a b\r\n", "%41"})).Draw(t, "site")
 		subject := ReportSubject("l", ActorName(site, "p"))
 		if _, actor := Parties(subject); Site(actor) != site || strings.Count(subject, ".") != 4 || strings.ContainsAny(subject, "*> \t\r\n") {

@@ -101,7 +101,7 @@ func (t *trial) embedded() *commandtest.Process {
 	return learner
 }
 
-func (t *trial) done() int { return strings.Count(t.Read("run/metrics.jsonl"), "\n") }
+func (t *trial) done() int { return t.Rounds("run") }
 
 // advance waits for a few more rounds, and requires that some are left for a fault to fall in.
 func (t *trial) advance() {
@@ -118,16 +118,11 @@ func (t *trial) finish(learner *commandtest.Process) {
 	}
 }
 
-func kill(p *commandtest.Process) {
-	_ = p.Process.Kill()
-	_ = p.Wait()
-}
-
 func TestHalfTheActorsKilled(test *testing.T) {
 	t := newTrial(test)
 	learner := t.embedded()
-	kill(t.actors[0])
-	kill(t.actors[1])
+	t.actors[0].Kill()
+	t.actors[1].Kill()
 	t.finish(learner)
 }
 
@@ -146,7 +141,7 @@ func TestNATSRestarted(test *testing.T) {
 	line := "actor --nats 127.0.0.1:" + port
 	learner := t.Start(train() + "--workers 0 --nats 127.0.0.1:" + port)
 	t.hire(line, line, line, line)
-	kill(server)
+	server.Kill()
 	time.Sleep(time.Duration(scaled(1, 8)) * protocol.Heartbeat) // in full, for longer than a Silence
 	t.Server("--port " + port)
 	t.finish(learner)
@@ -166,7 +161,7 @@ func TestOneOfThreeNATSNodesLost(test *testing.T) {
 	// Each is told of one node, and must find the others.
 	learner := t.Start(train() + "--workers 0 --nats " + urls[0])
 	t.hire("actor --nats "+urls[0], "actor --nats "+urls[0], "actor --nats "+urls[1], "actor --nats "+urls[2])
-	kill(nodes[0])
+	nodes[0].Kill()
 	t.finish(learner)
 }
 
@@ -190,7 +185,7 @@ func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 			_ = syscall.Mkfifo(draft, 0o666)
 			_ = learner.Process.Signal(syscall.SIGTERM)
 			t.Await("the save to begin", func() bool { return t.Read("run/checkpoint") == "" })
-			kill(learner)
+			learner.Kill()
 			_ = os.Remove(draft)
 		case 3: // in it, as soon as it is seen
 			learner.Says("starting")
@@ -201,7 +196,7 @@ func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 				runtime.Gosched()
 			}
 		}
-		if kill(learner); i%4 == 2 || i%4 == 3 && drafted() {
+		if learner.Kill(); i%4 == 2 || i%4 == 3 && drafted() {
 			midWrite++
 		}
 		learner = t.Start(train() + "--workers 0")

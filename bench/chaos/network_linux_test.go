@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/troupe/troupe/internal/command/commandtest"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -24,9 +25,7 @@ func (t *trial) run(line string) string {
 
 // The learner and its actors are in two network namespaces, joined only to each other.
 func TestPacketLossAndAPartition(test *testing.T) {
-	if _, err := exec.LookPath("nft"); err != nil {
-		test.Skip("this needs nftables")
-	}
+	commandtest.Need(test, "nft")
 	near, far := fmt.Sprint("troupe-learner-", os.Getpid()), fmt.Sprint("troupe-actors-", os.Getpid())
 	for _, host := range []string{near, far} {
 		if out, err := exec.Command("ip", "netns", "add", host).CombinedOutput(); err != nil {

@@ -3,11 +3,11 @@ package cartpole
 import (
 	"encoding/json"
 	"math"
-	"os"
 	"os/exec"
 	"testing"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/bridge/bridgetest"
 )
 
 // Gymnasium plays 60 episodes: at random, so that the pole falls; balancing with a
@@ -34,10 +34,7 @@ print(json.dumps(episodes))
 // 30 steps. Each step therefore starts from Gymnasium's state, and a second cart
 // runs on its own for as long as that growth allows.
 func TestEveryStepIsGymnasiums(t *testing.T) {
-	python := os.Getenv("TROUPE_GYMNASIUM_PYTHON")
-	if python == "" {
-		t.Skip("TROUPE_GYMNASIUM_PYTHON does not name a Python with Gymnasium: .ci/gymnasium installs one")
-	}
+	python := bridgetest.Python(t)
 	var episodes []struct {
 		Start [4]float64
 		Steps []struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 	"github.com/troupe/troupe/internal/topology"
 )
 
@@ -91,7 +92,7 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 	}
 	o, j := judged(traffic)
 	menu, fresh, taken := newMenu(m, j), newLedger(m, j.Tail), map[kind]bool{}
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		hosts := m.Start()
 		for range 4 {
 			slot := rapid.IntRange(1, 59).Draw(t, "slot")

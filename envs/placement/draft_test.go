@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 // firstOffered is a model that knows nothing, and takes the first host on offer.
@@ -50,7 +51,7 @@ func TestDeadEndsAreNotOffered(t *testing.T) {
 }
 
 func TestMaskedDraftsAreOfferedOnlyWhatFits(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		rng := random.Source(rapid.Uint64().Draw(t, "seed"))
 		m := tight(&rng, 2+rng.IntN(40))
 		mix := m.Invent(Scale{CPU: float64(4 * rng.IntN(2)), Mbps: float64(100 * rng.IntN(2))}, 1, 8, rng)

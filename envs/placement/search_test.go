@@ -7,11 +7,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 // The moves' delays are worked out from differences, so a slip would leave a gain untaken.
 func TestNoSingleMoveImprovesOnPolish(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		rng := random.Source(rapid.Uint64().Draw(t, "seed"))
 		m := tight(&rng, 10)
 		c := m.Case(&m.Invent(Scale{CPU: 4, Mbps: 50}, 2, 8, rng)[0], m.Whole())

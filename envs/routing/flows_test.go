@@ -7,10 +7,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestFlowsKeepToTheLimitsUnderTheirOwnLoadAndSettle(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n, limits := smallNetworks.Draw(t, "network"), Limits{23, rapid.Float64Range(2, 20).Draw(t, "limit")}
 		flows := RandomFlows(n, limits, 12, rapid.Float64Range(1, 1500).Draw(t, "rate"), 1)
 		c := Controller{Method: Method{Model: Exact{}, Aim: Aim(rapid.IntRange(0, 2).Draw(t, "aim"))}, Limits: limits}

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 var smallNetworks = rapid.Custom(func(t *rapid.T) *Network {
@@ -60,7 +61,7 @@ func learnt(t interface{ Fatal(...any) }, m Method, n *Network, limits Limits) *
 }
 
 func TestQRoutingFindsTheBestOfAllPaths(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n, limits := smallNetworks.Draw(t, "network"), Limits{23, float64(rapid.IntRange(0, 12).Draw(t, "limit")) + math.Pi/10}
 		plan := learnt(t, Method{Model: Exact{}}, n, limits)
 		for source := range n.Nodes {

@@ -8,10 +8,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestExactAgreesWithTheSumOverStates(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		load := rapid.OneOf(rapid.Float64Range(0.001, 3), rapid.Float64Range(1-1e-4, 1+1e-4), rapid.Just(1.0)).Draw(t, "load")
 		queue := rapid.IntRange(1, 60).Draw(t, "queue")
 		var room, services float64

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 // preferring stands in for a trained policy. It takes the action that it prefers, if that is allowed.
@@ -61,7 +62,7 @@ func TestTheAccountHoldsTheBudgetOnTrafficUnlikeTheCalibration(t *testing.T) {
 }
 
 func TestAnyReadingsLeaveASoundAction(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		s := paperPool()
 		s.Slots, s.MaxPods = rapid.IntRange(1, 50).Draw(t, "slots"), rapid.IntRange(2, 300).Draw(t, "most")
 		var o observer

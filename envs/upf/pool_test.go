@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/random/randomtest"
 	"github.com/troupe/troupe/internal/report"
 )
 
@@ -111,7 +112,7 @@ func TestAFullPodDrainsForItsLongestSession(t *testing.T) {
 }
 
 func TestAnyDecisionsKeepThePoolSound(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		s := paperPool()
 		s.SessionLaw, s.MaxPods = rapid.SampledFrom(laws).Draw(t, "law"), 12
 		s.Boot = time.Duration(rapid.IntRange(0, 3000).Draw(t, "boot")) * time.Millisecond

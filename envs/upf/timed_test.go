@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 	"github.com/troupe/troupe/internal/report"
 )
 
@@ -51,7 +52,7 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 }
 
 func TestSweepingEqualsServingInTurn(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		s := paperPool()
 		s.SessionLaw = rapid.SampledFrom(laws[1:]).Draw(t, "law")
 		s.Session = time.Duration(rapid.IntRange(1, 16_000).Draw(t, "session")) * time.Millisecond

@@ -9,14 +9,12 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/bridge/bridgetest"
 )
 
 // firstStep plays one action of a Gymnasium environment.
 func firstStep(t *testing.T, id string, action ...float32) (_ *Set, observation []float32, step envs.Step, _ error) {
-	python := os.Getenv("TROUPE_GYMNASIUM_PYTHON")
-	if python == "" {
-		t.Skip("TROUPE_GYMNASIUM_PYTHON does not name a Python with Gymnasium: .ci/gymnasium installs one")
-	}
+	python := bridgetest.Python(t)
 	t.Setenv("PYTHONPATH", "testdata")
 	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
 	set, err := Open(t.Context(), Program{Gymnasium: id, Python: python, Timeout: time.Minute}, nil)

@@ -9,6 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 type document struct {
@@ -21,7 +23,7 @@ type document struct {
 }
 
 func TestRoundTrip(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		want := rapid.Make[document]().Draw(t, "document")
 		var got document
 		var tail int

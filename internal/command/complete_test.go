@@ -37,12 +37,8 @@ var completions = map[string]string{
 }
 
 func TestShellsComplete(t *testing.T) {
-	for _, shell := range []string{"zsh", "bash", "fish"} {
-		if _, err := exec.LookPath(shell); err != nil {
-			t.Skipf("%s is not on PATH: .ci/onnx installs it", shell)
-		}
-	}
-	sh, bin := commandtest.New(t), t.TempDir()
+	commandtest.Need(t, "zsh", "bash", "fish")
+	sh, bin := commandtest.New(t).Copy("stored", "testdata/format1"), t.TempDir()
 	sh.Write("requests.csv", "")
 	sh.Write("forecast.yaml", "task: forecast")
 	self, err := os.Executable()
@@ -50,7 +46,7 @@ func TestShellsComplete(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, err := range []error{
-		os.CopyFS(sh.Path("stored"), os.DirFS("testdata/format1")), os.Symlink("stored", sh.Path("my run")),
+		os.Symlink("stored", sh.Path("my run")),
 		os.Symlink(self, bin+"/learner"), os.Symlink(self, bin+"/actor"), os.Symlink(self, bin+"/policy"),
 	} {
 		if err != nil {

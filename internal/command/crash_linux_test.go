@@ -46,7 +46,7 @@ func TestCrashesChangeNoWeight(t *testing.T) {
 	}
 	awaitGone := func(sh *commandtest.Shell, actors []int) {
 		for _, id := range actors {
-			sh.Await("an actor to end", func() bool { state, _ := status(id); return state == "" || state == "Z" })
+			sh.AwaitEnd(strconv.Itoa(id))
 		}
 	}
 
@@ -74,15 +74,14 @@ func TestCrashesChangeNoWeight(t *testing.T) {
 		sh.Refuses("policy eval run", "no policy yet")
 
 		learner = sh.Start(long + "--out run --resume-if-exists")
-		sh.AwaitRounds("run", strings.Count(sh.Read("run/metrics.jsonl"), "\n")+50)
+		sh.AwaitRounds("run", sh.Rounds("run")+50)
 		actors = children(learner)
 		_ = syscall.Kill(actors[0], syscall.SIGSTOP)
-		_ = learner.Process.Kill()
-		_ = learner.Wait()
+		learner.Kill()
 		awaitGone(sh, actors)
 
 		resumed := sh.Start("learner resume run --json --workers 1").Results()
-		if lines := strings.Count(sh.Read("run/metrics.jsonl"), "\n"); resumed.Weights != want || lines != resumed.Steps/512 {
+		if lines := sh.Rounds("run"); resumed.Weights != want || lines != resumed.Steps/512 {
 			t.Errorf("other weights, or %d lines of metrics", lines)
 		}
 	})

@@ -40,12 +40,10 @@ func train(sh *commandtest.Shell, task, flags string) {
 
 func installSender(t *testing.T, sh *commandtest.Shell) {
 	example, err := filepath.Abs("../../examples/simulator/sender.py")
-	if err == nil {
-		err = os.WriteFile(sh.Path("sender"), fmt.Appendf(nil, "#!/bin/sh\nexec %q %q\n", os.Getenv(onnxtest.Variable), example), 0o777)
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	sh.Script("sender", fmt.Sprintf("exec %q %q", os.Getenv(onnxtest.Variable), example))
 }
 
 func TestOtherProgramsOpenEveryTasksPolicy(t *testing.T) {
@@ -113,10 +111,7 @@ func TestASitesOwnForecasterIsExported(t *testing.T) {
 }
 
 func TestExportLosesNothingAndSaysWhatIsWrong(t *testing.T) {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Dir, os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
-	}
+	sh := commandtest.New(t).Copy(".", "testdata/format1")
 	for line, want := range map[string]string{
 		"cartpole": "cartpole/policy.onnx", "upf.safetensors": "upf.onnx", "forecast --out f.onnx": "f.onnx",
 		"migration": "migration/policy.onnx", "migration --forecaster": "migration/forecaster.onnx",
@@ -148,10 +143,7 @@ func TestExportLosesNothingAndSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAModelCanGoToStandardOutput(t *testing.T) {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("run"), os.DirFS("testdata/format1/cartpole")); err != nil {
-		t.Fatal(err)
-	}
+	sh := commandtest.New(t).Copy("run", "testdata/format1/cartpole")
 	sh.Start("policy export run").Output()
 	if sh.Start("policy export run --out -").Output() != sh.Read("run/policy.onnx") {
 		t.Error("standard output is not the model")

@@ -2,7 +2,6 @@ package command_test
 
 import (
 	"encoding/json"
-	"os"
 	"testing"
 
 	"github.com/troupe/troupe/internal/command/commandtest"
@@ -12,10 +11,7 @@ import (
 // testdata/format1 holds run folders as users have stored them. They are never
 // written again: a change that breaks this test needs a migration.
 func TestStoredRunsStillOpen(t *testing.T) {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Dir, os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
-	}
+	sh := commandtest.New(t).Copy(".", "testdata/format1")
 	for _, run := range []string{"cartpole", "dqn", "forecast", "migration"} {
 		stored, err := runfolder.ReadPolicy(sh.Path(run))
 		if err != nil {

@@ -1,7 +1,6 @@
 package command_test
 
 import (
-	"io"
 	"io/fs"
 	"net/http"
 	"os"
@@ -9,28 +8,18 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
-
-func get(t *testing.T, url string) (status int, body string) {
-	t.Helper()
-	response, err := http.Get(url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	return response.StatusCode, string(text)
-}
 
 func TestRemoteActorsGiveTheSameWeights(t *testing.T) {
 	sh := commandtest.New(t)
 	want := sh.Start(short).Results().Weights
 
 	learner := sh.Start(short + "--workers 0 --out run --http :0")
-	line, web := learner.Says(`actor --nats .*\n`), learner.Says(`(http://127.0.0.1:\d+)/metrics`)
-	sh.Await("readiness", func() bool { status, _ := get(t, web+"/readyz"); return status == http.StatusOK })
+	line, web := learner.Says(`actor --nats .*\n`), &servetest.Client{TB: t, URL: learner.Says(`(http://127.0.0.1:\d+)/metrics`)}
+	sh.Await("readiness", func() bool { status, _ := web.Get("/readyz"); return status == http.StatusOK })
 	sh.Await("the metrics", func() bool {
-		_, text := get(t, web+"/metrics")
+		_, text := web.Get("/metrics")
 		return strings.Contains(text, "\ntroupe_rounds_planned 4\n") && strings.Contains(text, "\ntroupe_actors 0\n")
 	})
 	sh.Refuses(strings.Join(strings.Fields(line)[:3], " "), "refused the credential")
@@ -88,12 +77,12 @@ func TestAPasswordStaysInItsFile(t *testing.T) {
 func TestAnActorIsReadyOnlyWithAServer(t *testing.T) {
 	sh := commandtest.New(t)
 	server, port := sh.Server("")
-	web := sh.Start("actor --http :0 --nats 127.0.0.1:" + port).Says(`(http://127.0.0.1:\d+)/metrics`)
+	web := &servetest.Client{TB: t, URL: sh.Start("actor --http :0 --nats 127.0.0.1:" + port).Says(`(http://127.0.0.1:\d+)/metrics`)}
 	for _, want := range []int{http.StatusOK, http.StatusServiceUnavailable} {
-		sh.Await(http.StatusText(want), func() bool { status, _ := get(t, web+"/readyz"); return status == want })
+		sh.Await(http.StatusText(want), func() bool { status, _ := web.Get("/readyz"); return status == want })
 		_ = server.Process.Kill()
 	}
-	if status, _ := get(t, web+"/healthz"); status != http.StatusOK {
+	if status, _ := web.Get("/healthz"); status != http.StatusOK {
 		t.Error(status)
 	}
 }

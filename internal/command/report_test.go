@@ -2,8 +2,6 @@ package command_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -23,10 +21,7 @@ func has(t *testing.T, text string, parts ...string) {
 }
 
 func TestReportsOfRuns(t *testing.T) {
-	sh := commandtest.New(t)
-	if err := os.CopyFS(sh.Path("old"), os.DirFS("testdata/format1")); err != nil {
-		t.Fatal(err)
-	}
+	sh := commandtest.New(t).Copy("old", "testdata/format1")
 	trained := sh.Start(short + "--workers 1 --out a").Results()
 	page := sh.Read("a/report.html")
 	has(t, page, fmt.Sprintf(">%.1f <small>", trained.Figure(t, "ppo", "return")), trained.Weights[:16], "<h3>return", "<h3>The pole", "<dd>40, 21")
@@ -87,27 +82,4 @@ func TestASweepHasAReport(t *testing.T) {
 	has(t, sh.Read("grid/hidden=8/seed-1/report.html"), "<h3>The pole")
 	has(t, sh.Start("policy report grid/hidden=4/seed-1 grid/hidden=8/seed-1 --out -").Output(), "differ in hidden.", ">hidden=4/seed-1: ")
 	sh.Refuses("policy report grid", "is a sweep")
-}
-
-// ask fetches a page, with some headers as names and values in turn.
-func ask(t *testing.T, url string, headers ...string) (status int, body string) {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	request.Host = request.Header.Get("Host")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return response.StatusCode, string(text)
 }

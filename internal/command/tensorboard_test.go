@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -60,9 +59,7 @@ func watchBoard(t *testing.T, sh *commandtest.Shell, dir string, fast bool) func
 }
 
 func TestTensorBoardFollowsARunThroughACrash(t *testing.T) {
-	if _, err := exec.LookPath("tensorboard"); err != nil {
-		t.Skip("no tensorboard on PATH")
-	}
+	commandtest.Need(t, "tensorboard")
 	for name, fast := range map[string]bool{"with its Python reader": false, "with its data server": true} {
 		t.Run(name, func(t *testing.T) {
 			const rounds = 600
@@ -81,7 +78,7 @@ func TestTensorBoardFollowsARunThroughACrash(t *testing.T) {
 				first := sh.Start(fmt.Sprint("learner cartpole --out run --workers 1 --envs 4 --horizon 16 --hidden 8 --minibatch 64 --steps ", 64*rounds))
 				sh.AwaitRounds("run", 20)
 				_ = first.Process.Signal(os.Interrupt)
-				if _ = first.Wait(); strings.Count(sh.Read("run/metrics.jsonl"), "\n") > rounds/2 { // the signal came too late
+				if _ = first.Wait(); sh.Rounds("run") > rounds/2 { // the signal came too late
 					_ = os.RemoveAll(sh.Path("run"))
 				}
 			}

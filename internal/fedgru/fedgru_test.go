@@ -17,6 +17,7 @@ import (
 	"github.com/troupe/troupe/internal/nn"
 	"github.com/troupe/troupe/internal/nn/nntest"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 var framings = []string{"relative", "plain"}
@@ -60,7 +61,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 }
 
 func TestChangingLaterRowsChangesNoForecast(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		c := hourly(260)
 		c.Step = rapid.SampledFrom([]time.Duration{7 * time.Minute, 20 * time.Minute, 3 * time.Hour, 24 * time.Hour}).Draw(t, "step")
 		for _, gap := range rapid.SliceOfN(rapid.IntRange(0, 259), 0, 5).Draw(t, "gaps") {

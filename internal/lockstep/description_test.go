@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestScaledActionsSpanTheirBoundsAndStayWithin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		low := rapid.Float32Range(-1e6, 1e6).Draw(t, "low")
 		d := Description{Low: []float32{low}, High: []float32{low + rapid.Float32Range(0, 1e6).Draw(t, "width")}}
 		x := rapid.Float32Range(-1, 1).Draw(t, "x")

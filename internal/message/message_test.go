@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 type Part struct {
@@ -94,7 +96,7 @@ func TestWhatAPersonTypes(t *testing.T) {
 
 // Whatever is accepted, after any one edit, means what it does to the standard library.
 func TestDecodeAgreesWithEncodingJSON(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		want := sample{
 			Part: Part{rapid.String().Draw(t, "name")}, Count: rapid.IntRange(0, 10).Draw(t, "count"), Rate: rapid.Float32Range(1, 1e30).Draw(t, "rate"),
 			Values: rapid.SliceOfN(rapid.Ptr(rapid.Float64Range(-1, 1), true), 0, 4).Draw(t, "values"),

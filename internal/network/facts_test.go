@@ -2,6 +2,8 @@ package network
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,8 +14,10 @@ import (
 func TestPublicTopologies(t *testing.T) {
 	const folder = "../../../shared/data"
 	data, err := os.ReadFile(filepath.Join(folder, "facts.json"))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("the public topologies are not here")
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	type counts struct {
 		Nodes      int `json:"nodes"`

@@ -2,10 +2,8 @@ package network
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"html"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,14 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // -rapid.seed overrides it
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+	"github.com/troupe/troupe/internal/random/randomtest"
+)
 
 // layout writes one format, without any of the reader's code. A node takes its
 // id, longitude and latitude; a link its source, target and capacity.
@@ -96,7 +89,7 @@ func difference(want, got *Network) string {
 }
 
 func TestWriteAndReread(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		want := drawNetwork(t)
 		// The order of links, self-loops and a link's other direction must change nothing.
 		noisy := &Network{Nodes: want.Nodes, Links: rapid.Permutation(want.Links).Draw(t, "order")}
@@ -135,7 +128,7 @@ func checkWriteJSON(t interface{ Fatal(...any) }, want *Network) {
 
 func TestWriteJSON(t *testing.T) {
 	attrs := rapid.MapOf(rapid.SampledFrom([]string{"cpu", "x", "delay_ms", "snr_db", "other name"}), rapid.Float64Min(0))
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n := drawNetwork(t)
 		for i := range n.Nodes {
 			node := &n.Nodes[i]

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/internal/nn"
 	"github.com/troupe/troupe/internal/nn/nntest"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestMLPGradientMatchesFiniteDifferences(t *testing.T) {
@@ -61,7 +62,7 @@ func TestPassesStopAllocating(t *testing.T) {
 }
 
 func TestMaskedActionsAreNeverChosen(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n := rapid.IntRange(1, 20).Draw(t, "actions")
 		logits := rapid.SliceOfN(rapid.Float32Range(-1e30, 1e30), n, n).Draw(t, "logits")
 		allowed := rapid.SliceOfN(rapid.Bool(), n, n).Draw(t, "allowed")

@@ -8,10 +8,12 @@ import (
 	"gonum.org/v1/gonum/graph/path"
 	"gonum.org/v1/gonum/graph/simple"
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		nodes, g := rapid.IntRange(1, 8).Draw(t, "nodes"), simple.NewWeightedUndirectedGraph(0, math.Inf(1))
 		var edges []Edge
 		var widths []float64
@@ -54,7 +56,7 @@ func TestATieGoesToTheEarlierEdges(t *testing.T) {
 
 // With edges sorted by their ends, as a network's are, and many of them of no delay.
 func TestATieGoesToTheEarlierNodes(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		const nodes = 6
 		var edges []Edge
 		delays := map[[2]int]float64{}
@@ -107,7 +109,7 @@ func TestLongPathsShareTheirMemory(t *testing.T) {
 }
 
 func TestIslandsAreWhatPathsJoin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		const nodes = 9
 		var edges []Edge
 		for _, pair := range rapid.SliceOfN(rapid.IntRange(0, nodes*nodes-1), 0, 10).Draw(t, "pairs") {

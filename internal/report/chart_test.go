@@ -1,20 +1,15 @@
 package report
 
 import (
-	"flag"
 	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func init() {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // -rapid.seed overrides it
-		panic(err)
-	}
-}
+	"github.com/troupe/troupe/internal/random/randomtest"
+)
 
 func TestTicksAreRound(t *testing.T) {
 	for _, c := range []struct {
@@ -51,7 +46,7 @@ func drawsFinitely(t *rapid.T, picture Picture) {
 }
 
 func TestAnyChartIsDrawn(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		list := rapid.SliceOfN(anyFigure, 3, 3)
 		s := Series{Mark: Mark(rapid.IntRange(0, 3).Draw(t, "mark")), X: list.Draw(t, "x"), Y: list.Draw(t, "y"), Low: list.Draw(t, "low"), High: list.Draw(t, "high")}
 		axis := Axis{Scale: Scale(rapid.IntRange(0, 3).Draw(t, "scale"))}

@@ -13,10 +13,11 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestAnyNetworkIsDrawn(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n := &Network{NodeLoad: "load", LinkLoad: "load", Nodes: rapid.SliceOfN(rapid.Custom(func(t *rapid.T) Node {
 			return Node{Placed: rapid.IntRange(0, 3).Draw(t, "placed") > 0, X: anyFigure.Draw(t, "x"), Y: anyFigure.Draw(t, "y"), Load: anyFigure.Draw(t, "load")}
 		}), 1, 15).Draw(t, "nodes")}

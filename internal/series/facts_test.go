@@ -2,6 +2,8 @@ package series
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -29,8 +31,10 @@ type facts struct {
 
 func TestPublicTraces(t *testing.T) {
 	text, err := os.ReadFile(filepath.Join(publicData, "facts.json"))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("the public traces are not here")
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	var all struct{ Files map[string]facts }
 	if err := json.Unmarshal(text, &all); err != nil {

@@ -1,10 +1,8 @@
 package series
 
 import (
-	"flag"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,15 +10,9 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	os.Exit(m.Run())
-}
+	"github.com/troupe/troupe/internal/random/randomtest"
+)
 
 // drawTable draws a table whose first and last steps have samples.
 func drawTable(t *rapid.T) *Table {
@@ -94,7 +86,7 @@ func drawText(t *rapid.T, table *Table) (string, Options) {
 }
 
 func TestWrittenTablesReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		want := drawTable(t)
 		text, o := drawText(t, want)
 		got, err := Parse("f", []byte(text), o)
@@ -110,7 +102,7 @@ func TestWrittenTablesReadBack(t *testing.T) {
 
 // A site that appends rows as they come must keep its grid and its past.
 func TestLaterRowsChangeNothingEarlier(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		step := rapid.SampledFrom([]int{10_000, 60_000, 300_000}).Draw(t, "step")
 		rows, ms := []string{"time,v"}, 1_700_000_000_000
 		for i := range 100 {
@@ -141,7 +133,7 @@ func TestLaterRowsChangeNothingEarlier(t *testing.T) {
 // Later rows may show that a labelled series was lost or gone, which adds or
 // removes gaps in a sum, but they must not give a step another value.
 func TestLaterRowsRewriteNoSum(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		text, cut := "t_s,pod,v\n", rapid.IntRange(2, 19).Draw(t, "cut")
 		var part *Table
 		read := func() *Table {

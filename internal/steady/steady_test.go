@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestFunctionsMatchMath(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		near := func(name string, got, want, tolerance float64) {
 			if !(math.Abs(got-want) <= tolerance) {
 				t.Fatalf("%s = %v, want %v", name, got, want)

@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 func TestAScatteredNetworkSurvivesTheLossOfAnyLink(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		n := Scatter(rapid.IntRange(3, 30).Draw(t, "nodes"), rapid.Uint64().Draw(t, "seed"))
 		links := n.Links
 		for i, lost := range links {

@@ -150,9 +150,7 @@ func TestAutoscaleEndToEnd(t *testing.T) {
 	r.Kubectl("label namespace core pod-security.kubernetes.io/warn=restricted") // and a warning fails kubectl
 	r.service = startService(t, r.Admin)
 	killPrometheus := r.startPrometheus()
-	if err := os.CopyFS(r.Path("manifests"), os.DirFS(".")); err != nil {
-		t.Fatal(err)
-	}
+	r.Copy("manifests", ".")
 
 	client, _ := prometheus.Server{URL: "http://" + r.prometheus}.Open()
 	month, err := client.Range(t.Context(), "vector(time())", time.Unix(0, 0), time.Unix(30*86400, 0), time.Minute)

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/random/randomtest"
 )
 
 var pool = upf.Settings{Slots: 8, MinPods: 2, MaxPods: 100, MaxBlocking: 0.01, Session: time.Second, DecideEvery: time.Second}
@@ -62,7 +63,7 @@ func TestASilentFrontEndIsMissedForAWhile(t *testing.T) {
 }
 
 func TestNoControllerCanBreakTheRules(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	randomtest.Check(t, func(t *rapid.T) {
 		count := rapid.IntRange(0, 200)
 		wild := func(upf.Reading) int { return rapid.IntRange(-10, 1000).Draw(t, "wanted") }
 		d := decider{pool: pool, peakRate: 500, maxScaleIn: 3, policy: wild, erlang: wild}

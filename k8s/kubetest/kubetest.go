@@ -22,11 +22,7 @@ type Cluster struct {
 // Start skips the test unless the programs of a cluster, and any others, are on PATH.
 func Start(sh *commandtest.Shell, others ...string) *Cluster {
 	sh.Helper()
-	for _, program := range append(others, "etcd", "kube-apiserver", "kubectl") {
-		if _, err := exec.LookPath(program); err != nil {
-			sh.Skipf("%s is not on PATH; the scripts in .ci install it", program)
-		}
-	}
+	commandtest.Need(sh, append(others, "etcd", "kube-apiserver", "kubectl")...)
 	c := &Cluster{Shell: sh}
 	token := rand.Text()
 	sh.Write("tokens.csv", token+",admin,admin,system:masters\n")

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,16 @@ func Main(m *testing.M, tasks ...task.Task) {
 // T is a test or a benchmark.
 type T = testing.TB
 
+// Need skips a test unless some programs are on PATH.
+func Need(t T, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			t.Skipf("%s is not on PATH; the scripts in .ci install what the tests need", program)
+		}
+	}
+}
+
 // A Shell runs command lines in a folder of its own.
 type Shell struct {
 	T
@@ -65,6 +76,28 @@ func (s *Shell) Write(name, text string) {
 	if err := os.WriteFile(s.Path(name), []byte(text), 0o666); err != nil {
 		s.Fatal(err)
 	}
+}
+
+// Script makes a program of some lines of sh in the folder, and returns its path.
+func (s *Shell) Script(name, lines string) string {
+	s.Helper()
+	if runtime.GOOS == "windows" {
+		s.Skip("this needs a script for sh")
+	}
+	s.Write(name, "#!/bin/sh\n"+lines+"\n")
+	if err := os.Chmod(s.Path(name), 0o777); err != nil {
+		s.Fatal(err)
+	}
+	return s.Path(name)
+}
+
+// Copy puts a copy of a folder, such as a stored run, in the shell's own under a name.
+func (s *Shell) Copy(name, from string) *Shell {
+	s.Helper()
+	if err := os.CopyFS(s.Path(name), os.DirFS(from)); err != nil {
+		s.Fatal(err)
+	}
+	return s
 }
 
 // Read returns a file's text, which is empty if there is no such file.
@@ -109,6 +142,12 @@ func (s *Shell) Start(line string) *Process {
 func (p *Process) Log() string {
 	text, _ := os.ReadFile(p.log)
 	return string(text)
+}
+
+// Kill ends the process as a crash would, and waits until it has gone.
+func (p *Process) Kill() {
+	_ = p.Process.Kill()
+	_ = p.Wait()
 }
 
 // lastLine is how command.Exit gives an error.
@@ -197,8 +236,20 @@ func (s *Shell) Await(what string, holds func() bool) {
 	}
 }
 
+// AwaitEnd returns once the process with an ID has ended, whoever started it. It needs Linux's /proc.
+func (s *Shell) AwaitEnd(id string) {
+	s.Helper()
+	s.Await("process "+id+" to end", func() bool {
+		stat, err := os.ReadFile("/proc/" + id + "/stat")
+		return err != nil || strings.Contains(string(stat), ") Z ")
+	})
+}
+
+// Rounds returns how many rounds a run has learnt from.
+func (s *Shell) Rounds(run string) int { return strings.Count(s.Read(run+"/metrics.jsonl"), "\n") }
+
 // AwaitRounds returns once a run has learnt from so many rounds.
 func (s *Shell) AwaitRounds(run string, rounds int) {
 	s.Helper()
-	s.Await("rounds of "+run, func() bool { return strings.Count(s.Read(run+"/metrics.jsonl"), "\n") >= rounds })
+	s.Await("rounds of "+run, func() bool { return s.Rounds(run) >= rounds })
 }

@@ -4,10 +4,8 @@ package rivaltest
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -18,23 +16,17 @@ import (
 // Script returns a command of one word that runs some lines of sh.
 func Script(sh *commandtest.Shell, lines string) string {
 	sh.Helper()
-	if runtime.GOOS == "windows" {
-		sh.Skip("the controller is a script for sh")
-	}
-	path := filepath.Join(sh.TempDir(), "controller")
-	if err := os.WriteFile(path, []byte("#!/bin/sh\n"+lines+"\n"), 0o777); err != nil {
-		sh.Fatal(err)
-	}
-	return path
+	return commandtest.New(sh.T).Script("controller", lines)
 }
 
 // Python returns a command of one word that runs a program, with the standard
 // library alone. It skips the test if there is no Python.
 func Python(sh *commandtest.Shell, program string) string {
 	sh.Helper()
+	commandtest.Need(sh, "python3")
 	python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output() // past any launcher, which is slow
 	if err != nil {
-		sh.Skip("python3 is needed: ", err)
+		sh.Fatal(err)
 	}
 	program, _ = filepath.Abs(program)
 	return Script(sh, fmt.Sprintf("exec '%s' -I -S '%s'", python, program))

@@ -47,6 +47,15 @@ func (c *Client) Do(method, path, body string, headers ...string) (status int, a
 	return response.StatusCode, string(text)
 }
 
+// Get is Do for a page, and requires that the server answers.
+func (c *Client) Get(path string, headers ...string) (status int, page string) {
+	c.Helper()
+	if status, page = c.Do(http.MethodGet, path, "", headers...); status == 0 {
+		c.Fatal(page)
+	}
+	return status, page
+}
+
 // Post returns an answer, with its newline, and requires a 200.
 func (c *Client) Post(path, body string) string {
 	c.Helper()

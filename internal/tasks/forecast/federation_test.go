@@ -152,8 +152,7 @@ func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
 	first := sh.Start(line + server)
 	sh.AwaitRounds("run", 2)
 	sh.Start("policy forecast site --data live.csv").Output()
-	_ = first.Process.Kill()
-	_ = first.Wait()
+	first.Kill()
 
 	second := sh.Start(line + server)
 	before := strings.Count(sh.Read("run/metrics.jsonl"), "rows:edge")

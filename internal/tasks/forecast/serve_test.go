@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/random/randomtest"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/serve/servetest"
 	"github.com/troupe/troupe/internal/task"
@@ -102,7 +103,7 @@ func TestAnySeriesInRangeGetsAnAnswer(t *testing.T) {
 	}
 	policy, _ := load(file)
 	value := rapid.OneOf(rapid.Float64Range(-1e30, 1e30), rapid.SampledFrom([]float64{0, 1, 1e30, -1e30, 5e-324}))
-	rapid.Check(t, func(r *rapid.T) {
+	randomtest.Check(t, func(r *rapid.T) {
 		values := append(rapid.SliceOfN(rapid.Ptr(value, true), 0, 80).Draw(r, "values"), new(value.Draw(r, "last")))
 		s := server{choice: choice{rapid.SampledFrom([]string{"model", "linear", "seasonal"}).Draw(r, "method")}}
 		got, err := s.ahead(t.Context(), policy.Forecaster, &request{Columns: []samples{{"a", values}}, Steps: new(2),

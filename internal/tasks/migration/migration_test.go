@@ -42,9 +42,7 @@ func TestFromNothingToAPlan(t *testing.T) {
 	}
 
 	run("the referee agrees", func(t *testing.T, sh *commandtest.Shell) {
-		if _, err := exec.LookPath("python3"); err != nil {
-			t.Skip(err)
-		}
+		commandtest.Need(t, "python3")
 		for _, method := range []string{"dppo", "no-forecast", "no-learning", "local-search", "thresholds", "never"} {
 			sh.Write("plan.jsonl", sh.Start("policy migrate run --method "+method).Output())
 			text, err := exec.Command("python3", "../../../bench/referee/referee.py", "migration",

@@ -3,30 +3,22 @@
 package outside_test
 
 import (
-	"io"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
+	"github.com/troupe/troupe/internal/bridge/bridgetest"
 	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
-
-func python(t *testing.T) string {
-	path := os.Getenv("TROUPE_GYMNASIUM_PYTHON")
-	if path == "" {
-		t.Skip("TROUPE_GYMNASIUM_PYTHON does not name a Python with Gymnasium: .ci/gymnasium installs one")
-	}
-	return path
-}
 
 // They train for two fifths of the default steps.
 func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
 	for id, want := range map[string]float64{"CartPole-v1": 475, "Acrobot-v1": -100, "Pendulum-v1": -250} {
-		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + python(t) + " --gymnasium " + id).Results()
+		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + bridgetest.Python(t) + " --gymnasium " + id).Results()
 		got := r.Figure(t, "ppo", "return")
 		if t.Logf("%s: %.1f", id, got); got < want {
 			t.Errorf("%s has a return of %v, want %v", id, got, want)
@@ -36,9 +28,9 @@ func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
 
 func TestGymnasiumRunsKeepTheirBitsThroughAPrintedAdapter(t *testing.T) {
 	sh := commandtest.New(t)
-	want := sh.Start(short + "--workers 1 --gymnasium Pendulum-v1 --out run --python " + python(t)).Results()
+	want := sh.Start(short + "--workers 1 --gymnasium Pendulum-v1 --out run --python " + bridgetest.Python(t)).Results()
 	sh.Write("troupe_gymnasium.py", sh.Start("policy adapter").Output())
-	printed := script(sh, "printed", python(t)+" troupe_gymnasium.py Pendulum-v1")
+	printed := script(sh, "printed", bridgetest.Python(t)+" troupe_gymnasium.py Pendulum-v1")
 	if sh.Start(short+"--workers 3"+printed).Results().Weights != want.Weights {
 		t.Error("three actors gave other weights")
 	}
@@ -64,17 +56,12 @@ class Lock(gymnasium.Env):
     def step(self, a): return 5, int(a["dial"] == 3) + int(a["pins"][0] == 0) + int(a["pins"][1] == 1), True, False, {}
 gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
 	const best = `{"action":{"dial":3,"pins":[0,1]}}`
-	lock := " --gymnasium lock:Lock-v0 --python " + python(t)
+	lock := " --gymnasium lock:Lock-v0 --python " + bridgetest.Python(t)
 	sh.Start(short + "--workers 1 --learning-rate 0.01 --out run" + lock).Results()
 
-	address := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`at (http://\S+)/\n`)
+	server, _ := servetest.Start(sh, "run")
 	for body, want := range map[string]string{`{"observation": [1, 0]}`: best, `{"observation": [5]}`: "one-hot from 5"} {
-		response, err := http.Post(address+"/act", "application/json", strings.NewReader(body))
-		if err != nil {
-			t.Fatal(err)
-		}
-		got, _ := io.ReadAll(response.Body)
-		if _ = response.Body.Close(); !strings.Contains(string(got), want) {
+		if _, got := server.Do(http.MethodPost, "/act", body); !strings.Contains(got, want) {
 			t.Errorf("%s got %s, want %s", body, got, want)
 		}
 	}
@@ -100,7 +87,7 @@ gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
 func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
 	sh := commandtest.New(t)
 	example, _ := filepath.Abs("../../../examples/simulator/sender.py")
-	sender := script(sh, "sender", strings.Join([]string{python(t), "-S", example}, " ")) // -S hides every installed package
+	sender := script(sh, "sender", strings.Join([]string{bridgetest.Python(t), "-S", example}, " ")) // -S hides every installed package
 	r := sh.Start("learner outside --json --steps 100000 --workers 2" + sender).Results()
 	if got := r.Figure(t, "ppo", "return"); got < 40 {
 		t.Errorf("the return is %v, of at most 100", got)

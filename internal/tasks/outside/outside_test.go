@@ -25,10 +25,7 @@ const short = "learner outside --json --steps 2560 --envs 8 --horizon 32 --shard
 
 // script writes a program, and returns the flag that names it.
 func script(sh *commandtest.Shell, name, text string) string {
-	sh.Write(name, "#!/bin/sh\n"+text+"\n")
-	if err := os.Chmod(sh.Path(name), 0o777); err != nil {
-		sh.Fatal(err)
-	}
+	sh.Script(name, text)
 	return " --simulator ./" + name + " "
 }
 

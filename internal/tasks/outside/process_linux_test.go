@@ -37,10 +37,7 @@ func TestNoProgramIsLeftBehind(t *testing.T) {
 				t.Errorf("the processes were %v", ids)
 			}
 			for _, id := range ids {
-				sh.Await("process "+id+" to end", func() bool {
-					stat, err := os.ReadFile("/proc/" + id + "/stat")
-					return err != nil || strings.Contains(string(stat), ") Z ")
-				})
+				sh.AwaitEnd(id)
 			}
 		})
 	}

@@ -1,7 +1,6 @@
 package placement_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 )
@@ -9,10 +8,8 @@ import (
 func TestOwnAnswersAndControllers(t *testing.T) {
 	sh := withStored(t)
 	sh.Write("answers", sh.Start("policy place run --method first-fit").Output())
+	sh.Script("replay", `exec 3<answers; while read -r _; do read -r line <&3; printf '%s\n' "$line"; done`)
 	for _, flags := range []string{"--answers answers", "--controller ./replay"} {
-		if err := os.WriteFile(sh.Path("replay"), []byte("#!/bin/sh\nexec 3<answers\nwhile read -r _; do read -r line <&3; printf '%s\\n' \"$line\"; done\n"), 0o700); err != nil {
-			t.Fatal(err)
-		}
 		r := sh.Start("policy eval run --json --loads 0 " + flags).Results()
 		if got, want := r.Figure(t, "yours", "delay_ms"), r.Figure(t, "first-fit", "delay_ms"); got != want {
 			t.Errorf("%s scored %v, and the method itself %v", flags, got, want)

@@ -3,13 +3,15 @@ package placement_test
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"net/http"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
@@ -63,15 +65,10 @@ func TestOnlineHoldsAndFrees(t *testing.T) {
 	}
 	sh.Write("r.json", "[\r\n"+strings.Join(requests, ",\r\n")+"\r\n]")
 	lines := strings.Split(sh.Start("policy place run --requests r.json --online").Output(), "\n")
-	server := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`(http://127\.0\.0\.1:\d+)`)
+	server, _ := servetest.Start(sh, "run")
 	post := func(path, body string) string {
-		response, err := http.Post(server+path, "application/json", strings.NewReader(body))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer response.Body.Close()
-		text, _ := io.ReadAll(response.Body)
-		return fmt.Sprint(response.StatusCode, " ", string(text))
+		status, answer := server.Do(http.MethodPost, path, body)
+		return fmt.Sprint(status, " ", answer)
 	}
 	for arrival, want := range []string{`"hosts":[2]`, `"hosts":[1]`, `"hosts":["\u003cscript\u003e"]`, `"hosts":null`, `"hosts":[2]`} {
 		i := (arrival + 1) % len(requests)
@@ -98,9 +95,7 @@ func TestOnlineHoldsAndFrees(t *testing.T) {
 
 // The referee shares no code with Troupe, and the optima are a MILP solver's.
 func TestTheRefereeAgrees(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("the referee needs python3")
-	}
+	commandtest.Need(t, "python3")
 	sh := withStored(t)
 	bench, _ := filepath.Abs("../../../bench")
 	for _, name := range []string{"placement-12", "placement-24"} {

@@ -16,7 +16,7 @@ const small = " --models 2 --shards 2 --batch 8 --hidden 8 --tests 12 --loads 0.
 // The network of testdata/format1: 1 – 2 – "<script>", and 4 on its own.
 const chain = `"mbps": 10, "vnfs": [{"cpu": 3, "delay_ms": 4, "out_mbps": 10}]`
 
-// stored returns a shell with a run as users have stored it. That is never written
+// withStored returns a shell with a run as users have stored it. That is never written
 // again: a change that stops it from opening needs a migration.
 func withStored(t *testing.T) *commandtest.Shell {
 	t.Parallel()
@@ -78,8 +78,7 @@ func TestWeightsDependOnNeitherActorsNorInterruptions(t *testing.T) {
 	want := sh.Start(line + " --workers 1 --out one").Results()
 	broken := sh.Start(line + " --workers 3 --out three")
 	sh.AwaitRounds("three", 20)
-	_ = broken.Process.Kill()
-	_, _ = broken.Process.Wait()
+	broken.Kill()
 	if got := sh.Start("learner resume three --json --workers 2").Results(); got.Weights != want.Weights || got.Steps != want.Steps {
 		t.Errorf("%d steps gave %s, and unbroken %d gave %s", got.Steps, got.Weights, want.Steps, want.Weights)
 	}

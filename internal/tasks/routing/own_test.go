@@ -2,10 +2,10 @@ package routing
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
 )
 
 // direct answers each flow with a path of one hop, whether or not there is such a link.
@@ -15,15 +15,10 @@ for line in sys.stdin:
 `
 
 func TestAControllerIsJudgedLikeTheRest(t *testing.T) {
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("the controller needs python3")
-	}
+	commandtest.Need(t, "python3")
 	sh := withStored(t)
 	sh.Write("direct.py", direct)
-	sh.Write("mine", "#!/bin/sh\nexec python3 direct.py")
-	if err := os.Chmod(sh.Path("mine"), 0o777); err != nil {
-		t.Fatal(err)
-	}
+	sh.Script("mine", "exec python3 direct.py")
 	var got struct{ Results, Details []map[string]any }
 	if err := json.Unmarshal([]byte(sh.Start("policy eval run --json --max-delay 1s --trials 1 --radios 8 --controller ./mine").Output()), &got); err != nil {
 		t.Fatal(err)

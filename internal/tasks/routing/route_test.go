@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/command/commandtest"
 )
 
 func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
@@ -19,9 +21,7 @@ func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
 			t.Errorf("the printed routes differ from the policy's in %s", key)
 		}
 	}
-	if _, err := exec.LookPath("python3"); err != nil {
-		t.Skip("the referee needs python3")
-	}
+	commandtest.Need(t, "python3")
 	text, err := exec.Command("python3", "../../../bench/referee/referee.py", "routing", network, sh.Path("routes.jsonl"), "23", "10").Output()
 	if err != nil {
 		t.Fatal(err)

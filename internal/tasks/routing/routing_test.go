@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }
 
-// stored returns a shell with a run of format 1 in "run". That is never written
+// withStored returns a shell with a run of format 1 in "run". That is never written
 // again: a change that cannot open it needs a migration.
 func withStored(t *testing.T) *commandtest.Shell {
 	return commandtest.New(t).Copy("run", "testdata/format1")

@@ -1,15 +1,16 @@
 package routing
 
 import (
-	"io"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 func TestServerAnswersAsTheCommandDoes(t *testing.T) {
 	sh := withStored(t)
-	address := sh.Start("policy serve run --listen 127.0.0.1:0").Says(`(http://127.0.0.1:\d+)`)
+	server, _ := servetest.Start(sh, "run")
 	lines := func(flags string) string {
 		return "[" + strings.ReplaceAll(strings.TrimSpace(sh.Start("policy route run "+flags).Output()), "\n", ",") + "]"
 	}
@@ -26,13 +27,8 @@ func TestServerAnswersAsTheCommandDoes(t *testing.T) {
 		{"/route", `{"flows": [{"source": "n0", "target": "n1", "packets_per_s": -1}]}`, 400, "flows[0].packets_per_s"},
 		{"/route", `{"network": {"nodes": []}}`, 400, "network"},
 	} {
-		response, err := http.Post(address+c.path, "application/json", strings.NewReader(c.body))
-		if err != nil {
-			t.Fatal(err)
-		}
-		text, _ := io.ReadAll(response.Body)
-		if response.Body.Close(); response.StatusCode != c.status || !strings.Contains(string(text), c.want) {
-			t.Errorf("%.60s: %d %.300s", c.body, response.StatusCode, text)
+		if status, text := server.Do(http.MethodPost, c.path, c.body); status != c.status || !strings.Contains(text, c.want) {
+			t.Errorf("%.60s: %d %.300s", c.body, status, text)
 		}
 	}
 }

@@ -86,9 +86,6 @@ func TestAControllerEndsWithPolicy(t *testing.T) {
 				_ = syscall.Kill(n, syscall.SIGKILL)
 			}
 		})
-		sh.Await("the controller's child to end after "+signal.String(), func() bool {
-			stat, err := os.ReadFile("/proc/" + pid + "/stat")
-			return err != nil || strings.Contains(string(stat), ") Z ")
-		})
+		sh.AwaitEnd(pid)
 	}
 }

@@ -70,8 +70,7 @@ func TestARunNeedsItsServerOnlyOnce(t *testing.T) {
 	train := "learner upf --out run --resume-if-exists --since 1h" + from + "load"
 	started := sh.Start(train + " --workers 0")
 	started.Says("starting")
-	_ = started.Process.Kill()
-	_ = started.Wait()
+	started.Kill()
 
 	for flags, want := range map[string]string{
 		from + "nothing":                                             "no series matched",
@@ -102,8 +101,7 @@ func TestARunNeedsItsServerOnlyOnce(t *testing.T) {
 	for _, line := range []string{train, "learner resume run"} {
 		again := sh.Start(line + " --workers 0")
 		again.Says("starting")
-		_ = again.Process.Kill()
-		_ = again.Wait()
+		again.Kill()
 	}
 	_ = fs.WalkDir(os.DirFS(sh.Dir), "run", func(path string, _ fs.DirEntry, _ error) error {
 		if text := sh.Read(path) + started.Log(); strings.Contains(text, secret) || strings.Contains(text, server.URL) || strings.Contains(text, "auth.yaml") {
