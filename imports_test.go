@@ -27,6 +27,7 @@ func TestImportRules(t *testing.T) {
 	if err != nil || len(listing) == 0 {
 		t.Fatal(err)
 	}
+	applied := map[string]bool{}
 	for line := range strings.Lines(strings.ReplaceAll(string(listing), "github.com/troupe/troupe/", "")) {
 		fields := strings.Split(line, "|")
 		if !strings.HasPrefix(fields[0], "broker") && strings.Contains(fields[1], "github.com/nats-io/") {
@@ -36,12 +37,18 @@ func TestImportRules(t *testing.T) {
 			if !regexp.MustCompile(rule.packages).MatchString(fields[0]) {
 				continue
 			}
+			applied[rule.packages] = true
 			forbidden := regexp.MustCompile(rule.forbidden)
 			for dependency := range strings.FieldsSeq(fields[2]) {
 				if forbidden.MatchString(dependency) {
 					t.Errorf("%s depends on %s", fields[0], dependency)
 				}
 			}
+		}
+	}
+	for _, rule := range rules {
+		if !applied[rule.packages] {
+			t.Errorf("no package matches %s any more", rule.packages)
 		}
 	}
 }

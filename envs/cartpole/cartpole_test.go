@@ -25,7 +25,7 @@ func TestAStepObeysTheEquationsOfMotion(t *testing.T) {
 	want := []float64{0.99, -0.5 + 0.02*a.AtVec(0), 0.174, 1.2 + 0.02*a.AtVec(1)}
 	c.Step(Left)
 	for i, got := range []float64{c.X, c.Speed, c.Angle, c.Spin} {
-		if math.Abs(got-want[i]) > 1e-12 {
+		if !(math.Abs(got-want[i]) <= 1e-12) {
 			t.Errorf("state %d is %v, want %v", i, got, want[i])
 		}
 	}

@@ -63,7 +63,7 @@ func TestEveryStepIsGymnasiums(t *testing.T) {
 			if free.Step(want.Action); i < 150 {
 				drift = max(drift, distance(free, want.After))
 			}
-			if worst, steps = max(worst, distance(c, want.After)), steps+1; step != want.Step || observation != want.Observation || worst > 1e-14 || drift > 1e-7 {
+			if worst, steps = max(worst, distance(c, want.After)), steps+1; step != want.Step || observation != want.Observation || !(worst <= 1e-14) || !(drift <= 1e-7) {
 				t.Fatalf("episode %d, step %d: %+v and %+v, or on its own %+v, want %+v", e, i, c, step, free, want)
 			}
 			switch {

@@ -43,7 +43,7 @@ func TestLinearFindsTheMedianOfAnAutoregression(t *testing.T) {
 	for i, got := range Linear(c, c.Columns[0]) {
 		off += math.Abs(got-(x[5000+i]-shocks[5000+i])) / 1000
 	}
-	if off > 0.1 {
+	if !(off <= 0.1) {
 		t.Errorf("it is %v from the true median, on average", off)
 	}
 }
@@ -52,7 +52,7 @@ func TestScores(t *testing.T) {
 	c := one(time.Hour, 1, 0, 1, 2, nan, 4)
 	s, other := NewScore(c, c.Columns[0], []float64{0, 4, 9, 4}, []float64{0, 9, 9, 4}), NewScore(c, c.Columns[0], []float64{3, 4, 0, 6}, nil)
 	ratios := s.Ratios(other)
-	if s.MAE() != 1 || s.Rows != 3 || s.Covered != 2 || math.Abs(stat.Mean(ratios[:], nil)-0.5) > 1e-12 {
+	if s.MAE() != 1 || s.Rows != 3 || s.Covered != 2 || !(math.Abs(stat.Mean(ratios[:], nil)-0.5) <= 1e-12) {
 		t.Errorf("%+v, %v", s, ratios)
 	}
 }

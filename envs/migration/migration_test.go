@@ -72,7 +72,7 @@ func TestScoresWorkedByHand(t *testing.T) {
 		got := m.score(m.Start(), c.hosts, c.mbps)
 		c.want.Cost = c.want.Watts/600 + c.want.Imbalance/4 + c.want.Violated + c.want.Moves/16
 		miss := got
-		if miss.Add(c.want, -1); math.Abs(miss.Cost)+math.Abs(miss.Watts)+math.Abs(miss.Imbalance)+math.Abs(miss.Violated)+math.Abs(miss.Moves)+math.Abs(miss.Awake) > 1e-7 {
+		if miss.Add(c.want, -1); !(math.Abs(miss.Cost)+math.Abs(miss.Watts)+math.Abs(miss.Imbalance)+math.Abs(miss.Violated)+math.Abs(miss.Moves)+math.Abs(miss.Awake) <= 1e-7) {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -109,7 +109,7 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 			fresh.open(o, slot, 1, menu.hosts)
 			fresh.sums.once = menu.now.once
 			s := m.score(hosts, menu.hosts, o.Median.Row(slot))
-			if !near(menu.now, fresh.terms()) || math.Abs(menu.now.energy+menu.now.imbalance+menu.now.once+s.Violated-s.Cost) > 1e-6 {
+			if !near(menu.now, fresh.terms()) || !(math.Abs(menu.now.energy+menu.now.imbalance+menu.now.once+s.Violated-s.Cost) <= 1e-6) {
 				t.Fatalf("the ledger has %+v, a fresh one %+v, and the score is %+v", menu.now, fresh.terms(), s)
 			}
 			for c := range m.Chains {
@@ -134,7 +134,7 @@ func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
 	}
 	tail := measureTail(traffic, o)
 	for _, z := range []float64{-1, 0, 1.1, 2, 8} {
-		if want := math.Erfc(z/math.Sqrt2) / 2; math.Abs(tail.at(z)-want) > 0.01 {
+		if want := math.Erfc(z/math.Sqrt2) / 2; !(math.Abs(tail.at(z)-want) <= 0.01) {
 			t.Errorf("%v at %v, want %v", tail.at(z), z, want)
 		}
 	}
@@ -230,7 +230,7 @@ func TestThePaperPenalisesAnInfeasibleHost(t *testing.T) {
 	if step := env.Step(2); step != (envs.Step{Reward: -infeasible, Instant: true}) {
 		t.Errorf("an infeasible host gave %+v", step)
 	}
-	if step := env.Step(1); step.Instant || math.Abs(step.Reward+0.63) > 0.03 { // about 308 W, an imbalance of 0.2 and a move
+	if step := env.Step(1); step.Instant || !(math.Abs(step.Reward+0.63) <= 0.03) { // about 308 W, an imbalance of 0.2 and a move
 		t.Errorf("a feasible host gave %+v", step)
 	}
 }

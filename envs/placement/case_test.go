@@ -39,16 +39,23 @@ func TestLinksAreNotBlamedForALackOfCPU(t *testing.T) {
 }
 
 func TestNoPlacementPassesThroughADeadEnd(t *testing.T) {
+	var placed int
 	for seed := range 300 {
 		rng := random.New(1, "dead ends", seed)
 		m := tight(&rng, 2+rng.IntN(12))
 		mix := m.Invent(UsualScale, 1, 6, rng)
 		c := m.Case(mix.Draw(m, &rng), mix.Busy(m, &rng))
 		hosts, _ := c.Place(exactly)
+		if hosts != nil {
+			placed++
+		}
 		for vnf, host := range hosts {
 			if !c.leadsOn(vnf, host) {
 				t.Fatalf("case %d: VNF %d of %v is said to be at one", seed, vnf, hosts)
 			}
 		}
+	}
+	if placed < 100 {
+		t.Errorf("only %d cases were placed", placed)
 	}
 }

@@ -39,7 +39,7 @@ func TestExactEqualsBruteForceAndNothingBeatsIt(t *testing.T) {
 			}
 			continue
 		}
-		if placeable++; err != nil || !c.Proven || math.Abs(c.Delay(&c.Request, hosts)-want) > 1e-7 {
+		if placeable++; err != nil || !c.Proven || !(math.Abs(c.Delay(&c.Request, hosts)-want) <= 1e-7) {
 			t.Fatalf("case %d: exact gave %v, %v, and the optimum is %v", seed, hosts, err, want)
 		}
 		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(Steps(20))} {
@@ -65,6 +65,7 @@ func TestExactSaysWhenItGivesUp(t *testing.T) {
 // In such units, a sum rounds by more than the slack, and its order decides what fits.
 func TestExactIsNotMisledByRounding(t *testing.T) {
 	const cpu, mbps = 1e9 / 3, 1e9 / 7
+	var placed int
 	for seed := range 200 {
 		rng := random.New(1, "units", seed)
 		n := tight(&rng, 5).Network
@@ -79,9 +80,16 @@ func TestExactIsNotMisledByRounding(t *testing.T) {
 		if c.Hopeless() != nil {
 			continue
 		}
-		if hosts, err := exactly(c); err == nil && !c.Fits(hosts) {
+		hosts, err := exactly(c)
+		if err != nil {
+			continue
+		}
+		if placed++; !c.Fits(hosts) {
 			t.Fatalf("case %d: %v does not fit", seed, hosts)
 		}
+	}
+	if placed < 50 {
+		t.Errorf("only %d cases were placed", placed)
 	}
 }
 

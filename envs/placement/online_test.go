@@ -54,7 +54,7 @@ func TestOnlineMatchesErlangB(t *testing.T) {
 	for n := 1.0; n <= servers; n++ {
 		want = load * servers * want / (n + load*servers*want)
 	}
-	if math.Abs(lost-want) > 0.01 {
+	if !(math.Abs(lost-want) <= 0.01) {
 		t.Errorf("it lost %.4f, and Erlang-B gives %.4f", lost, want)
 	}
 }
@@ -68,7 +68,7 @@ func TestALargeBookConservesCapacity(t *testing.T) {
 			t.Fatal(err)
 		}
 		held, free := float64(min(i+1, 1000)), book.freeAt(stay.ArrivalS)
-		if math.Abs(free.CPU[0]-(2-held*0.001)) > 1e-11 || math.Abs(free.Mbps[0]-(100-held*0.03)) > 1e-10 {
+		if !(math.Abs(free.CPU[0]-(2-held*0.001)) <= 1e-11) || !(math.Abs(free.Mbps[0]-(100-held*0.03)) <= 1e-10) {
 			t.Fatalf("after request %d, %v is free", i, free)
 		}
 	}

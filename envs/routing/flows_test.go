@@ -32,7 +32,7 @@ func TestFlowsKeepToTheLimitsUnderTheirOwnLoadAndSettle(t *testing.T) {
 				o := Exact{}.Predict(l.Load+added[[2]int32{a, b}]/l.PacketsPerS, l.Queue)
 				passes, delay = passes*(1-o.Blocking), delay+o.Delay*1000/l.PacketsPerS+l.TravelMS
 			}
-			if delay > limits.MaxDelayMS+1e-9 || math.Abs(delay-r.Delay) > 1e-9 || math.Abs(1-passes-r.Blocking) > 1e-9 {
+			if delay > limits.MaxDelayMS+1e-9 || !(math.Abs(delay-r.Delay) <= 1e-9) || !(math.Abs(1-passes-r.Blocking) <= 1e-9) {
 				t.Fatalf("%+v has blocking %v and takes %v ms", r, 1-passes, delay)
 			}
 		}

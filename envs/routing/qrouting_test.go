@@ -71,7 +71,7 @@ func TestQRoutingFindsTheBestOfAllPaths(t *testing.T) {
 					continue
 				}
 				r := plan.Route(source, target)
-				if want, routable := least[target]; routable != (r.Refusal == "") || math.Abs(r.Blocking-want) > 1e-12 || r.Delay > limits.MaxDelayMS {
+				if want, routable := least[target]; routable != (r.Refusal == "") || !(math.Abs(r.Blocking-want) <= 1e-12) || r.Delay > limits.MaxDelayMS {
 					t.Fatalf("got %+v, want %v (%v)", r, want, routable)
 				}
 			}

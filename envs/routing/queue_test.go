@@ -21,14 +21,14 @@ func TestExactAgreesWithTheSumOverStates(t *testing.T) {
 			room, services = room+weight, services+weight*float64(ahead+1)
 		}
 		full, got := math.Pow(load, float64(queue)), Exact{}.Predict(load, queue)
-		if math.Abs(got.Blocking*(room+full)/full-1) > 1e-9 || math.Abs(got.Delay*room/services-1) > 1e-9 {
+		if !(math.Abs(got.Blocking*(room+full)/full-1) <= 1e-9) || !(math.Abs(got.Delay*room/services-1) <= 1e-9) {
 			t.Fatalf("got %v, want %v and %v", got, full/(room+full), services/room)
 		}
 	})
 }
 
 func TestDrawsAreExponential(t *testing.T) {
-	if top := heights[layers-1] + edges[0]*heights[1]/edges[layers-1]; math.Abs(top-1) > 1e-9 {
+	if top := heights[layers-1] + edges[0]*heights[1]/edges[layers-1]; !(math.Abs(top-1) <= 1e-9) {
 		t.Errorf("the ziggurat ends at %v", top)
 	}
 	const count, scale = 4_000_000, 1 << 30
@@ -40,7 +40,7 @@ func TestDrawsAreExponential(t *testing.T) {
 		}
 	}
 	for i, x := range bounds {
-		if p := math.Exp(-x); math.Abs(beyond[i]-count*p) > 4*math.Sqrt(count*p*(1-p)) {
+		if p := math.Exp(-x); !(math.Abs(beyond[i]-count*p) <= 4*math.Sqrt(count*p*(1-p))) {
 			t.Errorf("%v draws were over %v, want %.0f", beyond[i], x, count*p)
 		}
 	}

@@ -74,7 +74,7 @@ func TestBurstsKeepTheRateAndLoseMore(t *testing.T) {
 	smooth, _ := trial.Run(t.Context(), loose, along(0, 1))
 	trial.Burst = 4
 	bursty, _ := trial.Run(t.Context(), loose, along(0, 1))
-	if math.Abs(float64(bursty.Sent)/95_000-1) > 0.05 || bursty.Loss() < 10*smooth.Loss() || smooth.Loss() == 0 {
+	if !(math.Abs(float64(bursty.Sent)/95_000-1) <= 0.05) || bursty.Loss() < 10*smooth.Loss() || smooth.Loss() == 0 {
 		t.Errorf("smooth %+v, bursty %+v", smooth, bursty)
 	}
 }

@@ -19,7 +19,7 @@ func TestDrainTimeLeavesATenthOfTheBudgetOpen(t *testing.T) {
 		for x := s.DrainTime().Hours() + dx/2; x < 500; x += dx {
 			open += survives(x) * dx
 		}
-		if math.Abs(open/0.001-1) > 0.01 {
+		if !(math.Abs(open/0.001-1) <= 0.01) {
 			t.Errorf("%s: %v leaves %v of the sessions open", law, s.DrainTime(), open)
 		}
 		if s.DrainTimeout = time.Minute; s.DrainTime() != time.Minute {

@@ -6,7 +6,7 @@ import (
 )
 
 func TestThePapersRates(t *testing.T) {
-	if training, evaluation := PaperTraining().MeanRate(), PaperEvaluation().MeanRate(); math.Abs(training-250) > 1e-3 || math.Abs(evaluation-330.0762) > 1e-3 {
+	if training, evaluation := PaperTraining().MeanRate(), PaperEvaluation().MeanRate(); !(math.Abs(training-250) <= 1e-3) || !(math.Abs(evaluation-330.0762) <= 1e-3) {
 		t.Errorf("the mean rates are %v and %v", training, evaluation)
 	}
 	if got := (Traffic{10, []float32{1, 2}}).expected(5, 32); got != 5+20+10+4 {

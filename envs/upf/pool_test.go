@@ -34,7 +34,7 @@ func TestErlangBMatchesItsRecursion(t *testing.T) {
 		want := 1.0
 		for slots := 1; slots <= 6000; slots++ {
 			want = load * want / (float64(slots) + load*want)
-			if got := ErlangB(slots, load); math.Abs(got-want) > 1e-10*want+1e-90 {
+			if got := ErlangB(slots, load); !(math.Abs(got-want) <= 1e-10*want+1e-90) {
 				t.Fatalf("B(%d, %v) = %v, want %v", slots, load, got, want)
 			}
 		}
@@ -55,7 +55,7 @@ func TestAFixedPoolBlocksAsErlangBSays(t *testing.T) {
 			outcomes := Trial{Settings: s, Traffic: steadyRate(c.rate), Seed: 1, Plays: 16, Seconds: 1e5 / float64(c.rate)}.Play(t.Context(), holding(c.pods))
 			got, want := report.MeanOf(outcomes, Outcome.Blocking), ErlangB(8*c.pods, float64(c.rate)*c.session.Seconds())
 			t.Logf("%s, %d pods at %v/s: %.5f ± %.5f, Erlang-B %.5f", law, c.pods, c.rate, got.Value, got.Margin, want)
-			if math.Abs(got.Value-want) > 1.5*got.Margin || got.Margin > 0.06*want || Total(outcomes).Pods() != float64(c.pods) {
+			if !(math.Abs(got.Value-want) <= 1.5*got.Margin) || got.Margin > 0.06*want || Total(outcomes).Pods() != float64(c.pods) {
 				t.Errorf("%s, %d pods: that is too far off", law, c.pods)
 			}
 		}
@@ -106,7 +106,7 @@ func TestAFullPodDrainsForItsLongestSession(t *testing.T) {
 			t.Fatalf("left %d pods and %d sessions", p.Serving, p.Sessions)
 		}
 	}
-	if got := report.Mean(seconds); math.Abs(got.Value-761./280) > 1.5*got.Margin {
+	if got := report.Mean(seconds); !(math.Abs(got.Value-761./280) <= 1.5*got.Margin) {
 		t.Errorf("%+v", got)
 	}
 }
@@ -172,7 +172,7 @@ func TestADrainTimeoutDropsWhatIsLeft(t *testing.T) {
 		p.Serving, p.Sessions = 3, 24
 		p.drain(0, 1, &u)
 	}
-	if dropped := float64(u.blocked) / pods; math.Abs(dropped-8/math.E) > 0.03 || u.podSeconds > pods {
+	if dropped := float64(u.blocked) / pods; !(math.Abs(dropped-8/math.E) <= 0.03) || u.podSeconds > pods {
 		t.Errorf("a pod drops %v sessions and drains for %v s", dropped, u.podSeconds/pods)
 	}
 }

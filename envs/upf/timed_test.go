@@ -41,7 +41,7 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		for bin, count := range counts {
 			want := float64(len(draws)) * (edges[bin+1] - edges[bin])
 			z := (count - want) / math.Sqrt(want)
-			if squares += z * z; math.Abs(z) > 5 {
+			if squares += z * z; !(math.Abs(z) <= 5) {
 				t.Errorf("%s: %v draws between the quantiles %v and %v, want %v", name, count, edges[bin], edges[bin+1], want)
 			}
 		}
@@ -86,7 +86,7 @@ func TestAnEmptyPoolFillsAsItsLawSays(t *testing.T) {
 				}
 				sessions[i] = float64(p.Sessions)
 			}
-			if got := report.Mean(sessions); math.Abs(got.Value-200*share) > 1.5*got.Margin {
+			if got := report.Mean(sessions); !(math.Abs(got.Value-200*share) <= 1.5*got.Margin) {
 				t.Errorf("%s in %d decisions: %+v, want %v", law, decisions, got, 200*share)
 			}
 		}

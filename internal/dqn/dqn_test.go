@@ -47,7 +47,7 @@ func TestValuesConvergeToTheBellmanSolution(t *testing.T) {
 		}
 	}
 	q := m.net.Forward(new(nn.Scratch), nn.NewWeights(&m.Layout, trainer.Weights), m.rows([]float32{1})).Output().Data
-	if math.Abs(float64(q[0])-1/(1-0.8)) > 0.05 || math.Abs(float64(q[1])-2) > 0.05 || m.Check(&trainer.Replay, 1000) != nil {
+	if !(math.Abs(float64(q[0])-1/(1-0.8)) <= 0.05) || !(math.Abs(float64(q[1])-2) <= 0.05) || m.Check(&trainer.Replay, 1000) != nil {
 		t.Errorf("the values are %v, from %d steps", q, len(trainer.Replay.Actions))
 	}
 }

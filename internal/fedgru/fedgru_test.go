@@ -146,7 +146,7 @@ func TestProxKeepsAClientNearTheSharedWeights(t *testing.T) {
 		u := NewFitter(s, 1, hourly(400)).Round(0, NewServer(s, 1).Weights)
 		return kernel.Dot(u.Change, u.Change)
 	}
-	if free, held := moved(0), moved(10); held > free/4 {
+	if free, held := moved(0), moved(10); !(held <= free/4) {
 		t.Errorf("it moved %v with the pull and %v without", held, free)
 	}
 }
@@ -213,7 +213,7 @@ func TestAHolidayDoesNotMisleadTheModel(t *testing.T) {
 	usual.Train, usual.Columns = 24*26, []forecast.Column{{Values: c.Columns[0].Values[:c.Train]}}
 	forecasts, _ := f.Backtest(c, c.Train, 1)
 	miss := forecast.NewScore(c, c.Columns[0], forecasts[0].Median, nil).MAE()
-	if ratio(t, f, &usual) > 0.3 || miss > 0.5 { // the other days' rows are 3.2 away, on average
+	if !(ratio(t, f, &usual) <= 0.3) || !(miss <= 0.5) { // the other days' rows are 3.2 away, on average
 		t.Errorf("the ratio is %v on usual days, and the error %v on holidays", ratio(t, f, &usual), miss)
 	}
 }

@@ -86,7 +86,7 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 				t.Fatalf("%s %d×%d×%d wrote past its end", test.name, m, k, n)
 			}
 			for i := range m * n {
-				if want := float64(test.start(i)) + ab.At(i/n, i%n); math.Abs(float64(got[i])-want) > 1e-6*float64(k+1) {
+				if want := float64(test.start(i)) + ab.At(i/n, i%n); !(math.Abs(float64(got[i])-want) <= 1e-6*float64(k+1)) {
 					t.Fatalf("%s %d×%d×%d: element %d is %v, want %v", test.name, m, k, n, i, got[i], want)
 				}
 			}
@@ -98,11 +98,11 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 			return dst
 		})
 		for j, got := range sums {
-			if want := float64(bias.Data[j]) + mat.Sum(dense(b).ColView(j)); math.Abs(float64(got)-want) > 1e-4 {
+			if want := float64(bias.Data[j]) + mat.Sum(dense(b).ColView(j)); !(math.Abs(float64(got)-want) <= 1e-4) {
 				t.Fatalf("AddRows %d×%d: column %d is %v, want %v", k, n, j, got, want)
 			}
 		}
-		if got, want := Dot(a.Data, a.Data), math.Pow(mat.Norm(dense(a), 2), 2); math.Abs(got-want) > 1e-5*want {
+		if got, want := Dot(a.Data, a.Data), math.Pow(mat.Norm(dense(a), 2), 2); !(math.Abs(got-want) <= 1e-5*want) {
 			t.Fatalf("Dot of %d is %v, want %v", m*k, got, want)
 		}
 	}
@@ -161,7 +161,7 @@ func TestFunctionsMatchMath(t *testing.T) {
 			return y
 		})
 		for i := range x {
-			if want := test.reference(float64(x[i])); math.Abs(float64(y[i])-want) > 4e-7*math.Abs(want) {
+			if want := test.reference(float64(x[i])); !(math.Abs(float64(y[i])-want) <= 4e-7*math.Abs(want)) {
 				t.Fatalf("%s(%v) = %v, want %v", test.name, x[i], y[i], want)
 			}
 		}
@@ -216,7 +216,7 @@ func TestAdamMatchesItsEquations(t *testing.T) {
 		m := 0.9*float64(state.Row(1)[i]) + 0.1*g
 		v := 0.99*float64(state.Row(2)[i]) + 0.01*g*g
 		for row, want := range []float64{float64(state.Row(0)[i]) - 0.1*m/(math.Sqrt(v)+1e-3), m, v} {
-			if math.Abs(float64(got[row*n+i])-want) > 1e-6 {
+			if !(math.Abs(float64(got[row*n+i])-want) <= 1e-6) {
 				t.Fatalf("row %d, element %d is %v, want %v", row, i, got[row*n+i], want)
 			}
 		}
@@ -264,6 +264,9 @@ func TestAVX2UsesOnlyAVX2Registers(t *testing.T) {
 	assembly, err := os.ReadFile("kernel_amd64.s")
 	if err != nil {
 		t.Fatal(err)
+	}
+	if !regexp.MustCompile(`TEXT ·\w*AVX2`).Match(assembly) {
+		t.Fatal("no function is named for AVX2")
 	}
 	wide := regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|[ZK]\d+)\b`)
 	for function := range strings.SplitSeq(string(assembly), "TEXT ·") {

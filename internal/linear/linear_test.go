@@ -36,7 +36,7 @@ func TestLogisticRecoversTheTrueWeights(t *testing.T) {
 	got := Logistic(samples, 3, 1)
 	for class := 1; class < 3; class++ {
 		for i, want := range truth[class] {
-			if w := got[class][i] - got[0][i]; math.Abs(w/want-1) > 0.1 {
+			if w := got[class][i] - got[0][i]; !(math.Abs(w/want-1) <= 0.1) {
 				t.Errorf("weight %d of class %d is %v, want %v", i, class, w, want)
 			}
 		}

@@ -90,7 +90,7 @@ func TestMeasurementsOfAnotherQueueAreFollowed(t *testing.T) {
 	for _, queue := range []int{3, 8, 18} {
 		for _, load := range []float64{0.3, 0.8, 1, 1.2} {
 			got, want := m.Predict(load, queue), fixedLength(load, queue, 1_000_000, &rng)
-			if math.Abs(got.Delay/want.Delay-1) > 0.02 || got.Bound < want.Delay || math.Abs(got.Blocking-want.Blocking) > 0.1*want.Blocking+1e-4 {
+			if !(math.Abs(got.Delay/want.Delay-1) <= 0.02) || got.Bound < want.Delay || !(math.Abs(got.Blocking-want.Blocking) <= 0.1*want.Blocking+1e-4) {
 				t.Errorf("got %+v, want %+v", got, want)
 			}
 		}

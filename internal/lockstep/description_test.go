@@ -16,10 +16,10 @@ func TestScaledActionsSpanTheirBoundsAndStayWithin(t *testing.T) {
 		x := rapid.Float32Range(-1, 1).Draw(t, "x")
 		scaled, width := d.Scale([]float32{x}), float64(d.High[0])-float64(low)
 		rounding := 1e-6*(math.Abs(float64(low))+width) + 1e-30
-		if want := float64(low) + width*(float64(x)+1)/2; scaled[0] < low || scaled[0] > d.High[0] || math.Abs(float64(scaled[0])-want) > rounding {
+		if want := float64(low) + width*(float64(x)+1)/2; scaled[0] < low || scaled[0] > d.High[0] || !(math.Abs(float64(scaled[0])-want) <= rounding) {
 			t.Fatalf("%v, want %v", scaled, want)
 		}
-		if d.Unscale(scaled); math.Abs(float64(scaled[0]-x))*width > 4*rounding {
+		if d.Unscale(scaled); !(math.Abs(float64(scaled[0]-x))*width <= 4*rounding) {
 			t.Fatalf("it comes back as %v", scaled)
 		}
 	})

@@ -72,11 +72,11 @@ func TestMaskedActionsAreNeverChosen(t *testing.T) {
 		var sum float64
 		for i, x := range p.Data {
 			sum += float64(x)
-			if allowed[i] && math.Abs(math.Exp(float64(logP.Data[i]))-float64(x)) > 1e-6 {
+			if allowed[i] && !(math.Abs(math.Exp(float64(logP.Data[i]))-float64(x)) <= 1e-6) {
 				t.Fatalf("p is %v but log p is %v", x, logP.Data[i])
 			}
 		}
-		if math.Abs(sum-1) > 1e-5 {
+		if !(math.Abs(sum-1) <= 1e-5) {
 			t.Fatalf("probabilities sum to %v", sum)
 		}
 		for _, action := range []int{nn.Sample(p.Data, 0), nn.Sample(p.Data, 0.5), nn.Sample(p.Data, 1), nn.Best(logits, allowed)} {
@@ -96,10 +96,10 @@ func TestAdamsFirstStepIsTheRate(t *testing.T) {
 	if norm := adam.Step(w, grad, 0.1, 5); norm != 50 {
 		t.Errorf("the norm is %v", norm)
 	}
-	if math.Abs(float64(w.Values[0])+0.1) > 1e-5 || math.Abs(float64(w.Values[1])-0.1) > 1e-5 || w.Values[2] != 0 {
+	if !(math.Abs(float64(w.Values[0])+0.1) <= 1e-5) || !(math.Abs(float64(w.Values[1])-0.1) <= 1e-5) || w.Values[2] != 0 {
 		t.Errorf("weights are %v", w.Values[:3])
 	}
-	if math.Abs(float64(adam.Mean[0])-0.3) > 1e-6 {
+	if !(math.Abs(float64(adam.Mean[0])-0.3) <= 1e-6) {
 		t.Errorf("the clipped gradient left a mean of %v", adam.Mean[0])
 	}
 }

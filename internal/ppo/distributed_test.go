@@ -74,7 +74,7 @@ func TestOneShardOfDPPOIsARoundOfPPO(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, want := range central.Policy {
-		if math.Abs(float64(trainer.Policy[i]-want)) > 1e-6 {
+		if !(math.Abs(float64(trainer.Policy[i]-want)) <= 1e-6) {
 			t.Fatalf("weight %d is %v, want %v", i, trainer.Policy[i], want)
 		}
 	}
@@ -135,7 +135,7 @@ func TestAnInstantStepIsNotDiscounted(t *testing.T) {
 	_, rollout := train(t, toy{step: func(_, steps int) envs.Step {
 		return envs.Step{Reward: 1, Instant: steps == 1, Terminated: steps == 3}
 	}}, s, nil)
-	if got := rollout.batch.Returns[0]; math.Abs(float64(got)-2.9) > 1e-5 {
+	if got := rollout.batch.Returns[0]; !(math.Abs(float64(got)-2.9) <= 1e-5) {
 		t.Errorf("the return is %v, want 1 + 1 + 0.9", got)
 	}
 }

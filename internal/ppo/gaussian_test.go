@@ -35,7 +35,7 @@ func (a *aim) Reset(seed uint64) {
 
 func (a *aim) Step(action []float32) (step envs.Step) {
 	for j, best := range []float32{a.X, -a.X / 2, 3} {
-		if math.Abs(float64(action[j])) > 1 {
+		if !(math.Abs(float64(action[j])) <= 1) {
 			panic("an action is out of bounds")
 		}
 		step.Reward -= math.Abs(float64(action[j] - best))
@@ -89,12 +89,12 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 			x := float64(b.Draws[3*row+j])
 			columns[j], density = append(columns[j], x), density+normal.LogProb(x)
 		}
-		if math.Abs(float64(got)-density) > 1e-4 {
+		if !(math.Abs(float64(got)-density) <= 1e-4) {
 			t.Fatalf("row %d has a log density of %v, want %v", row, got, density)
 		}
 	}
 	for j, normal := range want {
-		if mean, deviation := stat.MeanStdDev(columns[j], nil); math.Abs(mean-normal.Mu) > 0.05*normal.Sigma || math.Abs(deviation/normal.Sigma-1) > 0.05 {
+		if mean, deviation := stat.MeanStdDev(columns[j], nil); !(math.Abs(mean-normal.Mu) <= 0.05*normal.Sigma) || !(math.Abs(deviation/normal.Sigma-1) <= 0.05) {
 			t.Errorf("value %d has mean %v and deviation %v, want %+v", j, mean, deviation, normal)
 		}
 	}
@@ -108,7 +108,7 @@ func TestAContinuousPolicyLearnsAndIsSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, x := range []float32{-0.6, 0, 0.4} {
-		if a := policy.Steerer()([]float32{x}); math.Abs(float64(a[0]-x)) > 0.1 || math.Abs(float64(a[1]+x/2)) > 0.1 || a[2] != 1 {
+		if a := policy.Steerer()([]float32{x}); !(math.Abs(float64(a[0]-x)) <= 0.1) || !(math.Abs(float64(a[1]+x/2)) <= 0.1) || a[2] != 1 {
 			t.Errorf("the action at %v is %v", x, a)
 		}
 	}

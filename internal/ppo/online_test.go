@@ -20,7 +20,7 @@ func TestAnOnlineAgentUnlearnsWhatNoLongerPays(t *testing.T) {
 	s.ReLU, s.Discount, s.AverageReward, s.GAELambda, s.Entropy, s.Anneal = true, 1, 0.1, 0.5, 0.2, false
 	s.GlobalStep, s.Staleness = 1, 1
 	trainer, rollout := train(t, simulator, s, nil)
-	if math.Abs(trainer.AverageReward-5.95) > 0.07 {
+	if !(math.Abs(trainer.AverageReward-5.95) <= 0.07) {
 		t.Errorf("the average reward is %v", trainer.AverageReward)
 	}
 	file, _ := policyfile.New("toy", rollout.Model().Policy(&trainer.Params).OnlineTensors(), nil)

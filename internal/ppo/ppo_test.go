@@ -96,7 +96,7 @@ func TestATimeLimitIsNotTheEndOfTheWorld(t *testing.T) {
 			}
 			return envs.Step{Reward: 1}
 		}}, s, nil)
-		if value := rollout.values(make([]float32, 1), []float32{0, 0})[0]; math.Abs(float64(value)-c.want) > 0.1 {
+		if value := rollout.values(make([]float32, 1), []float32{0, 0})[0]; !(math.Abs(float64(value)-c.want) <= 0.1) {
 			t.Errorf("%+v: the value is %v, want %v", c.end, value, c.want)
 		}
 	}
@@ -124,7 +124,7 @@ func TestAdvantagesReduceToTheSimpleEstimators(t *testing.T) {
 				future = values[i+1]
 			}
 			future = float32(i+1) - 0.5 + 0.9*future
-			if math.Abs(float64(b.Returns[i]-future))+math.Abs(float64(b.Advantages[i]-future+values[i])) > 1e-5 {
+			if !(math.Abs(float64(b.Returns[i]-future))+math.Abs(float64(b.Advantages[i]-future+values[i])) <= 1e-5) {
 				t.Errorf("λ %v, step %d: return %v and advantage %v, want a return of %v", lambda, i, b.Returns[i], b.Advantages[i], future)
 			}
 		}
@@ -163,7 +163,7 @@ func TestTheMultiplierHoldsTheBudget(t *testing.T) {
 		}
 	})
 	// The optimum mixes 1 and 2, which are worth the same at a price of 1/3.
-	if math.Abs(cost/budget-1) > 0.05 || math.Abs(trainer.Multiplier-1./3) > 0.15 {
+	if !(math.Abs(cost/budget-1) <= 0.05) || !(math.Abs(trainer.Multiplier-1./3) <= 0.15) {
 		t.Errorf("used %v of the budget, with a multiplier of %v", cost/budget, trainer.Multiplier)
 	}
 }

@@ -22,7 +22,7 @@ func requireDistribution(t *testing.T, name string, draw func() float64, cdf fun
 		if i+1 < draws && sample[i+1] == x {
 			continue
 		}
-		if gap := math.Abs(float64(i+1)/draws - cdf(x)); gap > 1.95/math.Sqrt(draws) {
+		if gap := math.Abs(float64(i+1)/draws - cdf(x)); !(gap <= 1.95/math.Sqrt(draws)) {
 			t.Fatalf("%s: the distribution is off by %v at %v", name, gap, x)
 		}
 	}

@@ -77,7 +77,7 @@ func TestErrorsAreAsLargeAsTheFitsScatter(t *testing.T) {
 		draws, _ := Errors(rows, 1e-9, fit, 1, random.Source(rng.Uint64()))
 		actual, claimed = math.Hypot(actual, fit.Coefficients[1]-2), math.Hypot(claimed, draws[0][1])
 	}
-	if ratio := claimed / actual; ratio < 0.85 || ratio > 1.15 {
+	if ratio := claimed / actual; !(math.Abs(ratio-1) <= 0.15) {
 		t.Errorf("the errors are %v of what they should be", ratio)
 	}
 }
@@ -90,7 +90,7 @@ func TestLogisticLearnsFromSamplesWithoutALoss(t *testing.T) {
 		rows = append(rows, Row{[]float64{1, x}, float64(rng.Poisson(1e5*Sigmoid(-3-20*x))) / 1e5, 1e5})
 	}
 	fit, err := Logistic(rows, 1e-6)
-	if err != nil || math.Abs(fit.Coefficients[0]+3) > 0.02 || math.Abs(fit.Coefficients[1]+20) > 0.3 {
+	if err != nil || !(math.Abs(fit.Coefficients[0]+3) <= 0.02) || !(math.Abs(fit.Coefficients[1]+20) <= 0.3) {
 		t.Errorf("got %v, %v", fit, err)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 func TestMeanHasStudentsInterval(t *testing.T) {
 	// The deviation is 1, and t(0.975, 2) is 4.3027.
-	if got := Mean([]float64{1, 2, 3}); got.Value != 2 || math.Abs(got.Margin-4.3027/math.Sqrt(3)) > 1e-4 {
+	if got := Mean([]float64{1, 2, 3}); got.Value != 2 || !(math.Abs(got.Margin-4.3027/math.Sqrt(3)) <= 1e-4) {
 		t.Error(got)
 	}
 }

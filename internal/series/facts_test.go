@@ -82,7 +82,7 @@ func TestPublicTraces(t *testing.T) {
 				if o.Combine != "" {
 					got = mean(table.Columns[i].Values)
 				}
-				if math.Abs(got-want) > 1e-8*want {
+				if !(math.Abs(got-want) <= 1e-8*want) {
 					t.Errorf("%s has mean %v, want %v", name, got, want)
 				}
 			}

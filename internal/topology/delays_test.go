@@ -16,7 +16,7 @@ func TestDelaysAreFilledIn(t *testing.T) {
 	}
 	measured, guessed := FillDelays(n)
 	for i, want := range []float64{343.6 * 0.005, 9, 9} {
-		if got := n.Links[i].Attrs[network.DelayMS]; math.Abs(got-want) > 0.002 || measured != 1 || guessed != 1 {
+		if got := n.Links[i].Attrs[network.DelayMS]; !(math.Abs(got-want) <= 0.002) || measured != 1 || guessed != 1 {
 			t.Errorf("link %d has %v ms, want %v; %d measured and %d guessed", i, got, want, measured, guessed)
 		}
 	}

@@ -143,11 +143,12 @@ func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 }
 
 func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
+	t.Parallel() // the rounds are slow, so that the site is back before the last even on a busy machine
 	sh := withSlices(t)
 	_, server := startServer(sh)
 	rows := strings.SplitAfter(sh.Read("a.csv"), "\n")
 	sh.Write("live.csv", strings.Join(rows[:401], ""))
-	learner := sh.Start(cheap + "--clients 1 --online --rounds 25 --round-every 100ms --out run" + server)
+	learner := sh.Start(cheap + "--clients 1 --online --rounds 25 --round-every 250ms --out run" + server)
 	const line = "actor --data live.csv --out site --name edge"
 	first := sh.Start(line + server)
 	sh.AwaitRounds("run", 2)

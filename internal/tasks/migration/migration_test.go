@@ -112,8 +112,8 @@ func TestFromNothingToAPlan(t *testing.T) {
 		if got, want := r.Figure(t, "no-learning", "cost"), trained.Figure(t, "no-learning", "cost"); got != want || r.Figure(t, "paper", "moves") == 0 {
 			t.Errorf("search on the same forecaster costs %v, not %v, or nothing moved: %s", got, want, r.Results[0])
 		}
-		if sh.Read("paper/forecaster/metrics.jsonl") != "" {
-			t.Error("a forecaster was trained")
+		if sh.Read("paper/forecaster/metrics.jsonl") != "" || sh.Rounds("run/forecaster") == 0 {
+			t.Error("a forecaster was trained, or the first run has no record of one")
 		}
 	})
 }

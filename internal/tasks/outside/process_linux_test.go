@@ -15,7 +15,7 @@ func TestNoProgramIsLeftBehind(t *testing.T) {
 		signal      os.Signal
 	}{
 		"finished":    {flags: "--envs 2 --steps 128", says: "done"}, // which has no copy 3 to hang
-		"timed out":   {flags: "--simulator-timeout 1s", says: "did not answer in 1s"},
+		"timed out":   {flags: "--simulator-timeout 3s", says: "did not answer in 3s"},
 		"interrupted": {signal: os.Interrupt, says: " --simulator ./parent\n"},
 		"killed":      {signal: syscall.SIGKILL},
 	} {
