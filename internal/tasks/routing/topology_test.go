@@ -44,7 +44,7 @@ func TestABackboneGetsDelaysFromItsMap(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if ms := got.links.Links[0].TravelMS; math.Abs(ms-50) > 0.1 { // 10,000 km of fibre
+	if ms := got.links.Links[0].TravelMS; !(math.Abs(ms-50) <= 0.1) { // 10,000 km of fibre
 		t.Errorf("a quarter of the equator takes %v ms", ms)
 	}
 }

@@ -52,7 +52,7 @@ func TestThePicturesAreOfTheTablesFirstPlay(t *testing.T) {
 			blocked += y * float64(1+2*(2*k/blockingStretches)) / (2 * blockingStretches)
 		}
 		// The table's pods include those that are draining.
-		if pods.Name != m.name || math.Abs(meanPods/want.Pods()-0.97) > 0.04 || math.Abs(blocked-want.Blocking()) > 0.05*want.Blocking() {
+		if pods.Name != m.name || !(math.Abs(meanPods/want.Pods()-0.97) <= 0.04) || !(math.Abs(blocked-want.Blocking()) <= 0.05*want.Blocking()) {
 			t.Errorf("%s: %v pods and %v blocked in the pictures, and %v and %v in the play", m.name, meanPods, blocked, want.Pods(), want.Blocking())
 		}
 	}

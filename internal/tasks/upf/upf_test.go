@@ -53,7 +53,7 @@ func TestFromATraceToReplicas(t *testing.T) {
 			hpa, _ := trained.Controller("hpa")
 			return hpa
 		}))
-		if math.Abs(got.Pods()-want.Pods) > 0.15 || math.Abs(got.Booting()-want.Booting) > 0.1 || math.Abs(got.Blocking()/want.Blocking-1) > 0.07 {
+		if !(math.Abs(got.Pods()-want.Pods) <= 0.15) || !(math.Abs(got.Booting()-want.Booting) <= 0.1) || !(math.Abs(got.Blocking()/want.Blocking-1) <= 0.07) {
 			t.Errorf("%v pods, %v booting and blocking %v, but the referee has %+v", got.Pods(), got.Booting(), got.Blocking(), want)
 		}
 	})
