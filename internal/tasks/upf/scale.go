@@ -63,7 +63,7 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 	}
 	out := bufio.NewWriter(streams.Out)
 	err = answerLines(flushFirst{streams.In, out}, out, &trained.Pool, controller)
-	return cmp.Or(err, out.Flush())
+	return cmp.Or(out.Flush(), err) // a failure to write cuts the input short, perhaps within a line
 }
 
 // flushFirst sends the answers so far before it waits for more input. So a program
