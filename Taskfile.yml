@@ -39,9 +39,9 @@ tasks:
       - go test -run - -bench Churn -benchtime 1x -timeout 0 ./bench/scale {{.CLI_ARGS}}
 
   fuzz:
-    desc: Fuzz the decoders of messages, checkpoints and policy files
+    desc: Fuzz the decoders of messages, checkpoints, policy files, series and networks
     cmds:
-      - for: [./internal/codec, ./protocol, ./learner, ./internal/policyfile]
+      - for: [./internal/codec, ./protocol, ./learner, ./internal/policyfile, ./internal/series, ./internal/network]
         cmd: go test -run - -fuzz . -fuzztime {{.TIME | default "30s"}} {{.ITEM}}
 
   lint:

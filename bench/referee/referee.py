@@ -5,7 +5,8 @@
   referee.py migration NETWORK CHAINS TRAFFIC PLAN [FIRST_SLOT, 2880 unless given]
   referee.py routing   NETWORK ROUTES MIN_SNR_DB MAX_DELAY_MS
 
-Prints one JSON object. Needs only Python's standard library.
+Prints one JSON object. Needs only Python's standard library. For routing it judges
+networks like those in bench/cases: without dead links, and without a link's own delay_ms.
 """
 
 import csv

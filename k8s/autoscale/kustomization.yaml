@@ -6,6 +6,7 @@ resources: [controller.yaml, rbac.yaml]
 images:
   - name: troupe
     newName: registry.example.com/troupe # where you pushed the Dockerfile's image
+    newTag: v1
 
 # Without this it only reports, and has no right to scale.
 # components: [act]
