@@ -101,12 +101,28 @@ func (m *Model) spread(c *Chain) []int {
 	return hosts
 }
 
-// typicalMbps is the traffic on every chain that would use 38% of all the CPU.
+// typicalUse is the share of CPU that typical traffic takes, which leaves room for its peaks.
+const typicalUse = 0.38
+
+// typicalMbps is the traffic on every chain that would make typical use of all the CPU.
 func (m *Model) typicalMbps() float64 {
 	if needed := m.cpuNeeded(slices.Repeat([]float64{1}, len(m.Chains))); needed > 0 {
-		return 0.38 * m.capacity().cpu / needed
+		return typicalUse * m.capacity().cpu / needed
 	}
 	return 1
+}
+
+// hostableMbps is the traffic at which the heaviest VNF makes typical use of the largest
+// node. It is less than typicalMbps where the chains are too few to fill the network.
+func (m *Model) hostableMbps() float64 {
+	var largest, heaviest float64
+	for _, n := range m.servers {
+		largest = max(largest, m.Nodes[n].CPU)
+	}
+	for _, v := range m.vnfs {
+		heaviest = max(heaviest, v.CPUPerMbps)
+	}
+	return typicalUse * largest / heaviest
 }
 
 // Widen raises some links' capacities until typical traffic takes no more than a
@@ -132,7 +148,7 @@ func (m *Model) Widen(links []int, throughHosts bool) {
 
 // Simulate gives each chain the bandwidth of a simulated slice, of about the typical size.
 func (m *Model) Simulate(slots int, seed uint64) Traffic {
-	t, typical, rng := NewTraffic(slots, len(m.Chains)), m.typicalMbps(), random.New(seed, "sizes")
+	t, typical, rng := NewTraffic(slots, len(m.Chains)), min(m.typicalMbps(), m.hostableMbps()), random.New(seed, "sizes")
 	for c := range m.Chains {
 		columns := forecast.Slices{Seed: seed, Rows: slots}.Client(c).Columns
 		bandwidth, sum := columns[len(columns)-1].Values, 0.0
