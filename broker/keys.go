@@ -57,6 +57,12 @@ func (k Keys) members() (m members, err error) {
 	return m, err
 }
 
+// HasSites reports whether any site has been enrolled, after which no other may join as one.
+func (k Keys) HasSites() bool {
+	m, err := k.members()
+	return err == nil && len(m.Sites) > 0
+}
+
 // server returns the server's key, and its pin.
 func (k Keys) server() (ed25519.PrivateKey, string, error) {
 	pair, err := tls.LoadX509KeyPair(k.Path(serverFile), k.Path(serverFile))

@@ -63,7 +63,9 @@ func findTask(tasks []task.Task, name string) (task.Task, error) {
 	}
 	var names []string
 	for _, t := range tasks {
-		names = append(names, t.Name)
+		if t.Trainer != nil { // and not just some commands of policy
+			names = append(names, t.Name)
+		}
 	}
 	return task.Task{}, fmt.Errorf("there is no task %q: the tasks are %s", name, strings.Join(names, ", "))
 }

@@ -123,7 +123,7 @@ func parseLearner(tasks []task.Task, args []string, sweep *sweepFlags) (*learner
 	}
 	options = append(options,
 		kong.DynamicCommand("resume", "Continue a run from its checkpoint, to the weights of an unbroken one.", "", &line.resume),
-		listed("sweep", "Train a task with lists of values and seeds, and compare them. It must come first."),
+		listed("sweep", "Train a task with lists of values and seeds, and compare them. The task follows it: learner sweep TASK."),
 		kong.DynamicCommand("enrol", "Issue or revoke the credentials of a run's sites, before or while it runs.", "", &line.enrol),
 	)
 	parser := newParser("learner", learnerDescription, &line.flags, options...)

@@ -15,7 +15,7 @@ import (
 
 // connectionFlags are those by which a learner or an actor meets the network.
 type connectionFlags struct {
-	TokenFile string `type:"path" placeholder:"FILE" help:"A file with a secret, or with a credential from a run's keys folder. The embedded server needs none: it makes credentials."`
+	TokenFile string `type:"path" placeholder:"FILE" help:"A file with a secret, or a credential from a run's keys folder. A learner without one makes credentials for its actors."`
 	HTTP      string `name:"http" placeholder:"HOST:PORT" help:"Serve /metrics, /healthz and /readyz here, and at / a learner's live report. Without a HOST, on loopback."`
 	Outside   struct {
 		Creds     string `type:"path" placeholder:"FILE" help:"A NATS credentials file."`
@@ -96,13 +96,15 @@ func (l *link) complete(dir string) (err error) {
 	return err
 }
 
-// invitation returns the command by which an actor can join, if one can.
-func (l *link) invitation(run string) string {
+// invitation returns the command by which an actor or a site can join, if one can.
+func (l *link) invitation(run string, asSite bool) string {
 	switch {
 	case l.server == nil && l.crew.Seed != "": // the learner's own credential is not for actors
 		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.outsideWords()
 	case l.server == nil:
 		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.outsideWords()
+	case l.listening.Keys != "" && asSite && l.listening.Keys.HasSites():
+		return "actor" + word("nats", l.server.URL) + word("token-file", l.listening.Keys.Path(broker.SiteToken("NAME")))
 	case l.listening.Keys != "":
 		return "actor" + word("nats", l.server.URL) + word("token-file", cmp.Or(l.TokenFile, l.listening.Keys.Path(broker.ActorToken)))
 	}

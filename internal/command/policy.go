@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"slices"
 
@@ -74,5 +75,8 @@ func openPolicy(tasks []task.Task, run string) (*policyfile.File, task.Task, err
 		return nil, task.Task{}, err
 	}
 	t, err := findTask(tasks, policy.Task)
-	return policy, t, err
+	if err != nil {
+		return nil, t, fmt.Errorf("%w; use the program that trained %s", err, run)
+	}
+	return policy, t, nil
 }

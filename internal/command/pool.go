@@ -98,7 +98,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	}
 	run.Learner.Shared, run.Learner.Widen = r.NATS != "", r.widen
 	log.Info("starting", "task", r.task.Name, "run", run.Folder.Dir, "workers", r.Workers, "kernels", kernel.InstructionSet())
-	if invitation := link.invitation(filepath.Base(dir)); invitation != "" && sites > 0 {
+	if invitation := link.invitation(filepath.Base(dir), sites > 0); invitation != "" && sites > 0 {
 		log.Info("to add an actor: " + invitation + " --data FILE --out DIR")
 		log.Info("once any site has a credential of its own, each needs its " + broker.SiteToken("NAME") + " as the --token-file: learner enrol " + shellQuote(run.Folder.Dir) + " NAME...")
 	} else if invitation != "" {
