@@ -29,9 +29,10 @@ var follow = flag.Bool("pages", false, "run the commands of every page")
 const preamble = `set -euo pipefail
 play() { env "$PLAYS=$1" "$SELF" "${@:2}"; }
 actor() { play actor "$@"; }
-policy() { play policy "$@"; }
+policy() { if [ "$1" = distil ]; then set -- "$@" --states 2000; fi; play policy "$@"; }
 learner() {
-  local brief=
+  local brief= sweep= last=
+  if [ "${1-}" = sweep ]; then sweep=sweep last="--seeds 1"; shift; fi
   case ${1-} in -*) set -- upf "$@" ;; esac
   case $1 in
     upf) brief="--steps 4096 --envs 16 --no-baselines --trace requests.csv --trace-kind count" ;;
@@ -42,7 +43,7 @@ learner() {
     cartpole) brief="--steps 16384" ;;
     outside) brief="--steps 1024 --envs 4 --horizon 32 --shards 2 --episodes 2" ;;
   esac
-  play learner "$1" $brief "${@:2}"
+  play learner $sweep "$1" $brief "${@:2}" $last
 }
 copy() { for name in "${@:2}"; do cp "$1" "$name"; done; }
 ln -s "$ROOT"/{bench,examples} .
@@ -78,7 +79,7 @@ var (
 	ours  = regexp.MustCompile(`^(time |zcat \S+ \| )?(learner|actor|policy) `)
 	// A command that waits for others, needs a program that is not ours or takes minutes
 	// has tests of its own. Here its flags are checked, by asking for help after them.
-	tooMuch  = regexp.MustCompile(`--(listen|nats|http|prometheus|gymnasium|revoke)|serve |sweep |distil |agent-svm|--nodes 220|--preset (paper|dqn)|/tmp/daily`)
+	tooMuch  = regexp.MustCompile(`--(listen|nats|http|prometheus|gymnasium|revoke)|serve |--nodes 220|/tmp/daily`)
 	needsRun = regexp.MustCompile(`^policy (eval|serve|migrate)`) // even for help, or to read its files
 	comment  = regexp.MustCompile(`\s+(#.*|&)$`)
 )
