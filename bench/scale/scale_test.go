@@ -86,8 +86,8 @@ func BenchmarkRate(b *testing.B) {
 // in turn, and prints the learner's memory ten times.
 func BenchmarkChurn(b *testing.B) {
 	sh := commandtest.New(b)
-	learner, actor := start(sh, 16, 1e9, "--http :0")
-	url := learner.Says(`http://\S+`)
+	learner, actor := start(sh, 16, 1e9, "--http 127.0.0.1:0")
+	url := learner.Says(`http://[\d.:]+`) + "/metrics"
 	var actors []*commandtest.Process
 	for range 16 {
 		actors = append(actors, sh.Start(actor))
