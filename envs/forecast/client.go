@@ -88,21 +88,3 @@ func (c Column) Held() (values []float64, first int) {
 	}
 	return values, first
 }
-
-// A Roster is the clients of a simulated federation: those that are given, or
-// else so many slices, which are generated as they are needed.
-type Roster struct {
-	Given  []Client
-	Slices Slices
-}
-
-// Len returns the number of clients.
-func (r *Roster) Len() int { return max(len(r.Given), r.Slices.Count) }
-
-// Client returns client i.
-func (r *Roster) Client(i int) *Client {
-	if len(r.Given) > 0 {
-		return &r.Given[i]
-	}
-	return r.Slices.Client(i)
-}
