@@ -12,22 +12,30 @@ import (
 )
 
 // A checkpoint file is a line that names its format, msgpack, and the SHA-256
-// of both.
+// of both. Format 1 has no owner. In its place it has a hash of the job's Spec,
+// which only the release that wrote it can work out again.
 const (
-	checkpointMagic  = "troupe checkpoint "
-	checkpointFormat = "1\n"
+	checkpointMagic   = "troupe checkpoint "
+	checkpointFormat  = "2"
+	formatWithNoOwner = "1"
 )
 
 type checkpoint struct {
-	Job          []byte // the hash of the settings and inputs
+	Owner        *Owner // nil in format 1
 	position     `msgpack:",inline"`
 	State        []byte // the method's
 	Trained      time.Duration
 	MetricsBytes int64 // how much of metrics.jsonl belongs to the rounds before Round
 }
 
+// An Owner says which job a checkpoint belongs to, in terms that outlast a release.
+type Owner struct {
+	Run   string // the hash of the settings and inputs that the run folder stores
+	Stage string // empty for the run's last job
+}
+
 func (c *checkpoint) encode() []byte {
-	body := slices.Concat([]byte(checkpointMagic+checkpointFormat), codec.Marshal(c))
+	body := slices.Concat([]byte(checkpointMagic+checkpointFormat+"\n"), codec.Marshal(c))
 	sum := sha256.Sum256(body)
 	return append(body, sum[:]...)
 }
@@ -41,24 +49,45 @@ func decodeCheckpoint(file []byte) (*checkpoint, error) {
 	if !ours || !bytes.HasSuffix(file, sum[:]) {
 		return nil, errDamaged
 	}
-	body, known := bytes.CutPrefix(body, []byte(checkpointFormat))
-	if !known {
+	line, body, _ := bytes.Cut(body, []byte("\n"))
+	format := string(line)
+	if format != checkpointFormat && format != formatWithNoOwner {
 		return nil, errors.New("a later release wrote the checkpoint: upgrade Troupe")
 	}
 	c := new(checkpoint)
 	if err := codec.Unmarshal(body, c); err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
+	if format == checkpointFormat && c.Owner == nil {
+		return nil, errDamaged
+	}
 	return c, nil
 }
 
-// fits returns an error unless the checkpoint is one of this job.
-func (c *checkpoint) fits(job []byte, plan Plan) error {
-	if !bytes.Equal(c.Job, job) {
-		return errors.New("the settings or inputs have changed since the checkpoint was written")
+// belongsTo returns an error if the checkpoint names another owner.
+func (c *checkpoint) belongsTo(owner Owner) error {
+	switch {
+	case c.Owner == nil:
+		return nil
+	case c.Owner.Run != owner.Run:
+		return errors.New("the checkpoint was written by a run with other settings or inputs")
+	case c.Owner.Stage != owner.Stage:
+		return errors.New("the checkpoint was written by another stage of the run")
 	}
-	if c.MetricsBytes < 0 || c.Round < 0 || c.Round > plan.Rounds || len(c.Snapshots) != plan.Shards || len(c.Params) != min(c.Round+1, plan.versions()) {
+	return nil
+}
+
+// fits returns an error unless the plan's tickets can go on from the checkpoint.
+func (c *checkpoint) fits(plan Plan) error {
+	switch {
+	case c.MetricsBytes < 0 || c.Round < 0:
 		return errDamaged
+	case c.Round > plan.Rounds:
+		return fmt.Errorf("the checkpoint is of round %d, and the settings now give only %d rounds", c.Round, plan.Rounds)
+	case len(c.Snapshots) != plan.Shards:
+		return fmt.Errorf("the checkpoint has %d shards, and the settings now give %d", len(c.Snapshots), plan.Shards)
+	case len(c.Params) != min(c.Round+1, plan.versions()):
+		return errors.New("the checkpoint was written with another lag than the settings now give")
 	}
 	return nil
 }

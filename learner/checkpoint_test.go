@@ -12,12 +12,12 @@ import (
 )
 
 func sampleCheckpoint() []byte {
-	return (&checkpoint{Job: []byte("job"), position: position{3, [][]byte{{1}}, [][]byte{{2}}}, State: codec.Marshal(1)}).encode()
+	return (&checkpoint{Owner: &Owner{Run: "run"}, position: position{3, [][]byte{{1}}, [][]byte{{2}}}, State: codec.Marshal(1)}).encode()
 }
 
 func TestNoDamageToACheckpointGoesUnnoticed(t *testing.T) {
 	good := sampleCheckpoint()
-	if c, err := decodeCheckpoint(good); err != nil || c.fits([]byte("job"), Plan{Rounds: 5, Shards: 1}) != nil || c.Round != 3 {
+	if c, err := decodeCheckpoint(good); err != nil || c.fits(Plan{Rounds: 5, Shards: 1}) != nil || c.Round != 3 {
 		t.Fatal(c, err)
 	}
 	for i := range good {
@@ -35,11 +35,11 @@ func TestNoDamageToACheckpointGoesUnnoticed(t *testing.T) {
 func FuzzCheckpoint(f *testing.F) {
 	good := sampleCheckpoint()
 	f.Add(good[:len(good)-sha256.Size])
-	f.Add([]byte(checkpointMagic + checkpointFormat + "\x81\xa6Params\xdd\xff\xff\xff\xff"))
+	f.Add([]byte(checkpointMagic + checkpointFormat + "\n\x81\xa6Params\xdd\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		defer codectest.Bounded(t, body)()
 		sum, plan := sha256.Sum256(body), Plan{Rounds: 5, Shards: 1}
-		if c, err := decodeCheckpoint(slices.Concat(body, sum[:])); err == nil && c.fits(c.Job, plan) == nil {
+		if c, err := decodeCheckpoint(slices.Concat(body, sum[:])); err == nil && c.fits(plan) == nil {
 			newLedger[int](plan, c.position).at.versions()
 			_ = codec.Unmarshal(c.State, new(ppo.State))
 		}

@@ -36,6 +36,7 @@ type Job struct {
 	Plan
 
 	Dir      string // for the checkpoint and metrics.jsonl
+	Owner    Owner  // a checkpoint of any other is refused
 	Progress func(rounds int, metrics []Metric)
 }
 

@@ -162,8 +162,8 @@ func TestAResumedJobEqualsAnUnbrokenOne(t *testing.T) {
 		t.Errorf("the record is not a line a round:\n%s", metrics)
 	}
 
-	r.job.Spec = []byte("other settings")
-	if _, err := r.train(t.Context()); err == nil || !strings.Contains(err.Error(), "have changed") {
+	r.job.Owner.Run = "another"
+	if _, err := r.train(t.Context()); err == nil || !strings.Contains(err.Error(), "other settings or inputs") {
 		t.Error(err)
 	}
 }

@@ -2,7 +2,7 @@ package learner
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,13 +33,13 @@ type record struct {
 
 // openRecord loads the job's checkpoint into the method, if there is one.
 func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, error) {
-	hash := sha256.Sum256(codec.Marshal(job.Kind, job.Spec))
 	r := &record{path: filepath.Join(job.Dir, "checkpoint"), state: method.State()}
-	if err := r.restore(hash[:], job.Plan, log); errors.Is(err, fs.ErrNotExist) {
-		r.checkpoint = checkpoint{Job: hash[:], position: position{Params: [][]byte{method.Params()}, Snapshots: make([][]byte, job.Shards)}}
+	if err := r.restore(job, log); errors.Is(err, fs.ErrNotExist) {
+		r.position = position{Params: [][]byte{method.Params()}, Snapshots: make([][]byte, job.Shards)}
 	} else if err != nil {
 		return nil, err
 	}
+	r.Owner = &job.Owner
 
 	var err error
 	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, metricsFile), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
@@ -61,11 +61,11 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 const previous = ".previous"
 
 // restore loads the last good checkpoint. Any of them leads to the same weights.
-func (r *record) restore(job []byte, plan Plan, log hclog.Logger) error {
-	err := r.load(r.path, job, plan)
+func (r *record) restore(job Job, log hclog.Logger) error {
+	err := r.load(r.path, job)
 	if errors.Is(err, fs.ErrNotExist) { // there is none yet, or the last save did not finish
-		err = r.load(r.path+previous, job, plan)
-	} else if errors.Is(err, errDamaged) && r.load(r.path+previous, job, plan) == nil {
+		err = r.load(r.path+previous, job)
+	} else if errors.Is(err, errDamaged) && r.load(r.path+previous, job) == nil {
 		log.Warn("going back to the checkpoint before the last", "round", r.Round, "cause", err)
 		return os.Remove(r.path) // or the next save would put it in the good one's place
 	}
@@ -75,14 +75,14 @@ func (r *record) restore(job []byte, plan Plan, log hclog.Logger) error {
 	return err
 }
 
-func (r *record) load(path string, job []byte, plan Plan) error {
+func (r *record) load(path string, job Job) error {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
 	c, err := decodeCheckpoint(file)
 	if err == nil {
-		err = c.fits(job, plan)
+		err = cmp.Or(c.belongsTo(job.Owner), c.fits(job.Plan))
 	}
 	if err == nil {
 		r.checkpoint, err = *c, codec.Unmarshal(c.State, r.state)

@@ -84,8 +84,9 @@ func (f scenarioFlags) seeds() task.Seeds { return task.Seeds{ScenarioSeed: f.Sc
 // parseOverRun fills in the flags of an evaluation from some arguments, and the rest from a run's config.
 func parseOverRun(dir string, t task.Task, flags any, args []string) (*kong.Context, error) {
 	parser := newParser("policy eval RUN", "Flags that are left out keep the run's values.", flags, t.Defaults)
-	return parse(parser, args, func(ctx *kong.Context) ([]*config.Config, error) {
-		c, err := runConfig(dir, ctx.Flags())
+	var c *config.Config
+	parsed, err := parse(parser, args, func(ctx *kong.Context) (_ []*config.Config, err error) {
+		c, err = runConfig(dir, ctx.Flags())
 		if err != nil {
 			return nil, err
 		}
@@ -94,4 +95,9 @@ func parseOverRun(dir string, t task.Task, flags any, args []string) (*kong.Cont
 		}
 		return []*config.Config{c}, nil
 	})
+	if err != nil {
+		return nil, err
+	}
+	c.MarkStored(parsed)
+	return parsed, nil
 }

@@ -58,13 +58,15 @@ func (l *learnerLine) resumption(tasks []task.Task) (*request, error) {
 	for _, t := range tasks {
 		flags = append(flags, flagsOf(t.Trainer(), t.Defaults)...)
 	}
-	if _, err := runConfig(dir, flags); err != nil {
+	stored, err := runConfig(dir, flags)
+	if err != nil {
 		return nil, err
 	}
 	kept, err := parseLearner(tasks, []string{"--config", filepath.Join(dir, runfolder.Config)}, nil)
 	if err != nil {
 		return nil, err
 	}
+	stored.MarkStored(kept.parsed)
 	r, err := kept.request()
 	if err != nil {
 		return nil, err

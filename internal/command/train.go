@@ -64,6 +64,11 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	parallel.KeepResponsive()
 
+	if keeper, ok := r.trainer.(task.Keeper); ok {
+		if err := keeper.Keep(run); err != nil {
+			return nil, nil, err
+		}
+	}
 	policy, err := r.trainer.Train(ctx, run)
 	if err != nil {
 		return nil, nil, err

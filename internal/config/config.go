@@ -22,9 +22,6 @@ import (
 	"github.com/troupe/troupe/internal/suggest"
 )
 
-// format is the version of the files that Record writes.
-const format = 1
-
 // These keys are not flags.
 const (
 	formatKey = "format"
@@ -39,6 +36,7 @@ const maxBytes = 1 << 20
 // A Config is a file of settings. It is a kong.Resolver.
 type Config struct {
 	Task    string // empty unless the file names one
+	Format  int    // 0 unless the file names one, as a run's does
 	path    string
 	entries []entry
 }
@@ -74,8 +72,11 @@ func Parse(path string, text []byte) (*Config, error) {
 			return nil, err
 		}
 	}
-	if e := c.take(formatKey); e != nil && e.text() != strconv.Itoa(format) {
-		return nil, c.errorf(e, "the file has format %q and this release reads format %d", e.text(), format)
+	if e := c.take(formatKey); e != nil {
+		c.Format, err = strconv.Atoi(e.text())
+		if err != nil || c.Format < 1 || c.Format > format {
+			return nil, c.errorf(e, "the file has format %q and this release reads formats 1 to %d", e.text(), format)
+		}
 	}
 	if e := c.take(taskKey); e != nil {
 		c.Task = e.text()

@@ -20,6 +20,9 @@ import (
 type File struct {
 	Path string `msgpack:"-"` // empty if the flag was not given
 	Text []byte
+	// Format is that of the stored run which holds the file, or 0 if a user has just
+	// named it. See [File.StoredBefore].
+	Format int `msgpack:"-"`
 }
 
 // Name is what messages call the file.
@@ -105,7 +108,7 @@ func (f *Files) read(scan *kong.Scanner) error {
 		if err != nil {
 			return err
 		}
-		*f = append(*f, File{path, text})
+		*f = append(*f, File{Path: path, Text: text})
 	}
 	return nil
 }

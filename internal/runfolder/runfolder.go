@@ -30,8 +30,9 @@ const (
 
 // A Folder is a run folder that this process alone may write to.
 type Folder struct {
-	Dir  string
-	lock *flock.Flock
+	Dir      string
+	Identity string // the hash of the run's settings and inputs, which its checkpoints carry
+	lock     *flock.Flock
 }
 
 // Exists reports whether dir holds a run.
@@ -129,7 +130,7 @@ func Require(dir string) error {
 }
 
 func hold(dir string) (*Folder, error) {
-	f := &Folder{dir, flock.New(filepath.Join(dir, lock))}
+	f := &Folder{Dir: dir, lock: flock.New(filepath.Join(dir, lock))}
 	if held, err := f.lock.TryLock(); err != nil {
 		return nil, err
 	} else if !held {

@@ -75,6 +75,7 @@ func Train[T any](ctx context.Context, run *Run, job Job, method learner.Method[
 	defer stage.End()
 	trained, err := learner.Train(ctx, run.Learner, learner.Job{
 		Kind: job.Kind, Spec: codec.Marshal(job.Spec), Probe: probe, Plan: job.Plan, Dir: dir,
+		Owner: learner.Owner{Run: run.Folder.Identity, Stage: job.Stage},
 		Progress: func(rounds int, metrics []learner.Metric) {
 			var details []any
 			for _, m := range metrics {
@@ -87,6 +88,14 @@ func Train[T any](ctx context.Context, run *Run, job Job, method learner.Method[
 	}, method)
 	run.Trained += trained
 	return err
+}
+
+// A Keeper is a Trainer that saves its completed scenario in the run folder.
+type Keeper interface {
+	// Keep writes the files, and changes nothing else. It is called after Prepare and
+	// before Train. Before a run is resumed, it is also called with a Run that has
+	// only a Folder, which compares each file with the stored one and writes nothing.
+	Keep(run *Run) error
 }
 
 // Keep saves a file of the run's completed scenario, whole or not at all. FromRun reads it back.
