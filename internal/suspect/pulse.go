@@ -1,0 +1,74 @@
+package suspect
+
+import "math"
+
+const (
+	// A series has ended after more than leastSilence rows without a sample,
+	// unless it has come back from two gaps of half that length.
+	leastSilence = 12
+	silenceTimes = 2
+
+	// A series that has changed leastChanges times is stuck after leastRepeats
+	// samples without a change, unless it has twice rested for a quarter as long.
+	leastChanges = 24
+	leastRepeats = 24
+	repeatTimes  = 4
+)
+
+// A Pulse tells whether a series is still alive, from its rows so far.
+type Pulse struct {
+	Silence int     // rows since the last sample
+	Repeats int     // samples since the last change
+	Last    float64 // the last sample
+
+	begun       bool
+	changes     int
+	gaps, rests longest
+}
+
+// PulseOf returns the pulse at the end of a series.
+func PulseOf(values []float64) Pulse {
+	var p Pulse
+	for _, x := range values {
+		p.Add(x)
+	}
+	return p
+}
+
+// Add takes the next row.
+func (p *Pulse) Add(x float64) {
+	if math.IsNaN(x) {
+		if p.begun {
+			p.Silence++
+		}
+		return
+	}
+	p.gaps.add(p.Silence)
+	p.Silence = 0
+	if p.begun && x == p.Last {
+		p.Repeats++
+	} else if p.begun {
+		p.rests.add(p.Repeats)
+		p.Repeats = 0
+		p.changes++
+	}
+	p.Last = x
+	p.begun = true
+}
+
+// Ended reports whether the series has had no sample for far longer than is usual for it.
+func (p *Pulse) Ended() bool { return p.Silence > max(leastSilence, silenceTimes*p.gaps.second) }
+
+// Stuck reports whether a series that used to change has kept one value for far longer than is usual for it.
+func (p *Pulse) Stuck() bool {
+	return p.changes >= leastChanges && p.Repeats >= max(leastRepeats, repeatTimes*p.rests.second)
+}
+
+// longest keeps the two greatest of some lengths. The second is the measure, so
+// that one outage in the past does not excuse the next.
+type longest struct{ first, second int }
+
+func (l *longest) add(length int) {
+	l.second = max(l.second, min(l.first, length))
+	l.first = max(l.first, length)
+}
