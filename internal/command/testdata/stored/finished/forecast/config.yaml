@@ -1,0 +1,27 @@
+format: 1
+task: forecast
+seed: 1
+scenario-seed: 1
+data: [inputs/data/north.csv, inputs/data/south.csv]
+slices: 8
+days: 14
+score: 32
+retrain: false
+preset: default
+framing: relative
+window: 12
+hidden: 2
+horizon: 2
+rounds: 12
+sample: 32
+local-windows: 1024
+batch: 64
+learning-rate: 0.002
+decay: 2
+anneal: true
+prox: 0
+aggregate: fedavg
+server-rate: 0.01
+trim: 0.2
+personal: true
+deadline: 30s

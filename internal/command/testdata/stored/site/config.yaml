@@ -1,0 +1,3 @@
+format: 1
+task: forecast
+data: [inputs/data/north.csv]
