@@ -73,7 +73,7 @@ out     30    10   60   0
 `},
 		{
 			"series as JSON", aSeries, []string{"--json", "--columns", "both=in+out"},
-			`{"kind":"series","rows":3,"step_s":300,"steps":3,"first":"2024-01-01T00:00:00Z","last":"2024-01-01T00:10:00Z",` +
+			`{"kind":"series","rows":3,"step_s":300,"step":"5m0s","steps":3,"first":"2024-01-01T00:00:00Z","last":"2024-01-01T00:10:00Z",` +
 				`"columns":[{"name":"both","mean":33,"count":3,"min":11,"max":66}],"notes":[]}` + "\n",
 		},
 	} {

@@ -12,13 +12,12 @@ type seriesSummary struct {
 	Kind        string    `json:"kind"`
 	Rows        int       `json:"rows"`
 	StepSeconds float64   `json:"step_s"`
+	Step        string    `json:"step"`
 	Steps       int       `json:"steps"`
 	First       time.Time `json:"first,omitzero"`
 	Last        time.Time `json:"last,omitzero"`
 	Columns     []column  `json:"columns"`
 	Notes       []string  `json:"notes"`
-
-	step time.Duration
 }
 
 // column has the mean of the file's samples, and the spread of the steps that hold one.
@@ -31,10 +30,10 @@ type column struct {
 func summariseSeries(t *series.Table) *seriesSummary {
 	s := &seriesSummary{
 		Kind: "series", Rows: t.Rows, StepSeconds: t.Step.Seconds(), Steps: t.Len(),
-		Notes: append([]string{}, t.Notes...), step: t.Step,
+		Notes: append([]string{}, t.Notes...), Step: t.StepName(),
 	}
 	if !t.Start.IsZero() {
-		s.First, s.Last = t.Start, t.Time(t.Len()-1)
+		s.First, s.Last = t.Time(0), t.Time(t.Len()-1)
 	}
 	for _, c := range t.Columns {
 		var values spread
@@ -51,7 +50,7 @@ func summariseSeries(t *series.Table) *seriesSummary {
 func (s *seriesSummary) print(p page) {
 	p.row("Read as", "a series")
 	p.row("Rows", s.Rows)
-	p.row("Steps", fmt.Sprintf("%d of %v", s.Steps, s.step))
+	p.row("Steps", fmt.Sprintf("%d of %s", s.Steps, s.Step))
 	if !s.First.IsZero() {
 		p.row("First", s.First.Format(time.RFC3339Nano))
 		p.row("Last", s.Last.Format(time.RFC3339Nano))

@@ -22,6 +22,9 @@ func (s *sheet) readClock(roles []role) (clock, error) {
 	if err != nil {
 		return clock{}, err
 	}
+	if period := s.findPeriods(roles, c); period != nil {
+		return s.readPeriods(roles, period)
+	}
 	if c < 0 {
 		if s.options.Interval == 0 {
 			return clock{}, s.table.errorf("no column holds times; give the time between rows with --interval, such as --interval 5m, or name the column with --time-column")
@@ -199,6 +202,7 @@ func (k *clock) readDates(s *sheet) error {
 	if err != nil {
 		return err
 	}
+	var offsets offsetLog
 	for r := range k.times {
 		stamp, ok := parseStamp(s.cell(r, k.column))
 		if ok {
@@ -212,6 +216,10 @@ func (k *clock) readDates(s *sheet) error {
 		} else if k.wall == stamp.zoned {
 			return s.cellError(r, k.column, "and %s on line %d do not both name a time zone; write all times alike", quote(s.cell(0, k.column)), s.lines[0])
 		}
+		offsets.add(k.times[r], stamp.offset)
+	}
+	if s.table.local == nil {
+		s.table.local = offsets.zone()
 	}
 	return nil
 }

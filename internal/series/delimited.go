@@ -33,7 +33,7 @@ func readDelimited(t *Table, data []byte, o Options) (contents, error) {
 	}
 	t.Rows = s.rows()
 	signals, err := s.signals(roles, groups, tracks)
-	return contents{signals, clock.dated}, err
+	return contents{signals: signals, dated: clock.dated, wall: clock.wall}, err
 }
 
 // checkOrientation refuses a table whose times run along its first row.

@@ -29,10 +29,13 @@ func newPlacement(times []int64) *placement {
 	return p
 }
 
-// A grid is the steps start, start+step, and so on, in nanoseconds.
+// A grid is the steps start, start+step, and so on, in nanoseconds, or those of a calendar.
 type grid struct {
 	start, step int64
-	end         int64 // the time of the last sample
+	times       []int64   // of a calendar's steps, to beyond the last sample; nil if they are even
+	source      *calendar // of the file's own rows, if they are resampled and not evenly spaced
+	first, end  int64     // the times of the first and the last sample
+	upsampled   bool      // the steps are shorter than the file's own
 	// early is how long before its step a sample may come: half the file's own
 	// interval. So a sample goes to the nearest step, and on a coarser grid to
 	// the step whose span holds it.
@@ -40,6 +43,7 @@ type grid struct {
 	length int
 
 	scaled, partial int // sums over steps that lacked a few samples, and too many
+	filled          int // steps that --gaps gave a value
 }
 
 // place gives each sample its step, from its own time and those before it only.
@@ -61,7 +65,19 @@ func (g *grid) place(p *placement) {
 	g.length = max(g.length, int(p.steps[len(p.steps)-1])+1)
 }
 
+// at returns the time of a step.
+func (g *grid) at(step int32) int64 {
+	if g.times != nil {
+		return g.times[step]
+	}
+	return g.start + int64(step)*g.step
+}
+
 func (g *grid) nearest(ns int64) int64 {
+	if g.times != nil {
+		after, _ := slices.BinarySearch(g.times, ns+g.early+1)
+		return int64(max(after-1, 0))
+	}
 	since := ns - g.start
 	if since%g.step >= g.step-g.early {
 		return since/g.step + 1
@@ -93,20 +109,25 @@ func (p *placement) spread(samples []float64, combine string, dst []float64) {
 }
 
 // fill lays out the grid and puts the picks on it.
-func (t *Table) fill(picks []pick, dated bool, o Options) error {
+func (t *Table) fill(picks []pick, found contents, o Options) error {
 	placed := map[*track]*placement{}
 	var placements []*placement
 	parts, unsorted := 0, false
 	for _, pick := range picks {
+		parts += len(pick.parts)
 		for _, s := range pick.parts {
-			if parts++; placed[s.track] == nil {
+			if placed[s.track] == nil {
 				placed[s.track] = newPlacement(s.track.times)
 				placements = append(placements, placed[s.track])
 				unsorted = unsorted || !slices.IsSorted(s.track.times)
 			}
 		}
 	}
-	g, err := t.layOut(placements, parts, dated, o.Interval)
+	own := t.findPace(placements, found, o)
+	if o.fillsBeforeResampling(own.step) {
+		return t.fillThenResample(picks, found, o)
+	}
+	g, err := t.layOut(placements, parts, own, found, o)
 	if err != nil {
 		return err
 	}
@@ -114,22 +135,35 @@ func (t *Table) fill(picks []pick, dated bool, o Options) error {
 		t.notef("The rows were not in time order, and were sorted.")
 	}
 	t.notePlacement(g, placements, o)
+	if err := t.addColumns(g, picks, placed, o); err != nil {
+		return err
+	}
+	if o.allowsWorkingWeek() && (!g.upsampled || t.Step == day) {
+		t.keepWorkingWeek()
+	}
+	t.fillGaps(g, o.Gaps)
+	t.noteGaps()
+	return nil
+}
+
+// addColumns makes a column of each pick that has samples.
+func (t *Table) addColumns(g *grid, picks []pick, placed map[*track]*placement, o Options) error {
 	var empty []string
 	for _, pick := range picks {
-		column, err := g.column(pick, placed, o.Combine)
+		column, err := g.column(pick, placed, o)
 		switch {
 		case err != nil:
 			return err
 		case !math.IsNaN(column.Mean):
 			t.Columns = append(t.Columns, column)
 		case pick.asked:
-			return t.errorf("%s has no samples", quote(pick.name))
+			return t.errorf("%s has no samples%s", quote(pick.name), g.whyEmpty())
 		default:
 			empty = append(empty, pick.name)
 		}
 	}
 	if len(t.Columns) == 0 {
-		return t.errorf("there are no samples in %s", list(empty))
+		return t.errorf("there are no samples in %s%s", list(empty), g.whyEmpty())
 	}
 	if len(empty) > 0 {
 		t.notef("Left out for having no samples: %s.", list(empty))
@@ -140,38 +174,75 @@ func (t *Table) fill(picks []pick, dated bool, o Options) error {
 	if g.partial > 0 {
 		t.notef("Took as missing %s that the file covers only in part.", count(g.partial, "summed step"))
 	}
-	t.noteGaps()
 	return nil
 }
 
+func (g *grid) whyEmpty() string {
+	if g.partial == 0 {
+		return ""
+	}
+	return ", since every sum lacks some of its rows; say what an absent row means with --gaps zero|hold"
+}
+
 // layOut starts a grid at the earliest time, and places every track on it.
-func (t *Table) layOut(placements []*placement, signals int, dated bool, interval time.Duration) (*grid, error) {
-	own := usualStep(placements)
-	if t.Step = cmp.Or(interval, own); t.Step == 0 {
+func (t *Table) layOut(placements []*placement, signals int, own pace, found contents, o Options) (*grid, error) {
+	g := &grid{first: math.MaxInt64, end: math.MinInt64}
+	for _, p := range placements {
+		g.first = min(g.first, p.sorted[0])
+		g.end = max(g.end, p.sorted[len(p.sorted)-1])
+	}
+	steps := own
+	if o.Interval != 0 && o.Interval != own.step {
+		steps = t.resampledPace(own, g.first, found, o.Interval)
+	}
+	if steps.step == 0 {
 		return nil, t.errorf("there is only one time, so the step is not known; give more rows, or --interval")
 	}
-	g := &grid{start: math.MaxInt64, end: math.MinInt64, step: int64(t.Step), early: int64(min(cmp.Or(own, t.Step), t.Step) / 2)}
-	for _, p := range placements {
-		g.start, g.end = min(g.start, p.sorted[0]), max(g.end, p.sorted[len(p.sorted)-1])
-	}
-	if dated {
+	t.Step = steps.step
+	g.start = g.first
+	g.step = int64(t.Step)
+	g.early = int64(min(cmp.Or(own.step, t.Step), t.Step) / 2)
+	g.upsampled = t.Step < own.step
+	if found.dated {
 		t.Start = time.Unix(0, g.start).UTC()
 	}
-	if steps := g.nearest(g.end) + 1; steps > maxRows || steps*int64(signals) > maxCells {
+	if n := g.nearest(g.end) + 1; n > maxRows || n*int64(signals) > maxCells {
 		span := time.Duration(g.end - g.start).String()
-		if dated {
+		if found.dated {
 			span = t.when(0) + " to " + time.Unix(0, g.end).UTC().Format(time.RFC3339)
 		}
 		return nil, t.errorf("the times span %s, which is %d steps of %v for %d series, past the limit of %d steps or %d values; correct any stray time, or give a longer --interval or fewer --columns",
-			span, steps, t.Step, signals, maxRows, maxCells)
+			span, n, t.Step, signals, maxRows, maxCells)
+	}
+	if steps.calendar != nil {
+		t.follow(steps.calendar)
+		g.follow(steps.calendar)
 	}
 	for _, p := range placements {
 		g.place(p)
 	}
-	if own != 0 && own != t.Step {
-		t.notef("Resampled from the file's step of %v to %v.", own, t.Step)
+	if own.step == 0 || own.step == t.Step {
+		return g, nil
 	}
+	if t.summed && found.dated && !g.upsampled {
+		g.source = t.sourceCalendar(placements, own, o)
+	}
+	t.notef("Resampled from the file's step of %v to %v.", own, steps)
 	return g, nil
+}
+
+// follow makes a calendar's steps the grid's.
+func (g *grid) follow(c *calendar) {
+	g.start = c.at(0).UnixNano()
+	g.times = []int64{g.start}
+	for g.times[len(g.times)-1] <= g.end+g.early {
+		next := c.at(len(g.times))
+		if next.After(time.Unix(0, math.MaxInt64)) {
+			g.times = append(g.times, math.MaxInt64)
+			return
+		}
+		g.times = append(g.times, next.UnixNano())
+	}
 }
 
 // mean skips NaN, and is NaN if nothing is left.
@@ -193,13 +264,13 @@ func (t *Table) notePlacement(g *grid, placements []*placement, o Options) {
 		for i, step := range p.steps {
 			if i > 0 && step == p.steps[i-1] {
 				merged, firstMerged = merged+1, min(firstMerged, int(step))
-			} else if off := time.Duration(p.sorted[i] - g.start - int64(step)*g.step).Abs(); off > 0 {
+			} else if off := time.Duration(p.sorted[i] - g.at(step)).Abs(); off > 0 {
 				moved, furthest = moved+1, max(furthest, off)
 			}
 		}
 	}
 	if moved > 0 {
-		t.notef("Moved %s onto the %v grid, by at most %v.", count(moved, "row"), t.Step, furthest)
+		t.notef("Moved %s onto the %v grid, by at most %v.", count(moved, "row"), pace{step: t.Step, calendar: t.calendar}, furthest)
 	}
 	if merged > 0 {
 		t.notef("Merged %s into others on the same step, first at %s, taking the %s (see --combine).",

@@ -20,7 +20,15 @@ type Options struct {
 	Decimal    string        `placeholder:"point|comma" help:"Decimal mark in numbers such as 1,234."`
 	TimeZone   string        `placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Rome. Default: UTC."`
 	Combine    string        `placeholder:"mean|sum|max|last" help:"How samples that fall on one step combine. Default: mean."`
+	Gaps       string        `json:",omitempty" placeholder:"zero|hold|lost" help:"What an absent row or an empty cell means: 0, the value before it, or a lost sample. Default: lost, but counts that lack many rows are refused."`
 }
+
+// The values of Options.Gaps.
+const (
+	GapsZero = "zero"
+	GapsHold = "hold"
+	GapsLost = "lost"
+)
 
 // check refuses values that no file could make right, and loads the time zone,
 // which is nil if none is given.
@@ -29,6 +37,7 @@ func (o Options) check() (*time.Location, error) {
 		{"date-order", o.DateOrder, "dmy, mdy, ymd"},
 		{"decimal", o.Decimal, "point, comma"},
 		{"combine", o.Combine, "mean, sum, max, last"},
+		{"gaps", o.Gaps, "zero, hold, lost"},
 	} {
 		if flag.value != "" && !slices.Contains(strings.Split(flag.choices, ", "), flag.value) {
 			return nil, fmt.Errorf("--%s is %q, but must be one of %s", flag.name, flag.value, flag.choices)

@@ -103,10 +103,7 @@ func readPrometheus(t *Table, data []byte, _ Options) (contents, error) {
 		for j, sample := range result.Values {
 			times[j], values[j] = sample.ns, sample.value
 		}
-		s := &signal{
-			name: name, track: &track{times: times},
-			samples: func() ([]float64, error) { return values, nil },
-		}
+		s := signalOf(name, &track{times: times}, values)
 		for _, label := range slices.Sorted(maps.Keys(result.Metric)) {
 			value := tidy(result.Metric[label])
 			s.tags = append(s.tags, value, label+"="+value)

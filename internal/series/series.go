@@ -6,7 +6,8 @@
 // (sheet.go), whose columns get roles (roles.go, clock.go, labels.go) and
 // become signals (delimited.go), as do the series of a Prometheus reply
 // (prometheus.go). The user's choice of signals (choose.go) then goes on the grid
-// (grid.go, sum.go), where what is missing is filled or left (gaps.go).
+// (grid.go, sum.go), whose steps are even (step.go) or follow a calendar (calendar.go,
+// months.go, week.go, zone.go), and where what is missing is filled or left (gaps.go).
 package series
 
 import (
@@ -31,21 +32,29 @@ const (
 type Table struct {
 	Name    string        // what messages call the file
 	Start   time.Time     // of step 0, in UTC; zero if the file has no dates
-	Step    time.Duration // always positive
+	Step    time.Duration // always positive; the usual one if steps differ, so take a row's time from Time
 	Rows    int           // data rows as the file has them; samples, in a Prometheus reply
 	Columns []Column      // at least one, each with at least one sample
 	Notes   []string      // what was sorted, merged, dropped or missing, a sentence each
 
-	zone      *time.Location // of the file's times, and so of those given to Index
+	calendar  *calendar      // nil if the rows are evenly spaced
+	zone      *time.Location // from --time-zone: of times that name none, in the file or given to Index
+	local     *time.Location // whose days the rows may follow: that zone, or the one that their offsets show
 	dateOrder string
 	fillNote  string // the one of Notes that tells what Filled fills
+
+	gapsStated    bool // the user has said what an absent row means
+	summed        bool // samples add up, so they are counts
+	closedInDoubt bool // the times that the calendar leaves out may have had counts of 0
 }
 
 // A Column is one series.
 type Column struct {
 	Name   string
 	Values []float64 // one for each step; NaN where the file has no sample
-	Mean   float64   // of the file's samples, before any are merged; of Values, for a sum
+	Mean   float64   // of the file's samples, before any are merged; of Values, for a sum or under --gaps
+
+	madeUp float64 // steps' worth of absent samples for which sums were scaled up
 }
 
 // Read reads the file at path, or standard input for "-".
@@ -59,16 +68,50 @@ func Read(path string, o Options) (*Table, error) {
 
 // Parse reads UTF-8 text, as input.Read returns it. Messages call it name.
 func Parse(name string, data []byte, o Options) (*Table, error) {
-	zone, err := o.check()
-	if err != nil {
-		return nil, err
-	}
-	t := &Table{Name: name, zone: zone, dateOrder: o.DateOrder}
 	read := readDelimited
 	if isJSON(data) {
 		read = readPrometheus
 	}
-	found, err := read(t, data, o)
+	return build(name, o, func(t *Table) (contents, error) { return read(t, data, o) })
+}
+
+// FromRows puts columns on a grid, as if a file had them with a time for each value.
+// The times are written as in a file, and there is at least one.
+func FromRows(name string, times []string, columns []Column, o Options) (*Table, error) {
+	return build(name, o, func(t *Table) (contents, error) {
+		s := sheetOfTimes(t, times, o)
+		k, err := s.readClock([]role{s.roleOf(0)})
+		if err != nil {
+			return contents{}, err
+		}
+		if !k.dated || len(k.times) != len(times) {
+			return contents{}, t.errorf("each row needs a time, such as 2024-03-31T12:00:00+02:00")
+		}
+		all := group{rows: make([]int32, len(times))}
+		for r := range all.rows {
+			all.rows[r] = int32(r)
+		}
+		tracks, err := k.tracks(s, []group{all})
+		if err != nil {
+			return contents{}, err
+		}
+		found := contents{dated: true, wall: k.wall}
+		for _, c := range columns {
+			found.signals = append(found.signals, signalOf(c.Name, tracks[0], c.Values))
+		}
+		t.Rows = len(times)
+		return found, nil
+	})
+}
+
+// build makes a table of what a format's reader finds.
+func build(name string, o Options, read func(*Table) (contents, error)) (*Table, error) {
+	zone, err := o.check()
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Name: name, zone: zone, local: zone, dateOrder: o.DateOrder, gapsStated: o.Gaps != "", summed: o.Combine == "sum"}
+	found, err := read(t)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +119,7 @@ func Parse(name string, data []byte, o Options) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.fill(picks, found.dated, o); err != nil {
+	if err := t.fill(picks, found, o); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -86,6 +129,7 @@ func Parse(name string, data []byte, o Options) (*Table, error) {
 type contents struct {
 	signals []*signal
 	dated   bool // times count from the Unix epoch, not from an unknown start
+	wall    bool // the file gives what local clocks showed, with no offset
 }
 
 // A signal is one series as the file has it.
@@ -96,6 +140,11 @@ type signal struct {
 	// samples returns a value or NaN for each time of the track. It is called
 	// only if the signal is chosen, so a bad cell elsewhere does no harm.
 	samples func() ([]float64, error)
+}
+
+// signalOf returns a signal whose samples have been read.
+func signalOf(name string, times *track, values []float64) *signal {
+	return &signal{name: name, track: times, samples: func() ([]float64, error) { return values, nil }}
 }
 
 // A track is the times that some signals share.
@@ -111,31 +160,41 @@ func (t *Table) Len() int {
 	return len(t.Columns[0].Values)
 }
 
-// Time is the time of step i.
-func (t *Table) Time(i int) time.Time { return t.Start.Add(time.Duration(i) * t.Step) }
-
 // Index returns the step that at names: a step number from 0, or a time written
 // as in a file, which means the first step at or after it.
 func (t *Table) Index(at string) (int, error) {
 	at = strings.TrimSpace(at)
-	if i, err := strconv.Atoi(at); err == nil && i <= maxRows {
-		if i < 0 || i >= t.Len() {
-			return 0, t.errorf("there is no row %d; the rows are 0 to %d", i, t.Len()-1)
-		}
+	i, err := strconv.Atoi(at)
+	switch {
+	case err != nil || i > maxRows:
+	case i >= 0 && i < t.Len():
 		return i, nil
+	case t.Step >= Month && firstYear <= i && i <= lastYear:
+		at += "-01" // a year, since there is no such row
+	default:
+		return 0, t.errorf("there is no row %d; the rows are 0 to %d", i, t.Len()-1)
 	}
-	ns, ok := parseInstant(at, t.dateOrder, cmp.Or(t.zone, time.UTC))
+	when, ok := parseInstant(at, t.dateOrder, t.indexZone())
 	if !ok {
 		return 0, t.errorf("%s is neither a row number nor a time such as 2024-03-31T12:00 (a date such as 03/04/2024 needs --date-order)", quote(at))
 	}
 	if t.Start.IsZero() {
 		return 0, t.errorf("the file has no dates, so give a row number from 0 to %d, not %s", t.Len()-1, quote(at))
 	}
-	when, last := time.Unix(0, ns), t.Time(t.Len()-1)
-	if when.Sub(t.Start) <= -t.Step || when.After(last) {
+	if !when.After(t.Time(-1)) || when.After(t.Time(t.Len()-1)) {
 		return 0, t.errorf("%s is outside the series, which runs from %s to %s", quote(at), t.when(0), t.when(t.Len()-1))
 	}
-	return int((when.Sub(t.Start) + t.Step - 1) / t.Step), nil
+	row, _ := t.Row(when)
+	return row, nil
+}
+
+// indexZone returns the zone of a time that is given to Index without one. A date
+// names a local day if the rows are local days.
+func (t *Table) indexZone() *time.Location {
+	if t.zone == nil && t.calendar != nil {
+		return t.calendar.zone
+	}
+	return cmp.Or(t.zone, time.UTC)
 }
 
 // Only returns the index of the one column, or an error that asks for a choice.

@@ -83,6 +83,18 @@ func readSheet(t *Table, data []byte, o Options) (*sheet, error) {
 	return s, s.load(data, l, lines)
 }
 
+// sheetOfTimes returns a sheet of one column, whose lines count from 1.
+func sheetOfTimes(t *Table, times []string, o Options) *sheet {
+	s := &sheet{table: t, options: o, names: []string{"time"}, headed: true, text: strings.Join(times, ""), bounds: []uint32{0}}
+	s.fileMark = func() byte { return '.' }
+	for r, cell := range times {
+		s.bounds = append(s.bounds, s.bounds[r]+uint32(len(cell)))
+		s.starts = append(s.starts, int32(r))
+		s.lines = append(s.lines, int32(r+1))
+	}
+	return s
+}
+
 // layOut finds the table, and whether 1,5 and 1 500 in it are one number or two.
 func (s *sheet) layOut(data []byte) (layout, error) {
 	l := findLayout(sample(data, s.separator))

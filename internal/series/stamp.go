@@ -224,12 +224,15 @@ func (s *stamp) unix(order string) (int64, bool) {
 		month, day, year = p[0], p[1], p[2]
 	}
 	if year < 100 && s.digits[0] != 4 && s.digits[1] != 4 && s.digits[2] != 4 {
-		year = 1969 + (year+31)%100 // POSIX: 69 is 1969, and 68 is 2068
+		year = fullYear(year)
 	}
 	date := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	valid := firstYear <= year && year <= lastYear && 1 <= month && month <= 12 && date.Day() == day
 	return date.UnixNano() + int64(s.clock-s.offset), valid
 }
+
+// fullYear reads two digits as POSIX does: 69 is 1969, and 68 is 2068.
+func fullYear(short int) int { return 1969 + (short+31)%100 }
 
 // parseCompact reads a date of 8, 12 or 14 digits, such as 202403311200. As
 // epoch times, those lengths would mean the 1970s or the distant future.
@@ -266,39 +269,23 @@ func parseEpoch(cell string) (int64, bool) {
 }
 
 // parseInstant reads one time, with no column to settle its date order.
-func parseInstant(text, order string, zone *time.Location) (int64, bool) {
+func parseInstant(text, order string, zone *time.Location) (time.Time, bool) {
 	ns, ok := parseCompact(text)
 	if !ok {
+		ns, ok = parsePeriod(text)
+	}
+	if !ok {
 		if ns, ok = parseEpoch(text); ok {
-			return ns, true
+			return time.Unix(0, ns), true
 		}
 		s, parsed := parseStamp(text)
 		if orders := s.orders(); order == "" && len(orders) == 1 {
 			order = orders[0]
 		}
 		if ns, ok = s.unix(order); !parsed || s.zoned {
-			return ns, ok && parsed
+			return time.Unix(0, ns), ok && parsed
 		}
 	}
-	early, _ := inZone(ns, zone)
+	early, _ := inZone(time.Unix(0, ns), zone)
 	return early, ok
-}
-
-// inZone returns the instants at which a zone's clocks show a wall time. They
-// differ only in the hour that repeats when the clocks go back.
-func inZone(wall int64, zone *time.Location) (early, late int64) {
-	offset := func(at int64) int64 {
-		_, seconds := time.Unix(0, at).In(zone).Zone()
-		return int64(seconds) * int64(time.Second)
-	}
-	const day = int64(24 * time.Hour)
-	before, after := offset(wall-day), offset(wall+day)
-	early, late = wall-before, wall-after
-	switch {
-	case before == after || offset(late) != after:
-		return early, early
-	case offset(early) != before:
-		return late, late
-	}
-	return early, late
 }

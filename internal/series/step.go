@@ -43,6 +43,9 @@ func usualStep(placements []*placement) time.Duration {
 		return 0
 	}
 	usual := densest(intervals)
+	if 2*len(usual) < len(intervals) && onLattice(intervals) {
+		return time.Duration(intervals[0])
+	}
 	median, spread := usual[len(usual)/2], usual[len(usual)*9/10]-usual[len(usual)/10]
 	if spread == 0 && len(usual) > 2 {
 		return time.Duration(median)
@@ -65,4 +68,12 @@ func usualStep(placements []*placement) time.Duration {
 		}
 	}
 	return time.Duration(median)
+}
+
+// onLattice reports whether sorted intervals are all multiples of the shortest,
+// as when an exporter leaves out most rows of a regular series. Any times in
+// whole seconds may be that, so one second does not count.
+func onLattice(intervals []float64) bool {
+	shortest := intervals[0]
+	return shortest > float64(time.Second) && !slices.ContainsFunc(intervals, func(d float64) bool { return math.Mod(d, shortest) != 0 })
 }

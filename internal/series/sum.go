@@ -12,12 +12,19 @@ const lateSteps = 3
 // column puts a pick on the grid. A sum is missing wherever a part is, so that
 // a lost sample never looks like a dip. But labelled series come and go, as pods
 // do, so each of those counts only from its first row to its last.
-func (g *grid) column(pick pick, placed map[*track]*placement, combine string) (Column, error) {
+func (g *grid) column(pick pick, placed map[*track]*placement, o Options) (Column, error) {
 	c := Column{Name: pick.name, Values: make([]float64, g.length)}
 	part := c.Values
-	var covered []bool
+	var covered, reported []bool
 	if len(pick.parts) > 1 {
-		part, covered = make([]float64, g.length), make([]bool, g.length)
+		part = make([]float64, g.length)
+		covered = make([]bool, g.length)
+		reported = make([]bool, g.length)
+		for _, s := range pick.parts {
+			for _, step := range placed[s.track].steps {
+				reported[step] = true
+			}
+		}
 	}
 	for _, s := range pick.parts {
 		samples, err := s.samples()
@@ -25,21 +32,33 @@ func (g *grid) column(pick pick, placed map[*track]*placement, combine string) (
 			return c, err
 		}
 		p := placed[s.track]
-		if p.spread(samples, combine, part); combine == "sum" {
-			g.completeSums(p, samples, part)
+		p.spread(samples, o.Combine, part)
+		if o.Gaps == GapsZero {
+			g.filled += fillZeros(part)
+		}
+		if o.Combine == "sum" {
+			c.madeUp += g.completeSums(p, samples, part, o.Gaps) / float64(len(pick.parts))
 		}
 		if covered == nil {
-			if c.Mean = mean(part); !math.IsNaN(c.Mean) {
+			c.Mean = mean(part)
+			if !math.IsNaN(c.Mean) && o.Gaps != GapsZero {
 				c.Mean = mean(samples)
 			}
 			return c, nil
 		}
-		last := int(p.steps[len(p.steps)-1])
+		first, last := int(p.steps[0]), int(p.steps[len(p.steps)-1])
 		if last+lateSteps >= g.length-1 {
 			last = g.length - 1
 		}
-		for i := int(p.steps[0]); i <= last; i++ {
-			c.Values[i], covered[i] = c.Values[i]+part[i], true
+		switch o.Gaps {
+		case GapsZero:
+			first, last = 0, g.length-1
+		case GapsHold:
+			holdWhereOthersReport(part[first:last+1], reported[first:last+1])
+		}
+		for i := first; i <= last; i++ {
+			c.Values[i] += part[i]
+			covered[i] = true
 		}
 	}
 	for i := range covered {
@@ -51,13 +70,29 @@ func (g *grid) column(pick pick, placed map[*track]*placement, combine string) (
 	return c, nil
 }
 
+// holdWhereOthersReport holds a part of a sum. Steps without any row are left for
+// later, since they may turn out to be outside the working week.
+func holdWhereOthersReport(part []float64, reported []bool) {
+	held := math.NaN()
+	for i, v := range part {
+		if !math.IsNaN(v) {
+			held = v
+		} else if reported[i] {
+			part[i] = held
+		}
+	}
+}
+
 // completeSums keeps a step that gathers several of the file's own from looking
 // like a dip when some are not there. It scales up a sum that lacks a tenth at
-// most, and takes any other as missing.
-func (g *grid) completeSums(p *placement, samples, sums []float64) {
+// most, and takes any other as missing. It returns the steps' worth that it made up.
+func (g *grid) completeSums(p *placement, samples, sums []float64, gaps string) (madeUp float64) {
 	own := int64(usualStep([]*placement{p}))
-	if own == 0 || g.step < 2*own {
-		return
+	if gaps == GapsZero { // a series that is mostly absent does not show its step
+		own = 2 * g.early
+	}
+	if own == 0 || g.step < 2*own && g.source == nil {
+		return 0
 	}
 	drop := func(step int32) {
 		if !math.IsNaN(sums[step]) {
@@ -65,14 +100,18 @@ func (g *grid) completeSums(p *placement, samples, sums []float64) {
 			g.partial++
 		}
 	}
-	if !p.steady(time.Duration(own)) {
-		// Among events a quiet spell is no loss, so only the file's end cuts a step short.
-		if last := p.steps[len(p.steps)-1]; g.start+int64(last+1)*g.step-g.end > own+g.step/10 && int(last) == g.length-1 {
+	if gaps == GapsZero || g.source == nil && !p.steady(time.Duration(own)) {
+		// Among events a quiet spell is no loss, so only the file's ends cut a step short.
+		last := int32(g.length - 1)
+		if g.at(last+1)-g.end > own+g.step/10 {
 			drop(last)
 		}
-		return
+		if g.first-g.start > own+g.step/10 {
+			drop(0)
+		}
+		return 0
 	}
-	want, have := g.step/own, int64(0)
+	var have int64
 	for i, step := range p.steps {
 		if !math.IsNaN(samples[p.order[i]]) {
 			have++
@@ -80,14 +119,26 @@ func (g *grid) completeSums(p *placement, samples, sums []float64) {
 		if i+1 < len(p.steps) && p.steps[i+1] == step {
 			continue
 		}
+		want := g.samplesIn(step, own)
 		if 10*have < 9*want {
 			drop(step)
 		} else if have < want {
 			sums[step] *= float64(want) / float64(have)
+			madeUp += 1 - float64(have)/float64(want)
 			g.scaled++
 		}
 		have = 0
 	}
+	return madeUp
+}
+
+// samplesIn returns how many of the file's own rows a step should gather.
+func (g *grid) samplesIn(step int32, own int64) int64 {
+	from, to := g.at(step), g.at(step+1)
+	if g.source == nil {
+		return (to - from) / own
+	}
+	return int64(g.source.rowFrom(time.Unix(0, to-g.early)) - g.source.rowFrom(time.Unix(0, from-g.early)))
 }
 
 // steady reports whether three in four of the first samples come a step after the last.

@@ -56,9 +56,10 @@ func localise(times []int64, zone *time.Location) {
 		defer slices.Reverse(times)
 	}
 	for i, wall := range times {
-		early, late := inZone(wall, zone)
-		if times[i] = early; i > 0 && early <= times[i-1] {
-			times[i] = late
+		early, late := inZone(time.Unix(0, wall), zone)
+		times[i] = early.UnixNano()
+		if i > 0 && times[i] <= times[i-1] {
+			times[i] = late.UnixNano()
 		}
 	}
 }

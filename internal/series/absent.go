@@ -1,0 +1,155 @@
+package series
+
+import (
+	"math"
+	"slices"
+	"time"
+)
+
+// allowsWorkingWeek reports whether absent rows may mark times that are no steps at all.
+func (o Options) allowsWorkingWeek() bool { return o.Gaps == "" || o.Gaps == GapsHold }
+
+// fillsBeforeResampling reports whether absent rows of the file's own step would
+// count in a longer one. Zeros add nothing to a sum.
+func (o Options) fillsBeforeResampling(own time.Duration) bool {
+	return own != 0 && o.Interval > own && (o.Gaps == GapsHold || o.Gaps == GapsZero && o.Combine != "sum")
+}
+
+// fillThenResample fills the gaps at the file's own step, and resamples the result.
+func (t *Table) fillThenResample(picks []pick, found contents, o Options) error {
+	fine := *t
+	own := o
+	own.Interval = 0
+	if err := fine.fill(picks, found, own); err != nil {
+		return err
+	}
+	rows := &track{times: make([]int64, fine.Len())}
+	for i := range rows.times {
+		if found.dated {
+			rows.times[i] = fine.Time(i).UnixNano()
+		} else {
+			rows.times[i] = int64(i) * int64(fine.Step)
+		}
+	}
+	picks = nil
+	for _, c := range fine.Columns {
+		picks = append(picks, pick{name: c.Name, parts: []*signal{signalOf(c.Name, rows, c.Values)}})
+	}
+	t.Notes = fine.Notes
+	o.Gaps = ""
+	return t.fill(picks, found, o)
+}
+
+// fillZeros returns the number of values that were missing. It leaves a series
+// that has no sample at all.
+func fillZeros(values []float64) (filled int) {
+	for from, to := range gaps(values) {
+		if to-from < len(values) {
+			clear(values[from:to])
+			filled += to - from
+		}
+	}
+	return filled
+}
+
+// fillGaps finishes what --gaps asks for. Zeros are in place by now, since sums need them.
+func (t *Table) fillGaps(g *grid, meaning string) {
+	if g.filled > 0 {
+		t.notef("Took %s as 0, as --gaps says.", count(g.filled, "missing step"))
+	}
+	if meaning != GapsHold {
+		return
+	}
+	held := 0
+	for j, c := range t.Columns {
+		for from, to := range gaps(c.Values) {
+			for i := from; from > 0 && i < to; i++ {
+				c.Values[i] = c.Values[from-1]
+				held++
+			}
+		}
+		t.Columns[j].Mean = mean(c.Values)
+	}
+	if held > 0 {
+		t.notef("Filled %s with the value before, as --gaps says.", count(held, "missing step"))
+	}
+}
+
+// A Measure is what a caller knows of a column's values.
+type Measure int
+
+const (
+	// Unknown values are taken for counts under --combine sum, and suspected of it if they are all whole.
+	Unknown Measure = iota
+	// Counts are of events in each row.
+	Counts
+	// Levels are rates or amounts in use, which some queries leave out when they are 0.
+	Levels
+)
+
+// The share of a column's steps that may be absent before the user must say what
+// that means, and the number that always may.
+const (
+	absentCounts  = 0.05
+	absentLevels  = 0.25
+	absentUnknown = 0.5
+	fewAbsent     = 4
+)
+
+// CheckAbsent refuses a column that lacks so many rows that it matters whether
+// they were lost or were 0, unless --gaps has said which.
+func (t *Table) CheckAbsent(column int, measure Measure) error {
+	if t.gapsStated {
+		return nil
+	}
+	c := t.Columns[column]
+	closedCounts := measure == Counts && t.closedInDoubt
+	if measure == Unknown && t.summed {
+		measure = Counts
+	}
+	// An exporter that writes some zeros does not leave out the others.
+	writesZeros := slices.Contains(c.Values, 0)
+	fractional := func(v float64) bool { return v < 0 || v > math.Floor(v) }
+	limit := absentCounts
+	switch {
+	case measure == Counts:
+	case writesZeros, measure == Unknown && slices.ContainsFunc(c.Values, fractional):
+		return nil
+	case measure == Levels:
+		limit = absentLevels
+	default:
+		limit = absentUnknown
+	}
+	absent, steps := t.absent(c, writesZeros)
+	if closedCounts && !writesZeros {
+		closed := t.calendar.stepOf(t.Len()-1) + 1 - t.Len()
+		absent += closed
+		steps += closed
+	}
+	if absent <= fewAbsent || float64(absent) <= limit*float64(steps) {
+		return nil
+	}
+	return t.errorf("%s has no sample in %d of %d steps of %v, which may have been 0 or may have been lost; say which with --gaps zero|hold|lost: "+
+		"zero if the exporter writes no row for a 0, hold to repeat the value before, or lost to bridge short gaps and leave out long ones",
+		quote(c.Name), absent, steps, t.Step)
+}
+
+// absent counts the steps without a sample between a column's first and its last.
+// The longest outage is taken for a real one, and so are all if zeros are written.
+func (t *Table) absent(c Column, writesZeros bool) (absent, steps int) {
+	steps = len(c.Values)
+	absent = int(math.Round(c.madeUp))
+	longestOutage := 0
+	for from, to := range gaps(c.Values) {
+		outage := !t.holds(from, to)
+		if from == 0 || to == len(c.Values) || outage && writesZeros {
+			steps -= to - from
+			continue
+		}
+		absent += to - from
+		if outage {
+			longestOutage = max(longestOutage, to-from)
+		}
+	}
+	return absent - longestOutage, steps - longestOutage
+}
