@@ -30,7 +30,10 @@ type addition struct {
 }
 
 // added applies to every task that has the flag.
-var added = []addition{}
+var added = []addition{
+	{format: 2, key: "gaps", value: "lost", with: "trace"},
+	{format: 2, key: "gaps", value: "lost", with: "data"},
+}
 
 // Migrate gives a config of an earlier format the settings that it took for granted,
 // as far as they are among some flags. A file that names no format is of today's.

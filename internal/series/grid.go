@@ -206,13 +206,13 @@ func (t *Table) layOut(placements []*placement, signals int, own pace, found con
 	if found.dated {
 		t.Start = time.Unix(0, g.start).UTC()
 	}
-	if n := g.nearest(g.end) + 1; n > maxRows || n*int64(signals) > maxCells {
+	if n := g.nearest(g.end) + 1; n > maxRows || n*int64(signals) > int64(t.maxValues) {
 		span := time.Duration(g.end - g.start).String()
 		if found.dated {
 			span = t.when(0) + " to " + time.Unix(0, g.end).UTC().Format(time.RFC3339)
 		}
 		return nil, t.errorf("the times span %s, which is %d steps of %v for %d series, past the limit of %d steps or %d values; correct any stray time, or give a longer --interval or fewer --columns",
-			span, n, t.Step, signals, maxRows, maxCells)
+			span, n, t.Step, signals, maxRows, t.maxValues)
 	}
 	if steps.calendar != nil {
 		t.follow(steps.calendar)

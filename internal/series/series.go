@@ -41,6 +41,7 @@ type Table struct {
 	zone      *time.Location // from --time-zone: of times that name none, in the file or given to Index
 	local     *time.Location // whose days the rows may follow: that zone, or the one that their offsets show
 	dateOrder string
+	maxValues int    // on the grid
 	fillNote  string // the one of Notes that tells what Filled fills
 
 	gapsStated    bool // the user has said what an absent row means
@@ -76,9 +77,12 @@ func Parse(name string, data []byte, o Options) (*Table, error) {
 }
 
 // FromRows puts columns on a grid, as if a file had them with a time for each value.
-// The times are written as in a file, and there is at least one.
-func FromRows(name string, times []string, columns []Column, o Options) (*Table, error) {
+// The times are written as in a file, and there is at least one. The zone is that
+// of --time-zone, or empty. A grid of more than maxValues is refused.
+func FromRows(name string, times []string, columns []Column, zone string, maxValues int) (*Table, error) {
+	o := Options{TimeZone: zone, TimeColumn: "time"}
 	return build(name, o, func(t *Table) (contents, error) {
+		t.maxValues = maxValues
 		s := sheetOfTimes(t, times, o)
 		k, err := s.readClock([]role{s.roleOf(0)})
 		if err != nil {
@@ -110,7 +114,7 @@ func build(name string, o Options, read func(*Table) (contents, error)) (*Table,
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Name: name, zone: zone, local: zone, dateOrder: o.DateOrder, gapsStated: o.Gaps != "", summed: o.Combine == "sum"}
+	t := &Table{Name: name, zone: zone, local: zone, dateOrder: o.DateOrder, maxValues: maxCells, gapsStated: o.Gaps != "", summed: o.Combine == "sum"}
 	found, err := read(t)
 	if err != nil {
 		return nil, err
