@@ -3,13 +3,11 @@ package task
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/rival"
@@ -62,8 +60,8 @@ func FromRun(run, flags string, files ...RunFile) (err error) {
 		if !runfolder.Exists(run) {
 			return errors.New("a policy file on its own needs " + flags)
 		}
-		own.Given.Path = filepath.Join(run, filepath.FromSlash(own.Name))
-		if own.Given.Text, err = input.Read(own.Given.Path); err != nil {
+		*own.Given, err = config.ReadStored(run, own.Name)
+		if err != nil {
 			return err
 		}
 	}

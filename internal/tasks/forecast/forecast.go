@@ -96,6 +96,9 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	return (&fedgru.Simulation{Settings: t.Model, Roster: t.roster}).Check()
 }
 
+// Keep implements task.Keeper.
+func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
+
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
 	s := &saved{Method: "fedbi-gru", Training: t.Model, Seed: run.Seed, Reading: t.Files.Options}
 	if t.Preset == "paper" {
@@ -106,9 +109,6 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 			return nil, err
 		}
 		return s.file()
-	}
-	if err := t.keep(run); err != nil {
-		return nil, err
 	}
 	simulation := &fedgru.Simulation{Settings: t.Model, Seed: run.Seed, Roster: t.roster}
 	method, err := simulate(ctx, run, "", simulation)

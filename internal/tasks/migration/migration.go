@@ -116,11 +116,11 @@ func (t *trainer) reuse(log hclog.Logger) error {
 	return nil
 }
 
+// Keep implements task.Keeper.
+func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
+
 // Train reads no slot from the first test slot on.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
-	if err := t.keep(run); err != nil {
-		return nil, err
-	}
 	m, traffic := t.model, t.traffic.Before(t.test)
 	if t.forecaster == nil {
 		clients, _ := t.slices(traffic)

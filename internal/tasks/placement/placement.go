@@ -76,11 +76,11 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	return fmt.Errorf("no request fits on the network, so there is nothing to learn. Of the last: %w", hopeless)
 }
 
+// Keep implements task.Keeper.
+func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
+
 // Train sees only requests that it draws from the mix, and none of the test's.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	if err := t.keep(run); err != nil {
-		return nil, err
-	}
 	method := learner.NewReinforce(t.Reinforce, run.Seed)
 	job := task.Job{Kind: name, Spec: &spec{t.model.Network, t.mix, t.Reinforce, run.Seed}, Plan: method.Plan(), Show: []string{"delay_ms", "fitted"}}
 	if err := task.Train(ctx, run, job, method); err != nil {

@@ -96,10 +96,10 @@ func (t *trainer) settings() linkfit.Settings {
 	return linkfit.Settings{Plain: t.Preset == "paper", AnyQueue: t.measured == nil && !t.survey.Even, Margin: t.Margin}
 }
 
+// Keep implements task.Keeper.
+func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
+
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
-	if err := t.keep(run); err != nil {
-		return nil, err
-	}
 	samples := t.measured
 	if samples == nil {
 		if samples, err = simulate(ctx, run, &surveySpec{t.survey, t.Simulations, t.Shards}, t.settings()); err != nil {
