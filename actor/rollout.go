@@ -28,6 +28,11 @@ func NewSetRollout(set lockstep.Set, settings ppo.Settings, seed uint64) Worker 
 	return newRollout(ppo.NewSetRollout(set, settings), settings, seed)
 }
 
+// NewRolloutOf is NewRollout for a simulator with either kind of action.
+func NewRolloutOf[A envs.Action](simulator envs.SimulatorOf[A], settings ppo.Settings, seed uint64) Worker {
+	return newRollout(ppo.NewRolloutOf(simulator, settings), settings, seed)
+}
+
 func newRollout(play *ppo.Rollout, settings ppo.Settings, seed uint64) Worker {
 	r := &rollout{Rollout: play, seed: seed}
 	if settings.DPPO {

@@ -6,10 +6,12 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/troupe/troupe/protocol"
 )
 
 // maxMessageBytes is the most bytes that Send takes and that an Inbox puts together.
-const maxMessageBytes = 256 << 20
+const maxMessageBytes = protocol.MaxMessageBytes
 
 // A message too large for the server goes in parts, in order, each with this
 // header: an ID, the part's offset and the message's length.

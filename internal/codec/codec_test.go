@@ -45,13 +45,74 @@ func TestTensorsAreLittleEndian(t *testing.T) {
 func TestBoundsAreCheckedFirst(t *testing.T) {
 	for data, want := range map[string]string{
 		"\xc6\x7f\xff\xff\xff":         "unexpected EOF",
-		"\xdd\x7f\xff\xff\xff":         "more than 262144 values",
+		"\xdd\x7f\xff\xff\xff":         "too many values",
 		"\xc9\x7f\xff\xff\xff\x01":     "extension",
 		strings.Repeat("\x91", 10_000): "nested more than 16 deep",
 		"\xc0\xc0":                     "bytes follow the end",
 	} {
 		if err := Unmarshal([]byte(data), new(any)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.8q: got %v, want %q", data, err, want)
+		}
+	}
+}
+
+func TestAnEmptyVectorHasOneEncoding(t *testing.T) {
+	want := Marshal(document{})
+	for _, stored := range []string{"\x81\xa7Weights\xc0", "\x81\xa7Weights\xc4\x00"} { // format 1 has both
+		for _, past := range []Floats{nil, {}, {1, 2}} {
+			d := document{Weights: past}
+			if err := Unmarshal([]byte(stored), &d); err != nil {
+				t.Fatal(err)
+			}
+			if got := Marshal(d); !bytes.Equal(got, want) {
+				t.Errorf("%q, read over %#v, is written as %q", stored, past, got)
+			}
+		}
+	}
+}
+
+func TestLongListsDecode(t *testing.T) {
+	type Inner struct{ Counts []int }
+	type lists struct {
+		Inner
+		Flags   []bool `msgpack:"f"`
+		Names   []string
+		Structs []*struct{ X float64 }
+	}
+	const long = 1 << 20
+	want := lists{Inner: Inner{Counts: make([]int, 8*long)}, Flags: make([]bool, long), Names: make([]string, long)}
+	for range long {
+		want.Structs = append(want.Structs, &struct{ X float64 }{X: 1})
+	}
+	var got lists
+	if err := Unmarshal(Marshal(want), &got); err != nil {
+		t.Fatal(err)
+	}
+	if len(got.Counts) != 8*long || len(got.Flags) != long || len(got.Names) != long || got.Structs[long-1].X != 1 {
+		t.Error("a list is short")
+	}
+}
+
+// Each of these has a million values of one byte, for which the decoder would make room by the hundred.
+func TestSmallValuesCannotStandForLargeOnes(t *testing.T) {
+	type large struct{ Numbers [100]float64 }
+	type holder struct {
+		List     []large
+		Pointers []*large
+		ByName   map[string][]large
+		Anything any
+	}
+	list := func(item string) string { return "\xdd\x00\x10\x00\x00" + strings.Repeat(item, 1<<20) }
+	for name, data := range map[string]string{
+		"nils":          "\x81\xa4List" + list("\xc0"),
+		"numbers":       "\x81\xa4List" + list("\x01"),
+		"pointers":      "\x81\xa8Pointers" + list("\x80"),
+		"in a map":      "\x81\xa6ByName\x81\xa1a" + list("\x80"),
+		"untyped":       "\x81\xa8Anything" + list("\x80"),
+		"unnamed field": "\x94" + list("\xc0") + "\xc0\xc0\xc0",
+	} {
+		if err := Unmarshal([]byte(data), new(holder)); err == nil || !strings.Contains(err.Error(), "too many values") {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

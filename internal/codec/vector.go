@@ -23,8 +23,14 @@ func (v Vector[T]) Bytes() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v))), len(v)*int(unsafe.Sizeof(v[0])))
 }
 
-// EncodeMsgpack implements msgpack.CustomEncoder.
-func (v Vector[T]) EncodeMsgpack(e *msgpack.Encoder) error { return e.EncodeBytes(v.Bytes()) }
+// EncodeMsgpack implements msgpack.CustomEncoder. An empty vector is written as a
+// nil one, since which of the two it is depends on the memory that it has reused.
+func (v Vector[T]) EncodeMsgpack(e *msgpack.Encoder) error {
+	if len(v) == 0 {
+		return e.EncodeNil()
+	}
+	return e.EncodeBytes(v.Bytes())
+}
 
 // DecodeMsgpack implements msgpack.CustomDecoder. It reuses the vector's memory.
 func (v *Vector[T]) DecodeMsgpack(d *msgpack.Decoder) error {

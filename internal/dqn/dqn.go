@@ -37,6 +37,17 @@ func (s Settings) Check() error {
 		check.Between("--discount", s.Shared.Discount, 0, 0.9999))
 }
 
+// CheckSizes is that of ppo.Settings, for DQN.
+func (s Settings) CheckSizes(shape envs.Shape, stateBytes int) error {
+	sizes := ppo.Sizes{
+		ModelBytes:   4 * NewModel(shape, s.Shared.Hidden).Size,
+		StepBytes:    8*shape.Observations + shape.Actions + 8, // with the action and the reward
+		StateBytes:   stateBytes,
+		GradientRows: s.Shared.Minibatch,
+	}
+	return sizes.Check(s.Shared)
+}
+
 // A Model is the form of the network that gives each action's value. It does not
 // normalise, so the simulator's observations must be of a modest size.
 type Model struct {

@@ -16,10 +16,7 @@ import (
 // episodes if that is empty, through one round of ε-greedy actions. It returns
 // the steps and the next snapshot.
 func (m *Model) Explore(s Settings, simulator envs.Simulator, weights []float32, round, shard int, snapshot []byte, rng random.Source) (*Steps, []byte, error) {
-	copies := make([]envs.Env, s.Shared.ShardEnvs(shard))
-	for i := range copies {
-		copies[i] = simulator.New()
-	}
+	copies := ppo.NewCopies(simulator, s.Shared.ShardEnvs(shard))
 	states, err := ppo.Restore(copies, snapshot, &rng)
 	if err != nil {
 		return nil, nil, err

@@ -18,10 +18,13 @@ const PassRows = 64
 
 const blockRows = 4 * PassRows // that one core takes at a time
 
+// GradientBlocks returns how many vectors a Gradient keeps for a minibatch of so many rows.
+func GradientBlocks(rows int) int { return (rows + blockRows - 1) / blockRows }
+
 // Sum returns the sum of what add puts in grad, and of what it returns, over
 // all the rows. The vector is valid until the next call.
 func (g *Gradient) Sum(size int, rows []int32, add func(s *Scratch, grad []float32, rows []int32) float64) ([]float32, float64) {
-	count := (len(rows) + blockRows - 1) / blockRows
+	count := GradientBlocks(len(rows))
 	for len(g.blocks) < count {
 		g.blocks, g.losses = append(g.blocks, make([]float32, size)), append(g.losses, 0)
 	}

@@ -3,6 +3,7 @@ package ppo
 import (
 	"errors"
 
+	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/codec"
 	"github.com/troupe/troupe/internal/lockstep"
 	"github.com/troupe/troupe/internal/nn"
@@ -11,7 +12,13 @@ import (
 
 // NewSetRollout returns a rollout of copies that step together. Their actions may be continuous.
 func NewSetRollout(set lockstep.Set, settings Settings) *Rollout {
-	return &Rollout{model: settings.Model(set.Shape()), settings: settings, set: set}
+	return &Rollout{model: settings.Model(set.Shape()), settings: settings, newSet: func() lockstep.Set { return set }}
+}
+
+// NewRolloutOf is NewSetRollout for a simulator in this process, of which each Play has new copies.
+func NewRolloutOf[A envs.Action](simulator envs.SimulatorOf[A], settings Settings) *Rollout {
+	newSet := func() lockstep.Set { return lockstep.Of(simulator) }
+	return &Rollout{model: settings.Model(simulator.Shape()), settings: settings, newSet: newSet}
 }
 
 // A member is one copy in a set.
@@ -28,6 +35,7 @@ func (m member) Observe(observation []float32, allowed []bool) {
 // slow to load can tell when they are already where the snapshot wants them.
 func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Batch, _ []byte, err error) {
 	n := r.settings.ShardEnvs(shard)
+	r.set = r.newSet()
 	r.start(n)
 	copies, earned, states := make([]int, n), make(codec.Vector[float64], n), [][]byte(nil)
 	for i := range copies {

@@ -11,15 +11,16 @@ import (
 	"github.com/troupe/troupe/internal/random"
 )
 
-// A Rollout gathers experience. It keeps memory between calls, but no state.
+// A Rollout gathers experience. It keeps memory between calls, but no state: each
+// call plays new copies of the simulator, in which nothing of the last can be left.
 type Rollout struct {
 	model          *Model
 	settings       Settings
-	simulator      envs.Simulator // either this
-	set            lockstep.Set   // or this
+	simulator      envs.Simulator      // either this
+	newSet         func() lockstep.Set // or this,
+	set            lockstep.Set        // with what it last returned
 	params         *Params
 	policy, critic *nn.Weights
-	copies         []envs.Env
 	playing        []observer // the shard's copies
 	scratch        nn.Scratch
 	batch          Batch
@@ -56,14 +57,12 @@ func (r *Rollout) Use(p *Params) {
 // episodes if that is empty, through one round. It returns the experience,
 // which is valid until the next call, and the next snapshot.
 func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, []byte, error) {
-	if r.set != nil {
+	if r.newSet != nil {
 		return r.playSet(shard, snapshot, rng)
 	}
 	n := r.settings.ShardEnvs(shard)
-	for len(r.copies) < n {
-		r.copies = append(r.copies, r.simulator.New())
-	}
-	copies, earned := r.copies[:n], make(codec.Vector[float64], n) // so far in each episode
+	copies := NewCopies(r.simulator, n)
+	earned := make(codec.Vector[float64], n) // so far in each episode
 	states, err := Restore(copies, snapshot, &rng, &earned)
 	if err != nil {
 		return nil, nil, err
@@ -80,6 +79,15 @@ func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, [
 	}
 	r.estimate()
 	return &r.batch, codec.Marshal(states...), nil
+}
+
+// NewCopies returns so many new copies of a simulator.
+func NewCopies(simulator envs.Simulator, n int) []envs.Env {
+	copies := make([]envs.Env, n)
+	for i := range copies {
+		copies[i] = simulator.New()
+	}
+	return copies
 }
 
 // Restore sets copies of a simulator from a snapshot, or starts fresh episodes if
@@ -110,6 +118,8 @@ func (r *Rollout) start(n int) {
 		Tally{Seen: newMoments(r.model.Observations - r.model.described)},
 		resize(b.Draws, continuous*r.model.Actions), resize(b.LogDensities, continuous),
 	}
+	clear(b.Observations) // in case the simulator leaves some unset
+	clear(b.Allowed)
 	r.steps, r.cutOff, r.playing = resize(r.steps, rows), r.cutOff[:0], resize(r.playing, n)
 }
 

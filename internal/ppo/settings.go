@@ -53,9 +53,10 @@ func (s Settings) Check() error {
 	return check.First(
 		check.Between("--steps", s.Steps, 1, 1e15),
 		check.Between("--envs", s.Envs, 1, 1<<16),
-		check.Between("--horizon", s.Horizon, 1, maxRoundSteps/max(s.Envs, 1)),
+		check.Between("--horizon", s.Horizon, 1, maxRoundSteps),
+		check.Between("--envs × --horizon", s.RoundSteps(), 1, maxRoundSteps),
 		check.Between("--shards", s.Shards, 1, 1<<12),
-		check.Between("--envs in a shard", s.Envs/max(s.Shards, 1), 0, 1<<12),
+		check.Between("--envs / --shards", s.Envs/max(s.Shards, 1), 0, 1<<12),
 		check.Between("--lag", s.Lag, 0, 1),
 		check.Between("each width in --hidden", slices.Min(s.Hidden), 1, 2048),
 		check.Between("each width in --hidden", slices.Max(s.Hidden), 1, 2048),

@@ -1,6 +1,9 @@
 package seq2seq
 
-import "github.com/troupe/troupe/internal/check"
+import (
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/protocol"
+)
 
 // Limits on the size of a policy.
 const maxHidden, maxModels = 256, 16
@@ -23,13 +26,18 @@ type Settings struct {
 
 // Check returns an error for the first setting that is out of range.
 func (s *Settings) Check() error {
-	return check.First(
+	err := check.First(
 		check.Between("--rounds", s.Rounds, 1, 100_000_000), check.Between("--models", s.Models, 1, maxModels),
 		check.Between("--batch", s.Batch, 1, 1<<16), check.Between("--shards", s.Shards, 1, min(s.Batch, 1024)),
 		check.Between("--tries", s.Tries, 1, 256), check.Between("--hidden", s.Hidden, 1, maxHidden),
 		check.Above("--learning-rate", s.LearningRate, 0, 1), check.Between("--entropy", s.Entropy, 0, 10), check.Between("--busy", s.Busy, 0, 1),
 		check.Between("--penalty", s.Penalty, 0, 100), check.Between("--penalty-step", s.PenaltyStep, 0, 10),
 	)
+	if err != nil {
+		return err
+	}
+	gradients := s.Models * s.Shards * 4 * NewModel(s.Hidden).Layout.Size
+	return check.Size("a round's gradients", gradients, protocol.MaxRoundBytes, "lower --shards, --models or --hidden")
 }
 
 // requests is how many a shard draws.

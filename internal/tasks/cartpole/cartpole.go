@@ -41,7 +41,11 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	return check.First(t.PPO.Check(), t.scenario.Prepare(seeds, log))
+	if err := check.First(t.PPO.Check(), t.scenario.Prepare(seeds, log)); err != nil {
+		return err
+	}
+	simulator := cartpole.Simulator{}
+	return t.PPO.CheckSizes(simulator.Shape(), ppo.StateBytes(simulator))
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {

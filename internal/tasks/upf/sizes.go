@@ -1,0 +1,43 @@
+package upf
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/codec"
+)
+
+// checkSizes returns an error if the rounds would be past a limit, with the pool at its largest.
+func (t *trainer) checkSizes() error {
+	switch t.Agent {
+	case "dqn":
+		return t.DQN.CheckSizes(upf.PaperShape, t.stateBytes())
+	case "paper":
+		return t.PPO.CheckSizes(upf.PaperShape, t.stateBytes())
+	}
+	return t.PPO.CheckSizes(upf.Shape, t.stateBytes())
+}
+
+// stateBytes bounds the size of one pool's state.
+func (t *trainer) stateBytes() int {
+	const (
+		spareBytes       = 256 // since counts take more room as they grow
+		bootingPodBytes  = 4
+		sessionBytes     = 8
+		measurementBytes = 64
+		deviations       = 6 // of the number of sessions, above its mean
+	)
+	pool := t.Pool
+	simulator := &upf.Simulator{Settings: pool, Traffic: t.training}
+	bytes := len(codec.Marshal(simulator.New().State())) + spareBytes + bootingPodBytes*pool.MaxPods
+
+	onTheWay := int(pool.MetricDelay/max(pool.Scrape, pool.DecideEvery)) + 1
+	bytes += measurementBytes * onTheWay
+
+	if pool.SessionLaw != "exponential" { // each session's end is kept
+		load := float64(slices.Max(t.training.Rates)) * pool.Session.Seconds()
+		bytes += sessionBytes * min(int(load+deviations*math.Sqrt(load)), pool.MaxPods*pool.Slots)
+	}
+	return bytes
+}
