@@ -150,6 +150,9 @@ func (t *Table) Row(when time.Time) (row int, exact bool) {
 	return row, t.Time(row).Equal(when)
 }
 
+// Even reports whether Start and Step alone give the time of every row.
+func (t *Table) Even() bool { return t.calendar == nil }
+
 // StepName words the time between rows: "5m0s", "3 months" or "1 day, Monday to Friday".
 func (t *Table) StepName() string {
 	if t.calendar == nil {

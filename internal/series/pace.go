@@ -24,7 +24,10 @@ func (p pace) String() string {
 // findPace returns that of the file's own rows: even steps, months, or steps on
 // the local clock.
 func (t *Table) findPace(placements []*placement, found contents, o Options) pace {
-	even := pace{step: usualStep(placements)}
+	if t.evenOnly {
+		return pace{step: usualStep(placements)}
+	}
+	even := pace{step: cmp.Or(sparseStep(placements), usualStep(placements))}
 	if !found.dated || !feelsClockChange(even.step) && monthsIn(even.step) == 0 {
 		return even
 	}
@@ -107,7 +110,7 @@ func (t *Table) resampledPace(own pace, first int64, found contents, interval ti
 			return paceOf(&c)
 		}
 	}
-	if !found.dated || t.local == nil || !feelsClockChange(interval) || t.zone == nil && !changesClocks(t.local, first) {
+	if t.evenOnly || !found.dated || t.local == nil || !feelsClockChange(interval) || t.zone == nil && !changesClocks(t.local, first) {
 		return pace{step: interval}
 	}
 	origin := wallTime(time.Unix(0, first), t.local)

@@ -97,7 +97,7 @@ type periods struct {
 // or nil. The column that timeColumn chose, if any, comes first.
 func (s *sheet) findPeriods(roles []role, chosen int) *periods {
 	given := s.options.TimeColumn != ""
-	if given && chosen < 0 || chosen >= 0 && (roles[chosen] == roleEpoch || tallyOf(s.head(chosen)).kind() >= kindDate) {
+	if s.table.evenOnly || given && chosen < 0 || chosen >= 0 && (roles[chosen] == roleEpoch || tallyOf(s.head(chosen)).kind() >= kindDate) {
 		return nil
 	}
 	for c := range roles {
@@ -108,7 +108,7 @@ func (s *sheet) findPeriods(roles []role, chosen int) *periods {
 		// A billing month beside the time of each row is a label.
 		elapsedChosen := chosen >= 0 && c != chosen && roles[chosen] == roleElapsed
 		found := &periods{column: c, parse: parsePeriod, part: -1, day: -1}
-		if !elapsedChosen && most(cells, parsePeriod) && (c == chosen || s.options.Interval == 0 || !repeatsOften(cells)) {
+		if !elapsedChosen && (most(cells, parsePeriod) || c == chosen && most(cells[:min(len(cells), 1)], parsePeriod)) && (c == chosen || s.options.Interval == 0 || !repeatsOften(cells)) {
 			return found
 		}
 		if s.options.Interval != 0 || !given && !periodName().MatchString(words(s.names[c])) || !most(cells, parseBarePeriod) {

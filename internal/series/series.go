@@ -44,6 +44,7 @@ type Table struct {
 	maxValues int    // on the grid
 	fillNote  string // the one of Notes that tells what Filled fills
 
+	evenOnly      bool // see ParseEven
 	gapsStated    bool // the user has said what an absent row means
 	summed        bool // samples add up, so they are counts
 	closedInDoubt bool // the times that the calendar leaves out may have had counts of 0
@@ -69,11 +70,24 @@ func Read(path string, o Options) (*Table, error) {
 
 // Parse reads UTF-8 text, as input.Read returns it. Messages call it name.
 func Parse(name string, data []byte, o Options) (*Table, error) {
-	read := readDelimited
-	if isJSON(data) {
-		read = readPrometheus
-	}
 	return build(name, o, func(t *Table) (contents, error) { return read(t, data, o) })
+}
+
+// ParseEven is Parse for the inputs of runs that were stored before there were
+// calendars. Every step has one length, and absent rows are lost samples.
+func ParseEven(name string, data []byte, o Options) (*Table, error) {
+	o.Gaps = cmp.Or(o.Gaps, GapsLost)
+	return build(name, o, func(t *Table) (contents, error) {
+		t.evenOnly = true
+		return read(t, data, o)
+	})
+}
+
+func read(t *Table, data []byte, o Options) (contents, error) {
+	if isJSON(data) {
+		return readPrometheus(t, data, o)
+	}
+	return readDelimited(t, data, o)
 }
 
 // FromRows puts columns on a grid, as if a file had them with a time for each value.

@@ -31,21 +31,11 @@ const sampleIntervals = 1000
 // or 0 if no series has two. Under jitter it is the roundest duration that the
 // intervals allow.
 func usualStep(placements []*placement) time.Duration {
-	var intervals []float64
-	for _, p := range placements {
-		for i, enough := 1, len(intervals)+sampleIntervals; i < len(p.sorted) && len(intervals) < enough; i++ {
-			if d := p.sorted[i] - p.sorted[i-1]; d > 0 {
-				intervals = append(intervals, float64(d))
-			}
-		}
-	}
+	intervals := firstIntervals(placements)
 	if intervals == nil {
 		return 0
 	}
 	usual := densest(intervals)
-	if 2*len(usual) < len(intervals) && onLattice(intervals) {
-		return time.Duration(intervals[0])
-	}
 	median, spread := usual[len(usual)/2], usual[len(usual)*9/10]-usual[len(usual)/10]
 	if spread == 0 && len(usual) > 2 {
 		return time.Duration(median)
@@ -70,10 +60,30 @@ func usualStep(placements []*placement) time.Duration {
 	return time.Duration(median)
 }
 
-// onLattice reports whether sorted intervals are all multiples of the shortest,
-// as when an exporter leaves out most rows of a regular series. Any times in
-// whole seconds may be that, so one second does not count.
-func onLattice(intervals []float64) bool {
-	shortest := intervals[0]
-	return shortest > float64(time.Second) && !slices.ContainsFunc(intervals, func(d float64) bool { return math.Mod(d, shortest) != 0 })
+// sparseStep returns the step of a regular series from which an exporter has left
+// out most rows, or 0. No interval is usual then, but all are multiples of the
+// shortest. Any times in whole seconds may be that, so one second does not count.
+func sparseStep(placements []*placement) time.Duration {
+	intervals := firstIntervals(placements)
+	if intervals == nil || 2*len(densest(intervals)) >= len(intervals) {
+		return 0
+	}
+	shortest := slices.Min(intervals)
+	if shortest <= float64(time.Second) || slices.ContainsFunc(intervals, func(d float64) bool { return math.Mod(d, shortest) != 0 }) {
+		return 0
+	}
+	return time.Duration(shortest)
+}
+
+// firstIntervals returns the times between the first rows of each series.
+func firstIntervals(placements []*placement) []float64 {
+	var intervals []float64
+	for _, p := range placements {
+		for i, enough := 1, len(intervals)+sampleIntervals; i < len(p.sorted) && len(intervals) < enough; i++ {
+			if d := p.sorted[i] - p.sorted[i-1]; d > 0 {
+				intervals = append(intervals, float64(d))
+			}
+		}
+	}
+	return intervals
 }
