@@ -1,7 +1,9 @@
 package forecast
 
 import (
+	"context"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -10,6 +12,22 @@ import (
 
 // A Baseline predicts each test row of a column from the rows before it.
 type Baseline func(c *Client, column Column) []float64
+
+// Ahead predicts so many rows after a column's last, by taking each prediction for
+// the next row. It stops short if the context ends.
+func (b Baseline) Ahead(ctx context.Context, c Client, column Column, steps int) []float64 {
+	rows := len(column.Values)
+	column.Values = slices.Clip(column.Values)
+	for range steps {
+		if ctx.Err() != nil {
+			break
+		}
+		c.Train = len(column.Values)
+		column.Values = append(column.Values, math.NaN())
+		column.Values[c.Train] = b(&c, column)[0]
+	}
+	return column.Values[rows:]
+}
 
 // Persistence says that nothing will change.
 func Persistence(c *Client, column Column) []float64 { return repeat(c, column, 1) }
@@ -78,9 +96,13 @@ func Linear(c *Client, column Column) []float64 {
 	}
 
 	coefficients, row := leastAbsolute(design), make([]float32, terms)
+	firstNegative := column.FirstNegative()
 	for i := range predictions {
 		fill(row, c.Train+i)
 		predictions[i] += float64(scale * kernel.Dot(row, coefficients))
+		if c.Train+i <= firstNegative {
+			predictions[i] = max(predictions[i], 0)
+		}
 	}
 	return predictions
 }

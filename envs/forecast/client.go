@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/suspect"
 )
 
 // A Client is one site's series, on a regular grid.
@@ -29,8 +30,10 @@ type Column struct {
 // MinRows is the fewest measured rows that a client can learn from.
 const MinRows = 48
 
-// MaxValue bounds the size of a value.
+// MaxValue bounds the size of a value that is not suspect.
 const MaxValue = 1e30
+
+func tooLarge(x float64) bool { return math.Abs(x) > MaxValue }
 
 // Rows returns the length of the columns.
 func (c *Client) Rows() int { return len(c.Columns[0].Values) }
@@ -47,7 +50,10 @@ func (c *Client) Names() (names []string) {
 func (c *Client) Check() error {
 	var most int
 	for _, column := range c.Columns {
-		if i := slices.IndexFunc(column.Values, func(x float64) bool { return math.Abs(x) > MaxValue }); i >= 0 {
+		if slices.ContainsFunc(column.Values, tooLarge) { // which does no harm if it is left out
+			column = column.Without(suspect.Rows(column.Values))
+		}
+		if i := slices.IndexFunc(column.Values, tooLarge); i >= 0 {
 			return fmt.Errorf("client %q, column %q: %v is past the limit of %v", c.Name, column.Name, column.Values[i], MaxValue)
 		}
 		measured := 0

@@ -59,7 +59,7 @@ func TestScores(t *testing.T) {
 
 func TestAClientThatCannotBeLearntFromIsNamed(t *testing.T) {
 	rows := slices.Repeat([]float64{1, nan}, 60)
-	for want, c := range map[string]*Client{`"c" has 40 rows`: one(time.Hour, 80, rows...), "past the limit": one(time.Hour, 100, append(rows, 1e31)...)} {
+	for want, c := range map[string]*Client{`"c" has 40 rows`: one(time.Hour, 80, rows...), "past the limit": one(time.Hour, 100, slices.Repeat([]float64{1e31}, 120)...)} {
 		if err := c.Check(); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -10,11 +10,12 @@ import (
 	"github.com/troupe/troupe/internal/nn"
 	"github.com/troupe/troupe/internal/onnx"
 	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/internal/suspect"
 )
 
 // Export returns Ahead as an ONNX graph, from a client's rows as they were measured
-// to its forecast. If no client is named it is for the only one, or else has the
-// shared weights. It holds nothing of any other client.
+// to its forecast, which is NaN for a column that is Dead. If no client is named it is
+// for the only one, or else has the shared weights. It holds nothing of any other client.
 func (f *Forecaster) Export(client string) (*onnx.Graph, error) {
 	m, err := f.exported(client)
 	if err != nil {
@@ -39,14 +40,21 @@ func (f *Forecaster) Export(client string) (*onnx.Graph, error) {
 	e := exporter{n, nn.NewWeights(&n.Layout, weights), g, ahead.Max(1).Min(n.Horizon)}
 	possible, shape := ahead.Equal(e.ahead), append(onnx.Batch(), columns)
 
-	const medianDoc = "Each column's forecast, or NaN if it has no value yet."
+	byClient := history.Transpose(1, 0, 2)
+	measured := byClient.Reshape(0, -1)
+	screened, onArrival := suspect.Export(measured)
+	possible = possible.And(suspect.ExportAlive(measured, screened).Op("Reshape", history.Shape().Op("Gather", g.Ints(0, 2))))
+	screened = screened.Op("Reshape", byClient.Shape())
+	onArrival = onArrival.Op("Reshape", byClient.Shape())
+
+	const medianDoc = "Each column's forecast, which leaves out suspect values. It is NaN if the column has no value yet, has ended, or is stuck."
 	if n.plain() {
-		g.Output("forecast", e.plain(history, m.Scales).If(possible, math.NaN()), shape, medianDoc)
+		g.Output("forecast", e.plain(screened, m.Scales).If(possible, math.NaN()), shape, medianDoc)
 		return g, nil
 	}
 	step := g.Input("step_seconds", onnx.Float64, []onnx.Dim{}, "The time between rows. Anything but a positive number gives NaN.")
 	possible = possible.And(step.Greater(0))
-	median, upper := e.relative(history, step)
+	median, upper := e.relative(screened, onArrival, step)
 	g.Output("forecast", median.If(possible, math.NaN()), shape, medianDoc)
 	g.Output("p95", upper.If(possible, math.NaN()), shape, "What 95% of values stay under, calibrated on the last rows.")
 	return g, nil
@@ -110,16 +118,19 @@ func countSoFar(holds onnx.Value) onnx.Value {
 	return holds.As(onnx.Float64).Op("CumSum", holds.Graph.Scalar(onnx.Int64, 0))
 }
 
-// plain is plainFraming's frame and read.
-func (e *exporter) plain(history onnx.Value, scales []Scale) onnx.Value {
+// plain is plainFraming's frame and read, for values of shape [rows, batch, columns].
+func (e *exporter) plain(screened onnx.Value, scales []Scale) onnx.Value {
 	var means, deviations []float64
 	for _, s := range scales {
 		means, deviations = append(means, s.Mean), append(deviations, s.Deviation)
 	}
 	mean, deviation := onnx.Constant(e.g, "mean", means, e.Columns), onnx.Constant(e.g, "deviation", deviations, e.Columns)
-	x, begun := exportHeld(history.Transpose(1, 0, 2))
+	x, begun := exportHeld(screened)
 	steps := e.g.Range(e.Window).Add(x.Length(0).Sub(e.Window)).Max(0)
 	outputs := e.forward(x.Sub(mean).Div(deviation).If(begun, 0).Op("Gather", steps).As(onnx.Float32))
 	row := outputs.Reshape(0, e.Horizon, e.Columns).Transpose(1, 0, 2).Op("Gather", e.ahead.Sub(1))
-	return row.As(onnx.Float64).Mul(deviation).Add(mean).If(begun.Op("Gather", e.g.Scalar(onnx.Int64, -1)), math.NaN())
+	median := row.As(onnx.Float64).Mul(deviation).Add(mean)
+	last := e.g.Scalar(onnx.Int64, -1)
+	signed := countSoFar(x.Less(0)).Op("Gather", last).Greater(0)
+	return median.If(signed, median.Max(0)).If(begun.Op("Gather", last), math.NaN())
 }

@@ -8,12 +8,13 @@ import (
 
 // relative is predictor.column, for one row of every column. It forecasts that row
 // and each of the calibrationRows up to the last, by which the margin is stretched.
-func (e *exporter) relative(history, stepSeconds onnx.Value) (median, upper onnx.Value) {
-	k := exportTracks(history, stepSeconds)
+func (e *exporter) relative(screened, onArrival, stepSeconds onnx.Value) (median, upper onnx.Value) {
+	k := exportTracks(screened, stepSeconds)
+	k.company = exportCompany(onArrival)
 	targets := e.g.Range(calibrationRows).Add(k.rows.Sub(calibrationRows))
 	last := onnx.Concat(0, targets.Sub(e.ahead), k.rows.Sub(1).Unsqueeze(0)).Reshape(1, -1, 1, 1)
 	w := k.windows(last, e.ahead, e.Window)
-	median, upper = e.read(w, history.Length(2))
+	median, upper = e.read(w, screened.Length(2))
 
 	rows := func(v onnx.Value) onnx.Value { return v.If(last.AtLeast(k.first), math.NaN()).Reshape(0, -1) }
 	median, margin, truth := rows(median), rows(upper.Sub(median)), rows(k.at(k.measured, last.Add(e.ahead)))
@@ -22,7 +23,7 @@ func (e *exporter) relative(history, stepSeconds onnx.Value) (median, upper onnx
 	factor := at(count.As(onnx.Float64).Mul(Quantile).As(onnx.Int64)).Max(leastStretch).Min(mostStretch).If(count.AtLeast(leastCalibrated), 1)
 
 	final := func(v onnx.Value) onnx.Value {
-		return v.Slice(1, calibrationRows, calibrationRows+1).Op("Reshape", history.Shape().Op("Gather", e.g.Ints(0, 2)))
+		return v.Slice(1, calibrationRows, calibrationRows+1).Op("Reshape", screened.Shape().Slice(0, 1, 3))
 	}
 	return final(median), final(median.Add(margin.Mul(factor)))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -12,6 +13,8 @@ import (
 	"github.com/troupe/troupe/internal/onnx/onnxtest"
 	"github.com/troupe/troupe/internal/random"
 )
+
+const awkwardColumns = 15
 
 // awkward returns a client with a column of each kind that takes a path of its own.
 func awkward(seed uint64, rows int, step time.Duration) *Client {
@@ -25,6 +28,12 @@ func awkward(seed uint64, rows int, step time.Duration) *Client {
 		}
 		return x
 	}
+	spike := func(now bool) float64 {
+		if now {
+			return 1 << 32
+		}
+		return 0
+	}
 	for i, value := range []func(t int) float64{
 		func(t int) float64 { return 1e9 * wave(t) },
 		func(t int) float64 { return 1e-6 * (wave(t) - 2) },                         // signed
@@ -35,7 +44,12 @@ func awkward(seed uint64, rows int, step time.Duration) *Client {
 		func(t int) float64 { return float64(t % 12 / 11) },                         // a scheduled job
 		func(int) float64 { return 7 },
 		func(int) float64 { return math.NaN() },
-		func(t int) float64 { return float64(t) + wave(t) }, // and more columns than marks
+		func(t int) float64 { return float64(t) + wave(t) },                      // and more columns than marks
+		func(t int) float64 { return wave(t) + spike(t%97 == 0 || t == rows-1) }, // a counter that wraps
+		func(t int) float64 { return wave(t) - spike(t == rows-9) },              // and one that is reset
+		func(t int) float64 { return wave(t) * (1 + spike(t > rows-20)/1e8) },    // a change of level
+		func(t int) float64 { return unless(t > rows/2, wave(t)) },               // ended
+		func(t int) float64 { return wave(t) * min(spike(t < rows*2/3), 1) },     // gone dead
 	} {
 		column := forecast.Column{Name: fmt.Sprint(i)}
 		for t := range rows {
@@ -51,7 +65,7 @@ func arbitrary(a Architecture, c *Client) *Forecaster {
 	n, rng := NewNetwork(a), random.New(1, "weights")
 	trained := *c
 	trained.Train = c.Rows()
-	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scales(&trained), Tuned: true, weights: n.Start(2)}
+	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, weights: n.Start(2)}
 	for i := range m.weights {
 		m.weights[i] += float32(0.05 * rng.Normal())
 	}
@@ -97,7 +111,7 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 	}
 	for _, a := range []Architecture{
 		{Framing: "relative", Window: 14, Hidden: 6, Horizon: 24},
-		{Framing: "plain", Window: 12, Hidden: 5, Horizon: 24, Columns: 10, OneWay: true},
+		{Framing: "plain", Window: 12, Hidden: 5, Horizon: 24, Columns: awkwardColumns, OneWay: true},
 	} {
 		t.Run(a.Framing, func(t *testing.T) {
 			f := arbitrary(a, awkward(1, 300, time.Hour))
@@ -122,17 +136,21 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 
 			for i, c := range cases {
 				for b, client := range batches[i] {
-					p, err := f.predictor(client, c.ahead)
+					forecasts, err := f.Ahead(client, c.ahead)
 					if err != nil {
 						t.Fatal(err)
 					}
 					for j, column := range client.Columns {
-						ours, at, scale := p.column(j, c.rows-1+c.ahead, c.rows+c.ahead, c.ahead), b*len(client.Columns)+j, size(column)
+						ours, at, scale := forecasts[j], b*len(client.Columns)+j, size(client.Screened(c.rows).Columns[j])
 						if a.plain() {
 							scale = max(scale, f.Members[1].Scales[j].Deviation)
 						}
 						for name, want := range map[string][]float64{"forecast": ours.Median, "p95": ours.Upper} {
 							if want != nil {
+								want = want[c.ahead-1:]
+								if column.Dead(strconv.Itoa) != "" {
+									want = []float64{math.NaN()}
+								}
 								got := onnxtest.Tensor{Data: outputs[i][name].Data[at : at+1]}
 								worst = max(worst, onnxtest.Match(t, fmt.Sprintf("%s of column %d in %v", name, j, c), got, want, scale))
 							}
@@ -141,7 +159,7 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 				}
 			}
 			for _, impossible := range outputs[len(cases):] {
-				onnxtest.Match(t, "a forecast beyond the horizon", impossible["forecast"], slices.Repeat([]float64{math.NaN()}, 10), 1)
+				onnxtest.Match(t, "a forecast beyond the horizon", impossible["forecast"], slices.Repeat([]float64{math.NaN()}, awkwardColumns), 1)
 			}
 			t.Logf("largest difference: %.1e", worst)
 		})
@@ -149,7 +167,7 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 }
 
 func TestExportSaysWhoseWeightsItNeeds(t *testing.T) {
-	a := Architecture{Framing: "plain", Window: 12, Hidden: 2, Horizon: 1, Columns: 10}
+	a := Architecture{Framing: "plain", Window: 12, Hidden: 2, Horizon: 1, Columns: awkwardColumns}
 	f := arbitrary(a, awkward(1, 50, time.Hour))
 	for client, want := range map[string]string{"": "name it with --client", "sits": `did you mean "site"`, "elsewhere": `the first is "other"`} {
 		if _, err := f.Export(client); err == nil || !strings.Contains(err.Error(), want) {

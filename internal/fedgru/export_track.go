@@ -13,6 +13,7 @@ import (
 // third is for the days that analog compares. Indices and periods are int64.
 type exportedTracks struct {
 	measured, x, smooth, level, restless, surprise, company onnx.Value
+	begun                                                   onnx.Value // whether a value has come
 	signed                                                  onnx.Value // how many values have been negative
 	day, week                                               onnx.Value // a period early: row t has what track has at t + period
 
@@ -20,10 +21,10 @@ type exportedTracks struct {
 	series, first      onnx.Value // [series, 1, 1, 1]
 }
 
-// exportTracks is newTracks, for a history of shape [batch, rows, columns].
-func exportTracks(history, stepSeconds onnx.Value) *exportedTracks {
-	g, byClient := history.Graph, history.Transpose(1, 0, 2)
-	k := &exportedTracks{measured: byClient.Reshape(0, -1), rows: history.Length(1)}
+// exportTracks is newTrack, for values of shape [rows, batch, columns].
+func exportTracks(values, stepSeconds onnx.Value) *exportedTracks {
+	k := exportChanges(values)
+	g := values.Graph
 	step := stepSeconds.Mul(float64(time.Second)).Op("Round").As(onnx.Int64).Max(1)
 	rowsIn := func(period time.Duration, least int) onnx.Value {
 		whole := g.Scalar(onnx.Int64, float64(period))
@@ -32,36 +33,52 @@ func exportTracks(history, stepSeconds onnx.Value) *exportedTracks {
 	day := rowsIn(24*time.Hour, 7)
 	k.hour, k.season = rowsIn(time.Hour, 1), day.If(day.Greater(0), rowsIn(7*24*time.Hour, 7))
 
-	var begun onnx.Value
-	k.x, begun = exportHeld(k.measured)
-	first, t := k.rows.Sub(begun.As(onnx.Int64).Sum(0)), g.Range(k.rows).Unsqueeze(1)
-	k.first, k.series = first.Reshape(-1, 1, 1, 1), g.Range(k.x.Length(1)).Reshape(-1, 1, 1, 1)
-	shifted := func(summary onnx.Value, offset int) onnx.Value {
-		return summary.Op("GatherElements", t.Add(offset).Max(first).Min(k.rows.Sub(1)))
-	}
-	at := func(offset int) onnx.Value { return shifted(k.x, offset) }
+	at := func(offset int) onnx.Value { return k.shifted(k.x, offset) }
 	k.smooth = at(-2).Add(at(2)).Add(at(-1).Add(at(1)).Mul(2)).Add(k.x.Mul(3)).Div(9)
-
-	// running is the mean of the values at each phase of a period, as in track.average.
-	running := func(values, period onnx.Value, weight float64) onnx.Value {
-		period = period.If(period.Greater(0), k.rows).Min(k.rows) // no window reads the mean of a longer one
-		share := t.Sub(first).Max(0).Div(period).Add(1).As(onnx.Float64).Inverse().Max(weight).If(begun, 0)
-		grid := g.Range(k.rows.Add(period).Sub(1).Div(period)).Unsqueeze(1).Mul(period).Add(g.Range(period)).Min(k.rows.Sub(1))
-		values = values.Op("Gather", grid)
-		means := g.Scan(zerosLikeRow(values), []onnx.Value{values, share.Op("Gather", grid)}, func(mean, next []onnx.Value) []onnx.Value {
-			return []onnx.Value{mean[0].Lerp(next[0], next[1])}
-		})[0]
-		return means.Op("Flatten", onnx.Attribute{Name: "axis", Value: 2}).Op("Gather", g.Range(k.rows))
-	}
-	one, change := g.Scalar(onnx.Int64, 1), k.x.Sub(at(-1)).If(begun, 0)
-	k.level, k.restless = running(k.x, one, levelWeight), running(change.Abs(), one, restlessWeight)
-	k.day, k.week = running(k.smooth, k.season, dayWeight), running(k.smooth, k.season.Mul(7), weekWeight)
+	k.level = k.running(k.x, g.Scalar(onnx.Int64, 1), levelWeight)
+	k.day = k.running(k.smooth, k.season, dayWeight)
+	k.week = k.running(k.smooth, k.season.Mul(7), weekWeight)
 	k.signed = countSoFar(k.x.Less(0))
-
-	k.surprise = change.Div(change.Abs().Add(shifted(k.restless, -1).Mul(2))).If(change.Abs().Greater(0), 0)
-	surprises := k.surprise.Op("Reshape", byClient.Shape())
-	k.company = surprises.Sum(2).Sub(surprises).Div(history.Length(2).Sub(1).Max(1).As(onnx.Float64)).Reshape(0, -1)
 	return k
+}
+
+// exportChanges returns tracks with only the summaries that surprise is made from.
+func exportChanges(values onnx.Value) *exportedTracks {
+	g := values.Graph
+	k := &exportedTracks{measured: values.Reshape(0, -1), rows: values.Length(0)}
+	k.x, k.begun = exportHeld(k.measured)
+	k.first = k.rows.Sub(k.begun.As(onnx.Int64).Sum(0)).Reshape(-1, 1, 1, 1)
+	k.series = g.Range(k.x.Length(1)).Reshape(-1, 1, 1, 1)
+	change := k.x.Sub(k.shifted(k.x, -1)).If(k.begun, 0)
+	k.restless = k.running(change.Abs(), g.Scalar(onnx.Int64, 1), restlessWeight)
+	k.surprise = change.Div(change.Abs().Add(k.shifted(k.restless, -1).Mul(2))).If(change.Abs().Greater(0), 0)
+	return k
+}
+
+// exportCompany is what newTracks adds to newTrack.
+func exportCompany(values onnx.Value) onnx.Value {
+	surprises := exportChanges(values).surprise.Op("Reshape", values.Shape())
+	return surprises.Sum(2).Sub(surprises).Div(values.Length(2).Sub(1).Max(1).As(onnx.Float64)).Reshape(0, -1)
+}
+
+// shifted returns, for each row, a summary so many rows later, within those that are known.
+func (k *exportedTracks) shifted(summary onnx.Value, offset int) onnx.Value {
+	t := summary.Graph.Range(k.rows).Unsqueeze(1)
+	return summary.Op("GatherElements", t.Add(offset).Max(k.first.Reshape(1, -1)).Min(k.rows.Sub(1)))
+}
+
+// running is the mean of the values at each phase of a period, as in track.average.
+func (k *exportedTracks) running(values, period onnx.Value, weight float64) onnx.Value {
+	g := values.Graph
+	period = period.If(period.Greater(0), k.rows).Min(k.rows) // no window reads the mean of a longer one
+	age := g.Range(k.rows).Unsqueeze(1).Sub(k.first.Reshape(1, -1)).Max(0)
+	share := age.Div(period).Add(1).As(onnx.Float64).Inverse().Max(weight).If(k.begun, 0)
+	grid := g.Range(k.rows.Add(period).Sub(1).Div(period)).Unsqueeze(1).Mul(period).Add(g.Range(period)).Min(k.rows.Sub(1))
+	values = values.Op("Gather", grid)
+	means := g.Scan(zerosLikeRow(values), []onnx.Value{values, share.Op("Gather", grid)}, func(mean, next []onnx.Value) []onnx.Value {
+		return []onnx.Value{mean[0].Lerp(next[0], next[1])}
+	})[0]
+	return means.Op("Flatten", onnx.Attribute{Name: "axis", Value: 2}).Op("Gather", g.Range(k.rows))
 }
 
 // at looks up rows of a summary. A row that is not there gives some other, which

@@ -67,6 +67,11 @@ func TestChangingLaterRowsChangesNoForecast(t *testing.T) {
 		for _, gap := range rapid.SliceOfN(rapid.IntRange(0, 259), 0, 5).Draw(t, "gaps") {
 			c.Columns[gap%3].Values[gap/3], c.Columns[0].Values[0] = math.NaN(), math.NaN()
 		}
+		for _, spike := range rapid.SliceOfN(rapid.IntRange(0, 259), 0, 4).Draw(t, "spikes") { // some are cleared later
+			for row := spike; row < min(spike+rapid.IntRange(1, 5).Draw(t, "length"), 260); row++ {
+				c.Columns[spike%3].Values[row] *= 100
+			}
+		}
 		f := noisy(small(rapid.SampledFrom(framings).Draw(t, "framing")), c)
 		steps, known := rapid.IntRange(1, 5).Draw(t, "steps"), rapid.IntRange(1, 250).Draw(t, "known")
 		whole, err := f.Backtest(c, 0, steps)

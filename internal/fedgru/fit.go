@@ -28,18 +28,24 @@ type Fitter struct {
 	settings Settings
 	seed     uint64
 	clients  []*forecast.Client // several if their rows are pooled
+	scales   [][]Scale          // of each
 	framing  framing
 }
 
 // NewFitter returns the fitter of a client, or of several whose rows are pooled.
-// The settings must accept them.
+// The settings must accept them. It learns nothing from a suspect value.
 func NewFitter(settings Settings, seed uint64, clients ...*forecast.Client) *Fitter {
 	f := &Fitter{Network: NewNetwork(settings.Architecture), settings: settings, seed: seed, clients: clients}
-	var all [][]Scale
-	for _, c := range clients {
-		all = append(all, f.scales(c))
+	screened := make([]*forecast.Client, len(clients))
+	for i, c := range clients {
+		screened[i] = c.Screened(c.Train)
+		f.scales = append(f.scales, f.scalesOf(screened[i]))
 	}
-	f.framing = f.newFraming(clients, all)
+	if f.plain() {
+		f.framing = newPlain(f.Architecture, screened, f.scales)
+	} else {
+		f.framing = newRelative(f.Architecture, screened)
+	}
 	return f
 }
 
@@ -51,8 +57,8 @@ func (a Architecture) Accepts(c *forecast.Client) error {
 	return nil
 }
 
-// scales returns what the framing must remember of a client, if anything.
-func (n *Network) scales(c *forecast.Client) []Scale {
+// scalesOf returns what the framing must remember of a client, if anything.
+func (n *Network) scalesOf(c *forecast.Client) []Scale {
 	switch n.Framing {
 	case "plain":
 		return scales(c)
@@ -60,13 +66,6 @@ func (n *Network) scales(c *forecast.Client) []Scale {
 		return slices.Repeat([]Scale{{Deviation: 1}}, len(c.Columns))
 	}
 	return nil
-}
-
-func (n *Network) newFraming(clients []*forecast.Client, scales [][]Scale) framing {
-	if n.plain() {
-		return newPlain(n.Architecture, clients, scales)
-	}
-	return newRelative(n.Architecture, clients)
 }
 
 // Round fits a copy of the shared weights, with an Adam that starts afresh.

@@ -44,7 +44,7 @@ const personalWindows = 2_500_000
 // Member returns the fitter's client as one of so many that share some weights.
 // One that is alone has nothing to fine-tune away from.
 func (f *Fitter) Member(shared []float32, clients int) Member {
-	m := Member{Name: f.clients[0].Name, Columns: f.clients[0].Names(), Scales: f.scales(f.clients[0]), Tuned: f.settings.Personal && clients > 1}
+	m := Member{Name: f.clients[0].Name, Columns: f.clients[0].Names(), Scales: f.scales[0], Tuned: f.settings.Personal && clients > 1}
 	for _, column := range f.clients[0].Columns {
 		if e := endingOf(column.Values[:f.clients[0].Train]); e.telling() {
 			m.Ends = append(m.Ends, e.hash())

@@ -46,6 +46,8 @@ type plainFraming struct {
 	rows    []nn.Matrix // each client's, standardised, with gaps held
 	targets []nn.Matrix // its training rows, with NaN for a gap
 	windows []window
+
+	firstNegative [][]int // of each client's columns
 }
 
 func newPlain(a Architecture, clients []*forecast.Client, scales [][]Scale) *plainFraming {
@@ -53,7 +55,9 @@ func newPlain(a Architecture, clients []*forecast.Client, scales [][]Scale) *pla
 	for i, c := range clients {
 		rows := nn.Matrix{Cols: a.Columns, Data: make([]float32, c.Rows()*a.Columns)}
 		targets := nn.Matrix{Cols: a.Columns, Data: make([]float32, c.Train*a.Columns)}
+		firstNegative := make([]int, len(c.Columns))
 		for j, column := range c.Columns {
+			firstNegative[j] = column.FirstNegative()
 			x, first := column.Held()
 			for t := first; t < len(x); t++ {
 				rows.Row(t)[j] = scales[i][j].apply(x[t])
@@ -63,6 +67,7 @@ func newPlain(a Architecture, clients []*forecast.Client, scales [][]Scale) *pla
 			}
 		}
 		f.rows, f.targets = append(f.rows, rows), append(f.targets, targets)
+		f.firstNegative = append(f.firstNegative, firstNegative)
 		for last := min(a.Window, c.Train/2) - 1; last+1 < c.Train; last++ {
 			f.windows = append(f.windows, window{series: i, last: max(last, 0)})
 		}
@@ -117,5 +122,9 @@ func (f *plainFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 func (f *plainFraming) read(p *pass, outputs nn.Matrix, row, column int) (median, upper float64) {
 	w := p.windows[row]
 	scale := f.scales[w.series][column]
-	return scale.Mean + float64(scale.Deviation*float64(outputs.Row(row)[(w.ahead-1)*f.Columns+column])), math.NaN()
+	median = scale.Mean + float64(scale.Deviation*float64(outputs.Row(row)[(w.ahead-1)*f.Columns+column]))
+	if w.last < f.firstNegative[w.series][column] {
+		median = max(median, 0)
+	}
+	return median, math.NaN()
 }

@@ -13,8 +13,26 @@ import (
 // where nothing was known yet, and Upper is nil if the model has no quantile.
 type Forecast struct{ Median, Upper []float64 }
 
-// Backtest forecasts each of a client's rows, from the given one on, as it would
-// have been forecast so many steps before. It returns a Forecast for each column.
+// unknown returns a forecast of so many rows, of which none is known yet.
+func (p *predictor) unknown(rows int) Forecast {
+	f := Forecast{Median: slices.Repeat([]float64{math.NaN()}, rows)}
+	if !p.plain() {
+		f.Upper = slices.Clone(f.Median)
+	}
+	return f
+}
+
+// put copies another forecast to the rows from one on.
+func (f Forecast) put(row int, part Forecast) {
+	copy(f.Median[row:], part.Median)
+	if f.Upper != nil {
+		copy(f.Upper[row:], part.Upper)
+	}
+}
+
+// Backtest forecasts each of a client's rows, from the given one on, as it would have
+// been forecast so many steps before, without the values that were suspect then. It
+// returns a Forecast for each column.
 func (f *Forecaster) Backtest(c *Client, from, steps int) ([]Forecast, error) {
 	p, err := f.predictor(c, steps)
 	if err != nil {
@@ -22,25 +40,28 @@ func (f *Forecaster) Backtest(c *Client, from, steps int) ([]Forecast, error) {
 	}
 	forecasts := make([]Forecast, len(c.Columns))
 	for j := range forecasts {
-		forecasts[j] = p.column(j, from, c.Rows(), steps)
+		forecasts[j] = p.unknown(c.Rows() - from)
+	}
+	for v := range p.views(max(from-steps, 0), c.Rows()-steps) {
+		forecasts[v.column].put(v.from+steps-from, p.column(v, v.from+steps, v.to+steps, steps))
 	}
 	return forecasts, nil
 }
 
-// Ahead forecasts so many rows after a client's last.
+// Ahead forecasts so many rows after a client's last, without its suspect values.
 func (f *Forecaster) Ahead(c *Client, steps int) ([]Forecast, error) {
 	p, err := f.predictor(c, steps)
 	if err != nil {
 		return nil, err
 	}
-	forecasts := make([]Forecast, len(c.Columns))
-	parallel.For(len(forecasts), func(j int) {
+	last := c.Rows() - 1
+	return parallel.Map(slices.Collect(p.views(last, last+1)), func(v view) Forecast {
+		all := p.unknown(steps)
 		for ahead := 1; ahead <= steps; ahead++ {
-			one := p.column(j, c.Rows()-1+ahead, c.Rows()+ahead, ahead)
-			forecasts[j] = Forecast{append(forecasts[j].Median, one.Median...), append(forecasts[j].Upper, one.Upper...)}
+			all.put(ahead-1, p.column(v, last+ahead, last+ahead+1, ahead))
 		}
-	})
-	return forecasts, nil
+		return all
+	}), nil
 }
 
 // A predictor is a forecaster set up for one client.
@@ -48,7 +69,7 @@ type predictor struct {
 	*Network
 	client  *Client
 	weights *nn.Weights
-	framing framing
+	member  *Member
 }
 
 func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
@@ -67,22 +88,12 @@ func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
 	if m.Tuned {
 		weights = m.weights
 	}
-	untrained := *c // so that no time goes on choosing windows to train on
-	untrained.Train = 0
-	p := &predictor{n, c, nn.NewWeights(&n.Layout, weights), n.newFraming([]*Client{&untrained}, [][]Scale{m.Scales})}
-	if relative, ok := p.framing.(*relativeFraming); ok {
-		for j, column := range c.Columns { // wherever it now stands, a column is the one that was trained on
-			if was := slices.Index(m.Columns, column.Name); was >= 0 {
-				relative.tracks[j].column = was
-			}
-		}
-	}
-	return p, nil
+	return &predictor{Network: n, client: c, weights: nn.NewWeights(&n.Layout, weights), member: m}, nil
 }
 
 // column forecasts the rows from one up to another, each from so many steps before.
-func (p *predictor) column(j, from, to, steps int) Forecast {
-	start, values := from, p.client.Columns[j].Values
+func (p *predictor) column(v view, from, to, steps int) Forecast {
+	start, values := from, v.values
 	if !p.plain() {
 		start = max(from-steps-calibrationRows, 0)
 	}
@@ -92,7 +103,7 @@ func (p *predictor) column(j, from, to, steps int) Forecast {
 		known := max(start, first+steps)
 		parallel.For((to-known+block-1)/block, func(b int) {
 			row := known + b*block
-			p.rows(j, row, min(row+block, to), steps, Forecast{out.Median[row-start:], out.Upper[row-start:]})
+			p.rows(v, row, min(row+block, to), steps, Forecast{out.Median[row-start:], out.Upper[row-start:]})
 		})
 	}
 	if p.plain() {
@@ -102,9 +113,10 @@ func (p *predictor) column(j, from, to, steps int) Forecast {
 	return Forecast{out.Median[from-start:], out.Upper[from-start:]}
 }
 
-func (p *predictor) rows(column, from, to, steps int, out Forecast) {
-	s, series := nn.Borrow(), column
+func (p *predictor) rows(v view, from, to, steps int, out Forecast) {
+	s := nn.Borrow()
 	defer s.Return()
+	series := v.column
 	if p.plain() {
 		series = 0
 	}
@@ -115,9 +127,9 @@ func (p *predictor) rows(column, from, to, steps int, out Forecast) {
 		for i := range part {
 			part[i] = window{series: series, last: row + i - steps, ahead: steps}
 		}
-		outputs := p.forward(s, p.weights, p.framing, &one, part)
+		outputs := p.forward(s, p.weights, v.framing, &one, part)
 		for i := range part {
-			out.Median[row+i-from], out.Upper[row+i-from] = p.framing.read(&one, outputs, i, column)
+			out.Median[row+i-from], out.Upper[row+i-from] = v.framing.read(&one, outputs, i, v.column)
 		}
 	}
 }

@@ -186,7 +186,8 @@ func (f *relativeFraming) read(p *pass, outputs nn.Matrix, row, _ int) (median, 
 	w, unit := p.windows[row], p.units[row]
 	k := f.tracks[w.series]
 	change, margin := p.change(outputs, row)
-	if median = k.x[w.last] + float64(unit*change); w.last < k.firstSigned { // demand that has never been negative will not be
+	median = k.x[w.last] + float64(unit*change)
+	if w.last < k.firstNegative {
 		median = max(median, 0)
 	}
 	return median, median + float64(unit*margin)

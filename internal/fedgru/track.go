@@ -18,13 +18,13 @@ type track struct {
 	season, hour int // in rows; 0 if there is no such period
 	column       int
 
-	smooth      []float64 // x averaged with two rows on either side
-	day, week   []float64 // smooth at the same time of earlier days, and of earlier weeks
-	level       []float64 // x averaged over the last few hundred rows
-	restless    []float64 // the size of recent changes
-	surprise    []float64 // each row's change beside those, from -1 to 1
-	company     []float64 // the mean surprise of the client's other columns
-	firstSigned int       // the first row with a negative value
+	smooth        []float64 // x averaged with two rows on either side
+	day, week     []float64 // smooth at the same time of earlier days, and of earlier weeks
+	level         []float64 // x averaged over the last few hundred rows
+	restless      []float64 // the size of recent changes
+	surprise      []float64 // each row's change beside those, from -1 to 1
+	company       []float64 // the mean surprise of the client's other columns
+	firstNegative int
 }
 
 // reach is how many rows smooth looks ahead, and so how much less than a season
@@ -52,7 +52,7 @@ func newTracks(c *forecast.Client, horizon int) []*track {
 }
 
 func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
-	k := &track{measured: column.Values, train: c.Train, season: c.Season(), firstSigned: math.MaxInt}
+	k := &track{measured: column.Values, train: c.Train, season: c.Season(), firstNegative: column.FirstNegative()}
 	if time.Hour%c.Step == 0 {
 		k.hour = int(time.Hour / c.Step)
 	}
@@ -69,9 +69,6 @@ func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
 		k.restless[t] = steady.Lerp(k.restless[before], math.Abs(change), max(restlessWeight, 1/seen))
 		if change != 0 {
 			k.surprise[t] = change / (math.Abs(change) + float64(2*k.restless[before]))
-		}
-		if k.x[t] < 0 {
-			k.firstSigned = min(k.firstSigned, t)
 		}
 	}
 	k.day, k.week = k.day[:n+horizon], k.week[:n+horizon]

@@ -182,6 +182,7 @@ func (g *Graph) Node(op string, types []Type, inputs []Value, attributes ...Attr
 // Scan goes along the first axis of some sequences. Each step turns the state and
 // an element of each into the next state. Scan returns all the states but the
 // first, stacked along a new first axis.
+// If a step returns more values after the state, those are stacked instead.
 func (g *Graph) Scan(state, sequences []Value, step func(state, elements []Value) []Value) []Value {
 	outer, given := g.body, slices.Concat(state, sequences)
 	g.body = body{}
@@ -189,8 +190,12 @@ func (g *Graph) Scan(state, sequences []Value, step func(state, elements []Value
 	for i, v := range given {
 		inner[i] = g.Input(g.value("in", v.Type).name, v.Type, nil, "")
 	}
+	results := step(inner[:len(state)], inner[len(state):])
+	if len(results) == len(state) {
+		results = slices.Repeat(results, 2) // carried on, and stacked
+	}
 	var types []Type
-	for _, v := range slices.Repeat(step(inner[:len(state)], inner[len(state):]), 2) { // carried on, and stacked
+	for _, v := range results {
 		g.Output(g.value("out", v.Type).name, v, nil, "")
 		types = append(types, v.Type)
 	}

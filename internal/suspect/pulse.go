@@ -20,10 +20,11 @@ type Pulse struct {
 	Silence int     // rows since the last sample
 	Repeats int     // samples since the last change
 	Last    float64 // the last sample
+	Changed int     // the row at which it came to that
 
-	begun       bool
-	changes     int
-	gaps, rests longest
+	begun         bool
+	rows, changes int
+	gaps, rests   longest
 }
 
 // PulseOf returns the pulse at the end of a series.
@@ -37,6 +38,7 @@ func PulseOf(values []float64) Pulse {
 
 // Add takes the next row.
 func (p *Pulse) Add(x float64) {
+	p.rows++
 	if math.IsNaN(x) {
 		if p.begun {
 			p.Silence++
@@ -51,6 +53,7 @@ func (p *Pulse) Add(x float64) {
 		p.rests.add(p.Repeats)
 		p.Repeats = 0
 		p.changes++
+		p.Changed = p.rows - 1
 	}
 	p.Last = x
 	p.begun = true

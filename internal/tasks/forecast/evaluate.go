@@ -22,20 +22,34 @@ func learned(name string, f *fedgru.Forecaster) method {
 	return method{name, func(c *forecast.Client) ([]fedgru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
 }
 
-func classical(name string, baseline forecast.Baseline) method {
-	return method{name, func(c *forecast.Client) ([]fedgru.Forecast, error) {
-		return parallel.Map(c.Columns, func(column forecast.Column) fedgru.Forecast {
-			return fedgru.Forecast{Median: baseline(c, column)}
-		}), nil
-	}}
+// A classic is a baseline that needs no weights.
+type classic struct {
+	name     string
+	baseline forecast.Baseline
+}
+
+func (b classic) backtest(c *forecast.Client) ([]fedgru.Forecast, error) {
+	return parallel.Map(c.Columns, func(column forecast.Column) fedgru.Forecast {
+		return fedgru.Forecast{Median: b.baseline.Backtest(c, column)}
+	}), nil
 }
 
 // yardstick is the method that ratios are to.
 const yardstick = "persistence"
 
 // classics are in every table.
-var classics = []method{
-	classical("linear", forecast.Linear), classical("seasonal", forecast.Seasonal), classical(yardstick, forecast.Persistence),
+var classics = []classic{
+	{name: "linear", baseline: forecast.Linear},
+	{name: "seasonal", baseline: forecast.Seasonal},
+	{name: yardstick, baseline: forecast.Persistence},
+}
+
+func classicMethods() []method {
+	var methods []method
+	for _, b := range classics {
+		methods = append(methods, method{name: b.name, predict: b.backtest})
+	}
+	return methods
 }
 
 // Evaluate implements task.Evaluator.
@@ -104,13 +118,13 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	if slices.ContainsFunc(policy.Forecaster.Members, func(m fedgru.Member) bool { return m.Tuned }) {
 		methods = append(methods, learned("shared", policy.Forecaster.Shared()))
 	}
-	last := classics
+	last := classicMethods()
 	if s.own != nil {
 		own, err := s.playOwn(ctx, clients, scored)
 		if err != nil {
 			return nil, err
 		}
-		last = append(slices.Clip(last), own)
+		last = append(last, own)
 	}
 	if s.Retrain {
 		simulation := &fedgru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
@@ -122,7 +136,14 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return score(clients, append(methods, last...))
+	card, err := score(clients, append(methods, last...))
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range clients {
+		card.nameSuspects(c, s.grid(scored[i]))
+	}
+	return card, nil
 }
 
 // retrain trains the baselines that are GRUs, with the model's own settings and

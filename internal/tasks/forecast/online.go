@@ -82,9 +82,14 @@ func (l *live) catchUp(c *forecast.Client, table *series.Table) error {
 	return err
 }
 
-func (l *live) scorecard(c *forecast.Client, name string) (*scorecard, error) {
+func (l *live) scorecard(c *forecast.Client, grid *series.Table, name string) (*scorecard, error) {
 	appended := *c
 	appended.Train = l.from
 	model := method{name, func(*forecast.Client) ([]fedgru.Forecast, error) { return l.forecasts, nil }}
-	return score([]*forecast.Client{&appended}, append([]method{model}, classics...))
+	card, err := score([]*forecast.Client{&appended}, append([]method{model}, classicMethods()...))
+	if err != nil {
+		return nil, err
+	}
+	card.nameSuspects(c, grid)
+	return card, nil
 }

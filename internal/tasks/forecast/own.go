@@ -82,10 +82,11 @@ func settleQuantiles(own map[*forecast.Client][]fedgru.Forecast) error {
 }
 
 // scoredRows marks the test rows of a column that every method must forecast, since a
-// score leaves out those that are not: the measured ones with a measured one before them.
+// score leaves out those that are not: those that are Scored and have a measured one before them.
 func scoredRows(c *forecast.Client, column forecast.Column) (scored []bool) {
+	truth := column.Scored()
 	for i, last := range forecast.Persistence(c, column) {
-		scored = append(scored, !math.IsNaN(last+column.Values[c.Train+i]))
+		scored = append(scored, !math.IsNaN(last+truth.Values[c.Train+i]))
 	}
 	return scored
 }

@@ -35,13 +35,14 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 			start = s.grids[index].Start
 		}
 		axis, times := task.TimeAxis("time into the series", start, c.Step, from, c.Rows())
+		believed := c.Screened(c.Rows())
 		columns := min(len(c.Columns), shownSeries/clients)
 		for k := range columns {
 			j := (i + k*len(c.Columns)/columns) % len(c.Columns) // so that clients show different columns
 			f := forecasts[j]
 			chart := &report.Chart{X: axis, Y: report.Axis{Title: c.Columns[j].Name}, Series: []report.Series{
 				{Name: policy.Method, X: times, Y: f.Median},
-				{Name: "truth", X: times, Y: c.Columns[j].Values[from:], Backdrop: true},
+				{Name: "truth", X: times, Y: believed.Columns[j].Values[from:], Backdrop: true},
 			}}
 			caption := fmt.Sprintf("The last %d test rows, each forecast from those before it.", len(times))
 			if f.Upper != nil {

@@ -48,8 +48,8 @@ type choice struct {
 }
 
 // classic returns the method, if it is one that needs no weights.
-func (c choice) classic() *method {
-	if i := slices.IndexFunc(classics, func(m method) bool { return m.name == c.Method }); i >= 0 {
+func (c choice) classic() *classic {
+	if i := slices.IndexFunc(classics, func(b classic) bool { return b.name == c.Method }); i >= 0 {
 		return &classics[i]
 	}
 	return nil

@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/parallel"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
@@ -64,66 +64,76 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 			streams.Log.Info("the run has no client named like the file, so the shared weights serve; --client chooses one", "file", c.Name)
 		}
 	}
-	from, columns, err := p.forecast(ctx, policy.Forecaster, c)
+	result, err := p.forecast(ctx, policy.Forecaster, c, table)
 	if err != nil {
 		return err
 	}
-	return writeCSV(streams.Out, table, from, columns)
+	task.Tell(streams.Log, task.About(table.Name, result.notes...)...)
+	return writeCSV(streams.Out, table, result.from, result.columns)
 }
 
-// forecast returns the medians and then any quantiles, and the row at which they start.
-func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client) (from int, columns []forecast.Column, err error) {
+// A prediction is what the command prints, and the server answers.
+type prediction struct {
+	from    int               // the row at which the columns start
+	columns []forecast.Column // the medians, and then any quantiles
+	notes   []string          // on suspect values, and on forecasts that are withheld
+}
+
+func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client, grid *series.Table) (prediction, error) {
+	from, forecasts, err := p.byMethod(ctx, f, c)
+	if err != nil {
+		return prediction{}, err
+	}
+	result := prediction{from: from, notes: suspectNotes(c, grid)}
+	if p.Backtest {
+		result.notes = append(result.notes, withholdPast(forecasts, c, grid, from, p.Steps)...)
+	} else {
+		result.notes = append(result.notes, withhold(forecasts, c, grid)...)
+	}
+	for j, f := range forecasts {
+		result.columns = append(result.columns, forecast.Column{Name: c.Columns[j].Name, Values: f.Median})
+	}
+	for j, f := range forecasts {
+		if f.Upper != nil {
+			result.columns = append(result.columns, forecast.Column{Name: c.Columns[j].Name + upperSuffix, Values: f.Upper})
+		}
+	}
+	return result, nil
+}
+
+// byMethod returns the chosen method's forecasts, and the row at which they start.
+func (p *predict) byMethod(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
+	if b := p.classic(); b != nil {
+		return p.byBaseline(ctx, *b, *c)
+	}
 	if p.Method == "shared" {
 		f = f.Shared()
 	}
-	var forecasts []fedgru.Forecast
-	switch m := p.classic(); {
-	case m != nil:
-		from, forecasts, err = p.baseline(ctx, *m, c)
-	case p.Backtest:
+	if p.Backtest {
 		from = min(max(p.Steps, 0), c.Rows())
 		forecasts, err = f.Backtest(c, from, p.Steps)
-	default:
-		from = c.Rows()
-		forecasts, err = f.Ahead(c, p.Steps)
+		return from, forecasts, err
 	}
-	var uppers []forecast.Column
-	for j, f := range forecasts {
-		if columns = append(columns, forecast.Column{Name: c.Columns[j].Name, Values: f.Median}); f.Upper != nil {
-			uppers = append(uppers, forecast.Column{Name: c.Columns[j].Name + upperSuffix, Values: f.Upper})
-		}
-	}
-	return from, append(columns, uppers...), err
+	forecasts, err = f.Ahead(c, p.Steps)
+	return c.Rows(), forecasts, err
 }
 
-// baseline backtests the last rows, since linear must be fitted on those before,
-// or goes ahead by taking each forecast for the next row.
-func (p *predict) baseline(ctx context.Context, m method, c *forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
-	switch {
-	case p.Backtest && p.Steps != 1, p.Steps < 1, p.Steps > 1024:
+// byBaseline backtests only the last rows with linear, which must be fitted on those before.
+func (p *predict) byBaseline(ctx context.Context, b classic, c forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
+	if p.Backtest && p.Steps != 1 || p.Steps < 1 || p.Steps > 1024 {
 		return 0, nil, errors.New("a baseline forecasts 1 to 1024 steps ahead, and backtests only 1")
-	case p.Backtest:
-		if m.name != "linear" {
+	}
+	if p.Backtest {
+		if b.name != "linear" {
 			c.Train = 1
 		}
-		forecasts, err = m.predict(c)
+		forecasts, err = b.backtest(&c)
 		return c.Train, forecasts, err
 	}
-	from = c.Rows()
-	for range p.Steps {
-		c.Train = c.Rows()
-		for j := range c.Columns {
-			c.Columns[j].Values = append(c.Columns[j].Values, math.NaN())
-		}
-		if forecasts, err = m.predict(c); err != nil || ctx.Err() != nil {
-			return 0, nil, cmp.Or(err, context.Cause(ctx))
-		}
-		for j, f := range forecasts {
-			c.Columns[j].Values[c.Train] = f.Median[0]
-			forecasts[j].Median = c.Columns[j].Values[from:]
-		}
-	}
-	return from, forecasts, nil
+	forecasts = parallel.Map(c.Screened(c.Rows()).Columns, func(column forecast.Column) fedgru.Forecast {
+		return fedgru.Forecast{Median: b.baseline.Ahead(ctx, c, column, p.Steps)}
+	})
+	return c.Rows(), forecasts, context.Cause(ctx)
 }
 
 // stamp returns the time of a grid's row: without dates, the seconds from its start.

@@ -82,7 +82,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		}
 		c.Name = names[i]
 		s.roster.Given, s.grids = append(s.roster.Given, *c), append(s.grids, table)
-		logNotes(log, table.Name, table.Notes)
+		logNotes(log, table.Name, slices.Concat(table.Notes, suspectNotes(c, table)))
 	}
 	return s.prepareOwn(log)
 }

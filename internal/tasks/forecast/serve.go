@@ -54,7 +54,8 @@ func samplesOf(name string, values []float64) samples {
 type record map[string]json.RawMessage
 
 type reply struct {
-	Rows []record `json:"rows"`
+	Rows  []record `json:"rows"`
+	Notes []string `json:"notes,omitzero" help:"The suspect values that were left out, and why a column has null for a forecast."`
 }
 
 // Limits on a request, which bound the work that it can ask for.
@@ -98,17 +99,18 @@ func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a
 			return a, err
 		}
 	}
-	from, columns, err := p.forecast(ctx, f, c)
+	result, err := p.forecast(ctx, f, c, grid)
 	if err != nil {
 		return a, err
 	}
+	a.Notes = result.notes
 	for row := range p.Steps {
-		when := stamp(grid, from+row)
+		when := stamp(grid, result.from+row)
 		if !grid.Start.IsZero() {
 			when = strconv.Quote(when)
 		}
 		line := record{"time": json.RawMessage(when)}
-		for _, column := range columns {
+		for _, column := range result.columns {
 			line[column.Name] = json.RawMessage(cmp.Or(cell(column.Values[row]), "null"))
 		}
 		a.Rows = append(a.Rows, line)

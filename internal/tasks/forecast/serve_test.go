@@ -108,7 +108,7 @@ func TestAnySeriesInRangeGetsAnAnswer(t *testing.T) {
 		s := server{choice: choice{rapid.SampledFrom([]string{"model", "linear", "seasonal"}).Draw(r, "method")}}
 		got, err := s.ahead(t.Context(), policy.Forecaster, &request{Columns: []samples{{"a", values}}, Steps: new(2),
 			StepS: rapid.SampledFrom([]float64{0.001, 1, 3600, 86400, 1e7}).Draw(r, "step")})
-		if _, encodeErr := json.Marshal(got); err != nil || encodeErr != nil || string(got.Rows[0]["a"]) == "null" {
+		if _, encodeErr := json.Marshal(got); err != nil || encodeErr != nil || string(got.Rows[0]["a"]) == "null" && len(got.Notes) == 0 {
 			r.Fatalf("%s, %v, %v", got.Rows, err, encodeErr)
 		}
 	})

@@ -69,6 +69,7 @@ func (h *host) Open(streams task.Streams, enrolled string) (sites []task.Site, e
 			return nil, err
 		}
 		logNotes(streams.Log, s.table.Name, s.table.Notes)
+		s.logSuspects()
 		sites = append(sites, s)
 	}
 	return sites, nil
@@ -86,6 +87,7 @@ type site struct {
 	fitter  *fedgru.Fitter
 	live    live
 	results *report.Table
+	logged  []string // the notes on suspect values, as of the last reading
 }
 
 // about is the file site.json, by which a site that is started again returns as itself.
@@ -117,6 +119,17 @@ func (s *site) open(name string) (err error) {
 	}
 	s.about.Name = cmp.Or(name, s.about.Name)
 	return nil
+}
+
+// logSuspects logs the notes that are new since the file was last read.
+func (s *site) logSuspects() {
+	notes := suspectNotes(s.client, s.table)
+	for _, note := range notes {
+		if !slices.Contains(s.logged, note) {
+			logNotes(s.streams.Log, s.table.Name, []string{note})
+		}
+	}
+	s.logged = notes
 }
 
 // record returns the folder's config, and its other files but the policy.
@@ -182,6 +195,7 @@ func (s *site) round(round int, shared []float32) (any, error) {
 		s.streams.Log.Warn("the file has changed and cannot be read, so the rows from before stay in use", "cause", err)
 	} else if changed {
 		s.fitter = nil
+		s.logSuspects()
 	}
 	if settings.Online {
 		s.client.Train = s.client.Rows()
@@ -222,7 +236,7 @@ func (s *site) finish(shared []float32) (summary, error) {
 	err := s.save(policy)
 	var card *scorecard
 	if err == nil && c.Settings.Online {
-		card, err = s.live.scorecard(s.client, c.Method)
+		card, err = s.live.scorecard(s.client, s.table, c.Method)
 	} else if err == nil {
 		card, err = s.asScenario().scorecard(context.Background(), policy)
 	}

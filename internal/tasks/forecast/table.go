@@ -21,10 +21,12 @@ type scorecard struct {
 	quantiles []bool // whether each method has one
 	clients   int
 	lines     []line
+	suspects  []string // a note for each line that has any
 }
 
 type line struct {
 	client, column string
+	truth          forecast.Column  // with gaps for the rows that are not scored
 	scores         []forecast.Score // by method
 }
 
@@ -32,7 +34,7 @@ func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
 	card := &scorecard{clients: len(clients)}
 	for _, c := range clients {
 		for _, column := range c.Columns {
-			card.lines = append(card.lines, line{client: c.Name, column: column.Name})
+			card.lines = append(card.lines, line{client: c.Name, column: column.Name, truth: column.Scored()})
 		}
 	}
 	for _, m := range methods {
@@ -43,7 +45,8 @@ func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
 				return nil, err
 			}
 			for j, f := range forecasts {
-				lines[j].scores, quantile = append(lines[j].scores, forecast.NewScore(c, c.Columns[j], f.Median, f.Upper)), f.Upper != nil
+				lines[j].scores = append(lines[j].scores, forecast.NewScore(c, lines[j].truth, f.Median, f.Upper))
+				quantile = f.Upper != nil
 			}
 			lines = lines[len(forecasts):]
 		}
@@ -105,6 +108,7 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 	if card.clients < clients {
 		t.Notes = append(t.Notes, fmt.Sprintf("The table scores %d of the %d clients; --score raises that.", card.clients, clients))
 	}
+	t.Notes = append(t.Notes, card.suspectNotes()...)
 	t.Notes = append(t.Notes, policy.traffic())
 	return t
 }
@@ -178,6 +182,7 @@ func (s *saved) sitesTable() *report.Table {
 	t.Notes = []string{
 		verdict(t),
 		"± is a 95% interval over the sites. Each site prints its errors in its own units. Nobody holds the rows that pooled and one-way would need.",
+		"Each site leaves its suspect values out of every method's score, and names them in its own log.",
 		s.traffic(),
 	}
 	return t
