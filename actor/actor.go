@@ -55,6 +55,7 @@ type actor struct {
 
 	worker      Worker
 	params      []*protocol.Params // the latest broadcasts
+	inputs      inputs
 	unsubscribe func()
 	orphaned    time.Time // when to start looking for another learner
 
@@ -118,6 +119,7 @@ func (a *actor) report(change func(*protocol.Report)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	change(&a.state)
+	a.state.Receiving = a.inbox.Receiving()
 	subject := protocol.ReportSubject(a.learner, a.name)
 	send := func(encoded []byte) error { return a.conn.Send(subject, encoded) }
 	// Any other failure to send is one more lost message, which the next heartbeat makes good.
@@ -141,7 +143,7 @@ func (a *actor) serve(ctx context.Context) error {
 			if err := a.obey(message); err != nil {
 				return err
 			}
-		} else if a.learner != protocol.Lobby && time.Now().After(a.orphaned) {
+		} else if a.learner != protocol.Lobby && time.Now().After(a.orphaned) && !a.inbox.Receiving() {
 			a.Log.Info("the learner has gone quiet; waiting for one")
 			a.leave()
 		}
@@ -169,17 +171,26 @@ func (a *actor) obey(message *broker.Message) error {
 		a.orphaned = time.Now().Add(protocol.Silence)
 		return err
 	case order.JobID == a.state.Job && a.worker != nil:
-		for i := range order.Params {
-			a.params = append(a.params[max(0, len(a.params)+1-keptVersions):], &order.Params[i])
-		}
-		if len(order.Tickets) > 0 {
-			a.do(order.Tickets)
-		}
+		a.take(order)
 	case from == a.learner: // it has moved on to another job, and will send that
 		a.report(func(*protocol.Report) {})
 	}
 	a.orphaned = time.Now().Add(protocol.Silence)
 	return nil
+}
+
+// take acts on an order of the job in hand.
+func (a *actor) take(order *protocol.Order) {
+	if order.Params != nil {
+		a.params = slices.Delete(a.params, 0, max(0, len(a.params)+1-keptVersions))
+		a.params = append(a.params, order.Params)
+	}
+	if order.Input != nil && a.Site == "" { // a site has its own rows
+		a.inputs.add(order.Input)
+	}
+	if len(order.Tickets) > 0 {
+		a.do(order.Tickets)
+	}
 }
 
 // join takes up a job, and shows the learner that it computes the same bits.
@@ -200,48 +211,68 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 	if err != nil {
 		return fmt.Errorf("cannot take up the learner's %s job: %w", job.Kind, err)
 	}
-	a.params = nil
 	a.report(func(r *protocol.Report) { r.Probe = probe })
 	a.Log.Info("joined", "job", job.Kind, "as", a.name)
 	return nil
 }
 
-// dismiss lets go of the worker, and of any process that it has.
+// dismiss lets go of the worker, of any process that it has, and of the job's data.
 func (a *actor) dismiss() {
 	if closer, ok := a.worker.(io.Closer); ok {
 		_ = closer.Close() // its results are in, or no longer wanted
 	}
 	a.worker = nil
+	a.params = nil
+	a.inputs = nil
 }
 
 func (a *actor) leave() {
 	a.unsubscribe()
 	a.dismiss()
-	a.params, a.unsubscribe = nil, func() {}
+	a.unsubscribe = func() {}
 	a.report(func(r *protocol.Report) { a.learner, *r = protocol.Lobby, protocol.Report{Run: a.Run} })
 }
 
+// do answers the tickets that it has all the data for. Its report tells the learner what the others lack.
 func (a *actor) do(tickets []protocol.Ticket) {
 	a.mu.Lock()
-	a.state.Serial, a.state.Busy, a.state.LacksParams = tickets[len(tickets)-1].Serial, true, false
+	a.state.Serial = tickets[len(tickets)-1].Serial
+	a.state.Busy = true
+	a.state.LacksParams = false
 	a.mu.Unlock()
 
 	var answers []protocol.Answer
+	var lacksParams bool
 	for _, ticket := range tickets {
 		i := slices.IndexFunc(a.params, func(p *protocol.Params) bool { return p.Version == ticket.Version })
 		if i < 0 {
+			lacksParams = true
 			continue
 		}
-		result, err := attempt(a.worker, &ticket, a.params[i])
-		answer := protocol.Answer{Serial: ticket.Serial, Version: ticket.Version, Result: result}
-		if a.Watch.Done.Add(1); err != nil {
-			a.Watch.Failed.Add(1)
-			answer.Failure = err.Error()
-			a.Log.Info("a ticket failed", "round", ticket.Round, "shard", ticket.Shard, "cause", err)
+		data, found := a.inputs.use(ticket.Input)
+		if !found && ticket.Input != protocol.NoInput {
+			continue
 		}
-		answers = append(answers, answer)
+		ticket.InputData = data
+		answers = append(answers, a.answer(&ticket, a.params[i]))
 	}
+	held := a.inputs.trim()
 	a.report(func(r *protocol.Report) {
-		r.Busy, r.Answers, r.LacksParams = false, answers, len(answers) < len(tickets)
+		r.Busy = false
+		r.Answers = answers
+		r.LacksParams = lacksParams
+		r.Inputs = held
 	})
+}
+
+func (a *actor) answer(ticket *protocol.Ticket, params *protocol.Params) protocol.Answer {
+	result, err := attempt(a.worker, ticket, params)
+	answer := protocol.Answer{Serial: ticket.Serial, Version: ticket.Version, Result: result}
+	a.Watch.Done.Add(1)
+	if err != nil {
+		a.Watch.Failed.Add(1)
+		answer.Failure = err.Error()
+		a.Log.Info("a ticket failed", "round", ticket.Round, "shard", ticket.Shard, "cause", err)
+	}
+	return answer
 }

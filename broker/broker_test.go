@@ -56,6 +56,26 @@ func TestMessagesOfAnySizeArriveWhole(t *testing.T) {
 	}
 }
 
+func TestAnInboxKnowsThatPartsAreArriving(t *testing.T) {
+	c, in := listen(t, serve(t, Listening{}).Learner, "troupe.*")
+	send := func(at int) {
+		header := nats.Header{partHeader: {fmt.Sprintf(partFormat, "slow", at, 2)}}
+		if err := c.nats.PublishMsg(&nats.Msg{Subject: "troupe.a", Header: header, Data: []byte("x")}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	send(0)
+	for deadline := time.Now().Add(time.Minute); !in.Receiving(); {
+		if m, err := in.Receive(t.Context(), time.Millisecond); m != nil || err != nil || time.Now().After(deadline) {
+			t.Fatal(m, err)
+		}
+	}
+	send(1)
+	if m, err := in.Receive(t.Context(), time.Minute); m == nil || in.Receiving() {
+		t.Error(m, err)
+	}
+}
+
 func TestAMessageThatMissesAPartIsDropped(t *testing.T) {
 	c, in := listen(t, serve(t, Listening{}).Learner, "troupe.*")
 	for _, p := range []struct {

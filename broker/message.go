@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -51,12 +52,13 @@ type Message struct {
 }
 
 // An Inbox receives from several subjects, keeping each sender's order. It is
-// for one goroutine.
+// for one goroutine, but for Receiving.
 type Inbox struct {
 	conn     *Conn
 	queue    chan *nats.Msg
 	timer    *time.Timer
-	partials map[string]*partial // by subject, so a sender can hold only one
+	partials map[string]*partial       // by subject, so a sender can hold only one
+	lastPart atomic.Pointer[time.Time] // when it came, unless a whole message has come since
 }
 
 type partial struct {
@@ -84,9 +86,12 @@ func (in *Inbox) Receive(ctx context.Context, patience time.Duration) (*Message,
 	for ctx.Err() == nil {
 		select {
 		case m := <-in.queue:
-			if data, whole := in.assemble(m); whole {
-				return &Message{m.Subject, data}, nil
+			data, whole := in.assemble(m)
+			if whole {
+				in.lastPart.Store(nil)
+				return &Message{Subject: m.Subject, Data: data}, nil
 			}
+			in.lastPart.Store(new(time.Now()))
 		case <-in.timer.C:
 			return nil, nil
 		case <-in.conn.open.Done():
@@ -95,6 +100,13 @@ func (in *Inbox) Receive(ctx context.Context, patience time.Duration) (*Message,
 		}
 	}
 	return nil, context.Cause(ctx)
+}
+
+// Receiving reports whether the parts of a large message are arriving. On a slow
+// link they hold up all else that its sender says.
+func (in *Inbox) Receiving() bool {
+	last := in.lastPart.Load()
+	return last != nil && time.Since(*last) < protocol.Silence
 }
 
 // assemble adds a part to its message. One that misses a part is dropped.

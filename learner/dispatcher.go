@@ -39,6 +39,7 @@ type gate struct {
 
 	mu       sync.Mutex // held by each method of a dispatcher
 	nextBeat time.Duration
+	caughtUp time.Duration            // when the reports that came during the learner's last stall will have been read
 	offered  map[string]time.Duration // until when the job may still be on its way to an actor
 	roll     roll
 	Status
@@ -110,12 +111,19 @@ func (g *gate) beat(now time.Duration) bool {
 	if now < g.nextBeat {
 		return false
 	}
+	if now-g.nextBeat > protocol.Heartbeat {
+		g.caughtUp = now + protocol.Heartbeat
+	}
 	g.nextBeat = now + protocol.Heartbeat
 	maps.DeleteFunc(g.offered, func(_ string, until time.Duration) bool { return now >= until })
 	g.roll.expire(now)
 	g.order("", protocol.Order{})
 	return true
 }
+
+// listening reports whether an actor's silence is its own. After the learner has
+// stalled, as on a busy machine, the actors' reports are still waiting to be read.
+func (g *gate) listening(now time.Duration) bool { return now >= g.caughtUp }
 
 // open returns what an answer holds: a result that is safe to learn from, or an error.
 func open[T any](answer protocol.Answer, from Origin, read func(Origin, []byte) (T, error)) (result T, err error) {

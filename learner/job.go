@@ -31,7 +31,7 @@ type Metric struct {
 // A Job is one model's training.
 type Job struct {
 	Kind  string // names the actors' worker
-	Spec  []byte // what that is built from: all the settings and inputs
+	Spec  []byte // what that is built from
 	Probe []byte // the hash of the worker's result for its known ticket
 	Plan
 
@@ -51,6 +51,16 @@ type Plan struct {
 	Async bool
 	// Federation, if set, gives the tickets to sites, and Shards and Lag are 0.
 	Federation *Federation
+	// Inputs, if set, are sent only to the actors whose tickets need them.
+	Inputs Inputs
+}
+
+// Inputs are the parts of a job's data, each of which only some tickets need.
+type Inputs interface {
+	// Of returns the number, from 1, of the input that a ticket needs.
+	Of(round, shard int) int
+	// Data returns an input, encoded.
+	Data(input int) []byte
 }
 
 // versions is how many versions of the parameters tickets can be using.

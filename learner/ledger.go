@@ -19,6 +19,11 @@ func (p *position) advance(versions int, params []byte, snapshots [][]byte) {
 	p.Snapshots = snapshots
 }
 
+// newest returns the parameters that have learnt from every round so far.
+func (p *position) newest() *protocol.Params {
+	return &protocol.Params{Version: p.Round, Data: p.Params[len(p.Params)-1]}
+}
+
 // versions returns the live parameters, oldest first.
 func (p *position) versions() (live []protocol.Params) {
 	for i, data := range p.Params {
@@ -67,17 +72,20 @@ func (l *ledger[T]) ticket(shard int) protocol.Ticket {
 	if l.Async {
 		t.Version = l.at.Round
 	}
+	if l.Inputs != nil {
+		t.Input = l.Inputs.Of(t.Round, shard)
+	}
 	return t
 }
 
 // offer gives the scheduler a shard's next ticket, if it is needed and its parameters exist.
 func (l *ledger[T]) offer(s *schedule.Scheduler, shard int) {
-	t := l.ticket(shard)
-	needed := t.Round < l.Rounds
+	t := l.tickets[shard]
+	ready := t.Round < l.Rounds && t.Version <= l.at.Round
 	if l.Async {
-		needed = l.entered < l.Rounds && l.entered-l.at.Round <= l.Lag
+		ready = l.entered < l.Rounds && l.entered-l.at.Round <= l.Lag
 	}
-	if needed && !l.offered[shard] && t.Version <= l.at.Round {
+	if ready && !l.offered[shard] {
 		l.offered[shard] = true
 		s.Offer(schedule.Key{Round: t.Round, Shard: shard})
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/troupe/troupe/internal/schedule"
@@ -23,6 +24,7 @@ type shards[T any] struct {
 	ledger    *ledger[T]
 	scheduler *schedule.Scheduler
 	current   map[string]bool         // actors that have been getting the broadcasts
+	inputs    map[string][]int        // by actor: those that it last said it holds
 	digests   map[schedule.Key]digest // of recent results, to compare with their duplicates
 }
 
@@ -32,7 +34,16 @@ type digest struct {
 }
 
 func newShards[T any](g *gate, plan Plan, at position, read func(Origin, []byte) (T, error), complete chan<- *round[T]) *shards[T] {
-	d := &shards[T]{g, read, complete, newLedger[T](plan, at), schedule.New(), map[string]bool{}, map[schedule.Key]digest{}}
+	d := &shards[T]{
+		gate:      g,
+		read:      read,
+		complete:  complete,
+		ledger:    newLedger[T](plan, at),
+		scheduler: schedule.New(),
+		current:   map[string]bool{},
+		inputs:    map[string][]int{},
+		digests:   map[schedule.Key]digest{},
+	}
 	d.offerAll()
 	return d
 }
@@ -49,7 +60,7 @@ func (d *shards[T]) publish(now time.Duration, at position) Status {
 	defer d.mu.Unlock()
 	d.ledger.at = at
 	if at.Round+d.ledger.versions() <= d.ledger.Rounds {
-		d.order("", protocol.Order{Params: at.versions()[len(at.Params)-1:]})
+		d.order("", protocol.Order{Params: at.newest()})
 	}
 	d.offerAll()
 	d.assign(now)
@@ -61,10 +72,9 @@ func (d *shards[T]) publish(now time.Duration, at position) Status {
 func (d *shards[T]) tick(now time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.beat(now) {
+	if d.beat(now) && d.listening(now) {
 		for _, actor := range d.scheduler.Expire(now) {
-			delete(d.current, actor)
-			d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
+			d.forget(actor)
 		}
 		if key, found := d.scheduler.Deadly(); found {
 			d.fail(fmt.Errorf("round %d, shard %d: %w", key.Round, key.Shard, ErrDeadly))
@@ -72,6 +82,13 @@ func (d *shards[T]) tick(now time.Duration) {
 		maps.DeleteFunc(d.digests, func(key schedule.Key, _ digest) bool { return key.Round < d.ledger.at.Round-8 })
 	}
 	d.assign(now)
+}
+
+// forget drops what is known of an actor that the scheduler has let go.
+func (d *shards[T]) forget(actor string) {
+	delete(d.current, actor)
+	delete(d.inputs, actor)
+	d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
 }
 
 func (d *shards[T]) assign(now time.Duration) {
@@ -85,12 +102,26 @@ func (d *shards[T]) assign(now time.Duration) {
 			ticket.Serial = c.Serial
 			order.Tickets = append(order.Tickets, ticket)
 		}
-		if !d.current[a.Actor] {
-			order.Params, d.current[a.Actor] = d.ledger.at.versions(), true
-		}
+		d.supply(a.Actor, order.Tickets)
 		d.order(a.Actor, order)
 	}
 	d.Counts, d.Actors = d.scheduler.Counts, d.scheduler.Actors()
+}
+
+// supply sends an actor what it lacks for some tickets. Each part has an order of
+// its own, since together they might be too large for one.
+func (d *shards[T]) supply(actor string, tickets []protocol.Ticket) {
+	if !d.current[actor] {
+		for _, params := range d.ledger.at.versions() {
+			d.order(actor, protocol.Order{Params: &params})
+		}
+		d.current[actor] = true
+	}
+	for _, t := range tickets {
+		if t.Input != protocol.NoInput && !slices.Contains(d.inputs[actor], t.Input) {
+			d.order(actor, protocol.Order{Input: &protocol.Input{Number: t.Input, Data: d.ledger.Inputs.Data(t.Input)}})
+		}
+	}
 }
 
 func (d *shards[T]) receive(now time.Duration, actor string, data []byte) {
@@ -100,7 +131,8 @@ func (d *shards[T]) receive(now time.Duration, actor string, data []byte) {
 	if report == nil {
 		return
 	}
-	d.scheduler.Heard(now, actor, report.Serial, report.Busy)
+	d.scheduler.Heard(now, actor, report.Serial, report.Busy || report.Receiving)
+	d.inputs[actor] = report.Inputs
 	if report.LacksParams {
 		d.current[actor] = false
 	}
@@ -111,8 +143,7 @@ func (d *shards[T]) receive(now time.Duration, actor string, data []byte) {
 	}
 	if report.Leaving {
 		d.scheduler.Forget(actor)
-		delete(d.current, actor)
-		d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
+		d.forget(actor)
 	}
 	d.assign(now)
 }

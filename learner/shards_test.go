@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -24,9 +25,17 @@ func hash(parts ...[]byte) []byte {
 
 // work depends on every field of a ticket and its parameters, so any mix-up changes the outcome.
 func work(t *protocol.Ticket, params []byte) *protocol.Result {
-	data := hash(fmt.Append(nil, t.Round, t.Shard), t.Snapshot, params)
+	data := hash(fmt.Append(nil, t.Round, t.Shard), t.Snapshot, t.InputData, params)
 	return &protocol.Result{Data: data, Snapshot: hash(data)}
 }
+
+// rotating are Inputs that each shard goes through in turn.
+type rotating struct{}
+
+const inputCount = 3
+
+func (rotating) Of(round, shard int) int { return 1 + (round+shard)%inputCount }
+func (rotating) Data(input int) []byte   { return fmt.Append(nil, "input ", input) }
 
 // sequential is the outcome of a plan, worked out without tickets or actors.
 func sequential(plan Plan) []byte {
@@ -34,7 +43,11 @@ func sequential(plan Plan) []byte {
 	for round := range plan.Rounds {
 		parts := [][]byte{versions[round]}
 		for shard := range snapshots {
-			result := work(&protocol.Ticket{Round: round, Shard: shard, Snapshot: snapshots[shard]}, versions[max(0, round-plan.Lag)])
+			ticket := &protocol.Ticket{Round: round, Shard: shard, Snapshot: snapshots[shard]}
+			if plan.Inputs != nil {
+				ticket.InputData = plan.Inputs.Data(plan.Inputs.Of(round, shard))
+			}
+			result := work(ticket, versions[max(0, round-plan.Lag)])
 			parts, snapshots[shard] = append(parts, result.Data), result.Snapshot
 		}
 		versions = append(versions, hash(parts...))
@@ -64,6 +77,7 @@ type modelActor struct {
 	name   string
 	state  protocol.Report
 	params map[int][]byte
+	inputs map[int][]byte
 	pace   time.Duration
 	dead   bool
 }
@@ -105,23 +119,34 @@ func (w *world) hire() *modelActor {
 func (w *world) obey(a *modelActor, order *protocol.Order) {
 	if order.Job != nil && order.Job.ID != a.state.Job && !a.state.Busy {
 		a.state, a.params = protocol.Report{Job: order.Job.ID, Probe: []byte("probe")}, map[int][]byte{}
+		a.inputs = map[int][]byte{}
 		w.report(a)
 	}
 	if order.JobID != a.state.Job {
 		return
 	}
-	for _, p := range order.Params {
-		a.params[p.Version] = p.Data
+	if order.Params != nil {
+		a.params[order.Params.Version] = order.Params.Data
+	}
+	if order.Input != nil {
+		a.inputs[order.Input.Number] = order.Input.Data
 	}
 	if len(order.Tickets) > 0 && !a.state.Busy {
 		a.state.Serial, a.state.Busy = order.Tickets[len(order.Tickets)-1].Serial, true
 		w.after(a.pace, func() {
+			a.state.Busy = false
+			a.state.LacksParams = false
 			for _, t := range order.Tickets {
-				if params, has := a.params[t.Version]; has {
+				params, has := a.params[t.Version]
+				t.InputData = a.inputs[t.Input]
+				if !has {
+					a.state.LacksParams = true
+				} else if t.InputData != nil || t.Input == protocol.NoInput {
 					a.state.Answers = append(a.state.Answers, protocol.Answer{Serial: t.Serial, Version: t.Version, Result: work(&t, params)})
 				}
 			}
-			a.state.Busy, a.state.LacksParams = false, len(a.state.Answers) < len(order.Tickets)
+			delete(a.inputs, w.rng.IntN(2*inputCount)) // as a full cache would
+			a.state.Inputs = slices.Sorted(maps.Keys(a.inputs))
 			w.report(a)
 		})
 	}
@@ -191,6 +216,9 @@ func TestEveryFaultScheduleHasTheSameOutcome(t *testing.T) {
 	for seed := range uint64(schedules) {
 		w := &world{rng: random.New(seed, "faults")}
 		plan := Plan{Rounds: 1 + w.rng.IntN(5), Shards: 1 + w.rng.IntN(4), Lag: w.rng.IntN(2)}
+		if seed%2 == 0 {
+			plan.Inputs = rotating{}
+		}
 		w.loss = w.rng.Uniform(0, 0.25)
 		for range 1 + w.rng.IntN(5) {
 			w.actors = append(w.actors, w.hire())
@@ -205,7 +233,12 @@ func TestBadResultsAreRefusedAndCounted(t *testing.T) {
 	var serial uint64
 	g := &gate{job: &protocol.Job{ID: "job"}, probe: []byte("probe"), runs: []string{""}, log: hclog.NewNullLogger()}
 	g.fail = func(error) {}
-	g.send = func(_ string, order *protocol.Order) error { serial = order.Tickets[0].Serial; return nil }
+	g.send = func(_ string, order *protocol.Order) error {
+		if len(order.Tickets) > 0 {
+			serial = order.Tickets[0].Serial
+		}
+		return nil
+	}
 	complete := make(chan *round[int], 1)
 	d := newShards(g, Plan{Rounds: 1, Shards: 1}, position{Params: [][]byte{nil}, Snapshots: [][]byte{nil}},
 		func(_ Origin, data []byte) (n int, err error) { return n, codec.Unmarshal(data, &n) }, complete)

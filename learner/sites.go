@@ -83,7 +83,7 @@ func (d *sites[T]) publish(now time.Duration, at position) Status {
 func (d *sites[T]) tick(now time.Duration) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.beat(now) {
+	if d.beat(now) && d.listening(now) {
 		for name, s := range d.present {
 			if now-s.heard > protocol.Silence {
 				delete(d.present, name)
@@ -119,7 +119,8 @@ func (d *sites[T]) receive(now time.Duration, actor string, data []byte) {
 		d.challenge(now, actor, s)
 		return
 	}
-	s.heard, s.busy = now, report.Busy
+	s.heard = now
+	s.busy = report.Busy || report.Receiving
 	for _, answer := range report.Answers {
 		if s.serial != 0 && answer.Serial == s.serial {
 			d.settle(name, s, answer)
@@ -220,7 +221,7 @@ func (d *sites[T]) issue(now time.Duration, s *site) {
 	d.Issued++
 	d.Outstanding++
 	s.serial, s.round, s.sent = uint64(d.Issued), d.at.Round, now
-	d.order(s.actor, protocol.Order{Params: d.at.versions(), Tickets: []protocol.Ticket{{Serial: s.serial, Round: s.round, Version: s.round}}})
+	d.order(s.actor, protocol.Order{Params: d.at.newest(), Tickets: []protocol.Ticket{{Serial: s.serial, Round: s.round, Version: s.round}}})
 }
 
 func (d *sites[T]) end(last bool) {

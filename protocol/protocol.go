@@ -10,6 +10,7 @@
 //	                          ←    Order{Job}
 //	  Report{Probe}           →
 //	                          ←    Order{Params}, to all
+//	                          ←    Order{Input}, for each that it needs and lacks
 //	                          ←    Order{Tickets}
 //	  Report{Answers}         →    which also asks for more
 package protocol
@@ -22,7 +23,7 @@ import (
 )
 
 // Version changes whenever a message changes its form or meaning.
-const Version = 1
+const Version = 2
 
 const (
 	// Heartbeat is how often each side speaks when it has nothing new to say.
@@ -35,7 +36,7 @@ const (
 type Job struct {
 	ID   string // new whenever a learner starts or resumes a job
 	Kind string // names the worker that an actor builds from Spec
-	Spec []byte // settings and inputs
+	Spec []byte // settings, and the data that any ticket may need
 }
 
 // Params is one version of the parameters. Version v has learnt from v rounds.
@@ -44,13 +45,25 @@ type Params struct {
 	Data    []byte
 }
 
+// An Input is data of a job that only some of its tickets need, such as one client's rows.
+type Input struct {
+	Number int // from 1
+	Data   []byte
+}
+
+// NoInput is the Input of a Ticket that needs none.
+const NoInput = 0
+
 // A Ticket is one shard's work in one round. Its Result depends only on the
-// Job, the Params and the ticket's own fields, Serial apart.
+// Job, the Params, the Input and the ticket's own fields, Serial apart.
 type Ticket struct {
 	Serial       uint64 // of this copy of the ticket, from 1
 	Round, Shard int
 	Version      int    // of the Params
 	Snapshot     []byte // empty in the shard's first round
+	Input        int    // the Number of the one that it needs
+
+	InputData []byte `msgpack:"-"` // which the actor fills in for its worker
 }
 
 // A Result answers a Ticket.
@@ -67,7 +80,9 @@ type Report struct {
 
 	Serial      uint64 // of the last ticket that it received
 	Busy        bool   // it is working on the order with that ticket
+	Receiving   bool   // a large order is arriving, and any tickets are behind it
 	LacksParams bool   // it dropped a ticket of that order, having missed the broadcast
+	Inputs      []int  // the numbers of those that it holds
 	Leaving     bool   // it was told to stop, and this is its last report
 	Answers     []Answer
 }
@@ -85,7 +100,8 @@ type Answer struct {
 type Order struct {
 	JobID    string
 	Job      *Job
-	Params   []Params
+	Params   *Params
+	Input    *Input
 	Tickets  []Ticket // several if they are so quick that a message each would cost more
 	Refusal  string   // why the actor may not take part
 	Finished bool     // the run needs no more actors

@@ -17,7 +17,7 @@ import (
 func roundTrip[M Report | Order](t *rapid.T) {
 	want := rapid.Make[M]().Draw(t, "message")
 	got, err := Decode[M](encoded(&want))
-	if diff := cmp.Diff(&want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+	if diff := cmp.Diff(&want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(Ticket{}, "InputData")); err != nil || diff != "" {
 		t.Fatal(err, diff)
 	}
 }
@@ -58,7 +58,7 @@ func TestASitesNameStaysText(t *testing.T) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add(encoded(&Report{Job: "j", Serial: 3, Answers: []Answer{{Serial: 3, Result: &Result{Data: []byte("data")}}}}))
-	f.Add(encoded(&Order{Job: &Job{ID: "j"}, Params: []Params{{Data: []byte("data")}}, Tickets: []Ticket{{Round: 1}}}))
+	f.Add(encoded(&Order{Job: &Job{ID: "j"}, Params: &Params{Data: []byte("data")}, Tickets: []Ticket{{Round: 1}}}))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		defer codectest.Bounded(t, data)()
 		_, _ = Decode[Report](data)

@@ -3,7 +3,6 @@ package fedgru
 import (
 	"cmp"
 	"context"
-	"sync"
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/parallel"
@@ -16,13 +15,8 @@ type Simulation struct {
 	Seed     uint64
 	Roster   forecast.Roster
 
-	mu      sync.Mutex
-	fitters map[int]*Fitter
-	cells   int // in those
+	fitters Fitters
 }
-
-// keptCells bounds the memory of the fitters that are kept between rounds.
-const keptCells = 400_000
 
 // Check returns an error for a setting or a client that cannot be trained.
 func (s *Simulation) Check() error {
@@ -40,21 +34,10 @@ func (s *Simulation) Check() error {
 
 // Fitter returns that of client i.
 func (s *Simulation) Fitter(i int) *Fitter {
-	s.mu.Lock()
-	f := s.fitters[i]
-	s.mu.Unlock()
-	if f != nil {
-		return f
-	}
-	c := s.Roster.Client(i)
-	f = NewFitter(s.Settings, s.Seed, c)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.fitters == nil {
-		s.fitters = map[int]*Fitter{}
-	}
-	if cells := c.Rows() * len(c.Columns); s.cells+cells <= keptCells || s.cells == 0 {
-		s.fitters[i], s.cells = f, s.cells+cells
+	f := s.fitters.Get(i)
+	if f == nil {
+		f = NewFitter(s.Settings, s.Seed, s.Roster.Training(i))
+		s.fitters.Offer(i, f)
 	}
 	return f
 }
@@ -106,7 +89,7 @@ func (s *Simulation) Pooled(ctx context.Context) []float32 {
 	var f *Fitter
 	return s.train(ctx, func(round int, shared []float32) []Update {
 		if f == nil || s.Roster.Len() > settings.Sample {
-			f = NewFitter(settings, s.Seed, parallel.Map(s.Clients(round), s.Roster.Client)...)
+			f = NewFitter(settings, s.Seed, parallel.Map(s.Clients(round), s.Roster.Training)...)
 		}
 		return []Update{f.Round(round, shared)}
 	})

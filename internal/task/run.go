@@ -31,7 +31,7 @@ type Run struct {
 	Dismiss func()
 }
 
-// A Spec is all that a job's tickets depend on. It travels to each actor.
+// A Spec is all that a job's tickets depend on, but for its Plan's Inputs. It travels to each actor.
 type Spec interface {
 	Worker() (actor.Worker, error)
 }

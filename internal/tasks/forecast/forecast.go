@@ -12,13 +12,10 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/fedgru"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/task"
-	"github.com/troupe/troupe/learner"
-	"github.com/troupe/troupe/protocol"
 )
 
 const name = "forecast"
@@ -78,11 +75,15 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		if t.Model.Framing != "relative" && t.Model.Columns == 0 {
 			return fmt.Errorf("the %s framing needs --column-count in a true federation", t.Model.Framing)
 		}
-		return check.First(t.Model.Check(),
+		err := check.First(t.Model.Check(),
 			check.Between("--clients", f.Clients, 1, 4096),
 			check.Between("--quorum", f.Quorum, 1, min(f.Clients, t.Model.Sample)),
 			check.Between("--deadline", f.Deadline, 100*time.Millisecond, 24*time.Hour),
 			check.Between("--round-every", f.RoundEvery, 0, 30*24*time.Hour))
+		if err != nil {
+			return err
+		}
+		return checkModel(t.Model, f.Clients, "")
 	}
 	if t.Model.Online || f.Quorum != 0 || f.RoundEvery != 0 {
 		return errors.New("--online, --quorum and --round-every are for a true federation, which needs --clients")
@@ -93,7 +94,11 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if t.Model.Framing != "relative" {
 		t.Model.Columns = len(t.roster.Client(0).Columns)
 	}
-	return (&fedgru.Simulation{Settings: t.Model, Roster: t.roster}).Check()
+	simulation := &fedgru.Simulation{Settings: t.Model, Roster: t.roster}
+	if err := simulation.Check(); err != nil {
+		return err
+	}
+	return check.First(CheckSizes(simulation, ""), t.checkTable(t.Model))
 }
 
 // Keep implements task.Keeper.
@@ -137,26 +142,4 @@ func Federate(ctx context.Context, run *task.Run, stage string, clients []fedgru
 		return nil, err
 	}
 	return simulation.Forecaster(ctx, method.Server.Weights, simulation.All()), context.Cause(ctx)
-}
-
-// simulated is the Spec of a simulated federation. Each of a round's clients is a shard.
-type simulated struct{ Simulation *fedgru.Simulation }
-
-func (s *simulated) Worker() (actor.Worker, error) {
-	if s.Simulation == nil {
-		return nil, errors.New("the job has no clients")
-	}
-	if err := s.Simulation.Check(); err != nil {
-		return nil, err
-	}
-	return actor.NewFit(s.Simulation.Settings, func(ticket *protocol.Ticket, shared []float32) (any, error) {
-		return s.Simulation.Fitter(s.Simulation.Clients(ticket.Round)[ticket.Shard]).Round(ticket.Round, shared), nil
-	}), nil
-}
-
-func simulate(ctx context.Context, run *task.Run, stage string, s *fedgru.Simulation) (*learner.FedAvg, error) {
-	method := learner.NewFedAvg(s.Settings, s.Seed)
-	plan := learner.Plan{Rounds: s.Settings.Rounds, Shards: len(s.Clients(0))}
-	err := task.Train(ctx, run, task.Job{Kind: name, Spec: &simulated{s}, Plan: plan, Stage: stage, Show: []string{"loss"}}, method)
-	return method, err
 }

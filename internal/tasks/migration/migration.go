@@ -79,6 +79,9 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if t.test < forecast.MinRows {
 		return fmt.Errorf("%s has %d slots to train on, and needs at least %d", t.grid.Name, t.test, forecast.MinRows)
 	}
+	if err := t.checkSizes(); err != nil {
+		return err
+	}
 	if t.Forecaster.Path != "" {
 		return t.reuse(log)
 	}
@@ -86,7 +89,11 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return errNoQuantile
 	}
 	clients, _ := t.slices(t.traffic.Before(t.test))
-	return (&fedgru.Simulation{Settings: t.FedGRU, Roster: forecast.Roster{Given: clients}}).Check()
+	simulation := &fedgru.Simulation{Settings: t.FedGRU, Roster: forecast.Roster{Given: clients}}
+	if err := simulation.Check(); err != nil {
+		return err
+	}
+	return forecasting.CheckSizes(simulation, "forecast-")
 }
 
 // reuse loads the forecaster of another run, which may not have seen the test slots.

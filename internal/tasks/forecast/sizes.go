@@ -1,0 +1,115 @@
+package forecast
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/protocol"
+)
+
+const (
+	maxPooledValues = 64_000_000 // each of which takes about 110 bytes in a fitter
+	maxMemberBytes  = 90 << 20   // of the policy file's header, which safetensors limits to 100 MB
+)
+
+const (
+	weightBytes = 4
+	valueBytes  = 8
+)
+
+// CheckSizes returns an error if a simulated federation would be past a limit. Its
+// settings must have passed their own Check. Their flags begin with the prefix.
+func CheckSizes(s *fedgru.Simulation, prefix string) error {
+	if err := checkModel(s.Settings, s.Roster.Len(), prefix); err != nil {
+		return err
+	}
+	if s.Settings.Personal {
+		remedy := fmt.Sprintf("lower --%shidden, or add --no-%[1]spersonal", prefix)
+		tuned := s.Roster.Len() * modelBytes(s.Settings)
+		if err := check.Size("the clients' fine-tuned models", tuned, protocol.MaxRoundBytes, remedy); err != nil {
+			return err
+		}
+	}
+	var members int
+	for i := range s.Roster.Given {
+		c := &s.Roster.Given[i]
+		names, err := json.Marshal(append(c.Names(), c.Name))
+		if err != nil {
+			return err
+		}
+		rows := inputBytes(c, len(names))
+		what := fmt.Sprintf("the training rows of client %q", c.Name)
+		if err := check.Size(what, rows, protocol.MaxPayloadBytes, "choose fewer --columns or a longer --interval, or split the file"); err != nil {
+			return err
+		}
+		members += memberBytes(s.Settings, c, names)
+	}
+	return check.Size("the names and scales in the policy file", members, maxMemberBytes, "choose fewer --columns, or give fewer files")
+}
+
+// checkModel is the part of CheckSizes that needs no rows, and so applies to a true federation too.
+func checkModel(s fedgru.Settings, clients int, prefix string) error {
+	smaller := "--" + prefix + "hidden"
+	if s.Framing != "relative" { // it has an output for each column and each step ahead
+		smaller += ", --" + prefix + "horizon"
+	}
+	model := modelBytes(s)
+	return check.First(
+		check.Size("the model", model, protocol.MaxPayloadBytes, "lower "+smaller),
+		check.Size("a round's updates", min(clients, s.Sample)*model, protocol.MaxRoundBytes, "lower "+smaller+" or --"+prefix+"sample"),
+	)
+}
+
+func modelBytes(s fedgru.Settings) int { return weightBytes * fedgru.NewNetwork(s.Architecture).Size }
+
+// inputBytes bounds the size of a client as a ticket's input.
+func inputBytes(c *forecast.Client, nameBytes int) int {
+	const columnBytes = 24 // of field names and lengths
+	return nameBytes + len(c.Columns)*(columnBytes+valueBytes*c.Train)
+}
+
+// memberBytes bounds what the policy file's header says of a client, whose names are
+// given as JSON. The header holds that JSON as a string, and so escapes it again.
+func memberBytes(s fedgru.Settings, c *forecast.Client, names []byte) int {
+	const (
+		clientBytes = 256 // of keys, and the entry of its tensor
+		endBytes    = 21
+		scaleBytes  = 80
+	)
+	escaped, _ := json.Marshal(string(names)) // a string always encodes
+	bytes := clientBytes + len(escaped) + endBytes*len(c.Columns)
+	if s.Framing != "relative" {
+		bytes += scaleBytes * len(c.Columns)
+	}
+	return bytes
+}
+
+// checkTable returns an error if the closing table would hold too many rows at once.
+func (s *scenario) checkTable(settings fedgru.Settings) error {
+	training := make([]int, s.roster.Len()) // each client's values
+	if len(s.roster.Given) == 0 {
+		slice := s.roster.Client(0)
+		scored := len(s.scored()) * slice.Rows() * len(slice.Columns) * valueBytes
+		if err := check.Size("the slices that are scored", scored, protocol.MaxRoundBytes, "lower --score or --days"); err != nil {
+			return err
+		}
+		training = slices.Repeat([]int{slice.Train * len(slice.Columns)}, s.roster.Len())
+	}
+	for i, c := range s.roster.Given {
+		training[i] = c.Train * len(c.Columns)
+	}
+
+	slices.Sort(training)
+	var pooled int // in the round that has the largest clients
+	for _, values := range training[max(0, len(training)-settings.Sample):] {
+		pooled += values
+	}
+	if s.Retrain && pooled > maxPooledValues {
+		return fmt.Errorf("the pooled baseline would train on %d values at once, and the limit is %d: lower --sample, or add --no-retrain", pooled, maxPooledValues)
+	}
+	return nil
+}
