@@ -32,7 +32,7 @@ func (b Baseline) Ahead(ctx context.Context, c Client, column Column, steps int)
 // Persistence says that nothing will change.
 func Persistence(c *Client, column Column) []float64 { return repeat(c, column, 1) }
 
-// Seasonal says that it will be as it was a day before.
+// Seasonal says that it will be as it was a season before.
 func Seasonal(c *Client, column Column) []float64 { return repeat(c, column, max(c.Season(), 1)) }
 
 func repeat(c *Client, column Column, lag int) []float64 {

@@ -19,6 +19,8 @@ type Client struct {
 	Step    time.Duration
 	Columns []Column // of one length
 	Train   int      // rows before this may be learnt from; the rest are for testing
+
+	Calendar Seasons // of rows that are months, or keep to a working week; otherwise zero
 }
 
 // A Column is one series, with NaN where nothing was measured.
@@ -68,17 +70,6 @@ func (c *Client) Check() error {
 		return fmt.Errorf("client %q has %d rows to train on, and needs at least %d", c.Name, most, MinRows)
 	}
 	return nil
-}
-
-// Season returns the rows in a day, or in a week if a day has too few. It is 0
-// if neither is a useful whole number of steps.
-func (c *Client) Season() int {
-	for _, period := range []time.Duration{24 * time.Hour, 7 * 24 * time.Hour} {
-		if period%c.Step == 0 && period/c.Step >= 7 {
-			return int(period / c.Step)
-		}
-	}
-	return 0
 }
 
 // Held returns the values with each gap holding the value before it, never a

@@ -30,7 +30,7 @@ func (k *track) anchors(dst []float64, w window, length int) []float64 {
 
 	end := len(dst) + otherAnchors - 4
 	dst = k.repeats(k.repeats(dst, w, k.hour), w, k.season)
-	days, weeks := k.periods(w, length, k.season), k.periods(w, length, 7*k.season)
+	days, weeks := k.periods(w, length, k.season), k.periods(w, length, k.long)
 	if days > 0 {
 		target, week := t+w.ahead, k.week
 		if weeks == 0 {
@@ -45,7 +45,7 @@ func (k *track) anchors(dst []float64, w window, length int) []float64 {
 		for _, anchor := range []float64{k.x[yesterday-1] - now, k.x[yesterday] - now, k.x[yesterday+1] - now, k.x[yesterday] - k.x[t-k.season]} {
 			dst = append(dst, float64(trust*anchor))
 		}
-		if lag := 7 * k.season; weeks > 0 {
+		if lag := k.long; weeks > 0 {
 			trust := k.trustLag(t, lag)
 			dst = append(dst, float64(trust*(k.x[target-lag]-now)), float64(trust*(k.x[target-lag]-k.x[t-lag])))
 		}

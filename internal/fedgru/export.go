@@ -54,7 +54,7 @@ func (f *Forecaster) Export(client string) (*onnx.Graph, error) {
 	}
 	step := g.Input("step_seconds", onnx.Float64, []onnx.Dim{}, "The time between rows. Anything but a positive number gives NaN.")
 	possible = possible.And(step.Greater(0))
-	median, upper := e.relative(screened, onArrival, step)
+	median, upper := e.relative(screened, onArrival, step, m)
 	g.Output("forecast", median.If(possible, math.NaN()), shape, medianDoc)
 	g.Output("p95", upper.If(possible, math.NaN()), shape, "What 95% of values stay under, calibrated on the last rows.")
 	return g, nil

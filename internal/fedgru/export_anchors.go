@@ -21,7 +21,7 @@ func (k *exportedTracks) windows(last, ahead onnx.Value, length int) *exportedWi
 	periods := func(period onnx.Value) onnx.Value {
 		return last.Add(1-length).Sub(k.first).Max(0).Div(period.Max(1)).If(period.AtLeast(ahead.Add(reach)), 0)
 	}
-	return &exportedWindows{k, length, last, ahead, k.at(k.x, last), periods(k.season), periods(k.season.Mul(7))}
+	return &exportedWindows{k, length, last, ahead, k.at(k.x, last), periods(k.season), periods(k.long)}
 }
 
 // recent returns the indices of so many rows up to the last, in order.
@@ -30,7 +30,7 @@ func (w *exportedWindows) recent(rows int) onnx.Value {
 }
 
 func (w *exportedWindows) anchors() onnx.Value {
-	t, target, lag := w.last, w.last.Add(w.ahead), w.season.Mul(7)
+	t, target, lag := w.last, w.last.Add(w.ahead), w.long
 	parts := []onnx.Value{w.at(w.x, t.Sub(t.Graph.Range(w.length-1).Add(1)).Max(w.first)).Sub(w.now)}
 	for _, rows := range []int{3, 7, w.length} {
 		parts = append(parts, exportMedian(w.at(w.x, w.recent(rows)), w.recent(rows).AtLeast(w.first), rows).Sub(w.now))

@@ -8,8 +8,8 @@ import (
 
 // relative is predictor.column, for one row of every column. It forecasts that row
 // and each of the calibrationRows up to the last, by which the margin is stretched.
-func (e *exporter) relative(screened, onArrival, stepSeconds onnx.Value) (median, upper onnx.Value) {
-	k := exportTracks(screened, stepSeconds)
+func (e *exporter) relative(screened, onArrival, stepSeconds onnx.Value, m *Member) (median, upper onnx.Value) {
+	k := exportTracks(screened, stepSeconds, m)
 	k.company = exportCompany(onArrival)
 	targets := e.g.Range(calibrationRows).Add(k.rows.Sub(calibrationRows))
 	last := onnx.Concat(0, targets.Sub(e.ahead), k.rows.Sub(1).Unsqueeze(0)).Reshape(1, -1, 1, 1)
@@ -48,7 +48,7 @@ func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper o
 	x := w.at(w.x, t)
 	steps := onnx.Concat(2, scaled(x.Sub(w.now)), single(w.at(w.surprise, t).Mul(2)), single(w.at(w.company, t).Mul(2)),
 		scaled(x.Sub(w.at(w.day, t.Sub(w.season)))).If(w.days.Greater(0), 0),
-		scaled(x.Sub(w.at(w.week, t.Sub(w.season.Mul(7))))).If(w.weeks.Greater(0), 0))
+		scaled(x.Sub(w.at(w.week, t.Sub(w.long)))).If(w.weeks.Greater(0), 0))
 
 	outputs := e.forward(soften(steps).Reshape(-1, stepInputs, e.Window).Transpose(2, 0, 1), soften(context).Reshape(-1, e.context)).
 		Reshape(-1, calibrationRows+1, 1, e.outputs)

@@ -3,6 +3,7 @@ package fedgru
 import (
 	"time"
 
+	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/onnx"
 )
 
@@ -17,12 +18,13 @@ type exportedTracks struct {
 	signed                                                  onnx.Value // how many values have been negative
 	day, week                                               onnx.Value // a period early: row t has what track has at t + period
 
-	rows, season, hour onnx.Value // scalars
-	series, first      onnx.Value // [series, 1, 1, 1]
+	rows, season, long, hour onnx.Value // scalars
+	series, first            onnx.Value // [series, 1, 1, 1]
 }
 
-// exportTracks is newTrack, for values of shape [rows, batch, columns].
-func exportTracks(values, stepSeconds onnx.Value) *exportedTracks {
+// exportTracks is newTrack, for values of shape [rows, batch, columns]. The
+// member's calendar holds for rows of the step that it was trained on.
+func exportTracks(values, stepSeconds onnx.Value, m *Member) *exportedTracks {
 	k := exportChanges(values)
 	g := values.Graph
 	step := stepSeconds.Mul(float64(time.Second)).Op("Round").As(onnx.Int64).Max(1)
@@ -32,12 +34,19 @@ func exportTracks(values, stepSeconds onnx.Value) *exportedTracks {
 	}
 	day := rowsIn(24*time.Hour, 7)
 	k.hour, k.season = rowsIn(time.Hour, 1), day.If(day.Greater(0), rowsIn(7*24*time.Hour, 7))
+	k.long = k.season.Mul(7)
+	if m.Calendar != (forecast.Seasons{}) {
+		const monthsDiffer = 0.1 // from their mean, as a share of it
+		asTrained := stepSeconds.Sub(m.Step.Seconds()).Abs().Less(monthsDiffer * m.Step.Seconds())
+		k.season = g.Scalar(onnx.Int64, float64(m.Calendar.Short)).If(asTrained, k.season)
+		k.long = g.Scalar(onnx.Int64, float64(m.Calendar.Long)).If(asTrained, k.long)
+	}
 
 	at := func(offset int) onnx.Value { return k.shifted(k.x, offset) }
 	k.smooth = at(-2).Add(at(2)).Add(at(-1).Add(at(1)).Mul(2)).Add(k.x.Mul(3)).Div(9)
 	k.level = k.running(k.x, g.Scalar(onnx.Int64, 1), levelWeight)
 	k.day = k.running(k.smooth, k.season, dayWeight)
-	k.week = k.running(k.smooth, k.season.Mul(7), weekWeight)
+	k.week = k.running(k.smooth, k.long, weekWeight)
 	k.signed = countSoFar(k.x.Less(0))
 	return k
 }

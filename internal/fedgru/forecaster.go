@@ -3,6 +3,7 @@ package fedgru
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/policyfile"
@@ -28,6 +29,10 @@ type Member struct {
 	Scales  []Scale  `json:"scales,omitempty"`
 	Tuned   bool     `json:"tuned"` // it has weights of its own
 
+	// If its rows follow a calendar, these are its seasons and its step, for the export.
+	Calendar forecast.Seasons `json:"calendar,omitzero"`
+	Step     time.Duration    `json:"step,omitzero"`
+
 	weights []float32
 }
 
@@ -45,6 +50,10 @@ const personalWindows = 2_500_000
 // One that is alone has nothing to fine-tune away from.
 func (f *Fitter) Member(shared []float32, clients int) Member {
 	m := Member{Name: f.clients[0].Name, Columns: f.clients[0].Names(), Scales: f.scales[0], Tuned: f.settings.Personal && clients > 1}
+	if c := f.clients[0]; c.Calendar != (forecast.Seasons{}) {
+		m.Calendar = c.Calendar
+		m.Step = c.Step
+	}
 	for _, column := range f.clients[0].Columns {
 		if e := endingOf(column.Values[:f.clients[0].Train]); e.telling() {
 			m.Ends = append(m.Ends, e.hash())

@@ -115,7 +115,7 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 			anchors[j] = scaled(anchor)
 		}
 		anchors[len(values)] = 1
-		days, weeks := k.periods(w, f.Window, k.season), k.periods(w, f.Window, 7*k.season)
+		days, weeks := k.periods(w, f.Window, k.season), k.periods(w, f.Window, k.long)
 		now := k.x[w.last]
 		copy(context[copy(context, anchors[:len(values)]):], []float32{
 			float32(steady.Log(float64(w.ahead))), float32(min(w.ahead-1, 1)), float32(min(days, 6)) / 3, float32(min(weeks, 4)) / 2,

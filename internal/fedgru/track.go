@@ -16,6 +16,7 @@ type track struct {
 	first        int       // the first row that is known
 	train        int
 	season, hour int // in rows; 0 if there is no such period
+	long         int // rows in a week of seasons
 	column       int
 
 	smooth        []float64 // x averaged with two rows on either side
@@ -52,7 +53,7 @@ func newTracks(c *forecast.Client, horizon int) []*track {
 }
 
 func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
-	k := &track{measured: column.Values, train: c.Train, season: c.Season(), firstNegative: column.FirstNegative()}
+	k := &track{measured: column.Values, train: c.Train, season: c.Season(), long: c.Seasons().Long, firstNegative: column.FirstNegative()}
 	if time.Hour%c.Step == 0 {
 		k.hour = int(time.Hour / c.Step)
 	}
@@ -73,7 +74,7 @@ func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
 	}
 	k.day, k.week = k.day[:n+horizon], k.week[:n+horizon]
 	k.average(k.day, k.season, dayWeight)
-	k.average(k.week, 7*k.season, weekWeight)
+	k.average(k.week, k.long, weekWeight)
 	return k
 }
 

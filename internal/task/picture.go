@@ -2,10 +2,10 @@ package task
 
 import (
 	"context"
-	"time"
 
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/series"
 )
 
 // An Illustrator is an Evaluator that can show a policy at work, in report.html.
@@ -17,16 +17,17 @@ type Illustrator interface {
 	Illustrate(ctx context.Context, policy *policyfile.File) ([]report.Picture, error)
 }
 
-// TimeAxis returns an axis and the times on it of rows [from, to) of a series. They are dates,
-// unless the start is zero: then they are the time since row 0, and the axis has the title.
-func TimeAxis(title string, start time.Time, step time.Duration, from, to int) (axis report.Axis, times []float64) {
-	axis = report.Axis{Title: title, Scale: report.Elapsed}
-	var startS float64
-	if !start.IsZero() {
-		axis, startS = report.Axis{Scale: report.Clock}, float64(start.UnixMilli())/1000
+// RowAxis returns an axis and the times on it of rows [from, to) of a series. They are dates,
+// or else, under the title, the time since row 0.
+func RowAxis(title string, grid *series.Table, from, to int) (axis report.Axis, times []float64) {
+	if grid.Start.IsZero() {
+		for row := from; row < to; row++ {
+			times = append(times, float64(row)*grid.Step.Seconds())
+		}
+		return report.Axis{Title: title, Scale: report.Elapsed}, times
 	}
 	for row := from; row < to; row++ {
-		times = append(times, startS+float64(float64(row)*step.Seconds()))
+		times = append(times, float64(grid.Time(row).UnixMilli())/1000)
 	}
-	return axis, times
+	return report.Axis{Scale: report.Clock}, times
 }

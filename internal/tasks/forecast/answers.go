@@ -69,14 +69,18 @@ func (a *answerSheet) line(grid *series.Table, row int) (_ int, found bool) {
 		i, found := a.lines[time.Duration(row)*grid.Step]
 		return i, found
 	}
-	i := int(grid.Time(row).Sub(a.Start) / a.Step)
-	return i, i >= 0 && i < a.Len()
+	i, exact := a.Row(grid.Time(row))
+	return i, exact && i >= 0 && i < a.Len()
 }
 
 // forecasts returns those of a client's test rows. A quantile that is not given is NaN.
 func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecasts []fedgru.Forecast, err error) {
-	if a.Start.IsZero() != grid.Start.IsZero() || a.Step != c.Step || a.Start.Sub(grid.Start)%c.Step != 0 {
-		return nil, fmt.Errorf("%s must have its times among those of client %q, which are every %v from %s", a.Name, c.Name, c.Step, stamp(grid, 0))
+	aligned := true
+	if !a.Start.IsZero() && !grid.Start.IsZero() {
+		_, aligned = grid.Row(a.Start)
+	}
+	if a.Start.IsZero() != grid.Start.IsZero() || a.Step != c.Step || !aligned {
+		return nil, fmt.Errorf("%s must have its times among those of client %q, which are every %v from %s", a.Name, c.Name, grid.StepName(), stamp(grid, 0))
 	}
 	testRows := func(name string) (values []float64, found bool) {
 		names := []string{c.Name + "/" + name}

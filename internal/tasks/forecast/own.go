@@ -104,6 +104,7 @@ type briefing struct {
 // told yet: all of them at first, and then one at a time.
 type question struct {
 	Row     int       `json:"row"`
+	Time    string    `json:"time,omitzero"` // of that row, if start and step_s do not give it
 	Columns []samples `json:"columns"`
 }
 
@@ -121,6 +122,9 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) error {
 		for told, row := 0, c.Train; row < c.Rows(); told, row = row, row+1 {
 			q, answer := question{Row: row}, record(nil)
+			if !grid.Even() {
+				q.Time = stamp(grid, row)
+			}
 			for _, column := range c.Columns {
 				q.Columns = append(q.Columns, samplesOf(column.Name, column.Values[told:row]))
 			}

@@ -3,10 +3,10 @@ package forecast
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/series"
 	"github.com/troupe/troupe/internal/task"
 )
 
@@ -30,11 +30,11 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 		if err != nil {
 			return nil, err
 		}
-		var start time.Time // a simulated slice's dates mean nothing
+		grid := &series.Table{Step: c.Step} // a simulated slice's dates mean nothing
 		if len(s.grids) > 0 {
-			start = s.grids[index].Start
+			grid = s.grids[index]
 		}
-		axis, times := task.TimeAxis("time into the series", start, c.Step, from, c.Rows())
+		axis, times := task.RowAxis("time into the series", grid, from, c.Rows())
 		believed := c.Screened(c.Rows())
 		columns := min(len(c.Columns), shownSeries/clients)
 		for k := range columns {

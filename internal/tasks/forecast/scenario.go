@@ -112,12 +112,15 @@ func (f *dataFlags) clientNames() (names []string, err error) {
 }
 
 func (r *readingFlags) client(file config.File) (*forecast.Client, *series.Table, error) {
-	table, err := series.Parse(file.Name(), file.Text, r.Options)
+	table, err := task.ReadSeries(file, r.Options)
 	if err != nil {
 		return nil, nil, err
 	}
-	c := &forecast.Client{Name: clientName(file.Endings()[0]), Step: table.Step, Train: int(trainingShare * float64(table.Len()))}
-	for _, column := range table.Columns {
+	c := &forecast.Client{Name: clientName(file.Endings()[0]), Step: table.Step, Calendar: seasonsOf(table), Train: int(trainingShare * float64(table.Len()))}
+	for j, column := range table.Columns {
+		if err := table.CheckAbsent(j, series.Unknown); err != nil {
+			return nil, nil, err
+		}
 		c.Columns = append(c.Columns, forecast.Column{Name: column.Name, Values: column.Values})
 	}
 	if r.TestFrom != "" {

@@ -27,11 +27,13 @@ type server struct {
 }
 
 type request struct {
-	Columns []samples `json:"columns" help:"The series so far, each a name and its values, oldest first, with null for a gap."`
-	StepS   float64   `json:"step_s" range:"0.001,1e8" help:"Seconds between rows."`
-	Start   string    `json:"start,omitzero" help:"Time of the first row, in RFC 3339. Without it, times are seconds from that row."`
-	Steps   *int      `json:"steps,omitzero" range:"1,1024" help:"How many steps ahead. Default: 1."`
-	Client  string    `json:"client,omitzero" help:"Whose fine-tuned weights to use."`
+	Columns  []samples `json:"columns" help:"The series so far, each a name and its values, oldest first, with null for a gap."`
+	StepS    *float64  `json:"step_s,omitzero" range:"0.001,1e8" help:"Seconds between rows, if they are evenly spaced."`
+	Start    string    `json:"start,omitzero" help:"Time of the first row, in RFC 3339. Without it, times are seconds from that row."`
+	Times    []string  `json:"times,omitzero" help:"In place of step_s and start, each row's time as a file has it. Rows may then be months, working days or local days."`
+	TimeZone string    `json:"time_zone,omitzero" help:"Zone of the times, such as Europe/Rome. Default: that of their offsets, or UTC."`
+	Steps    *int      `json:"steps,omitzero" range:"1,1024" help:"How many steps ahead. Default: 1."`
+	Client   string    `json:"client,omitzero" help:"Whose fine-tuned weights to use."`
 }
 
 // samples are some rows of a column.
@@ -73,7 +75,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	if _, err := identify(f, s.Client, ""); err != nil {
 		return nil, err
 	}
-	example, names := request{StepS: 300, Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}, []string{"cpu"}
+	example, names := request{StepS: new(300.0), Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}, []string{"cpu"}
 	if f.Architecture.Framing != "relative" && len(f.Members) > 0 { // which serves only what it was trained for
 		m := cmp.Or(f.Member(s.Client), &f.Members[0])
 		example.Client, names = m.Name, m.Columns
@@ -134,17 +136,10 @@ func suits(f *fedgru.Forecaster, c *forecast.Client, steps int) error {
 }
 
 func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
-	grid := &series.Table{Step: time.Duration(math.Round(r.StepS * float64(time.Second)))}
-	if r.Start != "" {
-		if grid.Start, err = time.Parse(time.RFC3339, r.Start); err != nil {
-			return nil, nil, message.Errorf("start", "must be a time such as 2024-01-01T00:00:00Z, not %.40q", r.Start)
-		}
-		grid.Start = grid.Start.UTC()
-	}
 	if len(r.Columns) < 1 || len(r.Columns) > maxServedColumns {
 		return nil, nil, message.Errorf("columns", "must have 1 to %d series, not %d", maxServedColumns, len(r.Columns))
 	}
-	c, rows, taken := &forecast.Client{Step: grid.Step}, len(r.Columns[0].Values), map[string]bool{"time": true}
+	c, rows, taken := new(forecast.Client), len(r.Columns[0].Values), map[string]bool{"time": true}
 	for j, given := range r.Columns {
 		switch field := fmt.Sprintf("columns[%d].", j); {
 		case taken[given.Name] || taken[given.Name+upperSuffix]:
@@ -163,7 +158,11 @@ func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
 		}
 		c.Columns = append(c.Columns, column)
 	}
-	if float64(rows+*cmp.Or(r.Steps, new(1)))*r.StepS > maxServedSpan.Seconds() {
+	grid, err := r.layOut(c)
+	if err != nil {
+		return nil, nil, err
+	}
+	if float64(c.Rows()+*cmp.Or(r.Steps, new(1)))*grid.Step.Seconds() > maxServedSpan.Seconds() {
 		return nil, nil, message.Errorf("step_s", "makes the series last over 200 years")
 	}
 	return c, grid, nil

@@ -40,7 +40,7 @@ func servesAsItPrints(sh *commandtest.Shell, run, file, flags, client string, co
 	if err != nil {
 		sh.Fatal(err)
 	}
-	r := request{StepS: table.Step.Seconds(), Start: table.Start.In(time.FixedZone("", 3600)).Format(time.RFC3339), Steps: new(3), Client: client}
+	r := request{StepS: new(table.Step.Seconds()), Start: table.Start.In(time.FixedZone("", 3600)).Format(time.RFC3339), Steps: new(3), Client: client}
 	for _, column := range table.Columns {
 		r.Columns = append(r.Columns, samplesOf(column.Name, column.Values))
 	}
@@ -107,7 +107,7 @@ func TestAnySeriesInRangeGetsAnAnswer(t *testing.T) {
 		values := append(rapid.SliceOfN(rapid.Ptr(value, true), 0, 80).Draw(r, "values"), new(value.Draw(r, "last")))
 		s := server{choice: choice{rapid.SampledFrom([]string{"model", "linear", "seasonal"}).Draw(r, "method")}}
 		got, err := s.ahead(t.Context(), policy.Forecaster, &request{Columns: []samples{{"a", values}}, Steps: new(2),
-			StepS: rapid.SampledFrom([]float64{0.001, 1, 3600, 86400, 1e7}).Draw(r, "step")})
+			StepS: new(rapid.SampledFrom([]float64{0.001, 1, 3600, 86400, 1e7}).Draw(r, "step"))})
 		if _, encodeErr := json.Marshal(got); err != nil || encodeErr != nil || string(got.Rows[0]["a"]) == "null" && len(got.Notes) == 0 {
 			r.Fatalf("%s, %v, %v", got.Rows, err, encodeErr)
 		}

@@ -60,8 +60,8 @@ func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 		return nil, err
 	}
 	switch {
-	case s.grid.Step != t.Step:
-		return nil, fmt.Errorf("%s has slots of %v, and the policy was trained on slots of %v: resample it with --interval", s.grid.Name, s.grid.Step, t.Step)
+	case !s.grid.HasStep(t.Step):
+		return nil, fmt.Errorf("%s has slots of %v, and the policy was trained on slots of %v: resample it with --interval", s.grid.Name, s.grid.StepName(), t.Step)
 	case c.Next: // a slot's own traffic has no say in its hosts, so zeros can stand for it
 		s.test, s.traffic.Mbps = s.traffic.Slots(), append(s.traffic.Mbps, make([]float64, s.traffic.Chains)...)
 	case c.From != "":

@@ -25,7 +25,7 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, c
 		name := cmp.Or(chain.Slice, fmt.Sprint("slice-", c%unnamedSlices))
 		i := slices.IndexFunc(clients, func(client fedgru.Client) bool { return client.Name == name })
 		if i < 0 {
-			i, clients, chains = len(clients), append(clients, fedgru.Client{Name: name, Step: s.grid.Step, Train: traffic.Slots()}), append(chains, nil)
+			i, clients, chains = len(clients), append(clients, fedgru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()}), append(chains, nil)
 		}
 		column := forecast.Column{Name: chain.ID, Values: make([]float64, traffic.Slots())}
 		for slot := range column.Values {

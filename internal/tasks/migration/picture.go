@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/parallel"
@@ -60,12 +59,12 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 
 // demand returns the sum of the chains' traffic in each test slot, and the axis of their times.
 func (s *scenario) demand() (when report.Axis, total report.Series) {
-	var start time.Time
-	if !s.grid.Start.IsZero() {
-		start = s.grid.Time(s.test)
+	from := s.test
+	if s.grid.Start.IsZero() {
+		from = 0 // the axis counts from the first test slot
 	}
 	total = report.Series{Mark: report.Area, Backdrop: true}
-	when, total.X = task.TimeAxis("time into the test slots", start, s.grid.Step, 0, s.traffic.Slots()-s.test)
+	when, total.X = task.RowAxis("time into the test slots", s.grid, from, from+s.traffic.Slots()-s.test)
 	for slot := s.test; slot < s.traffic.Slots(); slot++ {
 		var sum float64
 		for _, mbps := range s.traffic.Row(slot) {

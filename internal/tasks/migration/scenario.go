@@ -57,8 +57,9 @@ type scenario struct {
 	network *network.Network
 	model   *migration.Model
 	traffic migration.Traffic
-	grid    *series.Table // the times of the slots
-	test    int           // the first test slot
+	grid    *series.Table    // the times of the slots
+	seasons forecast.Seasons // of their calendar, if they follow one
+	test    int              // the first test slot
 	seed    uint64
 	notes   []string     // on how the files were read
 	own     *rival.Rival // or nil

@@ -41,6 +41,9 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	}
 	task.Tell(log, s.notes...)
 	s.grid.Step = t.Step
+	if t.Forecaster != nil && len(t.Forecaster.Members) > 0 { // a request's slots are like those of training
+		s.seasons = t.Forecaster.Members[0].Calendar
+	}
 	if _, err := c.planner(s, t); err != nil {
 		return nil, err
 	}

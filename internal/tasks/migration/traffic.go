@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/report"
@@ -31,12 +32,14 @@ func (s *scenario) checkSize(slots int) error {
 
 func (s *scenario) readTraffic() (err error) {
 	file := s.Series.Traffic
-	if s.grid, err = series.Parse(file.Name(), file.Text, s.Series.Options); err != nil {
+	if s.grid, err = task.ReadSeries(file, s.Series.Options); err != nil {
 		return err
 	}
 	if err := s.checkSize(s.grid.Len()); err != nil {
 		return fmt.Errorf("%s: %w", file.Name(), err)
 	}
+	cycles := s.grid.Cycles()
+	s.seasons = forecast.SeasonsOf(cycles.Day, cycles.Week, cycles.Year)
 	s.traffic = migration.NewTraffic(s.grid.Len(), len(s.model.Chains))
 	for c, chain := range s.model.Chains {
 		at := slices.IndexFunc(s.grid.Columns, func(column series.Column) bool {
@@ -53,7 +56,7 @@ func (s *scenario) readTraffic() (err error) {
 			}
 			fault := fmt.Sprintf("%g is past the limit of %g", mbps, maxValue)
 			if math.IsNaN(mbps) {
-				fault = "the value is missing"
+				fault = "the value is missing; say what that means with --gaps zero|hold"
 			} else if mbps < 0 {
 				fault = fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
 			}
@@ -77,11 +80,12 @@ func (s *scenario) writeTraffic(w io.Writer) error {
 	for _, chain := range s.model.Chains {
 		names = append(names, chain.ID)
 	}
-	start := cmp.Or(s.grid.Start, time.Unix(0, 0).UTC())
+	grid := *s.grid
+	grid.Start = cmp.Or(grid.Start, time.Unix(0, 0).UTC())
 	return report.WriteSeries(w, names, s.traffic.Slots(), func(slot int, values []string) string {
 		for c, mbps := range s.traffic.Row(slot) {
 			values[c] = strconv.FormatFloat(mbps, 'f', -1, 64)
 		}
-		return start.Add(time.Duration(slot) * s.grid.Step).Format(time.RFC3339Nano)
+		return grid.Time(slot).Format(time.RFC3339Nano)
 	})
 }
