@@ -33,7 +33,7 @@ type outcome struct {
 func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
 	slots, slot := s.traffic.Slots()-s.test, 0
 	share := 1 / float64(slots)
-	for _, score := range s.model.Play(plan, s.traffic, s.test) {
+	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		o.Add(score, share)
 		o.costs[slot*stretches/slots] += float64(score.Cost * share * stretches)
 		if slot++; ctx.Err() != nil {
@@ -94,6 +94,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if overlap {
 		table.Notes = append(table.Notes, fmt.Sprintf("Every method was trained or tuned on the slots before %d, so these figures flatter them.", t.TestFrom))
 	}
+	table.Notes = append(table.Notes, s.tableNotes()...)
 	return table, context.Cause(ctx)
 }
 

@@ -82,7 +82,7 @@ func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 		spent, longest = spent+time.Since(start), max(longest, time.Since(start))
 	}
 	out, slot := bufio.NewWriter(streams.Out), s.test
-	for hosts := range s.model.Play(timed, s.traffic, s.test) {
+	for hosts := range s.model.PlayMeasured(timed, s.traffic, s.test) {
 		if err := json.NewEncoder(out).Encode(slotPlan{&slot, layoutOf(s.model, hosts)}); err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -27,10 +28,7 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, c
 		if i < 0 {
 			i, clients, chains = len(clients), append(clients, fedgru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()}), append(chains, nil)
 		}
-		column := forecast.Column{Name: chain.ID, Values: make([]float64, traffic.Slots())}
-		for slot := range column.Values {
-			column.Values[slot] = traffic.Row(slot)[c]
-		}
+		column := forecast.Column{Name: chain.ID, Values: traffic.Column(c)}
 		clients[i].Columns, chains[i] = append(clients[i].Columns, column), append(chains[i], c)
 	}
 	return clients, chains
@@ -43,7 +41,8 @@ func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic, fir
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
 	ahead, first := min(laterSlots, f.Architecture.Horizon), max(first, 1)
 	// Rows of padding let the last slots look ahead too. No forecast that is kept reads them.
-	clients, chains := s.slices(migration.Traffic{Chains: traffic.Chains, Mbps: slices.Concat(traffic.Mbps, make([]float64, ahead*traffic.Chains))})
+	padding := slices.Repeat([]float64{math.NaN()}, ahead*traffic.Chains)
+	clients, chains := s.slices(migration.Traffic{Chains: traffic.Chains, Mbps: slices.Concat(traffic.Mbps, padding)})
 	for i := range clients {
 		next, err := f.Backtest(&clients[i], 0, 1)
 		if err != nil {

@@ -35,7 +35,9 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 		return nil, err
 	}
 
-	when, total := shown.demand()
+	believed := shown
+	believed.traffic = shown.traffic.Believed()
+	when, total := believed.demand()
 	quietest, busiest := s.test+slices.Index(total.Y, slices.Min(total.Y)), s.test+slices.Index(total.Y, slices.Max(total.Y))
 	recordings := parallel.Map(plans, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
 	if ctx.Err() != nil {
@@ -52,8 +54,8 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 			Chart: &report.Chart{X: when, Y: report.Axis{Title: "Mbit/s", FromZero: true}, Series: []report.Series{total}}},
 		{Title: "Nodes awake", Chart: awake, Caption: "A node sleeps when it hosts nothing."},
 		{Title: "Power", Chart: watts, Caption: "It includes the cost of waking nodes and of putting them to sleep."},
-		s.usage("The quietest of those slots", quietest, recordings[0].hosts[quietest]),
-		s.usage("The busiest of those slots", busiest, recordings[0].hosts[busiest]),
+		believed.usage("The quietest of those slots", quietest, recordings[0].hosts[quietest]),
+		believed.usage("The busiest of those slots", busiest, recordings[0].hosts[busiest]),
 	}, nil
 }
 
@@ -77,7 +79,7 @@ func (s *scenario) demand() (when report.Axis, total report.Series) {
 
 func (s *scenario) record(ctx context.Context, plan migration.Planner, slots ...int) recording {
 	r := recording{hosts: map[int][]int{}}
-	for hosts, score := range s.model.Play(plan, s.traffic, s.test) {
+	for hosts, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
 			r.hosts[slot] = slices.Clone(hosts)
 		}

@@ -97,7 +97,7 @@ type method struct {
 func (s *scenario) methods(t *trained) []method {
 	type outlook = func() (*migration.Outlook, error)
 	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic, s.test) })
-	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.Persistence(s.traffic, t.Older)), nil })
+	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.MeasuredPersistence(s.traffic, t.Older)), nil })
 
 	m, methods := s.model, []method(nil)
 	add := func(name, settings string, look outlook, planner func(*migration.Outlook) (migration.Planner, error)) {

@@ -50,21 +50,28 @@ func (s *scenario) readTraffic() (err error) {
 		} else if at < 0 {
 			return fmt.Errorf("%s has no column of numbers for chain %q", file.Name(), chain.ID)
 		}
-		for slot, mbps := range s.grid.Columns[at].Values {
-			if s.traffic.Row(slot)[c] = mbps; mbps >= 0 && mbps <= maxValue {
-				continue
-			}
-			fault := fmt.Sprintf("%g is past the limit of %g", mbps, maxValue)
-			if math.IsNaN(mbps) {
-				fault = "the value is missing; say what that means with --gaps zero|hold"
-			} else if mbps < 0 {
-				fault = fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
-			}
-			return fmt.Errorf("%s, column %q, slot %d (%s): %s", file.Name(), chain.ID, slot, s.when(slot), fault)
+		values := s.grid.Columns[at].Values
+		if slot := impossible(values); slot >= 0 {
+			return fmt.Errorf("%s, column %q, %s: %s", file.Name(), chain.ID, s.slotName(slot), fault(values[slot]))
+		}
+		for slot, mbps := range values {
+			s.traffic.Row(slot)[c] = mbps
 		}
 	}
 	s.notes = append(s.notes, task.About(file.Name(), s.grid.Notes...)...)
+	s.notes = append(s.notes, task.About(file.Name(), s.trafficNotes(s.traffic, s.slotName)...)...)
 	return nil
+}
+
+// fault says what is wrong with a figure that is impossible.
+func fault(mbps float64) string {
+	switch {
+	case math.IsNaN(mbps):
+		return "the value is missing; say what that means with --gaps zero|hold"
+	case mbps < 0:
+		return fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
+	}
+	return fmt.Sprintf("%g is past the limit of %g", mbps, maxValue)
 }
 
 func (s *scenario) when(slot int) string {
