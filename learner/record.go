@@ -33,13 +33,16 @@ type record struct {
 
 // openRecord loads the job's checkpoint into the method, if there is one.
 func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, error) {
-	r := &record{path: filepath.Join(job.Dir, "checkpoint"), state: method.State()}
+	r := &record{path: filepath.Join(job.Dir, checkpointFile), state: method.State()}
 	if err := r.restore(job, log); errors.Is(err, fs.ErrNotExist) {
 		r.position = position{Params: [][]byte{method.Params()}, Snapshots: make([][]byte, job.Shards)}
 	} else if err != nil {
 		return nil, err
 	}
 	r.Owner = &job.Owner
+	if job.Owner.Stage != "" && r.Round == job.Rounds { // its files stay as they are, since a later stage may yet be refused
+		return r, nil
+	}
 
 	var err error
 	if r.metrics, err = os.OpenFile(filepath.Join(job.Dir, metricsFile), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
@@ -57,8 +60,10 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 	return r, nil
 }
 
-// previous ends the name of the checkpoint before the last.
-const previous = ".previous"
+const (
+	checkpointFile = "checkpoint"
+	previous       = ".previous" // ends the name of the checkpoint before the last
+)
 
 // restore loads the last good checkpoint. Any of them leads to the same weights.
 func (r *record) restore(job Job, log hclog.Logger) error {
@@ -70,22 +75,22 @@ func (r *record) restore(job Job, log hclog.Logger) error {
 		return os.Remove(r.path) // or the next save would put it in the good one's place
 	}
 	if errors.Is(err, errDamaged) {
-		return fmt.Errorf("%w, and there is no good one before it: delete %s* to train again from the start", err, r.path)
+		return beyondRepair(err, job.Dir)
 	}
 	return err
 }
 
 func (r *record) load(path string, job Job) error {
-	file, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	c, err := decodeCheckpoint(file)
+	c, err := readCheckpoint(path)
 	if err == nil {
 		err = cmp.Or(c.belongsTo(job.Owner), c.fits(job.Plan))
 	}
+	if err == nil && c.Owner == nil {
+		err = checkSizes(c.State, r.state)
+	}
 	if err == nil {
-		r.checkpoint, err = *c, codec.Unmarshal(c.State, r.state)
+		r.checkpoint = *c
+		err = codec.Unmarshal(c.State, r.state)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
@@ -126,6 +131,8 @@ func (r *record) log(metrics []Metric, s Status) error {
 }
 
 func (r *record) close() {
-	r.board.drop()
-	r.metrics.Close()
+	if r.metrics != nil {
+		r.board.drop()
+		r.metrics.Close()
+	}
 }

@@ -3,10 +3,12 @@ package command
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/identity"
 	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -34,7 +36,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	}
 	evaluator := t.Evaluator()
 	flags.Plugins = kong.Plugins{evaluator}
-	parsed, err := parseOverRun(e.Run, t, &flags, e.Flags)
+	parsed, err := parseOverRun(e.tasks, e.Run, t, &flags, e.Flags)
 	if err != nil {
 		return err
 	}
@@ -82,22 +84,25 @@ type scenarioFlags struct {
 func (f scenarioFlags) seeds() task.Seeds { return task.Seeds{ScenarioSeed: f.ScenarioSeed} }
 
 // parseOverRun fills in the flags of an evaluation from some arguments, and the rest from a run's config.
-func parseOverRun(dir string, t task.Task, flags any, args []string) (*kong.Context, error) {
+// It refuses a run in which anything that the evaluation takes from it has changed.
+func parseOverRun(tasks []task.Task, dir string, t task.Task, flags any, args []string) (*kong.Context, error) {
 	parser := newParser("policy eval RUN", "Flags that are left out keep the run's values.", flags, t.Defaults)
-	var c *config.Config
-	parsed, err := parse(parser, args, func(ctx *kong.Context) (_ []*config.Config, err error) {
-		c, err = runConfig(dir, ctx.Flags())
+	return parse(parser, args, func(ctx *kong.Context) ([]*config.Config, error) {
+		stored, err := openStored(tasks, dir)
 		if err != nil {
 			return nil, err
 		}
-		for _, flag := range flagsOf(new(rival.Flags)) {
-			c.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
+		ownFlags := flagsOf(new(rival.Flags))
+		for _, flag := range ownFlags {
+			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
 		}
-		return []*config.Config{c}, nil
+		if err := stored.checkKeys(ctx.Flags()); err != nil {
+			return nil, err
+		}
+		changes := slices.DeleteFunc(stored.changes(), func(d identity.Difference) bool {
+			taken := slices.ContainsFunc(ctx.Flags(), named(d.Key)) && !slices.ContainsFunc(ownFlags, named(d.Key))
+			return d.Key != "" && (!taken || given(ctx, d.Key) != nil)
+		})
+		return []*config.Config{stored.Config}, stored.refuse(changes, "give what is to differ as flags of policy eval")
 	})
-	if err != nil {
-		return nil, err
-	}
-	c.MarkStored(parsed)
-	return parsed, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -42,9 +41,9 @@ func readHistory(dir string) (*history, error) {
 	for key, values := range c.All() {
 		h.Settings = append(h.Settings, report.Setting{Name: key, Value: strings.Join(values, ", ")})
 	}
-	inputs, err := runfolder.InputsHash(dir)
-	if inputs != "" {
-		h.Settings = append(h.Settings, report.Setting{Name: report.Inputs, Value: inputs})
+	inputs, err := runfolder.ReadInputs(dir)
+	if hash := runfolder.InputsHash(inputs); hash != "" {
+		h.Settings = append(h.Settings, report.Setting{Name: report.Inputs, Value: hash})
 	}
 	return h, cmp.Or(err, h.follow())
 }
@@ -57,13 +56,7 @@ func folderName(dir string) string {
 
 // follow reads the rounds that have been recorded since it last did.
 func (h *history) follow() error {
-	entries, err := os.ReadDir(h.dir)
-	stages := []string{""}
-	for _, entry := range entries {
-		if entry.IsDir() && entry.Name() != runfolder.Keys && entry.Name() != "lost+found" && !runfolder.Exists(filepath.Join(h.dir, entry.Name())) {
-			stages = append(stages, entry.Name())
-		}
-	}
+	stages, err := runfolder.Stages(h.dir)
 	h.Stages = nil
 	for _, stage := range stages {
 		job := cmp.Or(h.jobs[stage], new(jobHistory))

@@ -67,7 +67,7 @@ func Learner(tasks []task.Task, args []string) error {
 		r, err = line.resumption(tasks)
 	default:
 		if r, err = line.request(); err == nil {
-			err = r.chooseFolder()
+			r, err = r.inFolder(tasks)
 		}
 	}
 	if err != nil {
@@ -85,6 +85,7 @@ type learnerLine struct {
 		kong.Plugins
 	}
 
+	file    *config.Config // of --config, or nil
 	task    task.Task
 	trainer task.Trainer // nil unless the command is a task
 
@@ -103,7 +104,12 @@ func parseLearner(tasks []task.Task, args []string, sweep *sweepFlags) (*learner
 	if err != nil {
 		return nil, err
 	}
-	line := new(learnerLine)
+	return parseTask(tasks, args, configFile, sweep)
+}
+
+// parseTask is parseLearner for arguments that begin with their command, and a config that is loaded or nil.
+func parseTask(tasks []task.Task, args []string, configFile *config.Config, sweep *sweepFlags) (_ *learnerLine, err error) {
+	line := &learnerLine{file: configFile}
 	line.resume.Plugins = line.program.plugins(tasks)
 	if sweep != nil {
 		line.flags.Plugins = kong.Plugins{sweep}

@@ -36,7 +36,6 @@ func parse(parser *kong.Kong, args []string, configure func(*kong.Context) ([]*c
 			return nil, err
 		}
 		for _, c := range configs {
-			c.Migrate(ctx.Flags())
 			c.ForgetReplaced(ctx)
 			ctx.AddResolver(c)
 		}

@@ -87,6 +87,13 @@ func (r *reporting) read() (histories []*history, err error) {
 		if slices.Contains(paths, path) {
 			continue
 		}
+		stored, err := openStored(r.tasks, dir)
+		if err != nil {
+			return nil, err
+		}
+		if err := stored.refuse(stored.changes(), "the page would show the results beside settings and inputs that did not give them"); err != nil {
+			return nil, err
+		}
 		h, err := readHistory(dir)
 		if err != nil {
 			return nil, err
@@ -157,11 +164,9 @@ func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) 
 	if err != nil {
 		return err
 	}
-	file, _ := os.ReadFile(filepath.Join(h.dir, runfolder.Results)) // any fault is met by evaluating again
-	if kept, err := report.DecodeResults(file); err == nil && kept.WeightsSHA256 == policy.WeightsSHA256() {
-		if h.Results = kept; kept.Fault == "" {
-			return nil
-		}
+	h.Results = keptResults(h.dir, policy)
+	if h.Results != nil && h.Results.Fault == "" {
+		return nil
 	}
 	log.Info("evaluating", "run", h.dir)
 	var table *report.Table
@@ -194,7 +199,7 @@ func (r *reporting) evaluator(dir string, policy *policyfile.File) (task.Evaluat
 	}
 	evaluator := t.Evaluator()
 	flags.Plugins = kong.Plugins{evaluator}
-	if _, err := parseOverRun(dir, t, &flags, nil); err != nil {
+	if _, err := parseOverRun(r.tasks, dir, t, &flags, nil); err != nil {
 		return nil, err
 	}
 	return evaluator, evaluator.Prepare(flags.seeds(), hclog.NewNullLogger())

@@ -1,17 +1,14 @@
 package command
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/alecthomas/kong"
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/identity"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -20,17 +17,19 @@ import (
 type request struct {
 	machineFlags
 	startFlags
-	task    task.Task
-	trainer task.Trainer
-	config  []byte            // the settings that decide the result,
-	inputs  map[string][]byte // and the files that they name
-	widen   string            // the flag that makes more shards, if the task has one
-	resume  string            // the run folder, if it is to be continued
+	line     *learnerLine
+	task     task.Task
+	trainer  task.Trainer
+	config   []byte             // the settings that decide the result,
+	inputs   map[string][]byte  // and the files that they name
+	identity *identity.Identity // of those; once a stored run is prepared, the one that it began with
+	widen    string             // the flag that makes more shards, if the task has one
+	stored   *storedRun         // the run in Out, if that is to be continued
 }
 
 // request is for a line whose command is a task. It fetches any input that is on a server.
 func (l *learnerLine) request() (r *request, err error) {
-	r = &request{machineFlags: l.flags.machineFlags, startFlags: l.flags.startFlags, task: l.task, trainer: l.trainer}
+	r = &request{machineFlags: l.flags.machineFlags, startFlags: l.flags.startFlags, line: l, task: l.task, trainer: l.trainer}
 	if slices.ContainsFunc(l.parsed.Flags(), named("shards")) {
 		r.widen = "--shards"
 	}
@@ -42,75 +41,47 @@ func (l *learnerLine) request() (r *request, err error) {
 		return nil, err
 	}
 	seeds := slices.DeleteFunc(l.parsed.Flags(), func(f *kong.Flag) bool { return !named("seed", "scenario-seed")(f) })
-	r.config, r.inputs, err = config.Record(r.task.Name, append(seeds, l.parsed.Selected().Flags...))
-	return r, err
+	if r.config, r.inputs, err = config.Record(r.task.Name, append(seeds, l.parsed.Selected().Flags...)); err != nil {
+		return nil, err
+	}
+	recorded, err := config.Parse(runfolder.Config, r.config)
+	if err != nil {
+		return nil, err
+	}
+	r.identity = identity.Of(recorded, r.inputs)
+	return r, nil
 }
 
-// resumption is for "learner resume". Resuming is starting from the run's own config.
-func (l *learnerLine) resumption(tasks []task.Task) (*request, error) {
-	for _, name := range []string{"seed", "scenario-seed", "config", "out", "resume-if-exists"} {
-		if given(l.parsed, name) != nil {
-			return nil, fmt.Errorf("resume takes no --%s: a run keeps its settings and its folder", name)
+// prepare makes the last checks that can refuse a request, and writes nothing.
+func (r *request) prepare(log hclog.Logger) error {
+	if err := r.trainer.Prepare(r.Seeds, log); err != nil {
+		return err
+	}
+	if r.stored == nil {
+		if describer, ok := r.trainer.(task.Describer); ok {
+			r.identity.Simulator = describer.Describe()
 		}
-	}
-	dir := l.resume.Run
-	var flags []*kong.Flag
-	for _, t := range tasks {
-		flags = append(flags, flagsOf(t.Trainer(), t.Defaults)...)
-	}
-	stored, err := runConfig(dir, flags)
-	if err != nil {
-		return nil, err
-	}
-	kept, err := parseLearner(tasks, []string{"--config", filepath.Join(dir, runfolder.Config)}, nil)
-	if err != nil {
-		return nil, err
-	}
-	stored.MarkStored(kept.parsed)
-	r, err := kept.request()
-	if err != nil {
-		return nil, err
-	}
-	r.machineFlags, r.resume = l.flags.machineFlags, dir
-	return r, r.resumeWith(l.program.Program)
-}
-
-// chooseFolder returns an error unless --out is vacant, or holds this very run and may be continued.
-func (r *request) chooseFolder() error {
-	switch {
-	case r.Out == "" && r.ResumeIfExists:
-		return errors.New("--resume-if-exists needs --out")
-	case r.Out == "":
 		return nil
-	case !r.ResumeIfExists || !runfolder.Exists(r.Out):
-		return runfolder.Vacant(r.Out)
 	}
-	r.resume = r.Out
-	kept := map[string][]byte{runfolder.Config: r.config}
-	maps.Copy(kept, r.inputs)
-	for name, want := range kept {
-		if got, err := os.ReadFile(filepath.Join(r.Out, name)); err != nil || !bytes.Equal(got, want) {
-			return fmt.Errorf("%s holds a run with other settings or inputs: choose another --out, or continue that run with \"learner resume\"", r.Out)
-		}
+	r.identity = r.stored.Present
+	if r.stored.Kept {
+		r.identity = r.stored.Earlier
 	}
-	return nil
+	return r.checkStored()
 }
 
-// runConfig loads a run's settings for some flags. The run may be somebody else's, so it
-// must not name a server to fetch from, which would be sent whatever credential it chose.
-func runConfig(dir string, flags []*kong.Flag) (*config.Config, error) {
-	if err := runfolder.Require(dir); err != nil {
-		return nil, err
+// folder makes a prepared request's folder, or takes hold of it again.
+func (r *request) folder() (folder *runfolder.Folder, err error) {
+	if r.stored != nil {
+		folder, err = runfolder.Open(r.Out, false)
+	} else {
+		files := maps.Clone(r.inputs)
+		files[runfolder.Identity] = r.identity.Encode()
+		folder, err = runfolder.Create(r.Out, r.task.Name, r.config, files)
 	}
-	path := filepath.Join(dir, runfolder.Config)
-	c, err := config.Load(path)
 	if err != nil {
 		return nil, err
 	}
-	for _, flag := range flags {
-		if flag.Tag.Has("replaces") && c.Value(flag.Name) != "" {
-			return nil, fmt.Errorf("%s sets %q, but a run keeps its inputs and may not fetch any", path, flag.Name)
-		}
-	}
-	return c, nil
+	folder.Identity = r.identity.Sum()
+	return folder, nil
 }

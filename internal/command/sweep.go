@@ -37,10 +37,8 @@ func sweep(tasks []task.Task, args []string) error {
 	if s.base, err = line.request(); err != nil {
 		return err
 	}
-	for _, settings := range s.Settings { // so that none is refused hours from now
-		if _, _, err := s.request(s.base.Out, settings, s.base.Seed); err != nil {
-			return err
-		}
+	if err := s.check(); err != nil {
+		return err
 	}
 	return s.base.withPool(s, new(bytes.Buffer))
 }
@@ -52,6 +50,31 @@ type sweeper struct {
 	base  *request // with nothing varied
 	seeds int
 	report.Sweep
+}
+
+// check tries each combination and each stored run, so that none is refused hours from now.
+func (s *sweeper) check() error {
+	for _, settings := range s.Settings {
+		for i := range s.seeds {
+			seed := s.base.Seed + uint64(i)
+			if i > 0 && (s.base.Out == "" || !runfolder.Exists(sweptFolder(s.base.Out, settings, seed))) {
+				continue
+			}
+			if _, _, err := s.request(s.base.Out, settings, seed); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sweptFolder returns the folder of one run of the sweep in dir.
+func sweptFolder(dir string, settings []string, seed uint64) string {
+	var name []string
+	for _, setting := range settings {
+		name = append(name, url.PathEscape(setting))
+	}
+	return filepath.Join(dir, strings.Join(name, ","), fmt.Sprint("seed-", seed))
 }
 
 func (s *sweeper) folder() (*runfolder.Folder, error) {
@@ -95,9 +118,9 @@ func (s *sweeper) request(dir string, settings []string, seed uint64) (r *reques
 			err = fmt.Errorf("with %s: %w", strings.Join(settings, " "), err)
 		}
 	}()
-	args, name := append(slices.Clip(s.args), fmt.Sprint("--seed=", seed)), []string(nil)
+	args := append(slices.Clip(s.args), fmt.Sprint("--seed=", seed))
 	for _, setting := range settings {
-		args, name = append(args, "--"+setting), append(name, url.PathEscape(setting))
+		args = append(args, "--"+setting)
 	}
 	line, err := parseLearner(s.tasks, args, new(sweepFlags))
 	if err != nil {
@@ -110,8 +133,9 @@ func (s *sweeper) request(dir string, settings []string, seed uint64) (r *reques
 		return nil, nil, err
 	}
 	if dir != "" {
-		r.Out, r.ResumeIfExists = filepath.Join(dir, strings.Join(name, ","), fmt.Sprint("seed-", seed)), true
-		if err := r.chooseFolder(); err != nil {
+		r.Out = sweptFolder(dir, settings, seed)
+		r.ResumeIfExists = true
+		if r, err = r.inFolder(s.tasks); err != nil {
 			return nil, nil, err
 		}
 		var result report.SweepRun
@@ -119,7 +143,7 @@ func (s *sweeper) request(dir string, settings []string, seed uint64) (r *reques
 			return r, &result, nil
 		}
 	}
-	return r, nil, r.trainer.Prepare(r.Seeds, hclog.NewNullLogger())
+	return r, nil, r.prepare(hclog.NewNullLogger())
 }
 
 // finishedFile keeps a run's table, so that a resumed sweep need not evaluate it again.

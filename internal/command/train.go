@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -24,17 +26,10 @@ func (r *request) train() error {
 	// What the task says of its inputs waits until nothing more can be refused,
 	// so that a refusal is one line.
 	var notes bytes.Buffer
-	if err := r.trainer.Prepare(r.Seeds, progress.NewLog(&notes, hclog.Info)); err != nil {
+	if err := r.prepare(progress.NewLog(&notes, hclog.Info)); err != nil {
 		return err
 	}
 	return r.withPool(r, &notes)
-}
-
-func (r *request) folder() (*runfolder.Folder, error) {
-	if r.resume != "" {
-		return runfolder.Open(r.resume, false)
-	}
-	return runfolder.Create(r.Out, r.task.Name, r.config, r.inputs)
 }
 
 func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
@@ -64,22 +59,38 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 	defer runtime.KeepAlive(make([]byte, 16<<20))
 	parallel.KeepResponsive()
 
-	if keeper, ok := r.trainer.(task.Keeper); ok {
-		if err := keeper.Keep(run); err != nil {
-			return nil, nil, err
-		}
+	policy, err := r.policy(ctx, run)
+	// The identity of a run from the first release is kept only once its checkpoints have been accepted.
+	if r.stored != nil && !r.stored.Kept && (err == nil || errors.Is(err, errInterrupted)) {
+		err = errors.Join(err, run.Folder.Write(runfolder.Identity, r.identity.Encode()))
 	}
-	policy, err := r.trainer.Train(ctx, run)
 	if err != nil {
-		return nil, nil, err
-	}
-	run.Dismiss()
-	if err := run.Folder.Write(runfolder.Policy, policy.Encode()); err != nil {
 		return nil, nil, err
 	}
 	run.Display.Log.Info("evaluating")
 	table, err := r.trainer.Evaluate(ctx, policy)
 	return policy, table, err
+}
+
+// policy returns the one that the run's folder holds in the end, and dismisses the actors.
+func (r *request) policy(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	if keeper, ok := r.trainer.(task.Keeper); ok {
+		if err := keeper.Keep(run); err != nil {
+			return nil, err
+		}
+	}
+	if policy, results := finished(run.Folder.Dir); policy != nil {
+		run.Steps = results.Steps
+		run.Trained = time.Duration(results.Seconds * float64(time.Second))
+		run.Dismiss()
+		return policy, nil
+	}
+	policy, err := r.trainer.Train(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	run.Dismiss()
+	return policy, run.Folder.Write(runfolder.Policy, policy.Encode())
 }
 
 // results is what --json prints.

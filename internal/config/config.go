@@ -31,13 +31,18 @@ const (
 // localTag marks a flag that no file may set, and that Record leaves out.
 const localTag = "local"
 
-const maxBytes = 1 << 20
+// The limits of a file. A run's own lists each of its inputs.
+const (
+	maxBytes = 16 << 20
+	maxKeys  = 1000
+)
 
 // A Config is a file of settings. It is a kong.Resolver.
 type Config struct {
 	Task    string // empty unless the file names one
 	Format  int    // 0 unless the file names one, as a run's does
 	path    string
+	stored  bool // whether it is being read as a run's own
 	entries []entry
 }
 
@@ -66,6 +71,9 @@ func Parse(path string, text []byte) (*Config, error) {
 	root, err := document(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %s", input.Name(path), strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	if len(root) > 2*maxKeys {
+		return nil, fmt.Errorf("%s: a config file may hold at most %d keys", input.Name(path), maxKeys)
 	}
 	for pair := range slices.Chunk(root, 2) {
 		if err := c.add(pair[0], pair[1]); err != nil {
@@ -204,22 +212,37 @@ func (*Config) Validate(*kong.Application) error { return nil }
 
 // Resolve implements kong.Resolver.
 func (c *Config) Resolve(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
+	if err := c.CheckLocal(flag); err != nil {
+		return nil, err
+	}
 	e := c.find(flag.Name)
 	switch {
 	case e == nil:
-		return nil, nil
-	case flag.Tag.Has(localTag):
-		return nil, c.errorf(e, "%q may only be given on the command line, so that no file can start a program", e.written)
-	case HoldsFiles(flag):
-		var paths []string
-		for _, path := range e.values {
-			paths = append(paths, c.locate(path))
+		if former, found := c.FormerDefault(flag.Name); found {
+			return former, nil
 		}
-		return paths, nil
+		return nil, nil
+	case HoldsFiles(flag):
+		var files fileNames
+		for _, path := range e.values {
+			files.paths = append(files.paths, c.locate(path))
+		}
+		if c.stored {
+			files.format = c.Format
+		}
+		return files, nil
 	case flag.Tag.Type == "path":
 		return c.locate(e.text()), nil
 	}
 	return e.text(), nil
+}
+
+// CheckLocal returns an error if the file sets a flag that no file may.
+func (c *Config) CheckLocal(flag *kong.Flag) error {
+	if e := c.find(flag.Name); e != nil && flag.Tag.Has(localTag) {
+		return c.errorf(e, "%q may only be given on the command line, so that no file can start a program", e.written)
+	}
+	return nil
 }
 
 func (c *Config) locate(path string) string {

@@ -1,10 +1,12 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -82,33 +84,39 @@ func (f *Files) Decode(ctx *kong.DecodeContext) error {
 	}
 }
 
-// popPaths takes one token: a path from the command line, or a Config's paths.
-func popPaths(scan *kong.Scanner) ([]string, error) {
+// fileNames is the value that a Config gives a flag which holds files.
+type fileNames struct {
+	paths  []string
+	format int // for File.Format
+}
+
+// popNames takes one token: a path from the command line, or a Config's paths.
+func popNames(scan *kong.Scanner) (fileNames, error) {
 	token, err := scan.PopValue("file")
 	if err != nil {
-		return nil, err
+		return fileNames{}, err
 	}
-	paths, ok := token.Value.([]string)
+	names, ok := token.Value.(fileNames)
 	if !ok {
-		paths = []string{fmt.Sprint(token.Value)}
+		names.paths = []string{fmt.Sprint(token.Value)}
 	}
-	if len(paths) == 0 || slices.Contains(paths, "") {
-		return nil, errors.New("the file's name is empty")
+	if len(names.paths) == 0 || slices.Contains(names.paths, "") {
+		return fileNames{}, errors.New("the file's name is empty")
 	}
-	return paths, nil
+	return names, nil
 }
 
 func (f *Files) read(scan *kong.Scanner) error {
-	paths, err := popPaths(scan)
+	names, err := popNames(scan)
 	if err != nil {
 		return err
 	}
-	for _, path := range paths {
+	for _, path := range names.paths {
 		text, err := input.Read(path)
 		if err != nil {
 			return err
 		}
-		*f = append(*f, File{Path: path, Text: text})
+		*f = append(*f, File{Path: path, Text: text, Format: names.format})
 	}
 	return nil
 }
@@ -118,11 +126,11 @@ type Policy struct{ File }
 
 // Decode implements kong.MapperValue.
 func (p *Policy) Decode(ctx *kong.DecodeContext) error {
-	paths, err := popPaths(ctx.Scan)
+	names, err := popNames(ctx.Scan)
 	if err != nil {
 		return err
 	}
-	p.Path, p.Text, err = runfolder.PolicyBytes(paths[0])
+	p.Path, p.Text, err = runfolder.PolicyBytes(names.paths[0])
 	return err
 }
 
@@ -133,6 +141,32 @@ func HoldsFiles(flag *kong.Flag) bool {
 		return true
 	}
 	return false
+}
+
+// Equal reports whether two flags, which may be of different command lines or nil, are set alike.
+// Files are alike if they have the same text and would be kept under the same names.
+func Equal(a, b *kong.Flag) bool {
+	if a == nil || b == nil {
+		return false
+	}
+	if !HoldsFiles(a) {
+		return reflect.DeepEqual(a.Target.Interface(), b.Target.Interface())
+	}
+	own, others := filesOf(a), filesOf(b)
+	sameText := func(a, b File) bool { return bytes.Equal(a.Text, b.Text) }
+	return slices.Equal(own.Names(), others.Names()) && slices.EqualFunc(own, others, sameText)
+}
+
+func filesOf(flag *kong.Flag) Files {
+	switch value := flag.Target.Interface().(type) {
+	case File:
+		return Files{value}
+	case Policy:
+		return Files{value.File}
+	case Files:
+		return value
+	}
+	return nil
 }
 
 // ForgetReplaced removes the keys of each group of flags in which the command

@@ -17,7 +17,7 @@ const format = 1
 
 const (
 	metadataKey = "__metadata__"
-	maxHeader   = 16 << 20
+	maxHeader   = 100_000_000 // bytes, as in the safetensors library
 )
 
 type metadata struct {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"github.com/troupe/troupe/internal/policyfile"
 )
@@ -14,17 +15,18 @@ const derived = "derived"
 
 // Derive makes a run folder with another's config and inputs, and a new policy.
 func Derive(from, dir string, policy *policyfile.File) error {
-	source, files := os.DirFS(from), map[string][]byte{Policy: policy.Encode(), derived: nil}
-	err := fs.WalkDir(source, Inputs, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			files[name], err = fs.ReadFile(source, name)
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	files, err := ReadInputs(from)
+	if err != nil {
 		return err
 	}
-	config, err := fs.ReadFile(source, Config)
+	files[Policy] = policy.Encode()
+	files[derived] = nil
+	if identity, err := os.ReadFile(filepath.Join(from, Identity)); err == nil {
+		files[Identity] = identity
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	config, err := os.ReadFile(filepath.Join(from, Config))
 	if err != nil {
 		return err
 	}

@@ -19,20 +19,22 @@ import (
 
 // The files of a run folder, beside those that package learner writes.
 const (
-	Config = "config.yaml"
-	Policy = "policy.safetensors"
-	Inputs = "inputs"    // a folder, with one for each flag that names files
-	Keys   = "keys"      // a folder, which may be there before the run starts
-	Site   = "site.json" // only in the folder of a federation's site
-	idFile = "id"
-	lock   = ".lock"
+	Config   = "config.yaml"
+	Policy   = "policy.safetensors"
+	Identity = "identity.json" // what the run was started with
+	Inputs   = "inputs"        // a folder, with one for each flag that names files
+	Keys     = "keys"          // a folder, which may be there before the run starts
+	Site     = "site.json"     // only in the folder of a federation's site
+	idFile   = "id"
+	lock     = ".lock"
 )
 
 // A Folder is a run folder that this process alone may write to.
 type Folder struct {
-	Dir      string
-	Identity string // the hash of the run's settings and inputs, which its checkpoints carry
-	lock     *flock.Flock
+	Dir       string
+	Identity  string // the hash of the run's settings and inputs, which its checkpoints carry
+	lock      *flock.Flock
+	rehearsal bool
 }
 
 // Exists reports whether dir holds a run.
@@ -43,6 +45,9 @@ func Exists(dir string) bool {
 
 // harmless is what a folder may hold before its run: keys, and what a new volume comes with.
 var harmless = []string{Keys, "lost+found"}
+
+// beforeConfig is what Create writes before the config.
+var beforeConfig = []string{Inputs, Identity, Site}
 
 // Vacant returns an error unless a new run may use dir. What a run leaves if it
 // is killed before it has written its config is in nobody's way.
@@ -57,7 +62,7 @@ func Vacant(dir string) error {
 	case Exists(dir):
 		return fmt.Errorf("%s already holds a run: choose another --out, or continue it with \"learner resume\"", dir)
 	case slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains(harmless, e.Name()) && (!abandoned || e.Name() != Inputs && e.Name() != Site && e.Name()[0] != '.')
+		return !slices.Contains(harmless, e.Name()) && (!abandoned || !slices.Contains(beforeConfig, e.Name()) && e.Name()[0] != '.')
 	}):
 		return fmt.Errorf("%s is not empty: choose another --out", dir)
 	}
@@ -107,18 +112,38 @@ func unique(base string) (string, error) {
 
 // Open takes hold of an existing run, a learner's or a site's, to continue it.
 func Open(dir string, site bool) (*Folder, error) {
-	if err := Require(dir); err != nil {
+	if err := Resumable(dir, site); err != nil {
 		return nil, err
 	}
+	return hold(dir)
+}
+
+// Resumable returns an error unless dir holds a run that a learner, or else a site, can continue.
+func Resumable(dir string, site bool) error {
+	if err := Require(dir); err != nil {
+		return err
+	}
 	if _, err := os.Stat(filepath.Join(dir, derived)); err == nil {
-		return nil, fmt.Errorf("%s holds a policy that was made from another run's, and has no training to continue", dir)
+		return fmt.Errorf("%s holds a policy that was made from another run's, and has no training to continue", dir)
 	}
 	if _, err := os.Stat(filepath.Join(dir, Site)); err == nil && !site {
-		return nil, fmt.Errorf("%s is a site's folder: continue it with the actor command that made it", dir)
+		return fmt.Errorf("%s is a site's folder: continue it with the actor command that made it", dir)
 	} else if err != nil && site {
-		return nil, fmt.Errorf("%s already holds a learner's run: choose another --out", dir)
+		return fmt.Errorf("%s already holds a learner's run: choose another --out", dir)
 	}
-	return hold(dir)
+	return nil
+}
+
+// Stages returns the folders in which a run may have trained, from its own, which is "".
+func Stages(dir string) ([]string, error) {
+	entries, err := os.ReadDir(dir)
+	stages := []string{""}
+	for _, entry := range entries {
+		if entry.IsDir() && !slices.Contains(harmless, entry.Name()) && !Exists(filepath.Join(dir, entry.Name())) {
+			stages = append(stages, entry.Name())
+		}
+	}
+	return stages, err
 }
 
 // Require returns an error unless dir holds a run.
@@ -155,6 +180,9 @@ func (f *Folder) Close() { _ = f.lock.Close() }
 // Write replaces a file in one step.
 func (f *Folder) Write(name string, data []byte) error {
 	path := filepath.Join(f.Dir, filepath.FromSlash(name))
+	if f.rehearsal {
+		return requireSame(path, data)
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}

@@ -1,0 +1,38 @@
+package outside
+
+import (
+	"fmt"
+
+	"github.com/troupe/troupe/internal/guest"
+	"github.com/troupe/troupe/internal/lockstep"
+	"github.com/troupe/troupe/internal/policyfile"
+)
+
+// Describe implements task.Describer.
+func (t *trainer) Describe() map[string]string { return describe(t.spec.Simulator) }
+
+// DescribeTrained implements task.Describer.
+func (*trainer) DescribeTrained(file *policyfile.File) (map[string]string, error) {
+	policy, err := guest.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	facts := describe(policy.Description)
+	delete(facts, "masked") // the first release's adapter overlooked some of Gymnasium's masks
+	return facts, nil
+}
+
+// describe has the keys of the protocol's first line on which training depends.
+func describe(d lockstep.Description) map[string]string {
+	return map[string]string{
+		"name":         d.Name,
+		"observations": fmt.Sprint(d.Observations),
+		"actions":      fmt.Sprint(d.Actions),
+		"continuous":   fmt.Sprint(d.Continuous),
+		"low":          fmt.Sprint(d.Low),
+		"high":         fmt.Sprint(d.High),
+		"masked":       fmt.Sprint(d.Masked),
+		"hints":        fmt.Sprint(d.Hints),
+		"described":    fmt.Sprint(d.Described),
+	}
+}
