@@ -63,9 +63,11 @@ func (r *request) prepare(log hclog.Logger) error {
 		}
 		return nil
 	}
-	r.identity = r.stored.Present
 	if r.stored.Kept {
 		r.identity = r.stored.Earlier
+	} else {
+		r.identity = r.stored.Present
+		log.Info("the run has no " + runfolder.Identity + ", so not every earlier change to its folder can be noticed; from now on it is held to the settings and inputs that it has")
 	}
 	return r.checkStored()
 }

@@ -12,13 +12,21 @@ import (
 // if it would replace a file with a different one.
 func Rehearsal(dir string) *Folder { return &Folder{Dir: dir, rehearsal: true} }
 
-func requireSame(path string, data []byte) error {
-	stored, err := os.ReadFile(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err == nil && !bytes.Equal(stored, data):
-		return fmt.Errorf("%s is not what the run's settings and inputs now give, so it or they have changed: undo that, or start a new run", path)
+// holds reports whether a file has just some bytes.
+func holds(path string, data []byte) bool {
+	info, err := os.Stat(path)
+	if err != nil || info.Size() != int64(len(data)) {
+		return false
 	}
-	return err
+	stored, err := os.ReadFile(path)
+	return err == nil && bytes.Equal(stored, data)
+}
+
+func requireAbsent(path string) error {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is not what the run's settings and inputs now give, so it or they have changed: undo that, or start a new run", path)
 }

@@ -177,11 +177,14 @@ func (f *Folder) ID() (string, error) {
 // Close lets go of the folder.
 func (f *Folder) Close() { _ = f.lock.Close() }
 
-// Write replaces a file in one step.
+// Write replaces a file in one step, unless it already has those bytes.
 func (f *Folder) Write(name string, data []byte) error {
 	path := filepath.Join(f.Dir, filepath.FromSlash(name))
+	if holds(path, data) {
+		return nil
+	}
 	if f.rehearsal {
-		return requireSame(path, data)
+		return requireAbsent(path)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err

@@ -1,6 +1,6 @@
 format: 1
 task: upf
-seed: 1
+seed: 7
 scenario-seed: 1
 boot: 5s
 max-blocking: 0.01
@@ -17,9 +17,9 @@ baselines: false
 preset: dqn
 agent: dqn
 kappa: 20
-steps: 1536
+steps: 12288
 envs: 4
-horizon: 32
+horizon: 128
 shards: 2
 lag: 1
 hidden: [6]
