@@ -91,7 +91,7 @@ func (r *reporting) read() (histories []*history, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := stored.refuse(stored.changes(), "the page would show the results beside settings and inputs that did not give them"); err != nil {
+		if err := stored.refuse(stored.changes(), "start a new run with --config"); err != nil {
 			return nil, err
 		}
 		h, err := readHistory(dir)

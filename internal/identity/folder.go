@@ -102,3 +102,15 @@ func isOnlyInput(name string, settings map[string]string) bool {
 	}
 	return named == 1 && settings[flagOf(name)] == name
 }
+
+// Unchanged returns a run's config, or an error if any setting is written otherwise or any input has changed.
+func Unchanged(dir string) (*config.Config, error) {
+	f, err := Examine(dir)
+	if err != nil {
+		return nil, err
+	}
+	if changes := append(f.Inputs, f.Present.SettingsSince(f.Earlier)...); len(changes) > 0 {
+		return nil, fmt.Errorf("%s has changed since it was trained: %s. Undo that first", dir, Describe(changes))
+	}
+	return f.Config, nil
+}
