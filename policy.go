@@ -51,7 +51,8 @@ func (p *Policy[A]) Shape() envs.Shape { return p.trained.Shape }
 
 // Act returns the most probable action, which is what the run's table judged. The
 // observation may leave out the hints, and allowed is nil unless the simulator
-// masks. It returns an error if either has the wrong length, if a number is not
+// masks. For an action of several values, it may also list each value's choices in turn,
+// as sb3-contrib's masks do. It returns an error if either has the wrong length, if a number is not
 // finite, or if no action is allowed.
 func (p *Policy[A]) Act(observation []float32, allowed []bool) (action A, err error) {
 	row, err := p.trained.Act(observation, allowed)

@@ -24,6 +24,7 @@ import (
 	"github.com/troupe/troupe/internal/ppo"
 	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/protocol"
 )
 
 var taskName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
@@ -124,7 +125,15 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := envstest.Check(t.simulator, checkedSteps); err != nil {
 		return fmt.Errorf("the simulator breaks its contract: %w", err)
 	}
-	return nil
+	constrained, err := lockstep.Constrained(lockstep.Of(t.simulator), checkedSteps)
+	if err != nil {
+		return err
+	}
+	guest.Announce(log, t.simulator.Shape().Masked, constrained)
+	return check.First(
+		check.Size("the simulator's settings and files", len(t.given), protocol.MaxPayloadBytes, "give it smaller files"),
+		t.PPO.CheckSizes(t.simulator.Shape(), ppo.StateBytes(t.simulator)),
+	)
 }
 
 func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
@@ -147,5 +156,5 @@ func (s *spec[S, A]) Worker() (actor.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return actor.NewSetRollout(lockstep.Of(simulator), s.Settings, s.Seed), nil
+	return actor.NewRolloutOf(simulator, s.Settings, s.Seed), nil
 }

@@ -22,7 +22,8 @@ const protocolVersion = 1
 type greeting struct {
 	Troupe int `json:"troupe"` // the protocolVersion
 	lockstep.Description
-	Snapshots bool `json:"snapshots,omitempty"` // whether it can save and load
+	Snapshots bool     `json:"snapshots,omitempty"` // whether it can save and load
+	Notes     []string `json:"notes,omitempty"`     // for the log
 }
 
 type request struct {

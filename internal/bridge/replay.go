@@ -20,8 +20,9 @@ type episode struct {
 }
 
 const (
-	maxReplay   = 100_000 // steps
-	replayBatch = 128     // steps in one request
+	maxReplay    = 100_000 // steps
+	replayBatch  = 128     // most steps in one request
+	replayValues = 1 << 20 // most values in its answer, which keeps that within a line
 )
 
 var errUnrepeatable = errors.New("does not repeat itself: with one seed and the same actions it gave other answers. " +
@@ -29,9 +30,12 @@ var errUnrepeatable = errors.New("does not repeat itself: with one seed and the 
 
 // witness adds one copy's part of a reply to the sum.
 func (c *played) witness(a *reply, i int) {
-	add := func(data []byte) { c.Sum = crc32.Update(c.Sum, crc32.IEEETable, data) }
+	add := func(data []byte) {
+		c.Sum = crc32.Update(c.Sum, crc32.IEEETable, data)
+		c.sumWithoutMasks = crc32.Update(c.sumWithoutMasks, crc32.IEEETable, data)
+	}
 	add(codec.Floats(c.observation).Bytes())
-	add(codec.Vector[bool](c.allowed).Bytes())
+	c.Sum = crc32.Update(c.Sum, crc32.IEEETable, codec.Vector[bool](c.allowed).Bytes())
 	if i < min(len(a.Rewards), len(a.Terminated), len(a.Truncated)) {
 		add(codec.Vector[float64](a.Rewards[i : i+1]).Bytes())
 		add(codec.Vector[bool]{a.Terminated[i], a.Truncated[i]}.Bytes())
@@ -44,7 +48,7 @@ func (s *Set) episodes(copies []int) (states [][]byte, _ error) {
 		if len(e.Actions) > maxReplay*lockstep.Width(s.Shape()) {
 			return nil, fmt.Errorf("an episode is past the %d steps that can be replayed: have the simulator truncate it, or give it snapshots, or use --free-running", maxReplay)
 		}
-		states = append(states, codec.Marshal(e.Seed, e.Sum, append(codec.Floats{}, e.Actions...)))
+		states = append(states, codec.Marshal(e.Seed, e.Sum, e.Actions))
 	}
 	return states, nil
 }
@@ -64,12 +68,14 @@ func (s *Set) replay(number int, state []byte) error {
 		}
 		c = s.copies[number]
 	}
-	for actions := range slices.Chunk(e.Actions[len(c.Actions):], replayBatch*width) {
+	batch := min(replayBatch, replayValues/(s.Observations+s.Actions))
+	for actions := range slices.Chunk(e.Actions[len(c.Actions):], batch*width) {
 		if _, err := s.Step(slices.Repeat([]int{number}, len(actions)/width), actions); err != nil {
 			return err
 		}
 	}
-	if c.Sum != e.Sum {
+	// A stored run may have begun the episode under an adapter that did not find the masks.
+	if c.Sum != e.Sum && c.sumWithoutMasks != e.Sum {
 		return s.fault(errUnrepeatable)
 	}
 	return nil

@@ -16,7 +16,9 @@ import (
 // the next Reset or Load starts it again.
 type Set struct {
 	lockstep.Description
-	snapshots bool
+	Notes       []string // what the program has said of itself
+	Constrained bool     // whether any step so far has had a cost or a budget
+	snapshots   bool
 
 	ctx     context.Context
 	program Program
@@ -29,9 +31,10 @@ type Set struct {
 // played is what is known of one of the program's copies.
 type played struct {
 	episode
-	observation []float32
-	allowed     []bool
-	ended       bool
+	observation     []float32
+	allowed         []bool
+	ended           bool
+	sumWithoutMasks uint32
 }
 
 // Open starts a program, which the context's end kills. Its standard error goes to
@@ -45,7 +48,9 @@ func Open(ctx context.Context, program Program, stderr io.Writer) (*Set, error) 
 	if err != nil {
 		return nil, s.fault(err)
 	}
-	s.Description, s.snapshots = g.Description, g.Snapshots
+	s.Description = g.Description
+	s.Notes = g.Notes
+	s.snapshots = g.Snapshots
 	return s, nil
 }
 
@@ -155,6 +160,7 @@ func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.Constrained = s.Constrained || len(answer.Budgets) > 0
 	steps := make([]envs.Step, len(copies))
 	for i, number := range copies {
 		steps[i] = answer.step(i)

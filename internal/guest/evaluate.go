@@ -56,7 +56,10 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set loc
 	if err != nil {
 		return nil, err
 	}
-	if !p.Fits(d) {
+	// A policy that was trained without a mask keeps one all the same, as the other methods do.
+	masking := p.Description
+	masking.Masked = p.Masked || d.Masked
+	if !masking.Fits(d) {
 		return nil, fmt.Errorf("the policy is for %v, and cannot play %v", p.Description, d)
 	}
 	trained := p.controller()
@@ -78,7 +81,11 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set loc
 			return nil, err
 		}
 	}
-	return e.table(d.Name), nil
+	table := e.table(d.Name)
+	if d.Masked && !p.Masked {
+		table.Notes = append(table.Notes, "The policy keeps to the simulator's mask here, but was trained without it: train it again before you serve or export it.")
+	}
+	return table, nil
 }
 
 func (e *Evaluation) random(d lockstep.Description) func(episode int) Controller {

@@ -54,6 +54,27 @@ func (p *Policy) exportScale(scores onnx.Value) onnx.Value {
 	return low.Add(half).Add(half.Mul(action)).Max(low).Min(high)
 }
 
+// exportMask restates JointMask, for a mask as WrittenMask gives it.
+func (p *Policy) exportMask(g *onnx.Graph) onnx.Value {
+	if !p.MaskByPart {
+		return nn.ExportMask(g, p.Actions)
+	}
+	byPart := g.Input("allowed", onnx.Bool, onnx.Batch(p.PartChoices()), "Which choices may be taken: those of the action's first value, then those of its second, and so on.")
+	var joint onnx.Value
+	for part := range p.Sizes {
+		places := make([]int64, p.Actions)
+		for action := range places {
+			places[action] = int64(p.ChoicePlaces(action)[part])
+		}
+		allowed := byPart.Op("Gather", onnx.Constant(g, fmt.Sprint("places.", part), places, p.Actions), onnx.Attribute{Name: "axis", Value: 1})
+		if part > 0 {
+			allowed = joint.Op("And", allowed)
+		}
+		joint = allowed
+	}
+	return joint
+}
+
 // exportChoice restates Spell, for the best allowed action.
 func (p *Policy) exportChoice(scores onnx.Value) onnx.Value {
 	g, strides, stride := scores.Graph, make([]int, len(p.Sizes)), p.Actions
@@ -66,7 +87,7 @@ func (p *Policy) exportChoice(scores onnx.Value) onnx.Value {
 	}
 	var allowed onnx.Value
 	if p.Masked {
-		allowed = nn.ExportMask(g, p.Actions)
+		allowed = p.exportMask(g)
 	}
 	chances := nn.ExportSoftmax(scores, allowed)
 	g.Output("probabilities", chances, onnx.Batch(p.Actions), "Each action's probability, from the least action up, with the last value changing fastest.")

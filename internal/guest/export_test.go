@@ -60,7 +60,8 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 		`"actions": 12, "form": {"z": 0, "a": [[1, 2]]}, "sizes": [3, 2, 2], "starts": [1, 0, 5]`: {
 			"action.z": {nil, []int{0}}, "action.a": {[]int{1, 2}, []int{1, 2}},
 		},
-		`"actions": 2, "continuous": true, "form": [0, [1]]`: {"action.0": {nil, []int{0}}, "action.1": {[]int{1}, []int{1}}},
+		`"actions": 4, "masked": true, "mask_by_part": true, "form": [0, 1], "sizes": [2, 2], "starts": [0, 3]`: {"action": {[]int{2}, []int{0, 1}}},
+		`"actions": 2, "continuous": true, "form": [0, [1]]`:                                                    {"action.0": {nil, []int{0}}, "action.1": {[]int{1}, []int{1}}},
 	} {
 		var d lockstep.Description
 		if err := json.Unmarshal([]byte(`{"observations": 6, `+text+`}`), &d); err != nil {
@@ -79,9 +80,12 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 		for name, o := range outputs {
 			var want []float32
 			states.Each(func(observation []float32, allowed []bool) {
+				allowed = d.JointMask(allowed)
 				row, _ := policy.controller()(nil, observation, allowed)
 				for _, j := range o.positions {
-					if d.Continuous {
+					if d.Masked && !slices.Contains(allowed, true) {
+						want = append(want, float32(d.Starts[j]-1))
+					} else if d.Continuous {
 						want = append(want, row[j])
 					} else {
 						want = append(want, float32(d.Spell(int(row[0]))[j]))

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/alecthomas/kong"
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/check"
 	"github.com/troupe/troupe/internal/codec"
@@ -30,8 +31,12 @@ func Defaults() kong.Vars {
 	}
 }
 
-// A file has the later format only if its actions have a form, which an earlier release would pass over.
-const format, formFormat = 1, 2
+// A file has a later format only if it has something that an earlier release would pass over.
+const (
+	format         = 1
+	formFormat     = 2 // its actions have a form
+	partMaskFormat = 3 // its masks are written part by part
+)
 
 // settings are those of the policy file.
 type settings struct {
@@ -50,7 +55,20 @@ func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d lo
 	if d.Form != nil {
 		kept.Format = formFormat
 	}
+	if d.MaskByPart {
+		kept.Format = partMaskFormat
+	}
 	return policyfile.New(name, policy.Tensors(), kept)
+}
+
+// Announce logs the limits that training will keep.
+func Announce(log hclog.Logger, masked, constrained bool) {
+	if masked {
+		log.Info("an action mask is on: no method takes an action that it forbids")
+	}
+	if constrained {
+		log.Info("a cost constraint is on: training keeps the sum of the costs within that of the budgets")
+	}
 }
 
 // A Policy is a trained one, with what it was trained on.
@@ -67,8 +85,8 @@ func Load(file *policyfile.File) (*Policy, error) {
 	switch err := file.Settings(&s); {
 	case err != nil || s.Format == 0:
 		return nil, fmt.Errorf("this is a policy of the task %.40q, not one for a simulator of your own", file.Task)
-	case s.Format != format && s.Format != formFormat:
-		return nil, fmt.Errorf("the policy has format %d and this release reads formats %d and %d", s.Format, format, formFormat)
+	case s.Format < format || s.Format > partMaskFormat:
+		return nil, fmt.Errorf("the policy has format %d and this release reads formats %d to %d", s.Format, format, partMaskFormat)
 	}
 	if err := check.First(s.Simulator.Check(), check.Between("copies", s.Copies, 1, 1<<16)); err != nil {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
@@ -98,8 +116,10 @@ func (p *Policy) controller() Controller {
 }
 
 // Act checks its arguments, and returns the most probable action as a row, with continuous
-// values in the simulator's units. The hints may be left out. Several goroutines may call it.
+// values in the simulator's units. The hints may be left out, and the mask may be given
+// part by part. Several goroutines may call it.
 func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
+	allowed = p.JointMask(allowed)
 	switch {
 	case len(observation) != p.Seen() && len(observation) != p.Observations:
 		return nil, message.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
@@ -107,6 +127,8 @@ func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
 		return nil, message.Errorf("observation", "has a number that is not finite")
 	case !p.Masked && len(allowed) > 0:
 		return nil, message.Errorf("allowed", "is given, but the simulator has no mask")
+	case p.Masked && len(allowed) != p.Actions && len(p.Sizes) > 1:
+		return nil, message.Errorf("allowed", "must have %d values, one for each action, or %d for the parts' choices in turn, not %d", p.Actions, p.PartChoices(), len(allowed))
 	case p.Masked && len(allowed) != p.Actions:
 		return nil, message.Errorf("allowed", "must have %d values, not %d", p.Actions, len(allowed))
 	case p.Masked && !slices.Contains(allowed, true):

@@ -25,7 +25,7 @@ func ownController(s *rival.Session, d lockstep.Description) Controller {
 	}
 	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
 		defer func() { question.Step++ }()
-		question.state = state{observation[:d.Seen()], allowed}
+		question.state = state{observation[:d.Seen()], d.WrittenMask(allowed)}
 		if d.Form != nil {
 			var answer act[json.RawMessage]
 			if err := s.Ask(question, &answer); err != nil {

@@ -17,7 +17,7 @@ import (
 type (
 	state struct {
 		Observation []float32 `json:"observation" help:"What the simulator shows, without any hints."`
-		Allowed     []bool    `json:"allowed,omitempty" help:"Which actions may be taken, if the simulator masks."`
+		Allowed     []bool    `json:"allowed,omitempty" help:"Which actions may be taken, if the simulator masks. For an action of several parts, also each part's choices in turn."`
 	}
 	act[A any] struct {
 		Action A `json:"action"`
@@ -37,6 +37,7 @@ func (*server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]ser
 	example := state{Observation: make([]float32, p.Seen())}
 	if p.Masked {
 		example.Allowed = slices.Repeat([]bool{true}, p.Actions)
+		example.Allowed = p.WrittenMask(example.Allowed)
 	}
 	answer := func(_ context.Context, s *state) (act[any], error) {
 		row, err := p.Act(s.Observation, s.Allowed)

@@ -1,6 +1,7 @@
 package lockstep
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ type Description struct {
 	Sizes  []int  `json:"sizes,omitempty" msgpack:"-"`
 	Starts []int  `json:"starts,omitempty" msgpack:"-"`
 	Layout string `json:"layout,omitempty" msgpack:"-"` // of an observation that was flattened, in words
+	// MaskByPart is whether users write a mask part by part, where its length does not tell. See JointMask.
+	MaskByPart bool `json:"mask_by_part,omitempty" msgpack:"-"`
 }
 
 const maxLayout = 16 << 10
@@ -36,6 +39,9 @@ func (d Description) Check() error {
 	}
 	if len(d.Layout) > maxLayout || strings.ContainsFunc(d.Layout, unicode.IsControl) {
 		return fmt.Errorf("the layout must be one line of at most %d bytes", maxLayout)
+	}
+	if d.MaskByPart && (!d.Masked || len(d.Sizes) < 2) {
+		return errors.New("mask_by_part is for masked actions with several sizes")
 	}
 	if err := d.checkForm(); err != nil || len(d.Low)+len(d.High) == 0 {
 		return err

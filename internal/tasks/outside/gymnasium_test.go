@@ -93,3 +93,28 @@ func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
 		t.Errorf("the return is %v, of at most 100", got)
 	}
 }
+
+// The host that pays most is masked for both parts of an action, so no episode can return over 20.
+func TestGymnasiumMasksOfSeveralPartsAreKept(t *testing.T) {
+	sh := commandtest.New(t).Copy("cases", "testdata")
+	sh.Write("masked.py", sh.Read("cases/masked.py"))
+	masked := " --gymnasium masked:Masked-v0 --python " + bridgetest.Python(t)
+	trained := sh.Start(short + "--workers 2 --learning-rate 0.01 --out run" + masked)
+	results := trained.Results()
+	if got, random := results.Figure(t, "ppo", "return"), results.Figure(t, "random", "return"); got != 20 || random > 12 {
+		t.Errorf("the policy returns %v, and random actions %v", got, random)
+	}
+	if !strings.Contains(trained.Log(), "an action mask is on") {
+		t.Errorf("the log is %s", trained.Log())
+	}
+
+	server, _ := servetest.Start(sh, "run")
+	for _, allowed := range []string{"true,false,false, false,true,false", "false,true,false, false,false,false, false,false,false"} {
+		if got := server.Post("/act", `{"observation": [0], "allowed": [`+allowed+`]}`); got != `{"action":[0,1]}`+"\n" {
+			t.Errorf("%s got %s", allowed, got)
+		}
+	}
+	server.Refuses("/act", `{"observation": [0]}`, "allowed", "9 values, one for each action, or 6")
+	script(sh, "greedy", `while read -r line; do echo '{"action": [2, 0]}'; done`)
+	sh.Refuses("policy eval run --controller ./greedy"+masked, "is not allowed")
+}

@@ -80,9 +80,17 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return err
 	}
 	defer set.Close()
+	if err := t.PPO.CheckSizes(set.Shape(), 0); err != nil {
+		return err
+	}
 	log.Info("the simulator is " + set.String() + "; an actor elsewhere needs its own --simulator or --gymnasium")
 	t.spec = &spec{Simulator: set.Description, Settings: t.PPO, Seed: seeds.Seed, FreeRunning: t.FreeRunning}
-	return t.spec.try(set)
+	if err := t.spec.try(set); err != nil {
+		return err
+	}
+	guest.Announce(log, set.Masked, set.Constrained)
+	task.Tell(log, set.Notes...)
+	return t.PPO.CheckSizes(set.Shape(), len(t.spec.known.Snapshot)/t.PPO.ShardEnvs(0))
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
