@@ -69,7 +69,8 @@ func sliceName(chain int) string {
 // has no hosts yet, it gets lightly loaded ones near its path.
 func (m *Model) Admit(c Chain) error {
 	if c.Hosts == nil {
-		c.Hosts = m.spread(&c)
+		c.Hosts = slices.Repeat([]int{noHost}, len(c.VNFs))
+		m.spread(&c, c.Hosts, m.Start())
 	}
 	if m.delayMS(&c, c.Hosts) > c.MaxDelayMS+slack {
 		if _, least := m.fastest(&c, m.servers); least > c.MaxDelayMS+slack {
@@ -81,24 +82,53 @@ func (m *Model) Admit(c Chain) error {
 	return nil
 }
 
-func (m *Model) spread(c *Chain) []int {
-	used := make([]float64, len(m.Nodes))
-	for v, n := range m.Start() {
-		used[n] += m.vnfs[v].CPUPerMbps
+// Evacuate moves each VNF whose host is out of service to a lightly loaded node near its
+// chain's path. It changes the hosts in place, and returns how many had to move.
+func (m *Model) Evacuate(hosts []int) (stranded int) {
+	for v, n := range hosts {
+		if m.Nodes[n].Outage != "" {
+			hosts[v] = noHost
+			stranded++
+		}
 	}
-	var hosts []int
+	for c := range m.Chains {
+		own := m.Of(c, hosts)
+		if slices.Contains(own, noHost) {
+			m.spread(&m.Chains[c], own, hosts)
+		}
+	}
+	return stranded
+}
+
+// noHost stands for the host of a VNF that needs one.
+const noHost = -1
+
+// spread finds a host for each VNF of a chain that has none, given the hosts of all the
+// model's VNFs. If the chain would then be late, it gets its fastest hosts instead.
+func (m *Model) spread(c *Chain, own, all []int) {
+	used := make([]float64, len(m.Nodes))
+	for v, n := range all {
+		if n != noHost {
+			used[n] += m.vnfs[v].CPUPerMbps
+		}
+	}
 	at := c.Ingress
-	for _, v := range c.VNFs {
+	for i, v := range c.VNFs {
+		if own[i] != noHost {
+			at = own[i]
+			continue
+		}
 		cost := func(n int) float64 { // at 3 Mbit/s, a node's whole CPU weighs as much as a detour of the whole limit
 			return 3*(used[n]+v.CPUPerMbps)/m.Nodes[n].CPU + (m.paths.DelayMS(at, n)+m.paths.DelayMS(n, c.Egress))/c.MaxDelayMS
 		}
 		at = slices.MinFunc(m.servers, func(a, b int) int { return cmp.Compare(cost(a), cost(b)) })
-		hosts, used[at] = append(hosts, at), used[at]+v.CPUPerMbps
+		own[i] = at
+		used[at] += v.CPUPerMbps
 	}
-	if m.delayMS(c, hosts) > c.MaxDelayMS {
-		hosts, _ = m.fastest(c, m.servers)
+	if m.delayMS(c, own) > c.MaxDelayMS {
+		fastest, _ := m.fastest(c, m.servers)
+		copy(own, fastest)
 	}
-	return hosts
 }
 
 // typicalUse is the share of CPU that typical traffic takes, which leaves room for its peaks.

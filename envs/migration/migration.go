@@ -17,7 +17,7 @@ import (
 	"github.com/troupe/troupe/internal/paths"
 )
 
-// A Problem is a connected network and the chains that it carries.
+// A Problem is a network and the chains that it carries. Its links join all the nodes that are in service.
 type Problem struct {
 	Nodes  []Node
 	Links  []Link
@@ -30,10 +30,20 @@ type Node struct {
 	ID                                string
 	CPU, Memory, Speed                float64
 	IdleWatts, PeakWatts, SwitchWatts float64
+	Outage                            Outage
 }
 
+// An Outage is why a node is out of service, in words that follow "is". It is empty for a node that is in service.
+type Outage string
+
+// The outages.
+const (
+	Offline Outage = "offline"
+	CutOff  Outage = "cut off from the largest part of the network that is in service"
+)
+
 // CanHost reports whether a VNF may run on the node.
-func (n *Node) CanHost() bool { return n.CPU > 0 && n.Memory > 0 && n.Speed > 0 }
+func (n *Node) CanHost() bool { return n.CPU > 0 && n.Memory > 0 && n.Speed > 0 && n.Outage == "" }
 
 // A Link has one capacity for both directions.
 type Link struct {

@@ -88,6 +88,9 @@ func (c *Case) Place(method Method) ([]int, error) {
 
 // Hopeless returns the reason, if it takes no search to see that nothing fits.
 func (c *Case) Hopeless() error {
+	if err := c.OfflineEnd(&c.Request); err != nil {
+		return err
+	}
 	if math.IsInf(c.DelayMS(c.Ingress, c.Egress), 1) {
 		return fmt.Errorf("no path joins its ingress %q to its egress %q", c.Nodes[c.Ingress].ID, c.Nodes[c.Egress].ID)
 	}

@@ -27,7 +27,7 @@ func firstOffered(c *Case) ([]int, error) {
 func TestLargeVNFsFindTheFewLargeHosts(t *testing.T) {
 	var n Network
 	for i := range 100 {
-		n.Nodes = append(n.Nodes, Node{fmt.Sprint("n", i), 1, 1})
+		n.Nodes = append(n.Nodes, Node{ID: fmt.Sprint("n", i), CPU: 1, Speed: 1})
 		n.Links = append(n.Links, Link{paths.Edge{A: max(i-1, 0), B: i, DelayMS: 1}, 100})
 	}
 	n.Nodes[80].CPU, n.Nodes[90].CPU = 4, 4
@@ -41,7 +41,7 @@ func TestLargeVNFsFindTheFewLargeHosts(t *testing.T) {
 func TestDeadEndsAreNotOffered(t *testing.T) {
 	// The fast host is behind a link that carries the VNF's input, and not its output.
 	m := NewModel(Network{
-		Nodes: []Node{{"slow", 9, 1}, {"fast", 1, 100}},
+		Nodes: []Node{{ID: "slow", CPU: 9, Speed: 1}, {ID: "fast", CPU: 1, Speed: 100}},
 		Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 1}, 50}},
 	})
 	c := m.Case(&Request{0, 0, 10, []VNF{{1, 50, 60}, {1, 50, 10}}}, m.Whole())

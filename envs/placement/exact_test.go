@@ -96,9 +96,9 @@ func TestExactIsNotMisledByRounding(t *testing.T) {
 func TestExactSearchesEvenIfItsBoundTakesAllTheEffort(t *testing.T) {
 	// The only way out of the ingress is to shrink the traffic there, and then to go far
 	// off for the one host whose link carries what the second VNF sends.
-	n := Network{Nodes: []Node{{"in", 1, 1}, {"far", 1, 1}}, Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 50}, 100}}}
+	n := Network{Nodes: []Node{{ID: "in", CPU: 1, Speed: 1}, {ID: "far", CPU: 1, Speed: 1}}, Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 50}, 100}}}
 	for i := 2; i < 200; i++ {
-		n.Nodes = append(n.Nodes, Node{fmt.Sprint("n", i), 1, 1})
+		n.Nodes = append(n.Nodes, Node{ID: fmt.Sprint("n", i), CPU: 1, Speed: 1})
 		n.Links = append(n.Links, Link{paths.Edge{A: 0, B: i, DelayMS: 1}, 10})
 	}
 	m := NewModel(n)

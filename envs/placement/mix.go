@@ -74,13 +74,19 @@ func (mix Mix) Scale() (s Scale) {
 	return s
 }
 
-// Invent returns a sample of chains with lengths in a range, between nodes that a
-// path joins. A VNF that takes more CPU tends to take longer.
+// Invent returns a sample of chains with lengths in a range, between online nodes
+// that a path joins. A VNF that takes more CPU tends to take longer.
 func (m *Model) Invent(scale Scale, shortest, longest int, rng random.Source) Mix {
 	mix := make(Mix, 512)
 	rate := func() float64 { return scale.Mbps * float64(1+rng.IntN(5)) / 5 }
+	var online []int
+	for i, node := range m.Nodes {
+		if !node.Offline {
+			online = append(online, i)
+		}
+	}
 	for i := range mix {
-		r := Request{Ingress: rng.IntN(len(m.Nodes)), Mbps: rate(), VNFs: make([]VNF, shortest+rng.IntN(longest-shortest+1))}
+		r := Request{Ingress: online[rng.IntN(len(online))], Mbps: rate(), VNFs: make([]VNF, shortest+rng.IntN(longest-shortest+1))}
 		for range 8 * len(m.Nodes) {
 			if r.Egress = rng.IntN(len(m.Nodes)); r.Egress != r.Ingress && !math.IsInf(m.DelayMS(r.Ingress, r.Egress), 1) {
 				break

@@ -43,7 +43,7 @@ func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {
 // One host and chains of one VNF are Erlang's loss system.
 func TestOnlineMatchesErlangB(t *testing.T) {
 	const servers, load = 5, 0.8
-	m := NewModel(Network{Nodes: []Node{{"a", servers, 1}}})
+	m := NewModel(Network{Nodes: []Node{{ID: "a", CPU: servers, Speed: 1}}})
 	requests := slices.Repeat([]Request{{VNFs: []VNF{{CPU: 1}}}}, 50_000)
 	book, lost, want := m.NewBook(), 0.0, 1.0
 	for i, stay := range m.Stays(requests, load, 1) {

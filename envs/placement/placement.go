@@ -6,6 +6,7 @@
 package placement
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/troupe/troupe/internal/paths"
@@ -14,14 +15,15 @@ import (
 // MaxVNFs is the length of the longest chain.
 const MaxVNFs = 32
 
-// A Node hosts VNFs, unless it has no CPU or no speed.
+// A Node hosts VNFs, unless it has no CPU or no speed, or is offline.
 type Node struct {
 	ID         string
 	CPU, Speed float64
+	Offline    bool // no link of the network may end at it
 }
 
 // CanHost reports whether a VNF may run on the node.
-func (n Node) CanHost() bool { return n.CPU > 0 && n.Speed > 0 }
+func (n Node) CanHost() bool { return n.CPU > 0 && n.Speed > 0 && !n.Offline }
 
 // A Link has one capacity, which its two directions share.
 type Link struct {
@@ -104,6 +106,17 @@ func NewModel(n Network) *Model {
 	}
 	m.Table = paths.New(len(n.Nodes), edges)
 	return m
+}
+
+// OfflineEnd returns an error if a request starts or ends at an offline node.
+func (m *Model) OfflineEnd(r *Request) error {
+	if m.Nodes[r.Ingress].Offline {
+		return fmt.Errorf("its ingress %q is offline", m.Nodes[r.Ingress].ID)
+	}
+	if m.Nodes[r.Egress].Offline {
+		return fmt.Errorf("its egress %q is offline", m.Nodes[r.Egress].ID)
+	}
+	return nil
 }
 
 // Delay is the time that a packet spends in a request's VNFs and on its paths, in ms.

@@ -12,7 +12,7 @@ import (
 // line is a – b – c, with a fast host in the middle and a thin link after it.
 func line() *Model {
 	return NewModel(Network{
-		Nodes: []Node{{"a", 2, 1}, {"b", 3, 2}, {"c", 4, 0.5}, {"island", 9, 9}},
+		Nodes: []Node{{ID: "a", CPU: 2, Speed: 1}, {ID: "b", CPU: 3, Speed: 2}, {ID: "c", CPU: 4, Speed: 0.5}, {ID: "island", CPU: 9, Speed: 9}},
 		Links: []Link{{paths.Edge{A: 0, B: 1, DelayMS: 1}, 100}, {paths.Edge{A: 1, B: 2, DelayMS: 2}, 50}},
 	})
 }
@@ -39,7 +39,7 @@ func TestTheRulesOnAWorkedExample(t *testing.T) {
 func tight(rng *random.Source, nodes int) *Model {
 	var n Network
 	for i := range nodes {
-		n.Nodes = append(n.Nodes, Node{fmt.Sprint("n", i), float64(rng.IntN(8)), rng.Uniform(0.5, 2)})
+		n.Nodes = append(n.Nodes, Node{ID: fmt.Sprint("n", i), CPU: float64(rng.IntN(8)), Speed: rng.Uniform(0.5, 2)})
 		for j := range i {
 			if j == i/2 || rng.IntN(nodes) == 0 {
 				n.Links = append(n.Links, Link{paths.Edge{A: j, B: i, DelayMS: float64(rng.IntN(4))}, float64(60 + 40*rng.IntN(5))})

@@ -80,9 +80,10 @@ type Refusal string
 
 // The refusals, from the most to the least lasting.
 const (
-	Island Refusal = "island" // no live links join the two
-	Weak   Refusal = "snr"    // every path has a link under the limit
-	Slow   Refusal = "delay"  // the method found no path that is sure to be within the limit
+	Offline Refusal = "offline" // one of the two is; a Network cannot tell that from an island
+	Island  Refusal = "island"  // no live links join the two
+	Weak    Refusal = "snr"     // every path has a link under the limit
+	Slow    Refusal = "delay"   // the method found no path that is sure to be within the limit
 )
 
 // Islands numbers the parts that some links hold together, and returns each node's.

@@ -37,6 +37,7 @@ func summariseNetwork(n *network.Network) *networkSummary {
 	for _, link := range n.Links {
 		s.LinkAttributes.add(link.Attrs)
 	}
+	s.Notes = append(s.Notes, n.Doubts()...)
 	if len(parts) > 1 {
 		s.Notes = append(s.Notes, fmt.Sprintf("nodes that the largest component cannot reach: %d (such as %.40q)",
 			s.Nodes-s.LargestComponent, n.Nodes[parts[1][0]].ID))

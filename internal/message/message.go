@@ -11,7 +11,8 @@
 //
 // Fields may be strings, booleans, integers (8.0 is one), floats, structs, embedded
 // structs, slices, maps with string keys, pointers, and whatever has UnmarshalJSON.
-// A pointer, a slice, a map and an optional field may be null.
+// A pointer, a slice, a map and an optional field may be null. A struct that embeds
+// Labelled may also have labels.
 package message
 
 import (
@@ -65,32 +66,38 @@ func Decode(text []byte, pointer any) error { return decode(text, pointer, stric
 // passes over unknown fields, and takes known ones in any case of letters.
 func DecodeKnown(text []byte, pointer any) error { return decode(text, pointer, known) }
 
-// DecodeHandwritten is DecodeKnown for what a person has typed. It also takes a number
-// in quotes, and refuses an unknown field that looks like a slip for one that is left out.
-func DecodeHandwritten(text []byte, pointer any) error { return decode(text, pointer, handwritten) }
-
 // decoders are used again, since making one costs about as much as reading a short line.
 var decoders = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 
 func decode(text []byte, pointer any, m manner) error {
-	if len(bytes.TrimSpace(text)) == 0 {
-		return &Error{Fault: "is empty"}
+	strangers, err := read(text, pointer, m)
+	if len(strangers) > 0 {
+		return refuse(strangers)
 	}
-	r := reader{decoders.Get().(*jsontext.Decoder), m}
+	return err
+}
+
+// read goes on past strangers, and stops at any other fault.
+func read(text []byte, pointer any, m manner) (strangers []stranger, _ error) {
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, &Error{Fault: "is empty"}
+	}
+	r := reader{Decoder: decoders.Get().(*jsontext.Decoder), manner: m, strangers: &strangers}
 	defer decoders.Put(r.Decoder)
 	r.Reset(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(m != strict))
 	if err := r.value(reflect.ValueOf(pointer).Elem(), anyNumber); err != nil {
-		return err
+		return strangers, err
 	}
 	if len(bytes.TrimSpace(text[r.InputOffset():])) > 0 {
-		return &Error{Fault: "has more text after its end"}
+		return strangers, &Error{Fault: "has more text after its end"}
 	}
-	return nil
+	return strangers, nil
 }
 
 type reader struct {
 	*jsontext.Decoder
-	manner manner
+	manner    manner
+	strangers *[]stranger
 }
 
 // within puts a step in front of an error's field, so that a path is built only for a fault.
@@ -239,15 +246,14 @@ func (r reader) table(v reflect.Value, b bounds) *Error {
 func (r reader) object(v reflect.Value) *Error {
 	fields := fieldsOf(v.Type())
 	given := make([]bool, len(fields))
-	var others []string // that may be slips
+	_, hasLabels := reflect.TypeAssert[labelled](v.Addr())
 	err := r.members(func(key string) *Error {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.name == key || r.manner != strict && strings.EqualFold(f.name, key) })
 		switch {
+		case i < 0 && hasLabels:
+			return r.label(stranger{key: key, fields: fields, given: given})
 		case i < 0 && r.manner == strict:
 			return unknown(key, fields)
-		case i < 0 && r.manner == handwritten && r.PeekKind() != 'n':
-			others = append(others, key)
-			return malformed(r.SkipValue())
 		case i < 0, fields[i].optional && r.PeekKind() == 'n':
 			return malformed(r.SkipValue())
 		case given[i]:
@@ -259,16 +265,23 @@ func (r reader) object(v reflect.Value) *Error {
 	if err != nil {
 		return err
 	}
-	for _, key := range others {
-		all := names(fields)
-		if near, ok := suggest.Closest(key, all); ok && !given[slices.Index(all, near)] {
-			return unknown(key, fields).within(key)
-		}
-	}
 	for i, f := range fields {
 		if !given[i] && !f.optional {
 			return &Error{f.name, "is missing"}
 		}
+	}
+	return nil
+}
+
+// label passes over the value of an unknown field, and keeps the field as a stranger unless it is a label.
+func (r reader) label(s stranger) *Error {
+	value, err := r.ReadValue()
+	if err != nil {
+		return malformed(err)
+	}
+	if len(*r.strangers) < maxStrangers && !isLabel(s.key, value) {
+		s.path = pathOf(r.StackPointer())
+		*r.strangers = append(*r.strangers, s)
 	}
 	return nil
 }

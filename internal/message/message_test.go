@@ -75,9 +75,13 @@ func TestALineMaySayMore(t *testing.T) {
 }
 
 func TestWhatAPersonTypes(t *testing.T) {
-	var got sample
-	err := DecodeHandwritten([]byte(`{"name": "7", "count": "8", "counts": 1, "rat": null, "owner": "ops", "values": ["-0.5"]}`), &got)
-	if want := (sample{Part: Part{"7"}, Count: 8, Values: []*float64{new(-0.5)}}); err != nil || !reflect.DeepEqual(got, want) {
+	type typed struct {
+		Labelled
+		sample
+	}
+	var got typed
+	err := new(Handwritten).Decode([]byte(`{"name": "7", "count": "8", "rat": null, "owner": "ops", "values": ["-0.5"]}`), &got)
+	if want := (sample{Part: Part{"7"}, Count: 8, Values: []*float64{new(-0.5)}}); err != nil || !reflect.DeepEqual(got.sample, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	for more, want := range map[string]string{
@@ -88,7 +92,7 @@ func TestWhatAPersonTypes(t *testing.T) {
 		`"count": 1, "rate": "NaN"`: `"rate" must be a number, not "NaN"`,
 		`"count": 1, "rate": "1 G"`: `"rate" must be a number, not "1 G"`,
 	} {
-		if err := DecodeHandwritten([]byte(`{"name": "a", `+more+`}`), new(sample)); err == nil || err.Error() != want {
+		if err := new(Handwritten).Decode([]byte(`{"name": "a", `+more+`}`), new(typed)); err == nil || err.Error() != want {
 			t.Errorf("%s: got %v, want %s", more, err, want)
 		}
 	}

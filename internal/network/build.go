@@ -16,6 +16,11 @@ type builder struct {
 	undirected bool // the file says that a–b and b–a are two links, not two directions of one
 	planar     bool // the file says that positions are not on Earth
 	etx        bool // the file says that a link's cost is its expected transmission count
+	literal    bool // see ParseLiterally
+
+	canonicals map[string]string     // by spelling
+	spellings  map[string]string     // by canonical name
+	meanings   [2]map[string]meaning // by kind, and then by canonical name
 
 	index     map[string]int
 	positions map[int][]float64 // by node, until it is known what they are measured in
@@ -32,7 +37,13 @@ type tally struct {
 }
 
 func newBuilder() *builder {
-	return &builder{index: map[string]int{}, positions: map[int][]float64{}}
+	return &builder{
+		canonicals: map[string]string{},
+		spellings:  map[string]string{},
+		meanings:   [2]map[string]meaning{{}, {}},
+		index:      map[string]int{},
+		positions:  map[int][]float64{},
+	}
 }
 
 // note counts one more case of what, and keeps the first one's names as an example.
@@ -41,11 +52,16 @@ func (b *builder) note(what string, names ...string) {
 		b.tallies[i].count++
 		return
 	}
-	quoted := make([]string, len(names))
+	b.tallies = append(b.tallies, tally{what: what, example: quoted(names), count: 1})
+}
+
+// quoted words the name of a node, or those of a link's ends.
+func quoted(names []string) string {
+	parts := make([]string, len(names))
 	for i, name := range names {
-		quoted[i] = fmt.Sprintf("%.40q", name)
+		parts[i] = fmt.Sprintf("%.40q", name)
 	}
-	b.tallies = append(b.tallies, tally{what, strings.Join(quoted, " to "), 1})
+	return strings.Join(parts, " to ")
 }
 
 // tolerate records a fault that finish returns, unless the file is a snapshot.
@@ -54,32 +70,42 @@ func (b *builder) tolerate(fault error, what string, names ...string) {
 	b.note(what, names...)
 }
 
-func (b *builder) attrs(s schema, r *record, names ...string) (Attrs, error) {
-	attrs, fault := s.numbers(r)
+// attrs returns the numbers of a node or link, and whether it is out of service.
+func (b *builder) attrs(k kind, r *record, names ...string) (attrs Attrs, out bool, _ error) {
+	out = !b.literal && b.outOfService(r, k, names...)
+	attrs, fault := k.schema().numbers(r)
+	if !b.literal {
+		b.adopt(r, k, attrs, names...)
+		delete(attrs, outageKeys[k])
+	}
 	if fault != nil {
 		b.tolerate(fault, "nodes and links with an unusable number, which was left out", names...)
 	}
 	if b.numbers += len(attrs); b.numbers > maxNumbers {
-		return nil, errorAt(r.offset, "the file has more than the limit of %d numeric attributes", maxNumbers)
+		return nil, false, errorAt(r.offset, "the file has more than the limit of %d numeric attributes", maxNumbers)
 	}
-	return attrs, nil
+	return attrs, out, nil
 }
 
 func (b *builder) finish() (*Network, error) {
 	if len(b.Nodes) == 0 {
 		return nil, cmp.Or(b.fault, errors.New("the file lists no nodes"))
 	}
-	links := b.resolveEnds()
+	resolved := b.resolveEnds()
 	if b.fault != nil && !b.Format.snapshot() {
 		return nil, b.fault
 	}
-	for _, link := range links {
+	for i, link := range resolved {
 		b.setQuality(link.Attrs)
+		if !b.literal && b.hasInfiniteCost(link) {
+			resolved[i].Dead = true
+		}
 	}
 	b.restoreIDs()
-	b.merge(links)
+	b.merge(resolved)
 	b.placeNodes()
 	b.reviewNodes()
+	b.noteOutages()
 	for _, t := range b.tallies {
 		b.Notes = append(b.Notes, fmt.Sprintf("%s: %d (first: %s)", t.what, t.count, t.example))
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/input"
 )
 
 // The counts of public topologies, worked out by other software.
@@ -48,7 +50,12 @@ func TestPublicTopologies(t *testing.T) {
 				got.Unlocated++
 			}
 		}
-		for _, link := range n.Links {
+		if err := n.Misnamed(used...); err != nil {
+			t.Errorf("%s: %v", file, err)
+		}
+		text, _ := input.Read(filepath.Join(folder, file))
+		listed, _ := ParseLiterally(file, text) // the count includes dead radio links, for which a live cable otherwise stands
+		for _, link := range listed.Links {
 			if link.Radio() {
 				radioLinks++
 			}

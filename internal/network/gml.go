@@ -62,5 +62,5 @@ func (g gmlReader) key() string {
 	if strings.IndexFunc(g.token, func(c rune) bool { return unicode.IsLetter(c) || c == '_' }) != 0 {
 		g.expected("an attribute's name")
 	}
-	return canonical(g.next())
+	return g.canonical(g.next())
 }

@@ -33,7 +33,7 @@ func (g graphmlReader) key(e element) error {
 	if len(g.names) == maxFields {
 		return errorAt(e.offset, "the file declares more than the limit of %d attributes", maxFields)
 	}
-	name := canonical(cmp.Or(e.attr("attr.name"), e.attr("id")))
+	name := g.canonical(cmp.Or(e.attr("attr.name"), e.attr("id")))
 	g.names[e.attr("id")] = name
 	return g.children(func(child element) error {
 		if child.name != "default" {
@@ -69,7 +69,7 @@ func (g graphmlReader) member(e element) error {
 			key := child.attr("key")
 			name, declared := g.names[key]
 			if !declared {
-				name = canonical(key)
+				name = g.canonical(key)
 			}
 			return g.data(r, name, child)
 		case "graph": // a group in a drawing, whose members belong to the network

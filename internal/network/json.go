@@ -49,7 +49,7 @@ func readJSON(b *builder, data []byte) error {
 // hasNetworkKey reports whether a JSON object has a key that no series has.
 func hasNetworkKey(data []byte) bool {
 	keys := []string{"nodes", "links", "edges", "directed", "multigraph", "graph", "collection", "protocol"}
-	j, found := newJSONReader(nil, data), errors.New("found")
+	j, found := newJSONReader(newBuilder(), data), errors.New("found")
 	return errors.Is(j.members(func(key string) error {
 		if slices.Contains(keys, key) {
 			return found
@@ -143,13 +143,33 @@ func (j *jsonReader) fields(r *record) error {
 			return j.fields(&wrapped)
 		case kind == '[' && key == "pos":
 			return j.items(func() error { return j.field(r, key) })
+		case kind == '{':
+			return j.object(r, key)
 		}
 		return j.field(r, key)
 	})
+	r.inner = append(r.inner, wrapped.inner...)
 	for i := 0; err == nil && i < len(wrapped.fields); i++ {
 		err = r.add(wrapped.fields[i].name, wrapped.fields[i].text, wrapped.fields[i].offset)
 	}
 	return err
+}
+
+// object adds a field whose value is an object, and its members as inner fields.
+func (j *jsonReader) object(r *record, key string) error {
+	if err := r.add(key, compound, j.offset()); err != nil {
+		return err
+	}
+	return j.members(func(member string) error {
+		offset := j.offset()
+		text, err := j.scalar()
+		text = strings.TrimSpace(text)
+		if text != "" && len(r.inner) < maxFields {
+			name := j.canonical(j.spelling(key) + "." + j.spelling(member))
+			r.inner = append(r.inner, field{name: name, text: text, offset: offset})
+		}
+		return err
+	})
 }
 
 func (j *jsonReader) field(r *record, key string) error {
@@ -188,7 +208,7 @@ func (j *jsonReader) members(visit func(key string) error) error {
 		if err != nil {
 			return err
 		}
-		return visit(canonical(key.String()))
+		return visit(j.canonical(key.String()))
 	})
 }
 

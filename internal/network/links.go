@@ -23,7 +23,7 @@ func (b *builder) addLink(r *record) error {
 	if source.text == "" || target.text == "" {
 		return errorAt(r.offset, `this link needs both a "source" and a "target"`)
 	}
-	attrs, err := b.attrs(linkSchema, r, source.text, target.text)
+	attrs, dead, err := b.attrs(aLink, r, source.text, target.text)
 	if err != nil {
 		return err
 	}
@@ -35,7 +35,10 @@ func (b *builder) addLink(r *record) error {
 			}
 		}
 	}
-	link := Link{Type: strings.ToLower(r.first("type").text), Attrs: attrs}
+	if !b.literal && hasNoCapacity(r, attrs) {
+		dead = true
+	}
+	link := Link{Type: strings.ToLower(r.first("type").text), Dead: dead, Attrs: attrs}
 	b.listed = append(b.listed, listedLink{link, source, target})
 	return nil
 }

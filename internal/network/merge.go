@@ -22,7 +22,8 @@ var worse = map[string]func(a, b float64) float64{
 // merge sets Links to one link for each pair of different nodes. Parallel links
 // add their capacities, and the best of them gives the other attributes. Both
 // directions share one capacity in the model, so it is the smaller of the two,
-// and likewise the link is only as good as its worse direction.
+// and likewise the link is only as good as its worse direction. A dead link
+// adds nothing to a live one beside it.
 func (b *builder) merge(links []Link) {
 	bundles := make([]bundle, 0, len(links))
 	byPair := make(map[[2]int]int, len(links))
@@ -62,7 +63,9 @@ func (u *bundle) add(link Link, direction int) {
 		u.best[direction] = link
 	}
 	u.listed[direction] = true
-	u.mbps[direction] = min(u.mbps[direction]+link.Attrs[Mbps], math.MaxFloat64)
+	if !link.Dead {
+		u.mbps[direction] = min(u.mbps[direction]+link.Attrs[Mbps], math.MaxFloat64)
+	}
 }
 
 func (u *bundle) link(format Format) Link {
@@ -74,6 +77,9 @@ func (u *bundle) link(format Format) Link {
 		if other, given := back.Attrs[name]; given && !format.snapshot() { // where each listing already covers both
 			link.Attrs[name] = pick(link.Attrs.Or(name, other), other)
 		}
+	}
+	if back.Dead && !format.snapshot() {
+		link.Dead = true
 	}
 	mbps := min(u.mbps[0], u.mbps[1])
 	if mbps == 0 { // one direction is not listed, or has no speed
@@ -96,9 +102,12 @@ func (l *Link) reverse() {
 	}
 }
 
-// better reports whether a comes before b. Radio links come first, so that a
-// tunnel beside one does not hide that two nodes are in range of each other.
+// better reports whether a comes before b. Live links come first, and then radio links,
+// so that a tunnel beside one does not hide that two nodes are in range of each other.
 func better(a, b Link) bool {
+	if a.Dead != b.Dead {
+		return b.Dead
+	}
 	if a.Radio() != b.Radio() {
 		return a.Radio()
 	}

@@ -58,6 +58,8 @@ type Network struct {
 	Nodes  []Node
 	Links  []Link
 	Notes  []string // what was merged, dropped or assumed, for the user to read
+
+	doubts []doubt
 }
 
 // Node is a site or a junction.
@@ -66,6 +68,7 @@ type Node struct {
 	Label    string    // may be empty or repeated
 	Location *Location // nil if unknown; a position on a plane is in the attributes x and y
 	Junction bool      // a point where links meet, which hosts nothing
+	Offline  bool      // it neither hosts nor forwards
 	Attrs    Attrs
 }
 
@@ -79,6 +82,7 @@ type Location struct {
 type Link struct {
 	Source, Target int    // indices into Nodes, with Source < Target
 	Type           string // in lower case, such as "wifi" or "vpn"; may be empty
+	Dead           bool   // it carries nothing; see also Network.Live
 	Attrs          Attrs
 }
 

@@ -21,11 +21,11 @@ func (b *builder) addNode(r *record) error {
 		b.tolerate(errorAt(id.offset, "an earlier node also has the id %.40q", id.text), "repeated nodes, dropped", id.text)
 		return nil
 	}
-	attrs, err := b.attrs(nodeSchema, r, id.text)
+	attrs, offline, err := b.attrs(aNode, r, id.text)
 	if err != nil {
 		return err
 	}
-	node := Node{ID: id.text, Label: r.first("label", "name", "hostname").text, Junction: attrs["junction"] != 0, Attrs: attrs}
+	node := Node{ID: id.text, Label: r.first("label", "name", "hostname").text, Junction: attrs["junction"] != 0, Offline: offline, Attrs: attrs}
 	latitude, hasLatitude := attrs["latitude"]
 	longitude, hasLongitude := attrs["longitude"]
 	if hasLatitude && hasLongitude {

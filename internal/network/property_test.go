@@ -94,7 +94,7 @@ func TestWriteAndReread(t *testing.T) {
 		// The order of links, self-loops and a link's other direction must change nothing.
 		noisy := &Network{Nodes: want.Nodes, Links: rapid.Permutation(want.Links).Draw(t, "order")}
 		for _, l := range want.Links {
-			noisy.Links = append(noisy.Links, Link{l.Target, l.Source, "", l.Attrs}, Link{l.Source, l.Source, "", l.Attrs})
+			noisy.Links = append(noisy.Links, Link{Source: l.Target, Target: l.Source, Dead: l.Dead, Attrs: l.Attrs}, Link{Source: l.Source, Target: l.Source, Attrs: l.Attrs})
 		}
 		for _, l := range layouts {
 			source := noisy
@@ -134,12 +134,14 @@ func TestWriteJSON(t *testing.T) {
 			node := &n.Nodes[i]
 			node.Label = strings.TrimSpace(rapid.String().Draw(t, "label"))
 			node.Junction, node.Attrs = rapid.Bool().Draw(t, "junction"), attrs.Draw(t, "attrs")
+			node.Offline = rapid.Bool().Draw(t, "offline")
 			if node.Junction {
 				node.Location = nil
 			}
 		}
 		for i := range n.Links {
 			n.Links[i].Type, n.Links[i].Attrs = rapid.SampledFrom([]string{"", "wifi"}).Draw(t, "type"), attrs.Draw(t, "attrs")
+			n.Links[i].Dead = rapid.Bool().Draw(t, "dead")
 		}
 		checkWriteJSON(t, n)
 	})

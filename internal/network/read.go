@@ -15,7 +15,19 @@ import (
 // that its content shows. Errors start with name, and give a line and a column
 // when one place is at fault.
 func Parse(name string, data []byte) (*Network, error) {
-	network, err := parse(name, data)
+	return newBuilder().parsePlaced(name, data)
+}
+
+// ParseLiterally is Parse for the input of a run of format 1, which must stay the network
+// that the run began on. It takes each figure under its own name only, and knows of no outage.
+func ParseLiterally(name string, data []byte) (*Network, error) {
+	b := newBuilder()
+	b.literal = true
+	return b.parsePlaced(name, data)
+}
+
+func (b *builder) parsePlaced(name string, data []byte) (*Network, error) {
+	network, err := b.parse(name, data)
 	if placed, ok := errors.AsType[*placedError](err); ok {
 		line, column := input.Position(data, placed.offset)
 		return nil, fmt.Errorf("%s line %d, column %d: %w", name, line, column, err)
@@ -26,12 +38,11 @@ func Parse(name string, data []byte) (*Network, error) {
 	return network, nil
 }
 
-func parse(name string, data []byte) (*Network, error) {
+func (b *builder) parse(name string, data []byte) (*Network, error) {
 	read := readerFor(name, data)
 	if read == nil {
 		return nil, errors.New("this is not a network in node-link JSON, GraphML, GML, SNDlib, NetJSON or meshviewer format")
 	}
-	b := newBuilder()
 	if err := read(b, data); err != nil {
 		return nil, err
 	}

@@ -109,6 +109,7 @@ func TestMeshSnapshots(t *testing.T) {
 				`parallel links, merged with their capacities added: 1 (first: "02aa00000001" to "02aa00000002")`,
 				`links listed in both directions, merged with the smaller capacity: 1 (first: "02aa00000002" to "02aa00000001")`,
 				`nodes without coordinates: 2 (first: "02aa00000002")`,
+				`offline nodes, which neither host nor forward: 1 (first: "02aa00000003")`,
 			},
 		},
 	} {

@@ -1,6 +1,8 @@
 package network
 
 import (
+	"cmp"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -11,6 +13,42 @@ import (
 type record struct {
 	offset int
 	fields []field
+	inner  []field // the members of its objects, named as "resources.cpu", which are no attributes of their own
+}
+
+// A kind says whether a record is a node or a link.
+type kind int
+
+const (
+	aNode kind = iota
+	aLink
+)
+
+func (k kind) String() string {
+	if k == aNode {
+		return "node"
+	}
+	return "link"
+}
+
+func (k kind) schema() schema {
+	if k == aNode {
+		return nodeSchema
+	}
+	return linkSchema
+}
+
+// all yields the fields, and then the inner ones.
+func (r *record) all() iter.Seq[*field] {
+	return func(yield func(*field) bool) {
+		for _, fields := range [...][]field{r.fields, r.inner} {
+			for i := range fields {
+				if !yield(&fields[i]) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // field is an attribute as text. The items of a list repeat its name.
@@ -34,13 +72,21 @@ var synonyms = map[string]string{
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-func canonical(name string) string {
-	name = strings.ToLower(strings.TrimSpace(name))
-	if known, ok := synonyms[separators.Replace(name)]; ok {
-		return known
+// canonical returns the name under which an attribute is kept, and remembers how the file spells it.
+func (b *builder) canonical(spelling string) string {
+	name, known := b.canonicals[spelling]
+	if known {
+		return name
 	}
+	name = strings.ToLower(strings.TrimSpace(spelling))
+	name = cmp.Or(synonyms[separators.Replace(name)], name)
+	b.canonicals[spelling] = name
+	b.spellings[name] = cmp.Or(b.spellings[name], strings.TrimSpace(spelling))
 	return name
 }
+
+// spelling returns the file's first spelling of a canonical name.
+func (b *builder) spelling(name string) string { return cmp.Or(b.spellings[name], name) }
 
 // add appends a field, unless its value is blank. The name must be canonical.
 func (r *record) add(name, text string, offset int) error {

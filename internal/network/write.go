@@ -15,12 +15,14 @@ func (n *Network) WriteJSON(w io.Writer) error {
 		Label    string    `json:"label,omitzero"`
 		Location *Location `json:",embed"`
 		Junction bool      `json:"junction,omitzero"`
+		Offline  bool      `json:"offline,omitzero"`
 		Attrs    Attrs     `json:",embed"`
 	}
 	type edge struct {
 		Source string `json:"source"`
 		Target string `json:"target"`
 		Type   string `json:"type,omitzero"`
+		Dead   bool   `json:"dead,omitzero"`
 		Attrs  Attrs  `json:",embed"`
 	}
 	var file struct {
@@ -34,7 +36,7 @@ func (n *Network) WriteJSON(w io.Writer) error {
 		file.Nodes = append(file.Nodes, node(v))
 	}
 	for _, l := range n.Links {
-		file.Edges = append(file.Edges, edge{n.Nodes[l.Source].ID, n.Nodes[l.Target].ID, l.Type, l.Attrs})
+		file.Edges = append(file.Edges, edge{Source: n.Nodes[l.Source].ID, Target: n.Nodes[l.Target].ID, Type: l.Type, Dead: l.Dead, Attrs: l.Attrs})
 	}
 	encoder := jsontext.NewEncoder(w, jsontext.WithIndent(" "), jsontext.AllowInvalidUTF8(true))
 	return json.MarshalEncode(encoder, file, json.Deterministic(true))

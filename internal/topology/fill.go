@@ -22,12 +22,12 @@ type Filler struct {
 	filled []string
 }
 
-// NewFiller returns one for a network that is within the limits, and gives nothing under another name.
+// NewFiller returns one for a network that is within the limits.
 func NewFiller(n *network.Network) (*Filler, error) {
 	if len(n.Nodes) > MaxNodes || len(n.Links) > maxLinks {
 		return nil, fmt.Errorf("it has %d nodes and %d links, past the limit of %d and %d", len(n.Nodes), len(n.Links), MaxNodes, maxLinks)
 	}
-	return &Filler{Network: n}, n.Misnamed("cpu", network.Mbps, network.DelayMS)
+	return &Filler{Network: n}, nil
 }
 
 func (f *Filler) note(count int, format string) {

@@ -12,21 +12,28 @@ import (
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/topology"
 )
 
 // A chainLine is a chain as a file has it.
 type chainLine struct {
+	message.Labelled
+
 	ID         network.Name      `json:"id"`
 	Slice      network.Name      `json:"slice,omitzero"`
 	Ingress    network.Name      `json:"ingress"`
 	Egress     network.Name      `json:"egress"`
 	MaxDelayMS *float64          `json:"max_delay_ms,omitzero"`
-	VNFs       []json.RawMessage `json:"vnfs"` // each a migration.VNF
+	VNFs       []json.RawMessage `json:"vnfs"` // each a vnfLine
 	Hosts      []network.Name    `json:"hosts,omitzero"`
+}
+
+type vnfLine struct {
+	message.Labelled
+	migration.VNF
 }
 
 // A chainReader admits a file's chains to a model.
@@ -35,22 +42,37 @@ type chainReader struct {
 	nodes      map[string]int
 	maxDelayMS float64 // of a chain that gives none
 	vnfs       int
+	lines      message.Handwritten
 }
 
-// read takes JSON objects one after another, or a list of them.
-func (r *chainReader) read(file config.File) error {
+// readChains takes JSON objects one after another, or a list of them.
+func (s *scenario) readChains(maxDelayMS float64) error {
+	file := s.Chains
+	r := &chainReader{model: s.model, nodes: s.network.Index(), maxDelayMS: maxDelayMS}
+	r.lines.Forgiving = file.StoredBefore(topology.StrictFormat)
 	if err := input.NewValues(file.Name(), file.Text).Each(r.admit); err != nil {
 		return err
 	}
 	if len(r.model.Chains) == 0 {
 		return fmt.Errorf("%s has no chains", file.Name())
 	}
+	s.notes = append(s.notes, r.lines.Notes(file.Name())...)
+
+	hosts := s.model.Start()
+	stranded := s.model.Evacuate(hosts)
+	if stranded == 0 {
+		return nil
+	}
+	for c := range s.model.Chains {
+		copy(s.model.Chains[c].Hosts, s.model.Of(c, hosts))
+	}
+	s.notes = append(s.notes, fmt.Sprintf("%s: VNFs whose hosts are offline or cut off, and which start on other nodes: %d", file.Name(), stranded))
 	return nil
 }
 
 func (r *chainReader) admit(text []byte) error {
 	var line chainLine
-	err := message.DecodeHandwritten(text, &line)
+	err := r.lines.Decode(text, &line)
 	c := migration.Chain{ID: strings.TrimSpace(line.ID.Text), Slice: line.Slice.Text, MaxDelayMS: r.maxDelayMS}
 	switch {
 	case c.ID == "":
@@ -72,10 +94,10 @@ func (r *chainReader) admit(text []byte) error {
 
 // resolve checks the rest of a line, and puts it in the chain.
 func (r *chainReader) resolve(line *chainLine, c *migration.Chain) (err error) {
-	if c.Ingress, err = r.node("ingress", line.Ingress); err != nil {
+	if c.Ingress, err = r.end("ingress", line.Ingress); err != nil {
 		return err
 	}
-	if c.Egress, err = r.node("egress", line.Egress); err != nil {
+	if c.Egress, err = r.end("egress", line.Egress); err != nil {
 		return err
 	}
 	if line.MaxDelayMS != nil {
@@ -97,8 +119,9 @@ func (r *chainReader) functions(list []json.RawMessage) ([]migration.VNF, error)
 	}
 	vnfs := make([]migration.VNF, len(list))
 	for i, text := range list {
-		v := &vnfs[i]
-		err := message.DecodeHandwritten(text, v)
+		var v vnfLine
+		err := r.lines.Decode(text, &v)
+		vnfs[i] = v.VNF
 		if err := check.First(err,
 			check.Between(`"cpu_per_mbps"`, v.CPUPerMbps, 0, maxValue), check.Between(`"memory"`, v.Memory, 0, maxValue),
 			check.Between(`"memory_per_mbps"`, v.MemoryPerMbps, 0, maxValue), check.Between(`"delay_ms"`, v.DelayMS, 0, maxValue),
@@ -118,12 +141,22 @@ func (r *chainReader) hosts(names []network.Name, vnfs int) (hosts []int, _ erro
 		if err != nil {
 			return nil, err
 		}
-		if !r.model.Nodes[host].CanHost() {
+		node := &r.model.Nodes[host]
+		if !node.CanHost() && node.Outage == "" { // a VNF is moved off one that is out of service
 			return nil, fmt.Errorf("its host %q is a junction, or has no CPU or memory", name.Text)
 		}
 		hosts = append(hosts, host)
 	}
 	return hosts, nil
+}
+
+// end finds a chain's ingress or egress, which must be in service.
+func (r *chainReader) end(role string, name network.Name) (int, error) {
+	n, err := r.node(role, name)
+	if err == nil && r.model.Nodes[n].Outage != "" {
+		err = fmt.Errorf("its %s %q is %s", role, name.Text, r.model.Nodes[n].Outage)
+	}
+	return n, err
 }
 
 func (r *chainReader) node(role string, name network.Name) (int, error) {

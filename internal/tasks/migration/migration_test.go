@@ -152,7 +152,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		{goodChain, goodChain + goodChain[:40], "line 2: this is not valid JSON"},
 		{goodChain, "[" + goodChain, "cut off"},
 		{`{"id": "b"}`, `{"id": "b"}, {"id": "isle"}`, `disconnected: it has 2 parts, and no path joins "isle" to "a"`},
-		{`"b", "delay_ms": 4`, `"b", "mbps": 0`, `the link from "b" to "hub" has mbps of 0`},
+		{`"b", "delay_ms": 4`, `"b", "mbps": 0`, `its egress "b" is cut off from the largest part`},
 		{",41.5,", ",,", `traffic, column "web", slot 41 (2023-11-15T01:40:00Z): the value is missing`},
 		{"1700012400,41.5,1\n", "", "slot 41 (2023-11-15T01:40:00Z): the value is missing"},
 		{",41.5,", ",-2,", "slot 41 (2023-11-15T01:40:00Z): the value is -2, but traffic cannot be negative"},

@@ -32,6 +32,21 @@ func layoutOf(m *migration.Model, hosts []int) layout {
 // fill sets the hosts from a layout, given the nodes by their ids. Any node that can
 // host will do: a late or overloaded chain is paid for in the score.
 func (l layout) fill(m *migration.Model, nodes map[string]int, hosts []int) error {
+	if err := l.fillPresent(m, nodes, hosts); err != nil {
+		return err
+	}
+	for c, chain := range m.Chains {
+		for _, n := range m.Of(c, hosts) {
+			if m.Nodes[n].Outage != "" {
+				return message.Errorf("hosts."+chain.ID, "has %.100q, which is %s", m.Nodes[n].ID, m.Nodes[n].Outage)
+			}
+		}
+	}
+	return nil
+}
+
+// fillPresent is fill for where the VNFs are now, which may be on nodes that have gone out of service.
+func (l layout) fillPresent(m *migration.Model, nodes map[string]int, hosts []int) error {
 	if err := everyChain(m, "hosts", l); err != nil {
 		return err
 	}
@@ -44,7 +59,7 @@ func (l layout) fill(m *migration.Model, nodes map[string]int, hosts []int) erro
 			n, known := nodes[id.Text]
 			if !known {
 				return message.Errorf(field, "has %.100q, which is not a node of the network", id.Text)
-			} else if !m.Nodes[n].CanHost() {
+			} else if !m.Nodes[n].CanHost() && m.Nodes[n].Outage == "" {
 				return message.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id.Text)
 			}
 			own[i] = n

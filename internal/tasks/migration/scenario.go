@@ -63,6 +63,8 @@ type scenario struct {
 	seed    uint64
 	notes   []string     // on how the files were read
 	own     *rival.Rival // or nil
+
+	asTrained bool // it is for training or its table, and not for acting
 }
 
 // Prepare implements task.Evaluator.
@@ -73,6 +75,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	); err != nil {
 		return err
 	}
+	s.asTrained = true
 	err := s.assemble(seeds.ScenarioSeed)
 	if err != nil {
 		return err
@@ -97,9 +100,16 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 
 // assemble reads what there are files for, and generates the rest.
 func (s *scenario) assemble(seed uint64) (err error) {
-	if s.seed = seed; s.Network.Path == "" {
+	s.seed = seed
+	switch {
+	case s.Network.Path == "":
 		s.network = topology.Scatter(s.Nodes, seed)
-	} else if s.network, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
+	case s.asTrained:
+		s.network, err = topology.ReadAsTrained(s.Network, attributes...)
+	default:
+		s.network, err = topology.Read(s.Network, attributes...)
+	}
+	if err != nil {
 		return err
 	}
 	completed, err := complete(s.network, seed)
@@ -117,14 +127,14 @@ func (s *scenario) assemble(seed uint64) (err error) {
 		usual := min((s.model.Servers()*migration.PaperChains+migration.PaperNodes/2)/migration.PaperNodes, maxChains)
 		err = s.model.Invent(cmp.Or(s.ChainCount, usual), maxDelayMS, seed)
 	} else {
-		err = (&chainReader{model: s.model, nodes: s.network.Index(), maxDelayMS: maxDelayMS}).read(s.Chains)
+		err = s.readChains(maxDelayMS)
 	}
 	if err != nil {
 		return err
 	}
 	s.model.Widen(completed.unsized, s.Chains.Path == "")
 	for _, i := range completed.unsized {
-		s.network.Links[i].Attrs[network.Mbps] = s.model.Links[i].Mbps
+		completed.live[i].Attrs[network.Mbps] = s.model.Links[i].Mbps
 	}
 
 	if s.Series.Traffic.Path != "" {

@@ -53,7 +53,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		now, hosts := *s, s.model.Start() // each request has traffic of its own
 		err := now.take(r.Traffic)
 		if err == nil && r.Hosts != nil {
-			err = r.Hosts.fill(s.model, nodes, hosts)
+			err = r.Hosts.fillPresent(s.model, nodes, hosts)
 		}
 		if err != nil {
 			return slotPlan{}, err
@@ -62,6 +62,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return slotPlan{}, err
 		}
+		s.model.Evacuate(hosts)
 		plan(now.test, hosts, 0)
 		return slotPlan{&now.test, layoutOf(s.model, hosts)}, nil
 	}

@@ -6,10 +6,14 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/network"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/topology"
 )
+
+// attributes are those of a network that placement uses.
+var attributes = []string{"cpu", "speed", network.Mbps, network.DelayMS}
 
 // A filling decides what a network gets of the attributes that it lacks. The policy
 // keeps it, so that a bare topology is completed as it was in training.
@@ -47,7 +51,7 @@ func (f filling) complete(n *network.Network) (*site, error) {
 	var built placement.Network
 	var servers int
 	for i, given := range n.Nodes {
-		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: given.Attrs.Or("speed", 1)}
+		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: given.Attrs.Or("speed", 1), Offline: given.Offline}
 		if err := topology.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
 			return nil, err
 		}
@@ -56,30 +60,33 @@ func (f filling) complete(n *network.Network) (*site, error) {
 		}
 	}
 	if servers == 0 {
-		return nil, errors.New("no node can host a VNF: one needs cpu and speed above 0")
+		return nil, errors.New("no node can host a VNF: one needs cpu and speed above 0, and must be online")
 	}
 	for i, link := range n.Links {
-		built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
+		if n.Live(link) {
+			built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
+		}
 	}
 	return &site{filler, placement.NewModel(built), n.Index()}, nil
 }
 
 // read parses and completes a network file.
-func (f filling) read(name string, text []byte) (*site, error) {
-	n, err := network.Parse(name, text)
+func (f filling) read(file config.File) (*site, error) {
+	n, err := topology.Read(file, attributes...)
 	if err != nil {
 		return nil, err
 	}
 	s, err := f.complete(n)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return s, nil
 }
 
 // scale sizes generated requests to a network's own capacities: the median host holds
 // the largest VNF, and every link carries the highest rate.
-func scale(f *topology.Filler) placement.Scale {
+func scale(n *network.Network) placement.Scale {
+	f := &topology.Filler{Network: n.InService()}
 	s := placement.UsualScale
 	if cpu := f.OfNodes("cpu"); len(cpu) > 0 {
 		s.CPU = topology.Rounded(0.8 * cpu[len(cpu)/2])

@@ -17,7 +17,7 @@ import (
 
 var (
 	errUnanswered = errors.New("it was not placed")
-	errBroken     = errors.New("it breaks a capacity")
+	errBroken     = errors.New("it breaks a capacity, or uses a node that is offline or out of reach")
 )
 
 // Admit implements task.Referee.

@@ -12,7 +12,7 @@ const shownChains = 3
 
 // Illustrate implements task.Illustrator.
 func (e *evaluator) Illustrate(context.Context, *policyfile.File) ([]report.Picture, error) {
-	chains := report.NetworkOf(e.Filler.Network)
+	chains := report.NetworkOf(e.InService())
 	for i, o := range e.players[0].outcomes {
 		if o.err != nil || len(chains.Routes) == shownChains {
 			continue

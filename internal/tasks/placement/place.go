@@ -43,7 +43,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	if err := task.FromRun(c.Run, "--requests", task.RunFile{Given: &c.Requests, Name: requestsFile}); err != nil {
 		return err
 	}
-	entries, err := decodeRequests(c.Requests)
+	entries, err := decodeRequests(c.Requests, streams.Log)
 	if err != nil {
 		return err
 	}

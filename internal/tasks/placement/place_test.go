@@ -39,7 +39,7 @@ func TestEveryRequestGetsItsAnswerOrItsReason(t *testing.T) {
 		`{"id":"#8","hosts":null`,
 		`takes 3 ms, over its max_delay_ms`,
 		`{"id":"just","hosts":[2]`,
-		`has no unit`,
+		`is unknown; did you mean \"lifetime_s\"?`,
 	} {
 		if !strings.Contains(lines[i], want) {
 			t.Errorf("answer %d is %s, and should have %s", i+1, lines[i], want)

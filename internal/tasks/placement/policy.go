@@ -77,7 +77,7 @@ func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 		task.FromRun(run, "--network", task.RunFile{Given: &c.Network, Name: networkFile})); err != nil {
 		return nil, nil, err
 	}
-	s, err := t.Filling.read(c.Network.Name(), c.Network.Text)
+	s, err := t.Filling.read(c.Network)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -4,23 +4,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
+
+	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/topology"
 )
 
 const maxRequests, maxID = 200_000, 1024
 
-// A file's unknown keys are passed over, except those that a user would think had been read.
-var unitless = regexp.MustCompile(`(?i)"(arrival|arrival_time|lifetime|duration|max_delay)"\s*:`)
-
 // A request is a line of a requests file, or the body of one over HTTP.
 type request struct {
+	message.Labelled
+
 	ID      network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	Ingress network.Name `json:"ingress"`
 	Egress  network.Name `json:"egress"`
@@ -33,6 +35,8 @@ type request struct {
 }
 
 type vnf struct {
+	message.Labelled
+
 	CPU     float64 `json:"cpu" range:"0,1e15"`
 	DelayMS float64 `json:"delay_ms" range:"0,1e15"`
 	OutMbps float64 `json:"out_mbps" range:"0,1e15"`
@@ -88,17 +92,15 @@ func (r *request) stay() placement.Stay {
 }
 
 // decodeRequests reads every request of a file that is JSON. A fault in one stays with it.
-func decodeRequests(file config.File) (entries []entry, err error) {
+func decodeRequests(file config.File, log hclog.Logger) (entries []entry, err error) {
 	values, seen := input.NewValues(file.Name(), file.Text), map[string]bool{}
+	lines := message.Handwritten{Forgiving: file.StoredBefore(topology.StrictFormat)}
 	err = values.Each(func(text []byte) error {
 		if len(entries) == maxRequests {
 			return fmt.Errorf("there are more than the limit of %d requests", maxRequests)
 		}
 		e := entry{where: values.Where()}
-		e.fault = message.DecodeKnown(text, &e.given)
-		if key := unitless.FindSubmatch(text); key != nil && e.fault == nil {
-			e.fault = message.Errorf(string(key[1]), "has no unit: the keys are arrival_s, lifetime_s and max_delay_ms")
-		}
+		e.fault = lines.Decode(text, &e.given)
 		if e.fault != nil {
 			var named struct{ ID network.Name }
 			_ = json.Unmarshal(text, &named) // without an id, the answer has the request's place
@@ -114,6 +116,7 @@ func decodeRequests(file config.File) (entries []entry, err error) {
 		entries = append(entries, e)
 		return nil
 	})
+	task.Tell(log, lines.Notes(file.Name())...)
 	if err == nil && len(entries) == 0 {
 		err = fmt.Errorf("%s has no requests", file.Name())
 	} else if err == nil && !slices.ContainsFunc(entries, sound) {
@@ -167,7 +170,7 @@ func (s *site) resolve(given *request, find func(map[string]int, string) (int, e
 
 func (r *request) functions() (vnfs []placement.VNF) {
 	for _, v := range r.VNFs {
-		vnfs = append(vnfs, placement.VNF(v))
+		vnfs = append(vnfs, placement.VNF{CPU: v.CPU, DelayMS: v.DelayMS, OutMbps: v.OutMbps})
 	}
 	return vnfs
 }
@@ -177,7 +180,7 @@ func (s *site) entry(id string, r *placement.Request) entry {
 	ends := s.names([]int{r.Ingress, r.Egress}, false, false)
 	e := entry{given: request{ID: network.Name{Text: id}, Ingress: ends[0], Egress: ends[1], Mbps: r.Mbps}, Request: *r}
 	for _, v := range r.VNFs {
-		e.given.VNFs = append(e.given.VNFs, vnf(v))
+		e.given.VNFs = append(e.given.VNFs, vnf{CPU: v.CPU, DelayMS: v.DelayMS, OutMbps: v.OutMbps})
 	}
 	return e
 }

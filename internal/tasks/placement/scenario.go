@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -62,20 +63,20 @@ func (s *scenario) check() error {
 func (s *scenario) assemble(trained placement.Scale) (err error) {
 	var sample []entry
 	if s.Requests.Path != "" {
-		if sample, err = decodeRequests(s.Requests); err != nil {
+		if sample, err = decodeRequests(s.Requests, s.log); err != nil {
 			return err
 		}
 	}
 	var n *network.Network
 	if s.Network.Path == "" {
 		n = topology.Scatter(s.Nodes, s.seed)
-	} else if n, err = network.Parse(s.Network.Name(), s.Network.Text); err != nil {
+	} else if n, err = topology.ReadAsTrained(s.Network, attributes...); err != nil {
 		return err
 	}
 	for _, e := range sample {
 		s.mix = append(s.mix, placement.Request{Mbps: e.given.Mbps, VNFs: e.given.functions()})
 	}
-	own := scale(&topology.Filler{Network: n})
+	own := scale(n)
 	s.filling = filling{s.seed, cmp.Or(trained, s.mix.Scale(), own)}
 	if s.site, err = s.filling.complete(n); err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
@@ -90,6 +91,9 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 		}
 		s.mix[i] = e.Request
 	}
+	if err := s.dropOfflineEnds(); err != nil {
+		return err
+	}
 	if s.tests = sample; sample == nil {
 		s.invent(own)
 	} else if rng := random.New(s.seed, "sample"); len(s.mix) > maxSample {
@@ -99,9 +103,35 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 	if s.Tests > 0 {
 		s.tests = s.draw(s.Tests, random.New(s.seed, "tests"))
 	}
+	if s.Tests > 0 && slices.ContainsFunc(sample, func(e entry) bool { return e.given.MaxDelayMS != nil }) {
+		task.Tell(s.log, s.Requests.Name()+": a max_delay_ms belongs to its own request, so the fresh ones have none; --tests 0 tests on the file's own")
+	}
 	if s.Network.Path != "" {
 		task.Tell(s.log, s.Notes(s.Network.Name())...)
 	}
+	return nil
+}
+
+// dropOfflineEnds leaves out of the mix the requests that start or end at an offline node.
+// Fresh ones like them could never be placed.
+func (s *scenario) dropOfflineEnds() error {
+	var kept placement.Mix
+	var reason error
+	for i := range s.mix {
+		err := s.model.OfflineEnd(&s.mix[i])
+		if err == nil {
+			kept = append(kept, s.mix[i])
+		}
+		reason = cmp.Or(reason, err)
+	}
+	if reason == nil {
+		return nil
+	}
+	if kept == nil {
+		return fmt.Errorf("%s: every request has an end that is offline. Of the first: %w", s.Requests.Name(), reason)
+	}
+	task.Tell(s.log, fmt.Sprintf("%s: requests with an end that is offline, which cannot be placed: %d (first: %v)", s.Requests.Name(), len(s.mix)-len(kept), reason))
+	s.mix = kept
 	return nil
 }
 

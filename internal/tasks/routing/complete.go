@@ -101,7 +101,8 @@ func (f *filler) fillTravel() {
 func (f *filler) link(link network.Link) (routing.Link, error) {
 	l, a := routing.Link{A: link.Source, B: link.Target, TravelMS: link.Attrs[travelAttr]}, link.Attrs
 	zero := func(attrs network.Attrs, name string) bool { return attrs.Or(name, 1) == 0 }
-	l.Dead = zero(a, network.Quality) || zero(a, queueAttr) || zero(a, rateAttr) || zero(a, network.Mbps) ||
+	// But for the queue, Live knows all these too, unless the network was read literally.
+	l.Dead = !f.Live(link) || zero(a, queueAttr) || zero(a, network.Quality) || zero(a, rateAttr) || zero(a, network.Mbps) ||
 		zero(f.Nodes[l.A].Attrs, "is_online") || zero(f.Nodes[l.B].Attrs, "is_online")
 	quality := cmp.Or(a[network.Quality], 1)
 	if quality < 0 || quality > 1 {

@@ -66,7 +66,11 @@ func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 	var whose asker
 	routes := func(yield func(*routing.Route) bool) {
 		for r, next := range a.routes {
-			if counts.add(r); v.keeps(r) && (!v.tables || !next.repeats) {
+			if t.Nodes[r.Source].Offline || t.Nodes[r.Target].Offline {
+				r.Refusal = routing.Offline
+			}
+			counts.add(r)
+			if v.keeps(r) && (!v.tables || !next.repeats) {
 				if whose = next; !yield(r) {
 					return
 				}

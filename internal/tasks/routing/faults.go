@@ -48,6 +48,7 @@ func (c tally) notes(t *topology, things string, limits routing.Limits) (notes [
 		refusal routing.Refusal
 		why     string
 	}{
+		{routing.Offline, "an end is offline"},
 		{routing.Island, "no live links join them"},
 		{routing.Weak, fmt.Sprintf("every path has a link under %g dB", limits.MinSNRdB)},
 		{routing.Slow, fmt.Sprintf("none was found that is sure to be within %g ms", limits.MaxDelayMS)},

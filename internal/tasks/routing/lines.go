@@ -8,6 +8,7 @@ import (
 	"github.com/troupe/troupe/internal/input"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/network"
+	madeup "github.com/troupe/troupe/internal/topology"
 )
 
 const maxFlows = 5000
@@ -24,6 +25,8 @@ func pairOf(source, target string) pair {
 
 // A pairLine asks for a pair's route.
 type pairLine struct {
+	message.Labelled
+
 	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
 }
@@ -31,14 +34,30 @@ type pairLine struct {
 // A flowLine is a flow as users give it. What is printed for a flow is one too,
 // so routes can be handed back as the ones now in place.
 type flowLine struct {
+	message.Labelled
+
 	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
 	PacketsPerS float64        `json:"packets_per_s" range:"0,1e12"`
 	Path        []network.Name `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
 
-	Blocking float64 `json:"blocking,omitzero" help:"Ignored."`
-	DelayMS  float64 `json:"delay_ms,omitzero" help:"Ignored."`
-	Reason   string  `json:"reason,omitzero" help:"Ignored."`
+	Blocking *float64 `json:"blocking,omitzero" help:"Of an earlier answer that is handed back. It is no limit."`
+	DelayMS  *float64 `json:"delay_ms,omitzero" help:"Of an earlier answer that is handed back. It is no limit."`
+	Reason   string   `json:"reason,omitzero" help:"Of an earlier answer that is handed back."`
+}
+
+// checkEcho refuses a figure that looks like a limit. An answer that is handed back has both, or a path.
+func (l *flowLine) checkEcho(prefix string) error {
+	const echo = "is part of an answer, and a flow has no limit of its own: "
+	switch {
+	case l.Path != nil:
+		return nil
+	case l.DelayMS != nil && l.Blocking == nil:
+		return message.Errorf(prefix+"delay_ms", echo+"remove it, and set the limit of all the routes")
+	case l.Blocking != nil && l.DelayMS == nil:
+		return message.Errorf(prefix+"blocking", echo+"remove it")
+	}
+	return nil
 }
 
 // ends returns a pair's nodes. A field's name in an error starts with the prefix.
@@ -98,6 +117,8 @@ type flowSet struct {
 	byPair  map[[2]int]int // into flows
 	unnamed map[int]int    // from a flow to its share without an id
 	merged  int
+	lines   message.Handwritten
+	file    string // that it was read from, if any
 }
 
 type share struct {
@@ -110,6 +131,9 @@ func newFlowSet() *flowSet { return &flowSet{byPair: map[[2]int]int{}, unnamed: 
 func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 	source, target, err := t.ends(prefix, line.pair)
 	if err != nil {
+		return err
+	}
+	if err := line.checkEcho(prefix); err != nil && !s.lines.Forgiving {
 		return err
 	}
 	s.byLabel = s.byLabel || t.usesLabel(line.pair, source, target)
@@ -140,17 +164,20 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 }
 
 func (s *flowSet) notes() []string {
-	if s.merged == 0 {
-		return nil
+	notes := s.lines.Notes(s.file)
+	if s.merged > 0 {
+		notes = append(notes, fmt.Sprintf("Flows that share the route of an earlier one between the same nodes: %d.", s.merged))
 	}
-	return []string{fmt.Sprintf("Flows that share the route of an earlier one between the same nodes: %d.", s.merged)}
+	return notes
 }
 
 func readFlows(file config.File, t *topology) (*flowSet, error) {
 	s := newFlowSet()
+	s.file = file.Name()
+	s.lines.Forgiving = file.StoredBefore(madeup.StrictFormat)
 	err := input.NewValues(file.Name(), file.Text).Each(func(text []byte) error {
 		var line flowLine
-		if err := message.DecodeKnown(text, &line); err != nil {
+		if err := s.lines.Decode(text, &line); err != nil {
 			return err
 		}
 		return s.add(t, "", &line)

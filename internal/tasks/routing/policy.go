@@ -16,6 +16,7 @@ import (
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/runfolder"
 	"github.com/troupe/troupe/internal/task"
+	madeup "github.com/troupe/troupe/internal/topology"
 )
 
 // format is the version of what a routing policy file holds.
@@ -177,7 +178,7 @@ func (c *choice) open(run string, file *policyfile.File) (d desk, err error) {
 	if err := task.FromRun(run, "--network", task.RunFile{Given: &given, Name: networkFile}); err != nil {
 		return d, err
 	}
-	if d.topology, err = readTopology(given.Name(), given.Text); err != nil {
+	if d.topology, err = readTopology(given, madeup.Read); err != nil {
 		return d, err
 	}
 	return d, d.covered()

@@ -48,7 +48,7 @@ func TestRealMeshesAreRoutedWithinTheLimits(t *testing.T) {
 	_, p := storedPolicy(t)
 	for _, path := range meshes {
 		text, _ := os.ReadFile(path)
-		mesh, err := readTopology(path, text)
+		mesh, err := readText(path, text)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -65,7 +65,7 @@ func TestRealMeshesAreRoutedWithinTheLimits(t *testing.T) {
 func BenchmarkReroute(b *testing.B) {
 	_, p := storedPolicy(b)
 	text, _ := os.ReadFile(case50)
-	shipped, err := readTopology(case50, text)
+	shipped, err := readText(case50, text)
 	if err != nil {
 		b.Fatal(err)
 	}

@@ -78,7 +78,7 @@ func TestWhatCannotBeRoutedIsReported(t *testing.T) {
 	if routes := decodeLines[printed](t, text); len(routes) != 2 || !slices.Equal(routes[0].Path, []string{"<script>", "=1+1"}) || strings.Contains(text, "<") {
 		t.Errorf("got %s", text)
 	}
-	for _, want := range []string{"Dead links: 2", "Links under 23 dB: 1", "leave 4 islands", "no live links join them: 14", "under 23 dB: 4", "from their quality: 4"} {
+	for _, want := range []string{"Dead links: 2", "Links under 23 dB: 1", "leave 4 islands", "an end is offline: 8", "no live links join them: 6", "under 23 dB: 4", "from their quality: 4"} {
 		if !strings.Contains(p.Log(), want) || strings.Contains(p.Log(), "\x1b") {
 			t.Errorf("no %q in %s", want, p.Log())
 		}
@@ -87,7 +87,7 @@ func TestWhatCannotBeRoutedIsReported(t *testing.T) {
 	for _, r := range decodeLines[printed](t, sh.Start("policy route run --network mesh.json --unrouted --max-delay 1us").Output()) {
 		reasons[r.Reason]++
 	}
-	if fmt.Sprint(reasons) != "map[delay:2 island:14 snr:4]" {
+	if fmt.Sprint(reasons) != "map[delay:2 island:6 offline:8 snr:4]" {
 		t.Errorf("got %v", reasons)
 	}
 	sh.Write("flows.json", `[{"source": 7, "target": "=1+1", "packets_per_s": 5}, {"source": "<script>", "target": "=1+1", "packets_per_s": 3e3}]`)

@@ -128,7 +128,7 @@ func TestBadInputIsRefusedInOneLine(t *testing.T) {
 		{"learner routing --samples f", strings.Replace(header, "delay_ms", "wait", 1) + good, "named delay_ms"},
 		{"policy route run --flows f", `{"source": "n0", "target": "N1", "packets_per_s": 1}`, `f line 1: "target" is wrong: "N1" is not a node`},
 		{"policy route run --flows f", `{"source": "n0", "target": "n0", "packets_per_s": 1}`, "is the source too"},
-		{"policy route run --flows f", `{"source": "n0", "target": "n1", "mbps": 1}`, `"packets_per_s" is missing`},
+		{"policy route run --flows f", `{"source": "n0", "target": "n1", "mbps": 1}`, `"mbps" is unknown; the fields are id, source, target, packets_per_s`},
 		{"policy route run --method best", "", "irsml, closed-form, least-delay, fewest-hops"},
 		{"policy route run --min-snr NaN", "", "--min-snr must be from"},
 		{"policy route run/policy.safetensors", "", "needs --network"},

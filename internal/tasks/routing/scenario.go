@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/rival"
 	"github.com/troupe/troupe/internal/task"
+	madeup "github.com/troupe/troupe/internal/topology"
 )
 
 // Where a run folder keeps its completed scenario.
@@ -59,7 +60,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if s.seed = seeds.ScenarioSeed; s.Network.Path == "" {
 		s.topology, err = generate(s.Nodes, s.seed)
 	} else {
-		s.topology, err = readTopology(s.Network.Name(), s.Network.Text)
+		s.topology, err = readTopology(s.Network, madeup.ReadAsTrained)
 	}
 	if err != nil {
 		return err

@@ -9,10 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/task"
+	madeup "github.com/troupe/troupe/internal/topology"
 )
 
 // maxServedNodes bounds an answer that has every pair.
@@ -71,7 +73,7 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 	task.Override(&d.limits.MaxDelayMS, r.MaxDelayMS)
 	var read []string
 	if r.Network != nil && string(r.Network) != "null" {
-		t, err := readTopology("the network", r.Network)
+		t, err := readTopology(config.File{Path: "the network", Text: r.Network}, madeup.Read)
 		if err != nil {
 			return reply{}, message.Errorf("network", "cannot be used: %v", err)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/config"
 	"github.com/troupe/troupe/internal/linkfit"
 	"github.com/troupe/troupe/internal/network"
 )
@@ -31,20 +32,16 @@ type topology struct {
 	notes []string // what was read, filled in or left out
 }
 
-func readTopology(name string, text []byte) (*topology, error) {
-	n, err := network.Parse(name, text)
+// A networkReader is Read or ReadAsTrained, of package topology.
+type networkReader func(file config.File, attributes ...string) (*network.Network, error)
+
+func readTopology(file config.File, read networkReader) (*topology, error) {
+	n, err := read(file, snrAttr, travelAttr, loadAttr, queueAttr, rateAttr)
 	if err != nil {
 		return nil, err
 	}
-	read := []string{snrAttr, travelAttr, loadAttr, queueAttr, rateAttr}
-	if slices.ContainsFunc(n.Links, func(l network.Link) bool { _, given := l.Attrs[rateAttr]; return !given }) {
-		read = append(read, network.Mbps)
-	}
-	if err := n.Misnamed(read...); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
 	preferLabels(n)
-	return complete(name, n)
+	return complete(file.Name(), n)
 }
 
 // preferLabels swaps the ids and labels of a GML file whose ids only count its nodes. NetworkX

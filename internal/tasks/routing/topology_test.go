@@ -6,9 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/troupe/troupe/internal/config"
+	madeup "github.com/troupe/troupe/internal/topology"
+
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/network"
 )
+
+func readText(name string, text []byte) (*topology, error) {
+	return readTopology(config.File{Path: name, Text: text}, madeup.Read)
+}
 
 func TestMissingAttributesAreFilledIn(t *testing.T) {
 	const nodes = `{"nodes": [{"id": "a", "x": 0, "y": 0}, {"id": "b", "x": 15, "y": 20}, {"id": "c"}], "edges": [{"source": "a", `
@@ -25,7 +32,7 @@ func TestMissingAttributesAreFilledIn(t *testing.T) {
 	} {
 		text := nodes + edges + "]}"
 		for range 2 { // as given, and as the run folder keeps it
-			got, err := readTopology("net", []byte(text))
+			got, err := readText("net", []byte(text))
 			if err != nil || fmt.Sprintf("%.6v", got.links.Links[0]) != fmt.Sprintf("%.6v", want) {
 				t.Fatalf("%s: got %+v, %v", text, got.links, err)
 			}
@@ -40,7 +47,7 @@ func TestMissingAttributesAreFilledIn(t *testing.T) {
 
 func TestABackboneGetsDelaysFromItsMap(t *testing.T) {
 	const text = `graph [ node [ id 0 Longitude 10 Latitude 0 ] node [ id 1 Longitude 100 Latitude 0 ] edge [ source 0 target 1 ] ]`
-	got, err := readTopology("net.gml", []byte(text))
+	got, err := readText("net.gml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}

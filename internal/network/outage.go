@@ -1,0 +1,173 @@
+package network
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A signal is what an attribute says about whether its node or link works.
+type signal int
+
+const (
+	noSignal    signal = iota
+	upFlag             // true if it works
+	downFlag           // true if it does not
+	status             // a word, or a truth value
+	snmpStatus         // a status whose numbers are ifOperStatus's: 1 is up, and all else is not
+	state              // a status, or a state of the USA
+	linkQuality        // dead at 0
+	linkCost           // dead if infinite
+	percentLost        // dead at 100
+	propagation        // dead if infinite, which is otherwise an error
+)
+
+// signalPrefix matches the words that may come before that of a signal, as in is_up and admin_status.
+const signalPrefix = `^(?:node|link|edge|port|is|if|flags|status|state|data|attrs|attributes|admin|oper|operational|current)*`
+
+// signalNames match folded names. The first that matches counts.
+var signalNames = []struct {
+	signal  signal
+	pattern *regexp.Regexp
+}{
+	{upFlag, regexp.MustCompile(signalPrefix + `(?:online|up|enabled?|active|alive|live|available|operational|reachable|healthy|ready|running|working|usable|inservice)$`)},
+	{downFlag, regexp.MustCompile(signalPrefix + `(?:offline|down|disabled?|inactive|dead|failed|faulty|broken|unavailable|unreachable|shutdown|outofservice|(?:in|under)?maintenance)$`)},
+	{snmpStatus, regexp.MustCompile(`^(?:if)?(?:oper|admin)status$`)},
+	{state, regexp.MustCompile(`^(?:state|health)$`)},
+	{status, regexp.MustCompile(signalPrefix + `(?:status|state)(?:value)?$`)},
+	{linkQuality, regexp.MustCompile(`^(?:(?:source|target)?tq|n?lq|(?:neighbou?r)?(?:link)?quality)$`)},
+	{linkCost, regexp.MustCompile(`^(?:link|rx|tx)?(?:cost|etx|metric|weight)$`)},
+	{percentLost, regexp.MustCompile(`^(?:packet)?loss(?:pct|percent)?$`)},
+	{propagation, regexp.MustCompile(`^(?:link)?(?:delay|latency|rtt)(?:ms)?$`)},
+}
+
+// The values of a status, folded.
+var (
+	upWords = strings.Fields(`true yes y t on up online enabled enable active alive live available operational reachable healthy ready
+		running working inservice ok okay good normal connected established current existing lit production degraded warning standby backup`)
+	downWords = strings.Fields(`false no n f off down offline disabled disable inactive dead failed failure fail fault faulty broken cut error
+		unavailable unreachable unhealthy notready stopped shutdown outofservice outage maintenance inmaintenance undermaintenance
+		disconnected notconnected notconnect lost admindown administrativelydown lowerlayerdown errdisabled notpresent dormant
+		planned future proposed underconstruction staged decommissioning decommissioned retired removed`)
+)
+
+// outageKeys are those under which WriteJSON says that a node or link is out of service.
+var outageKeys = [...]string{aNode: "offline", aLink: "dead"}
+
+// What routing daemons write for an infinite cost.
+const (
+	olsrInfinity  = 4096
+	babelInfinity = 65535
+)
+
+func signalOf(folded string, k kind) signal {
+	for _, s := range signalNames {
+		if s.pattern.MatchString(folded) && (k == aLink || s.signal < linkQuality) {
+			return s.signal
+		}
+	}
+	return noSignal
+}
+
+// read reports whether a value says that its node or link is out of service, and
+// whether it can be understood at all.
+func (s signal) read(f field) (down, understood bool) {
+	value, isNumber := f.number()
+	switch s {
+	case linkQuality:
+		return isNumber && value == 0, true
+	case percentLost:
+		return strings.TrimSuffix(f.text, "%") == "100" || value == 100, true
+	case linkCost, propagation:
+		return f.infinite(), true
+	}
+	word := fold(f.text)
+	switch {
+	case f.text == compound || word == "unknown":
+		return false, true
+	case s == downFlag && isNumber:
+		return value == 1, true // any other number is a count, or a rate of download
+	case s == downFlag:
+		down = slices.Contains([]string{"yes", "y", "t", "on"}, word)
+		return down, down || slices.Contains([]string{"no", "n", "f", "off"}, word)
+	case s == snmpStatus && isNumber:
+		return value != 1, true
+	case isNumber:
+		return value == 0, s != status || value == 0 || value == 1
+	}
+	down = slices.Contains(downWords, word)
+	return down, down || s == state || slices.Contains(upWords, word)
+}
+
+func (f field) infinite() bool {
+	value, _ := strconv.ParseFloat(f.text, 64)
+	return math.IsInf(value, 1) || strings.EqualFold(f.text, "infinite") || f.text == "∞"
+}
+
+// outOfService reports whether any attribute says so of a node or link. It takes an
+// infinite delay out of the record, since that is no figure.
+func (b *builder) outOfService(r *record, k kind, names ...string) bool {
+	var out bool
+	for f := range r.all() {
+		s := b.meaningOf(f.name, k).signal
+		if s == noSignal || f.unknown() {
+			continue
+		}
+		down, understood := s.read(*f)
+		if !understood {
+			b.doubt(doubt{on: k, name: b.spelling(f.name), text: f.text, fix: `write "up" or "down"`}, names)
+		}
+		if down && s == propagation {
+			f.text = "null"
+		}
+		out = out || down
+	}
+	return out
+}
+
+func hasNoCapacity(r *record, attrs Attrs) bool {
+	mbps, given := attrs[Mbps]
+	if !given {
+		mbps, given = r.first("linkspeedraw").number()
+	}
+	return given && mbps == 0 || attrs.Or("packets_per_s", 1) == 0
+}
+
+// hasInfiniteCost reports whether a link's cost is what its routing daemon writes for a broken link.
+func (b *builder) hasInfiniteCost(link Link) bool {
+	cost := link.Attrs["cost"]
+	return b.etx && cost >= olsrInfinity || b.Format == NetJSON && cost == babelInfinity
+}
+
+// Live reports whether a link can carry traffic: it is not dead, and neither end is offline.
+func (n *Network) Live(link Link) bool {
+	return !link.Dead && !n.Nodes[link.Source].Offline && !n.Nodes[link.Target].Offline
+}
+
+// HasOutages reports whether any node is offline or any link is dead.
+func (n *Network) HasOutages() bool {
+	return slices.ContainsFunc(n.Nodes, func(node Node) bool { return node.Offline }) ||
+		slices.ContainsFunc(n.Links, func(link Link) bool { return link.Dead })
+}
+
+// InService returns the network with only its live links. It shares the nodes and the attributes.
+func (n *Network) InService() *Network {
+	live := *n
+	live.Links = slices.DeleteFunc(slices.Clone(n.Links), func(link Link) bool { return !n.Live(link) })
+	return &live
+}
+
+func (b *builder) noteOutages() {
+	for _, node := range b.Nodes {
+		if node.Offline {
+			b.note("offline nodes, which neither host nor forward", node.ID)
+		}
+	}
+	for _, link := range b.Links {
+		if link.Dead {
+			b.note("dead links, which carry nothing", b.Nodes[link.Source].ID, b.Nodes[link.Target].ID)
+		}
+	}
+}
