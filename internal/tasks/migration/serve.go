@@ -20,8 +20,13 @@ type server struct {
 }
 
 type request struct {
-	Traffic history `json:"traffic" range:"0,1e15" help:"Each chain's Mbit/s in the slots so far, oldest first, under its id."`
+	Traffic history `json:"traffic" range:"-1e30,1e30" help:"Each chain's Mbit/s in the slots so far, oldest first, under its id."`
 	Hosts   layout  `json:"hosts,omitzero" help:"Where each chain runs now. Default: as in the chains file."`
+}
+
+type reply struct {
+	slotPlan
+	Notes []string `json:"notes,omitzero" help:"The suspect values that were left out, and the chains whose traffic is stuck."`
 }
 
 const exampleSlots = 3
@@ -49,22 +54,23 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	}
 
 	nodes := s.network.Index()
-	next := func(_ context.Context, r *request) (slotPlan, error) {
+	next := func(_ context.Context, r *request) (reply, error) {
 		now, hosts := *s, s.model.Start() // each request has traffic of its own
 		err := now.take(r.Traffic)
 		if err == nil && r.Hosts != nil {
 			err = r.Hosts.fillPresent(s.model, nodes, hosts)
 		}
 		if err != nil {
-			return slotPlan{}, err
+			return reply{}, err
 		}
 		plan, err := c.planner(&now, t)
 		if err != nil {
-			return slotPlan{}, err
+			return reply{}, err
 		}
 		s.model.Evacuate(hosts)
 		plan(now.test, hosts, 0)
-		return slotPlan{&now.test, layoutOf(s.model, hosts)}, nil
+		notes := s.trafficNotes(now.traffic.Before(now.test), func(slot int) string { return fmt.Sprint("slot ", slot) })
+		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, hosts)}, Notes: notes}, nil
 	}
 	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
 	return []serve.Endpoint{serve.Post("/migrate", help, request{historyOf(s.model, s.traffic, 0, exampleSlots), layoutOf(s.model, s.model.Start())}, next)}, nil
@@ -85,6 +91,9 @@ func (s *scenario) take(h history) error {
 	for c, chain := range chains {
 		if len(h[chain.ID]) != slots {
 			return message.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
+		}
+		if slot := impossible(h[chain.ID]); slot >= 0 {
+			return message.Errorf(fmt.Sprintf("traffic.%s[%d]", chain.ID, slot), "must be a number from 0 to %g, not %g", maxValue, h[chain.ID][slot])
 		}
 		for slot, mbps := range h[chain.ID] {
 			s.traffic.Row(slot)[c] = mbps
