@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/internal/child"
 	"github.com/troupe/troupe/internal/lockstep"
@@ -69,6 +71,22 @@ func decode(line []byte, pointer any) error {
 	return fmt.Errorf("printed %#.60q: %w", line, err)
 }
 
+// strayLimit matches the keys under which a program may try to send a mask or a budget.
+var strayLimit = regexp.MustCompile(`(?i)mask|^(?:allowed|legal|valid|avail(?:able)?)_?actions$|^budget$`)
+
+// checkKeys refuses a limit under a key that the protocol does not have. Other unknown keys are passed over.
+func checkKeys(line []byte) error {
+	var members map[string]json.RawMessage
+	_ = json.Unmarshal(line, &members) // it has been decoded already
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		isOurs := strings.EqualFold(key, "masked") || strings.EqualFold(key, "mask_by_part")
+		if strayLimit.MatchString(key) && !isOurs {
+			return fmt.Errorf(`sent %.60q, which would not be kept: a mask is "allowed", with "masked" in the first line, and a constraint is "costs" and "budgets"`, key)
+		}
+	}
+	return nil
+}
+
 // exchange sends a line, unless that is empty, and returns the program's next.
 func (s *Set) exchange(line []byte) ([]byte, error) {
 	line, err := s.process.Ask(line, s.program.Timeout)
@@ -97,6 +115,12 @@ func (s *Set) ask(r *request) (*reply, error) {
 	if answer.Error != "" {
 		return nil, failure(answer.Error)
 	}
+	if !s.answered[r.Do] { // only the first of a kind, since that reads the line again
+		s.answered[r.Do] = true
+		if err := checkKeys(line); err != nil {
+			return nil, err
+		}
+	}
 	return answer, answer.check(r, s.Description)
 }
 
@@ -120,6 +144,9 @@ func (s *Set) greet() (g greeting, err error) {
 		return g, fmt.Errorf("speaks version %d of the protocol, and this release version %d", version.Troupe, protocolVersion)
 	}
 	if err := decode(line, &g); err != nil {
+		return g, err
+	}
+	if err := checkKeys(line); err != nil {
 		return g, err
 	}
 	if err := g.Check(); err != nil {

@@ -20,12 +20,13 @@ type Set struct {
 	Constrained bool     // whether any step so far has had a cost or a budget
 	snapshots   bool
 
-	ctx     context.Context
-	program Program
-	stderr  io.Writer
-	process *child.Process // nil after a fault
-	copies  map[int]*played
-	shards  int // if it runs free, and otherwise 0
+	ctx      context.Context
+	program  Program
+	stderr   io.Writer
+	process  *child.Process // nil after a fault
+	copies   map[int]*played
+	answered map[string]bool // the kinds of request that it has answered
+	shards   int             // if it runs free, and otherwise 0
 }
 
 // played is what is known of one of the program's copies.
@@ -43,7 +44,7 @@ func Open(ctx context.Context, program Program, stderr io.Writer) (*Set, error) 
 	if err := program.Check(); err != nil {
 		return nil, err
 	}
-	s := &Set{ctx: ctx, program: program, stderr: stderr}
+	s := &Set{ctx: ctx, program: program, stderr: stderr, answered: map[string]bool{}}
 	g, err := s.start()
 	if err != nil {
 		return nil, s.fault(err)

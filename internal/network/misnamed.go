@@ -90,8 +90,12 @@ func (b *builder) adopt(r *record, k kind, attrs Attrs, owner ...string) {
 			b.doubtMisplaced(*f, owner)
 			continue
 		}
+		if !m.sure && !startsWithNumber.MatchString(f.text) || isRestated(r, f.name) {
+			continue
+		}
 		_, given := attrs[m.figure.attribute]
-		if given || !m.sure && !startsWithNumber.MatchString(f.text) || isRestated(r, f.name) {
+		if given {
+			b.noteFigure(fmt.Sprintf("%ss whose %s is used, and not their %.60q", k, m.figure.attribute, b.spelling(f.name)), owner)
 			continue
 		}
 		c := candidate{field: *f, meaning: m}
@@ -108,10 +112,19 @@ func (b *builder) adopt(r *record, k kind, attrs Attrs, owner ...string) {
 		case c.certain:
 			attrs[attribute] = c.value
 			delete(attrs, c.name)
-			b.note(fmt.Sprintf("%ss whose %s was read from %.60q", k, attribute, b.spelling(c.name)), owner...)
+			b.noteFigure(fmt.Sprintf("%ss whose %s was read from %.60q", k, attribute, b.spelling(c.name)), owner)
 		case !slices.ContainsFunc(candidates, rivals):
 			b.doubtFigure(c, attrs, "rename it if it is "+c.figure.what+", and otherwise convert or remove it", owner)
 		}
+	}
+}
+
+// maxNotes bounds the notes that quote attributes' names, of which a file may have any number.
+const maxNotes = 40
+
+func (b *builder) noteFigure(what string, owner []string) {
+	if len(b.tallies) < maxNotes {
+		b.note(what, owner...)
 	}
 }
 

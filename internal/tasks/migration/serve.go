@@ -67,9 +67,12 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return reply{}, err
 		}
-		s.model.Evacuate(hosts)
+		stranded := s.model.Evacuate(hosts)
 		plan(now.test, hosts, 0)
 		notes := s.trafficNotes(now.traffic.Before(now.test), func(slot int) string { return fmt.Sprint("slot ", slot) })
+		if stranded > 0 {
+			notes = append(notes, fmt.Sprintf("VNFs whose hosts are offline or cut off, and which had to move: %d", stranded))
+		}
 		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, hosts)}, Notes: notes}, nil
 	}
 	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)

@@ -109,6 +109,8 @@ func misbehave(has func(string) bool, line string) string {
 		return strings.Replace(line, `"observations":[[`, `"observations":[[1e39,`, 1)
 	case has("wide"):
 		return strings.Replace(line, `"observations":[[`, `"observations":[[0,`, 1)
+	case has("stray-mask"):
+		return strings.Replace(line, `{`, `{"action_mask":[],`, 1)
 	case has("misspelt"):
 		return strings.Replace(line, `"rewards"`, `"reward"`, 1)
 	}

@@ -71,6 +71,7 @@ func TestFaultsAreNamedBeforeARunIsBegun(t *testing.T) {
 		"huge":                `"observations[0][0]" must be a number`,
 		"wide":                "with 5 values in an observation, not 4",
 		"misspelt":            `with 0 "rewards", not 2`,
+		"stray-mask":          `sent "action_mask", which would not be kept`,
 		"masked dead-end":     "allows no action",
 		"unseeded":            "does not repeat itself",
 		"snapshots forgetful": "goes on differently once it has saved and loaded",
