@@ -44,7 +44,33 @@ func summariseSeries(t *series.Table) *seriesSummary {
 		}
 		s.Columns = append(s.Columns, column{c.Name, c.Mean, values})
 	}
+	s.Notes = append(s.Notes, doubts(t)...)
 	return s
+}
+
+// doubtedColumns bounds the notes of each kind in doubts.
+const doubtedColumns = 10
+
+// doubts returns notes on the samples that tasks will not believe, and on the
+// absent rows that they will ask about.
+func doubts(t *series.Table) []string {
+	var suspects, absences []string
+	for j, c := range t.Columns {
+		if note := t.SuspectNote(j, t.Suspects(j)); note != "" {
+			suspects = append(suspects, note+".")
+		}
+		if t.LooksLikeCounts(j) && t.CheckAbsent(j, series.Counts) != nil {
+			absences = append(absences, fmt.Sprintf("Column %q lacks many rows. If it holds counts, say what an absent row means with --gaps zero|hold|lost.", c.Name))
+		}
+	}
+	return append(firstFew(suspects), firstFew(absences)...)
+}
+
+func firstFew(notes []string) []string {
+	if len(notes) <= doubtedColumns {
+		return notes
+	}
+	return append(notes[:doubtedColumns], fmt.Sprintf("The same goes for %d more; choose them with --columns.", len(notes)-doubtedColumns))
 }
 
 func (s *seriesSummary) print(p page) {

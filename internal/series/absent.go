@@ -33,7 +33,9 @@ func (t *Table) fillThenResample(picks []pick, found contents, o Options) error 
 	}
 	picks = nil
 	for _, c := range fine.Columns {
-		picks = append(picks, pick{name: c.Name, parts: []*signal{signalOf(c.Name, rows, c.Values)}})
+		filled := signalOf(c.Name, rows, c.Values)
+		filled.unit = func() (string, time.Duration) { return c.Unit, c.Per }
+		picks = append(picks, pick{name: c.Name, parts: []*signal{filled}})
 	}
 	t.Notes = fine.Notes
 	o.Gaps = ""
@@ -62,6 +64,7 @@ func (t *Table) fillGaps(g *grid, meaning string) {
 	}
 	held := 0
 	for j, c := range t.Columns {
+		t.Columns[j].sampled = slices.Clone(c.Values)
 		for from, to := range gaps(c.Values) {
 			for i := from; from > 0 && i < to; i++ {
 				c.Values[i] = c.Values[from-1]
@@ -96,6 +99,11 @@ const (
 	fewAbsent     = 4
 )
 
+// LooksLikeCounts reports whether a column has only whole numbers from 0 up.
+func (t *Table) LooksLikeCounts(column int) bool {
+	return !slices.ContainsFunc(t.Columns[column].Values, func(v float64) bool { return v < 0 || v > math.Floor(v) })
+}
+
 // CheckAbsent refuses a column that lacks so many rows that it matters whether
 // they were lost or were 0, unless --gaps has said which.
 func (t *Table) CheckAbsent(column int, measure Measure) error {
@@ -109,11 +117,10 @@ func (t *Table) CheckAbsent(column int, measure Measure) error {
 	}
 	// An exporter that writes some zeros does not leave out the others.
 	writesZeros := slices.Contains(c.Values, 0)
-	fractional := func(v float64) bool { return v < 0 || v > math.Floor(v) }
 	limit := absentCounts
 	switch {
 	case measure == Counts:
-	case writesZeros, measure == Unknown && slices.ContainsFunc(c.Values, fractional):
+	case writesZeros, measure == Unknown && !t.LooksLikeCounts(column):
 		return nil
 	case measure == Levels:
 		limit = absentLevels
@@ -126,7 +133,7 @@ func (t *Table) CheckAbsent(column int, measure Measure) error {
 		absent += closed
 		steps += closed
 	}
-	if absent <= fewAbsent || float64(absent) <= limit*float64(steps) {
+	if absent <= fewAbsent && c.madeUp < 1 || float64(absent) <= limit*float64(steps) {
 		return nil
 	}
 	return t.errorf("%s has no sample in %d of %d steps of %v, which may have been 0 or may have been lost; say which with --gaps zero|hold|lost: "+
@@ -134,12 +141,15 @@ func (t *Table) CheckAbsent(column int, measure Measure) error {
 		quote(c.Name), absent, steps, t.Step)
 }
 
+// outageEvery is how often a real outage is to be expected.
+const outageEvery = 2 * week
+
 // absent counts the steps without a sample between a column's first and its last.
-// The longest outage is taken for a real one, and so are all if zeros are written.
+// The longest few outages are taken for real ones, and so are all if zeros are written.
 func (t *Table) absent(c Column, writesZeros bool) (absent, steps int) {
 	steps = len(c.Values)
 	absent = int(math.Round(c.madeUp))
-	longestOutage := 0
+	var outages []int
 	for from, to := range gaps(c.Values) {
 		outage := !t.holds(from, to)
 		if from == 0 || to == len(c.Values) || outage && writesZeros {
@@ -148,8 +158,14 @@ func (t *Table) absent(c Column, writesZeros bool) (absent, steps int) {
 		}
 		absent += to - from
 		if outage {
-			longestOutage = max(longestOutage, to-from)
+			outages = append(outages, to-from)
 		}
 	}
-	return absent - longestOutage, steps - longestOutage
+	slices.Sort(outages)
+	expected := 1 + int(time.Duration(steps)*min(t.Step, time.Hour)/outageEvery)
+	for _, length := range outages[max(len(outages)-expected, 0):] {
+		absent -= length
+		steps -= length
+	}
+	return absent, steps
 }

@@ -1,9 +1,11 @@
 package series
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // readDelimited finds the signals in CSV, TSV and their like.
@@ -64,6 +66,12 @@ func (s *sheet) signals(roles []role, groups []group, tracks []*track) ([]*signa
 			unused = append(unused, s.names[c])
 		}
 	}
+	if s.doubt != nil && (len(data) == 0 || s.doubtAsked) {
+		return nil, s.doubt
+	}
+	if s.doubt != nil {
+		s.table.notef("On %s.", strings.TrimPrefix(s.doubt.Error(), s.table.Name+" "))
+	}
 	if len(data) == 0 {
 		return nil, s.table.errorf("no column holds measurements: the columns (%s) are times, ids, text or empty", list(s.names))
 	}
@@ -88,6 +96,7 @@ func (s *sheet) signals(roles []role, groups []group, tracks []*track) ([]*signa
 			}
 			signals = append(signals, &signal{
 				name: name, tags: append(slices.Clip(g.tags), s.names[c]), track: tracks[i],
+				unit: func() (string, time.Duration) { return s.unitOf(c, g.name) },
 				samples: func() ([]float64, error) {
 					values, err := column()
 					if err != nil {
@@ -99,6 +108,15 @@ func (s *sheet) signals(roles []role, groups []group, tracks []*track) ([]*signa
 		}
 	}
 	return signals, nil
+}
+
+// unitOf returns the unit in a column's cells, once they have been read, and the time by
+// which it counts. Failing that, the row of units, its name or its label may give the time.
+func (s *sheet) unitOf(c int, label string) (base string, per time.Duration) {
+	if s.bases[c] != "" {
+		return s.bases[c], periodOfUnit(s.bases[c])
+	}
+	return "", cmp.Or(periodOfName(cellAt(s.unitRow, c)), periodOfName(s.names[c]), periodOfName(label))
 }
 
 // asked reports whether --columns takes a column by its own name, which makes

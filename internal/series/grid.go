@@ -35,6 +35,7 @@ type grid struct {
 	times       []int64   // of a calendar's steps, to beyond the last sample; nil if they are even
 	source      *calendar // of the file's own rows, if they are resampled and not evenly spaced
 	first, end  int64     // the times of the first and the last sample
+	own         int64     // the file's step, or 0
 	upsampled   bool      // the steps are shorter than the file's own
 	// early is how long before its step a sample may come: half the file's own
 	// interval. So a sample goes to the nearest step, and on a coarser grid to
@@ -199,9 +200,14 @@ func (t *Table) layOut(placements []*placement, signals int, own pace, found con
 		return nil, t.errorf("there is only one time, so the step is not known; give more rows, or --interval")
 	}
 	t.Step = steps.step
+	t.FileStep = own.step
 	g.start = g.first
 	g.step = int64(t.Step)
 	g.early = int64(min(cmp.Or(own.step, t.Step), t.Step) / 2)
+	if steps.noLead {
+		g.early = 0
+	}
+	g.own = int64(own.step)
 	g.upsampled = t.Step < own.step
 	if found.dated {
 		t.Start = time.Unix(0, g.start).UTC()
@@ -270,10 +276,17 @@ func (t *Table) notePlacement(g *grid, placements []*placement, o Options) {
 		}
 	}
 	if moved > 0 {
-		t.notef("Moved %s onto the %v grid, by at most %v.", count(moved, "row"), pace{step: t.Step, calendar: t.calendar}, furthest)
+		t.notef("Moved %s onto the %s, by at most %v.", count(moved, "row"), t.gridName(), furthest)
 	}
 	if merged > 0 {
 		t.notef("Merged %s into others on the same step, first at %s, taking the %s (see --combine).",
 			count(merged, "row"), t.when(firstMerged), cmp.Or(o.Combine, "mean"))
 	}
+}
+
+func (t *Table) gridName() string {
+	if t.Even() {
+		return t.StepName() + " grid"
+	}
+	return "steps of " + t.StepName()
 }

@@ -89,9 +89,14 @@ func (s *sheet) split(roles []role, times []int64) ([]group, error) {
 		g := &groups[i]
 		var labels []string
 		for _, c := range keys {
-			label := cmp.Or(tidy(s.cell(int(g.rows[0]), c)), "(blank)")
-			labels, g.tags = append(labels, label), append(g.tags, label, s.names[c]+"="+label)
 			roles[c] = roleUsed
+			label := tidy(s.cell(int(g.rows[0]), c))
+			if label == "" && s.isTag(c) && len(labels) > 0 { // another table's
+				continue
+			}
+			label = cmp.Or(label, "(blank)")
+			labels = append(labels, label)
+			g.tags = append(g.tags, label, s.names[c]+"="+label)
 		}
 		g.name = strings.Join(labels, "/")
 	}
@@ -115,6 +120,17 @@ func (s *sheet) findKeys(roles []role, times []int64, p partition) ([]int, parti
 			if splits && (named || 20*finer.distinct(times) > 21*p.distinct(times)) || name == "series" && finer.groups == 1 {
 				keys, p = append(keys, c), finer
 			}
+		}
+	}
+	// A tag of InfluxDB's is a key however few rows it sets apart.
+	for c := range roles {
+		if !s.isTag(c) {
+			continue
+		}
+		finer := s.refineBy(p, c)
+		if finer.groups > p.groups {
+			keys = append(keys, c)
+			p = finer
 		}
 	}
 	return keys, p

@@ -151,7 +151,7 @@ func findSeparator(data []byte) rune {
 		for _, r := range sample(data, separator) {
 			before := valueBytes
 			for _, cell := range r.cells {
-				if len(r.cells) > 1 && !r.comment() && kindOf(cell) >= kindNumber {
+				if len(r.cells) > 1 && !r.comment() && (kindOf(cell) >= kindNumber || quantitySuffix(cell) != "") {
 					valueBytes += len(cell)
 				}
 			}
@@ -173,23 +173,38 @@ type layout struct {
 	above  int    // records before the data, other than the header
 	first  int    // the line on which the data starts; 0 if there is none
 	width  int    // of most data rows
+
+	preamble  []record // all that stands above the data
+	units     []string // the row of units under the header, or nil
+	shortRows bool     // a row may end before the header does
+}
+
+// dropTitle takes a header for a title if it has too few cells to name the columns.
+func (l *layout) dropTitle() {
+	cells := len(l.header.cells)
+	if cells == 1 && l.width > 1 || cells > 0 && cells <= l.width/2 && !namesTime(l.header) {
+		l.header = record{}
+		l.above++
+	}
 }
 
 // findLayout finds the first row of data, and then looks upwards for a header.
 func findLayout(rows []record) (l layout) {
+	masked := maskQuantities(rows)
 	widths := map[int]int{}
-	for _, r := range rows {
+	for _, r := range masked {
 		if !r.comment() && tallyOf(r.cells).values() > 0 {
 			if widths[len(r.cells)]++; widths[len(r.cells)] > widths[l.width] {
 				l.width = len(r.cells)
 			}
 		}
 	}
-	start := dataStart(rows, l.width)
+	start := dataStart(masked, l.width)
 	if start < 0 {
 		return layout{}
 	}
 	l.first, l.above = rows[start].line, start
+	l.preamble = rows[:start]
 	for i := start - 1; i >= 0; i-- {
 		r := rows[i]
 		if len(r.cells) == l.width+1 && r.cells[0] == "#" { // "# time in out", cut at spaces
@@ -203,6 +218,7 @@ func findLayout(rows []record) (l layout) {
 		case r.comment() && (len(r.cells) != l.width || l.width == 1 || upper.cells != nil || slices.ContainsFunc(rows[:i], namesAll(l.width))):
 		case strings.HasPrefix(strings.ToLower(r.cells[0]), "sep="):
 		case upper.cells != nil && (isUnits(r) || namesTime(upper) && !namesTime(r) && len(slices.Compact(slices.Clone(upper.cells))) == l.width):
+			l.units = r.cells
 		case upper.cells != nil && len(trimEmpty(r.cells)) == 1 && upper.cells[0] == "": // pandas names its index on a row of its own
 			l.header, l.above = record{slices.Concat(r.cells[:1], upper.cells[1:]), upper.line}, l.above-2
 			for j := i - 2; j >= 0 && len(rows[j].cells) == len(r.cells) && rows[j].cells[0] == ""; j-- { // and has a row for each level of names

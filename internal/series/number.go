@@ -4,7 +4,6 @@ import (
 	"math"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // missing reports whether a cell is one of the ways to write "no sample".
@@ -69,56 +68,6 @@ func parseNumber(text string, mark byte) (float64, bool) {
 	return v, err == nil
 }
 
-// A unit is a suffix such as "MiB/s", as a multiple of one without a prefix.
-type unit struct {
-	base  string
-	scale float64
-}
-
-// units holds the suffixes between which Grafana switches from cell to cell.
-var units = func() map[string]unit {
-	all := map[string]unit{
-		"%": {"%", 1}, "Mil": {"", 1e6}, "Bil": {"", 1e9}, "Tri": {"", 1e12},
-		"ns": {"s", 1e-9}, "µs": {"s", 1e-6}, "us": {"s", 1e-6}, "ms": {"s", 1e-3}, "s": {"s", 1},
-		"min": {"s", 60}, "mins": {"s", 60}, "hour": {"s", 3600}, "hours": {"s", 3600},
-		"day": {"s", 86400}, "days": {"s", 86400}, "week": {"s", 604800}, "weeks": {"s", 604800},
-	}
-	for prefix, scale := range map[string]float64{
-		"": 1, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40,
-	} {
-		for base := range strings.SplitSeq(",b,B,bit,b/s,B/s,bit/s,bps,Bps,p/s,pps,Hz,W,Wh", ",") {
-			all[strings.TrimSpace(prefix+base)] = unit{strings.TrimSpace(base), scale}
-		}
-	}
-	return all
-}()
-
-// counts holds the letters with which Grafana shortens a rate of things.
-var counts = map[string]float64{"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "B": 1e9, "T": 1e12}
-
-// cutUnit splits "12.5 MB/s" into its number and its unit.
-func cutUnit(cell string) (string, unit) {
-	end := len(cell)
-	for end > 0 && !isDigit(cell[end-1]) {
-		end--
-	}
-	if end == len(cell) {
-		return cell, unit{scale: 1}
-	}
-	suffix := strings.TrimLeftFunc(cell[end:], unicode.IsSpace)
-	spaced := len(suffix) < len(cell)-end
-	prefix, base, _ := strings.Cut(suffix, " ")
-	switch u, known := units[suffix]; {
-	case known && (spaced || u.base != "" || suffix == "K" || suffix == "k"): // "5G" is a name
-		return cell[:end], u
-	case strings.HasSuffix(base, "/s") && counts[prefix] != 0: // "1.2K req/s"
-		return cell[:end], unit{base, counts[prefix]}
-	case spaced:
-		return cell[:end], unit{suffix, 1}
-	}
-	return cell, unit{scale: 1}
-}
-
 // isNumber reports whether a cell is a number under either decimal mark.
 func isNumber(cell string) bool {
 	text, _ := cutUnit(cell)
@@ -134,8 +83,9 @@ func isNumber(cell string) bool {
 // as 1,234 does, or -1.
 func (s *sheet) evidence(c int) (mark byte, doubtful int) {
 	doubtful = -1
+	cut := s.cutter(c)
 	for r := range s.rows() {
-		text, _ := cutUnit(s.cell(r, c))
+		text, _ := cut(s.cell(r, c))
 		if !strings.ContainsAny(text, ".,") {
 			continue
 		}
@@ -185,13 +135,14 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 	}
 	values := make([]float64, s.rows())
 	first, base, scaled := -1, "", -1
+	cut := s.cutter(c)
 	for r := range values {
 		cell := s.cell(r, c)
 		if missing(cell) {
 			values[r] = math.NaN()
 			continue
 		}
-		text, u := cutUnit(cell)
+		text, u := cut(cell)
 		v, ok := parseNumber(text, mark)
 		switch v *= u.scale; {
 		case !ok && isNumber(cell):
@@ -208,6 +159,7 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 			scaled = r
 		}
 	}
+	s.bases[c] = base
 	if scaled >= 0 {
 		s.table.notef("Column %s has units with prefixes, which were multiplied out: %s is read as %s.",
 			quote(s.names[c]), quote(s.cell(scaled, c)), strings.TrimSpace(strconv.FormatFloat(values[scaled], 'g', 12, 64)+" "+tidy(base)))

@@ -21,6 +21,7 @@ type Options struct {
 	TimeZone   string        `placeholder:"ZONE" help:"Zone of times that name none, such as Europe/Rome. Default: UTC."`
 	Combine    string        `placeholder:"mean|sum|max|last" help:"How samples that fall on one step combine. Default: mean."`
 	Gaps       string        `json:",omitempty" placeholder:"zero|hold|lost" help:"What an absent row or an empty cell means: 0, the value before it, or a lost sample. Default: lost, but counts that lack many rows are refused."`
+	Units      string        `json:",omitempty" placeholder:"kubernetes" help:"Read 500m as 0.5 and 2G as 2e9, where nothing else shows that they are Kubernetes quantities."`
 }
 
 // The values of Options.Gaps.
@@ -38,6 +39,7 @@ func (o Options) check() (*time.Location, error) {
 		{"decimal", o.Decimal, "point, comma"},
 		{"combine", o.Combine, "mean, sum, max, last"},
 		{"gaps", o.Gaps, "zero, hold, lost"},
+		{"units", o.Units, "kubernetes"},
 	} {
 		if flag.value != "" && !slices.Contains(strings.Split(flag.choices, ", "), flag.value) {
 			return nil, fmt.Errorf("--%s is %q, but must be one of %s", flag.name, flag.value, flag.choices)

@@ -10,6 +10,7 @@ import (
 type pace struct {
 	step     time.Duration // the usual time between them; 0 if there is only one
 	calendar *calendar     // nil if that time is always the same
+	noLead   bool          // no row belongs to a step that starts after it
 }
 
 func paceOf(c *calendar) pace { return pace{step: c.step, calendar: c} }
@@ -24,7 +25,7 @@ func (p pace) String() string {
 // findPace returns that of the file's own rows: even steps, months, or steps on
 // the local clock.
 func (t *Table) findPace(placements []*placement, found contents, o Options) pace {
-	if t.evenOnly {
+	if t.format1 {
 		return pace{step: usualStep(placements)}
 	}
 	even := pace{step: cmp.Or(sparseStep(placements), usualStep(placements))}
@@ -102,15 +103,16 @@ func (t *Table) resampledPace(own pace, first int64, found contents, interval ti
 			c := *own.calendar
 			c.months = months
 			c.step = time.Duration(months) * Month
-			c.origin = own.calendar.wall(0)
-			if c.dayRule.endsMonth() && months > own.calendar.months { // a step gathers the rows from its own time on
-				c.dayRule = 1
-				c.origin = c.dayRule.in(c.origin.Year(), c.origin.Month())
+			if !c.dayRule.endsMonth() || months == own.calendar.months {
+				return paceOf(&c)
 			}
-			return paceOf(&c)
+			// A longer step is named by its start, and gathers the months that end within it.
+			c.dayRule = 1
+			c.origin = c.dayRule.in(c.origin.Year(), c.origin.Month()-time.Month(own.calendar.months-1))
+			return pace{step: c.step, calendar: &c, noLead: true}
 		}
 	}
-	if t.evenOnly || !found.dated || t.local == nil || !feelsClockChange(interval) || t.zone == nil && !changesClocks(t.local, first) {
+	if t.format1 || !found.dated || t.local == nil || !feelsClockChange(interval) || t.zone == nil && !changesClocks(t.local, first) {
 		return pace{step: interval}
 	}
 	origin := wallTime(time.Unix(0, first), t.local)

@@ -97,7 +97,7 @@ type periods struct {
 // or nil. The column that timeColumn chose, if any, comes first.
 func (s *sheet) findPeriods(roles []role, chosen int) *periods {
 	given := s.options.TimeColumn != ""
-	if s.table.evenOnly || given && chosen < 0 || chosen >= 0 && (roles[chosen] == roleEpoch || tallyOf(s.head(chosen)).kind() >= kindDate) {
+	if s.table.format1 || given && chosen < 0 || chosen >= 0 && (roles[chosen] == roleEpoch || tallyOf(s.head(chosen)).kind() >= kindDate) {
 		return nil
 	}
 	for c := range roles {

@@ -75,7 +75,9 @@ func (s *sheet) head(c int) (cells []string) {
 }
 
 // numeric reports whether a column holds numbers.
-func (s *sheet) numeric(c int) bool { return tallyOf(s.head(c)).kind() == kindNumber }
+func (s *sheet) numeric(c int) bool {
+	return s.quantities[c] || tallyOf(s.head(c)).kind() == kindNumber
+}
 
 // most reports whether over half of the cells pass a test, which leaves a few
 // bad ones to be reported by line.
@@ -166,6 +168,12 @@ const mostIDs = 8
 // roleOf judges a column by its name and its first cells.
 func (s *sheet) roleOf(c int) role {
 	cells, name := s.head(c), words(s.names[c])
+	if s.isTag(c) && len(cells) > 0 {
+		return roleLabel
+	}
+	if s.quantities[c] {
+		return roleData
+	}
 	if k := tallyOf(cells).kind(); k != kindNumber {
 		return map[kind]role{kindEmpty: roleEmpty, kindText: roleLabel, kindDate: roleDate, kindClock: roleClock}[k]
 	}

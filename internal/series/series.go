@@ -30,12 +30,13 @@ const (
 
 // A Table is one or more series on a shared, regular grid.
 type Table struct {
-	Name    string        // what messages call the file
-	Start   time.Time     // of step 0, in UTC; zero if the file has no dates
-	Step    time.Duration // always positive; the usual one if steps differ, so take a row's time from Time
-	Rows    int           // data rows as the file has them; samples, in a Prometheus reply
-	Columns []Column      // at least one, each with at least one sample
-	Notes   []string      // what was sorted, merged, dropped or missing, a sentence each
+	Name     string        // what messages call the file
+	Start    time.Time     // of step 0, in UTC; zero if the file has no dates
+	Step     time.Duration // always positive; the usual one if steps differ, so take a row's time from Time
+	FileStep time.Duration // between the file's own rows, which --interval may have resampled; 0 if unknown
+	Rows     int           // data rows as the file has them; samples, in a Prometheus reply
+	Columns  []Column      // at least one, each with at least one sample
+	Notes    []string      // what was sorted, merged, dropped or missing, a sentence each
 
 	calendar  *calendar      // nil if the rows are evenly spaced
 	zone      *time.Location // from --time-zone: of times that name none, in the file or given to Index
@@ -44,7 +45,7 @@ type Table struct {
 	maxValues int    // on the grid
 	fillNote  string // the one of Notes that tells what Filled fills
 
-	evenOnly      bool // see ParseEven
+	format1       bool // see ParseEven
 	gapsStated    bool // the user has said what an absent row means
 	summed        bool // samples add up, so they are counts
 	closedInDoubt bool // the times that the calendar leaves out may have had counts of 0
@@ -53,10 +54,13 @@ type Table struct {
 // A Column is one series.
 type Column struct {
 	Name   string
-	Values []float64 // one for each step; NaN where the file has no sample
-	Mean   float64   // of the file's samples, before any are merged; of Values, for a sum or under --gaps
+	Values []float64     // one for each step; NaN where the file has no sample
+	Mean   float64       // of the file's samples, before any are merged; of Values, for a sum or under --gaps
+	Unit   string        // that the cells carry, without a prefix, such as "B/s"; or empty
+	Per    time.Duration // by which the values count, if their unit or name says so, as "req/m" does; or 0
 
-	madeUp float64 // steps' worth of absent samples for which sums were scaled up
+	sampled []float64 // Values before --gaps filled any, or nil
+	madeUp  float64   // steps' worth of absent samples for which sums were scaled up
 }
 
 // Read reads the file at path, or standard input for "-".
@@ -74,11 +78,12 @@ func Parse(name string, data []byte, o Options) (*Table, error) {
 }
 
 // ParseEven is Parse for the inputs of runs that were stored before there were
-// calendars. Every step has one length, and absent rows are lost samples.
+// calendars. Every step has one length, absent rows are lost samples, and
+// Kubernetes quantities are text.
 func ParseEven(name string, data []byte, o Options) (*Table, error) {
 	o.Gaps = cmp.Or(o.Gaps, GapsLost)
 	return build(name, o, func(t *Table) (contents, error) {
-		t.evenOnly = true
+		t.format1 = true
 		return read(t, data, o)
 	})
 }
@@ -158,11 +163,18 @@ type signal struct {
 	// samples returns a value or NaN for each time of the track. It is called
 	// only if the signal is chosen, so a bad cell elsewhere does no harm.
 	samples func() ([]float64, error)
+	// unit returns a Column's Unit and Per. It is called after samples.
+	unit func() (string, time.Duration)
 }
 
 // signalOf returns a signal whose samples have been read.
 func signalOf(name string, times *track, values []float64) *signal {
-	return &signal{name: name, track: times, samples: func() ([]float64, error) { return values, nil }}
+	return &signal{
+		name:    name,
+		track:   times,
+		samples: func() ([]float64, error) { return values, nil },
+		unit:    func() (string, time.Duration) { return "", periodOfName(name) },
+	}
 }
 
 // A track is the times that some signals share.

@@ -22,7 +22,16 @@ type sheet struct {
 	starts    []int32  // the first cell of each row
 	lines     []int32  // of each row
 	fileMark  func() byte
+
+	tags       []string // the columns that InfluxDB tells series apart by; nil for other files
+	unitRow    []string // under the header, or nil
+	bases      []string // the unit in each column's cells, once they have been read as numbers
+	quantities []bool   // which columns hold Kubernetes quantities
+	doubt      error    // about a column that may hold them, and is left out
+	doubtAsked bool     // --columns names that column
 }
+
+func (s *sheet) isTag(c int) bool { return slices.Contains(s.tags, s.names[c]) }
 
 func (s *sheet) rows() int { return len(s.lines) }
 
@@ -53,12 +62,27 @@ func readSheet(t *Table, data []byte, o Options) (*sheet, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("<")) && bytes.HasSuffix(bytes.TrimSpace(data), []byte(">")) {
 		return nil, t.errorf("this is XML or a web page; a series must be CSV, TSV or a Prometheus query_range reply")
 	}
-	s := &sheet{table: t, options: o, separator: findSeparator(data)}
+	s := &sheet{table: t, options: o}
+	if !t.format1 {
+		s.separator = fluxSeparator(data)
+	}
+	fromInflux := s.separator != 0
+	if !fromInflux {
+		s.separator = findSeparator(data)
+	}
 	lines, err := s.checkSize(data)
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.layOut(data)
+	var l layout
+	if fromInflux {
+		data, s.tags, err = joinFlux(t, data, s.separator)
+		s.separator = ','
+		l = fluxLayout(data)
+	} else {
+		l, err = s.layOut(data)
+		l.dropTitle()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -67,6 +91,9 @@ func readSheet(t *Table, data []byte, o Options) (*sheet, error) {
 	}
 	if max(l.width, len(l.header.cells)) > maxColumns {
 		return nil, t.errorf("there are more columns than the limit of %d", maxColumns)
+	}
+	if err := s.checkAbove(l); err != nil {
+		return nil, err
 	}
 	s.name(l)
 	if l.above > 0 {
@@ -80,13 +107,19 @@ func readSheet(t *Table, data []byte, o Options) (*sheet, error) {
 		}
 		return 0
 	})
-	return s, s.load(data, l, lines)
+	if err := s.load(data, l, lines); err != nil {
+		return nil, err
+	}
+	s.findQuantities()
+	return s, nil
 }
 
 // sheetOfTimes returns a sheet of one column, whose lines count from 1.
 func sheetOfTimes(t *Table, times []string, o Options) *sheet {
 	s := &sheet{table: t, options: o, names: []string{"time"}, headed: true, text: strings.Join(times, ""), bounds: []uint32{0}}
 	s.fileMark = func() byte { return '.' }
+	s.bases = make([]string, 1)
+	s.quantities = make([]bool, 1)
 	for r, cell := range times {
 		s.bounds = append(s.bounds, s.bounds[r]+uint32(len(cell)))
 		s.starts = append(s.starts, int32(r))
@@ -97,8 +130,12 @@ func sheetOfTimes(t *Table, times []string, o Options) *sheet {
 
 // layOut finds the table, and whether 1,5 and 1 500 in it are one number or two.
 func (s *sheet) layOut(data []byte) (layout, error) {
-	l := findLayout(sample(data, s.separator))
+	rows := sample(data, s.separator)
+	l := findLayout(rows)
 	if l.width < 2 || len(l.header.cells) > 1 || s.separator != ',' && s.separator != ' ' {
+		return l, nil
+	}
+	if l.header.cells != nil && s.startsWithTimes(rows[len(l.preamble):]) { // so the one word above is a title
 		return l, nil
 	}
 	whole := sample(data, ';')
@@ -131,6 +168,22 @@ func (s *sheet) layOut(data []byte) (layout, error) {
 	}
 	return l, fmt.Errorf("%s line %d: %s may be one number or two columns; give --decimal comma for one, or --decimal point for two",
 		s.table.Name, pair.line, quote(pair.cells[0]))
+}
+
+// startsWithTimes reports whether rows begin with a date, or with Unix times, and then have a number.
+func (s *sheet) startsWithTimes(rows []record) bool {
+	var firsts []string
+	for _, r := range rows {
+		firsts = append(firsts, r.cells[0])
+	}
+	if most(firsts, parsePeriod) {
+		return true
+	}
+	if len(rows[0].cells) < 2 || kindOf(rows[0].cells[1]) == kindClock || !isTime(firsts[0]) {
+		return false
+	}
+	_, even := rhythm(firsts)
+	return kindOf(firsts[0]) == kindDate || even || s.options.Interval == 0
 }
 
 // checkSize refuses text past the limits before it is parsed, and counts its lines.
@@ -173,6 +226,9 @@ func (s *sheet) name(l layout) {
 		}
 		s.names = append(s.names, seen.unique(name))
 	}
+	s.unitRow = l.units
+	s.bases = make([]string, len(s.names))
+	s.quantities = make([]bool, len(s.names))
 }
 
 var summaryWord = pattern(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|avg|mean|median|min(imum)?|max(imum)?|count)\b`)
@@ -183,6 +239,9 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 	width, needed := len(s.names), l.width
 	if s.headed {
 		needed = len(trimEmpty(l.header.cells))
+	}
+	if l.shortRows {
+		needed = 1
 	}
 	var text strings.Builder
 	text.Grow(len(data))
@@ -201,8 +260,14 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 		}
 		fits := len(r.cells) >= needed && len(trimEmpty(r.cells)) <= width
 		switch {
-		case r.comment() && (!fits || width == 1 || strings.HasPrefix(r.cells[0]+" ", "# ")), repeats(l.header, r):
+		case r.comment() && (!fits || width == 1 || strings.HasPrefix(r.cells[0]+" ", "# ")), l.repeats(r):
 			skipped++
+			continue
+		case !s.table.format1 && s.tags == nil && isHeader(r):
+			skipped++
+			if ragged == nil {
+				ragged = s.secondHeader(r, l.header)
+			}
 			continue
 		case !fits:
 			if skipped++; ragged == nil {
@@ -242,11 +307,6 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 func (s *sheet) swallowsRows(cell string) bool {
 	_, below, spans := strings.Cut(cell, "\n")
 	return spans && strings.Count(below, string(s.separator)) >= len(s.names)-1
-}
-
-// repeats reports whether a record is the header again, as in files joined end to end.
-func repeats(header, r record) bool {
-	return slices.EqualFunc(header.cells, r.cells, func(name, cell string) bool { return name == strings.TrimPrefix(cell, "\ufeff") })
 }
 
 // isRemark reports whether cells are a line such as "(30 rows)" or

@@ -1,7 +1,10 @@
 package series
 
 import (
+	"cmp"
+	"fmt"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -31,9 +34,18 @@ func (g *grid) column(pick pick, placed map[*track]*placement, o Options) (Colum
 		if err != nil {
 			return c, err
 		}
+		base, per := s.unit()
+		if per != 0 && c.Per != 0 && per != c.Per {
+			return c, fmt.Errorf("--columns: %s would add a rate per %v to one per %v", quote(pick.name), per, c.Per)
+		}
+		c.Unit = cmp.Or(c.Unit, base)
+		c.Per = cmp.Or(c.Per, per)
 		p := placed[s.track]
 		p.spread(samples, o.Combine, part)
 		if o.Gaps == GapsZero {
+			if covered == nil {
+				c.sampled = slices.Clone(part)
+			}
 			g.filled += fillZeros(part)
 		}
 		if o.Combine == "sum" {
@@ -89,7 +101,7 @@ func holdWhereOthersReport(part []float64, reported []bool) {
 func (g *grid) completeSums(p *placement, samples, sums []float64, gaps string) (madeUp float64) {
 	own := int64(usualStep([]*placement{p}))
 	if gaps == GapsZero { // a series that is mostly absent does not show its step
-		own = 2 * g.early
+		own = g.own
 	}
 	if own == 0 || g.step < 2*own && g.source == nil {
 		return 0

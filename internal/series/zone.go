@@ -129,7 +129,7 @@ func (l offsetLog) zone() *time.Location {
 	return zoneOfRuns(runs)
 }
 
-// zoneOfRuns returns a zone whose clocks change at the start of each run, and
+// zoneOfRuns returns a zone whose clocks change halfway between runs, and
 // never after the last. Package time takes such a zone only as a TZif file (RFC 8536).
 func zoneOfRuns(runs []offsetRun) *time.Location {
 	var changes, kinds, records []byte
@@ -141,7 +141,7 @@ func zoneOfRuns(runs []offsetRun) *time.Location {
 			records = append(records, 0, 0) // not summer time, and no name
 		}
 		if i > 0 {
-			changes = binary.BigEndian.AppendUint64(changes, uint64(time.Unix(0, run.from).Unix()))
+			changes = binary.BigEndian.AppendUint64(changes, uint64(time.Unix(0, runs[i-1].to/2+run.from/2).Unix()))
 			kinds = append(kinds, byte(slices.Index(offsets, run.offset)))
 		}
 	}

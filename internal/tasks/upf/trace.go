@@ -1,12 +1,10 @@
 package upf
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -90,12 +88,16 @@ func (t *traceFlags) replay(traffic *series.Table, rates []float64, from int) (u
 	if t.Peak != nil {
 		return r, errors.New("--replicas cannot go with --peak: they were recorded for the traffic as it was")
 	}
-	options.Columns, options.Combine = []string{t.Replicas}, ""
-	table, err := series.Parse(t.File.Name(), t.File.Text, options)
+	options.Columns = []string{t.Replicas}
+	options.Combine = ""
+	if options.Gaps == series.GapsZero { // pods go on running through a row without requests
+		options.Gaps = series.GapsHold
+	}
+	table, err := task.ReadSeries(t.File, options)
 	if err != nil {
 		return r, fmt.Errorf("--replicas: %w", err)
 	}
-	replicas, offset := table.Filled(0), int(traffic.Start.Sub(table.Start)/table.Step)
+	replicas := table.Filled(0)
 	for row, rate := range rates {
 		if math.IsNaN(rate) {
 			continue
@@ -103,85 +105,11 @@ func (t *traceFlags) replay(traffic *series.Table, rates []float64, from int) (u
 		if from--; from >= 0 {
 			continue
 		}
-		at := row + offset
+		at, _ := table.Row(traffic.Time(row))
 		if table.Step != traffic.Step || at < 0 || at >= len(replicas) || !(replicas[at] >= 0 && replicas[at] <= 1e6) {
 			return r, fmt.Errorf("%s, column %q: step %d has traffic, but no count of replicas", t.File.Name(), t.Replicas, row)
 		}
 		r.Replicas = append(r.Replicas, int(math.Round(replicas[at])))
 	}
 	return r, nil
-}
-
-// rates returns the requests a second in each row, or NaN in an outage.
-func (t *traceFlags) rates(session time.Duration) (*series.Table, []float64, error) {
-	options := t.Options
-	switch t.Kind {
-	case "rate", "sessions":
-	case "count":
-		if options.Interval > 0 { // the counts of rows that are joined add up
-			options.Combine = cmp.Or(options.Combine, "sum")
-			own := options
-			own.Interval = 0
-			if table, err := series.Parse(t.File.Name(), t.File.Text, own); err == nil && table.Step > options.Interval {
-				return nil, nil, fmt.Errorf("%s counts requests every %v, so --interval cannot be shorter", t.File.Name(), table.Step)
-			}
-		}
-	case "counter":
-		options.Combine = cmp.Or(options.Combine, "last")
-	case "":
-		return nil, nil, errors.New("--trace needs --trace-kind rate, count, counter or sessions, since a unit is never guessed")
-	default:
-		return nil, nil, fmt.Errorf("--trace-kind must be rate, count, counter or sessions, not %q", t.Kind)
-	}
-	table, err := series.Parse(t.File.Name(), t.File.Text, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	table.Columns = slices.DeleteFunc(table.Columns, func(c series.Column) bool { return len(table.Columns) > 1 && strings.EqualFold(c.Name, t.Replicas) })
-	column, err := table.Only()
-	if err != nil {
-		return nil, nil, err
-	}
-	values := table.Filled(column)
-	if row := slices.IndexFunc(values, func(x float64) bool { return x < 0 }); row >= 0 {
-		return nil, nil, fmt.Errorf("%s, column %q: step %d is %v, but traffic cannot be negative", t.File.Name(), table.Columns[column].Name, row, values[row])
-	}
-
-	perValue := map[string]float64{"rate": 1, "sessions": session.Seconds()}[t.Kind] // seconds
-	if t.Kind == "counter" {
-		if values, err = increases(table.Columns[column].Values, values); err != nil {
-			return nil, nil, fmt.Errorf("%s: %w", t.File.Name(), err)
-		}
-	}
-	for i := range values {
-		values[i] /= cmp.Or(perValue, table.Step.Seconds())
-	}
-	return table, values, nil
-}
-
-// increases turns a cumulative counter into a count for each row. An increase is
-// shared among the rows of a short gap. As in Prometheus, a fall is a restart from 0.
-func increases(samples, filled []float64) ([]float64, error) {
-	counts := slices.Repeat([]float64{math.NaN()}, len(samples))
-	last, restarts, pairs := -1, 0, 0
-	for i, total := range samples {
-		if math.IsNaN(total) {
-			continue
-		}
-		if last >= 0 && !math.IsNaN(filled[i-1]) {
-			increase := total - samples[last]
-			if pairs++; increase < 0 {
-				increase = total
-				restarts++
-			}
-			for row := last + 1; row <= i; row++ {
-				counts[row] = increase / float64(i-last)
-			}
-		}
-		last = i
-	}
-	if restarts > 1 && restarts*10 > pairs {
-		return nil, fmt.Errorf("the values fall in %d of %d rows, so they are not a cumulative counter: check --trace-kind", restarts, pairs)
-	}
-	return counts, nil
 }
