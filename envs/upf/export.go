@@ -9,17 +9,45 @@ import (
 // This file says again, as ONNX graphs, what Learned and PaperAgent do with a
 // reading. Every quantity is float64 of shape [batch, n], with a row for each pool.
 
-type exportedReading struct{ serving, booting, sessions, arrivals, blocked, replicas onnx.Value }
+type exportedReading struct{ serving, booting, sessions, arrivals, blocked onnx.Value }
 
-func exportReading(g *onnx.Graph) exportedReading {
-	r := g.Input("reading", onnx.Int64, onnx.Batch(5),
-		"Pods serving, pods booting, sessions, and the requests that arrived and were blocked since the last decision.").As(onnx.Float64)
-	column := func(i int) onnx.Value { return r.Slice(1, i, i+1) }
-	return exportedReading{column(0), column(1), column(2), column(3), column(4), column(0).Add(column(1))}
+func (r *exportedReading) cells() []*onnx.Value {
+	return []*onnx.Value{&r.serving, &r.booting, &r.sessions, &r.arrivals, &r.blocked}
 }
 
-func exportReplicas(replicas onnx.Value) {
-	replicas.Graph.Output("replicas", replicas.As(onnx.Int64).Squeeze(1), onnx.Batch(), "The replicas to run.")
+func (r exportedReading) replicas() onnx.Value { return r.serving.Add(r.booting) }
+
+// split gives each cell a column of a matrix.
+func split(matrix onnx.Value, cells []*onnx.Value) {
+	for i, cell := range cells {
+		*cell = matrix.Slice(1, i, i+1)
+	}
+}
+
+// An exportedController returns the replicas that it wants, and its next state.
+type exportedController func(r exportedReading, state onnx.Value) (replicas, next onnx.Value)
+
+// exportLoop makes the graph's inputs and outputs: those of a controller with
+// so many numbers of state, inside its Feedback.
+func exportLoop(g *onnx.Graph, s *Settings, width int, controller exportedController) {
+	var r exportedReading
+	reading := g.Input("reading", onnx.Int64, onnx.Batch(len(r.cells())),
+		"Pods serving, pods booting, sessions, and the requests that arrived and were blocked since the last decision.")
+	split(reading.As(onnx.Float64), r.cells())
+
+	var f exportedFeedback
+	all := width + len(f.cells())
+	state := g.Input("state", onnx.Float64, onnx.Batch(all), "Zeros at a pool's first decision, and afterwards its last next_state.")
+	split(state.Slice(1, width, all), f.cells())
+
+	wanted, own := controller(f.correct(s, r), state.Slice(1, 0, width))
+	replicas := s.exportClamp(wanted.Add(f.boots.overdue))
+	g.Output("replicas", replicas.As(onnx.Int64).Squeeze(1), onnx.Batch(), "The replicas to run.")
+	next := []onnx.Value{own}
+	for _, cell := range f.cells() {
+		next = append(next, *cell)
+	}
+	g.Output("next_state", onnx.Concat(1, next...), onnx.Batch(all), "The state for the pool's next decision.")
 }
 
 func (s *Settings) exportClamp(replicas onnx.Value) onnx.Value {
@@ -34,32 +62,53 @@ func exportSmallerMoves(g *onnx.Graph) onnx.Value {
 	return g.Ints(all...).As(onnx.Float64)
 }
 
-// Export is Controller for an agent that neither learns nor draws lots. Choose returns its actions, [batch].
-func (PaperAgent) Export(g *onnx.Graph, s *Settings, dial float64, choose func(observation, allowed onnx.Value) onnx.Value) {
-	r := exportReading(g)
+// Export is Controller with its Feedback, for an agent that neither learns nor draws lots.
+// Choose returns its actions, [batch].
+func (a PaperAgent) Export(g *onnx.Graph, s *Settings, dial float64, choose func(observation, allowed onnx.Value) onnx.Value) {
+	exportLoop(g, s, 0, func(r exportedReading, none onnx.Value) (onnx.Value, onnx.Value) {
+		return a.exportDecision(s, dial, r, choose), none
+	})
+}
+
+func (PaperAgent) exportDecision(s *Settings, dial float64, r exportedReading, choose func(observation, allowed onnx.Value) onnx.Value) onnx.Value {
+	g, replicas := r.serving.Graph, r.replicas()
 	share := func(x onnx.Value, of int) onnx.Value { return x.As(onnx.Float32).Div(of) }
 	observation := onnx.Concat(1, share(r.serving, s.MaxPods), share(r.booting, s.MaxPods), share(r.sessions, s.Slots),
 		share(r.serving.Mul(s.Slots).Sub(r.sessions), s.Slots).Sub(dial), r.arrivals.Div(s.DecideEvery.Seconds()).Div(paperRate).As(onnx.Float32))
-	allowed := onnx.Concat(1, r.replicas.IsNumber(), r.replicas.Less(s.MaxPods), r.replicas.Greater(s.MinPods))
+	allowed := onnx.Concat(1, replicas.IsNumber(), replicas.Less(s.MaxPods), replicas.Greater(s.MinPods))
 	move := g.Ints(moves[:]...).Op("Gather", choose(observation, allowed)).As(onnx.Float64).Unsqueeze(1)
-	exportReplicas(s.exportClamp(r.replicas.Add(move)))
+	return s.exportClamp(replicas.Add(move))
 }
 
 // exportedObserver is an observer, without its last reading.
 type exportedObserver struct{ readings, loads, unrest onnx.Value }
 
-// Export is Controller. What that remembers is the graph's "state", which starts as zeros.
-// The policy is given float32 observations and a mask.
-func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy func(observation, allowed onnx.Value) (chances onnx.Value)) {
-	const width = 3 + 3 + len(weights) + 2 // what is summed while it waits, the accounts and the urge, and the observer
+// learnedWidth is the size of Learned's state: what is summed while it waits, the accounts and the urge, and the observer.
+const learnedWidth = 3 + 3 + len(weights) + 2
+
+// An exportedPolicy is given float32 observations and a mask.
+type exportedPolicy = func(observation, allowed onnx.Value) (chances onnx.Value)
+
+// Export is Controller with its Feedback. What those remember is the graph's "state", which starts as zeros.
+func (l Learned) Export(g *onnx.Graph, s *Settings, dial float64, policy exportedPolicy) {
+	var chances onnx.Value
+	exportLoop(g, s, learnedWidth, func(r exportedReading, state onnx.Value) (replicas, next onnx.Value) {
+		replicas, next, chances = l.exportDecision(s, dial, r, state, policy)
+		return replicas, next
+	})
+	g.Output("probabilities", chances, onnx.Batch(len(moves)),
+		fmt.Sprintf("The policy's probabilities of the moves %v; zeros at a decision that it sits out.", moves))
+}
+
+func (l Learned) exportDecision(fine *Settings, dial float64, r exportedReading, state onnx.Value, policy exportedPolicy) (replicas, next, chances onnx.Value) {
 	s, stride := fine.strided()
-	r := exportReading(g)
-	state, at := g.Input("state", onnx.Float64, onnx.Batch(width), "Zeros at a pool's first decision, and afterwards its last next_state."), 0
+	g := state.Graph
+	var at int
 	take := func(n int) onnx.Value { at += n; return state.Slice(1, at-n, at) }
 
 	r.arrivals, r.blocked = r.arrivals.Add(take(1)), r.blocked.Add(take(1))
 	waited := take(1).Add(1)
-	waiting := onnx.Concat(1, r.arrivals, r.blocked, waited, state.Slice(1, at, width))
+	waiting := onnx.Concat(1, r.arrivals, r.blocked, waited, state.Slice(1, at, learnedWidth))
 	debt, hourlyDebt, urge, o := take(1), take(1), take(1), exportedObserver{take(1), take(len(weights)), take(1)}
 
 	over := func(aim float64) onnx.Value { return r.blocked.Sub(r.arrivals.Mul(aim)) }
@@ -72,17 +121,14 @@ func (l Learned) Export(g *onnx.Graph, fine *Settings, dial float64, policy func
 		debt = debt.Max(0).If(couldGrow, debt)
 	}
 	observation, allowed := o.observe(s, r, debt.Add(dial).Add(hourlyDebt))
-	chances := policy(observation, allowed)
+	chances = policy(observation, allowed)
 	urge = urge.Add(chances.As(onnx.Float64).Mul(g.Ints(moves[:]...).As(onnx.Float64)).Sum(1))
 	move := urge.Abs().Add(0.5).Op("Floor").Mul(urge.Op("Sign")) // ONNX's Round takes halves to the even side
 	urge = urge.If(move.Equal(0).And(allowed.Slice(1, 0, 1)), 0)
 
 	acts, zero := waited.AtLeast(stride), waited.Mul(0)
-	exportReplicas(o.replicas(s, r, move.If(acts, 0)))
-	g.Output("next_state", onnx.Concat(1, zero, zero, zero, debt, hourlyDebt, urge, o.readings, o.loads, o.unrest).If(acts, waiting),
-		onnx.Batch(width), "The state for the pool's next decision.")
-	g.Output("probabilities", chances.If(acts, 0), onnx.Batch(len(moves)),
-		fmt.Sprintf("The policy's probabilities of the moves %v; zeros at a decision that it sits out.", moves))
+	acted := onnx.Concat(1, zero, zero, zero, debt, hourlyDebt, urge, o.readings, o.loads, o.unrest)
+	return o.replicas(s, r, move.If(acts, 0)), acted.If(acts, waiting), chances.If(acts, 0)
 }
 
 func (o *exportedObserver) load(i int) onnx.Value { return o.loads.Slice(1, i, i+1) }
@@ -105,7 +151,7 @@ func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx
 	spare := func(pods, load onnx.Value) onnx.Value {
 		return pods.Mul(s.Slots).Sub(load.Mul(1 - s.MaxBlocking)).Div(deviation).Sub(headroom)
 	}
-	x := onnx.Concat(1, spare(r.replicas, o.loads), spare(r.serving, r.sessions), r.booting.Mul(s.Slots).Div(deviation), r.blocked.Div(deviation), o.unrest)
+	x := onnx.Concat(1, spare(r.replicas(), o.loads), spare(r.serving, r.sessions), r.booting.Mul(s.Slots).Div(deviation), r.blocked.Div(deviation), o.unrest)
 	observation = onnx.Concat(1, x.Div(x.Abs().Div(squashKnee).Add(1).Op("Sqrt")), deviation.Inverse().Mul(s.Slots)).As(onnx.Float32)
 
 	move := g.Ints(moves[:]...).As(onnx.Float64)
@@ -117,5 +163,5 @@ func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx
 
 func (o *exportedObserver) replicas(s *Settings, r exportedReading, move onnx.Value) onnx.Value {
 	unit := o.deviation(s).Op("Floor").Div(unitDeviation * s.Slots).Op("Floor").Max(1)
-	return s.exportClamp(s.exportClamp(r.replicas).Add(unit.Mul(move)))
+	return s.exportClamp(s.exportClamp(r.replicas()).Add(unit.Mul(move)))
 }

@@ -23,7 +23,7 @@ type measurement struct {
 
 // read takes the truth at a decision, and returns what the controller is told.
 func (m *meter) read(s *Settings, decision int, r Reading) Reading {
-	every := max(s.decisions(s.Scrape), 1)
+	every := s.repeats()
 	if every == 1 && s.MetricDelay == 0 {
 		return r
 	}

@@ -55,8 +55,11 @@ func (v Value) Abs() Value { return v.Op("Abs") }
 // Inverse is 1/v.
 func (v Value) Inverse() Value { return v.like(1).Div(v) }
 
+// Complement is 1 − v.
+func (v Value) Complement() Value { return v.like(1).Sub(v) }
+
 // Lerp goes a share of the way from v to o.
-func (v Value) Lerp(o, share Value) Value { return v.Add(share.Mul(o.Sub(v))) }
+func (v Value) Lerp(o Value, share Operand) Value { return v.Add(o.Sub(v).Mul(share)) }
 
 // Less is v < o.
 func (v Value) Less(o Operand) Value { return v.op("Less", Bool, o) }

@@ -113,7 +113,9 @@ func (a *action) decider() (*decider, error) {
 	); err != nil {
 		return nil, err
 	}
-	d := &decider{pool: *pool, peakRate: trained.PeakRate, maxScaleIn: *cmp.Or(a.MaxScaleIn, new(0))}
+	d := newDecider(*pool, trained.PeakRate)
+	d.maxScaleIn = *cmp.Or(a.MaxScaleIn, new(0))
+	d.policyMost = trained.Pool.MaxPods
 	if d.erlang, err = limited.Controller("erlang-b"); err != nil { // the run tuned no baselines
 		d.erlang = simulator.Erlang{Weight: 0.2, Hysteresis: 1}.Controller(pool, 0)
 	}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	simulator "github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/command/commandtest"
 	"github.com/troupe/troupe/internal/prometheus"
 	"github.com/troupe/troupe/internal/tasks/upf"
@@ -220,9 +221,11 @@ func TestAutoscaleEndToEnd(t *testing.T) {
 	r.follows(100)
 	r.follows(800)
 	r.warns(restarted, fallback, true)
+	r.service.change(func() { r.service.rate = 2400 })
+	r.warns(restarted, findings[simulator.AtLimit], true)
 
 	events := r.Kubectl("-n core get events --field-selector involvedObject.name=upf -o jsonpath={..reason}")
-	for _, reason := range []string{"Scaled", unsound.reason, refused.reason, fallback.reason} {
+	for _, reason := range []string{"Scaled", unsound.reason, refused.reason, fallback.reason, "AtLimit"} {
 		if !strings.Contains(" "+events+" ", " "+reason+" ") {
 			t.Errorf("there is no event %s among %s", reason, events)
 		}

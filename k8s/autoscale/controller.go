@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/prometheus"
 	"github.com/troupe/troupe/internal/report"
 )
@@ -80,8 +81,14 @@ func (c *controller) step(running context.Context) error {
 	if unanswered != nil {
 		m = measurement{blind: true, doubt: "Prometheus did not answer: " + unanswered.Error()}
 	}
+	every := scrape(answers[1])
+	c.decider.scraped(every)
 	c.decider.miss(&m)
 	d := c.decider.decide(t.replicas(), len(t.ready), m)
+	feedback := c.decider.feedback
+	if m.doubt == "" && feedback.Suspect() {
+		m.doubt = fmt.Sprintf("this looks like a bad sample: %.0f sessions, %.4g requests a second and %.4g blocked, on %d pods", m.sessions, m.requests, m.blocked, len(t.ready))
+	}
 	leading := c.cluster.leading()
 	if leading && !c.led { // a standby made no events of the warnings that stand
 		clear(c.states)
@@ -89,12 +96,16 @@ func (c *controller) step(running context.Context) error {
 	}
 	c.led = leading
 	c.metrics.show(t, m, d, leading)
+	c.metrics.correction.Set(feedback.Factor())
 
-	pool, every := c.decider.pool, scrape(answers[1])
+	pool := c.decider.pool
 	refusal := t.refusal(pool.DrainTime())
 	c.warn(t, refused, refusal)
 	c.warn(t, unsound, m.doubt)
-	c.warn(t, fallback, when(d.fallback, "%.4g requests a second is past the %.4g of training, so Erlang-B sizes the pool", c.decider.smoothed, c.decider.peakRate))
+	c.warn(t, fallback, when(d.fallback, "the load equals %.4g requests a second, past the %.4g of training, so Erlang-B sizes the pool", c.decider.smoothed, c.decider.peakRate))
+	for topic := range upf.Topics {
+		c.warn(t, findings[topic], when(feedback.Stands(topic), "%s", feedback.Describe(topic)))
+	}
 	if trained := max(pool.Scrape, pool.DecideEvery); every > 0 {
 		c.warn(t, slow, when(every > 2*trained, "they come every %v, and it was trained for %v: train with --scrape", every.Round(100*time.Millisecond), trained))
 	}
@@ -154,6 +165,14 @@ var (
 	failed      = warning{"FailedScale", "cannot scale", "scaling works again"}
 	unreachable = warning{"Unreachable", "cannot read the Deployment", "the Deployment can be read again"}
 )
+
+// findings are the warnings of the feedback.
+var findings = [upf.Topics]warning{
+	upf.SessionLength: {reason: "SessionLength", start: "correcting the load", end: "sessions last as long as in training again"},
+	upf.PodCapacity:   {reason: "PodCapacity", start: "correcting the load", end: "pods hold as many sessions as in training again"},
+	upf.PodsNotReady:  {reason: "PodsNotReady", start: "asking for more replicas", end: "the pods become ready again"},
+	upf.AtLimit:       {reason: "AtLimit", start: "cannot hold the budget", end: "the most replicas are enough again"},
+}
 
 // when words a cause if it stands.
 func when(stands bool, format string, args ...any) string {

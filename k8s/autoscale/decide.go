@@ -14,15 +14,33 @@ type decider struct {
 	pool           upf.Settings // whose limits are those of the replicas
 	peakRate       float64      // of the training traffic
 	maxScaleIn     int          // or 0 for a tenth of the replicas
+	policyMost     int          // the most replicas that the policy was trained with
 	policy, erlang upf.Controller
 
-	arrivals, blocked float64 // what rounding has left over
-	trusted           float64 // the last rate that was not in doubt
-	smoothed          float64 // the rate, over about five decisions
-	beyond            bool    // it is past the training traffic
+	feedback *upf.Feedback // which corrects both
+	observed upf.Settings  // the feedback's: those of the pool, with the real time between scrapes
+
+	arrivals, blocked float64     // what rounding has left over
+	trusted           measurement // the last that was not in doubt
+	smoothed          float64     // the rate as the feedback corrects it, over about five decisions
+	beyond            bool        // it is past the training traffic
 
 	frontEnds int           // the series that have lately counted requests
 	missedFor time.Duration // how long there have been fewer
+}
+
+// newDecider returns one that still needs its controllers.
+func newDecider(pool upf.Settings, peakRate float64) *decider {
+	d := &decider{pool: pool, observed: pool, peakRate: peakRate, policyMost: pool.MaxPods}
+	d.feedback = upf.NewFeedback(&d.observed)
+	return d
+}
+
+// scraped takes the real time between scrapes, or 0 if that is not known.
+func (d *decider) scraped(every time.Duration) {
+	if every > 0 {
+		d.observed.Scrape = max(every, d.pool.Scrape)
+	}
 }
 
 // A decision is the replicas to run.
@@ -50,44 +68,67 @@ func (d *decider) decide(replicas, ready int, m measurement) decision {
 	}
 	wanted := replicas
 	if !m.blind {
-		wanted = d.consult(replicas, ready, m)
+		wanted = d.feedback.Replicas(d.consult(d.read(replicas, ready, m)))
 	}
 	fewest := replicas
-	if m.doubt == "" && !m.blind {
+	if m.doubt == "" && !m.blind && !d.feedback.Suspect() {
 		step := d.maxScaleIn
 		if step == 0 {
 			step = (replicas + 9) / 10
 		}
-		full := int(math.Ceil(m.sessions / float64(d.pool.Slots)))
+		full := int(math.Ceil(m.sessions / d.feedback.Slots()))
 		fewest = min(replicas, max(replicas-step, full))
 	}
 	return decision{max(min(wanted, d.pool.MaxPods), d.pool.MinPods, fewest), d.beyond}
 }
 
-// consult shows a reading to both controllers, so that either is ready to take
-// over, and returns what the one in charge wants.
-func (d *decider) consult(replicas, ready int, m measurement) int {
+// read returns a measurement as the controllers are to see it.
+func (d *decider) read(replicas, ready int, m measurement) upf.Reading {
 	if m.doubt != "" { // a pod that is not heard from has not lost its load
-		m.requests = max(m.requests, d.trusted)
-	} else {
-		d.trusted = m.requests
+		m.requests = max(m.requests, d.trusted.requests)
+		m.sessions = max(m.sessions, min(d.trusted.sessions, float64(ready)*d.feedback.Slots()))
+	}
+	serving := min(ready, replicas)
+	if ready > serving { // the extra pods of a rolling update have sessions too, which must not make pods look larger
+		m.sessions = min(m.sessions, float64(serving)*d.feedback.Slots())
 	}
 	seconds := d.pool.DecideEvery.Seconds()
-	r := upf.Reading{Serving: min(ready, replicas), Booting: max(replicas-ready, 0), Sessions: int(math.Round(m.sessions))}
+	r := upf.Reading{Serving: serving, Booting: replicas - serving, Sessions: int(math.Round(m.sessions))}
 	r.Arrivals = upf.Whole(&d.arrivals, m.requests*seconds)
-	r.Blocked = min(upf.Whole(&d.blocked, m.blocked*seconds), r.Arrivals)
+	r.Blocked = upf.Whole(&d.blocked, m.blocked*seconds)
+	if m.blocked < wrapped*max(m.requests, 1) { // the two counters are not read at one instant
+		r.Blocked = min(r.Blocked, r.Arrivals)
+	}
+
+	r = d.feedback.Correct(r)
+	if m.doubt == "" && !d.feedback.Suspect() {
+		d.trusted = m
+	}
 	if r.Serving >= d.pool.MaxPods { // or the policy would run up a debt for what no decision could have served
 		r.Blocked = min(r.Blocked, int(d.pool.MaxBlocking*float64(r.Arrivals)))
 	}
-	byPolicy, byErlang := d.policy(r), d.erlang(r)
+	return r
+}
+
+// wrapped is how many times the requests the blocked ones must be, to be left for the feedback to set aside.
+const wrapped = 1000
+
+// consult shows a reading to both controllers, so that either is ready to take
+// over, and returns what the one in charge wants.
+func (d *decider) consult(r upf.Reading) int {
+	byPolicy := d.policy(r)
+	byErlang := d.erlang(r)
 
 	// √(peak/seconds) is three deviations of the smoothed rate, so chance alone seldom crosses the margin.
-	d.smoothed += (m.requests - d.smoothed) / 5
+	seconds := d.pool.DecideEvery.Seconds()
+	d.smoothed += (float64(r.Arrivals)/seconds - d.smoothed) / 5
 	d.beyond = d.smoothed > 1.1*d.peakRate+math.Sqrt(d.peakRate/seconds) || d.beyond && d.smoothed > d.peakRate
-	if !d.beyond {
-		return byPolicy
+	switch {
+	case d.beyond: // the baseline's smoothing was tuned on calmer traffic, and may lag a surge
+		largest := float64(d.pool.MaxPods*d.pool.Slots) / d.pool.Session.Seconds()
+		return max(byErlang, d.pool.PodsNeeded(min(d.smoothed, 2*largest)))
+	case byPolicy >= d.policyMost:
+		return max(byPolicy, byErlang)
 	}
-	// The baseline's smoothing was tuned on calmer traffic, and may lag a surge.
-	largest := float64(d.pool.MaxPods*d.pool.Slots) / d.pool.Session.Seconds()
-	return max(byErlang, d.pool.PodsNeeded(min(d.smoothed, 2*largest)))
+	return byPolicy
 }

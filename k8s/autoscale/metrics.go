@@ -9,6 +9,7 @@ import (
 type metrics struct {
 	replicas, desired, ready, leader prometheus.Gauge
 	sessions, requests, blocked      prometheus.Gauge
+	correction                       prometheus.Gauge
 	warnings                         *prometheus.GaugeVec
 	decisions, scaled                prometheus.Counter
 }
@@ -19,16 +20,17 @@ func (m *metrics) register(f promauto.Factory) {
 		return f.NewGauge(prometheus.GaugeOpts{Name: prefix + name, Help: help})
 	}
 	*m = metrics{
-		replicas:  gauge("replicas", "Replicas that the Deployment asks for."),
-		desired:   gauge("desired_replicas", "Replicas that the last decision chose, acted on or not."),
-		ready:     gauge("ready_pods", "Pods that are ready and not stopping."),
-		leader:    gauge("leader", "1 if this process holds the lease."),
-		sessions:  gauge("sessions", "Sessions on the ready pods, as last measured."),
-		requests:  gauge("requests_per_second", "Requests for a session, as last measured."),
-		blocked:   gauge("blocked_per_second", "Requests that found no slot, as last measured."),
-		warnings:  f.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + "warning", Help: "1 while a warning stands."}, []string{"reason"}),
-		decisions: f.NewCounter(prometheus.CounterOpts{Name: prefix + "decisions_total", Help: "Decisions made."}),
-		scaled:    f.NewCounter(prometheus.CounterOpts{Name: prefix + "changes_total", Help: "Times that this process has set the replicas."}),
+		replicas:   gauge("replicas", "Replicas that the Deployment asks for."),
+		desired:    gauge("desired_replicas", "Replicas that the last decision chose, acted on or not."),
+		ready:      gauge("ready_pods", "Pods that are ready and not stopping."),
+		leader:     gauge("leader", "1 if this process holds the lease."),
+		sessions:   gauge("sessions", "Sessions on the ready pods, as last measured."),
+		requests:   gauge("requests_per_second", "Requests for a session, as last measured."),
+		blocked:    gauge("blocked_per_second", "Requests that found no slot, as last measured."),
+		correction: gauge("correction", "Requests that the policy is shown for each real one."),
+		warnings:   f.NewGaugeVec(prometheus.GaugeOpts{Name: prefix + "warning", Help: "1 while a warning stands."}, []string{"reason"}),
+		decisions:  f.NewCounter(prometheus.CounterOpts{Name: prefix + "decisions_total", Help: "Decisions made."}),
+		scaled:     f.NewCounter(prometheus.CounterOpts{Name: prefix + "changes_total", Help: "Times that this process has set the replicas."}),
 	}
 }
 

@@ -11,8 +11,10 @@ import (
 	"github.com/troupe/troupe/internal/ppo"
 )
 
+const whole = "Nothing stays outside the graph, but the caller keeps each pool's state between decisions."
+
 // Export implements task.Exporter. The graph is the whole controller, since the
-// network alone is of no use without the smoothing and the headroom around it.
+// network alone is of no use without the smoothing, the headroom and the feedback around it.
 func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	t, err := load(file)
 	if err != nil {
@@ -27,7 +29,7 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.Doc += "Nothing stays outside the graph, but the caller keeps each pool's state between decisions."
+	g.Doc += whole
 	s.Ours.Family.Export(g, pool, s.Ours.Dial, func(observation, allowed onnx.Value) onnx.Value {
 		chances := nn.ExportSoftmax(policy.ExportScores(observation), allowed)
 		if s.Agent != "ppo" { // as in certain
@@ -58,7 +60,7 @@ func exportPaper(g *onnx.Graph, file *policyfile.File, s *saved) error {
 	if s.Paper.Learning != nil {
 		g.Doc += "The graph takes the likeliest action of the saved weights. In Troupe this agent draws its\nactions and goes on learning as it acts, which stays outside."
 	} else {
-		g.Doc += "Nothing stays outside the graph."
+		g.Doc += whole
 	}
 	var scores onnx.Value
 	upf.PaperAgent{}.Export(g, &s.Pool, s.Paper.Headroom, func(observation, allowed onnx.Value) onnx.Value {

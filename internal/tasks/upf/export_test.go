@@ -1,16 +1,19 @@
 package upf
 
 import (
+	"maps"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/envs/upf/upftest"
 	"github.com/troupe/troupe/internal/dqn"
 	"github.com/troupe/troupe/internal/onnx/onnxtest"
 	"github.com/troupe/troupe/internal/policyfile"
 	"github.com/troupe/troupe/internal/ppo"
 	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/task"
 )
 
 // arbitrary returns the tensors of an agent that makes every move, for every reason.
@@ -43,12 +46,15 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 	}
 	usual := upf.Settings{MaxBlocking: 0.01, Slots: 8, MinPods: 2, MaxPods: 60, Session: time.Second, SessionLaw: "exponential", DecideEvery: time.Second, Boot: 3 * time.Second}
 	hourly, long, large := usual, usual, usual
+	late := usual
+	late.Scrape, late.MetricDelay = 5*time.Second, 2*time.Second
 	hourly.HourlyBlocking, long.Session, long.MaxPods, large.Slots, large.MaxPods = 0.02, 100*time.Second, 5000, 1, 500
 	for name, s := range map[string]*saved{
 		"ours":                       {Agent: "ppo", Pool: usual, Ours: ours()},
 		"with an hourly budget":      {Agent: "ppo", Pool: hourly, Ours: ours()},
 		"with long sessions":         {Agent: "ppo", Pool: long, Ours: ours()},
 		"with moves of many pods":    {Agent: "ppo", Pool: large, Ours: ours()},
+		"with late metrics":          {Agent: "ppo", Pool: late, Ours: ours()},
 		"distilled":                  {Agent: "svm", Pool: usual, Ours: ours()},
 		"dqn":                        {Agent: "dqn", Pool: usual, Paper: &paperProblem{}},
 		"distilled from the paper's": {Agent: "logistic", Pool: usual, Paper: &paperProblem{Headroom: 1.5}},
@@ -77,7 +83,8 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 				}
 				tuned.Family = learned
 			}
-			pools := []upf.Controller{tuned.Family.Controller(&s.Pool, tuned.Dial), tuned.Family.Controller(&s.Pool, tuned.Dial)}
+			m := only(s.Agent, tuned.Family, tuned.Dial)
+			pools := []upf.Controller{m.controller(&s.Pool), m.controller(&s.Pool)}
 			rng, rates := random.New(1, "readings"), []int{20, 400}
 			var feeds []onnxtest.Tensors
 			var replicas, moves []int
@@ -107,4 +114,50 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 			onnxtest.Match(t, "replicas", onnxtest.Joined(outputs, "replicas"), replicas, 1)
 		})
 	}
+}
+
+func TestONNXRuntimeCorrectsAsWeDo(t *testing.T) {
+	onnxtest.Require(t)
+	file, err := task.ReadPolicy(released, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	g, err := new(scenario).Export(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+
+	// Each world is a row of the batch. It has bad samples, and ends as the paper's.
+	worlds := []upftest.World{{Rate: 400, Session: 1, Slots: 8, Boot: 5, Ceiling: 20}}
+	for _, name := range slices.Sorted(maps.Keys(upftest.Differing())) {
+		worlds = append(worlds, upftest.Differing()[name])
+	}
+	const decisions = 20 * 60
+	readings, replicas := make([][]int, decisions), make([][]int, decisions)
+	for i, world := range worlds {
+		controller, _ := scaling(t, "ppo")
+		var at int
+		recording := func(r upf.Reading) int {
+			switch {
+			case at == i, at >= 500 && at < 500+i:
+				r.Arrivals, r.Blocked = 1<<32, 1<<32*(i%2)
+			case at >= 700 && at < 705:
+				r.Sessions = 1 << 32 * (i % 2)
+			}
+			wanted := controller(r)
+			readings[at] = append(readings[at], r.Serving, r.Booting, r.Sessions, r.Arrivals, r.Blocked)
+			replicas[at] = append(replicas[at], wanted)
+			at++
+			return wanted
+		}
+		pool := upftest.New(world, 1)
+		pool.Play(recording, 15)
+		pool.World = upftest.Paper()
+		pool.Play(recording, 5)
+	}
+	var feeds []onnxtest.Tensors
+	for _, row := range readings {
+		feeds = append(feeds, onnxtest.Tensors{"reading": onnxtest.Of(row, len(worlds), 5)})
+	}
+	onnxtest.Match(t, "replicas", onnxtest.Joined(onnxtest.Run(t, g, feeds...), "replicas"), slices.Concat(replicas...), 1)
 }

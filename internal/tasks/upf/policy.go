@@ -50,9 +50,26 @@ func only(name string, family upf.Family, dial float64) method {
 	return baseline(name, upf.Best[upf.Family]{{Family: family, Dial: dial}})
 }
 
-func (m method) controller(pool *upf.Settings) upf.Controller {
+// trusting returns the method's controller as it was trained or tuned, without feedback.
+func (m method) trusting(pool *upf.Settings) upf.Controller {
 	t := m.tuned[upf.Running]
 	return t.Family.Controller(pool, t.Dial)
+}
+
+// deploy returns the controller that is run and scored, and its feedback. The
+// autoscalers that stand for other people's are left as they are, with a nil feedback.
+func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
+	switch m.tuned[upf.Running].Family.(type) {
+	case upf.Learned, upf.PaperAgent, upf.Erlang:
+		feedback := upf.NewFeedback(pool)
+		return feedback.Around(m.trusting(pool)), feedback
+	}
+	return m.trusting(pool), nil
+}
+
+func (m method) controller(pool *upf.Settings) upf.Controller {
+	controller, _ := m.deploy(pool)
+	return controller
 }
 
 // hasDial reports whether a baseline was tuned, and so can be turned to another blocking.
@@ -89,13 +106,13 @@ func Open(run string) (*Trained, error) {
 }
 
 // Controller returns a new controller for one pool: the named baseline, or the
-// policy if the name is empty.
+// policy if the name is empty. It trusts Pool, so a real pool needs a upf.Feedback around it.
 func (t *Trained) Controller(name string) (upf.Controller, error) {
 	m, err := t.method(name)
 	if err != nil {
 		return nil, err
 	}
-	return m.controller(&t.Pool), nil
+	return m.trusting(&t.Pool), nil
 }
 
 func (t *Trained) method(name string) (method, error) {

@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/message"
 	"github.com/troupe/troupe/internal/task"
 )
@@ -31,38 +30,31 @@ func (*scale) Help() string {
 }
 
 // A status is a upf.Reading as programs exchange it, and a decision is its answer.
+// The counts leave room for a wrapped counter, which the feedback sets aside.
 type (
 	status struct {
 		Serving  int `json:"serving" range:"0,1e9" help:"Pods that take sessions."`
 		Booting  int `json:"booting" range:"0,1e9" help:"Pods that have been asked for, and do not serve yet."`
-		Sessions int `json:"sessions" range:"0,1e9" help:"Sessions on the serving pods."`
-		Arrivals int `json:"arrivals" range:"0,1e9" help:"Requests since the last reading, the blocked ones included."`
-		Blocked  int `json:"blocked" range:"0,1e9" help:"Requests since the last reading that found no free slot."`
+		Sessions int `json:"sessions" range:"0,1e15" help:"Sessions on the serving pods."`
+		Arrivals int `json:"arrivals" range:"0,1e15" help:"Requests since the last reading, the blocked ones included."`
+		Blocked  int `json:"blocked" range:"0,1e15" help:"Requests since the last reading that found no free slot."`
 	}
 	decision struct {
 		Replicas int `json:"replicas" range:"0,1e9"`
 	}
 )
 
-// answer leaves the controller as it was if the status cannot be true.
-func (s *status) answer(pool *upf.Settings, controller upf.Controller) (decision, error) {
-	if s.Blocked > s.Arrivals && pool.DrainTimeout == 0 { // so none were dropped
-		return decision{}, message.Errorf("blocked", `is %d, but "arrivals", which includes them, is %d`, s.Blocked, s.Arrivals)
-	}
-	return decision{controller(upf.Reading(*s))}, nil
-}
-
 func (c *scale) Act(_ context.Context, streams task.Streams) error {
 	trained, err := Open(c.Run)
 	if err != nil {
 		return err
 	}
-	controller, err := trained.Controller(c.Method)
+	m, err := trained.method(c.Method)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(streams.Out)
-	err = answerLines(flushFirst{streams.In, out}, out, &trained.Pool, controller)
+	err = answerLines(flushFirst{streams.In, out}, out, newScaler(m, &trained.Pool, streams.Log))
 	return cmp.Or(out.Flush(), err) // a failure to write cuts the input short, perhaps within a line
 }
 
@@ -80,7 +72,7 @@ func (f flushFirst) Read(p []byte) (int, error) {
 	return f.in.Read(p)
 }
 
-func answerLines(in io.Reader, out io.Writer, pool *upf.Settings, controller upf.Controller) error {
+func answerLines(in io.Reader, out io.Writer, pool *scaler) error {
 	lines := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -90,7 +82,7 @@ func answerLines(in io.Reader, out io.Writer, pool *upf.Settings, controller upf
 		var answer decision
 		reading, err := parseReading(lines.Bytes())
 		if err == nil {
-			answer, err = reading.answer(pool, controller)
+			answer, err = pool.answer(reading)
 		}
 		if err != nil {
 			return fmt.Errorf("standard input line %d: %w", number, err)

@@ -18,7 +18,7 @@ type server struct {
 	MaxPools int `default:"1024" placeholder:"N" help:"Most pools to remember at once (default: ${default})."`
 }
 
-func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([]serve.Endpoint, error) {
+func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
 	trained, err := load(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
@@ -31,7 +31,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	help := fmt.Sprintf("Answer a pool's reading with the replicas to run. Send one every %v, under a name of the pool's own, since the controller remembers.", pool.DecideEvery)
 	memory := serve.Memory{Of: "pool", Most: s.MaxPools, Idle: max(10*time.Minute, 10*pool.DecideEvery)}
 	return serve.Remembering("/scale", help, status{40, 0, 290, 300, 2}, memory, func() serve.Handler[status, decision] {
-		controller := m.controller(pool)
-		return func(_ context.Context, r *status) (decision, error) { return r.answer(pool, controller) }
+		scaler := newScaler(m, pool, log)
+		return func(_ context.Context, r *status) (decision, error) { return scaler.answer(*r) }
 	}), nil
 }

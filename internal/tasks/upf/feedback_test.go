@@ -1,0 +1,140 @@
+package upf
+
+import (
+	"bytes"
+	"encoding/json"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/envs/upf/upftest"
+	"github.com/troupe/troupe/internal/command/commandtest"
+)
+
+// released is the policy of the first release's default run.
+const released = "testdata/default.safetensors"
+
+// scaling returns what "policy scale" answers with for that policy, and its log.
+func scaling(t *testing.T, method string) (upf.Controller, *bytes.Buffer) {
+	t.Helper()
+	trained, err := Open(released)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m, err := trained.method(method)
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := new(bytes.Buffer)
+	pool := newScaler(m, &trained.Pool, hclog.New(&hclog.LoggerOptions{Output: log}))
+	return func(r upf.Reading) int {
+		answer, err := pool.answer(status(r))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return answer.Replicas
+	}, log
+}
+
+func TestTheRefereesPoolsKeepTheBudget(t *testing.T) {
+	referee := filepath.Join(t.TempDir(), "pool")
+	if text, err := exec.Command("go", "build", "-o", referee, "../../../bench/referee/pool.go").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, text)
+	}
+	self, _ := os.Executable()
+	for flags, enough := range map[string]float64{"": 28, "-session 1.5": 41, "-slots 6": 37, "-stuck 0.25": 28, "-balancer random": 64, "-session 0.5": 15} {
+		play := exec.Command(referee, append(strings.Fields("-rate 200 -hours 1 "+flags), self, "scale", released)...)
+		play.Env = append(os.Environ(), commandtest.Program+"=policy")
+		var got struct {
+			Pods     float64 `json:"pods"`
+			Blocking float64 `json:"blocking_in_second_half"`
+		}
+		text, err := play.Output()
+		if err != nil || json.Unmarshal(text, &got) != nil {
+			t.Fatalf("%q: %v: %s", flags, err, text)
+		}
+		if !(got.Blocking > 0 && got.Blocking <= 0.015 && got.Pods <= 1.15*enough) {
+			t.Errorf("%q: %+v, where %v pods would do", flags, got, enough)
+		}
+	}
+}
+
+func TestAPoolThatChangesIsFollowedWithinMinutesBothWays(t *testing.T) {
+	for _, method := range []string{"ppo", "erlang-b"} {
+		for name, world := range upftest.Differing() {
+			controller, _ := scaling(t, method)
+			pool := upftest.New(upftest.Paper(), 1)
+			pool.Play(controller, 60)
+			for _, pool.World = range []upftest.World{world, upftest.Paper()} {
+				pool.Play(controller, 10)
+				got := pool.Play(controller, 20)
+				if !pool.Holds(got) {
+					t.Errorf("%s, %s, in %+v: %+v, where %d pods would do", method, name, pool.World, got, pool.Enough(0.01))
+				}
+			}
+		}
+	}
+}
+
+func TestWhatTheFeedbackFindsIsLoggedOnce(t *testing.T) {
+	worlds := upftest.Differing()
+	worlds["too many requests"] = upftest.World{Rate: 900, Session: 1, Slots: 8, Boot: 5}
+	worlds["as in training"] = upftest.Paper()
+	for name, want := range map[string]string{
+		"longer sessions":       "sessions last about 1.",
+		"smaller pods":          "as if a pod held about",
+		"pods that never serve": "replicas are not ready",
+		"too many requests":     "at the limit of 100 replicas",
+		"as in training":        "",
+	} {
+		controller, log := scaling(t, "ppo")
+		upftest.New(worlds[name], 1).Play(controller, 30)
+		if lines := strings.Count(log.String(), "\n"); lines != min(len(want), 1) || !strings.Contains(log.String(), want) {
+			t.Errorf("%s: logged %q", name, log)
+		}
+	}
+}
+
+func TestABadSampleChangesLittle(t *testing.T) {
+	play := func(method string, at, count int, spoil func(*upf.Reading)) (upftest.Result, string) {
+		controller, log := scaling(t, method)
+		var readings int
+		result := upftest.New(upftest.Paper(), 1).Play(func(r upf.Reading) int {
+			readings++
+			if readings >= at && readings < at+count {
+				spoil(&r)
+			}
+			return controller(r)
+		}, 20)
+		return result, log.String()
+	}
+	const wrap = 1<<32 - 1
+	for name, c := range map[string]struct {
+		spoil func(*upf.Reading)
+		named bool
+	}{
+		"wrapped arrivals":   {spoil: func(r *upf.Reading) { r.Arrivals = wrap }, named: true},
+		"wrapped blocked":    {spoil: func(r *upf.Reading) { r.Blocked = wrap }, named: true},
+		"both wrapped":       {spoil: func(r *upf.Reading) { r.Arrivals, r.Blocked = wrap, wrap }, named: true},
+		"wrapped sessions":   {spoil: func(r *upf.Reading) { r.Sessions = wrap }, named: true},
+		"ten times too many": {spoil: func(r *upf.Reading) { r.Arrivals *= 10 }, named: true},
+		"all blocked":        {spoil: func(r *upf.Reading) { r.Blocked = r.Arrivals }},
+		"zeros":              {spoil: func(r *upf.Reading) { r.Sessions, r.Arrivals, r.Blocked = 0, 0, 0 }, named: true},
+	} {
+		for _, method := range []string{"ppo", "erlang-b"} {
+			clean, _ := play(method, 0, 0, nil)
+			for at, count := range map[int]int{2: 1, 300: 3} {
+				got, log := play(method, at, count, c.spoil)
+				if !(math.Abs(got.Pods/clean.Pods-1) < 0.02 && got.Blocking < clean.Blocking+0.003) || c.named != strings.Contains(log, "aside") {
+					t.Errorf("%s, %s at %d: %+v, and %+v without; logged %q", method, name, at, got, clean, log)
+				}
+			}
+		}
+	}
+}
