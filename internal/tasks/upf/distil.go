@@ -14,7 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/identity"
 	"github.com/troupe/troupe/internal/linear"
 	"github.com/troupe/troupe/internal/random"
 	"github.com/troupe/troupe/internal/report"
@@ -67,7 +67,7 @@ func (d *distil) Act(ctx context.Context, streams task.Streams) error {
 		task.Seeds `embed:""`
 		scenario   `embed:""`
 	}
-	settings, err := config.Load(filepath.Join(d.Run, runfolder.Config))
+	settings, err := identity.Unchanged(d.Run)
 	if err != nil {
 		return err
 	}

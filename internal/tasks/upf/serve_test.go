@@ -72,7 +72,7 @@ func TestServe(t *testing.T) {
 	for _, fault := range [][4]string{
 		{`"booting": 0, `, ``, "booting", "is missing"},
 		{`"booting"`, `"boting"`, "boting", `did you mean "booting"?`},
-		{`290`, `"many"`, "sessions", `must be a whole number from 0 to 1000000000000000, not "many"`},
+		{`290`, `"many"`, "sessions", `must be a whole number from 0 to 1e+15, not "many"`},
 		{`290`, `-1`, "sessions", "not -1"},
 		{`290`, `2.5`, "sessions", "not 2.5"},
 		{`}`, `,`, "", "is cut off"},
