@@ -72,3 +72,21 @@ func TestTheAdapterRefusesLimitsThatItCannotKeep(t *testing.T) {
 		}
 	}
 }
+
+func TestTheAdapterReplaysAnEpisodeThatWasBegunWithoutItsMask(t *testing.T) {
+	unmasked, _, _, err := firstStep(t, "limits:Limited-v0 form=concatenated", 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	states, err := unmasked.Save([]int{5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	masked, _, _, err := firstStep(t, "limits:Limited-v0 form=concatenated where=method", 3)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := masked.Load([]int{7}, states); err != nil || digits(masked.copies[7].allowed) != "000101" {
+		t.Error(err)
+	}
+}

@@ -32,7 +32,7 @@ Space = gymnasium.Space[Any]
 Line = dict[str, Any]
 Mask = NDArray[np.bool_]
 
-MASK_KEYS = ("action_mask", "action_masks")
+MASK_KEYS = ("action_mask", "action_masks", "actions_mask", "valid_action_mask", "legal_action_mask")
 MAX_ACTIONS = 65536
 
 # How long an environment is played at the start, to find a mask or a budget that only its steps give.
@@ -265,9 +265,9 @@ class Copy:
         return observation, float(reward), bool(terminated), bool(truncated), info
 
     def is_helper(self, key: str) -> bool:
-        """Say whether an attribute works out the mask of any state, as Taxi's action_mask(state) does."""
+        """Say whether an attribute is a switch, or works out the mask of any state, as Taxi's action_mask(state) does."""
         attribute = self.env.get_wrapper_attr(key)
-        return key != "action_masks" and callable(attribute) and needs_arguments(attribute)
+        return isinstance(attribute, bool) or key != "action_masks" and callable(attribute) and needs_arguments(attribute)
 
     def masks(self, info: Line) -> Iterator[tuple[str, Any]]:
         for key in MASK_KEYS:
@@ -294,9 +294,10 @@ class Copy:
                 continue
             fitting.append(allowed)
             self.readings.add((source, how))
-        if fitting:  # and then any misfit is from within a wrapper that changed the actions, and gave their mask
+        if fitting:
             self.allowed = functools.reduce(np.logical_and, fitting)
-        elif misfits:
+        # A wrapper that changes the actions, and gives their mask, leaves one within that no longer fits.
+        if misfits and (not fitting or self.env.action_space is self.env.unwrapped.action_space):
             by_part = f", or {sum(self.sizes)} for the parts' choices in turn" if len(self.sizes) > 1 else ""
             raise Refusal(f"{misfits[0]}, and a mask of {self.env.action_space} needs {math.prod(self.sizes)} truth values{by_part}")
 

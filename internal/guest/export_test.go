@@ -83,11 +83,12 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 				allowed = d.JointMask(allowed)
 				row, _ := policy.controller()(nil, observation, allowed)
 				for _, j := range o.positions {
-					if d.Masked && !slices.Contains(allowed, true) {
+					switch {
+					case d.Masked && !slices.Contains(allowed, true):
 						want = append(want, float32(d.Starts[j]-1))
-					} else if d.Continuous {
+					case d.Continuous:
 						want = append(want, row[j])
-					} else {
+					default:
 						want = append(want, float32(d.Spell(int(row[0]))[j]))
 					}
 				}

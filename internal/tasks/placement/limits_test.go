@@ -69,3 +69,18 @@ func TestOutagesAreAvoidedAndKeptWithTheRun(t *testing.T) {
 		}
 	}
 }
+
+func TestARunOfFormat1KeepsTheInputsThatItBeganOn(t *testing.T) {
+	sh := withStored(t)
+	before := sh.Start("policy eval run --json").Results()
+	const kept = "run/inputs/network/network.json"
+	sh.Write(kept, strings.ReplaceAll(sh.Read(kept), `"source"`, `"status": "down", "LinkDelay": 4, "source"`))
+
+	again := sh.Start("policy eval run --json")
+	if got, want := again.Results().Figure(t, "exact", "delay_ms"), before.Figure(t, "exact", "delay_ms"); got != want {
+		t.Errorf("the delay was %v, and is now %v", want, got)
+	}
+	if !strings.Contains(again.Log(), "is read as the release that made this run read it") {
+		t.Errorf("the log is %s", again.Log())
+	}
+}
