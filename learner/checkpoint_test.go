@@ -3,7 +3,9 @@ package learner
 import (
 	"crypto/sha256"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe/internal/codec"
@@ -27,6 +29,16 @@ func TestNoDamageToACheckpointGoesUnnoticed(t *testing.T) {
 			if _, err := decodeCheckpoint(file); !errors.Is(err, errDamaged) {
 				t.Errorf("damage at byte %d: %v", i, err)
 			}
+		}
+	}
+}
+
+func TestCheckpointFormats(t *testing.T) {
+	for format, want := range map[string]string{"1": "<nil>", "2": "damaged", "3": "a later release"} {
+		withNoOwner := slices.Concat([]byte(checkpointMagic+format+"\n"), codec.Marshal(&checkpoint{}))
+		sum := sha256.Sum256(withNoOwner)
+		if _, err := decodeCheckpoint(append(withNoOwner, sum[:]...)); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("format %s: %v", format, err)
 		}
 	}
 }

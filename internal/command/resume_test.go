@@ -133,16 +133,16 @@ func TestAChangedRunIsRefusedBeforeAnythingIsWritten(t *testing.T) {
 		"no checkpoint": removing(append(end, "checkpoint", "checkpoint.previous", "metrics.jsonl", "forecaster", "no-forecast", "scenario")...),
 	}
 	changes := map[string]change{
-		"inputs/traffic/traffic.csv has changed":           changingLastRow("inputs/traffic/traffic.csv"),
-		"inputs/chains/chains.jsonl is missing":            removing("inputs/chains"),
-		"inputs/traffic/more.csv has been added":           writing("inputs/traffic/more.csv", "web\n1\n"),
-		`clip was "0.2" and is now "0.3"`:                  replacing("config.yaml", "clip: 0.2", "clip: 0.3"),
-		`steps was "2048" and is now not set`:              replacing("config.yaml", "steps: 2048\n", ""),
-		`test-from was not set and is now "90"`:            replacing("config.yaml", "clip:", "test-from: 90\nclip:"),
-		`the task was "migration" and is now "upf"`:        replacing("config.yaml", "task: migration", "task: upf"),
-		`started with "format: 2"`:                         replacing("config.yaml", "format: 2", "format: 1"),
-		"identity.json is damaged":                         writing("identity.json", "{"),
-		"identity.json: upgrade Troupe": writing("identity.json", `{"format": 2}`),
+		"inputs/traffic/traffic.csv has changed":    changingLastRow("inputs/traffic/traffic.csv"),
+		"inputs/chains/chains.jsonl is missing":     removing("inputs/chains"),
+		"inputs/traffic/more.csv has been added":    writing("inputs/traffic/more.csv", "web\n1\n"),
+		`clip was "0.2" and is now "0.3"`:           replacing("config.yaml", "clip: 0.2", "clip: 0.3"),
+		`steps was "2048" and is now not set`:       replacing("config.yaml", "steps: 2048\n", ""),
+		`test-from was not set and is now "90"`:     replacing("config.yaml", "clip:", "test-from: 90\nclip:"),
+		`the task was "migration" and is now "upf"`: replacing("config.yaml", "task: migration", "task: upf"),
+		`started with "format: 2"`:                  replacing("config.yaml", "format: 2", "format: 1"),
+		"identity.json is damaged":                  writing("identity.json", "{"),
+		"identity.json: upgrade Troupe":             writing("identity.json", `{"format": 2}`),
 	}
 	for state, stop := range states {
 		for want, change := range changes {

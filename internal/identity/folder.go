@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/internal/config"
@@ -109,7 +110,8 @@ func Unchanged(dir string) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	if changes := append(f.Inputs, f.Present.SettingsSince(f.Earlier)...); len(changes) > 0 {
+	changes := slices.Concat(f.Inputs, f.Present.SettingsSince(f.Earlier))
+	if len(changes) > 0 {
 		return nil, fmt.Errorf("%s has changed since it was trained: %s. Undo that first", dir, Describe(changes))
 	}
 	return f.Config, nil
