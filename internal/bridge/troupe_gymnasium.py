@@ -424,7 +424,7 @@ def serve(make: Callable[[], Env], name: str = "") -> None:
     except Refusal as refusal:
         out.write(json.dumps({"error": str(refusal)}) + "\n")
         sys.exit(1)
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - whatever the environment raises is reported
         traceback.print_exc()
         place = traceback.extract_tb(error.__traceback__)[-1]
         out.write(json.dumps({"error": f"{type(error).__name__}: {error} ({os.path.basename(place.filename)} line {place.lineno})"}) + "\n")
