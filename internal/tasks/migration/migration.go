@@ -128,9 +128,11 @@ func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
 
 // Train reads no slot from the first test slot on.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
-	m, traffic := t.model, t.traffic.Before(t.test)
+	m := t.model
+	measured := t.traffic.Before(t.test)
+	traffic := measured.Believed()
 	if t.forecaster == nil {
-		clients, _ := t.slices(traffic)
+		clients, _ := t.slices(measured)
 		if t.forecaster, err = forecasting.Federate(ctx, run, "forecaster", clients, t.FedGRU); err != nil {
 			return nil, err
 		}
@@ -141,7 +143,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	}
 
 	run.Display.Log.Info("tuning the baselines, on training slots")
-	s := saved{Forecaster: t.forecaster, Cost: t.Cost, TestFrom: t.test, TrainedOn: fingerprint(traffic), Step: t.grid.Step, MaxDelay: t.MaxDelay, Seed: t.seed, Ablation: t.Ablation, Older: m.TunePersistence(ctx, traffic)}
+	s := saved{Forecaster: t.forecaster, Cost: t.Cost, TestFrom: t.test, TrainedOn: fingerprint(measured), Step: t.grid.Step, MaxDelay: t.MaxDelay, Seed: t.seed, Ablation: t.Ablation, Older: m.TunePersistence(ctx, traffic)}
 	persistence := migration.Persistence(traffic, s.Older)
 	s.Forecast, s.Persistence = m.Judge(ctx, traffic, forecast), m.Judge(ctx, traffic, &persistence)
 	if s.Thresholds = m.TuneThresholds(ctx, traffic, forecast); ctx.Err() != nil {
@@ -170,7 +172,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 }
 
 func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, j migration.Judgement) (*ppo.Policy, error) {
-	problem, traffic := t.model.Problem, t.traffic.Before(t.test)
+	problem, traffic := t.model.Problem, t.traffic.Before(t.test).Believed()
 	if t.Preset == "paper" {
 		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Band: t.Band}
 		return task.TrainPPOStage(ctx, run, stage, paperKind, simulator, t.PPO)
