@@ -21,7 +21,7 @@ func Export(values onnx.Value) (screened, onArrival onnx.Value) {
 	without := func(suspect onnx.Value) onnx.Value {
 		return samples.back(x.If(suspect.Op("Not"), math.NaN()))
 	}
-	return without(history.last().doubts(settled)), without(history.doubts(latest))
+	return without(history.last().doubts(settled).Op("Or", exportGiants(x, samples))), without(history.doubts(latest))
 }
 
 // ExportAlive returns, with shape [1, series], whether each series has neither Ended,
@@ -91,14 +91,26 @@ func soFar(holds onnx.Value) onnx.Value {
 	return holds.As(onnx.Int64).Op("CumSum", holds.Graph.Scalar(onnx.Int64, 0))
 }
 
-// exportLevels returns the lowerMedian of the window that ends at each sample.
+// exportLevels returns the median of the window that ends at each sample.
 func exportLevels(x onnx.Value) onnx.Value {
 	index := x.Graph.Range(x.Length(0)).Unsqueeze(1)
 	window := index.Sub(x.Graph.Range(levelSamples))
 	values := x.Op("Gather", window.Max(0)).If(window.AtLeast(0).Unsqueeze(2), math.Inf(1))
 	sorted := values.Transpose(0, 2, 1).Sorted(levelSamples)
-	middle := index.Min(levelSamples-1).Div(2).Op("Expand", x.Shape()).Unsqueeze(2)
-	return sorted.Op("GatherElements", middle, onnx.Attribute{Name: "axis", Value: 2}).Squeeze(2)
+	count := index.Add(1).Min(levelSamples).Op("Expand", x.Shape()).Unsqueeze(2)
+	at := func(rank onnx.Value) onnx.Value {
+		return sorted.Op("GatherElements", rank, onnx.Attribute{Name: "axis", Value: 2}).Squeeze(2)
+	}
+	lower, upper := at(count.Sub(1).Div(2)), at(count.Div(2))
+	return upper.If(upper.Abs().Less(lower.Abs()), lower)
+}
+
+// exportGiants is what giants finds after the last sample.
+func exportGiants(x onnx.Value, samples packing) onnx.Value {
+	size := x.Abs()
+	usual := greatestSoFar(size, mostStrays)[0].Slice(0, -1, math.MaxInt32)
+	latest := size.Op("GatherElements", samples.count.Sub(1).Max(0))
+	return usual.Greater(0).And(size.Greater(usual.Max(latest).Max(1).Mul(giantTimes)))
 }
 
 // An exportedSample is every sample. Its methods are those of sample with the same names.
@@ -116,9 +128,10 @@ func (s exportedSample) size() onnx.Value {
 
 // An exportedRecord is the record after each sample, of which it keeps what doubts reads.
 type exportedRecord struct {
-	count, negatives, highest onnx.Value
-	usual, usualShare         onnx.Value
-	steps                     []onnx.Value // the stray of each step of the ladder
+	count, negatives, dropouts onnx.Value
+	lowest, highest            onnx.Value
+	usual, usualShare          onnx.Value
+	steps                      []onnx.Value // the stray of each step of the ladder
 }
 
 func exportRecord(s exportedSample, samples packing) exportedRecord {
@@ -128,14 +141,25 @@ func exportRecord(s exportedSample, samples packing) exportedRecord {
 	}
 	strays := greatestSoFar(s.stray().If(samples.filled, 0), ranks...)
 	fullWindow := samples.filled.And(samples.index.AtLeast(levelSamples - 1))
-	return exportedRecord{
+	lowest := leastSoFar(s.level.If(fullWindow, math.Inf(1))).If(soFar(fullWindow).Greater(0), 0)
+	r := exportedRecord{
 		count:      soFar(samples.filled),
 		negatives:  soFar(s.value.Less(0)),
+		lowest:     lowest,
 		highest:    greatestSoFar(s.level.Abs().If(fullWindow, 0), 0)[0],
 		usual:      strays[0],
 		usualShare: greatestSoFar(s.share().If(samples.filled, 0), fewStrays)[0],
 		steps:      strays[1:],
 	}
+	r.dropouts = soFar(r.dropout(s).And(samples.filled))
+	return r
+}
+
+func leastSoFar(values onnx.Value) onnx.Value {
+	first := values.Op("Gather", values.Graph.Scalar(onnx.Int64, 0))
+	return values.Graph.Scan([]onnx.Value{first}, []onnx.Value{values}, func(least, row []onnx.Value) []onnx.Value {
+		return []onnx.Value{least[0].Min(row[0])}
+	})[0]
 }
 
 // greatestSoFar returns, for each of some rising ranks, that element of greatest after each row.
@@ -160,6 +184,8 @@ func (r exportedRecord) last() exportedRecord {
 	final := exportedRecord{
 		count:      last(r.count),
 		negatives:  last(r.negatives),
+		dropouts:   last(r.dropouts),
+		lowest:     last(r.lowest),
 		highest:    last(r.highest),
 		usual:      last(r.usual),
 		usualShare: last(r.usualShare),
@@ -170,11 +196,16 @@ func (r exportedRecord) last() exportedRecord {
 	return final
 }
 
+func (r exportedRecord) dropout(s exportedSample) onnx.Value {
+	return s.value.AtLeast(0).And(s.value.Mul(dropoutTimes).Less(r.lowest))
+}
+
 func (r exportedRecord) doubts(s exportedSample) onnx.Value {
 	stray := s.stray()
 	positive := s.value.Greater(0).And(s.level.Greater(0))
 	far := stray.Greater(r.usual.Max(s.size()).Mul(leastTimes))
 	far = far.Op("Or", positive.And(s.share().Greater(r.usualShare.Max(1).Mul(leastTimes))))
+	far = far.Op("Or", r.dropout(s).And(r.dropouts.Less(mostDropouts+1)).And(stray.Greater(r.usual.Div(2))))
 	for i, step := range ladder {
 		scale := r.steps[i].Max(r.highest)
 		far = far.Op("Or", scale.Greater(0).And(stray.Greater(scale.Mul(step.times))))

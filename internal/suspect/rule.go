@@ -34,10 +34,16 @@ const (
 	// A series of fewer than youngSamples has shown too little of itself for
 	// that. A sample must then stray youngTimes as far as its level is from 0.
 	youngSamples = 24
-	youngTimes   = 40
+	youngTimes   = 20
 
 	// Zeros give no scale at all. Among them, anything up to this may be a count.
 	mostAmongZeros = 500
+
+	// A dropout is a reading of next to nothing, beside the lowest level that a series has had.
+	// It cannot stray further than the level is high, so half the usual stray makes it
+	// suspect, in a series that has had no more than so many.
+	dropoutTimes = 20
+	mostDropouts = 3
 
 	// A negative whole number, such as -1 or -999, is a code for "no reading" in a
 	// series that has no more than so many negative samples.
@@ -55,7 +61,8 @@ type sample struct {
 func (s sample) stray() float64 { return math.Abs(s.value - s.level) }
 
 // share is the stray as a share of the level. It finds a spike in the quiet hours that
-// would be nothing much at the peak. Beside a level of 0 or less, any stray is infinite.
+// would be nothing much at the peak. Beside a level of 0 or less it is infinite, so shares
+// accuse nothing in a series that rises from 0 or crosses it.
 func (s sample) share() float64 {
 	switch {
 	case s.value == s.level:
@@ -79,25 +86,38 @@ func (s sample) far() bool { return s.stray() > leastTimes*s.size() }
 
 // A record is how far a series' samples were from their levels when each was the latest.
 type record struct {
-	count, negatives int
-	strays, shares   greatest
-	highest          float64 // the greatest magnitude of a level, over a full window
+	count               int
+	negatives, dropouts int
+	strays, shares      greatest
+	lowest, highest     float64 // of the levels of full windows: the least, and the greatest magnitude
 }
 
 // note adds the latest sample, and reports whether that could change the verdict on another.
 func (r *record) note(s sample) bool {
 	r.count++
+	changed := r.count == youngSamples
 	if s.value < 0 {
 		r.negatives++
+		changed = changed || r.negatives == mostCodes+1
+	}
+	if r.count == levelSamples || r.count > levelSamples && s.level < r.lowest {
+		r.lowest = s.level
+		changed = true
+	}
+	if r.count >= levelSamples && math.Abs(s.level) > r.highest {
+		r.highest = math.Abs(s.level)
+		changed = true
+	}
+	if r.dropout(s) {
+		r.dropouts++
+		changed = changed || r.dropouts == mostDropouts+1
 	}
 	newStray := r.strays.add(s.stray())
 	newShare := r.shares.add(s.share())
-	newLevel := r.count >= levelSamples && math.Abs(s.level) > r.highest
-	if newLevel {
-		r.highest = math.Abs(s.level)
-	}
-	return newStray || newShare || newLevel || r.count == youngSamples || s.value < 0 && r.negatives == mostCodes+1
+	return changed || newStray || newShare
 }
+
+func (r *record) dropout(s sample) bool { return s.value >= 0 && s.value*dropoutTimes < r.lowest }
 
 // doubts is the rule. Export says it again, in a graph.
 func (r *record) doubts(s sample) bool {
@@ -112,6 +132,8 @@ func (r *record) doubts(s sample) bool {
 	case r.count < youngSamples:
 		return stray > youngTimes*max(usual, math.Abs(s.level))
 	case stray > leastTimes*max(usual, s.size()):
+		return true
+	case r.dropout(s) && r.dropouts <= mostDropouts && stray > usual/2:
 		return true
 	case s.value > 0 && s.level > 0 && s.share() > leastTimes*max(r.shares[fewStrays], 1):
 		return true

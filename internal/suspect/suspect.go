@@ -87,11 +87,8 @@ func Review(values []float64) History {
 				continue
 			}
 			r.add(row, x)
-			earlier, arrived := r.suspects, false
-			if last := len(earlier) - 1; last >= 0 && earlier[last] == row {
-				earlier = earlier[:last]
-				arrived = true
-			}
+			count, arrived := slices.BinarySearch(r.suspects, row)
+			earlier := r.suspects[:count]
 			if !slices.Equal(earlier, era.Rows) {
 				era.To = row
 				history.Eras = append(history.Eras, era)
@@ -127,6 +124,7 @@ type reviewer struct {
 	record
 	latest   [levelSamples]sample // oldest first
 	settled  []sample             // whose level is final, and which are suspect or may yet become so
+	giants   giants
 	suspects []int
 }
 
@@ -134,7 +132,7 @@ func (r *reviewer) add(row int, x float64) {
 	copy(r.latest[:], r.latest[1:])
 	r.latest[levelSamples-1] = sample{row: row, value: x}
 	window := r.latest[max(levelSamples-1-r.count, 0):]
-	level := lowerMedian(window)
+	level := median(window)
 	changed := r.note(sample{value: x, level: level})
 
 	// A level is final once the sample is in the middle of the window, or the first window is full.
@@ -168,10 +166,11 @@ func (r *reviewer) add(row int, x float64) {
 			r.settled = append(r.settled, s)
 		}
 	}
+	r.suspects = r.giants.add(sample{row: row, value: x}, r.suspects)
 }
 
-// lowerMedian is the middle value, or the lower of the two.
-func lowerMedian(window []sample) float64 {
+// median is the middle value, or of two the one nearer to 0, since a glitch is seldom that.
+func median(window []sample) float64 {
 	var sorted [levelSamples]float64
 	for i, s := range window {
 		at := i
@@ -181,5 +180,9 @@ func lowerMedian(window []sample) float64 {
 		}
 		sorted[at] = s.value
 	}
-	return sorted[(len(window)-1)/2]
+	lower, upper := sorted[(len(window)-1)/2], sorted[len(window)/2]
+	if math.Abs(upper) < math.Abs(lower) {
+		return upper
+	}
+	return lower
 }

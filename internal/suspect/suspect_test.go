@@ -54,6 +54,9 @@ func TestAGlitchIsFoundAnywhere(t *testing.T) {
 			if name == "steady" || name == "deep nights" || name == "constant" {
 				glitches = append(glitches, 50*clean[at], 1000*clean[at], -1)
 			}
+			if name == "steady" || name == "constant" {
+				glitches = append(glitches, 0)
+			}
 			for _, glitch := range glitches {
 				values := slices.Clone(clean)
 				var want []int
@@ -70,7 +73,7 @@ func TestAGlitchIsFoundAnywhere(t *testing.T) {
 }
 
 func TestTheLastRowIsJudgedEvenInAShortSeries(t *testing.T) {
-	for _, values := range [][]float64{{41, wrapped}, {41, 43, nan, 42, 2100}, {0, 0, 0, wrapped}} {
+	for _, values := range [][]float64{{41, wrapped}, {41, -wrapped}, {41, 43, nan, 42, 2100}, {0, 0, 0, wrapped}} {
 		if got := Rows(values); !slices.Equal(got, []int{len(values) - 1}) {
 			t.Errorf("%v: got %v", values, got)
 		}
@@ -86,6 +89,18 @@ func TestACounterThatKeepsWrappingIsNeverBelieved(t *testing.T) {
 	}
 	if got := Rows(values); !slices.Equal(got, want) {
 		t.Error(got)
+	}
+}
+
+func TestNonsenseThatLastsIsFollowedUntilItEnds(t *testing.T) {
+	values := generate(400, steadyLoad)
+	var want []int
+	for row := 200; row < 220; row++ {
+		values[row] = wrapped
+		want = append(want, row)
+	}
+	if h := Review(values); len(h.At(219)) > 0 || !slices.Equal(h.At(220), want) || !slices.Equal(h.Rows(), want) {
+		t.Errorf("%+v", h)
 	}
 }
 
@@ -110,13 +125,19 @@ func afresh(values []float64) (rows []int) {
 	for row, x := range values {
 		if !math.IsNaN(x) {
 			samples = append(samples, sample{row: row, value: x})
-			r.note(sample{value: x, level: lowerMedian(samples[max(len(samples)-levelSamples, 0):])})
+			r.note(sample{value: x, level: median(samples[max(len(samples)-levelSamples, 0):])})
 		}
 	}
+	var sizes greatest
+	for _, s := range samples {
+		sizes.add(math.Abs(s.value))
+	}
 	for i, s := range samples {
+		usual := sizes[mostStrays]
+		giant := usual > 0 && math.Abs(s.value) > giantTimes*max(usual, 1, math.Abs(samples[len(samples)-1].value))
 		to := min(max(i+levelSamples/2+1, levelSamples), len(samples))
-		s.level = lowerMedian(samples[max(to-levelSamples, 0):to])
-		if r.doubts(s) {
+		s.level = median(samples[max(to-levelSamples, 0):to])
+		if r.doubts(s) || giant {
 			rows = append(rows, s.row)
 		}
 	}
