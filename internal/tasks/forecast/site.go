@@ -175,6 +175,9 @@ func (s *site) Build(kind string, spec []byte) (actor.Worker, error) {
 	if _, err := os.Stat(filepath.Join(s.dir, runfolder.Policy)); err == nil && s.about.Run != s.charter.Run {
 		return nil, fmt.Errorf("%s holds the model of another federation: choose another --out", s.dir)
 	}
+	if err := s.checkReturn(); err != nil {
+		return nil, err
+	}
 	s.about.Run, s.fitter = s.charter.Run, nil
 	return actor.NewFit(s.charter.Settings, s.fit), s.save(nil)
 }
