@@ -3,6 +3,7 @@ package fedgru
 import (
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -18,7 +19,9 @@ type Forecaster struct {
 	Architecture Architecture `json:"architecture"`
 	Members      []Member     `json:"clients"`
 
-	shared []float32
+	shared   []float32
+	endsOnce sync.Once
+	allEnds  map[uint64]bool
 }
 
 // A Member is what a forecaster keeps of a client that it was trained for.
@@ -39,7 +42,7 @@ type Member struct {
 // NewForecaster returns the forecaster of some shared weights, and of members
 // that were made from them.
 func NewForecaster(a Architecture, shared []float32, members ...Member) *Forecaster {
-	return &Forecaster{a, members, shared}
+	return &Forecaster{Architecture: a, Members: members, shared: shared}
 }
 
 // personalWindows is shared out among the clients, which bounds the time that

@@ -25,17 +25,24 @@ func (e ending) hash() uint64 {
 	return h.Sum64()
 }
 
+// ends returns the Ends of every member.
+func (f *Forecaster) ends() map[uint64]bool {
+	f.endsOnce.Do(func() {
+		f.allEnds = map[uint64]bool{}
+		for _, m := range f.Members {
+			for _, hash := range m.Ends {
+				f.allEnds[hash] = true
+			}
+		}
+	})
+	return f.allEnds
+}
+
 // TrainedThrough returns how many of a series' rows the forecaster was trained on,
 // under whatever name: 0 unless its training ended somewhere in them.
 func (f *Forecaster) TrainedThrough(values []float64) int {
-	ends := map[uint64]bool{}
-	for _, m := range f.Members {
-		for _, hash := range m.Ends {
-			ends[hash] = true
-		}
-	}
 	for rows := endingRows; rows <= len(values); rows++ {
-		if ends[endingOf(values[:rows]).hash()] {
+		if f.ends()[endingOf(values[:rows]).hash()] {
 			return rows
 		}
 	}
