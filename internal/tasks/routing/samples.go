@@ -58,6 +58,7 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 			return nil, fmt.Errorf("%s has no column of numbers named %s; samples need %s", file.Name(), want, strings.Join(sampleColumns[:len(columns)-1], ", "))
 		}
 	}
+	var numbers []int // of the samples, from 1, as the file has them
 	for row := range table.Len() {
 		load, queue, blocking, delayMS, rate, packets := columns[0][row], columns[1][row], columns[2][row], columns[3][row], columns[4][row], columns[5][row]
 		if math.IsNaN(load+queue+blocking+delayMS+rate+packets) || load == 0 || packets == 0 {
@@ -77,14 +78,34 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 			return nil, fmt.Errorf("%s, sample %d: %w", file.Name(), row+1, err)
 		}
 		samples = append(samples, s)
-	}
-	if len(samples) < linkfit.LeastSamples {
-		return nil, fmt.Errorf("%s has %d whole samples, and a fit needs %d", file.Name(), len(samples), linkfit.LeastSamples)
+		numbers = append(numbers, row+1)
 	}
 	if skipped := table.Len() - len(samples); skipped > 0 {
 		task.Tell(log, fmt.Sprintf("%s: samples with an empty cell or no traffic, left out: %d", file.Name(), skipped))
 	}
+	if len(samples) >= linkfit.LeastSamples {
+		samples = withoutSuspects(samples, func(i int) {
+			task.Tell(log, fmt.Sprintf("%s: sample %d is suspect, being far from the others, and is left out: load %g, queue %d, blocking %g, delay_ms %g, packets %.0f",
+				file.Name(), numbers[i], samples[i].Load, samples[i].Queue, samples[i].Blocking, columns[3][numbers[i]-1], samples[i].Packets))
+		})
+	}
+	if len(samples) < linkfit.LeastSamples {
+		return nil, fmt.Errorf("%s has %d whole samples, and a fit needs %d", file.Name(), len(samples), linkfit.LeastSamples)
+	}
 	return samples, nil
+}
+
+// withoutSuspects returns the samples that can be believed, and tells the index of each other.
+func withoutSuspects(samples []routing.Sample, tell func(i int)) (believed []routing.Sample) {
+	suspects := linkfit.Suspects(samples)
+	for i, s := range samples {
+		if slices.Contains(suspects, i) {
+			tell(i)
+		} else {
+			believed = append(believed, s)
+		}
+	}
+	return believed
 }
 
 // letters makes "Delay (ms)" and "delay_ms" one name.
