@@ -14,7 +14,7 @@ var rules = []struct{ packages, forbidden string }{
 	{`^protocol`, `^broker|^actor|^learner|nats`},
 	{`^envs`, `^broker|^protocol|^internal/(ppo|fedgru|seq2seq|linkfit)|nats`},
 	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linear|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/task`},
-	{`^internal/(series|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/task`},
+	{`^internal/(series|suspect|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/task`},
 	{`^internal/(report|tensorboard|onnx|serve|rival|message)$`, `^broker|^actor|^learner|^envs|^internal/task`},
 	{`^internal/(lockstep|bridge|child)$`, `^broker|^actor|^learner|^internal/(task|ppo)`},
 	{`^examples`, `^internal/tasks`}, // and so neither does the library

@@ -146,6 +146,7 @@ func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
 	t.Parallel() // the rounds are slow, so that the site is back before the last even on a busy machine
 	sh := withSlices(t)
 	_, server := startServer(sh)
+	spike(sh, "a.csv", "4294967295", 500)
 	rows := strings.SplitAfter(sh.Read("a.csv"), "\n")
 	sh.Write("live.csv", strings.Join(rows[:401], ""))
 	learner := sh.Start(cheap + "--clients 1 --online --rounds 25 --round-every 250ms --out run" + server)
@@ -165,8 +166,13 @@ func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
 	defer file.Close()
 	fmt.Fprint(file, strings.Join(rows[401:601], ""), rows[601][:23]) // the last is half written
 
-	if ratio := learner.Results().Figure(t, "fedbi-gru", "mae_ratio"); ratio > 1.2 || !strings.Contains(second.Output(), "live/cpu") {
+	ratio := learner.Results().Figure(t, "fedbi-gru", "mae_ratio")
+	table := second.Output()
+	if ratio > 1.2 || !strings.Contains(table, "live/cpu") {
 		t.Errorf("the ratio on the new rows is %v", ratio)
+	}
+	if logged := strings.Count(second.Log(), "4294967295 at"); logged != 1 || strings.Contains(table, "e+0") {
+		t.Errorf("the appended spike is logged %d times, and the table is\n%s", logged, table)
 	}
 	if metrics := sh.Read("run/metrics.jsonl"); !strings.Contains(metrics, `"rows:edge":400`) || !strings.Contains(metrics, `"rows:edge":600`) {
 		t.Errorf("the record lacks a row count:\n%s", metrics)
