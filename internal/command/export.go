@@ -54,8 +54,8 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 	return describeGraph(streams.Out, graph, path)
 }
 
-// exportFormat changes if an input or an output changes its name or meaning.
-const exportFormat = "1"
+// exportFormat changes if an input or an output changes its name, shape or meaning.
+const exportFormat = "2"
 
 func (e *export) graph(policy *policyfile.File) (*onnx.Graph, error) {
 	t, err := findTask(e.tasks, policy.Task)

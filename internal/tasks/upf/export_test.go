@@ -84,7 +84,9 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 				tuned.Family = learned
 			}
 			m := only(s.Agent, tuned.Family, tuned.Dial)
-			pools := []upf.Controller{m.controller(&s.Pool), m.controller(&s.Pool)}
+			first, _ := m.deploy(&s.Pool)
+			second, _ := m.deploy(&s.Pool)
+			pools := []upf.Controller{first, second}
 			rng, rates := random.New(1, "readings"), []int{20, 400}
 			var feeds []onnxtest.Tensors
 			var replicas, moves []int

@@ -18,7 +18,7 @@ import (
 )
 
 // released is the policy of the first release's default run.
-const released = "testdata/default.safetensors"
+const released = "../../command/testdata/stored/policies/upf-default.safetensors"
 
 // scaling returns what "policy scale" answers with for that policy, and its log.
 func scaling(t *testing.T, method string) (upf.Controller, *bytes.Buffer) {

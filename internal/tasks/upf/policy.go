@@ -56,8 +56,8 @@ func (m method) trusting(pool *upf.Settings) upf.Controller {
 	return t.Family.Controller(pool, t.Dial)
 }
 
-// deploy returns the controller that is run and scored, and its feedback. The
-// autoscalers that stand for other people's are left as they are, with a nil feedback.
+// deploy returns the controller of a real pool, and its feedback. The autoscalers
+// that stand for other people's are left as they are, with a nil feedback.
 func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
 	switch m.tuned[upf.Running].Family.(type) {
 	case upf.Learned, upf.PaperAgent, upf.Erlang:
@@ -67,7 +67,12 @@ func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
 	return m.trusting(pool), nil
 }
 
+// controller returns the one that is scored, which is the one that is deployed. But
+// the paper's agents are scored as the paper has them, since feedback would hide their misses.
 func (m method) controller(pool *upf.Settings) upf.Controller {
+	if _, isPapers := m.tuned[upf.Running].Family.(upf.PaperAgent); isPapers {
+		return m.trusting(pool)
+	}
 	controller, _ := m.deploy(pool)
 	return controller
 }
