@@ -56,7 +56,7 @@ func isHeader(r record) bool {
 	if len(names) > 0 && names[0] == "" {
 		names = names[1:]
 	}
-	return len(names) > 1 && !r.comment() && tallyOf(names)[kindText] == len(names)
+	return len(names) > 1 && !r.comment() && !slices.ContainsFunc(names, isPeriod) && tallyOf(names)[kindText] == len(names)
 }
 
 // isSampleCell reports whether a cell starts as numbers and most times do.

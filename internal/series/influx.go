@@ -14,7 +14,7 @@ import (
 // #datatype and #default. The first column is for those, and is otherwise empty.
 
 // fluxHeader finds such a header, and the separator that it has.
-var fluxHeader = pattern(`(?m)^(?:""|)[,;\t]?"?result"?([,;\t])"?table"?[,;\t]`)
+var fluxHeader = pattern(`(?m)^(?:""|) *[,;\t]? *"?result"? *([,;\t]) *"?table"? *[,;\t]`)
 
 // fluxSeparator returns the separator of InfluxDB's CSV, or 0 for any other text.
 func fluxSeparator(data []byte) rune {

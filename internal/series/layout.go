@@ -151,7 +151,7 @@ func findSeparator(data []byte) rune {
 		for _, r := range sample(data, separator) {
 			before := valueBytes
 			for _, cell := range r.cells {
-				if len(r.cells) > 1 && !r.comment() && (kindOf(cell) >= kindNumber || quantitySuffix(cell) != "") {
+				if len(r.cells) > 1 && !r.comment() && (kindOf(cell) >= kindNumber || plainCell(cell) != "") {
 					valueBytes += len(cell)
 				}
 			}
@@ -190,7 +190,7 @@ func (l *layout) dropTitle() {
 
 // findLayout finds the first row of data, and then looks upwards for a header.
 func findLayout(rows []record) (l layout) {
-	masked := maskQuantities(rows)
+	masked := maskValues(rows)
 	widths := map[int]int{}
 	for _, r := range masked {
 		if !r.comment() && tallyOf(r.cells).values() > 0 {

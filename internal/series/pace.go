@@ -2,6 +2,7 @@ package series
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 )
@@ -39,7 +40,8 @@ func (t *Table) findPace(placements []*placement, found contents, o Options) pac
 	zone := cmp.Or(t.local, time.UTC)
 	// Months may be UTC's although another zone is given.
 	for _, zone := range []*time.Location{zone, time.UTC} {
-		c := findMonths(times, even.step, zone)
+		// Where many months are missing, the usual step is longer than the true one.
+		c := cmp.Or(findMonths(times, even.step, zone), findMonths(times, shortestInterval(times), zone))
 		if c != nil && (zone == time.UTC || followsClocks(times, day, zone, found.wall)) {
 			return paceOf(c)
 		}
@@ -57,6 +59,14 @@ func (t *Table) findPace(placements []*placement, found contents, o Options) pac
 func firstTimes(placements []*placement) []int64 {
 	times := allTimes(placements)
 	return times[:min(len(times), sampleIntervals+1)]
+}
+
+func shortestInterval(times []int64) time.Duration {
+	shortest := time.Duration(math.MaxInt64)
+	for i := 1; i < len(times); i++ {
+		shortest = min(shortest, time.Duration(times[i]-times[i-1]))
+	}
+	return shortest
 }
 
 func allTimes(placements []*placement) []int64 {

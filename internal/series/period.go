@@ -23,6 +23,9 @@ var periodForms = []func() *regexp.Regexp{
 // parsePeriod returns the wall time at which a period such as 2024-01, Jan 2024,
 // 2024-Q1 or 2024-W05 starts.
 func parsePeriod(cell string) (int64, bool) {
+	if len(cell) < len("2024q1") || len(cell) > len("september, 2024") || strings.Trim(cell, "0123456789.") == "" {
+		return 0, false // as most cells are, at far less cost
+	}
 	cell = strings.ToLower(cell)
 	for _, form := range periodForms {
 		match := form().FindStringSubmatch(cell)
@@ -36,6 +39,11 @@ func parsePeriod(cell string) (int64, bool) {
 		return periodStart(match[form().SubexpIndex("year")], kind, match[form().SubexpIndex("part")])
 	}
 	return 0, false
+}
+
+func isPeriod(cell string) bool {
+	_, ok := parsePeriod(cell)
+	return ok
 }
 
 // monthsOfKind holds the length of a month, a quarter, and a half year or semester.
@@ -108,7 +116,7 @@ func (s *sheet) findPeriods(roles []role, chosen int) *periods {
 		// A billing month beside the time of each row is a label.
 		elapsedChosen := chosen >= 0 && c != chosen && roles[chosen] == roleElapsed
 		found := &periods{column: c, parse: parsePeriod, part: -1, day: -1}
-		if !elapsedChosen && (most(cells, parsePeriod) || c == chosen && most(cells[:min(len(cells), 1)], parsePeriod)) && (c == chosen || s.options.Interval == 0 || !repeatsOften(cells)) {
+		if !elapsedChosen && (most(cells, parsePeriod) || c == chosen && slices.ContainsFunc(cells, isPeriod)) && (c == chosen || s.options.Interval == 0 || !repeatsOften(cells)) {
 			return found
 		}
 		if s.options.Interval != 0 || !given && !periodName().MatchString(words(s.names[c])) || !most(cells, parseBarePeriod) {

@@ -133,25 +133,3 @@ func (s *sheet) cutter(c int) func(string) (string, unit) {
 	}
 	return cutUnit
 }
-
-// maskQuantities returns records in which the quantities are plain numbers, so that
-// their rows look like data. A header such as "1m,5m,15m" has none below it, and stays.
-func maskQuantities(rows []record) []record {
-	masked := make([]record, len(rows))
-	for i, r := range rows {
-		masked[i] = record{cells: slices.Clone(r.cells), line: r.line}
-		for c, cell := range r.cells {
-			if quantitySuffix(cell) == "" {
-				continue
-			}
-			alike := func(other record) bool {
-				return len(other.cells) == len(r.cells) && quantitySuffix(other.cells[c]) != ""
-			}
-			underName := i > 0 && namesAll(len(r.cells))(rows[i-1]) && !namesTime(r)
-			if underName || slices.ContainsFunc(rows[:i], alike) || slices.ContainsFunc(rows[i+1:], alike) {
-				masked[i].cells[c] = "1"
-			}
-		}
-	}
-	return masked
-}

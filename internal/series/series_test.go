@@ -263,6 +263,14 @@ func FuzzParse(f *testing.F) {
 		f.Add(lines(text), "", uint8(0))
 		f.Add(lines(text), "all=in+o*", uint8(7))
 	}
+	for _, text := range []string{
+		ones("2024-01", "2024-02", "2024-04"), ones("2024-03-30T00:00+01:00", "2024-03-31T00:00+01:00", "2024-04-01T00:00+02:00"),
+		ones(every(date(2024, 1, 1), date(2024, 1, 20), day, time.DateOnly, working)...), "year,month,day,v¶2024,2,28,1¶2024,2,29,1¶",
+		twoRows("#default,a,,,¶,result,table,_time,_value¶,,0,T0,1¶¶,result,table,_time,cpu¶,,1,T1,5m¶"),
+	} {
+		f.Add(lines(text), "", uint8(0))
+		f.Add(lines(text), "", uint8(194))
+	}
 	f.Fuzz(func(t *testing.T, data []byte, columns string, flags uint8) {
 		o := Options{
 			Columns:    strings.Fields(columns),
@@ -271,6 +279,11 @@ func FuzzParse(f *testing.F) {
 			DateOrder:  []string{"", "dmy"}[flags>>2&1],
 			TimeColumn: []string{"", "none", "in", "time"}[flags>>3&3],
 			SeriesBy:   [][]string{nil, {"out"}}[flags>>5&1],
+			Gaps:       []string{"", GapsZero, GapsHold, ""}[flags>>6],
+			Combine:    []string{"", "sum"}[flags>>6&1],
+		}
+		if flags>>6 == 3 && o.Interval == 0 {
+			o.Interval = 2 * day
 		}
 		table, err := Parse("f", data, o)
 		if err != nil {

@@ -321,7 +321,9 @@ func isRemark(cells []string) bool {
 func (s *sheet) isSummary(r int) bool {
 	cells := make([]string, len(s.names))
 	for c := range cells {
-		if cells[c] = s.cell(r, c); summaryWord().MatchString(cells[c]) && kindOf(s.cell(0, c)) != kindText {
+		cells[c] = s.cell(r, c)
+		first := s.cell(0, c)
+		if summaryWord().MatchString(cells[c]) && (kindOf(first) != kindText || plainCell(first) != "") {
 			return true
 		}
 	}

@@ -160,6 +160,16 @@ func (t timetable) calendar(days, hours []bool) *calendar {
 	return c
 }
 
+// from returns the same working week, with another of its rows as the first.
+func (c *calendar) from(row int) *calendar {
+	first := c.stepOf(row)
+	moved := &calendar{zone: c.zone, origin: c.wall(first), step: c.step, days: c.days}
+	for i := range c.open {
+		moved.open = append(moved.open, c.stepOf(row+i)-first)
+	}
+	return moved
+}
+
 // closesDaily reports whether the calendar leaves out some hours of its days.
 func (c *calendar) closesDaily() bool { return c.open != nil && len(c.open)/c.days < int(day/c.step) }
 
@@ -226,9 +236,13 @@ func (t *Table) keepWorkingWeek() {
 		return
 	}
 
+	// Rows at either end stay, though their cells are empty.
+	c = c.from(min(c.rowFrom(t.Time(0)), 0))
+	length := c.rowFrom(t.Time(t.Len() - 1).Add(time.Nanosecond))
+
 	const leftOut = -1
 	rows := make([]int, len(times))
-	length, strays, firstStray := 0, 0, 0
+	strays, firstStray := 0, 0
 	for i, ns := range times {
 		row, open := c.rowOf(c.nearestStep(time.Unix(0, ns)))
 		if open {
