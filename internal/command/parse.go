@@ -1,10 +1,13 @@
 package command
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/alecthomas/kong"
+	"github.com/prometheus/common/model"
 
 	"github.com/troupe/troupe/internal/config"
 )
@@ -12,7 +15,27 @@ import (
 // newParser panics if the tags are wrong, which any test of the command shows.
 func newParser(name, description string, flags any, options ...kong.Option) *kong.Kong {
 	return kong.Must(flags, append(options, kong.Name(name), kong.Description(description), kong.Embed(new(questions)),
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true, WrapUpperBound: 120}))...)
+}
+
+// decodeDuration takes days and weeks, as in 1d and 2w, beside Go's own units.
+func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("duration")
+	if err != nil {
+		return err
+	}
+	text := fmt.Sprint(token.Value)
+	length, err := time.ParseDuration(text)
+	if err != nil {
+		long, err := model.ParseDuration(text)
+		if err != nil {
+			return fmt.Errorf("expected a duration such as 30s, 5m, 12h or 7d, but got %q", text)
+		}
+		length = time.Duration(long)
+	}
+	target.SetInt(int64(length))
+	return nil
 }
 
 // listed is a command without its flags. Only the command that is named needs them,

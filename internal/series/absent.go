@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/troupe/troupe/internal/suspect"
 )
 
 // allowsWorkingWeek reports whether absent rows may mark times that are no steps at all.
@@ -65,17 +67,37 @@ func (t *Table) fillGaps(g *grid, meaning string) {
 	held := 0
 	for j, c := range t.Columns {
 		t.Columns[j].sampled = slices.Clone(c.Values)
-		for from, to := range gaps(c.Values) {
-			for i := from; from > 0 && i < to; i++ {
-				c.Values[i] = c.Values[from-1]
-				held++
-			}
-		}
+		held += hold(c.Values)
 		t.Columns[j].Mean = mean(c.Values)
 	}
 	if held > 0 {
 		t.notef("Filled %s with the value before, as --gaps says.", count(held, "missing step"))
 	}
+}
+
+// hold fills each gap with the sample before it, and returns the number of steps filled.
+// It passes over a sample that was suspect then, which would otherwise become a level.
+func hold(values []float64) (held int) {
+	if !slices.ContainsFunc(values, math.IsNaN) {
+		return 0
+	}
+	sampled := slices.Clone(values)
+	history := suspect.Review(sampled)
+	for from, to := range gaps(sampled) {
+		if from == 0 {
+			continue
+		}
+		source := from - 1
+		suspects := history.At(source)
+		for source > 0 && slices.Contains(suspects, source) && !math.IsNaN(values[source-1]) {
+			source--
+		}
+		for i := from; i < to; i++ {
+			values[i] = values[source]
+		}
+		held += to - from
+	}
+	return held
 }
 
 // A Measure is what a caller knows of a column's values.

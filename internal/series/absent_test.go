@@ -74,3 +74,14 @@ func TestManyAbsentRowsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestABadSampleIsNotHeld(t *testing.T) {
+	text := "t_s,v¶"
+	for second := range 40 {
+		text += fmt.Sprintf("%d,%d¶", second, 50+second%3)
+	}
+	table := mustParse(t, text+"40,4294967295¶46,52¶", Options{Gaps: GapsHold})
+	if got := fmt.Sprint(table.Columns[0].Values[41:], table.Suspects(0)); got != "[50 50 50 50 50 52] [40]" {
+		t.Errorf("got %s", got)
+	}
+}

@@ -182,7 +182,7 @@ func (g *grid) whyEmpty() string {
 	if g.partial == 0 {
 		return ""
 	}
-	return ", since every sum lacks some of its rows; say what an absent row means with --gaps zero|hold"
+	return ", since every sum lacks some of its rows; give a shorter --interval, or say what an absent row means with --gaps zero|hold"
 }
 
 // layOut starts a grid at the earliest time, and places every track on it.

@@ -83,6 +83,7 @@ func TestCountsWithoutTheirZeros(t *testing.T) {
 	const train = "learner upf --trace trace.csv --trace-kind count"
 	sh.Refuses(train, "--gaps zero|hold")
 	sh.Refuses(train+" --interval 10m", "--gaps zero|hold")
+	sh.Refuses(train+" --interval 1w --gaps zero", "every sum lacks some of its rows")
 	for gaps, want := range map[string]string{"zero": "1.019/s", "hold": "10/s"} {
 		p := sh.Start(train + " --gaps " + gaps)
 		if got := p.Says(`mean_rate=(\S+)`); got != want {
