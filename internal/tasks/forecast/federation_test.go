@@ -146,7 +146,7 @@ func TestASiteLearnsOnlineAndReturnsAfterACrash(t *testing.T) {
 	t.Parallel() // the rounds are slow, so that the site is back before the last even on a busy machine
 	sh := withSlices(t)
 	_, server := startServer(sh)
-	spike(sh, "a.csv", "4294967295", 500)
+	spike(sh, "4294967295", 500)
 	rows := strings.SplitAfter(sh.Read("a.csv"), "\n")
 	sh.Write("live.csv", strings.Join(rows[:401], ""))
 	learner := sh.Start(cheap + "--clients 1 --online --rounds 25 --round-every 250ms --out run" + server)

@@ -189,8 +189,9 @@ func TestANewLevelIsFollowedFromItsFourthRow(t *testing.T) {
 	}
 }
 
-// spike replaces the first value of some rows of a file.
-func spike(sh *commandtest.Shell, file, value string, rows ...int) {
+// spike replaces the first value of some rows of a.csv.
+func spike(sh *commandtest.Shell, value string, rows ...int) {
+	const file = "a.csv"
 	lines := strings.Fields(sh.Read(file))
 	for _, row := range rows {
 		cells := strings.Split(lines[1+row], ",")
@@ -203,9 +204,9 @@ func spike(sh *commandtest.Shell, file, value string, rows ...int) {
 func TestASpikeDecidesNeitherTheWeightsNorTheTable(t *testing.T) {
 	sh := withSlices(t)
 	for _, flags := range []string{"", "--framing plain "} {
-		spike(sh, "a.csv", "", 300, 800)
+		spike(sh, "", 300, 800)
 		gaps := sh.Start(cheap + flags + "--data a.csv b.csv").Results()
-		spike(sh, "a.csv", "9.97e36", 300, 800)
+		spike(sh, "9.97e36", 300, 800)
 		got := sh.Start(cheap + flags + "--data a.csv b.csv").Results()
 		if got.Weights != gaps.Weights {
 			t.Errorf("%sthe weights are not those of a file with a gap there", flags)
@@ -244,7 +245,7 @@ func TestOneSitesSpikeDoesNotDecideTheVerdict(t *testing.T) {
 		return results, sites.Log()
 	}
 	clean, _ := federate("clean")
-	spike(sh, "a.csv", "4294967295", 800)
+	spike(sh, "4294967295", 800)
 	got, log := federate("spoilt")
 	for _, method := range []string{"fedbi-gru", "linear", "seasonal"} {
 		if ratio, want := got.Figure(t, method, "mae_ratio"), clean.Figure(t, method, "mae_ratio"); !(math.Abs(ratio/want-1) < 0.01) {

@@ -91,7 +91,7 @@ func TestServeNamesASuspectFigure(t *testing.T) {
 		}
 		return answer
 	}
-	held := ask(recorded(sh, 0, 60)["c0"][58])
+	held := ask(recorded(sh, 58, 59)["c0"][0])
 	for _, glitch := range []float64{4294967295, -4294967000} {
 		got := ask(glitch)
 		if fmt.Sprint(got.Hosts) != fmt.Sprint(held.Hosts) || len(got.Notes) != 1 || !strings.Contains(got.Notes[0], fmt.Sprintf("%.0f at slot 59", glitch)) {
