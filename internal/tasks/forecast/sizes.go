@@ -76,7 +76,7 @@ func inputBytes(c *forecast.Client, nameBytes int) int {
 // given as JSON. The header holds that JSON as a string, and so escapes it again.
 func memberBytes(s fedgru.Settings, c *forecast.Client, names []byte) int {
 	const (
-		clientBytes = 256 // of keys, and the entry of its tensor
+		clientBytes = 512 // of keys, its calendar and the entry of its tensor
 		endBytes    = 21
 		scaleBytes  = 80
 	)

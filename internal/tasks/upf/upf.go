@@ -88,7 +88,7 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return fmt.Errorf("even %d pods would block %.2g%% of the training traffic, whose peak needs %d: raise --max-pods, --slots or --max-blocking",
 			t.Pool.MaxPods, 100*least, t.Pool.PodsNeeded(float64(slices.Max(t.training.Rates))))
 	}
-	return nil
+	return t.checkSizes()
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
