@@ -133,6 +133,10 @@ func (t *Table) CheckAbsent(column int, measure Measure) error {
 		return nil
 	}
 	c := t.Columns[column]
+	if measure == Counts && t.stepInDoubt && !t.summed {
+		return t.errorf("many rows come sooner than the usual %v after the last, so the others may be absent rows of a shorter step; "+
+			"say what an absent row means with --gaps zero|hold, or add up the rows of each step with --interval", t.Step)
+	}
 	closedCounts := measure == Counts && t.closedInDoubt
 	if measure == Unknown && t.summed {
 		measure = Counts

@@ -2,6 +2,7 @@ package series
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -39,7 +40,7 @@ func TestGapsSayWhatAnAbsentRowMeans(t *testing.T) {
 
 func TestManyAbsentRowsAreRefused(t *testing.T) {
 	minutes := func(days int, keep func(time.Time) bool) string {
-		return ones(every(date(2024, 1, 1), date(2024, 1, 1+days), time.Minute, time.DateTime, keep)...)
+		return ones(every(in2024(1, 1), in2024(1, 1+days), time.Minute, time.DateTime, keep)...)
 	}
 	tenth := minutes(1, func(at time.Time) bool { return at.Minute()%10 != 5 })
 	most := minutes(1, func(at time.Time) bool { return at.Minute()%10 < 3 })
@@ -83,5 +84,20 @@ func TestABadSampleIsNotHeld(t *testing.T) {
 	table := mustParse(t, text+"40,4294967295¶46,52¶", Options{Gaps: GapsHold})
 	if got := fmt.Sprint(table.Columns[0].Values[41:], table.Suspects(0)); got != "[50 50 50 50 50 52] [40]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSparseCountsBySecondsKeepTheirTotal(t *testing.T) {
+	text, second := "t_s,v¶", 0
+	for i := range 200 {
+		text += fmt.Sprintf("%d,1¶", second)
+		second += []int{1, 9, 10, 2, 11, 10, 12}[i%7]
+	}
+	if err := mustParse(t, text, Options{}).CheckAbsent(0, Counts); !strings.Contains(fmt.Sprint(err), "--gaps zero|hold") {
+		t.Errorf("got %v", err)
+	}
+	table := mustParse(t, text, Options{Gaps: GapsZero})
+	if total := math.Round(table.Columns[0].Mean * float64(table.Len())); table.Step != time.Second || total != 200 {
+		t.Errorf("steps of %v add up to %v", table.Step, total)
 	}
 }

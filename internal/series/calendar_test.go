@@ -35,8 +35,8 @@ func every(from, to time.Time, step time.Duration, layout string, keep func(time
 	return stamps
 }
 
-func date(year int, month time.Month, day int) time.Time {
-	return time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+func in2024(month time.Month, day int) time.Time {
+	return time.Date(2024, month, day, 0, 0, 0, 0, time.UTC)
 }
 
 func working(at time.Time) bool { return at.Weekday() != time.Saturday && at.Weekday() != time.Sunday }
@@ -81,8 +81,8 @@ func TestPeriodsGoOn(t *testing.T) {
 		{ones("2020-W52", "2020-W53", "2021-W01"), "168h0m0s", "2021-01-11", 7},
 		{"year,month,day,v¶2024,2,28,1¶2024,2,29,1¶", "24h0m0s", "2024-03-01", 1},
 		// Four weeks and thirty days are not months.
-		{ones(every(date(2024, 1, 1), date(2024, 6, 1), 28*day, time.DateOnly, nil)...), "672h0m0s", "2024-06-17", 28},
-		{ones(every(date(2024, 1, 1), date(2024, 6, 1), 30*day, time.DateOnly, nil)...), "720h0m0s", "2024-06-29", 30},
+		{ones(every(in2024(1, 1), in2024(6, 1), 28*day, time.DateOnly, nil)...), "672h0m0s", "2024-06-17", 28},
+		{ones(every(in2024(1, 1), in2024(6, 1), 30*day, time.DateOnly, nil)...), "720h0m0s", "2024-06-29", 30},
 	} {
 		table, err := Parse("f", lines(c.text), Options{})
 		if err != nil {
@@ -97,7 +97,7 @@ func TestPeriodsGoOn(t *testing.T) {
 }
 
 func TestWorkingWeeks(t *testing.T) {
-	from, to := date(2024, 1, 1), date(2024, 3, 30) // a Monday, and a Saturday
+	from, to := in2024(1, 1), in2024(3, 30) // a Monday, and a Saturday
 	days := func(keep func(time.Time) bool) string { return ones(every(from, to, day, time.DateOnly, keep)...) }
 	hours := func(keep func(time.Time) bool) string {
 		return ones(every(from, to, time.Hour, time.DateTime, keep)...)
@@ -162,7 +162,7 @@ func TestLostSamplesMakeNoCalendar(t *testing.T) {
 			seed = seed*1664525 + 1013904223
 			return seed>>16%5 != 0
 		}
-		table, err := Parse("f", lines(ones(every(date(2024, 1, 1), date(2024, 3, 15), step, time.DateTime, keep)...)), Options{})
+		table, err := Parse("f", lines(ones(every(in2024(1, 1), in2024(3, 15), step, time.DateTime, keep)...)), Options{})
 		if err != nil || !table.Even() || table.Step != step {
 			t.Fatalf("%v, %v", table, err)
 		}
@@ -231,7 +231,7 @@ func TestSumsOverLocalStepsCountTheirHours(t *testing.T) {
 }
 
 func TestUTCDaysStayEvenInAZone(t *testing.T) {
-	text := ones(every(date(2024, 3, 20), date(2024, 4, 10), day, time.RFC3339, nil)...)
+	text := ones(every(in2024(3, 20), in2024(4, 10), day, time.RFC3339, nil)...)
 	if table := mustParse(t, text, Options{TimeZone: "Europe/Rome"}); !table.Even() || len(table.Notes) > 0 {
 		t.Errorf("the step is %s: %q", table.StepName(), table.Notes)
 	}
@@ -251,7 +251,7 @@ func TestMonthsResampleToQuarters(t *testing.T) {
 
 func TestIndexFollowsTheCalendar(t *testing.T) {
 	months := mustParse(t, ones("2023-11", "2023-12", "2024-01", "2024-02", "2024-03", "2024-04"), Options{})
-	weekdays := mustParse(t, ones(every(date(2024, 1, 1), date(2024, 2, 1), day, time.DateOnly, working)...), Options{})
+	weekdays := mustParse(t, ones(every(in2024(1, 1), in2024(2, 1), day, time.DateOnly, working)...), Options{})
 	local := mustParse(t, ones("2024-10-26T00:00+02:00", "2024-10-27T00:00+02:00", "2024-10-28T00:00+01:00", "2024-10-29T00:00+01:00"), Options{})
 	for _, c := range []struct {
 		table *Table
@@ -268,7 +268,7 @@ func TestIndexFollowsTheCalendar(t *testing.T) {
 }
 
 func TestStoredRunsKeepEvenSteps(t *testing.T) {
-	table, err := ParseEven("f", lines(ones(every(date(2024, 1, 1), date(2024, 2, 1), day, time.DateOnly, working)...)), Options{})
+	table, err := ParseEven("f", lines(ones(every(in2024(1, 1), in2024(2, 1), day, time.DateOnly, working)...)), Options{})
 	if err != nil || !table.Even() || table.Len() != 31 || table.CheckAbsent(0, Counts) != nil {
 		t.Errorf("%v, %v", table, err)
 	}

@@ -266,15 +266,21 @@ func mean(values []float64) float64 {
 func (t *Table) notePlacement(g *grid, placements []*placement, o Options) {
 	moved, merged, firstMerged := 0, 0, g.length
 	var furthest time.Duration
+	rows, crowded := 0, 0
 	for _, p := range placements {
+		rows += len(p.steps)
 		for i, step := range p.steps {
 			if i > 0 && step == p.steps[i-1] {
+				if p.sorted[i] != p.sorted[i-1] {
+					crowded++
+				}
 				merged, firstMerged = merged+1, min(firstMerged, int(step))
 			} else if off := time.Duration(p.sorted[i] - g.at(step)).Abs(); off > 0 {
 				moved, furthest = moved+1, max(furthest, off)
 			}
 		}
 	}
+	t.stepInDoubt = o.Interval == 0 && crowded > fewAbsent && float64(crowded) > absentCounts*float64(rows)
 	if moved > 0 {
 		t.notef("Moved %s onto the %s, by at most %v.", count(moved, "row"), t.gridName(), furthest)
 	}

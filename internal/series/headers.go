@@ -47,10 +47,8 @@ func startsTable(rows []record, width int) bool {
 // isHeader reports whether a record is several names and nothing else, but for an
 // unnamed first column. It is asked of every row, and so turns data away early.
 func isHeader(r record) bool {
-	for _, cell := range r.cells {
-		if isSampleCell(cell) {
-			return false
-		}
+	if slices.ContainsFunc(r.cells, isSampleCell) {
+		return false
 	}
 	names := trimEmpty(r.cells)
 	if len(names) > 0 && names[0] == "" {

@@ -46,11 +46,15 @@ var groupMarks = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " "
 // parseNumber reads a finite number whose decimal mark is '.' or ','. The other
 // mark, a space or an apostrophe may separate thousands.
 func parseNumber(text string, mark byte) (float64, bool) {
-	if text == "" || !isDigit(text[len(text)-1]) && text[len(text)-1] != mark || strings.ContainsAny(text, "xX_") {
+	if text == "" || !isDigit(text[len(text)-1]) && text[len(text)-1] != mark || hasGoSyntax(text) {
 		return 0, false // ParseFloat would take Go's own syntax too
 	}
 	if mark == '.' || strings.IndexByte(text, '.') < 0 {
-		if v, err := strconv.ParseFloat(strings.Replace(text, string(rune(mark)), ".", 1), 64); err == nil {
+		pointed := text
+		if mark == ',' {
+			pointed = strings.Replace(text, ",", ".", 1)
+		}
+		if v, err := strconv.ParseFloat(pointed, 64); err == nil {
 			return v, true
 		}
 	}
@@ -66,6 +70,17 @@ func parseNumber(text string, mark byte) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(strings.Join(groups, "")+"."+fraction, 64)
 	return v, err == nil
+}
+
+// hasGoSyntax finds the marks of 0x10 and 1_000. On cells this short, a loop is
+// several times as fast as strings.ContainsAny.
+func hasGoSyntax(text string) bool {
+	for i := range len(text) {
+		if text[i] == 'x' || text[i] == 'X' || text[i] == '_' {
+			return true
+		}
+	}
+	return false
 }
 
 // isNumber reports whether a cell is a number under either decimal mark.
@@ -86,7 +101,7 @@ func (s *sheet) evidence(c int) (mark byte, doubtful int) {
 	cut := s.cutter(c)
 	for r := range s.rows() {
 		text, _ := cut(s.cell(r, c))
-		if !strings.ContainsAny(text, ".,") {
+		if strings.IndexByte(text, '.') < 0 && strings.IndexByte(text, ',') < 0 {
 			continue
 		}
 		_, point := parseNumber(text, '.')

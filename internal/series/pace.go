@@ -29,7 +29,7 @@ func (t *Table) findPace(placements []*placement, found contents, o Options) pac
 	if t.format1 {
 		return pace{step: usualStep(placements)}
 	}
-	even := pace{step: cmp.Or(sparseStep(placements), usualStep(placements))}
+	even := pace{step: cmp.Or(sparseStep(placements, o.Gaps == GapsZero), usualStep(placements))}
 	if !found.dated || !feelsClockChange(even.step) && monthsIn(even.step) == 0 {
 		return even
 	}

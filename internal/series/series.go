@@ -48,6 +48,7 @@ type Table struct {
 	format1       bool // see ParseEven
 	gapsStated    bool // the user has said what an absent row means
 	summed        bool // samples add up, so they are counts
+	stepInDoubt   bool // many rows come sooner than the usual step, so the true one may be shorter
 	closedInDoubt bool // the times that the calendar leaves out may have had counts of 0
 }
 

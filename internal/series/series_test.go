@@ -265,7 +265,7 @@ func FuzzParse(f *testing.F) {
 	}
 	for _, text := range []string{
 		ones("2024-01", "2024-02", "2024-04"), ones("2024-03-30T00:00+01:00", "2024-03-31T00:00+01:00", "2024-04-01T00:00+02:00"),
-		ones(every(date(2024, 1, 1), date(2024, 1, 20), day, time.DateOnly, working)...), "year,month,day,v¶2024,2,28,1¶2024,2,29,1¶",
+		ones(every(in2024(1, 1), in2024(1, 20), day, time.DateOnly, working)...), "year,month,day,v¶2024,2,28,1¶2024,2,29,1¶",
 		twoRows("#default,a,,,¶,result,table,_time,_value¶,,0,T0,1¶¶,result,table,_time,cpu¶,,1,T1,5m¶"),
 	} {
 		f.Add(lines(text), "", uint8(0))

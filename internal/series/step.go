@@ -61,18 +61,24 @@ func usualStep(placements []*placement) time.Duration {
 }
 
 // sparseStep returns the step of a regular series from which an exporter has left
-// out most rows, or 0. No interval is usual then, but all are multiples of the
-// shortest. Any times in whole seconds may be that, so one second does not count.
-func sparseStep(placements []*placement) time.Duration {
+// out most rows, or 0. All its intervals are multiples of the shortest. Unless the user
+// has said that rows of 0 are left out, no interval may be usual, and since any times
+// in whole seconds are multiples of one, a second does not count.
+func sparseStep(placements []*placement, zerosLeftOut bool) time.Duration {
 	intervals := firstIntervals(placements)
-	if intervals == nil || 2*len(densest(intervals)) >= len(intervals) {
+	if intervals == nil {
 		return 0
 	}
-	shortest := slices.Min(intervals)
-	if shortest <= float64(time.Second) || slices.ContainsFunc(intervals, func(d float64) bool { return math.Mod(d, shortest) != 0 }) {
+	noneUsual := 2*len(densest(intervals)) < len(intervals)
+	shortest := intervals[0]
+	if slices.ContainsFunc(intervals, func(d float64) bool { return math.Mod(d, shortest) != 0 }) {
 		return 0
 	}
-	return time.Duration(shortest)
+	recurs := intervals[len(intervals)/50] == shortest // and so is not one stray row's
+	if noneUsual && shortest > float64(time.Second) || zerosLeftOut && (noneUsual || recurs) {
+		return time.Duration(shortest)
+	}
+	return 0
 }
 
 // firstIntervals returns the times between the first rows of each series.
