@@ -16,6 +16,7 @@ import (
 	"github.com/troupe/troupe/internal/command/commandtest"
 	"github.com/troupe/troupe/internal/paths"
 	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/report"
 	"github.com/troupe/troupe/internal/task"
 	migrating "github.com/troupe/troupe/internal/tasks/migration"
 	"github.com/troupe/troupe/protocol"
@@ -287,6 +288,20 @@ func (l limit) tryWithin(sh *commandtest.Shell) {
 	learner.Kill()
 	if log := learner.Log(); failed(learner) || strings.Contains(log, "[WARN]") {
 		sh.Errorf("it logged:\n%s", log[max(0, len(log)-1000):])
+	}
+}
+
+// A sweep keeps each run's table, which has a line for every series that was scored.
+func TestATableOfManySeriesIsKept(t *testing.T) {
+	const series, methods = 220 * 250, 8
+	row := report.Row{Method: "client/column", Figures: slices.Repeat([]report.Estimate{report.Exactly(1)}, methods)}
+	details := &report.Table{Rows: slices.Repeat([]report.Row{row}, series)}
+	var got report.SweepRun
+	if err := codec.Unmarshal(codec.Marshal(report.SweepRun{Table: &report.Table{Details: details}}), &got); err != nil {
+		t.Fatal(err)
+	}
+	if len(got.Table.Details.Rows) != series {
+		t.Errorf("%d lines came back", len(got.Table.Details.Rows))
 	}
 }
 

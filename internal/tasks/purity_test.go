@@ -46,6 +46,7 @@ var workerCases = []struct {
 	{"forecast", "forecast --slices 6 --sample 4 --days 2" + smallForecast},
 	{"forecast", "forecast --preset paper --slices 4 --days 2" + smallForecast},
 	{"forecast", "forecast --sample 4 --data 0.csv 1.csv 2.csv 3.csv 4.csv 5.csv" + smallForecast},
+	{atSites, "forecast --clients 1" + smallForecast},
 	{"forecast", smallMigration + "20"},
 	{"migration", smallMigration + "1" + smallPPO},
 	{"migration", smallMigration + "1 --no-dppo" + briefPPO},
@@ -60,8 +61,11 @@ var workerCases = []struct {
 	{library, "--dppo" + briefPPO},
 }
 
-// library is the kind of a user's own task.
-const library = "queues"
+// The kinds that no task lists among its Workers.
+const (
+	library = "queues" // a user's own task
+	atSites = "forecast at sites"
+)
 
 func TestEveryKindOfWorkerHasACase(t *testing.T) {
 	tried := map[string]bool{}
@@ -91,12 +95,16 @@ func TestWorkersWithDifferentPastsReturnTheSameBytes(t *testing.T) {
 
 			ear := listen(t, port, protocol.OrderSubject(protocol.AnyLearner, protocol.AnyActor), protocol.BroadcastSubject(protocol.AnyLearner))
 			learner := sh.Start("learner " + c.command + " --workers 1 --out run" + nats)
+			actorFlags := regexp.MustCompile(` --simulator \S+`).FindString(c.command)
+			if c.kind == atSites {
+				sh.Start("actor --run run --data 1.csv --out first" + nats)
+				actorFlags = " --data 1.csv --out second"
+			}
 			job := overhear(t, ear, c.kind, learner)
 			learner.Kill()
 
-			program := regexp.MustCompile(` --simulator \S+`).FindString(c.command)
 			reports := listen(t, port, protocol.ReportSubject(protocol.Lobby, protocol.AnyActor), protocol.ReportSubject(examinerName, protocol.AnyActor))
-			sh.Start("actor --run " + examinerName + nats + program)
+			sh.Start("actor --run " + examinerName + nats + actorFlags)
 			comparePasts(t, newExaminer(t, reports, job))
 		})
 	}
