@@ -34,10 +34,18 @@ type Owner struct {
 	Stage string // empty for the run's last job
 }
 
+// encode makes room for the whole file at once, since each copy of it is several times the model.
 func (c *checkpoint) encode() []byte {
-	body := slices.Concat([]byte(checkpointMagic+checkpointFormat+"\n"), codec.Marshal(c))
-	sum := sha256.Sum256(body)
-	return append(body, sum[:]...)
+	const otherBytes, lengthBytes = 1024, 5
+	size := otherBytes + len(c.State)
+	for _, part := range slices.Concat(c.Params, c.Snapshots) {
+		size += lengthBytes + len(part)
+	}
+	file := bytes.NewBuffer(make([]byte, 0, size))
+	file.WriteString(checkpointMagic + checkpointFormat + "\n")
+	codec.Write(file, c)
+	sum := sha256.Sum256(file.Bytes())
+	return append(file.Bytes(), sum[:]...)
 }
 
 var errDamaged = errors.New("the checkpoint is damaged")

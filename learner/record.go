@@ -101,11 +101,16 @@ func (r *record) load(path string, job Job) error {
 // save writes a checkpoint, and keeps the one before. A crash leaves at least one whole.
 func (r *record) save() error {
 	defer r.board.flush() // afterwards, so that the checkpoint gets the last room on a disk
-	r.State = codec.Marshal(r.state)
+	var file []byte
+	codec.Lend(func(state []byte) {
+		r.State = state
+		file = r.encode()
+		r.State = nil
+	}, r.state)
 	if err := os.Rename(r.path, r.path+previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return durable.Write(r.path, r.encode(), 0o666)
+	return durable.Write(r.path, file, 0o666)
 }
 
 // log adds the line of the round that was just learnt from.

@@ -22,13 +22,18 @@ func Lend(use func(encoded []byte), values ...any) {
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(buffer)
 	buffer.Reset()
+	Write(buffer, values...)
+	use(buffer.Bytes())
+}
+
+// Write is Marshal at the end of a buffer.
+func Write(buffer *bytes.Buffer, values ...any) {
 	encoder := msgpack.GetEncoder()
 	defer msgpack.PutEncoder(encoder)
 	encoder.Reset(buffer)
 	if err := encoder.EncodeMulti(values...); err != nil {
 		panic(err)
 	}
-	use(buffer.Bytes())
 }
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
