@@ -98,6 +98,17 @@ func TestChangingLaterRowsChangesNoForecast(t *testing.T) {
 	})
 }
 
+func TestOnlyATrustingForecasterReadsASpike(t *testing.T) {
+	c := hourly(300)
+	f := noisy(small("relative"), c)
+	c.Columns[0].Values[299] = 1e9
+	wary, _ := f.Ahead(c, 1)
+	trusting, _ := f.Trusting().Ahead(c, 1)
+	if !(wary[0].Upper[0] < 1e4 && trusting[0].Upper[0] > 1e6) {
+		t.Errorf("got %v, and when trusting %v", wary[0], trusting[0])
+	}
+}
+
 func TestForecastsFollowTheUnit(t *testing.T) {
 	c, scaled := hourly(300), hourly(300)
 	for i := range scaled.Columns[1].Values {

@@ -19,6 +19,7 @@ type Forecaster struct {
 	Architecture Architecture `json:"architecture"`
 	Members      []Member     `json:"clients"`
 
+	trusting bool // it takes no value for suspect
 	shared   []float32
 	endsOnce sync.Once
 	allEnds  map[uint64]bool
@@ -75,6 +76,14 @@ func (f *Forecaster) Shared() *Forecaster {
 		members[i].Tuned = false
 	}
 	return NewForecaster(f.Architecture, f.shared, members...)
+}
+
+// Trusting returns the forecaster for series whose suspect values have been replaced
+// already, and which it therefore takes as they are.
+func (f *Forecaster) Trusting() *Forecaster {
+	trusting := NewForecaster(f.Architecture, f.shared, f.Members...)
+	trusting.trusting = true
+	return trusting
 }
 
 // Knows reports whether the forecaster was trained for a client.

@@ -67,9 +67,10 @@ func (f *Forecaster) Ahead(c *Client, steps int) ([]Forecast, error) {
 // A predictor is a forecaster set up for one client.
 type predictor struct {
 	*Network
-	client  *Client
-	weights *nn.Weights
-	member  *Member
+	client   *Client
+	weights  *nn.Weights
+	member   *Member
+	trusting bool
 }
 
 func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
@@ -88,7 +89,7 @@ func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
 	if m.Tuned {
 		weights = m.weights
 	}
-	return &predictor{Network: n, client: c, weights: nn.NewWeights(&n.Layout, weights), member: m}, nil
+	return &predictor{Network: n, client: c, weights: nn.NewWeights(&n.Layout, weights), member: m, trusting: f.trusting}, nil
 }
 
 // column forecasts the rows from one up to another, each from so many steps before.

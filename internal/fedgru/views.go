@@ -21,7 +21,11 @@ type view struct {
 func (p *predictor) views(from, to int) iter.Seq[view] {
 	histories := make([]suspect.History, len(p.client.Columns))
 	for j, column := range p.client.Columns {
-		histories[j] = suspect.Review(column.Values)
+		if p.trusting {
+			histories[j] = suspect.History{Eras: []suspect.Era{{To: len(column.Values)}}}
+		} else {
+			histories[j] = suspect.Review(column.Values)
+		}
 	}
 	if p.plain() {
 		return p.plainViews(histories, from, to)

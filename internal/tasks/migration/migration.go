@@ -137,7 +137,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 			return nil, err
 		}
 	}
-	forecast, err := t.forecast(t.forecaster, traffic, 0)
+	forecast, err := t.forecast(t.forecaster.Trusting(), traffic, 0)
 	if err != nil {
 		return nil, err
 	}
