@@ -51,6 +51,11 @@ func (s *scenario) readTraffic() (err error) {
 			return fmt.Errorf("%s has no column of numbers for chain %q", file.Name(), chain.ID)
 		}
 		values := s.grid.Columns[at].Values
+		if !file.StoredBefore(2) { // such a run was trained on the figures without their unit
+			if values, err = inMbps(s.grid.Columns[at]); err != nil {
+				return fmt.Errorf("%s: %w", file.Name(), err)
+			}
+		}
 		if slot := impossible(values); slot >= 0 {
 			return fmt.Errorf("%s, column %q, %s: %s", file.Name(), chain.ID, s.slotName(slot), fault(values[slot]))
 		}
@@ -61,6 +66,26 @@ func (s *scenario) readTraffic() (err error) {
 	s.notes = append(s.notes, task.About(file.Name(), s.grid.Notes...)...)
 	s.notes = append(s.notes, task.About(file.Name(), s.trafficNotes(s.traffic, s.slotName)...)...)
 	return nil
+}
+
+// perMbps is how many of each unit make 1 Mbit/s. The reader has applied any prefix that it knows.
+var perMbps = map[string]float64{
+	"": 1, "mbps": 1, "mbit/s": 1, "Mbit/sec": 1,
+	"b/s": 1e6, "bit/s": 1e6, "bps": 1e6,
+	"B/s": 1e6 / 8, "Bps": 1e6 / 8,
+}
+
+// inMbps returns a column's values in Mbit/s, which is also what cells without a unit are in.
+func inMbps(column series.Column) ([]float64, error) {
+	per, known := perMbps[column.Unit]
+	if !known {
+		return nil, fmt.Errorf("column %q is in %.40q, which is not a rate of bits or bytes: give Mbit/s", column.Name, column.Unit)
+	}
+	values := make([]float64, len(column.Values))
+	for slot, x := range column.Values {
+		values[slot] = x / per
+	}
+	return values, nil
 }
 
 // fault says what is wrong with a figure that is impossible.
