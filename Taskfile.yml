@@ -41,7 +41,7 @@ tasks:
   fuzz:
     desc: Fuzz the decoders of messages, checkpoints, policy files, series and networks
     cmds:
-      - for: [./internal/codec, ./protocol, ./learner, ./internal/policyfile, ./internal/series, ./internal/network]
+      - for: [./internal/encoding/codec, ./protocol, ./learner, ./internal/store/policyfile, ./internal/data/series, ./internal/data/network]
         cmd: go test -run - -fuzz . -fuzztime {{.TIME | default "30s"}} {{.ITEM}}
 
   lint:
@@ -50,7 +50,7 @@ tasks:
       - bash .ci/lint
 
   generate:
-    desc: Write the kernels again from internal/kernel/gen
+    desc: Write the kernels again from internal/numeric/kernel/gen
     cmds:
       - go generate ./...
 

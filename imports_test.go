@@ -9,16 +9,16 @@ import (
 
 // Each rule forbids some packages to import others, directly or through any between.
 var rules = []struct{ packages, forbidden string }{
-	{`^actor`, `^learner|^internal/task`},
-	{`^learner`, `^actor|^internal/task`},
+	{`^actor`, `^learner|^internal/tasks/task`},
+	{`^learner`, `^actor|^internal/tasks/task`},
 	{`^protocol`, `^broker|^actor|^learner|nats`},
 	{`^envs`, `^broker|^protocol|^internal/(ppo|fedgru|seq2seq|linkfit)|nats`},
-	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linear|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/task`},
-	{`^internal/(series|suspect|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/task`},
-	{`^internal/(report|tensorboard|onnx|serve|rival|message)$`, `^broker|^actor|^learner|^envs|^internal/task`},
+	{`^internal/(kernel|nn|ppo|dqn|fedgru|seq2seq|regress|linear|linkfit|schedule)$`, `^broker|^actor|^learner|^internal/tasks/task`},
+	{`^internal/(series|suspect|network|topology|paths|input|config)$`, `^broker|^actor|^learner|^envs|^internal/tasks/task`},
+	{`^internal/(report|tensorboard|onnx|serve|rival|message)$`, `^broker|^actor|^learner|^envs|^internal/tasks/task`},
 	{`^internal/(lockstep|bridge|child)$`, `^broker|^actor|^learner|^internal/(task|ppo)`},
 	{`^examples`, `^internal/tasks`}, // and so neither does the library
-	{`^internal/command$`, `^internal/tasks`},
+	{`^internal/cli/command$`, `^internal/tasks`},
 	{`^cmd/(learner|actor)`, `^k8s\.io/client-go`},
 }
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/guest"
-	"github.com/troupe/troupe/internal/lockstep"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/guest"
 )
 
 // A Policy is a trained one. Any number of goroutines may use it at once.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/command"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/cli/command"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // A Task is a problem whose simulator is a *S, and whose actions are of type A.

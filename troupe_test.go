@@ -18,7 +18,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
@@ -270,7 +270,7 @@ func testLoad(t *testing.T, run string) {
 	if _, err := troupe.Load[[]float32](run); err == nil || !strings.Contains(err.Error(), "must be an int") {
 		t.Error(err)
 	}
-	if _, err := troupe.Load[int]("internal/command/testdata/format1/cartpole"); err == nil || !strings.Contains(err.Error(), `the task "cartpole"`) {
+	if _, err := troupe.Load[int]("internal/cli/command/testdata/format1/cartpole"); err == nil || !strings.Contains(err.Error(), `the task "cartpole"`) {
 		t.Error(err)
 	}
 }

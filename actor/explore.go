@@ -2,9 +2,9 @@ package actor
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/dqn"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/algo/dqn"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/protocol"
 )
 

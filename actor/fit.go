@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 	"github.com/troupe/troupe/protocol"
 )
 

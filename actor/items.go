@@ -1,7 +1,7 @@
 package actor
 
 import (
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/protocol"
 )
 

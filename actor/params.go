@@ -3,7 +3,7 @@ package actor
 import (
 	"errors"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/protocol"
 )
 

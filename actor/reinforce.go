@@ -1,9 +1,9 @@
 package actor
 
 import (
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/seq2seq"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
 	"github.com/troupe/troupe/protocol"
 )
 

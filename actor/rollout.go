@@ -2,10 +2,10 @@ package actor
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/lockstep"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/lockstep"
 	"github.com/troupe/troupe/protocol"
 )
 

@@ -3,8 +3,8 @@ package actor
 import (
 	"crypto/sha256"
 
-	"github.com/troupe/troupe/internal/blame"
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/base/blame"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/protocol"
 )
 

@@ -19,7 +19,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nkeys"
 
-	"github.com/troupe/troupe/internal/durable"
+	"github.com/troupe/troupe/internal/base/durable"
 	"github.com/troupe/troupe/protocol"
 )
 

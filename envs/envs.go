@@ -20,8 +20,8 @@ package envs
 import (
 	"errors"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // An Action is one of so many choices, from 0, or so many values from −1 to 1.

@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/tasks"
 )
 

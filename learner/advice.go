@@ -5,7 +5,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/troupe/troupe/internal/schedule"
+	"github.com/troupe/troupe/learner/internal/schedule"
 )
 
 // Status is how the current job is going.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/tensorboard"
+	"github.com/troupe/troupe/learner/internal/tensorboard"
 )
 
 // A board is the record again, as TensorBoard's events. It is made anew from the record

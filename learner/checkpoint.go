@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A checkpoint file is a line that names its format, msgpack, and the SHA-256

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/codec/codectest"
-	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/encoding/codec/codectest"
 )
 
 func sampleCheckpoint() []byte {

@@ -3,7 +3,7 @@ package learner
 import (
 	"errors"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // Collect is the Method for work that falls into numbered items, none of which

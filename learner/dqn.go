@@ -2,9 +2,9 @@ package learner
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/dqn"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/algo/dqn"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // DQN is the Method that replays the actors' steps.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // FedAvg is the Method that averages the changes that clients have made, in one

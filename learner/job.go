@@ -1,6 +1,6 @@
 package learner
 
-import "github.com/troupe/troupe/internal/codec"
+import "github.com/troupe/troupe/internal/encoding/codec"
 
 // A Method is a way of learning from results, which it reads as values of T.
 type Method[T any] interface {

@@ -1,7 +1,7 @@
 package learner
 
 import (
-	"github.com/troupe/troupe/internal/schedule"
+	"github.com/troupe/troupe/learner/internal/schedule"
 	"github.com/troupe/troupe/protocol"
 )
 

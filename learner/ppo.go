@@ -2,8 +2,8 @@ package learner
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // PPO is the Method that learns from the actors' experience.

@@ -14,8 +14,8 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/durable"
+	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A record is what a job keeps on disk: the checkpoint, and for each round a line

@@ -1,8 +1,8 @@
 package learner
 
 import (
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/seq2seq"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
 )
 
 // Reinforce is the Method that follows the actors' policy gradients.

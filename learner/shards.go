@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/schedule"
+	"github.com/troupe/troupe/learner/internal/schedule"
 	"github.com/troupe/troupe/protocol"
 )
 

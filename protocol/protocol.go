@@ -19,7 +19,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // Version changes whenever a message changes its form or meaning.

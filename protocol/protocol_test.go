@@ -9,9 +9,9 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/codec/codectest"
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/encoding/codec/codectest"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 func roundTrip[M Report | Order](t *rapid.T) {

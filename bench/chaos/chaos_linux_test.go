@@ -16,9 +16,9 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/bench/waiting"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/durable"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
 

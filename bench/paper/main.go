@@ -14,8 +14,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 var flags struct {

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/bench/waiting"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 var (

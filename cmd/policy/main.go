@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"github.com/troupe/troupe/internal/command"
+	"github.com/troupe/troupe/internal/cli/command"
 	"github.com/troupe/troupe/internal/tasks"
 	"github.com/troupe/troupe/k8s/autoscale"
 )

@@ -1,6 +1,6 @@
 package cartpole
 
-import "github.com/troupe/troupe/internal/random"
+import "github.com/troupe/troupe/internal/numeric/random"
 
 // A Controller chooses an action from position, speed, angle and spin.
 type Controller func(observation []float32) int

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/troupe/troupe/envs/envstest"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // The reference solves Lagrange's equations for a cart with a uniform rod.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/bridge/bridgetest"
+	"github.com/troupe/troupe/internal/sim/bridge/bridgetest"
 )
 
 // Gymnasium plays 60 episodes: at random, so that the pole falls; balancing with a

@@ -12,11 +12,11 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/blame"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/lockstep"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/base/blame"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/lockstep"
 )
 
 // Check plays so many random steps, which should span a few episodes, and then

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A way is one of playing the script again, which must change nothing.

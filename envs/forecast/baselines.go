@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/troupe/troupe/internal/kernel"
+	"github.com/troupe/troupe/internal/numeric/kernel"
 )
 
 // A Baseline predicts each test row of a column from the rows before it.

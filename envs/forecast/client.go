@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/suspect"
+	"github.com/troupe/troupe/internal/data/suspect"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A Client is one site's series, on a regular grid.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 var nan = math.NaN()

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Slices are simulated network slices. Each has the CPU, memory and bandwidth

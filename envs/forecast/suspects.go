@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/suspect"
+	"github.com/troupe/troupe/internal/data/suspect"
 )
 
 // Without returns the column with gaps at some rows.

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // The size of the paper's Table 2, whose ranges are in NodeRanges and LinkRange.

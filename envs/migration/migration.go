@@ -13,8 +13,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/paths"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/data/paths"
 )
 
 // A Problem is a network and the chains that it carries. Its links join all the nodes that are in service.

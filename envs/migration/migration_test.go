@@ -8,12 +8,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/paths"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/random/randomtest"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/paths"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 var paperCost = Settings{0.25, 0.25, 0.01}

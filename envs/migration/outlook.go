@@ -3,9 +3,9 @@ package migration
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Traffic is a figure in Mbit/s for each slot and chain.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A Replay is what the simulators play: a problem's training traffic, of at

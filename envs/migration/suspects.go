@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/troupe/troupe/internal/suspect"
+	"github.com/troupe/troupe/internal/data/suspect"
 )
 
 // Column returns a copy of one chain's figures.

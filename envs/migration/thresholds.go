@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/base/check"
 )
 
 // Never leaves every VNF where it starts.

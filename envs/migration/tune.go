@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // usual is where the tuning of the weights starts.

@@ -3,7 +3,7 @@ package placement
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // The sizes of what a model sees. None depends on the network, and every figure is

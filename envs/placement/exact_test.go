@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/troupe/troupe/internal/paths"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/data/paths"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 func exactly(c *Case) ([]int, error) { return c.Exact(math.MaxInt32) }

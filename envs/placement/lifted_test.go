@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 func TestTheBoundRulesOutMuchAndNeverACheaperMove(t *testing.T) {

@@ -3,7 +3,7 @@ package placement
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A Mix is a sample of requests, from which any number like them can be drawn.

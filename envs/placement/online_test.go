@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/paths"
+	"github.com/troupe/troupe/internal/data/paths"
 )
 
 // MaxVNFs is the length of the longest chain.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe/troupe/internal/paths"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/data/paths"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // line is a – b – c, with a fast host in the middle and a thin link after it.

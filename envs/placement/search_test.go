@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 // The moves' delays are worked out from differences, so a slip would leave a gain untaken.

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Tabu is tabu search from nearest fit's answer, with the moves of Polish. It may

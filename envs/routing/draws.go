@@ -1,8 +1,8 @@
 package routing
 
 import (
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A packet costs two exponential draws and little else, so they come from a

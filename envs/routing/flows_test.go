@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 func TestFlowsKeepToTheLimitsUnderTheirOwnLoadAndSettle(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A Graph has an arc for each direction of some links. Values spread back from a

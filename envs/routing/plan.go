@@ -5,7 +5,7 @@ import (
 	"iter"
 	"math"
 
-	"github.com/troupe/troupe/internal/parallel"
+	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // An Aim is what a Method keeps low.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // A Problem is all that Q-routing needs to know. Links under the limit on SNR are not in it.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A queue serves packets in order. It keeps when each of the last K that got in

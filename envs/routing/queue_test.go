@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 func TestExactAgreesWithTheSumOverStates(t *testing.T) {

@@ -3,8 +3,8 @@ package routing
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // The radio. A receiver needs edgeSNRdB, which is what is left at the end of its range.

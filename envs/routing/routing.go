@@ -5,8 +5,8 @@
 package routing
 
 import (
-	"github.com/troupe/troupe/internal/paths"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/data/paths"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Link joins two nodes. Each direction has a queue of its own.

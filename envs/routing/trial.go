@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Trial sends flows through a whole network, packet by packet. Whoever routes

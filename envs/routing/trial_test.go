@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 var loose = Limits{0, 1e6}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Family is a controller with a dial: the higher it is set, the more pods run

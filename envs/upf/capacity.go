@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // capacity estimates how many of the model's slots a real session takes. A pool

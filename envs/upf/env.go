@@ -2,7 +2,7 @@ package upf
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A Simulator trains a policy on random stretches of some traffic.

@@ -3,7 +3,7 @@ package upf
 import (
 	"fmt"
 
-	"github.com/troupe/troupe/internal/onnx"
+	"github.com/troupe/troupe/internal/encoding/onnx"
 )
 
 // This file says again, as ONNX graphs, what Learned and PaperAgent do with a

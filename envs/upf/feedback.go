@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Feedback stands between a real pool and a controller that trusts its Settings.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/onnx"
+	"github.com/troupe/troupe/internal/encoding/onnx"
 )
 
 // This file says again, as an ONNX graph, what Feedback does with a reading. Each

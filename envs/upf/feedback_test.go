@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 var erlang = Erlang{Weight: 0.1, Hysteresis: 0.25}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Topic is something that a Feedback may find, and that people want to be told.

@@ -7,8 +7,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 // preferring stands in for a trained policy. It takes the action that it prefers, if that is allowed.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Goal is what Meet turns a dial to.

@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // serveMemoryless plays arrivals against exponential sessions, and returns how

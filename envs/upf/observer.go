@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // weights are those of the latest reading in each smoothed load. The gaps between

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // PaperShape is the paper's five observations, and its three actions, which are

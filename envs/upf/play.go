@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A Tally sums a stretch of play.

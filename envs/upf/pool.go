@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A pool is the simulator. Its exported fields are its state.

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/random/randomtest"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 var laws = []string{"exponential", "constant", "lognormal"}

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A sampler draws positive numbers exactly, and nearly always without a logarithm.

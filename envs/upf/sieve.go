@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A sieve keeps bad samples, such as a wrapped counter or the zeros of a failed scrape, from a controller.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // This file plays sessions whose lengths are not exponential, and whose ends must

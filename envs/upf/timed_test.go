@@ -9,9 +9,9 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/random/randomtest"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 // The bins have equal probabilities, and then halve towards each tail.

@@ -3,8 +3,8 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/steady"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Traffic is an arrival rate that is constant within each row, and starts again

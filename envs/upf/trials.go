@@ -3,7 +3,7 @@ package upf
 import (
 	"time"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // Validation returns the trial on which controllers are tuned: windows spread

@@ -11,7 +11,7 @@ package upf
 import (
 	"time"
 
-	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/base/check"
 )
 
 // Settings describe the service. The defaults are the paper's.

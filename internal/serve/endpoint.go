@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // A Handler answers a request that package message has decoded and checked. Its

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // A Memory says what an endpoint remembers, and bounds it.

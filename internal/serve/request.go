@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // guard keeps web sites out. The server has no pages, so whatever a page sends is

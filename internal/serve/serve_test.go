@@ -15,7 +15,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )

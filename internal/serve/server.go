@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/net/netutil"
 
-	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/base/check"
 )
 
 // Settings are a server's flags.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // rowsText returns lines that start with a time, so many seconds apart.

@@ -12,13 +12,13 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/paths"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/paths"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/eval/report"
 	migrating "github.com/troupe/troupe/internal/tasks/migration"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/tasks"
 )
 

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/broker"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/tasks"
 	"github.com/troupe/troupe/protocol"
 )

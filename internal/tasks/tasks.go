@@ -2,13 +2,13 @@
 package tasks
 
 import (
-	"github.com/troupe/troupe/internal/task"
 	"github.com/troupe/troupe/internal/tasks/cartpole"
 	"github.com/troupe/troupe/internal/tasks/forecast"
 	"github.com/troupe/troupe/internal/tasks/migration"
 	"github.com/troupe/troupe/internal/tasks/outside"
 	"github.com/troupe/troupe/internal/tasks/placement"
 	"github.com/troupe/troupe/internal/tasks/routing"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/internal/tasks/upf"
 )
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	simulator "github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/command"
-	"github.com/troupe/troupe/internal/prometheus"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/cli/command"
+	"github.com/troupe/troupe/internal/data/prometheus"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/internal/tasks/upf"
 )
 

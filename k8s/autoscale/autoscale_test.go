@@ -14,8 +14,8 @@ import (
 	"time"
 
 	simulator "github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/prometheus"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/prometheus"
 	"github.com/troupe/troupe/internal/tasks/upf"
 	"github.com/troupe/troupe/k8s/kubetest"
 )

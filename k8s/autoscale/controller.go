@@ -13,8 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/prometheus"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/data/prometheus"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // A controller makes the decisions for one Deployment. One that is not the

@@ -9,7 +9,7 @@ import (
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/envs/upf/upftest"
-	"github.com/troupe/troupe/internal/random/randomtest"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 var pool = upf.Settings{Slots: 8, MinPods: 2, MaxPods: 100, MaxBlocking: 0.01, Session: time.Second, DecideEvery: time.Second}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/troupe/troupe/internal/prometheus"
+	"github.com/troupe/troupe/internal/data/prometheus"
 )
 
 // A measurement is the load, as far as it is known. Each figure is a lower bound

@@ -9,7 +9,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/troupe/troupe/internal/prometheus"
+	"github.com/troupe/troupe/internal/data/prometheus"
 )
 
 // scraped returns a pod's values, 15 s apart, of which the last is so many seconds old.

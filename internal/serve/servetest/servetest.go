@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 // A Client talks to one server. Several goroutines may use it.

@@ -7,12 +7,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 const episodes = 100

@@ -2,9 +2,9 @@ package cartpole
 
 import (
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/onnx"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/encoding/onnx"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // Export implements task.Exporter.

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/rival/rivaltest"
+	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 func TestAControllerMeetsTheSameEpisodes(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // Illustrate implements task.Illustrator, with the first of the table's episodes.

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 func TestThePicturesShowOneEpisode(t *testing.T) {
-	file, err := runfolder.ReadPolicy("../../command/testdata/format1/cartpole")
+	file, err := runfolder.ReadPolicy("../../cli/command/testdata/format1/cartpole")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,10 +6,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // A state is what "policy serve" and a user's controller are asked, and a push is their answer.

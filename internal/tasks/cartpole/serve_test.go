@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/cartpole"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
 

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // An answerSheet is a user's forecasts, as "policy forecast --backtest" prints them.

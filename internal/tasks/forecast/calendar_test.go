@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
@@ -16,7 +16,7 @@ import (
 func withCalendars(t *testing.T) *commandtest.Shell {
 	sh := withStored(t)
 	for _, name := range []string{"monthly.csv", "weekdays.csv", "clock-change.csv", "absent-zeros.csv"} {
-		text, err := os.ReadFile("../../series/testdata/" + name)
+		text, err := os.ReadFile("../../data/series/testdata/" + name)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // A method forecasts each test row of a client, one step ahead.

@@ -1,8 +1,8 @@
 package forecast
 
 import (
-	"github.com/troupe/troupe/internal/onnx"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/encoding/onnx"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // ExportForecaster implements task.ForecastExporter.

@@ -6,9 +6,9 @@ import (
 	"errors"
 
 	"github.com/troupe/troupe/actor"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 )
 

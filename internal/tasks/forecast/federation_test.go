@@ -17,11 +17,11 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
 

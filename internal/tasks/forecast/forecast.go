@@ -12,10 +12,10 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 const name = "forecast"

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/input"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 	"github.com/troupe/troupe/learner"
 )
 

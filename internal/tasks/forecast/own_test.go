@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/rival/rivaltest"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
 )
 
 func TestABacktestGetsItsOwnRow(t *testing.T) {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // The pictures show so many series, evenly spread over the table's, and so many rows of each.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 func TestThePicturesHaveTheTablesErrors(t *testing.T) {

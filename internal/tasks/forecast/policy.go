@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/suggest"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/suggest"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 	"github.com/troupe/troupe/learner"
 )
 

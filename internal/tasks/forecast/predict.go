@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // predict is the command "policy forecast".

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/identity"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/identity"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 // checkReturn returns an error if a site that comes back to its federation would replace what

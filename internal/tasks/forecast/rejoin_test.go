@@ -9,9 +9,9 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // rejoin starts the site that the first release stored, and offers it its federation again.
@@ -34,7 +34,7 @@ func rejoin(t *testing.T, sh *commandtest.Shell, flags ...string) error {
 }
 
 func TestAReturningSiteReplacesNothingThatItTrainedOn(t *testing.T) {
-	sh := commandtest.New(t).Copy(".", "../../command/testdata/stored")
+	sh := commandtest.New(t).Copy(".", "../../cli/command/testdata/stored")
 	const kept = "site/inputs/data/north.csv"
 	rows, settings := sh.Read(kept), sh.Read("site/config.yaml")
 	if err := rejoin(t, sh, "--columns=cpu"); err == nil || !strings.Contains(err.Error(), `columns was not set and is now "cpu"`) {

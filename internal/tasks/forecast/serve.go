@@ -13,11 +13,11 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // server implements task.Server.

@@ -10,14 +10,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/random/randomtest"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
-const stored = "../../command/testdata/format1/forecast"
+const stored = "../../cli/command/testdata/format1/forecast"
 
 // withStored returns a shell with a run of two slices, and a series with gaps in gaps.csv.
 func withStored(t *testing.T) *commandtest.Shell {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 	"github.com/troupe/troupe/protocol"
 )

@@ -17,14 +17,14 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/runfolder"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
 

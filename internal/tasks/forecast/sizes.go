@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/fedgru"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 	"github.com/troupe/troupe/protocol"
 )
 

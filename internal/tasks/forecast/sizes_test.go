@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // The names are of a character that JSON makes six times as long, and the header seven times.

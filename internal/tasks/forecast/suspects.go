@@ -6,9 +6,9 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/suspect"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/data/suspect"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 // rowName tells a user which row of a grid is meant.

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/serve/servetest"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 var everyMethod = []string{"model", "shared", "linear", "seasonal", "persistence"}

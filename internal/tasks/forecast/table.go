@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 var (

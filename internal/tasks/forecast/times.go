@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // seasonsOf returns those of a grid's calendar, if it has one.

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 func TestStoredTrafficKeepsItsCalendar(t *testing.T) {

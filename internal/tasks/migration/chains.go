@@ -11,11 +11,11 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/input"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // A chainLine is a chain as a file has it.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 var columns = []report.Column{

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // migrate is the command "policy migrate".

@@ -13,13 +13,13 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/policyfile"
 	forecasting "github.com/troupe/troupe/internal/tasks/forecast"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 const name, paperKind = "migration", "migration-paper"

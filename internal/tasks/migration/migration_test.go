@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }

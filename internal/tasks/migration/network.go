@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A completion is a network with every attribute that the problem needs.

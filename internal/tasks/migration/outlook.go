@@ -9,8 +9,8 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
 )
 
 const (

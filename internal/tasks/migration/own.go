@@ -7,8 +7,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/eval/rival"
 )
 
 // Admit implements task.Referee.

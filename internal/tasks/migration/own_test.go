@@ -7,13 +7,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/rival/rivaltest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
 )
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
 func withStored(t *testing.T) *commandtest.Shell {
-	return commandtest.New(t).Copy("run", "../../command/testdata/format1/migration")
+	return commandtest.New(t).Copy("run", "../../cli/command/testdata/format1/migration")
 }
 
 // recorded returns the run's traffic in some slots.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // shownSlots bounds the test slots in the pictures: a day of five minutes.

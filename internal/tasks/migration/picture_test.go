@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // A slotPlan is a line of "policy migrate", and so also the answer of "policy

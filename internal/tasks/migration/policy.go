@@ -9,12 +9,12 @@ import (
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/fedgru"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // saved is what the policy file holds beside the tensors.

@@ -10,13 +10,13 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // Limits on a scenario.

@@ -7,10 +7,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // server implements task.Server. It does what "policy migrate --next" does.

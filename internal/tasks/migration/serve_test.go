@@ -8,9 +8,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/serve/servetest"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 func TestServeAnswersAsMigrateNext(t *testing.T) {
@@ -69,7 +69,7 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 
 // BenchmarkServe times a request with an hour of traffic, without its JSON.
 func BenchmarkServe(b *testing.B) {
-	file, err := task.ReadPolicy("../../command/testdata/format1/migration", name)
+	file, err := task.ReadPolicy("../../cli/command/testdata/format1/migration", name)
 	if err != nil {
 		b.Fatal(err)
 	}

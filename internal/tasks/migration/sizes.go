@@ -2,7 +2,7 @@ package migration
 
 import (
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/check"
+	"github.com/troupe/troupe/internal/base/check"
 	"github.com/troupe/troupe/protocol"
 )
 

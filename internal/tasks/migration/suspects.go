@@ -7,7 +7,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/suspect"
+	"github.com/troupe/troupe/internal/data/suspect"
 )
 
 // impossible returns the first slot of a chain's traffic whose figure is missing or out of

@@ -11,10 +11,10 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // trafficFlags are a user's traffic, and how to read it.

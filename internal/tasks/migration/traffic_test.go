@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 func TestTrafficWithUnitsIsInMbps(t *testing.T) {

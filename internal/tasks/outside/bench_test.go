@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe/troupe/internal/bridge"
+	"github.com/troupe/troupe/internal/sim/bridge"
 )
 
 // BenchmarkProtocol steps a program whose own simulator costs next to nothing.

@@ -3,9 +3,9 @@ package outside
 import (
 	"fmt"
 
-	"github.com/troupe/troupe/internal/guest"
-	"github.com/troupe/troupe/internal/lockstep"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/guest"
 )
 
 // Describe implements task.Describer.

@@ -10,9 +10,9 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe"
-	"github.com/troupe/troupe/internal/bridge/bridgetest"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
+	"github.com/troupe/troupe/internal/sim/bridge/bridgetest"
 )
 
 // They train for two fifths of the default steps.

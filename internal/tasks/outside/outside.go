@@ -9,13 +9,13 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/bridge"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/guest"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/guest"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 const name = "outside"

@@ -6,7 +6,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 func TestNoProgramIsLeftBehind(t *testing.T) {

@@ -6,10 +6,10 @@ import (
 	"io"
 
 	"github.com/troupe/troupe/actor"
-	"github.com/troupe/troupe/internal/bridge"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/lockstep"
-	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/lockstep"
 	"github.com/troupe/troupe/protocol"
 )
 

@@ -11,10 +11,10 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // An evaluator is a scenario, and what each method made of it.

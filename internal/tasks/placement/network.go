@@ -6,10 +6,10 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 // attributes are those of a network that placement uses.

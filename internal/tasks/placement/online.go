@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // onlineMethods are the names of those that playOnline plays.

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/rival"
 )
 
 var (

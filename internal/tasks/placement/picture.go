@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 const shownChains = 3

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // place is the command "policy place".

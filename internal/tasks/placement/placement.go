@@ -10,11 +10,11 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/seq2seq"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 )
 

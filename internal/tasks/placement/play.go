@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // An outcome is what a method made of one request.

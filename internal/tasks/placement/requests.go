@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/task"
-	"github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 const maxRequests, maxID = 200_000, 1024

@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // maxHeld bounds a book, since requests for nothing never fill one.

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/steady"
-	madeup "github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // The attributes of a link.

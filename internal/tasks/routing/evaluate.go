@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 var columns = []report.Column{

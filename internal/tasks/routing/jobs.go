@@ -6,8 +6,8 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/linkfit"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
+	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 )
 

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/input"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	madeup "github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/data/network"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 const maxFlows = 5000

@@ -9,8 +9,8 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // line returns GML for three nodes in a line.

@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/network"
-	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/eval/rival"
 )
 
 // Admit implements task.Referee.

@@ -8,9 +8,9 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/linkfit"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
 )
 
 // Illustrate implements task.Illustrator.

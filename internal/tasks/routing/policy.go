@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/codec"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/linkfit"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/runfolder"
-	"github.com/troupe/troupe/internal/task"
-	madeup "github.com/troupe/troupe/internal/topology"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // format is the version of what a routing policy file holds.

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/runfolder"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 func storedPolicy(t testing.TB) (*policyfile.File, *policy) {

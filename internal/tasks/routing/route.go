@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // route is the command "policy route".

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }

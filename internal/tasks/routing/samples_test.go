@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/config"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 func TestABadSampleIsNamedAndLeftOut(t *testing.T) {

@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/task"
-	madeup "github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/base/check"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // Where a run folder keeps its completed scenario.

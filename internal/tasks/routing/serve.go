@@ -9,12 +9,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/policyfile"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/encoding/message"
 	"github.com/troupe/troupe/internal/serve"
-	"github.com/troupe/troupe/internal/task"
-	madeup "github.com/troupe/troupe/internal/topology"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // maxServedNodes bounds an answer that has every pair.

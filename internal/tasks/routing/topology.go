@@ -7,9 +7,9 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/linkfit"
-	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
 )
 
 // Limits on a network.

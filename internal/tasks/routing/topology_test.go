@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/config"
-	madeup "github.com/troupe/troupe/internal/topology"
+	madeup "github.com/troupe/troupe/internal/data/topology"
+	"github.com/troupe/troupe/internal/store/config"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/network"
+	"github.com/troupe/troupe/internal/data/network"
 )
 
 func readText(name string, text []byte) (*topology, error) {

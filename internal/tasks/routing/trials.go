@@ -9,10 +9,10 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // trialFlags are the settings of the packet simulation.

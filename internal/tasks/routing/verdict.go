@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // comparableShare is how many of another's pairs a method must route for their blocking to be compared.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 func TestFailingOnTheHardPairsWinsNothing(t *testing.T) {

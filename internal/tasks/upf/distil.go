@@ -13,13 +13,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/identity"
-	"github.com/troupe/troupe/internal/linear"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/runfolder"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/linear"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/identity"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // distil is the command "policy distil", the paper's Algorithm 3.

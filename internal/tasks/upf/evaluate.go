@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 var columns = []report.Column{

@@ -4,11 +4,11 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/dqn"
-	"github.com/troupe/troupe/internal/nn"
-	"github.com/troupe/troupe/internal/onnx"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
+	"github.com/troupe/troupe/internal/algo/dqn"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/onnx"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 const whole = "Nothing stays outside the graph, but the caller keeps each pool's state between decisions."

@@ -8,12 +8,12 @@ import (
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/envs/upf/upftest"
-	"github.com/troupe/troupe/internal/dqn"
-	"github.com/troupe/troupe/internal/onnx/onnxtest"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/random"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/dqn"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // arbitrary returns the tensors of an agent that makes every move, for every reason.

@@ -14,11 +14,11 @@ import (
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/envs/upf/upftest"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 // released is the policy of the first release's default run.
-const released = "../../command/testdata/stored/policies/upf-default.safetensors"
+const released = "../../cli/command/testdata/stored/policies/upf-default.safetensors"
 
 // scaling returns what "policy scale" answers with for that policy, and its log.
 func scaling(t *testing.T, method string) (upf.Controller, *bytes.Buffer) {

@@ -7,11 +7,11 @@ import (
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/kernel"
-	"github.com/troupe/troupe/internal/linear"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/random"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/numeric/kernel"
+	"github.com/troupe/troupe/internal/numeric/linear"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // A lesson is states with the actions that a policy takes in them.

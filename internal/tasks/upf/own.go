@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/report"
-	"github.com/troupe/troupe/internal/rival"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // Admit implements task.Referee.

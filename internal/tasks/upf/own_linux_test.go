@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/rival/rivaltest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
 )
 
 // withShortTrace returns a shell with a run, and the command that evaluates it on three minutes.

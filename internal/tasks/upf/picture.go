@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/parallel"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/report"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // The play in the pictures is cut into so many stretches: of a day, five minutes for pods and an hour for blocking.

@@ -8,14 +8,14 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/runfolder"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 func stored(t testing.TB) (*scenario, *policyfile.File) {
 	s := new(scenario)
-	file, err := runfolder.ReadPolicy("../../command/testdata/format1/upf.safetensors")
+	file, err := runfolder.ReadPolicy("../../cli/command/testdata/format1/upf.safetensors")
 	if err == nil {
 		_, err = kong.Must(s).Parse(nil)
 	}

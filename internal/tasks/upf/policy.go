@@ -5,12 +5,12 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/dqn"
-	"github.com/troupe/troupe/internal/nn"
-	"github.com/troupe/troupe/internal/policyfile"
-	"github.com/troupe/troupe/internal/ppo"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/algo/dqn"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // saved is what the policy file holds beside the tensors.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/prometheus"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/data/prometheus"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 // queryFlags fetch a trace from Prometheus.

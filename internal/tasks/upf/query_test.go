@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 const secret = "s3cret"
@@ -90,7 +90,7 @@ func TestARunNeedsItsServerOnlyOnce(t *testing.T) {
 	sh.Refuses("learner sweep upf"+from+"load", "a sweep takes no --prometheus")
 	sh.Refuses(train+" --since 2h", "other settings or inputs")
 
-	policy, _ := os.ReadFile("../../command/testdata/format1/dqn/policy.safetensors")
+	policy, _ := os.ReadFile("../../cli/command/testdata/format1/dqn/policy.safetensors")
 	sh.Write("theirs/config.yaml", "task: upf\ntrace-kind: rate\nquery: load\nprometheus-config: ../auth.yaml\nprometheus: "+server.URL)
 	sh.Write("theirs/policy.safetensors", string(policy))
 	for _, line := range []string{"learner resume theirs", "policy eval theirs"} {

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/suspect"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/data/suspect"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // firstWithRepairs is the first format of runs whose traces lose their bad samples

@@ -12,10 +12,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/command/commandtest"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/random/randomtest"
-	"github.com/troupe/troupe/internal/series"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
+	"github.com/troupe/troupe/internal/store/config"
 )
 
 func traceOf(rows string) config.File {
@@ -74,7 +74,7 @@ func TestDoubtfulTracesAreRefused(t *testing.T) {
 }
 
 func TestCountsWithoutTheirZeros(t *testing.T) {
-	text, err := os.ReadFile("../../series/testdata/absent-zeros.csv")
+	text, err := os.ReadFile("../../data/series/testdata/absent-zeros.csv")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/troupe/troupe/internal/message"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // scale is the command "policy scale".

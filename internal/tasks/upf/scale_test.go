@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 func TestScaleBlamesNoReadingForAnAnswerThatItCannotWrite(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/message"
+	"github.com/troupe/troupe/internal/encoding/message"
 )
 
 // A scaler answers the readings of one real pool, and logs what its feedback finds.

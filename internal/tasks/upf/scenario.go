@@ -8,8 +8,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/rival"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // A scenario is a pool and its traffic.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/policyfile"
+	"github.com/troupe/troupe/internal/base/check"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
 // server implements task.Server.

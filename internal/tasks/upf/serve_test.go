@@ -14,14 +14,14 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 // withStored returns a shell with a run of the default size, which has tuned baselines.
 func withStored(t testing.TB) *commandtest.Shell {
 	sh := commandtest.New(t)
-	sh.Write("run/policy.safetensors", (&commandtest.Shell{Dir: "../../command/testdata/format1"}).Read("upf.safetensors"))
+	sh.Write("run/policy.safetensors", (&commandtest.Shell{Dir: "../../cli/command/testdata/format1"}).Read("upf.safetensors"))
 	sh.Write("run/config.yaml", "task: upf\n")
 	return sh
 }

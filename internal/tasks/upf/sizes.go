@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/codec"
+	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
 // checkSizes returns an error if the rounds would be past a limit, with the pool at its largest.

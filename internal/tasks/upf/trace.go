@@ -10,10 +10,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/check"
-	"github.com/troupe/troupe/internal/config"
-	"github.com/troupe/troupe/internal/series"
-	"github.com/troupe/troupe/internal/task"
+	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // traceFlags are a user's record of traffic, and how to read it.

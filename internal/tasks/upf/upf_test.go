@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/command/commandtest"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }

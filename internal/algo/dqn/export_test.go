@@ -1,0 +1,23 @@
+package dqn
+
+import (
+	"testing"
+
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/encoding/onnx"
+	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+func TestONNXRuntimeGivesTheSameValues(t *testing.T) {
+	shape, rng := envs.Shape{Observations: 5, Actions: 3}, random.New(1, "weights")
+	m, g, states := NewModel(shape, []int{16, 8}), &onnx.Graph{Doc: "Values."}, onnxtest.Draw(shape, 100, 3)
+	weights := make([]float32, m.Size)
+	for i := range weights {
+		weights[i] = float32(0.4 * rng.Normal())
+	}
+	g.Output("values", m.Export(weights, g.Input("observation", onnx.Float32, onnx.Batch(5), "Anything.")), onnx.Batch(3), "Values.")
+	ours := m.net.Forward(new(nn.Scratch), nn.NewWeights(&m.Layout, weights), m.rows(states.Observations)).Output().Data
+	onnxtest.Match(t, "values", onnxtest.Run(t, g, states.Feed(100))[0]["values"], ours, 1)
+}

@@ -1,0 +1,42 @@
+package ppo
+
+import (
+	"testing"
+
+	"github.com/troupe/troupe/envs/cartpole"
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+// BenchmarkRound times the two halves of the PPO workload, without a network.
+func BenchmarkRound(b *testing.B) {
+	s := settings(1 << 20)
+	s.Envs, s.Horizon, s.Shards, s.Hidden, s.Minibatch, s.LearningRate = 64, 128, 16, []int{64, 64}, 2048, 1e-6
+	rollouts, batches := make([]*Rollout, s.Shards), make([]*Batch, s.Shards)
+	for i := range rollouts {
+		rollouts[i] = NewRollout(cartpole.Simulator{}, s)
+	}
+	trainer := NewTrainer(rollouts[0].Model(), s, 1)
+	for _, r := range rollouts {
+		r.Use(&trainer.Params)
+	}
+	play := func() (err error) {
+		for i := 0; i < s.Shards && err == nil; i++ {
+			batches[i], _, err = rollouts[i].Play(i, nil, random.Source(i))
+		}
+		return err
+	}
+	update := func() error {
+		_, err := trainer.Update(0, batches)
+		return err
+	}
+	_ = play()
+	for name, half := range map[string]func() error{"play": play, "update": update} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := half(); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,106 @@
+package ppo
+
+import (
+	"errors"
+
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/lockstep"
+)
+
+// NewSetRollout returns a rollout of copies that step together. Their actions may be continuous.
+func NewSetRollout(set lockstep.Set, settings Settings) *Rollout {
+	return &Rollout{model: settings.Model(set.Shape()), settings: settings, newSet: func() lockstep.Set { return set }}
+}
+
+// NewRolloutOf is NewSetRollout for a simulator in this process, of which each Play has new copies.
+func NewRolloutOf[A envs.Action](simulator envs.SimulatorOf[A], settings Settings) *Rollout {
+	newSet := func() lockstep.Set { return lockstep.Of(simulator) }
+	return &Rollout{model: settings.Model(simulator.Shape()), settings: settings, newSet: newSet}
+}
+
+// A member is one copy in a set.
+type member struct {
+	set    lockstep.Set
+	number int
+}
+
+func (m member) Observe(observation []float32, allowed []bool) {
+	m.set.Observe(m.number, observation, allowed)
+}
+
+// playSet is Play for a set. Each shard has copies of its own, so a set that is
+// slow to load can tell when they are already where the snapshot wants them.
+func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Batch, _ []byte, err error) {
+	n := r.settings.ShardEnvs(shard)
+	r.set = r.newSet()
+	r.start(n)
+	copies, earned, states := make([]int, n), make(codec.Vector[float64], n), [][]byte(nil)
+	for i := range copies {
+		copies[i] = shard + i*r.settings.ShardCount()
+		r.playing[i] = member{r.set, copies[i]}
+	}
+	switch {
+	case len(snapshot) == 0:
+		err = r.restart(copies, &rng)
+	case codec.Unmarshal(snapshot, &earned, &states) != nil || len(earned) != n || len(states) != n:
+		err = errors.New("the snapshot is not one of this shard")
+	default:
+		err = r.set.Load(copies, states)
+	}
+	for t := 0; t < r.settings.Horizon && err == nil; t++ {
+		err = r.stepSet(t*n, copies, earned, &rng)
+	}
+	if err == nil {
+		states, err = r.set.Save(copies)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	r.estimate()
+	return &r.batch, codec.Marshal(earned, states), nil
+}
+
+func (r *Rollout) restart(copies []int, rng *random.Source) error {
+	seeds := make([]uint64, len(copies))
+	for i := range seeds {
+		seeds[i] = lockstep.TrainingSeed(rng.Uint64())
+	}
+	return r.set.Reset(copies, seeds)
+}
+
+// stepSet is step with every action drawn before any is taken.
+func (r *Rollout) stepSet(row int, copies []int, earned []float64, rng *random.Source) error {
+	scores, allowed, err := r.look(row)
+	if err != nil {
+		return err
+	}
+	if !codec.Finite(scores.Data) {
+		return errNotFinite
+	}
+	actions := r.scratch.Vector(len(copies) * lockstep.Width(r.model.Shape))
+	if r.model.Continuous {
+		r.draw(row, actions, scores, rng)
+	} else {
+		chances, _ := nn.Softmax(&r.scratch, scores, allowed)
+		for i := range actions {
+			actions[i] = float32(r.choose(row+i, chances.Row(i), rng))
+		}
+	}
+	steps, err := r.set.Step(copies, actions)
+	if err != nil {
+		return err
+	}
+	var ended []int
+	for i, step := range steps {
+		if r.record(row+i, step, r.playing[i], &earned[i]) {
+			ended = append(ended, copies[i])
+		}
+	}
+	if len(ended) == 0 {
+		return nil
+	}
+	return r.restart(ended, rng)
+}

@@ -1,0 +1,74 @@
+package ppo
+
+import (
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/store/policyfile"
+)
+
+// A Policy is what is left of the parameters once training is over.
+type Policy struct {
+	model        *Model
+	weights      *nn.Weights
+	observations Normaliser
+	params       *Params
+}
+
+// Policy returns the policy in some parameters, whose memory it shares.
+func (m *Model) Policy(p *Params) *Policy {
+	return &Policy{m, nn.NewWeights(&m.policy.Layout, p.Policy), p.Observations, p}
+}
+
+// Tensors returns views of all that the policy needs in order to act.
+func (p *Policy) Tensors() []policyfile.Tensor {
+	views, width := policyfile.Views(&p.model.policy.Layout, p.weights.Values), p.model.Seen()
+	if p.model.policy.Xavier {
+		views = append(views, policyfile.Tensor{Name: reluMark, Shape: []int{1}, Data: []float32{1}})
+	}
+	if p.model.Described {
+		return views
+	}
+	return append(views,
+		policyfile.Tensor{Name: "observations.mean", Shape: []int{width}, Data: p.observations.Mean[:width]},
+		policyfile.Tensor{Name: "observations.deviation", Shape: []int{width}, Data: p.observations.Deviation[:width]})
+}
+
+// reluMark is a tensor that is there only if the layers have ReLU between them.
+const reluMark = "policy.relu"
+
+// LoadPolicy reads the tensors of a policy for the given simulator.
+func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
+	m := Settings{Hidden: file.HiddenWidths("policy"), ReLU: file.Tensor(reluMark) != nil}.Model(shape)
+	if err := file.Covers(&m.policy.Layout); err != nil {
+		return nil, err
+	}
+	p := m.Policy(&Params{Policy: make([]float32, m.policy.Size), Observations: newNormaliser(shape.Observations)})
+	defer p.weights.Changed()
+	return p, file.Fill(p.Tensors())
+}
+
+// Chances returns a function, for one goroutine, that gives each action's
+// probability until it is next called. It normalises the observation in place.
+func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
+	var s nn.Scratch
+	return func(observation []float32, allowed []bool) []float32 {
+		chances, _ := nn.Softmax(&s, p.score(&s, observation), allowed)
+		return chances.Data
+	}
+}
+
+func (p *Policy) score(s *nn.Scratch, observation []float32) nn.Matrix {
+	s.Reset()
+	seen := observation[:p.model.Seen()]
+	p.observations.apply(seen[p.model.described:])
+	_, scores := p.model.score(s, p.weights, reshape(seen, len(seen)))
+	return scores
+}
+
+// Chooser is Chances for taking the most probable action.
+func (p *Policy) Chooser() func(observation []float32, allowed []bool) int {
+	chances := p.Chances()
+	return func(observation []float32, allowed []bool) int {
+		return nn.Best(chances(observation, allowed), allowed)
+	}
+}

@@ -1,0 +1,131 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"syscall"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/broker"
+	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/cli/crew"
+	"github.com/troupe/troupe/internal/numeric/kernel"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/task"
+	"github.com/troupe/troupe/learner"
+)
+
+// A work is what a pool of actors is kept for: one run, or a sweep.
+type work interface {
+	// folder makes the work's folder, or takes hold of it again.
+	folder() (*runfolder.Folder, error)
+	do(ctx context.Context, run *task.Run, live *livePage) error
+	// continuation returns the command that takes up the work in a folder, if it was cut short.
+	continuation(dir string) string
+}
+
+// withPool keeps a server, a learner and its actors up for some work. The notes are
+// logged once the work has its folder.
+func (r *request) withPool(w work, notes *bytes.Buffer) error {
+	parallel.PreferThroughput()
+	display := progress.New(os.Stderr, hclog.Info)
+	link, err := r.link()
+	if err != nil {
+		return err
+	}
+	defer link.close()
+	live := &livePage{task: r.task.Name, taken: make(chan struct{}, 1)}
+	ready := func() bool { return live.learner.Load() != nil && link.conn.Connected() }
+	stopHTTP, err := serveHTTP(r.HTTP, ready, learnerMetrics(&live.learner), live, progress.NewLog(notes, hclog.Info))
+	if err != nil {
+		return err
+	}
+	defer stopHTTP()
+	ctx, stop := interruptible()
+	defer stop(nil)
+	folder, err := w.folder()
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	_, _ = notes.WriteTo(display)
+
+	run := &task.Run{Seeds: r.Seeds, Folder: folder, Display: display}
+	stopCrew, err := r.gather(run, link, stop)
+	if err != nil {
+		return err
+	}
+	live.learner.Store(run.Learner)
+	defer stopCrew()
+	// Remote actors are told only of a finished run. Otherwise they wait for its resumption.
+	run.Dismiss = sync.OnceFunc(func() { stopCrew(); run.Learner.Finish() })
+	switch err = w.do(ctx, run, live); {
+	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("%w; to continue: %s", err, w.continuation(folder.Dir))
+	case errors.Is(err, learner.ErrDeadly):
+		return fmt.Errorf("%w: %s", err, cmp.Or(stopCrew(), "their logs have the cause"))
+	}
+	return err
+}
+
+// gather gives a run its learner and its local actors.
+func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew func() (cause string), err error) {
+	log := run.Display.Log
+	dir, err := filepath.Abs(run.Folder.Dir)
+	if err != nil {
+		return nil, err
+	}
+	var sites int
+	if f, ok := r.trainer.(task.Federator); ok && f.Sites() > 0 {
+		sites, r.Workers = f.Sites(), 0 // local actors have no data
+	}
+	if err := link.complete(run.Folder.Dir); err != nil {
+		return nil, err
+	}
+	if run.Learner, err = learner.New(link.conn, filepath.Base(dir), log); err != nil {
+		return nil, err
+	}
+	run.Learner.Shared, run.Learner.Widen = r.NATS != "", r.widen
+	log.Info("starting", "task", r.task.Name, "run", run.Folder.Dir, "workers", r.Workers, "kernels", kernel.InstructionSet())
+	if invitation := link.invitation(filepath.Base(dir), sites > 0); invitation != "" && sites > 0 {
+		log.Info("to add an actor: " + invitation + " --data FILE --out DIR")
+		log.Info("once any site has a credential of its own, each needs its " + broker.SiteToken("NAME") + " as the --token-file: learner enrol " + shellQuote(run.Folder.Dir) + " NAME...")
+	} else if invitation != "" {
+		log.Info("to add an actor: " + invitation)
+	}
+	return crew.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID, r.program()}, log, fail), nil
+}
+
+// A briefing tells a local actor which learner to serve. It goes down a pipe from
+// the actor's parent, and never over NATS.
+type briefing struct {
+	Access  broker.Access
+	Run     string
+	Program bridge.Program // that the learner's command line names
+}
+
+// IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
+func IsCrew(args []string) bool { return slices.Equal(args, []string{crewArgument}) }
+
+// crewArgument makes the program learner act as one of its own local actors, so
+// that "go run ./cmd/learner" needs no other program.
+const crewArgument = "local-actor"
+
+func crewMember(tasks []task.Task) error {
+	var b briefing
+	if err := crew.Briefing(&b); err != nil {
+		return err
+	}
+	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, b.Program, nil)
+}

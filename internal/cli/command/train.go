@@ -1,0 +1,120 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// train does a request, from checking its inputs to printing its table.
+func (r *request) train() error {
+	// What the task says of its inputs waits until nothing more can be refused,
+	// so that a refusal is one line.
+	var notes bytes.Buffer
+	if err := r.prepare(progress.NewLog(&notes, hclog.Info)); err != nil {
+		return err
+	}
+	return r.withPool(r, &notes)
+}
+
+func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
+	live.dir.Store(&run.Folder.Dir)
+	policy, table, err := r.learn(ctx, run)
+	if err != nil {
+		return err
+	}
+	run.Display.Log.Info("done", "run", run.Folder.Dir)
+	// The results come first, so that nothing that goes wrong in drawing can cost them.
+	err = show(r.JSON, results{Steps: run.Steps, Seconds: run.Trained.Seconds(), Run: run.Folder.Dir}, policy, *table)
+	if page := r.report(ctx, run, policy, table); page != nil {
+		run.Display.Log.Info("wrote the report", "file", filepath.Join(run.Folder.Dir, runfolder.Report))
+		live.finish(ctx, page)
+	}
+	return err
+}
+
+func (r *request) continuation(dir string) string {
+	return "learner resume " + shellQuote(dir) + r.actorWords() + r.programWords()
+}
+
+// learn trains, saves the policy, and evaluates what it saved.
+func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *report.Table, error) {
+	// A round allocates about as much as stays live, so without ballast, which is
+	// never touched and takes no memory, the collector would run in every other one.
+	defer runtime.KeepAlive(make([]byte, 16<<20))
+	parallel.KeepResponsive()
+
+	policy, err := r.policy(ctx, run)
+	// The identity of a run from the first release is kept only once its checkpoints have been accepted.
+	if r.stored != nil && !r.stored.Kept && (err == nil || errors.Is(err, errInterrupted)) {
+		err = errors.Join(err, run.Folder.Write(runfolder.Identity, r.identity.Encode()))
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	run.Display.Log.Info("evaluating")
+	table, err := r.trainer.Evaluate(ctx, policy)
+	return policy, table, err
+}
+
+// policy returns the one that the run's folder holds in the end, and dismisses the actors.
+func (r *request) policy(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	if keeper, ok := r.trainer.(task.Keeper); ok {
+		if err := keeper.Keep(run); err != nil {
+			return nil, err
+		}
+	}
+	if policy, results := finished(run.Folder.Dir); policy != nil {
+		run.Steps = results.Steps
+		run.Trained = time.Duration(results.Seconds * float64(time.Second))
+		run.Dismiss()
+		return policy, nil
+	}
+	policy, err := r.trainer.Train(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	run.Dismiss()
+	return policy, run.Folder.Write(runfolder.Policy, policy.Encode())
+}
+
+// results is what --json prints.
+type results struct {
+	Task          string        `json:"task"`
+	Run           string        `json:"run"`
+	Steps         int           `json:"steps,omitempty"`
+	Seconds       float64       `json:"seconds,omitempty"`
+	WeightsSHA256 string        `json:"weights_sha256"`
+	Results       *report.Table `json:"results"`
+	Details       *report.Table `json:"details,omitempty"`
+	Notes         []string      `json:"notes"`
+}
+
+// show prints the closing table.
+func show(asJSON bool, r results, policy *policyfile.File, table report.Table) error {
+	r.Task, r.WeightsSHA256 = policy.Task, policy.WeightsSHA256()
+	if asJSON {
+		r.Results, r.Details, r.Notes = &table, table.Details, append([]string{table.Title}, table.Notes...)
+		return json.NewEncoder(os.Stdout).Encode(r)
+	}
+	if r.Steps > 0 {
+		table.Notes = append(table.Notes, "", fmt.Sprintf("Trained for %d steps in %.1f s, %.0f a second.", r.Steps, r.Seconds, float64(r.Steps)/r.Seconds))
+	}
+	table.Notes = append(table.Notes, fmt.Sprintf("Run %s, weights %.16s", r.Run, r.WeightsSHA256))
+	return table.Print(os.Stdout)
+}

@@ -1,0 +1,106 @@
+// Package inspect is the command that shows how a file was read, before anyone
+// trains on it. It only reports: every rule of reading belongs to the packages
+// series and network.
+package inspect
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/eval/report"
+)
+
+// Command is `policy inspect`, with its arguments as kong fields.
+type Command struct {
+	File           string `arg:"" help:"A series or a network; - for standard input."`
+	JSON           bool   `help:"Print one JSON object."`
+	series.Options `embed:"" group:"Reading a series"`
+}
+
+// summary is what was read. Its exported fields are the JSON form.
+type summary interface {
+	print(p page)
+}
+
+// Run reads the file and writes its summary to stdout.
+func (c *Command) Run(stdout io.Writer) error {
+	s, err := c.summarise()
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return json.NewEncoder(stdout).Encode(s)
+	}
+	p := page{tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)}
+	p.row("File", input.Name(c.File))
+	s.print(p)
+	return p.Flush()
+}
+
+func (c *Command) summarise() (summary, error) {
+	data, err := input.Read(c.File)
+	if err != nil {
+		return nil, err
+	}
+	name := input.Name(c.File)
+	if !network.Detect(name, data) {
+		table, err := series.Parse(name, data, c.Options)
+		if err != nil {
+			return nil, err
+		}
+		return summariseSeries(table), nil
+	}
+	n, err := network.Parse(name, data)
+	if err != nil {
+		return nil, err
+	}
+	s := summariseNetwork(n)
+	if c.Given() {
+		s.Notes = append(s.Notes, "the flags for reading a series do nothing to a network")
+	}
+	return s, nil
+}
+
+// page is aligned text for a terminal. Write errors come out of Flush.
+type page struct{ *tabwriter.Writer }
+
+// row writes one line. With no cells it is blank, and starts a new table.
+func (p page) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		if number, ok := cell.(float64); ok {
+			cell = fmt.Sprintf("%.7g", number)
+		}
+		texts[i] = report.Printable(fmt.Sprint(cell))
+	}
+	fmt.Fprintln(p, strings.Join(texts, "\t"))
+}
+
+func (p page) notes(notes []string) {
+	if len(notes) > 0 {
+		p.row()
+	}
+	for _, note := range notes {
+		p.row("Note: " + note)
+	}
+}
+
+// spread is the number of values and their range.
+type spread struct {
+	Count int     `json:"count"`
+	Min   float64 `json:"min"`
+	Max   float64 `json:"max"`
+}
+
+func (s spread) with(value float64) spread {
+	if s.Count == 0 {
+		return spread{1, value, value}
+	}
+	return spread{s.Count + 1, min(s.Min, value), max(s.Max, value)}
+}

@@ -1,0 +1,78 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
+)
+
+func TestTicksAreRound(t *testing.T) {
+	for _, c := range []struct {
+		axis      Axis
+		low, high float64
+		want      string
+	}{
+		{Axis{}, 0.12, 0.47, "0.1 0.2 0.3 0.4 0.5"},
+		{Axis{FromZero: true}, 21e3, 38e3, "0 10k 20k 30k 40k"},
+		{Axis{}, -3, 4, "−4 −2 0 2 4"},
+		{Axis{}, 1e-7, 3e-7, "1.0e-7 1.5e-7 2.0e-7 2.5e-7 3.0e-7"},
+		{Axis{Scale: Share}, 0, 0.019, "0.0% 0.5% 1.0% 1.5% 2.0%"},
+		{Axis{Scale: Elapsed}, 0, day, "0 6 h 12 h 18 h 24 h"},
+		{Axis{Scale: Clock}, 1704067200, 1704067200 + day, "1 Jan 06:00 12:00 18:00 2 Jan"},
+	} {
+		var labels []string
+		for _, mark := range c.axis.fit(span{c.low, c.high, true}, 5, true).Ticks {
+			labels = append(labels, mark.Label)
+		}
+		if got := strings.Join(labels, " "); got != c.want {
+			t.Errorf("got %s, want %s", got, c.want)
+		}
+	}
+}
+
+var anyFigure = rapid.OneOf(rapid.Float64(), rapid.Float64Range(-5, 5), rapid.SampledFrom([]float64{0, math.NaN(), math.Inf(1), math.MaxFloat64, -math.MaxFloat64, 5e-324}))
+
+func drawsFinitely(t *rapid.T, picture Picture) {
+	page, err := (&page{Sections: []section{{Figures: figures([]Picture{picture}, palette{})}}}).render()
+	if text := string(page); err != nil || len(text) > 1<<18 || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || strings.Contains(text, "could not") {
+		_, drawn, _ := strings.Cut(text, "<figure>")
+		t.Fatal(err, drawn)
+	}
+}
+
+func TestAnyChartIsDrawn(t *testing.T) {
+	randomtest.Check(t, func(t *rapid.T) {
+		list := rapid.SliceOfN(anyFigure, 3, 3)
+		s := Series{Mark: Mark(rapid.IntRange(0, 3).Draw(t, "mark")), X: list.Draw(t, "x"), Y: list.Draw(t, "y"), Low: list.Draw(t, "low"), High: list.Draw(t, "high")}
+		axis := Axis{Scale: Scale(rapid.IntRange(0, 3).Draw(t, "scale"))}
+		drawsFinitely(t, Picture{Chart: &Chart{X: axis, Y: axis, Series: []Series{s, {}}}})
+	})
+}
+
+func TestThinningKeepsPeaksAndGaps(t *testing.T) {
+	y := slices.Repeat([]float64{5}, 1_000_001)
+	y[123_000], y[800_000] = 10, 0
+	for i := range 50_000 {
+		y[400_000+i] = math.NaN()
+	}
+	v, _ := (&Chart{Series: []Series{{Y: y}}}).view(palette{})
+	if line := v.Series[0].Line; len(line) > 20_000 || !strings.Contains(line, " 123 0 ") || !strings.Contains(line, " 800 1000 ") || strings.Count(line, "M") != 2 {
+		t.Error(line)
+	}
+}
+
+func TestACurveKeepsItsMeanAndRange(t *testing.T) {
+	var c Curve
+	for i := range 4096 {
+		c.Add(float64(i), float64(2*i))
+	}
+	s := c.series("", true)
+	if len(s.Y) != curvePoints || s.X[1] != 23.5 || s.Y[1] != 47 || s.Low[1] != 32 || s.High[255] != 8190 {
+		t.Error(s)
+	}
+}

@@ -1,0 +1,124 @@
+package nn_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/troupe/troupe/internal/numeric/kernel"
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/numeric/nn/nntest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/numeric/random/randomtest"
+)
+
+func TestMLPGradientMatchesFiniteDifferences(t *testing.T) {
+	rng := random.New(1, "test")
+	var layout nn.Layout
+	mlp := nn.NewMLP(&layout, "mlp", 5, []int{19, 7}, 3, 1)
+	w := nn.NewWeights(&layout, layout.Initial(rng))
+	x, dy := nntest.Normal(&rng, 11, 5), nntest.Normal(&rng, 11, 3)
+	loss := func() float64 {
+		w.Changed()
+		return kernel.Dot(mlp.Forward(new(nn.Scratch), w, x).Output().Data, dy.Data)
+	}
+
+	s, grad := new(nn.Scratch), make([]float32, layout.Size)
+	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, mlp.Forward(s, w, x), dy))
+	nntest.CheckGradient(t, w.Values, grad, loss)
+	nntest.CheckGradient(t, x.Data, dx.Data, loss)
+}
+
+func TestRectifiedLayers(t *testing.T) {
+	var layout nn.Layout
+	mlp := nn.NewMLP(&layout, "mlp", 1, []int{2}, 1, 1)
+	mlp.Rectify()
+	values, grad, s := make([]float32, layout.Size), make([]float32, layout.Size), new(nn.Scratch)
+	copy(mlp[0].W.In(values).Data, []float32{1, -1})
+	copy(mlp[1].W.In(values).Data, []float32{2, 3})
+	w := nn.NewWeights(&layout, values)
+	tape := mlp.Forward(s, w, nn.Matrix{Cols: 1, Data: []float32{5, -7}})
+	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, tape, nn.Matrix{Cols: 1, Data: []float32{1, 1}}))
+	if !slices.Equal(tape.Output().Data, []float32{10, 21}) || !slices.Equal(dx.Data, []float32{2, -3}) {
+		t.Error(tape.Output().Data, dx.Data)
+	}
+}
+
+func TestPassesStopAllocating(t *testing.T) {
+	rng := random.New(1, "test")
+	var layout nn.Layout
+	mlp := nn.NewMLP(&layout, "mlp", 4, []int{64, 64}, 2, 1)
+	w, x := nn.NewWeights(&layout, layout.Initial(rng)), nntest.Normal(&rng, 200, 4)
+	s, grad := new(nn.Scratch), make([]float32, layout.Size)
+	if allocations := testing.AllocsPerRun(10, func() {
+		s.Reset()
+		tape := mlp.Forward(s, w, x)
+		mlp.Accumulate(s, w, grad, tape, tape.Output())
+	}); allocations > 0 {
+		t.Errorf("%v allocations a pass", allocations)
+	}
+}
+
+func TestMaskedActionsAreNeverChosen(t *testing.T) {
+	randomtest.Check(t, func(t *rapid.T) {
+		n := rapid.IntRange(1, 20).Draw(t, "actions")
+		logits := rapid.SliceOfN(rapid.Float32Range(-1e30, 1e30), n, n).Draw(t, "logits")
+		allowed := rapid.SliceOfN(rapid.Bool(), n, n).Draw(t, "allowed")
+		allowed[rapid.IntRange(0, n-1).Draw(t, "open")] = true
+		p, logP := nn.Softmax(new(nn.Scratch), nn.Matrix{Cols: n, Data: logits}, allowed)
+
+		var sum float64
+		for i, x := range p.Data {
+			sum += float64(x)
+			if allowed[i] && !(math.Abs(math.Exp(float64(logP.Data[i]))-float64(x)) <= 1e-6) {
+				t.Fatalf("p is %v but log p is %v", x, logP.Data[i])
+			}
+		}
+		if !(math.Abs(sum-1) <= 1e-5) {
+			t.Fatalf("probabilities sum to %v", sum)
+		}
+		for _, action := range []int{nn.Sample(p.Data, 0), nn.Sample(p.Data, 0.5), nn.Sample(p.Data, 1), nn.Best(logits, allowed)} {
+			if !allowed[action] {
+				t.Fatalf("chose masked action %d", action)
+			}
+		}
+	})
+}
+
+func TestAdamsFirstStepIsTheRate(t *testing.T) {
+	var layout nn.Layout
+	layout.Add("w", 1, 16, 0)
+	w, grad := nn.NewWeights(&layout, make([]float32, 16)), make([]float32, 16)
+	grad[0], grad[1] = 30, -40
+	var adam nn.Adam
+	if norm := adam.Step(w, grad, 0.1, 5); norm != 50 {
+		t.Errorf("the norm is %v", norm)
+	}
+	if !(math.Abs(float64(w.Values[0])+0.1) <= 1e-5) || !(math.Abs(float64(w.Values[1])-0.1) <= 1e-5) || w.Values[2] != 0 {
+		t.Errorf("weights are %v", w.Values[:3])
+	}
+	if !(math.Abs(float64(adam.Mean[0])-0.3) <= 1e-6) {
+		t.Errorf("the clipped gradient left a mean of %v", adam.Mean[0])
+	}
+}
+
+func TestGradientVisitsEveryRowOnce(t *testing.T) {
+	var g nn.Gradient
+	for _, n := range []int{1, 64, 257, 1000, 3} {
+		rows := make([]int32, n)
+		for i := range rows {
+			rows[i] = int32(i)
+		}
+		grad, total := g.Sum(1000, rows, func(_ *nn.Scratch, grad []float32, rows []int32) float64 {
+			for _, row := range rows {
+				grad[row]++
+			}
+			return float64(len(rows))
+		})
+		if int(total) != n || !slices.Equal(grad[:n], slices.Repeat([]float32{1}, n)) || slices.Contains(grad[n:], 1) {
+			t.Fatalf("%d rows gave a total of %v and %v", n, total, grad)
+		}
+	}
+}
