@@ -6,13 +6,13 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/runfolder"
-	"github.com/troupe/troupe/internal/tasks/guest"
+	"github.com/troupe/troupe/internal/tasks/usersim"
 )
 
 // A Policy is a trained one. Any number of goroutines may use it at once.
-type Policy[A envs.Action] struct{ trained *guest.Policy }
+type Policy[A envs.Action] struct{ trained *usersim.Policy }
 
 // Load reads the policy of a run folder, or a policy file alone, that [Main] or
 // "learner outside" has trained. It needs no simulator. A is []float32 if an action
@@ -22,7 +22,7 @@ func Load[A envs.Action](run string) (*Policy[A], error) {
 	if err != nil {
 		return nil, err
 	}
-	trained, err := guest.Load(file)
+	trained, err := usersim.Load(file)
 	if err == nil {
 		err = checkKind[A](trained.Description)
 	}
@@ -33,9 +33,9 @@ func Load[A envs.Action](run string) (*Policy[A], error) {
 }
 
 // checkKind returns an error unless an A can hold the simulator's actions.
-func checkKind[A envs.Action](d lockstep.Description) error {
+func checkKind[A envs.Action](d vecenv.Description) error {
 	if len(d.Sizes) < 2 {
-		return lockstep.CheckKind[A](d.Shape)
+		return vecenv.CheckKind[A](d.Shape)
 	}
 	if _, several := any(*new(A)).([]float32); !several {
 		return fmt.Errorf("an action has %d values, so it must be a []float32", len(d.Sizes))
@@ -69,5 +69,5 @@ func (p *Policy[A]) Act(observation []float32, allowed []bool) (action A, err er
 			row = append(row, float32(x))
 		}
 	}
-	return lockstep.Action[A](row), nil
+	return vecenv.Action[A](row), nil
 }

@@ -15,15 +15,15 @@ import (
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/envstest"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/blame"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/panics"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/cli/command"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/guest"
 	"github.com/troupe/troupe/internal/tasks/task"
+	"github.com/troupe/troupe/internal/tasks/usersim"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -32,17 +32,17 @@ var taskName = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 // assemble returns the task as the commands know one.
 func (t Task[S, A]) assemble() (task.Task, error) {
 	own := task.Task{
-		Name: t.Name, Help: t.Help, Defaults: guest.Defaults(),
+		Name: t.Name, Help: t.Help, Defaults: usersim.Defaults(),
 		Trainer:   func() task.Trainer { return &trainer[S, A]{evaluator: evaluator[S, A]{task: t}} },
 		Evaluator: func() task.Evaluator { return &evaluator[S, A]{task: t} },
-		Server:    guest.Server,
+		Server:    usersim.Server,
 		Workers:   task.Workers{t.Name: task.Worker[spec[S, A]]},
 	}
 	if !taskName.MatchString(t.Name) {
 		return own, errors.New("the Name must be small letters, digits and hyphens")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Baselines)) {
-		if slices.Contains([]string{"", guest.Trained, guest.Random, report.Own}, name) || t.Baselines[name] == nil {
+		if slices.Contains([]string{"", usersim.Trained, usersim.Random, report.Own}, name) || t.Baselines[name] == nil {
 			return own, fmt.Errorf("the baseline %q needs a function, and a name that the table does not have already", name)
 		}
 	}
@@ -58,7 +58,7 @@ func (t Task[S, A]) assemble() (task.Task, error) {
 
 // prepare makes some settings a simulator.
 func prepare[A envs.Action](settings any) (_ envs.SimulatorOf[A], err error) {
-	defer blame.Recover(&err)
+	defer panics.Recover(&err)
 	if p, ok := settings.(interface{ Prepare() error }); ok {
 		if err := p.Prepare(); err != nil {
 			return nil, err
@@ -68,8 +68,8 @@ func prepare[A envs.Action](settings any) (_ envs.SimulatorOf[A], err error) {
 }
 
 type evaluator[S any, A envs.Action] struct {
-	Settings         S `embed:"" group:"The simulator" set:"independent=true"`
-	guest.Evaluation `embed:"" group:"Evaluation"`
+	Settings           S `embed:"" group:"The simulator" set:"independent=true"`
+	usersim.Evaluation `embed:"" group:"Evaluation"`
 
 	task      Task[S, A]
 	simulator envs.SimulatorOf[A]
@@ -83,22 +83,22 @@ func (e *evaluator[S, A]) Prepare(seeds task.Seeds, _ hclog.Logger) (err error) 
 	return err
 }
 
-func (e *evaluator[S, A]) description() lockstep.Description {
-	return lockstep.Description{Name: e.task.Name, Shape: e.simulator.Shape()}
+func (e *evaluator[S, A]) description() vecenv.Description {
+	return vecenv.Description{Name: e.task.Name, Shape: e.simulator.Shape()}
 }
 
 func (e *evaluator[S, A]) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	var baselines []guest.Baseline
+	var baselines []usersim.Baseline
 	d := e.description()
 	for _, name := range slices.Sorted(maps.Keys(e.task.Baselines)) {
-		baselines = append(baselines, guest.Baseline{Name: name, Begin: func(int) guest.Controller {
+		baselines = append(baselines, usersim.Baseline{Name: name, Begin: func(int) usersim.Controller {
 			control := e.task.Baselines[name](&e.Settings)
 			return func(dst, observation []float32, allowed []bool) ([]float32, error) {
-				return lockstep.Row(dst, control(slices.Clip(observation[:d.Seen()]), slices.Clone(allowed))), nil
+				return vecenv.Row(dst, control(slices.Clip(observation[:d.Seen()]), slices.Clone(allowed))), nil
 			}
 		}})
 	}
-	return e.Compare(ctx, file, lockstep.Of(e.simulator), d, baselines)
+	return e.Compare(ctx, file, vecenv.Of(e.simulator), d, baselines)
 }
 
 type trainer[S any, A envs.Action] struct {
@@ -119,25 +119,25 @@ func (t *trainer[S, A]) Help() string {
 
 func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	t.given = codec.Marshal(&t.Settings)
-	if err := check.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
+	if err := validate.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
 		return err
 	}
 	if err := envstest.Check(t.simulator, checkedSteps); err != nil {
 		return fmt.Errorf("the simulator breaks its contract: %w", err)
 	}
-	constrained, err := lockstep.Constrained(lockstep.Of(t.simulator), checkedSteps)
+	constrained, err := vecenv.Constrained(vecenv.Of(t.simulator), checkedSteps)
 	if err != nil {
 		return err
 	}
-	guest.Announce(log, t.simulator.Shape().Masked, constrained)
-	return check.First(
-		check.Size("the simulator's settings and files", len(t.given), protocol.MaxPayloadBytes, "give it smaller files"),
+	usersim.Announce(log, t.simulator.Shape().Masked, constrained)
+	return validate.First(
+		validate.Size("the simulator's settings and files", len(t.given), protocol.MaxPayloadBytes, "give it smaller files"),
 		t.PPO.CheckSizes(t.simulator.Shape(), ppo.StateBytes(t.simulator)),
 	)
 }
 
 func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	return guest.Train(ctx, run, t.task.Name, &spec[S, A]{t.given, t.PPO, run.Seed}, t.description(), t.PPO)
+	return usersim.Train(ctx, run, t.task.Name, &spec[S, A]{t.given, t.PPO, run.Seed}, t.description(), t.PPO)
 }
 
 type spec[S any, A envs.Action] struct {
@@ -149,7 +149,7 @@ type spec[S any, A envs.Action] struct {
 // Worker implements task.Spec.
 func (s *spec[S, A]) Worker() (actor.Worker, error) {
 	settings := new(S)
-	if err := check.First(s.Settings.Check(), codec.Unmarshal(s.Simulator, settings)); err != nil {
+	if err := validate.First(s.Settings.Check(), codec.Unmarshal(s.Simulator, settings)); err != nil {
 		return nil, err
 	}
 	simulator, err := prepare[A](settings)

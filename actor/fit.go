@@ -5,7 +5,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -15,15 +15,15 @@ type LocalFit func(ticket *protocol.Ticket, shared []float32) (any, error)
 
 // fit is the work of federated averaging: fit locally, and send the change.
 type fit struct {
-	settings fedgru.Settings
-	network  *fedgru.Network
+	settings bigru.Settings
+	network  *bigru.Network
 	local    LocalFit
 	shared   decoded[codec.Floats]
 }
 
 // NewFit returns a worker for a federated learner.
-func NewFit(settings fedgru.Settings, local LocalFit) Worker {
-	return &fit{settings: settings, network: fedgru.NewNetwork(settings.Architecture), local: local}
+func NewFit(settings bigru.Settings, local LocalFit) Worker {
+	return &fit{settings: settings, network: bigru.NewNetwork(settings.Architecture), local: local}
 }
 
 // knownRound marks the known ticket, which is fitted on made-up rows so that the
@@ -54,5 +54,5 @@ func (f *fit) known(_ *protocol.Ticket, shared []float32) (any, error) {
 	c, settings := forecast.Slices{Rows: 400, Train: 400}.Client(0), f.settings
 	c.Columns = slices.Repeat(c.Columns[:1], max(settings.Columns, 1))
 	settings.LocalWindows, settings.Batch = 32, 16
-	return fedgru.NewFitter(settings, 0, c).Round(0, shared), nil
+	return bigru.NewFitter(settings, 0, c).Round(0, shared), nil
 }

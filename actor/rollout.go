@@ -5,7 +5,7 @@ import (
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -24,7 +24,7 @@ func NewRollout(simulator envs.Simulator, settings ppo.Settings, seed uint64) Wo
 }
 
 // NewSetRollout is NewRollout for copies that step together.
-func NewSetRollout(set lockstep.Set, settings ppo.Settings, seed uint64) Worker {
+func NewSetRollout(set vecenv.Set, settings ppo.Settings, seed uint64) Worker {
 	return newRollout(ppo.NewSetRollout(set, settings), settings, seed)
 }
 

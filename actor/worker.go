@@ -3,7 +3,7 @@ package actor
 import (
 	"crypto/sha256"
 
-	"github.com/troupe/troupe/internal/base/blame"
+	"github.com/troupe/troupe/internal/base/panics"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/protocol"
 )
@@ -30,6 +30,6 @@ func Probe(w Worker) ([]byte, error) {
 
 // attempt turns a simulator's panic into an error, which the learner can show.
 func attempt(w Worker, ticket *protocol.Ticket, params *protocol.Params) (result *protocol.Result, err error) {
-	defer blame.Recover(&err)
+	defer panics.Recover(&err)
 	return w.Do(ticket, params)
 }

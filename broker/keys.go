@@ -19,7 +19,7 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/nats-io/nkeys"
 
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -47,7 +47,9 @@ type members struct {
 // Path returns that of one of the files.
 func (k Keys) Path(name string) string { return filepath.Join(string(k), name) }
 
-func (k Keys) write(name string, data []byte) error { return durable.Write(k.Path(name), data, 0o600) }
+func (k Keys) write(name string, data []byte) error {
+	return atomicfile.Write(k.Path(name), data, 0o600)
+}
 
 func (k Keys) members() (m members, err error) {
 	text, err := os.ReadFile(k.Path(membersFile))

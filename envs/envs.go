@@ -20,7 +20,7 @@ package envs
 import (
 	"errors"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
@@ -72,10 +72,10 @@ func (s Shape) Seen() int { return s.Observations - s.Hints }
 // Check returns an error unless a policy can have the shape.
 func (s Shape) Check() error {
 	const most = 1 << 16
-	err := check.First(
-		check.Between("the number of observations", s.Observations, 1, most),
-		check.Between("the number of actions", s.Actions, 1, most),
-		check.Between("the number of hints", s.Hints, 0, s.Observations-1),
+	err := validate.First(
+		validate.Between("the number of observations", s.Observations, 1, most),
+		validate.Between("the number of actions", s.Actions, 1, most),
+		validate.Between("the number of hints", s.Hints, 0, s.Observations-1),
 	)
 	switch {
 	case err != nil:

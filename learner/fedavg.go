@@ -5,13 +5,13 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // FedAvg is the Method that averages the changes that clients have made, in one
-// of the ways of package fedgru.
+// of the ways of package bigru.
 type FedAvg struct {
-	Server fedgru.Server
+	Server bigru.Server
 	Spent  Spent
 }
 
@@ -23,13 +23,13 @@ type Spent struct {
 
 // A Contribution is an update as it arrived.
 type Contribution struct {
-	fedgru.Update
+	bigru.Update
 	Bytes int
 }
 
 // NewFedAvg returns the method with its initial weights.
-func NewFedAvg(settings fedgru.Settings, seed uint64) *FedAvg {
-	return &FedAvg{Server: *fedgru.NewServer(settings, seed)}
+func NewFedAvg(settings bigru.Settings, seed uint64) *FedAvg {
+	return &FedAvg{Server: *bigru.NewServer(settings, seed)}
 }
 
 // Params implements Method.
@@ -53,7 +53,7 @@ func (f *FedAvg) Read(from Origin, data []byte) (Contribution, error) {
 
 // Update implements Method. Its metrics say who took part, and with how many rows.
 func (f *FedAvg) Update(round int, contributions []Contribution) ([]Metric, error) {
-	var updates []fedgru.Update
+	var updates []bigru.Update
 	var rows []Metric
 	var loss, windows float64
 	for _, c := range contributions {

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
@@ -110,7 +110,7 @@ func (r *record) save() error {
 	if err := os.Rename(r.path, r.path+previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return durable.Write(r.path, file, 0o666)
+	return atomicfile.Write(r.path, file, 0o666)
 }
 
 // log adds the line of the round that was just learnt from.

@@ -16,7 +16,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/bench/waiting"
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
@@ -168,7 +168,7 @@ func TestOneOfThreeNATSNodesLost(test *testing.T) {
 func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 	t := newTrial(test)
 	learner := t.embedded() // whose actors must outlast every learner
-	draft, kills, midWrite := durable.Draft(t.Path("run/checkpoint")), scaled(4, 50), 0
+	draft, kills, midWrite := atomicfile.Draft(t.Path("run/checkpoint")), scaled(4, 50), 0
 	drafted := func() bool { _, err := os.Stat(draft); return err == nil }
 	for i := range kills {
 		switch i % 4 {
@@ -223,7 +223,7 @@ func TestAFullDiskAndDamagedCheckpoints(test *testing.T) {
 		return learner.Log()
 	}
 	interrupt(func() {})
-	log := interrupt(func() { _ = os.Symlink("/dev/full", durable.Draft(t.Path("run/checkpoint"))) })
+	log := interrupt(func() { _ = os.Symlink("/dev/full", atomicfile.Draft(t.Path("run/checkpoint"))) })
 	if !strings.Contains(log, "checkpoint: no space left on device; to continue") {
 		t.Error(log)
 	}

@@ -7,8 +7,8 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 const (
@@ -62,7 +62,7 @@ func (c *cart) Step(action int) envs.Step {
 	if action == Right {
 		force = pushN
 	}
-	sin, cos := steady.Sincos(c.Angle)
+	sin, cos := detmath.Sincos(c.Angle)
 	push := (force + float64(poleKg*halfPoleM*c.Spin*c.Spin*sin)) / totalKg
 	turn := (float64(gravity*sin) - float64(cos*push)) / (halfPoleM * (4./3 - poleKg*cos*cos/totalKg))
 	thrust := push - poleKg*halfPoleM*turn*cos/totalKg

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/sim/bridge/bridgetest"
+	"github.com/troupe/troupe/internal/sim/external/externaltest"
 )
 
 // Gymnasium plays 60 episodes: at random, so that the pole falls; balancing with a
@@ -34,7 +34,7 @@ print(json.dumps(episodes))
 // 30 steps. Each step therefore starts from Gymnasium's state, and a second cart
 // runs on its own for as long as that growth allows.
 func TestEveryStepIsGymnasiums(t *testing.T) {
-	python := bridgetest.Python(t)
+	python := externaltest.Python(t)
 	var episodes []struct {
 		Start [4]float64
 		Steps []struct {

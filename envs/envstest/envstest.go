@@ -12,11 +12,11 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/base/blame"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/panics"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 )
 
 // Check plays so many random steps, which should span a few episodes, and then
@@ -31,7 +31,7 @@ func Check[A envs.Action](simulator envs.SimulatorOf[A], steps int) (err error) 
 	c := &checker[A]{simulator: simulator, kind: "shape", doing: "Shape", remedy: "are the settings filled in?", rng: random.New(0, "conformance")}
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s panics: %v, in %s; %s", c.doing, cause, blame.Place(), c.remedy)
+			err = fmt.Errorf("%s panics: %v, in %s; %s", c.doing, cause, panics.Place(), c.remedy)
 		}
 		if err != nil && c.kind != "shape" {
 			err = fmt.Errorf("%s: at step %d, %w", c.kind, c.at, err)
@@ -40,7 +40,7 @@ func Check[A envs.Action](simulator envs.SimulatorOf[A], steps int) (err error) 
 		}
 	}()
 	c.shape = simulator.Shape()
-	if err := check.First(c.shape.Check(), lockstep.CheckKind[A](c.shape), check.Between("the number of steps", steps, 4, 1<<24)); err != nil {
+	if err := validate.First(c.shape.Check(), vecenv.CheckKind[A](c.shape), validate.Between("the number of steps", steps, 4, 1<<24)); err != nil {
 		return err
 	}
 	if err := c.write(steps); err != nil {
@@ -125,7 +125,7 @@ func (c *checker[A]) reset(env envs.EnvOf[A], seed uint64) {
 
 func (c *checker[A]) step(env envs.EnvOf[A], action []float32) envs.Step {
 	c.doing = "Step"
-	return env.Step(lockstep.Action[A](action))
+	return env.Step(vecenv.Action[A](action))
 }
 
 // observe gives Observe memory that is filled with something else, as an actor's may be.
@@ -183,7 +183,7 @@ func (c *checker[A]) fault(kind, format string, args ...any) error {
 
 // choose draws an action. A continuous value is often at a bound, as a policy's is.
 func (c *checker[A]) choose(allowed []bool) []float32 {
-	action := lockstep.Random(nil, c.shape, allowed, &c.rng)
+	action := vecenv.Random(nil, c.shape, allowed, &c.rng)
 	for j := 0; j < len(action) && c.shape.Continuous; j++ {
 		action[j] = min(max(1.5*action[j], -1), 1)
 	}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Slices are simulated network slices. Each has the CPU, memory and bandwidth
@@ -56,19 +56,19 @@ func (s Slices) Client(i int) *Client {
 
 func (k kind) demand(c *Client, rng *random.Source) {
 	const day = int(24 * time.Hour / SliceStep)
-	vary := func(deviation float64) float64 { return steady.Exp(deviation * rng.Normal()) }
+	vary := func(deviation float64) float64 { return detmath.Exp(deviation * rng.Normal()) }
 	size, peak, cpuPerMbps := float64(k.mbps*vary(0.5)), k.peakHour+rng.Normal(), 5*vary(0.2)
 	reportEvery := []int{3, 6, 12}[rng.IntN(3)]
 	var drift, burst, sessions float64
 	for row := range c.Rows() {
 		angle := float64(2 * math.Pi * (float64(row%day)/float64(day) - peak/24))
-		_, first := steady.Sincos(angle)
-		_, second := steady.Sincos(angle + angle + 1)
+		_, first := detmath.Sincos(angle)
+		_, second := detmath.Sincos(angle + angle + 1)
 		drift = float64(0.97*drift) + float64(0.02*rng.Normal())
 		if burst = float64(0.8 * burst); rng.Float64() < k.burstsADay/float64(day) {
 			burst += float64(k.burstShare * rng.Exponential())
 		}
-		level := size * steady.Exp(float64(k.swing*(first+float64(0.3*second)))+drift)
+		level := size * detmath.Exp(float64(k.swing*(first+float64(0.3*second)))+drift)
 		if row/day%7 >= 5 {
 			level *= k.weekend
 		}
@@ -77,7 +77,7 @@ func (k kind) demand(c *Client, rng *random.Source) {
 			extra += k.reportShare
 		}
 		mbps := float64(level * (1 + extra) * vary(k.noise))
-		sessions = steady.Lerp(sessions, mbps, max(0.25, 1/float64(row+1))) // state outlives its traffic
+		sessions = detmath.Lerp(sessions, mbps, max(0.25, 1/float64(row+1))) // state outlives its traffic
 		c.Columns[0].Values[row] = cpuPerMbps * (mbps + float64(0.1*size)) * vary(0.03)
 		c.Columns[1].Values[row] = (size + float64(2.5*sessions)) * vary(0.01)
 		c.Columns[2].Values[row] = mbps
@@ -88,7 +88,7 @@ func waves(c *Client, rng *random.Source) {
 	for _, column := range c.Columns {
 		phase := rng.Float64()
 		for row := range column.Values {
-			column.Values[row] = steady.Sin(2*math.Pi*(float64(row)/24+phase)) + float64(0.1*rng.Normal())
+			column.Values[row] = detmath.Sin(2*math.Pi*(float64(row)/24+phase)) + float64(0.1*rng.Normal())
 		}
 	}
 }

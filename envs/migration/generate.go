@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
@@ -21,11 +21,11 @@ const (
 
 // Ranges of the paper's Table 2.
 var (
-	NodeRanges = []topology.Range{
+	NodeRanges = []netfill.Range{
 		{Name: "cpu", Low: 200, High: 300}, {Name: "memory", Low: 300, High: 400},
 		{Name: "idle_watts", Low: 100, High: 150}, {Name: "peak_watts", Low: 250, High: 300}, {Name: "switch_watts", Low: 15, High: 25},
 	}
-	LinkRange = topology.Range{Name: network.Mbps, Low: 80, High: 100}
+	LinkRange = netfill.Range{Name: network.Mbps, Low: 80, High: 100}
 )
 
 // Servers is how many nodes can host VNFs.
@@ -44,7 +44,7 @@ func (m *Model) capacity() (sum resources) {
 func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
 	rng, all := random.New(seed, "chains"), m.capacity()
 	cpu, memory := all.cpu/float64(250*len(m.servers)), all.memory/float64(350*len(m.servers))
-	draw := func(low, high, scale float64) float64 { return topology.Rounded(scale * rng.Uniform(low, high)) }
+	draw := func(low, high, scale float64) float64 { return netfill.Rounded(scale * rng.Uniform(low, high)) }
 	for i := range chains {
 		c := Chain{ID: fmt.Sprint("c", i), Slice: sliceName(i), MaxDelayMS: maxDelayMS, Ingress: m.servers[rng.IntN(len(m.servers))]}
 		for range 3 + rng.IntN(3) {
@@ -172,7 +172,7 @@ func (m *Model) Widen(links []int, throughHosts bool) {
 		})
 	}
 	for _, i := range links {
-		m.Links[i].Mbps = math.Max(m.Links[i].Mbps, topology.Rounded(3*carried[i]))
+		m.Links[i].Mbps = math.Max(m.Links[i].Mbps, netfill.Rounded(3*carried[i]))
 	}
 }
 
@@ -187,7 +187,7 @@ func (m *Model) Simulate(slots int, seed uint64) Traffic {
 		}
 		scale := typical * rng.Uniform(0.6, 1.4) * float64(slots) / sum
 		for slot, x := range bandwidth {
-			t.Row(slot)[c] = topology.Rounded(scale * x)
+			t.Row(slot)[c] = netfill.Rounded(scale * x)
 		}
 	}
 	return t

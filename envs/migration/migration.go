@@ -13,7 +13,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/paths"
 )
 
@@ -77,10 +77,10 @@ type Settings struct {
 
 // Check returns an error that names the first setting out of its range.
 func (s Settings) Check() error {
-	return check.First(
-		check.Between("--imbalance-weight", s.ImbalanceWeight, 0, 100),
-		check.Between("--move-weight", s.MoveWeight, 0, 100),
-		check.Above("--max-violated", s.MaxViolated, 0, 1),
+	return validate.First(
+		validate.Between("--imbalance-weight", s.ImbalanceWeight, 0, 100),
+		validate.Between("--move-weight", s.MoveWeight, 0, 100),
+		validate.Above("--max-violated", s.MaxViolated, 0, 1),
 	)
 }
 

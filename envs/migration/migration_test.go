@@ -8,9 +8,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/paths"
-	"github.com/troupe/troupe/internal/data/topology"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/numeric/random/randomtest"
@@ -34,8 +34,8 @@ func line() *Model {
 
 // generated is a problem like the paper's, and some slots of its traffic.
 func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
-	scattered, rng, p := topology.Scatter(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
-	topology.FillDelays(scattered)
+	scattered, rng, p := netfill.Scatter(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
+	netfill.FillDelays(scattered)
 	for range nodes {
 		draw := func(i int) float64 { return NodeRanges[i].Draw(&rng) }
 		p.Nodes = append(p.Nodes, Node{CPU: draw(0), Memory: draw(1), Speed: rng.Uniform(0.5, 2), IdleWatts: draw(2), PeakWatts: draw(3), SwitchWatts: draw(4)})

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Traffic is a figure in Mbit/s for each slot and chain.
@@ -41,10 +41,10 @@ func Persistence(t Traffic, older float64) Outlook {
 	o := Outlook{Median: NewTraffic(t.Slots(), t.Chains), Spread: NewTraffic(t.Slots(), t.Chains)}
 	for slot := 1; slot < t.Slots(); slot++ {
 		for c, last := range t.Row(slot - 1) {
-			o.Median.Row(slot)[c], o.Spread.Row(slot)[c] = steady.Lerp(last, t.Row(max(slot-2, 0))[c], older), firstMiss*last
+			o.Median.Row(slot)[c], o.Spread.Row(slot)[c] = detmath.Lerp(last, t.Row(max(slot-2, 0))[c], older), firstMiss*last
 			if slot > 1 {
 				miss := normal * math.Abs(last-o.Median.Row(slot - 1)[c])
-				o.Spread.Row(slot)[c] = steady.Lerp(o.Spread.Row(slot - 1)[c], float64(miss), 1/float64(min(slot, memory)))
+				o.Spread.Row(slot)[c] = detmath.Lerp(o.Spread.Row(slot - 1)[c], float64(miss), 1/float64(min(slot, memory)))
 			}
 		}
 	}

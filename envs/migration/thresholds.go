@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 )
 
 // Never leaves every VNF where it starts.
@@ -20,7 +20,7 @@ type Band struct {
 
 // Check returns an error unless the band is one.
 func (b Band) Check() error {
-	return check.First(check.Above("--band-high", b.High, 0, 1), check.Between("--band-low", b.Low, 0, b.High))
+	return validate.First(validate.Above("--band-high", b.High, 0, 1), validate.Between("--band-low", b.Low, 0, b.High))
 }
 
 func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) }

@@ -3,7 +3,7 @@ package placement
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // The sizes of what a model sees. None depends on the network, and every figure is
@@ -153,7 +153,7 @@ type Score struct {
 func (d *Drafts) Score(draft int) Score {
 	w := &d.walks[draft]
 	ms := d.Delay(&d.Request, w.hosts)
-	return Score{ms, steady.Log((ms + d.ms/1000) / (d.floor() + d.ms/1000)), Excess{w.excess.CPU / d.cpu, w.excess.Mbps / d.mbps}}
+	return Score{ms, detmath.Log((ms + d.ms/1000) / (d.floor() + d.ms/1000)), Excess{w.excess.CPU / d.cpu, w.excess.Mbps / d.mbps}}
 }
 
 // floor is the delay with every VNF on the most promising host.

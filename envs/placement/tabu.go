@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Tabu is tabu search from nearest fit's answer, with the moves of Polish. It may
@@ -39,7 +39,7 @@ func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Sou
 				break
 			}
 			if hosts, err := m.Case(r, m.Whole()).Place(t.Method(Steps(steps))); err == nil {
-				loss += steady.Log(m.Delay(r, hosts) + slack)
+				loss += detmath.Log(m.Delay(r, hosts) + slack)
 			} else {
 				loss += 1000 // more than any delay
 			}

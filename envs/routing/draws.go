@@ -1,8 +1,8 @@
 package routing
 
 import (
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A packet costs two exponential draws and little else, so they come from a
@@ -17,11 +17,11 @@ const (
 
 // Layer i is edges[i] wide, and reaches from heights[i] to heights[i+1]. The lowest holds the tail.
 var edges, heights = func() (x, y [layers + 1]float64) {
-	x[0], x[1], y[1] = tailStart+1, tailStart, steady.Exp(-tailStart)
+	x[0], x[1], y[1] = tailStart+1, tailStart, detmath.Exp(-tailStart)
 	area := x[0] * y[1]
 	for i := 2; i < layers; i++ {
 		y[i] = y[i-1] + area/x[i-1]
-		x[i] = -steady.Log(y[i])
+		x[i] = -detmath.Log(y[i])
 	}
 	y[layers] = 1
 	return x, y
@@ -37,7 +37,7 @@ func overhang(rng *random.Source, x float64, layer uint32) float64 {
 	if layer == 0 {
 		return tailStart + rng.Exponential()
 	}
-	if rng.Uniform(heights[layer], heights[layer+1]) < steady.Exp(-x) {
+	if rng.Uniform(heights[layer], heights[layer+1]) < detmath.Exp(-x) {
 		return x
 	}
 	return rng.Exponential()

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"math"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A queue serves packets in order. It keeps when each of the last K that got in
@@ -92,7 +92,7 @@ func (s *Survey) choose(i int, rng *random.Source) (load float64, places int) {
 	if s.Even {
 		return rng.Uniform(s.LeastLoad, s.MostLoad), s.LeastQueue + rng.IntN(s.MostQueue-s.LeastQueue+1)
 	}
-	byRatio := func(low, high float64) float64 { return steady.Exp(rng.Uniform(steady.Log(low), steady.Log(high))) }
+	byRatio := func(low, high float64) float64 { return detmath.Exp(rng.Uniform(detmath.Log(low), detmath.Log(high))) }
 	places = int(byRatio(float64(s.LeastQueue), float64(s.MostQueue+1)))
 	switch i % 6 {
 	case 0: // a little beyond both ends, so that some fall on them
@@ -102,7 +102,7 @@ func (s *Survey) choose(i int, rng *random.Source) (load float64, places int) {
 	}
 	// A queue of K goes from empty to full while K·ln load passes through a few units about 0.
 	drift := math.Copysign(byRatio(1, 25)-1, rng.Float64()-0.6)
-	if load = steady.Exp(drift / float64(places)); load < s.LeastLoad || load > s.MostLoad {
+	if load = detmath.Exp(drift / float64(places)); load < s.LeastLoad || load > s.MostLoad {
 		load = rng.Uniform(0, 3)
 	}
 	return load, places

@@ -3,8 +3,8 @@ package routing
 import (
 	"math"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // The radio. A receiver needs edgeSNRdB, which is what is left at the end of its range.
@@ -14,7 +14,7 @@ const (
 	BestSNRdB = 90.0 // which also stands for a cable
 )
 
-func decibels(ratio float64) float64 { return float64(steady.Log(ratio) * (10 / math.Ln10)) }
+func decibels(ratio float64) float64 { return float64(detmath.Log(ratio) * (10 / math.Ln10)) }
 
 // SNRAt returns the SNR at a distance, with power falling as its cube.
 func SNRAt(metres float64) float64 {
@@ -24,7 +24,7 @@ func SNRAt(metres float64) float64 {
 // SNROf returns the mean SNR of a link that delivers a share of its packets. Under
 // Rayleigh fading, that share is exp(−needed/mean).
 func SNROf(quality float64) float64 {
-	return min(edgeSNRdB-decibels(max(-steady.Log(max(quality, 1e-300)), 0)), BestSNRdB)
+	return min(edgeSNRdB-decibels(max(-detmath.Log(max(quality, 1e-300)), 0)), BestSNRdB)
 }
 
 // A Point is a place, in metres.
@@ -66,7 +66,7 @@ func (f Field) Places(seconds float64) []Point {
 			to := waypoint()
 			takes := at.To(to) / rng.Uniform(f.TopSpeed/10, f.TopSpeed)
 			share := min(left/takes, 1)
-			at, left = Point{steady.Lerp(at.X, to.X, share), steady.Lerp(at.Y, to.Y, share)}, left-takes
+			at, left = Point{detmath.Lerp(at.X, to.X, share), detmath.Lerp(at.Y, to.Y, share)}, left-takes
 		}
 		places[i] = at
 	}

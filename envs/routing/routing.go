@@ -6,7 +6,7 @@ package routing
 
 import (
 	"github.com/troupe/troupe/internal/data/paths"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Link joins two nodes. Each direction has a queue of its own.
@@ -64,7 +64,7 @@ func loss(blocking float64) float64 {
 	if blocking < 1e-6 {
 		return blocking + float64(blocking*blocking*0.5)
 	}
-	return -steady.Log(max(1-blocking, 1e-300))
+	return -detmath.Log(max(1-blocking, 1e-300))
 }
 
 // A Route is the answer for one ordered pair of nodes.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Trial sends flows through a whole network, packet by packet. Whoever routes
@@ -304,7 +304,7 @@ func (t *Trial) Congest(ctx context.Context, limits Limits, share float64, steer
 		for f := range t.Flows {
 			t.Flows[f].PacketsPerS *= factor
 		}
-		stride = steady.Pow(stride, 0.6)
+		stride = detmath.Pow(stride, 0.6)
 	}
 	return nil
 }

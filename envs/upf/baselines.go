@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Family is a controller with a dial: the higher it is set, the more pods run
@@ -22,7 +22,7 @@ type HPA struct {
 }
 
 // target keeps target × (1 + tolerance) under 1, beyond which a full pool never grows.
-func (h HPA) target(dial float64) float64 { return 1 / (1 + h.Tolerance) / (1 + steady.Exp(dial-2)) }
+func (h HPA) target(dial float64) float64 { return 1 / (1 + h.Tolerance) / (1 + detmath.Exp(dial-2)) }
 
 // Controller implements Family.
 func (h HPA) Controller(s *Settings, dial float64) Controller {
@@ -48,7 +48,7 @@ type Erlang struct {
 }
 
 func (Erlang) blocking(s *Settings, dial float64) float64 {
-	return 1 / (1 + steady.Exp(dial+dial)/s.MaxBlocking)
+	return 1 / (1 + detmath.Exp(dial+dial)/s.MaxBlocking)
 }
 
 // Controller implements Family.
@@ -66,7 +66,7 @@ func (e Erlang) Controller(s *Settings, dial float64) Controller {
 			load, readings = s.prior(r)
 		}
 		readings++
-		load = steady.Lerp(load, s.load(r), max(e.Weight*s.pace(), 1/readings))
+		load = detmath.Lerp(load, s.load(r), max(e.Weight*s.pace(), 1/readings))
 		pods := s.clamp(r.Replicas())
 		for pods < s.MaxPods && load > limit(pods) {
 			pods++
@@ -89,7 +89,7 @@ type Fixed struct {
 }
 
 func (f Fixed) pods(s *Settings, dial float64) int {
-	return s.clamp(int(math.Round(float64(f.Scale) * steady.Exp(float64(dial/2)-0.5))))
+	return s.clamp(int(math.Round(float64(f.Scale) * detmath.Exp(float64(dial/2)-0.5))))
 }
 
 // Controller implements Family.

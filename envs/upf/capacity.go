@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // capacity estimates how many of the model's slots a real session takes. A pool
@@ -42,8 +42,8 @@ func (s *Settings) freshness() float64 { return s.share(s.DecideEvery.Seconds() 
 // add takes the mean arrivals and blocked requests too, and the length of a session as a multiple of Settings.Session.
 func (c *capacity) add(s *Settings, r, last Reading, length, arrivals, blocked float64) {
 	serving := float64(r.Serving)
-	c.fewest = min(steady.Lerp(c.fewest, float64(last.Serving), s.freshness()), serving)
-	c.most = max(steady.Lerp(c.most, float64(last.Serving), s.freshness()), serving)
+	c.fewest = min(detmath.Lerp(c.fewest, float64(last.Serving), s.freshness()), serving)
+	c.most = max(detmath.Lerp(c.most, float64(last.Serving), s.freshness()), serving)
 
 	c.roominess *= 1 - s.share(roominessFades*s.window())
 	seen := 1 - float64(c.most*float64(s.Slots))/max(float64(r.Sessions), tiny)
@@ -56,13 +56,13 @@ func (c *capacity) add(s *Settings, r, last Reading, length, arrivals, blocked f
 	session := float64(length * s.Session.Seconds())
 	perRequest := session / s.DecideEvery.Seconds()
 	admitted := float64(perRequest * float64(max(r.Arrivals-r.Blocked, 0)))
-	carried := steady.Lerp(admitted, float64(r.Sessions), session/(session+s.span()))
+	carried := detmath.Lerp(admitted, float64(r.Sessions), session/(session+s.span()))
 	if r.Sessions == 0 {
 		carried = admitted
 	}
 	offered := c.ratio() * (carried + float64(perRequest*float64(r.Blocked)))
 	expected := float64(float64(r.Arrivals) * roughErlangB(float64(c.fewest*float64(s.Slots)), offered))
-	c.expected = steady.Lerp(c.expected, expected, s.share(meanWindows*s.window()))
+	c.expected = detmath.Lerp(c.expected, expected, s.share(meanWindows*s.window()))
 	if c.crowding <= 0 {
 		expected = float64(crowdingTolerance * expected)
 	}
@@ -94,7 +94,7 @@ func roughErlangB(slots, load float64) float64 {
 	square := float64(beta * beta)
 	hazard := (float64((math.Pi-1)*math.Abs(beta)) + math.Sqrt(square+2*math.Pi)) / math.Pi
 	if beta > 0 {
-		density := steady.Exp(-square/2) / math.Sqrt(2*math.Pi)
+		density := detmath.Exp(-square/2) / math.Sqrt(2*math.Pi)
 		hazard = density / (1 - density/hazard)
 	}
 	return min(hazard/root, 1)

@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // Feedback stands between a real pool and a controller that trusts its Settings.
@@ -62,8 +62,8 @@ func (f *Feedback) Correct(r Reading) Reading {
 		f.lengths = startLengths(s, r)
 	}
 	weight := s.share(meanWindows * s.window())
-	f.arrivals = steady.Lerp(f.arrivals, float64(r.Arrivals), weight)
-	f.blocked = steady.Lerp(f.blocked, float64(r.Blocked), weight)
+	f.arrivals = detmath.Lerp(f.arrivals, float64(r.Arrivals), weight)
+	f.blocked = detmath.Lerp(f.blocked, float64(r.Blocked), weight)
 
 	f.boots.add(s, r, f.last)
 	f.lengths.add(s, r, f.last)

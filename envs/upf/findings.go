@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Topic is something that a Feedback may find, and that people want to be told.
@@ -39,7 +39,7 @@ func (f *Feedback) review(atLimit bool) {
 		PodsNotReady:  float64(f.boots.overdue) / float64(max(f.last.Replicas(), 1)),
 	}
 	for topic, correction := range corrections {
-		sizes[topic] = steady.Lerp(sizes[topic], min(correction/largeCorrection, 2), s.share(findingWindows*s.window()))
+		sizes[topic] = detmath.Lerp(sizes[topic], min(correction/largeCorrection, 2), s.share(findingWindows*s.window()))
 	}
 
 	// At the limit, it is large to block beyond the budget what that allows in a few windows.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // The values of Settings.SessionLaw, beside the log-normal.
@@ -35,24 +35,24 @@ func (s *Settings) DrainTime() time.Duration {
 func (s *Settings) stillOpen(x float64) float64 {
 	switch s.SessionLaw {
 	case exponential:
-		return steady.Exp(-x)
+		return detmath.Exp(-x)
 	case constant:
 		return 1 - x
 	}
 	above := func(z float64) float64 { return float64(math.Erfc(z/math.Sqrt2) / 2) } // for a unit normal
-	z := float64(steady.Log(x) / logSigma)
+	z := float64(detmath.Log(x) / logSigma)
 	return above(z-logSigma/2.0) - float64(x*above(z+logSigma/2.0))
 }
 
 // The samplers of the gaps between arrivals and of log-normal lengths. Both have a mean of 1.
 var (
 	gapSampler = sync.OnceValue(func() *sampler {
-		return newSampler(0, func(x float64) float64 { return steady.Exp(-x) })
+		return newSampler(0, func(x float64) float64 { return detmath.Exp(-x) })
 	})
 	lognormalSampler = sync.OnceValue(func() *sampler {
-		return newSampler(steady.Exp(-1.5*logSigma*logSigma), func(x float64) float64 {
-			z := float64(steady.Log(x)/logSigma) + logSigma/2.0
-			return steady.Exp(-z*z/2) / (x * logSigma * math.Sqrt2 * math.SqrtPi)
+		return newSampler(detmath.Exp(-1.5*logSigma*logSigma), func(x float64) float64 {
+			z := float64(detmath.Log(x)/logSigma) + logSigma/2.0
+			return detmath.Exp(-z*z/2) / (x * logSigma * math.Sqrt2 * math.SqrtPi)
 		})
 	})
 )

@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Goal is what Meet turns a dial to.
@@ -69,7 +69,7 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		if goal.WorstHour > 0 {
 			used = max(used, WorstHour(outcomes)/goal.WorstHour)
 		}
-		return probe{dial, steady.Log(used), total}
+		return probe{dial, detmath.Log(used), total}
 	}
 	low := try(guess) // blocks too much, once bracketed
 	high := low
@@ -87,7 +87,7 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	for tries := 0; tries < 8 && high.excess < -goal.Tolerance && ctx.Err() == nil; tries++ {
 		// Aim just inside the budget, and keep clear of the ends so that the bracket shrinks.
 		share := min(max((low.excess+float64(goal.Tolerance/3))/(low.excess-high.excess), 0.15), 0.85)
-		next := try(steady.Lerp(low.dial, high.dial, share))
+		next := try(detmath.Lerp(low.dial, high.dial, share))
 		if next.excess > 0 {
 			low = next
 		} else {
@@ -98,6 +98,6 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		}
 	}
 	share := low.excess / (low.excess - high.excess)
-	between := func(m Measure) float64 { return steady.Lerp(low.Count(m), high.Count(m), share) }
+	between := func(m Measure) float64 { return detmath.Lerp(low.Count(m), high.Count(m), share) }
 	return Point{high.dial, [2]float64{between(Running), between(WithBooting)}, slope, true}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // weights are those of the latest reading in each smoothed load. The gaps between
@@ -58,9 +58,9 @@ func (o *observer) add(s *Settings, r Reading) {
 	}
 	o.Readings++
 	for i, weight := range weights {
-		o.Loads[i] = steady.Lerp(o.Loads[i], s.load(r), max(weight*s.pace(), 1/o.Readings))
+		o.Loads[i] = detmath.Lerp(o.Loads[i], s.load(r), max(weight*s.pace(), 1/o.Readings))
 	}
-	o.Unrest = steady.Lerp(o.Unrest, math.Abs(o.Loads[recentLoad]-o.Loads[usualLoad])/o.deviation(s), max(unrestWeight, 1/o.Readings))
+	o.Unrest = detmath.Lerp(o.Unrest, math.Abs(o.Loads[recentLoad]-o.Loads[usualLoad])/o.deviation(s), max(unrestWeight, 1/o.Readings))
 }
 
 func (o *observer) deviation(s *Settings) float64 {

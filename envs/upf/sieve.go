@@ -3,7 +3,7 @@ package upf
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A sieve keeps bad samples, such as a wrapped counter or the zeros of a failed scrape, from a controller.
@@ -30,7 +30,7 @@ func (v *sieve) pass(s *Settings, r, last Reading, length float64) Reading {
 	mostBlocked := sieveLimit(float64(s.MaxPods*s.Slots) * (1 + turns))
 
 	admitted := max(r.Arrivals-r.Blocked, 0)
-	vanished := r.Sessions == 0 && float64(last.Sessions)*steady.Exp(-s.span()/session) > certainLoad
+	vanished := r.Sessions == 0 && float64(last.Sessions)*detmath.Exp(-s.span()/session) > certainLoad
 	if !vanished && r.Sessions <= mostSessions && admitted <= mostAdmitted && r.Blocked <= mostBlocked {
 		*v = sieve{}
 		return r

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // This file plays sessions whose lengths are not exponential, and whose ends must
@@ -72,7 +72,7 @@ func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.So
 func (p *pool) remainingLength() float64 {
 	share, length := p.Chance.Float64(), p.settings.Session.Seconds()
 	if p.settings.SessionLaw != constant {
-		length *= steady.Exp(float64(logSigma*p.Chance.Normal()) + logSigma*logSigma/2.0)
+		length *= detmath.Exp(float64(logSigma*p.Chance.Normal()) + logSigma*logSigma/2.0)
 	}
 	return float64(share * length)
 }

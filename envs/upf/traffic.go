@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // Traffic is an arrival rate that is constant within each row, and starts again
@@ -45,7 +45,7 @@ func PaperEvaluation() Traffic {
 }
 
 func wave(amplitude, periodHours, phase, hours float64) float64 {
-	return float64(amplitude * steady.Sin(float64(2*math.Pi*hours/periodHours)+phase))
+	return float64(amplitude * detmath.Sin(float64(2*math.Pi*hours/periodHours)+phase))
 }
 
 func tabulate(hours, rowSeconds int, rate func(hours float64) float64) Traffic {

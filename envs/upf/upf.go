@@ -11,7 +11,7 @@ package upf
 import (
 	"time"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 )
 
 // Settings describe the service. The defaults are the paper's.
@@ -37,19 +37,19 @@ const maxSlots = 1_000_000
 
 // Check returns an error that names the first setting out of its range.
 func (s *Settings) Check() error {
-	return check.First(
-		check.Between("--decide-every", s.DecideEvery, 10*time.Millisecond, time.Hour),
-		check.Between("--boot", s.Boot, 0, 1000*s.DecideEvery),
-		check.Between("--max-blocking", s.MaxBlocking, 0.0001, 0.5),
-		check.Between("--max-pods", s.MaxPods, 1, 10_000),
-		check.Between("--min-pods", s.MinPods, 1, s.MaxPods),
-		check.Between("--slots", s.Slots, 1, maxSlots/max(s.MaxPods, 1)),
-		check.Between("--session", s.Session, s.DecideEvery/1000, 24*time.Hour),
-		check.Between("--boot-cost", s.BootCost, 0, 1),
-		check.Between("--scrape", s.Scrape, 0, 1000*s.DecideEvery),
-		check.Between("--metric-delay", s.MetricDelay, 0, 1000*s.DecideEvery),
-		check.Between("--drain-timeout", s.DrainTimeout, 0, 24*time.Hour),
-		check.Between("--hourly-blocking", s.HourlyBlocking, 0, 1),
+	return validate.First(
+		validate.Between("--decide-every", s.DecideEvery, 10*time.Millisecond, time.Hour),
+		validate.Between("--boot", s.Boot, 0, 1000*s.DecideEvery),
+		validate.Between("--max-blocking", s.MaxBlocking, 0.0001, 0.5),
+		validate.Between("--max-pods", s.MaxPods, 1, 10_000),
+		validate.Between("--min-pods", s.MinPods, 1, s.MaxPods),
+		validate.Between("--slots", s.Slots, 1, maxSlots/max(s.MaxPods, 1)),
+		validate.Between("--session", s.Session, s.DecideEvery/1000, 24*time.Hour),
+		validate.Between("--boot-cost", s.BootCost, 0, 1),
+		validate.Between("--scrape", s.Scrape, 0, 1000*s.DecideEvery),
+		validate.Between("--metric-delay", s.MetricDelay, 0, 1000*s.DecideEvery),
+		validate.Between("--drain-timeout", s.DrainTimeout, 0, 24*time.Hour),
+		validate.Between("--hourly-blocking", s.HourlyBlocking, 0, 1),
 	)
 }
 

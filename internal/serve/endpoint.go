@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"net/http"
 
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
-// A Handler answers a request that package message has decoded and checked. Its
+// A Handler answers a request that package strictjson has decoded and checked. Its
 // answer is encoded by encoding/json. Any error is the client's fault, and gets a
-// 400: make it with message.Errorf, so that it names the field. The context ends
+// 400: make it with strictjson.Errorf, so that it names the field. The context ends
 // when the client has gone or its time is up.
 type Handler[Request, Answer any] func(ctx context.Context, request *Request) (Answer, error)
 
@@ -29,7 +29,7 @@ type action func(ctx context.Context, r *http.Request, body []byte) (answer any,
 func decoded[Request any](do func(context.Context, *http.Request, *Request) (any, error)) action {
 	return func(ctx context.Context, r *http.Request, body []byte) (any, error) {
 		request := new(Request)
-		if err := message.Decode(body, request); err != nil {
+		if err := strictjson.Decode(body, request); err != nil {
 			return nil, err
 		}
 		return do(ctx, r, request)
@@ -38,12 +38,12 @@ func decoded[Request any](do func(context.Context, *http.Request, *Request) (any
 
 // description is what GET / says of an endpoint.
 type description struct {
-	Method  string          `json:"method"`
-	Path    string          `json:"path"`
-	Help    string          `json:"help"`
-	Fields  []message.Field `json:"fields,omitempty"`
-	Request any             `json:"example_request,omitempty"`
-	Answer  any             `json:"example_answer,omitempty"`
+	Method  string             `json:"method"`
+	Path    string             `json:"path"`
+	Help    string             `json:"help"`
+	Fields  []strictjson.Field `json:"fields,omitempty"`
+	Request any                `json:"example_request,omitempty"`
+	Answer  any                `json:"example_answer,omitempty"`
 }
 
 // Post returns the endpoint of a handler that keeps nothing between requests, at a
@@ -54,7 +54,7 @@ type description struct {
 func Post[Request, Answer any](path, help string, example Request, handle Handler[Request, Answer]) Endpoint {
 	do := decoded(func(ctx context.Context, _ *http.Request, request *Request) (any, error) { return handle(ctx, request) })
 	return Endpoint{
-		description: description{Method: http.MethodPost, Path: path, Help: help, Fields: message.Fields[Request](), Request: example},
+		description: description{Method: http.MethodPost, Path: path, Help: help, Fields: strictjson.Fields[Request](), Request: example},
 		do:          do,
 		try: func(ctx context.Context) (any, error) {
 			body, err := json.Marshal(example) // as a client would send it, and so that the handler has a copy

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
 // A Memory says what an endpoint remembers, and bounds it.
@@ -41,7 +41,7 @@ func Remembering[Request, Answer any](path, help string, example Request, m Memo
 	unnamed := Endpoint{ // which has no help, and so is not listed
 		description: description{Method: http.MethodPost, Path: path},
 		do: decoded(func(context.Context, *http.Request, *Request) (any, error) {
-			return nil, message.Errorf(m.Of, "is missing from the path: post to %s/NAME, with a name of your choice for each %s", path, m.Of)
+			return nil, strictjson.Errorf(m.Of, "is missing from the path: post to %s/NAME, with a name of your choice for each %s", path, m.Of)
 		}),
 	}
 	return []Endpoint{post, forget, unnamed}
@@ -93,7 +93,7 @@ func (all *sessions[Request, Answer]) answer(ctx context.Context, name string, r
 
 func (all *sessions[Request, Answer]) find(name string) (*session[Request, Answer], error) {
 	if len(name) > maxNameBytes {
-		return nil, message.Errorf(all.Of, "has a name of %d bytes, past the limit of %d", len(name), maxNameBytes)
+		return nil, strictjson.Errorf(all.Of, "has a name of %d bytes, past the limit of %d", len(name), maxNameBytes)
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
 // guard keeps web sites out. The server has no pages, so whatever a page sends is
@@ -156,7 +156,7 @@ func fail(w http.ResponseWriter, err error) {
 	}{Error: err.Error()}
 	if r, ok := errors.AsType[*refusal](err); ok {
 		status = r.status
-	} else if e, ok := errors.AsType[*message.Error](err); ok {
+	} else if e, ok := errors.AsType[*strictjson.Error](err); ok {
 		body.Field = fmt.Sprintf("%.200s", e.Field)
 	}
 	text, _ := json.Marshal(body) // strings always can be

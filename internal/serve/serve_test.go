@@ -15,7 +15,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
@@ -173,7 +173,7 @@ func sums(m serve.Memory) []serve.Endpoint {
 		sum := 0
 		return func(_ context.Context, r *number) (int, error) {
 			if r.N == 13 {
-				return 0, message.Errorf("n", "is unlucky")
+				return 0, strictjson.Errorf("n", "is unlucky")
 			}
 			sum += r.N
 			return sum, nil

@@ -14,7 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"golang.org/x/net/netutil"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 )
 
 // Settings are a server's flags.
@@ -27,7 +27,7 @@ type Settings struct {
 
 // Check returns an error that names the first setting out of its range.
 func (s *Settings) Check() error {
-	return check.First(check.Between("--max-request", s.MaxRequest, 1, 256), check.Between("--timeout", s.Timeout, time.Millisecond, time.Hour))
+	return validate.First(validate.Between("--max-request", s.MaxRequest, 1, 256), validate.Between("--timeout", s.Timeout, time.Millisecond, time.Hour))
 }
 
 // A Service is what is served.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	simulator "github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/cli/command"
 	"github.com/troupe/troupe/internal/data/prometheus"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -63,7 +63,7 @@ func (a *action) Act(ctx context.Context, streams task.Streams) error {
 	pool := c.decider.pool
 	a.Load.MaxAge = cmp.Or(a.Load.MaxAge, 3*max(pool.Scrape, 15*time.Second)+pool.MetricDelay)
 	c.prometheus, err = a.Load.Open()
-	if err := check.First(err, check.Between("--max-age", a.Load.MaxAge, time.Second, 24*time.Hour)); err != nil {
+	if err := validate.First(err, validate.Between("--max-age", a.Load.MaxAge, time.Second, 24*time.Hour)); err != nil {
 		return err
 	}
 	if c.cluster, err = a.connect(ctx); err != nil {
@@ -106,10 +106,10 @@ func (a *action) decider() (*decider, error) {
 	limited := *trained
 	pool := &limited.Pool
 	pool.MinPods, pool.MaxPods = *cmp.Or(a.MinReplicas, &pool.MinPods), *cmp.Or(a.MaxReplicas, &pool.MaxPods)
-	if err := check.First(
-		check.Between("--max-replicas", pool.MaxPods, trained.Pool.MinPods, 10_000),
-		check.Between("--min-replicas", pool.MinPods, trained.Pool.MinPods, pool.MaxPods),
-		check.Between("--max-scale-in", *cmp.Or(a.MaxScaleIn, new(1)), 1, 10_000),
+	if err := validate.First(
+		validate.Between("--max-replicas", pool.MaxPods, trained.Pool.MinPods, 10_000),
+		validate.Between("--min-replicas", pool.MinPods, trained.Pool.MinPods, pool.MaxPods),
+		validate.Between("--max-scale-in", *cmp.Or(a.MaxScaleIn, new(1)), 1, 10_000),
 	); err != nil {
 		return nil, err
 	}

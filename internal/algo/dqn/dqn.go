@@ -9,7 +9,7 @@ import (
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -30,11 +30,11 @@ func (s Settings) Check() error {
 	if s.Shared.DPPO {
 		return errors.New("--dppo does not apply to DQN")
 	}
-	return check.First(s.Shared.Check(),
-		check.Between("--replay", s.Replay, s.Shared.RoundSteps(), 1<<22),
-		check.Between("--target-every", s.TargetEvery, 1, 1e6),
-		check.Between("--epsilon", s.Epsilon, 0, 1),
-		check.Between("--discount", s.Shared.Discount, 0, 0.9999))
+	return validate.First(s.Shared.Check(),
+		validate.Between("--replay", s.Replay, s.Shared.RoundSteps(), 1<<22),
+		validate.Between("--target-every", s.TargetEvery, 1, 1e6),
+		validate.Between("--epsilon", s.Epsilon, 0, 1),
+		validate.Between("--discount", s.Shared.Discount, 0, 0.9999))
 }
 
 // CheckSizes is that of ppo.Settings, for DQN.

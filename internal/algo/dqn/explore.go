@@ -7,9 +7,9 @@ import (
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Explore takes a shard's copies of a simulator from a snapshot, or from fresh
@@ -22,7 +22,7 @@ func (m *Model) Explore(s Settings, simulator envs.Simulator, weights []float32,
 		return nil, nil, err
 	}
 
-	epsilon := steady.Lerp(1, s.Epsilon, min(5*float64(round)/float64(s.Shared.Rounds()), 1))
+	epsilon := detmath.Lerp(1, s.Epsilon, min(5*float64(round)/float64(s.Shared.Rounds()), 1))
 	greedy, steps, draws := m.Greedy(weights), new(Steps), make([]float32, m.Actions)
 	x, allowed := make([]float32, m.Observations), slices.Repeat([]bool{true}, m.Actions)
 	for _, env := range copies {

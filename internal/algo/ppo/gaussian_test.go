@@ -13,7 +13,7 @@ import (
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/nn/nntest"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
@@ -48,7 +48,7 @@ func (a *aim) Step(action []float32) (step envs.Step) {
 func trainToAim(t *testing.T, rounds int) (*Trainer, *Rollout) {
 	s := settings(rounds)
 	s.Discount = 0
-	return trainWith(t, NewSetRollout(lockstep.Of(aim{}), s), nil)
+	return trainWith(t, NewSetRollout(vecenv.Of(aim{}), s), nil)
 }
 
 func TestGaussianGradientsMatchFiniteDifferences(t *testing.T) {
@@ -69,7 +69,7 @@ func TestGaussianGradientsMatchFiniteDifferences(t *testing.T) {
 func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 	s := settings(1)
 	s.Horizon = 1000
-	rollout := NewSetRollout(lockstep.Of(aim{}), s)
+	rollout := NewSetRollout(vecenv.Of(aim{}), s)
 	m := rollout.Model()
 	params, last := m.Initial(1), m.policy.MLP[1]
 	want := []distuv.Normal{{Mu: 0.5, Sigma: 0.1}, {Mu: -2, Sigma: 1}, {Mu: 0, Sigma: 3}}
@@ -116,7 +116,7 @@ func TestAContinuousPolicyLearnsAndIsSaved(t *testing.T) {
 
 func TestASetsTicketDependsOnItsSnapshotAlone(t *testing.T) {
 	trainer, used := trainToAim(t, 2)
-	fresh := NewSetRollout(lockstep.Of(aim{}), used.settings)
+	fresh := NewSetRollout(vecenv.Of(aim{}), used.settings)
 	fresh.Use(&trainer.Params)
 	_, snapshot, _ := used.Play(0, nil, 7)
 	var results [2][]byte

@@ -7,23 +7,23 @@ import (
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 )
 
 // NewSetRollout returns a rollout of copies that step together. Their actions may be continuous.
-func NewSetRollout(set lockstep.Set, settings Settings) *Rollout {
-	return &Rollout{model: settings.Model(set.Shape()), settings: settings, newSet: func() lockstep.Set { return set }}
+func NewSetRollout(set vecenv.Set, settings Settings) *Rollout {
+	return &Rollout{model: settings.Model(set.Shape()), settings: settings, newSet: func() vecenv.Set { return set }}
 }
 
 // NewRolloutOf is NewSetRollout for a simulator in this process, of which each Play has new copies.
 func NewRolloutOf[A envs.Action](simulator envs.SimulatorOf[A], settings Settings) *Rollout {
-	newSet := func() lockstep.Set { return lockstep.Of(simulator) }
+	newSet := func() vecenv.Set { return vecenv.Of(simulator) }
 	return &Rollout{model: settings.Model(simulator.Shape()), settings: settings, newSet: newSet}
 }
 
 // A member is one copy in a set.
 type member struct {
-	set    lockstep.Set
+	set    vecenv.Set
 	number int
 }
 
@@ -66,7 +66,7 @@ func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Bat
 func (r *Rollout) restart(copies []int, rng *random.Source) error {
 	seeds := make([]uint64, len(copies))
 	for i := range seeds {
-		seeds[i] = lockstep.TrainingSeed(rng.Uint64())
+		seeds[i] = vecenv.TrainingSeed(rng.Uint64())
 	}
 	return r.set.Reset(copies, seeds)
 }
@@ -80,7 +80,7 @@ func (r *Rollout) stepSet(row int, copies []int, earned []float64, rng *random.S
 	if !codec.Finite(scores.Data) {
 		return errNotFinite
 	}
-	actions := r.scratch.Vector(len(copies) * lockstep.Width(r.model.Shape))
+	actions := r.scratch.Vector(len(copies) * vecenv.Width(r.model.Shape))
 	if r.model.Continuous {
 		r.draw(row, actions, scores, rng)
 	} else {

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // Moments are the sums from which means and variances follow.
@@ -74,8 +74,8 @@ func (n *Normaliser) apply(row []float32) {
 func (n Normaliser) blend(sample Moments, share float64) {
 	for i := range n.Mean {
 		mean, deviation := float64(n.Mean[i]), float64(n.Deviation[i])
-		square := steady.Lerp(float64(mean*mean)+float64(deviation*deviation), sample.Squares[i]/sample.Count, share)
-		mean = steady.Lerp(mean, sample.Sum[i]/sample.Count, share)
+		square := detmath.Lerp(float64(mean*mean)+float64(deviation*deviation), sample.Squares[i]/sample.Count, share)
+		mean = detmath.Lerp(mean, sample.Sum[i]/sample.Count, share)
 		n.Mean[i] = float32(mean)
 		n.Deviation[i] = float32(max(math.Sqrt(max(square-float64(mean*mean), 0)), leastDeviation))
 	}

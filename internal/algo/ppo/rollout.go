@@ -8,7 +8,7 @@ import (
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 )
 
 // A Rollout gathers experience. It keeps memory between calls, but no state: each
@@ -16,9 +16,9 @@ import (
 type Rollout struct {
 	model          *Model
 	settings       Settings
-	simulator      envs.Simulator      // either this
-	newSet         func() lockstep.Set // or this,
-	set            lockstep.Set        // with what it last returned
+	simulator      envs.Simulator    // either this
+	newSet         func() vecenv.Set // or this,
+	set            vecenv.Set        // with what it last returned
 	params         *Params
 	policy, critic *nn.Weights
 	playing        []observer // the shard's copies

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 )
 
 // Settings are the flags of every task that trains with PPO. A task gives its
@@ -50,27 +50,27 @@ func (s Settings) Check() error {
 	if s.Async && !s.DPPO {
 		return errors.New("--async needs --dppo")
 	}
-	return check.First(
-		check.Between("--steps", s.Steps, 1, 1e15),
-		check.Between("--envs", s.Envs, 1, 1<<16),
-		check.Between("--horizon", s.Horizon, 1, maxRoundSteps),
-		check.Between("--envs × --horizon", s.RoundSteps(), 1, maxRoundSteps),
-		check.Between("--shards", s.Shards, 1, 1<<12),
-		check.Between("--envs / --shards", s.Envs/max(s.Shards, 1), 0, 1<<12),
-		check.Between("--lag", s.Lag, 0, 1),
-		check.Between("each width in --hidden", slices.Min(s.Hidden), 1, 2048),
-		check.Between("each width in --hidden", slices.Max(s.Hidden), 1, 2048),
-		check.Between("--epochs", s.Epochs, 1, 1000),
-		check.Between("--minibatch", s.Minibatch, 1, 1<<20),
-		check.Above("--learning-rate", s.LearningRate, 0, 1),
-		check.Between("--entropy", s.Entropy, 0, 100),
-		check.Between("--discount", s.Discount, 0, 1),
-		check.Between("--gae-lambda", s.GAELambda, 0, 1),
-		check.Between("--average-reward", s.AverageReward, 0, 1),
-		check.Above("--clip", s.Clip, 0, 1),
-		check.Above("--max-grad-norm", s.MaxGradNorm, 0, 1e9),
-		check.Above("--global-step", s.GlobalStep, 0, 100),
-		check.Between("--staleness", s.Staleness, 0, 1<<16),
+	return validate.First(
+		validate.Between("--steps", s.Steps, 1, 1e15),
+		validate.Between("--envs", s.Envs, 1, 1<<16),
+		validate.Between("--horizon", s.Horizon, 1, maxRoundSteps),
+		validate.Between("--envs × --horizon", s.RoundSteps(), 1, maxRoundSteps),
+		validate.Between("--shards", s.Shards, 1, 1<<12),
+		validate.Between("--envs / --shards", s.Envs/max(s.Shards, 1), 0, 1<<12),
+		validate.Between("--lag", s.Lag, 0, 1),
+		validate.Between("each width in --hidden", slices.Min(s.Hidden), 1, 2048),
+		validate.Between("each width in --hidden", slices.Max(s.Hidden), 1, 2048),
+		validate.Between("--epochs", s.Epochs, 1, 1000),
+		validate.Between("--minibatch", s.Minibatch, 1, 1<<20),
+		validate.Above("--learning-rate", s.LearningRate, 0, 1),
+		validate.Between("--entropy", s.Entropy, 0, 100),
+		validate.Between("--discount", s.Discount, 0, 1),
+		validate.Between("--gae-lambda", s.GAELambda, 0, 1),
+		validate.Between("--average-reward", s.AverageReward, 0, 1),
+		validate.Above("--clip", s.Clip, 0, 1),
+		validate.Above("--max-grad-norm", s.MaxGradNorm, 0, 1e9),
+		validate.Above("--global-step", s.GlobalStep, 0, 100),
+		validate.Between("--staleness", s.Staleness, 0, 1<<16),
 	)
 }
 

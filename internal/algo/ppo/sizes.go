@@ -2,7 +2,7 @@ package ppo
 
 import (
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/protocol"
@@ -63,11 +63,11 @@ func (z Sizes) Check(s Settings) error {
 		resultRemedy = "raise --shards, or lower --envs or --hidden"
 		roundRemedy = "lower --shards, --envs or --hidden"
 	}
-	return check.First(
-		check.Size("the model", z.ModelBytes, protocol.MaxPayloadBytes, "lower --hidden"),
-		check.Size("a round's results and snapshots", results+snapshots, protocol.MaxRoundBytes, roundRemedy),
-		check.Size("a shard's result and snapshot", result+z.TallyBytes+snapshot, protocol.MaxPayloadBytes, resultRemedy),
-		check.Size("a shard's experience", experience, protocol.MaxRoundBytes, "raise --shards, or lower --envs or --horizon"),
-		check.Size("the parts of a gradient", nn.GradientBlocks(z.GradientRows)*z.ModelBytes, protocol.MaxRoundBytes, "lower --minibatch or --hidden"),
+	return validate.First(
+		validate.Size("the model", z.ModelBytes, protocol.MaxPayloadBytes, "lower --hidden"),
+		validate.Size("a round's results and snapshots", results+snapshots, protocol.MaxRoundBytes, roundRemedy),
+		validate.Size("a shard's result and snapshot", result+z.TallyBytes+snapshot, protocol.MaxPayloadBytes, resultRemedy),
+		validate.Size("a shard's experience", experience, protocol.MaxRoundBytes, "raise --shards, or lower --envs or --horizon"),
+		validate.Size("the parts of a gradient", nn.GradientBlocks(z.GradientRows)*z.ModelBytes, protocol.MaxRoundBytes, "lower --minibatch or --hidden"),
 	)
 }

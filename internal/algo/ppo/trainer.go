@@ -4,10 +4,10 @@ import (
 	"errors"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // State is what a Trainer carries from one round to the next.
@@ -83,7 +83,7 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 func (t *Trainer) conclude(round int, tally Tally) error {
 	t.Observations.blend(tally.Seen, 1/float64(round+1))
 	t.holdBudget(tally)
-	t.AverageReward = steady.Lerp(t.AverageReward, tally.Reward/tally.Seen.Count, t.settings.AverageReward)
+	t.AverageReward = detmath.Lerp(t.AverageReward, tally.Reward/tally.Seen.Count, t.settings.AverageReward)
 	if !codec.Finite(t.Policy, t.Critic) {
 		return errors.New("the weights are no longer finite: lower --learning-rate")
 	}
@@ -110,7 +110,7 @@ func (t *Trainer) holdBudget(tally Tally) {
 	const step, least, most = 0.05, 1e-6, 1e6
 	if tally.Budget > 0 {
 		excess := min(tally.Cost/tally.Budget-1, 2) * (tally.Seen.Count / float64(t.settings.RoundSteps()))
-		t.Multiplier = min(max(t.Multiplier*steady.Exp(step*excess), least), most)
+		t.Multiplier = min(max(t.Multiplier*detmath.Exp(step*excess), least), most)
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/base/progress"
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -105,7 +105,7 @@ func hostSites(sites []task.Site, config actor.Config) error {
 
 // act does tickets. The program is the only one that any job can have it start, and
 // what that writes to standard error goes to stderr.
-func act(tasks []task.Task, config actor.Config, program bridge.Program, stderr io.Writer) error {
+func act(tasks []task.Task, config actor.Config, program external.Program, stderr io.Writer) error {
 	ctx, stop := interruptible()
 	defer stop(nil)
 	config.Build = func(kind string, spec []byte) (actor.Worker, error) {

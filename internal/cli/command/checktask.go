@@ -8,7 +8,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -22,9 +22,9 @@ func CheckTask(t task.Task) error {
 	var all struct {
 		machineFlags `embed:""`
 		startFlags   `embed:""`
-		Sweep        sweepFlags  `embed:""`
-		Own          rival.Flags `embed:""`
-		Format       string      // these two are keys of a config file
+		Sweep        sweepFlags       `embed:""`
+		Own          usermethod.Flags `embed:""`
+		Format       string           // these two are keys of a config file
 		Task         string
 		kong.Plugins
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/identity"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -16,10 +16,10 @@ import (
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
 type evaluate struct {
-	JSON  bool        `help:"Print the results as one JSON object."`
-	Own   rival.Flags `embed:"" group:"Your own method"`
-	Run   string      `arg:"" passthrough:"partial" help:"A run folder."`
-	Flags []string    `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
+	JSON  bool             `help:"Print the results as one JSON object."`
+	Own   usermethod.Flags `embed:"" group:"Your own method"`
+	Run   string           `arg:"" passthrough:"partial" help:"A run folder."`
+	Flags []string         `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
 	tasks []task.Task
 }
 
@@ -31,7 +31,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	var flags struct {
 		JSON          bool `help:"Print the results as one JSON object."`
 		scenarioFlags `embed:""`
-		Own           rival.Flags `embed:"" group:"Your own method"`
+		Own           usermethod.Flags `embed:"" group:"Your own method"`
 		kong.Plugins
 	}
 	evaluator := t.Evaluator()
@@ -64,7 +64,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 }
 
 // admit gives an evaluator the user's own method, if the flags name one.
-func admit(flags rival.Flags, evaluator task.Evaluator, name string) (*rival.Rival, error) {
+func admit(flags usermethod.Flags, evaluator task.Evaluator, name string) (*usermethod.Rival, error) {
 	own, err := flags.Open()
 	if own == nil || err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func parseOverRun(tasks []task.Task, dir string, t task.Task, flags any, args []
 		if err != nil {
 			return nil, err
 		}
-		ownFlags := flagsOf(new(rival.Flags))
+		ownFlags := flagsOf(new(usermethod.Flags))
 		for _, flag := range ownFlags {
 			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
 		}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 	"github.com/troupe/troupe/internal/cli/version"
 	"github.com/troupe/troupe/internal/encoding/onnx"
 	"github.com/troupe/troupe/internal/eval/report"
@@ -101,7 +101,7 @@ func (e *export) write(path string, model []byte) error {
 	case !e.Force && (info.Size() != int64(len(model)) || !holds(path, model)):
 		return fmt.Errorf("%s already exists and is not this model: choose another --out, or add --force", path)
 	}
-	return durable.Write(path, model, 0o666)
+	return atomicfile.Write(path, model, 0o666)
 }
 
 func holds(path string, data []byte) bool {

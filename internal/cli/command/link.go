@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/troupe/troupe/broker"
-	"github.com/troupe/troupe/internal/base/check"
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
@@ -41,7 +41,7 @@ func (c *connectionFlags) access(url string) (broker.Access, error) {
 	case o.Creds != "":
 		return access, errors.New("give --token-file or --creds, not both")
 	}
-	text, err := input.Read(c.TokenFile)
+	text, err := textfile.Read(c.TokenFile)
 	if err == nil {
 		access.Credential, err = broker.ParseCredential(string(text))
 	}
@@ -63,7 +63,7 @@ type link struct {
 // link does all that it can before there is a run folder, so that a refusal leaves none.
 func (m *machineFlags) link() (*link, error) {
 	access, err := m.access(m.NATS)
-	if err := cmp.Or(check.Between("--workers", m.Workers, 0, maxWorkers), err); err != nil {
+	if err := cmp.Or(validate.Between("--workers", m.Workers, 0, maxWorkers), err); err != nil {
 		return nil, err
 	}
 	l := &link{machineFlags: m, crew: access}

@@ -17,10 +17,10 @@ import (
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
 	"github.com/troupe/troupe/internal/base/progress"
-	"github.com/troupe/troupe/internal/cli/crew"
+	"github.com/troupe/troupe/internal/cli/supervisor"
 	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/parallel"
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/internal/store/runfolder"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
@@ -104,7 +104,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	} else if invitation != "" {
 		log.Info("to add an actor: " + invitation)
 	}
-	return crew.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID, r.program()}, log, fail), nil
+	return supervisor.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID, r.program()}, log, fail), nil
 }
 
 // A briefing tells a local actor which learner to serve. It goes down a pipe from
@@ -112,7 +112,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 type briefing struct {
 	Access  broker.Access
 	Run     string
-	Program bridge.Program // that the learner's command line names
+	Program external.Program // that the learner's command line names
 }
 
 // IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
@@ -124,7 +124,7 @@ const crewArgument = "local-actor"
 
 func crewMember(tasks []task.Task) error {
 	var b briefing
-	if err := crew.Briefing(&b); err != nil {
+	if err := supervisor.Briefing(&b); err != nil {
 		return err
 	}
 	return act(tasks, actor.Config{Access: b.Access, Run: b.Run, Log: progress.NewLog(os.Stderr, hclog.Error)}, b.Program, nil)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // programFlags name a simulator's program, in a command that has no task of its own.
 type programFlags struct {
-	Program bridge.Program `embed:"" group:"A simulator that is a program"`
+	Program external.Program `embed:"" group:"A simulator that is a program"`
 }
 
 // plugins returns the flags if any of the tasks runs a program.
@@ -26,7 +26,7 @@ func (f *programFlags) plugins(tasks []task.Task) kong.Plugins {
 }
 
 // program returns the one that the command line names, if the task runs any.
-func (r *request) program() (program bridge.Program) {
+func (r *request) program() (program external.Program) {
 	if l, ok := r.trainer.(task.Launcher); ok {
 		program = *l.Program()
 	}
@@ -43,7 +43,7 @@ func (r *request) programSum() string {
 }
 
 // resumeWith gives a resumed run its program, which its folder cannot.
-func (r *request) resumeWith(program bridge.Program) error {
+func (r *request) resumeWith(program external.Program) error {
 	if l, ok := r.trainer.(task.Launcher); ok {
 		*l.Program() = program
 	} else if program.Named() {

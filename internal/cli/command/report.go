@@ -15,7 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -64,7 +64,7 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 		return err
 	}
 	if out != "-" {
-		if err := durable.Write(out, page, 0o666); err != nil {
+		if err := atomicfile.Write(out, page, 0o666); err != nil {
 			return err
 		}
 		page = []byte(report.Printable(out) + "\n")

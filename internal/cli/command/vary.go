@@ -9,7 +9,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -35,7 +35,7 @@ func (f *sweepFlags) check(line *learnerLine, args []string) error {
 	if slices.ContainsFunc(args, func(arg string) bool { return arg == "-" || strings.HasSuffix(arg, "=-") }) {
 		return errors.New("a sweep reads its inputs again for each run, so give it a file in place of standard input")
 	}
-	return cmp.Or(checkSweepable(line), check.Between("--seeds", f.Seeds, 1, maxSweepRuns))
+	return cmp.Or(checkSweepable(line), validate.Between("--seeds", f.Seeds, 1, maxSweepRuns))
 }
 
 // checkSweepable returns an error unless a task's settings suit one run of a sweep.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/eval/report"
 )
 
@@ -38,17 +38,17 @@ func (c *Command) Run(stdout io.Writer) error {
 		return json.NewEncoder(stdout).Encode(s)
 	}
 	p := page{tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)}
-	p.row("File", input.Name(c.File))
+	p.row("File", textfile.Name(c.File))
 	s.print(p)
 	return p.Flush()
 }
 
 func (c *Command) summarise() (summary, error) {
-	data, err := input.Read(c.File)
+	data, err := textfile.Read(c.File)
 	if err != nil {
 		return nil, err
 	}
-	name := input.Name(c.File)
+	name := textfile.Name(c.File)
 	if !network.Detect(name, data) {
 		table, err := series.Parse(name, data, c.Options)
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 // The counts of public topologies, worked out by other software.
@@ -53,7 +53,7 @@ func TestPublicTopologies(t *testing.T) {
 		if err := n.Misnamed(used...); err != nil {
 			t.Errorf("%s: %v", file, err)
 		}
-		text, _ := input.Read(filepath.Join(folder, file))
+		text, _ := textfile.Read(filepath.Join(folder, file))
 		listed, _ := ParseLiterally(file, text) // the count includes dead radio links, for which a live cable otherwise stands
 		for _, link := range listed.Links {
 			if link.Radio() {

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
-// Parse reads a network from UTF-8 text, as input.Read returns it, in the format
+// Parse reads a network from UTF-8 text, as textfile.Read returns it, in the format
 // that its content shows. Errors start with name, and give a line and a column
 // when one place is at fault.
 func Parse(name string, data []byte) (*Network, error) {
@@ -29,7 +29,7 @@ func ParseLiterally(name string, data []byte) (*Network, error) {
 func (b *builder) parsePlaced(name string, data []byte) (*Network, error) {
 	network, err := b.parse(name, data)
 	if placed, ok := errors.AsType[*placedError](err); ok {
-		line, column := input.Position(data, placed.offset)
+		line, column := textfile.Position(data, placed.offset)
 		return nil, fmt.Errorf("%s line %d, column %d: %w", name, line, column, err)
 	}
 	if err != nil {

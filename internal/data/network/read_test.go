@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 func mustParse(t testing.TB, text string) *Network {
@@ -24,11 +24,11 @@ func mustParse(t testing.TB, text string) *Network {
 
 func mustRead(t testing.TB, path string) *Network {
 	t.Helper()
-	data, err := input.Read(path)
+	data, err := textfile.Read(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	n, err := Parse(input.Name(path), data)
+	n, err := Parse(textfile.Name(path), data)
 	if err != nil {
 		t.Fatal(err)
 	}

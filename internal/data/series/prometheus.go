@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 var jsonStart = pattern(`^\s*(\{\s*("|\}|$)|\[\s*[\[{\]])`)
@@ -123,7 +123,7 @@ func jsonError(name string, data []byte, err error) error {
 	} else if e, ok := errors.AsType[sampleError](err); ok {
 		offset = bytes.Index(data, []byte(e))
 	}
-	line, column := input.Position(data, offset)
+	line, column := textfile.Position(data, offset)
 	return fmt.Errorf("%s line %d, column %d: %w", name, line, column, err)
 }
 

@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 // The limits bound memory. Each is checked before the memory is taken.
@@ -66,14 +66,14 @@ type Column struct {
 
 // Read reads the file at path, or standard input for "-".
 func Read(path string, o Options) (*Table, error) {
-	data, err := input.Read(path)
+	data, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(input.Name(path), data, o)
+	return Parse(textfile.Name(path), data, o)
 }
 
-// Parse reads UTF-8 text, as input.Read returns it. Messages call it name.
+// Parse reads UTF-8 text, as textfile.Read returns it. Messages call it name.
 func Parse(name string, data []byte, o Options) (*Table, error) {
 	return build(name, o, func(t *Table) (contents, error) { return read(t, data, o) })
 }

@@ -7,9 +7,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/regress"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Sample has features that end with a 1, for the intercept.
@@ -100,13 +100,13 @@ func Logistic(samples []Sample, classes int, c float64) Classifier {
 func softmax(p []float64, class int) float64 {
 	highest, own, total := slices.Max(p), p[class], 0.0
 	for k, score := range p {
-		p[k] = steady.Exp(score - highest)
+		p[k] = detmath.Exp(score - highest)
 		total += p[k]
 	}
 	for k := range p {
 		p[k] /= total
 	}
-	return steady.Log(total) + highest - own
+	return detmath.Log(total) + highest - own
 }
 
 // derivatives are a gradient, and the upper triangle of a Hessian.

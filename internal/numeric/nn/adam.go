@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/kernel"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // Adam is the state of the optimiser of Kingma and Ba. The zero value is ready.
@@ -24,7 +24,7 @@ func (a *Adam) Step(w *Weights, grad []float32, rate, maxNorm float64) (norm flo
 	a.Steps++
 	norm = math.Sqrt(kernel.Dot(grad, grad))
 	// Both bias corrections fold into the step size and epsilon.
-	first, second := 1-steady.Pow(beta1, float64(a.Steps)), math.Sqrt(1-steady.Pow(beta2, float64(a.Steps)))
+	first, second := 1-detmath.Pow(beta1, float64(a.Steps)), math.Sqrt(1-detmath.Pow(beta2, float64(a.Steps)))
 	kernel.Adam(w.Values, a.Mean, a.Square, grad,
 		float32(min(1, maxNorm/norm)), beta1, beta2, float32(-rate*second/first), float32(epsilon*second))
 	w.Changed()

@@ -3,7 +3,7 @@ package random
 import (
 	"math"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // Poisson draws a count with the given mean, in constant time: by inversion for
@@ -13,7 +13,7 @@ func (s *Source) Poisson(mean float64) int {
 		return 0
 	}
 	if mean < 10 {
-		count, mass := 0, steady.Exp(-mean)
+		count, mass := 0, detmath.Exp(-mean)
 		for u := s.Float64(); u > mass && mass > 0; {
 			count++
 			u, mass = u-mass, mass*mean/float64(count)
@@ -33,7 +33,7 @@ func (s *Source) Poisson(mean float64) int {
 			continue
 		}
 		height := v * (1.1239 + 1.1328/(b-3.4)) / (a/(edge*edge) + b)
-		if steady.Log(height) <= float64(k*steady.Log(mean))-mean-logFactorial(k) {
+		if detmath.Log(height) <= float64(k*detmath.Log(mean))-mean-logFactorial(k) {
 			return int(k)
 		}
 	}
@@ -43,7 +43,7 @@ func (s *Source) Poisson(mean float64) int {
 func logFactorial(k float64) float64 {
 	const logRootTwoPi = 0.91893853320467274178
 	if k < 16 {
-		return logFactorial(k+1) - steady.Log(k+1)
+		return logFactorial(k+1) - detmath.Log(k+1)
 	}
-	return float64((k+0.5)*steady.Log(k)) - k + logRootTwoPi + (1./12-(1./360-1/(1260*k*k))/(k*k))/k
+	return float64((k+0.5)*detmath.Log(k)) - k + logRootTwoPi + (1./12-(1./360-1/(1260*k*k))/(k*k))/k
 }

@@ -7,7 +7,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Source is a wyrand generator. Any value is a valid state.
@@ -49,14 +49,14 @@ func (s *Source) IntN(n int) int {
 func (s *Source) Float64() float64 { return float64(float64(int64(s.Uint64()>>11|1)) * 0x1p-53) }
 
 // Uniform draws from (low, high).
-func (s *Source) Uniform(low, high float64) float64 { return steady.Lerp(low, high, s.Float64()) }
+func (s *Source) Uniform(low, high float64) float64 { return detmath.Lerp(low, high, s.Float64()) }
 
 // Exponential draws with mean 1.
-func (s *Source) Exponential() float64 { return -steady.Log(s.Float64()) }
+func (s *Source) Exponential() float64 { return -detmath.Log(s.Float64()) }
 
 // Normal draws with mean 0 and variance 1.
 func (s *Source) Normal() float64 {
-	return float64(math.Sqrt(2*s.Exponential()) * steady.Sin(2*math.Pi*s.Float64()))
+	return float64(math.Sqrt(2*s.Exponential()) * detmath.Sin(2*math.Pi*s.Float64()))
 }
 
 // Shuffle puts items in a uniformly random order.

@@ -10,8 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // A Row is an observation.
@@ -85,10 +85,10 @@ func Errors(rows []Row, ridge float64, f Fit, count int, rng random.Source) (dra
 }
 
 // Sigmoid is 1/(1 + e⁻ᶻ).
-func Sigmoid(z float64) float64 { return 1 / (1 + steady.Exp(-z)) }
+func Sigmoid(z float64) float64 { return 1 / (1 + detmath.Exp(-z)) }
 
 // softplus is ln(1 + eᶻ).
-func softplus(z float64) float64 { return max(z, 0) + steady.Log(1+steady.Exp(-math.Abs(z))) }
+func softplus(z float64) float64 { return max(z, 0) + detmath.Log(1+detmath.Exp(-math.Abs(z))) }
 
 // Logistic maximises the binomial likelihood of values that are shares, less
 // ridge·‖c‖²/2, by Newton's method. Shares of 0 and 1 count like any other.
@@ -96,7 +96,7 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 	perfect := make([]float64, len(rows)) // a trial's log-likelihood, if its row were fitted exactly
 	for i, r := range rows {
 		y := r.Value
-		perfect[i] = float64(y*steady.Log(max(y, 1e-300))) + float64((1-y)*steady.Log(max(1-y, 1e-300)))
+		perfect[i] = float64(y*detmath.Log(max(y, 1e-300))) + float64((1-y)*detmath.Log(max(1-y, 1e-300)))
 	}
 	deviance := func(c []float64) (sum float64) {
 		for i, r := range rows {
@@ -111,7 +111,7 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 	working := slices.Clone(rows)
 	for i, r := range rows {
 		y := min(max(r.Value, 1e-15), 1-1e-15)
-		working[i].Value, working[i].Weight = steady.Log(y/(1-y)), r.Weight*y*(1-y)
+		working[i].Value, working[i].Weight = detmath.Log(y/(1-y)), r.Weight*y*(1-y)
 	}
 	start, err := Linear(working, ridge)
 	if err != nil {

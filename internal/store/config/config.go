@@ -19,7 +19,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/troupe/troupe/internal/base/suggest"
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 // These keys are not flags.
@@ -55,7 +55,7 @@ type entry struct {
 
 // Load reads a file. Paths in it are relative to its folder.
 func Load(path string) (*Config, error) {
-	text, err := input.Read(path)
+	text, err := textfile.Read(path)
 	if err != nil {
 		return nil, err
 	}
@@ -66,14 +66,14 @@ func Load(path string) (*Config, error) {
 func Parse(path string, text []byte) (*Config, error) {
 	c := &Config{path: path}
 	if len(text) > maxBytes {
-		return nil, fmt.Errorf("%s: a config file may hold at most %d MiB", input.Name(path), maxBytes>>20)
+		return nil, fmt.Errorf("%s: a config file may hold at most %d MiB", textfile.Name(path), maxBytes>>20)
 	}
 	root, err := document(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s", input.Name(path), strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, fmt.Errorf("%s: %s", textfile.Name(path), strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(root) > 2*maxKeys {
-		return nil, fmt.Errorf("%s: a config file may hold at most %d keys", input.Name(path), maxKeys)
+		return nil, fmt.Errorf("%s: a config file may hold at most %d keys", textfile.Name(path), maxKeys)
 	}
 	for pair := range slices.Chunk(root, 2) {
 		if err := c.add(pair[0], pair[1]); err != nil {
@@ -177,7 +177,7 @@ func (c *Config) Forget(key string) {
 }
 
 func (c *Config) errorf(e *entry, text string, args ...any) error {
-	return fmt.Errorf("%s line %d: %s", input.Name(c.path), e.line, fmt.Sprintf(text, args...))
+	return fmt.Errorf("%s line %d: %s", textfile.Name(c.path), e.line, fmt.Sprintf(text, args...))
 }
 
 // Check returns an error for the first key that is not one of the flags, or

@@ -12,7 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
@@ -28,7 +28,7 @@ type File struct {
 }
 
 // Name is what messages call the file.
-func (f File) Name() string { return input.Name(f.Path) }
+func (f File) Name() string { return textfile.Name(f.Path) }
 
 // Decode implements kong.MapperValue.
 func (f *File) Decode(ctx *kong.DecodeContext) error {
@@ -112,7 +112,7 @@ func (f *Files) read(scan *kong.Scanner) error {
 		return err
 	}
 	for _, path := range names.paths {
-		text, err := input.Read(path)
+		text, err := textfile.Read(path)
 		if err != nil {
 			return err
 		}

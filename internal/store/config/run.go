@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
@@ -29,7 +29,7 @@ func ReadStored(run, name string) (File, error) {
 		return File{}, err
 	}
 	file := File{Path: filepath.Join(run, filepath.FromSlash(name)), Format: c.Format}
-	file.Text, err = input.Read(file.Path)
+	file.Text, err = textfile.Read(file.Path)
 	return file, err
 }
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/troupe/troupe/internal/base/durable"
+	"github.com/troupe/troupe/internal/base/atomicfile"
 )
 
 // The files of a run folder, beside those that package learner writes.
@@ -189,5 +189,5 @@ func (f *Folder) Write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 		return err
 	}
-	return durable.Write(path, data, 0o666)
+	return atomicfile.Write(path, data, 0o666)
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -41,7 +41,7 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(t.PPO.Check(), t.scenario.Prepare(seeds, log)); err != nil {
+	if err := validate.First(t.PPO.Check(), t.scenario.Prepare(seeds, log)); err != nil {
 		return err
 	}
 	simulator := cartpole.Simulator{}

@@ -9,7 +9,7 @@ import (
 	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -20,7 +20,7 @@ const episodes = 100
 // A scenario is the episodes of the test.
 type scenario struct {
 	seed uint64
-	own  *rival.Rival // or nil
+	own  *usermethod.Rival // or nil
 }
 
 func (s *scenario) Prepare(seeds task.Seeds, _ hclog.Logger) error {

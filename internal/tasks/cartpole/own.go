@@ -6,11 +6,11 @@ import (
 
 	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *usermethod.Rival) error {
 	if s.own = own; own.IsFile() {
 		return errors.New("--answers makes no sense for cartpole, where each state follows from the last action: use --controller")
 	}
@@ -27,7 +27,7 @@ func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
 		Task     string `json:"task"`
 		MaxSteps int    `json:"max_steps"`
 	}{name, cartpole.MaxSteps}
-	err = s.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) error {
+	err = s.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) error {
 		row = s.row(report.Own, func() cartpole.Controller {
 			step := -1
 			return func(observation []float32) int {

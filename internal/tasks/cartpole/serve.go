@@ -7,7 +7,7 @@ import (
 
 	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
@@ -33,7 +33,7 @@ func (s *server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]s
 	act := func(_ context.Context, r *state) (push, error) {
 		switch {
 		case len(r.Observation) != shape.Observations:
-			return push{}, message.Errorf("observation", "must have %d numbers, not %d", shape.Observations, len(r.Observation))
+			return push{}, strictjson.Errorf("observation", "must have %d numbers, not %d", shape.Observations, len(r.Observation))
 		case s.Method == "linear":
 			return push{cartpole.Linear(r.Observation)}, nil
 		}

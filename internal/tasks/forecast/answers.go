@@ -10,8 +10,8 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/eval/usermethod"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // An answerSheet is a user's forecasts, as "policy forecast --backtest" prints them.
@@ -22,7 +22,7 @@ type answerSheet struct {
 }
 
 // readAnswers reads the forecasts for some clients, of which one has the given grid.
-func readAnswers(own *rival.Rival, grid *series.Table, clients int) (a *answerSheet, err error) {
+func readAnswers(own *usermethod.Rival, grid *series.Table, clients int) (a *answerSheet, err error) {
 	a = &answerSheet{clients: clients}
 	var options series.Options
 	if grid.Start.IsZero() { // the times are seconds from the series' first row, and a grid would start at the sheet's
@@ -74,7 +74,7 @@ func (a *answerSheet) line(grid *series.Table, row int) (_ int, found bool) {
 }
 
 // forecasts returns those of a client's test rows. A quantile that is not given is NaN.
-func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecasts []fedgru.Forecast, err error) {
+func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecasts []bigru.Forecast, err error) {
 	aligned := true
 	if !a.Start.IsZero() && !grid.Start.IsZero() {
 		_, aligned = grid.Row(a.Start)
@@ -109,7 +109,7 @@ func (a *answerSheet) forecasts(c *forecast.Client, grid *series.Table) (forecas
 				return nil, fmt.Errorf("%s has no forecast of %q, within ±%g, for the test row at time %s", a.Name, c.Name+"/"+column.Name, forecast.MaxValue, stamp(grid, c.Train+i))
 			}
 		}
-		forecasts = append(forecasts, fedgru.Forecast{Median: median, Upper: upper})
+		forecasts = append(forecasts, bigru.Forecast{Median: median, Upper: upper})
 	}
 	return forecasts, nil
 }

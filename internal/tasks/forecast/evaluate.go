@@ -9,17 +9,17 @@ import (
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // A method forecasts each test row of a client, one step ahead.
 type method struct {
 	name    string
-	predict func(c *forecast.Client) ([]fedgru.Forecast, error)
+	predict func(c *forecast.Client) ([]bigru.Forecast, error)
 }
 
-func learned(name string, f *fedgru.Forecaster) method {
-	return method{name, func(c *forecast.Client) ([]fedgru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
+func learned(name string, f *bigru.Forecaster) method {
+	return method{name, func(c *forecast.Client) ([]bigru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
 }
 
 // A classic is a baseline that needs no weights.
@@ -28,9 +28,9 @@ type classic struct {
 	baseline forecast.Baseline
 }
 
-func (b classic) backtest(c *forecast.Client) ([]fedgru.Forecast, error) {
-	return parallel.Map(c.Columns, func(column forecast.Column) fedgru.Forecast {
-		return fedgru.Forecast{Median: b.baseline.Backtest(c, column)}
+func (b classic) backtest(c *forecast.Client) ([]bigru.Forecast, error) {
+	return parallel.Map(c.Columns, func(column forecast.Column) bigru.Forecast {
+		return bigru.Forecast{Median: b.baseline.Backtest(c, column)}
 	}), nil
 }
 
@@ -82,7 +82,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, nil
 }
 
-func (s *scenario) overlapsTraining(f *fedgru.Forecaster) bool {
+func (s *scenario) overlapsTraining(f *bigru.Forecaster) bool {
 	for _, c := range s.roster.Given {
 		for _, column := range c.Columns {
 			if f.TrainedThrough(column.Values) > c.Train {
@@ -99,7 +99,7 @@ func (s *scenario) rowsAreAtSites(policy *saved) bool {
 }
 
 // match gives a client and the member that was trained on it one name, so that it gets its fine-tuned weights.
-func (s *scenario) match(f *fedgru.Forecaster) {
+func (s *scenario) match(f *bigru.Forecaster) {
 	for i, file := range s.Files.Data {
 		if name, found := memberLike(f, file); found && !slices.ContainsFunc(s.roster.Given, func(c forecast.Client) bool { return c.Name == name }) {
 			s.roster.Given[i].Name = name
@@ -115,7 +115,7 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	scored := s.scored()
 	clients := parallel.Map(scored, s.roster.Client)
 	methods := []method{learned(policy.Method, policy.Forecaster)}
-	if slices.ContainsFunc(policy.Forecaster.Members, func(m fedgru.Member) bool { return m.Tuned }) {
+	if slices.ContainsFunc(policy.Forecaster.Members, func(m bigru.Member) bool { return m.Tuned }) {
 		methods = append(methods, learned("shared", policy.Forecaster.Shared()))
 	}
 	last := classicMethods()
@@ -127,7 +127,7 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 		last = append(last, own)
 	}
 	if s.Retrain {
-		simulation := &fedgru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
+		simulation := &bigru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
 		if err := simulation.Check(); err != nil {
 			return nil, errors.Join(err, errors.New("--no-retrain leaves out the baselines that would train on it"))
 		}
@@ -148,18 +148,18 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 
 // retrain trains the baselines that are GRUs, with the model's own settings and
 // fine-tuning. A site has only its own rows, and so can only train alone.
-func retrain(ctx context.Context, s *fedgru.Simulation, scored []int, atSite bool) []method {
-	oneWay := &fedgru.Simulation{Settings: s.Settings, Seed: s.Seed, Roster: s.Roster}
+func retrain(ctx context.Context, s *bigru.Simulation, scored []int, atSite bool) []method {
+	oneWay := &bigru.Simulation{Settings: s.Settings, Seed: s.Seed, Roster: s.Roster}
 	oneWay.Settings.OneWay = true
 	trainings := []func() method{
 		func() method { return learned("pooled", s.Forecaster(ctx, s.Pooled(ctx), scored)) }, // first, as it keeps one core busy the longest
 		func() method { return learned("one-way", oneWay.Forecaster(ctx, oneWay.Federated(ctx), scored)) },
 		func() method {
-			own := map[string]*fedgru.Forecaster{}
-			for i, f := range parallel.Map(scored, func(i int) *fedgru.Forecaster { return s.Forecaster(ctx, s.Alone(ctx, i), []int{i}) }) {
+			own := map[string]*bigru.Forecaster{}
+			for i, f := range parallel.Map(scored, func(i int) *bigru.Forecaster { return s.Forecaster(ctx, s.Alone(ctx, i), []int{i}) }) {
 				own[s.Roster.Client(scored[i]).Name] = f
 			}
-			return method{"alone", func(c *forecast.Client) ([]fedgru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
+			return method{"alone", func(c *forecast.Client) ([]bigru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
 		},
 	}
 	if atSite {

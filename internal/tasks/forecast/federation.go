@@ -7,7 +7,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 )
@@ -18,7 +18,7 @@ const sitesKind = "forecast at sites"
 type charter struct {
 	Run      string // tells this federation from the next
 	Method   string
-	Settings fedgru.Settings
+	Settings bigru.Settings
 	Seed     uint64
 	Sites    int
 	Retrain  bool
@@ -84,10 +84,10 @@ func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) er
 	job := task.Job{Kind: sitesKind, Spec: &charter{id, s.Method, t.Model, run.Seed, f.Clients, t.Retrain}, Show: []string{"loss", "clients"}}
 	job.Plan = learner.Plan{Rounds: t.Model.Rounds + 1, Federation: &learner.Federation{
 		Sites: f.Clients, Quorum: f.Quorum, Deadline: f.Deadline, Every: f.RoundEvery,
-		Sample: func(round int, sites []string) []string { return fedgru.Draw(t.Model, run.Seed, round, sites) },
+		Sample: func(round int, sites []string) []string { return bigru.Draw(t.Model, run.Seed, round, sites) },
 	}}
 	err = task.Train(ctx, run, job, method)
 	run.Steps += method.Spent.Windows
-	s.Forecaster, s.Spent, s.Sites = fedgru.NewForecaster(t.Model.Architecture, method.Server.Weights), method.Spent, method.Summaries
+	s.Forecaster, s.Spent, s.Sites = bigru.NewForecaster(t.Model.Architecture, method.Server.Weights), method.Spent, method.Summaries
 	return err
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
@@ -131,7 +131,7 @@ func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 			var c charter
 			err := codec.Unmarshal(spec, &c)
 			return actor.NewFit(c.Settings, func(_ *protocol.Ticket, shared []float32) (any, error) {
-				return fedgru.Update{Change: slices.Repeat([]float32{float32(math.NaN())}, len(shared)), Weight: 9, Windows: 9}, nil
+				return bigru.Update{Change: slices.Repeat([]float32{float32(math.NaN())}, len(shared)), Weight: 9, Windows: 9}, nil
 			}), err
 		}})
 	})

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -44,8 +44,8 @@ var Workers = task.Workers{name: task.Worker[simulated]}
 
 type trainer struct {
 	scenario `embed:""`
-	Preset   string          `default:"default" enum:"default,paper,benchmark" help:"paper is our reimplementation of the paper's method, and benchmark the workload that speed is measured on."`
-	Model    fedgru.Settings `embed:"" group:"Training"`
+	Preset   string         `default:"default" enum:"default,paper,benchmark" help:"paper is our reimplementation of the paper's method, and benchmark the workload that speed is measured on."`
+	Model    bigru.Settings `embed:"" group:"Training"`
 
 	Federation struct {
 		Clients    int           `placeholder:"N" help:"Train on this many sites, which bring their own data. The first round waits for them."`
@@ -75,11 +75,11 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		if t.Model.Framing != "relative" && t.Model.Columns == 0 {
 			return fmt.Errorf("the %s framing needs --column-count in a true federation", t.Model.Framing)
 		}
-		err := check.First(t.Model.Check(),
-			check.Between("--clients", f.Clients, 1, 4096),
-			check.Between("--quorum", f.Quorum, 1, min(f.Clients, t.Model.Sample)),
-			check.Between("--deadline", f.Deadline, 100*time.Millisecond, 24*time.Hour),
-			check.Between("--round-every", f.RoundEvery, 0, 30*24*time.Hour))
+		err := validate.First(t.Model.Check(),
+			validate.Between("--clients", f.Clients, 1, 4096),
+			validate.Between("--quorum", f.Quorum, 1, min(f.Clients, t.Model.Sample)),
+			validate.Between("--deadline", f.Deadline, 100*time.Millisecond, 24*time.Hour),
+			validate.Between("--round-every", f.RoundEvery, 0, 30*24*time.Hour))
 		if err != nil {
 			return err
 		}
@@ -88,17 +88,17 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if t.Model.Online || f.Quorum != 0 || f.RoundEvery != 0 {
 		return errors.New("--online, --quorum and --round-every are for a true federation, which needs --clients")
 	}
-	if err := check.First(t.Model.Check(), t.scenario.Prepare(seeds, log)); err != nil {
+	if err := validate.First(t.Model.Check(), t.scenario.Prepare(seeds, log)); err != nil {
 		return err
 	}
 	if t.Model.Framing != "relative" {
 		t.Model.Columns = len(t.roster.Client(0).Columns)
 	}
-	simulation := &fedgru.Simulation{Settings: t.Model, Roster: t.roster}
+	simulation := &bigru.Simulation{Settings: t.Model, Roster: t.roster}
 	if err := simulation.Check(); err != nil {
 		return err
 	}
-	return check.First(CheckSizes(simulation, ""), t.checkTable(t.Model))
+	return validate.First(CheckSizes(simulation, ""), t.checkTable(t.Model))
 }
 
 // Keep implements task.Keeper.
@@ -115,7 +115,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 		}
 		return s.file()
 	}
-	simulation := &fedgru.Simulation{Settings: t.Model, Seed: run.Seed, Roster: t.roster}
+	simulation := &bigru.Simulation{Settings: t.Model, Seed: run.Seed, Roster: t.roster}
 	method, err := simulate(ctx, run, "", simulation)
 	if err != nil {
 		return nil, err
@@ -134,8 +134,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 
 // Federate trains a forecaster across some clients, as an earlier stage of
 // another task's run. That task needs Workers among its own.
-func Federate(ctx context.Context, run *task.Run, stage string, clients []fedgru.Client, settings fedgru.Settings) (*fedgru.Forecaster, error) {
-	simulation := &fedgru.Simulation{Settings: settings, Seed: run.Seed}
+func Federate(ctx context.Context, run *task.Run, stage string, clients []bigru.Client, settings bigru.Settings) (*bigru.Forecaster, error) {
+	simulation := &bigru.Simulation{Settings: settings, Seed: run.Seed}
 	simulation.Roster.Given = clients
 	method, err := simulate(ctx, run, stage, simulation)
 	if err != nil {

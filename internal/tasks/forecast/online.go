@@ -8,9 +8,9 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/encoding/input"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/config"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/learner"
 )
 
@@ -43,7 +43,7 @@ func (s *source) refresh(accept func(*forecast.Client) error) (changed bool, err
 		return false, nil //nolint:nilerr // a pipe is read once, and a file that is being replaced will be back
 	}
 	s.seen = info
-	text, err := input.Read(s.file.Path)
+	text, err := textfile.Read(s.file.Path)
 	if err != nil || bytes.Equal(text, s.file.Text) {
 		return false, err
 	}
@@ -58,25 +58,25 @@ func (s *source) refresh(accept func(*forecast.Client) error) (changed bool, err
 // so each is scored by the forecast that was made before it was learnt from.
 type live struct {
 	spent      learner.Spent
-	forecaster *fedgru.Forecaster
+	forecaster *bigru.Forecaster
 
 	start     time.Time
 	columns   []string
 	from, to  int // the rows that have been forecast
-	forecasts []fedgru.Forecast
+	forecasts []bigru.Forecast
 }
 
 // catchUp forecasts the rows that have been appended.
 func (l *live) catchUp(c *forecast.Client, table *series.Table) error {
 	if l.forecaster == nil || !l.start.Equal(table.Start) || !slices.Equal(l.columns, c.Names()) || c.Rows() < l.to { // the file is a new one
-		l.start, l.columns, l.from, l.to, l.forecasts = table.Start, c.Names(), c.Rows(), c.Rows(), make([]fedgru.Forecast, len(c.Columns))
+		l.start, l.columns, l.from, l.to, l.forecasts = table.Start, c.Names(), c.Rows(), c.Rows(), make([]bigru.Forecast, len(c.Columns))
 	}
 	if c.Rows() == l.to {
 		return nil
 	}
 	fresh, err := l.forecaster.Backtest(c, l.to, 1)
 	for j, f := range fresh {
-		l.forecasts[j] = fedgru.Forecast{Median: append(l.forecasts[j].Median, f.Median...), Upper: append(l.forecasts[j].Upper, f.Upper...)}
+		l.forecasts[j] = bigru.Forecast{Median: append(l.forecasts[j].Median, f.Median...), Upper: append(l.forecasts[j].Upper, f.Upper...)}
 	}
 	l.to = c.Rows()
 	return err
@@ -85,7 +85,7 @@ func (l *live) catchUp(c *forecast.Client, table *series.Table) error {
 func (l *live) scorecard(c *forecast.Client, grid *series.Table, name string) (*scorecard, error) {
 	appended := *c
 	appended.Train = l.from
-	model := method{name, func(*forecast.Client) ([]fedgru.Forecast, error) { return l.forecasts, nil }}
+	model := method{name, func(*forecast.Client) ([]bigru.Forecast, error) { return l.forecasts, nil }}
 	card, err := score([]*forecast.Client{&appended}, append([]method{model}, classicMethods()...))
 	if err != nil {
 		return nil, err

@@ -9,16 +9,16 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/eval/usermethod"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *usermethod.Rival) error {
 	s.own = own
 	return nil
 }
@@ -38,7 +38,7 @@ func (s *scenario) prepareOwn(log hclog.Logger) (err error) {
 // playOwn gets all the user's forecasts at once, so that a fault in them is found
 // before any baseline is trained. The clients are those of the roster at some indices.
 func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
-	own := map[*forecast.Client][]fedgru.Forecast{}
+	own := map[*forecast.Client][]bigru.Forecast{}
 	for i, c := range clients {
 		if s.answers != nil {
 			own[c], err = s.answers.forecasts(c, s.grid(indices[i]))
@@ -52,11 +52,11 @@ func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indi
 	if err := settleQuantiles(own); err != nil {
 		return m, fmt.Errorf("%s: %w", s.own.Name, err)
 	}
-	return method{report.Own, func(c *forecast.Client) ([]fedgru.Forecast, error) { return own[c], nil }}, nil
+	return method{report.Own, func(c *forecast.Client) ([]bigru.Forecast, error) { return own[c], nil }}, nil
 }
 
 // settleQuantiles drops the quantiles if all are NaN, and otherwise requires each that is scored.
-func settleQuantiles(own map[*forecast.Client][]fedgru.Forecast) error {
+func settleQuantiles(own map[*forecast.Client][]bigru.Forecast) error {
 	var given, needed int
 	for c, forecasts := range own {
 		for j, f := range forecasts {
@@ -110,8 +110,8 @@ type question struct {
 
 // askOwn starts the user's program afresh for a client, so that one client's test
 // rows tell it nothing of the same hours at the next.
-func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]fedgru.Forecast, error) {
-	setup, forecasts := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}, make([]fedgru.Forecast, len(c.Columns))
+func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]bigru.Forecast, error) {
+	setup, forecasts := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}, make([]bigru.Forecast, len(c.Columns))
 	if !grid.Start.IsZero() {
 		setup.Start = stamp(grid, 0)
 	}
@@ -119,7 +119,7 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 	for _, column := range c.Columns {
 		scored = append(scored, scoredRows(c, column))
 	}
-	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) error {
+	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) error {
 		for told, row := 0, c.Train; row < c.Rows(); told, row = row, row+1 {
 			q, answer := question{Row: row}, record(nil)
 			if !grid.Even() {
@@ -134,10 +134,10 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 			for j, column := range c.Columns {
 				median, err := answer.number(column.Name, scored[j][row-c.Train])
 				upper, upperErr := answer.number(column.Name+upperSuffix, false)
-				if err := check.First(err, upperErr); err != nil {
+				if err := validate.First(err, upperErr); err != nil {
 					return err
 				}
-				forecasts[j] = fedgru.Forecast{Median: append(forecasts[j].Median, median), Upper: append(forecasts[j].Upper, upper)}
+				forecasts[j] = bigru.Forecast{Median: append(forecasts[j].Median, median), Upper: append(forecasts[j].Upper, upper)}
 			}
 		}
 		return nil
@@ -152,9 +152,9 @@ func (r record) number(name string, needed bool) (float64, error) {
 	case !needed && (!given || string(text) == "null"):
 		return math.NaN(), nil
 	case !given:
-		return 0, message.Errorf(name, "is missing")
+		return 0, strictjson.Errorf(name, "is missing")
 	case err != nil || math.Abs(x) > forecast.MaxValue:
-		return 0, message.Errorf(name, "must be a number within ±%g, not %.40s", forecast.MaxValue, text)
+		return 0, strictjson.Errorf(name, "must be a number within ±%g, not %.40s", forecast.MaxValue, text)
 	}
 	return x, nil
 }

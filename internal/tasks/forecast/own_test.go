@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
+	"github.com/troupe/troupe/internal/eval/usermethod/usermethodtest"
 )
 
 func TestABacktestGetsItsOwnRow(t *testing.T) {
@@ -19,7 +19,7 @@ func TestABacktestGetsItsOwnRow(t *testing.T) {
 		{"undated.csv --interval 1h", "linear", "linear"}, {"undated.csv --interval 1h", "model", "fedbi-gru"}, {"gaps.csv", "model", "fedbi-gru"},
 	} {
 		sh.Write("mine.csv", sh.Start("policy forecast run --backtest --data "+c.data+" --method "+c.method).Output())
-		r := rivaltest.Judge(sh, "policy eval run --answers mine.csv --data "+c.data)
+		r := usermethodtest.Judge(sh, "policy eval run --answers mine.csv --data "+c.data)
 		if got, want := r.Figure(t, "yours", "mae_ratio"), r.Figure(t, c.row, "mae_ratio"); math.Abs(got/want-1) > 1e-9 { // the file has 12 digits
 			t.Errorf("%v: a ratio of %v, want %v", c, got, want)
 		}
@@ -30,7 +30,7 @@ func TestABacktestGetsItsOwnRow(t *testing.T) {
 
 	mine := sh.Read("mine.csv")
 	sh.Write("retyped.csv", strings.NewReplacer("memory_p95", "Memory p95", "memory", "MEMORY", ",", ";").Replace(mine))
-	rivaltest.Judge(sh, "policy eval run --data gaps.csv --answers retyped.csv").Same(t, "fedbi-gru", "coverage")
+	usermethodtest.Judge(sh, "policy eval run --data gaps.csv --answers retyped.csv").Same(t, "fedbi-gru", "coverage")
 	rows := strings.SplitAfter(mine, "\n")
 	when, _, _ := strings.Cut(rows[191], ",")
 	for text, want := range map[string]string{
@@ -42,25 +42,25 @@ func TestABacktestGetsItsOwnRow(t *testing.T) {
 		"time_s,memory,=cpu\n0,1,1\n3600,2,2\n7200,3,3\n":     "must have its times among",
 	} {
 		sh.Write("bad.csv", text)
-		rivaltest.Fails(sh, "policy eval run --data gaps.csv --answers bad.csv", want)
+		usermethodtest.Fails(sh, "policy eval run --data gaps.csv --answers bad.csv", want)
 	}
 
 	// With several clients, each column says whose it is.
 	sh.Write("twin.csv", sh.Read("gaps.csv"))
-	rivaltest.Fails(sh, "policy eval run --data gaps.csv twin.csv --answers mine.csv", "name each column CLIENT/NAME")
+	usermethodtest.Fails(sh, "policy eval run --data gaps.csv twin.csv --answers mine.csv", "name each column CLIENT/NAME")
 	both := "time,gaps/memory,gaps/=cpu,twin/memory,twin/=cpu\n"
 	for _, row := range strings.Fields(sh.Start("policy forecast run --backtest --data gaps.csv --method seasonal").Output())[1:] {
 		_, values, _ := strings.Cut(row, ",")
 		both += row + "," + values + "\n"
 	}
 	sh.Write("both.csv", both)
-	rivaltest.Judge(sh, "policy eval run --data gaps.csv twin.csv --answers both.csv").Same(t, "seasonal", "mae", "mae_ratio")
+	usermethodtest.Judge(sh, "policy eval run --data gaps.csv twin.csv --answers both.csv").Same(t, "seasonal", "mae", "mae_ratio")
 }
 
 func TestTheExampleIsToldJustThePast(t *testing.T) {
 	sh := withStored(t)
-	example := rivaltest.Script(sh, "tee questions | "+rivaltest.Python(sh, "../../../examples/controller/forecast.py"))
-	r := rivaltest.Judge(sh, "policy eval run --data gaps.csv --columns memory --controller "+example)
+	example := usermethodtest.Script(sh, "tee questions | "+usermethodtest.Python(sh, "../../../examples/controller/forecast.py"))
+	r := usermethodtest.Judge(sh, "policy eval run --data gaps.csv --columns memory --controller "+example)
 	table, _ := series.Read(sh.Path("gaps.csv"), series.Options{})
 	memory := table.Columns[0].Values
 	level, sum, rows := memory[0], 0.0, 0.0
@@ -102,6 +102,6 @@ func TestAControllerCannotSkipRows(t *testing.T) {
 		`{"memory": "1", "=cpu": 1}`:                `not "1"`,
 		`{"memory": 1, "=cpu": 1, "memory_p95": 2}`: "with all of them, or with none",
 	} {
-		rivaltest.Fails(sh, "policy eval run --data gaps.csv --controller "+rivaltest.Script(sh, fmt.Sprintf("while read q; do echo '%s'; done", answer)), want)
+		usermethodtest.Fails(sh, "policy eval run --data gaps.csv --controller "+usermethodtest.Script(sh, fmt.Sprintf("while read q; do echo '%s'; done", answer)), want)
 	}
 }

@@ -6,25 +6,25 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/base/check"
 	"github.com/troupe/troupe/internal/base/suggest"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/learner"
 )
 
 // saved is what the policy file holds beside the tensors.
 type saved struct {
-	Method     string             `json:"method"` // what tables call it
-	Forecaster *fedgru.Forecaster `json:"forecaster"`
-	Training   fedgru.Settings    `json:"training"` // so that the baselines can be trained alike
-	Seed       uint64             `json:"seed"`
-	Reading    series.Options     `json:"reading"`
-	Spent      learner.Spent      `json:"spent"`
-	Sites      []summary          `json:"sites,omitempty"` // what a federation's sites said of their results
-	AtSite     bool               `json:"at_site,omitempty"`
+	Method     string            `json:"method"` // what tables call it
+	Forecaster *bigru.Forecaster `json:"forecaster"`
+	Training   bigru.Settings    `json:"training"` // so that the baselines can be trained alike
+	Seed       uint64            `json:"seed"`
+	Reading    series.Options    `json:"reading"`
+	Spent      learner.Spent     `json:"spent"`
+	Sites      []summary         `json:"sites,omitempty"` // what a federation's sites said of their results
+	AtSite     bool              `json:"at_site,omitempty"`
 }
 
 func (s *saved) file() (*policyfile.File, error) {
@@ -32,14 +32,14 @@ func (s *saved) file() (*policyfile.File, error) {
 }
 
 func load(file *policyfile.File) (*saved, error) {
-	s := &saved{Forecaster: new(fedgru.Forecaster)}
+	s := &saved{Forecaster: new(bigru.Forecaster)}
 	if err := file.Settings(s); err != nil {
 		return nil, err
 	}
 	if s.Forecaster == nil {
 		return nil, errors.New("the policy holds no forecaster")
 	}
-	return s, check.First(s.Training.Check(), s.Forecaster.Load(file))
+	return s, validate.First(s.Training.Check(), s.Forecaster.Load(file))
 }
 
 // choice is the flag that puts a baseline in the model's place.
@@ -56,7 +56,7 @@ func (c choice) classic() *classic {
 }
 
 // memberLike returns the name of the trained client that a file's path ends like.
-func memberLike(f *fedgru.Forecaster, file config.File) (name string, found bool) {
+func memberLike(f *bigru.Forecaster, file config.File) (name string, found bool) {
 	for _, ending := range slices.Backward(file.Endings()) {
 		if name = clientName(ending); f.Knows(name) {
 			return name, true
@@ -67,7 +67,7 @@ func memberLike(f *fedgru.Forecaster, file config.File) (name string, found bool
 
 // identify returns the member whose weights a series should get: the one that was
 // chosen, or the only one. Otherwise the series keeps the name that it has.
-func identify(f *fedgru.Forecaster, chosen, own string) (string, error) {
+func identify(f *bigru.Forecaster, chosen, own string) (string, error) {
 	var names []string
 	for _, m := range f.Members {
 		names = append(names, m.Name)

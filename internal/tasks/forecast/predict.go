@@ -14,7 +14,7 @@ import (
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/config"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -79,7 +79,7 @@ type prediction struct {
 	notes   []string          // on suspect values, and on forecasts that are withheld
 }
 
-func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client, grid *series.Table) (prediction, error) {
+func (p *predict) forecast(ctx context.Context, f *bigru.Forecaster, c *forecast.Client, grid *series.Table) (prediction, error) {
 	from, forecasts, err := p.byMethod(ctx, f, c)
 	if err != nil {
 		return prediction{}, err
@@ -102,7 +102,7 @@ func (p *predict) forecast(ctx context.Context, f *fedgru.Forecaster, c *forecas
 }
 
 // byMethod returns the chosen method's forecasts, and the row at which they start.
-func (p *predict) byMethod(ctx context.Context, f *fedgru.Forecaster, c *forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
+func (p *predict) byMethod(ctx context.Context, f *bigru.Forecaster, c *forecast.Client) (from int, forecasts []bigru.Forecast, err error) {
 	if b := p.classic(); b != nil {
 		return p.byBaseline(ctx, *b, *c)
 	}
@@ -119,7 +119,7 @@ func (p *predict) byMethod(ctx context.Context, f *fedgru.Forecaster, c *forecas
 }
 
 // byBaseline backtests only the last rows with linear, which must be fitted on those before.
-func (p *predict) byBaseline(ctx context.Context, b classic, c forecast.Client) (from int, forecasts []fedgru.Forecast, err error) {
+func (p *predict) byBaseline(ctx context.Context, b classic, c forecast.Client) (from int, forecasts []bigru.Forecast, err error) {
 	if p.Backtest && p.Steps != 1 || p.Steps < 1 || p.Steps > 1024 {
 		return 0, nil, errors.New("a baseline forecasts 1 to 1024 steps ahead, and backtests only 1")
 	}
@@ -130,8 +130,8 @@ func (p *predict) byBaseline(ctx context.Context, b classic, c forecast.Client) 
 		forecasts, err = b.backtest(&c)
 		return c.Train, forecasts, err
 	}
-	forecasts = parallel.Map(c.Screened(c.Rows()).Columns, func(column forecast.Column) fedgru.Forecast {
-		return fedgru.Forecast{Median: b.baseline.Ahead(ctx, c, column, p.Steps)}
+	forecasts = parallel.Map(c.Screened(c.Rows()).Columns, func(column forecast.Column) bigru.Forecast {
+		return bigru.Forecast{Median: b.baseline.Ahead(ctx, c, column, p.Steps)}
 	})
 	return c.Rows(), forecasts, context.Cause(ctx)
 }

@@ -13,9 +13,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -32,9 +32,9 @@ type scenario struct {
 	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the baselines that are GRUs: alone, one-way and pooled."`
 
 	roster  forecast.Roster
-	grids   []*series.Table // of the clients that were given
-	own     *rival.Rival    // or nil
-	answers *answerSheet    // if that is a file
+	grids   []*series.Table   // of the clients that were given
+	own     *usermethod.Rival // or nil
+	answers *answerSheet      // if that is a file
 }
 
 // dataFlags are users' series, each a client, and how to read them.
@@ -55,8 +55,8 @@ func (f *dataFlags) given() bool { return len(f.Data) > 0 || f.TestFrom != "" ||
 
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(
-		check.Between("--slices", s.Slices, 1, 10_000), check.Between("--days", s.Days, 1, 366), check.Between("--score", s.Score, 1, 10_000),
+	if err := validate.First(
+		validate.Between("--slices", s.Slices, 1, 10_000), validate.Between("--days", s.Days, 1, 366), validate.Between("--score", s.Score, 1, 10_000),
 	); err != nil {
 		return err
 	}

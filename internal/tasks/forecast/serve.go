@@ -14,10 +14,10 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // server implements task.Server.
@@ -87,14 +87,14 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	return []serve.Endpoint{serve.Post("/forecast", "Forecast a series' next rows: each column's median, and its 95% quantile as NAME_p95.", example, ahead)}, nil
 }
 
-func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a reply, err error) {
+func (s *server) ahead(ctx context.Context, f *bigru.Forecaster, r *request) (a reply, err error) {
 	c, grid, err := r.client()
 	if err != nil {
 		return a, err
 	}
 	p := predict{Steps: *cmp.Or(r.Steps, new(1)), choice: s.choice}
 	if c.Name, err = identify(f, cmp.Or(r.Client, s.Client), ""); err != nil {
-		return a, message.Errorf("client", "is unknown: %v", err)
+		return a, strictjson.Errorf("client", "is unknown: %v", err)
 	}
 	if s.classic() == nil {
 		if err := suits(f, c, p.Steps); err != nil {
@@ -121,33 +121,33 @@ func (s *server) ahead(ctx context.Context, f *fedgru.Forecaster, r *request) (a
 }
 
 // suits names the field of a request that the model cannot answer.
-func suits(f *fedgru.Forecaster, c *forecast.Client, steps int) error {
+func suits(f *bigru.Forecaster, c *forecast.Client, steps int) error {
 	a, m := f.Architecture, f.Member(c.Name)
 	switch {
 	case steps > a.Horizon:
-		return message.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
+		return strictjson.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
 	case a.Framing == "relative":
 	case m == nil:
-		return message.Errorf("client", "is missing, and the %s framing serves only the clients that it was trained for", a.Framing)
+		return strictjson.Errorf("client", "is missing, and the %s framing serves only the clients that it was trained for", a.Framing)
 	case !slices.Equal(m.Columns, c.Names()):
-		return message.Errorf("columns", "must be %q, in that order, for the %s framing", m.Columns, a.Framing)
+		return strictjson.Errorf("columns", "must be %q, in that order, for the %s framing", m.Columns, a.Framing)
 	}
 	return nil
 }
 
 func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
 	if len(r.Columns) < 1 || len(r.Columns) > maxServedColumns {
-		return nil, nil, message.Errorf("columns", "must have 1 to %d series, not %d", maxServedColumns, len(r.Columns))
+		return nil, nil, strictjson.Errorf("columns", "must have 1 to %d series, not %d", maxServedColumns, len(r.Columns))
 	}
 	c, rows, taken := new(forecast.Client), len(r.Columns[0].Values), map[string]bool{"time": true}
 	for j, given := range r.Columns {
 		switch field := fmt.Sprintf("columns[%d].", j); {
 		case taken[given.Name] || taken[given.Name+upperSuffix]:
-			return nil, nil, message.Errorf(field+"name", "is %.100q, which clashes with another name in the answer", given.Name)
+			return nil, nil, strictjson.Errorf(field+"name", "is %.100q, which clashes with another name in the answer", given.Name)
 		case len(given.Values) != rows:
-			return nil, nil, message.Errorf(field+"values", "has %d rows, but the first column has %d", len(given.Values), rows)
+			return nil, nil, strictjson.Errorf(field+"values", "has %d rows, but the first column has %d", len(given.Values), rows)
 		case cmp.Or(given.Values...) == nil:
-			return nil, nil, message.Errorf(field+"values", "has no number")
+			return nil, nil, strictjson.Errorf(field+"values", "has no number")
 		}
 		taken[given.Name], taken[given.Name+upperSuffix] = true, true
 		column := forecast.Column{Name: given.Name, Values: slices.Repeat([]float64{math.NaN()}, rows)}
@@ -163,7 +163,7 @@ func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
 		return nil, nil, err
 	}
 	if float64(c.Rows()+*cmp.Or(r.Steps, new(1)))*grid.Step.Seconds() > maxServedSpan.Seconds() {
-		return nil, nil, message.Errorf("step_s", "makes the series last over 200 years")
+		return nil, nil, strictjson.Errorf("step_s", "makes the series last over 200 years")
 	}
 	return c, grid, nil
 }

@@ -23,7 +23,7 @@ import (
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
@@ -84,7 +84,7 @@ type site struct {
 	about   about
 
 	charter charter
-	fitter  *fedgru.Fitter
+	fitter  *bigru.Fitter
 	live    live
 	results *report.Table
 	logged  []string // the notes on suspect values, as of the last reading
@@ -207,7 +207,7 @@ func (s *site) round(round int, shared []float32) (any, error) {
 		}
 	}
 	if s.fitter == nil {
-		s.fitter = fedgru.NewFitter(settings, s.charter.Seed, s.client)
+		s.fitter = bigru.NewFitter(settings, s.charter.Seed, s.client)
 	}
 	if round == settings.Rounds {
 		return s.finish(shared)
@@ -223,11 +223,11 @@ func (s *site) round(round int, shared []float32) (any, error) {
 	for i, change := range update.Change {
 		fitted[i] += change
 	}
-	s.live.forecaster = fedgru.NewForecaster(settings.Architecture, fitted, s.fitter.Member(fitted, 1))
+	s.live.forecaster = bigru.NewForecaster(settings.Architecture, fitted, s.fitter.Member(fitted, 1))
 	return update, s.save(s.policy(s.live.forecaster))
 }
 
-func (s *site) policy(f *fedgru.Forecaster) *saved {
+func (s *site) policy(f *bigru.Forecaster) *saved {
 	c := s.charter
 	return &saved{Method: c.Method, Forecaster: f, Training: c.Settings, Seed: c.Seed, Reading: s.reading.Options, Spent: s.live.spent, AtSite: true}
 }
@@ -235,7 +235,7 @@ func (s *site) policy(f *fedgru.Forecaster) *saved {
 // finish fine-tunes and saves the final weights, and scores them.
 func (s *site) finish(shared []float32) (summary, error) {
 	c := s.charter
-	policy := s.policy(fedgru.NewForecaster(c.Settings.Architecture, shared, s.fitter.Member(shared, c.Sites)))
+	policy := s.policy(bigru.NewForecaster(c.Settings.Architecture, shared, s.fitter.Member(shared, c.Sites)))
 	err := s.save(policy)
 	var card *scorecard
 	if err == nil && c.Settings.Online {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/base/check"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -23,14 +23,14 @@ const (
 
 // CheckSizes returns an error if a simulated federation would be past a limit. Its
 // settings must have passed their own Check. Their flags begin with the prefix.
-func CheckSizes(s *fedgru.Simulation, prefix string) error {
+func CheckSizes(s *bigru.Simulation, prefix string) error {
 	if err := checkModel(s.Settings, s.Roster.Len(), prefix); err != nil {
 		return err
 	}
 	if s.Settings.Personal {
 		remedy := fmt.Sprintf("lower --%shidden, or add --no-%[1]spersonal", prefix)
 		tuned := s.Roster.Len() * modelBytes(s.Settings)
-		if err := check.Size("the clients' fine-tuned models", tuned, protocol.MaxRoundBytes, remedy); err != nil {
+		if err := validate.Size("the clients' fine-tuned models", tuned, protocol.MaxRoundBytes, remedy); err != nil {
 			return err
 		}
 	}
@@ -43,28 +43,28 @@ func CheckSizes(s *fedgru.Simulation, prefix string) error {
 		}
 		rows := inputBytes(c, len(names))
 		what := fmt.Sprintf("the training rows of client %q", c.Name)
-		if err := check.Size(what, rows, protocol.MaxPayloadBytes, "choose fewer --columns or a longer --interval, or split the file"); err != nil {
+		if err := validate.Size(what, rows, protocol.MaxPayloadBytes, "choose fewer --columns or a longer --interval, or split the file"); err != nil {
 			return err
 		}
 		members += memberBytes(s.Settings, c, names)
 	}
-	return check.Size("the names and scales in the policy file", members, maxMemberBytes, "choose fewer --columns, or give fewer files")
+	return validate.Size("the names and scales in the policy file", members, maxMemberBytes, "choose fewer --columns, or give fewer files")
 }
 
 // checkModel is the part of CheckSizes that needs no rows, and so applies to a true federation too.
-func checkModel(s fedgru.Settings, clients int, prefix string) error {
+func checkModel(s bigru.Settings, clients int, prefix string) error {
 	smaller := "--" + prefix + "hidden"
 	if s.Framing != "relative" { // it has an output for each column and each step ahead
 		smaller += ", --" + prefix + "horizon"
 	}
 	model := modelBytes(s)
-	return check.First(
-		check.Size("the model", model, protocol.MaxPayloadBytes, "lower "+smaller),
-		check.Size("a round's updates", min(clients, s.Sample)*model, protocol.MaxRoundBytes, "lower "+smaller+" or --"+prefix+"sample"),
+	return validate.First(
+		validate.Size("the model", model, protocol.MaxPayloadBytes, "lower "+smaller),
+		validate.Size("a round's updates", min(clients, s.Sample)*model, protocol.MaxRoundBytes, "lower "+smaller+" or --"+prefix+"sample"),
 	)
 }
 
-func modelBytes(s fedgru.Settings) int { return weightBytes * fedgru.NewNetwork(s.Architecture).Size }
+func modelBytes(s bigru.Settings) int { return weightBytes * bigru.NewNetwork(s.Architecture).Size }
 
 // inputBytes bounds the size of a client as a ticket's input.
 func inputBytes(c *forecast.Client, nameBytes int) int {
@@ -74,7 +74,7 @@ func inputBytes(c *forecast.Client, nameBytes int) int {
 
 // memberBytes bounds what the policy file's header says of a client, whose names are
 // given as JSON. The header holds that JSON as a string, and so escapes it again.
-func memberBytes(s fedgru.Settings, c *forecast.Client, names []byte) int {
+func memberBytes(s bigru.Settings, c *forecast.Client, names []byte) int {
 	const (
 		clientBytes = 512 // of keys, its calendar and the entry of its tensor
 		endBytes    = 21
@@ -89,12 +89,12 @@ func memberBytes(s fedgru.Settings, c *forecast.Client, names []byte) int {
 }
 
 // checkTable returns an error if the closing table would hold too many rows at once.
-func (s *scenario) checkTable(settings fedgru.Settings) error {
+func (s *scenario) checkTable(settings bigru.Settings) error {
 	training := make([]int, s.roster.Len()) // each client's values
 	if len(s.roster.Given) == 0 {
 		slice := s.roster.Client(0)
 		scored := len(s.scored()) * slice.Rows() * len(slice.Columns) * valueBytes
-		if err := check.Size("the slices that are scored", scored, protocol.MaxRoundBytes, "lower --score or --days"); err != nil {
+		if err := validate.Size("the slices that are scored", scored, protocol.MaxRoundBytes, "lower --score or --days"); err != nil {
 			return err
 		}
 		training = slices.Repeat([]int{slice.Train * len(slice.Columns)}, s.roster.Len())

@@ -8,7 +8,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // The names are of a character that JSON makes six times as long, and the header seven times.
@@ -18,7 +18,7 @@ func TestAPolicyWithAsManyNamesAsAreAllowedOpens(t *testing.T) {
 	for i := range columns {
 		client.Columns = append(client.Columns, forecast.Column{Name: fmt.Sprint(strings.Repeat("<", nameLength), i)})
 	}
-	s := &fedgru.Simulation{Settings: fedgru.Settings{Architecture: fedgru.Architecture{Framing: "relative", Window: 12, Hidden: 1, Horizon: 1}, Sample: 1}}
+	s := &bigru.Simulation{Settings: bigru.Settings{Architecture: bigru.Architecture{Framing: "relative", Window: 12, Hidden: 1, Horizon: 1}, Sample: 1}}
 
 	s.Roster.Given = slices.Repeat([]forecast.Client{client}, within+1)
 	if err := CheckSizes(s, ""); err == nil || !strings.Contains(err.Error(), "90 MiB: choose fewer --columns") {
@@ -29,9 +29,9 @@ func TestAPolicyWithAsManyNamesAsAreAllowedOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	member := fedgru.Member{Name: client.Name, Columns: client.Names(), Ends: slices.Repeat([]uint64{1<<64 - 1}, columns)}
-	weights := fedgru.NewNetwork(s.Settings.Architecture).Start(0)
-	policy := saved{Forecaster: fedgru.NewForecaster(s.Settings.Architecture, weights, slices.Repeat([]fedgru.Member{member}, within)...)}
+	member := bigru.Member{Name: client.Name, Columns: client.Names(), Ends: slices.Repeat([]uint64{1<<64 - 1}, columns)}
+	weights := bigru.NewNetwork(s.Settings.Architecture).Start(0)
+	policy := saved{Forecaster: bigru.NewForecaster(s.Settings.Architecture, weights, slices.Repeat([]bigru.Member{member}, within)...)}
 	file, err := policy.file()
 	if err != nil {
 		t.Fatal(err)

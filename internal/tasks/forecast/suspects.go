@@ -8,7 +8,7 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/data/suspect"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 // rowName tells a user which row of a grid is meant.
@@ -34,7 +34,7 @@ func suspectNotes(c *forecast.Client, grid *series.Table) []string {
 }
 
 // withhold empties the forecasts of the columns that are dead at a client's end, and says why.
-func withhold(forecasts []fedgru.Forecast, c *forecast.Client, grid *series.Table) (notes []string) {
+func withhold(forecasts []bigru.Forecast, c *forecast.Client, grid *series.Table) (notes []string) {
 	for j, column := range c.Columns {
 		reason := column.Dead(rowName(grid))
 		if reason == "" {
@@ -50,7 +50,7 @@ func withhold(forecasts []fedgru.Forecast, c *forecast.Client, grid *series.Tabl
 
 // withholdPast empties each forecast of a backtest that was made, so many steps before
 // its row, when the column had ended. The forecasts start at a given row.
-func withholdPast(forecasts []fedgru.Forecast, c *forecast.Client, grid *series.Table, from, steps int) (notes []string) {
+func withholdPast(forecasts []bigru.Forecast, c *forecast.Client, grid *series.Table, from, steps int) (notes []string) {
 	for j, column := range c.Columns {
 		ended := column.Ended()
 		var rows []int
@@ -71,7 +71,7 @@ func withholdPast(forecasts []fedgru.Forecast, c *forecast.Client, grid *series.
 	return notes
 }
 
-func erase(f fedgru.Forecast, row int) {
+func erase(f bigru.Forecast, row int) {
 	f.Median[row] = math.NaN()
 	if f.Upper != nil {
 		f.Upper[row] = math.NaN()

@@ -11,16 +11,16 @@ import (
 	"unicode"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/encoding/input"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 // A chainLine is a chain as a file has it.
 type chainLine struct {
-	message.Labelled
+	strictjson.Labelled
 
 	ID         network.Name      `json:"id"`
 	Slice      network.Name      `json:"slice,omitzero"`
@@ -32,7 +32,7 @@ type chainLine struct {
 }
 
 type vnfLine struct {
-	message.Labelled
+	strictjson.Labelled
 	migration.VNF
 }
 
@@ -42,15 +42,15 @@ type chainReader struct {
 	nodes      map[string]int
 	maxDelayMS float64 // of a chain that gives none
 	vnfs       int
-	lines      message.Handwritten
+	lines      strictjson.Handwritten
 }
 
 // readChains takes JSON objects one after another, or a list of them.
 func (s *scenario) readChains(maxDelayMS float64) error {
 	file := s.Chains
 	r := &chainReader{model: s.model, nodes: s.network.Index(), maxDelayMS: maxDelayMS}
-	r.lines.Forgiving = file.StoredBefore(topology.StrictFormat)
-	if err := input.NewValues(file.Name(), file.Text).Each(r.admit); err != nil {
+	r.lines.Forgiving = file.StoredBefore(netfill.StrictFormat)
+	if err := textfile.NewValues(file.Name(), file.Text).Each(r.admit); err != nil {
 		return err
 	}
 	if len(r.model.Chains) == 0 {
@@ -102,7 +102,7 @@ func (r *chainReader) resolve(line *chainLine, c *migration.Chain) (err error) {
 	}
 	if line.MaxDelayMS != nil {
 		c.MaxDelayMS = *line.MaxDelayMS
-		if err := check.Above(`"max_delay_ms"`, c.MaxDelayMS, 0, maxValue); err != nil {
+		if err := validate.Above(`"max_delay_ms"`, c.MaxDelayMS, 0, maxValue); err != nil {
 			return err
 		}
 	}
@@ -122,9 +122,9 @@ func (r *chainReader) functions(list []json.RawMessage) ([]migration.VNF, error)
 		var v vnfLine
 		err := r.lines.Decode(text, &v)
 		vnfs[i] = v.VNF
-		if err := check.First(err,
-			check.Between(`"cpu_per_mbps"`, v.CPUPerMbps, 0, maxValue), check.Between(`"memory"`, v.Memory, 0, maxValue),
-			check.Between(`"memory_per_mbps"`, v.MemoryPerMbps, 0, maxValue), check.Between(`"delay_ms"`, v.DelayMS, 0, maxValue),
+		if err := validate.First(err,
+			validate.Between(`"cpu_per_mbps"`, v.CPUPerMbps, 0, maxValue), validate.Between(`"memory"`, v.Memory, 0, maxValue),
+			validate.Between(`"memory_per_mbps"`, v.MemoryPerMbps, 0, maxValue), validate.Between(`"delay_ms"`, v.DelayMS, 0, maxValue),
 		); err != nil {
 			return nil, fmt.Errorf("VNF %d: %w", i+1, err)
 		}

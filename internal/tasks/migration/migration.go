@@ -14,11 +14,11 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	forecasting "github.com/troupe/troupe/internal/tasks/forecast"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -55,10 +55,10 @@ type trainer struct {
 	Ablation bool           `default:"true" negatable:"" help:"Train a second policy without the forecast, for the table."`
 	PPO      ppo.Settings   `embed:"" group:"PPO"`
 
-	Forecaster config.Policy   `placeholder:"RUN" group:"The forecaster" help:"Use the forecaster of this forecast or migration run, instead of training one."`
-	FedGRU     fedgru.Settings `embed:"" prefix:"forecast-" group:"The forecaster"`
+	Forecaster config.Policy  `placeholder:"RUN" group:"The forecaster" help:"Use the forecaster of this forecast or migration run, instead of training one."`
+	FedGRU     bigru.Settings `embed:"" prefix:"forecast-" group:"The forecaster"`
 
-	forecaster *fedgru.Forecaster
+	forecaster *bigru.Forecaster
 }
 
 func (*trainer) Help() string {
@@ -70,7 +70,7 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(t.PPO.Check(), t.Band.Check()); err != nil {
+	if err := validate.First(t.PPO.Check(), t.Band.Check()); err != nil {
 		return err
 	}
 	if err := t.scenario.Prepare(seeds, log); err != nil {
@@ -89,7 +89,7 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return errNoQuantile
 	}
 	clients, _ := t.slices(t.traffic.Before(t.test))
-	simulation := &fedgru.Simulation{Settings: t.FedGRU, Roster: forecast.Roster{Given: clients}}
+	simulation := &bigru.Simulation{Settings: t.FedGRU, Roster: forecast.Roster{Given: clients}}
 	if err := simulation.Check(); err != nil {
 		return err
 	}

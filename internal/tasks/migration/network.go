@@ -6,14 +6,14 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A completion is a network with every attribute that the problem needs.
 type completion struct {
-	*topology.Filler
+	*netfill.Filler
 	problem migration.Problem
 	unsized []int          // the problem's links whose capacity was filled in
 	live    []network.Link // the same as the problem's links, as the network has them
@@ -44,7 +44,7 @@ func outages(n *network.Network) []migration.Outage {
 }
 
 func complete(n *network.Network, seed uint64) (*completion, error) {
-	filler, err := topology.NewFiller(n)
+	filler, err := netfill.NewFiller(n)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func complete(n *network.Network, seed uint64) (*completion, error) {
 
 func (c *completion) nodes(rng random.Source) error {
 	for _, r := range migration.NodeRanges {
-		c.FillNodes(r.Name, topology.MedianOr(c.OfNodes(r.Name), func() float64 { return r.Draw(&rng) }))
+		c.FillNodes(r.Name, netfill.MedianOr(c.OfNodes(r.Name), func() float64 { return r.Draw(&rng) }))
 	}
 	var peak float64
 	var cutOff []string
@@ -82,7 +82,7 @@ func (c *completion) nodes(rng random.Source) error {
 		if n.PeakWatts < n.IdleWatts {
 			return fmt.Errorf("node %s has peak_watts of %g, under its idle_watts of %g: give both", c.NodeName(i), n.PeakWatts, n.IdleWatts)
 		}
-		if err := topology.InRange("node "+c.NodeName(i), n.CPU, n.Memory, n.Speed, n.PeakWatts, n.SwitchWatts); err != nil {
+		if err := netfill.InRange("node "+c.NodeName(i), n.CPU, n.Memory, n.Speed, n.PeakWatts, n.SwitchWatts); err != nil {
 			return err
 		}
 		if c.problem.Nodes = append(c.problem.Nodes, n); n.CanHost() {

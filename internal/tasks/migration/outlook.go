@@ -10,23 +10,23 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 const (
 	unnamedSlices = 3     // among which chains that name none are dealt
 	laterSlots    = 6     // how far ahead the policy is told where demand is heading
-	quantileZ     = 1.645 // fedgru.Quantile of a normal distribution
+	quantileZ     = 1.645 // bigru.Quantile of a normal distribution
 )
 
 // slices groups the chains, each of whose traffic is a column, into the clients of a
 // federation. It also returns each client's chains.
-func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, chains [][]int) {
+func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, chains [][]int) {
 	for c, chain := range s.model.Chains {
 		name := cmp.Or(chain.Slice, fmt.Sprint("slice-", c%unnamedSlices))
-		i := slices.IndexFunc(clients, func(client fedgru.Client) bool { return client.Name == name })
+		i := slices.IndexFunc(clients, func(client bigru.Client) bool { return client.Name == name })
 		if i < 0 {
-			i, clients, chains = len(clients), append(clients, fedgru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()}), append(chains, nil)
+			i, clients, chains = len(clients), append(clients, bigru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()}), append(chains, nil)
 		}
 		column := forecast.Column{Name: chain.ID, Values: traffic.Column(c)}
 		clients[i].Columns, chains[i] = append(clients[i].Columns, column), append(chains[i], c)
@@ -36,7 +36,7 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []fedgru.Client, c
 
 // forecast returns what a forecaster would have said of each slot of some traffic. Only the slot
 // in hand is planned by where demand is heading, so Later starts at the first that will be planned.
-func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
+func (s *scenario) forecast(f *bigru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
 	blank := func() migration.Traffic { return migration.NewTraffic(traffic.Slots(), traffic.Chains) }
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
 	ahead, first := min(laterSlots, f.Architecture.Horizon), max(first, 1)
@@ -66,9 +66,9 @@ func (s *scenario) forecast(f *fedgru.Forecaster, traffic migration.Traffic, fir
 }
 
 // loadForecaster reads the one in a policy of this task or of forecast.
-func loadForecaster(file *policyfile.File) (*fedgru.Forecaster, error) {
+func loadForecaster(file *policyfile.File) (*bigru.Forecaster, error) {
 	var s struct {
-		Forecaster *fedgru.Forecaster `json:"forecaster"`
+		Forecaster *bigru.Forecaster `json:"forecaster"`
 	}
 	if err := file.Settings(&s); err != nil {
 		return nil, err
@@ -76,7 +76,7 @@ func loadForecaster(file *policyfile.File) (*fedgru.Forecaster, error) {
 	return s.Forecaster, loadWeights(s.Forecaster, file)
 }
 
-func loadWeights(f *fedgru.Forecaster, file *policyfile.File) error {
+func loadWeights(f *bigru.Forecaster, file *policyfile.File) error {
 	if f == nil || f.Architecture.Framing != "relative" {
 		return errNoQuantile
 	}

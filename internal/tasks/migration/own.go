@@ -7,12 +7,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/troupe/troupe/internal/encoding/message"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *usermethod.Rival) error {
 	s.own = own
 	return nil
 }
@@ -52,7 +52,7 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 		return o, err
 	}
 	nodes, told := s.network.Index(), 0
-	err = s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+	err = s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 		plan := func(slot int, hosts []int, violated float64) {
 			var answer slotPlan
 			q := question{slot, request{historyOf(s.model, s.traffic, told, slot), layoutOf(s.model, hosts)}, violated}
@@ -60,14 +60,14 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 				return
 			}
 			if answer.Slot != nil && *answer.Slot != slot {
-				_ = session.Reject(message.Errorf("slot", "must be %d, not %d: the plan is of slots %d to %d, in order", slot, *answer.Slot, s.test, s.traffic.Slots()-1))
+				_ = session.Reject(strictjson.Errorf("slot", "must be %d, not %d: the plan is of slots %d to %d, in order", slot, *answer.Slot, s.test, s.traffic.Slots()-1))
 			}
 			_ = session.Reject(answer.Hosts.fill(s.model, nodes, hosts))
 		}
 		if s.test == 0 && s.own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
 			hosts := s.model.Start()
 			if plan(0, hosts, 0); !slices.Equal(hosts, s.model.Start()) {
-				return message.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
+				return strictjson.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
 			}
 		}
 		o = s.play(ctx, plan)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
+	"github.com/troupe/troupe/internal/eval/usermethod/usermethodtest"
 )
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
@@ -34,7 +34,7 @@ func TestAPlanGetsItsOwnRow(t *testing.T) {
 	sh := withStored(t)
 	for _, c := range [][3]string{{"thresholds", "--from 0", "--test-from 0"}, {"dppo", "", ""}} {
 		sh.Write("plan", sh.Start("policy migrate run --method "+c[0]+" "+c[1]).Output())
-		rivaltest.Judge(sh, "policy eval run --answers plan "+c[2]).Same(t, c[0], metrics...)
+		usermethodtest.Judge(sh, "policy eval run --answers plan "+c[2]).Same(t, c[0], metrics...)
 	}
 	plan := sh.Read("plan")
 	lines := strings.SplitAfter(plan, "\n")
@@ -48,15 +48,15 @@ func TestAPlanGetsItsOwnRow(t *testing.T) {
 		lines[0] + `{"slot": 72, "hosts": {}}`:            `bad line 2: "hosts.c0" is missing`,
 	} {
 		sh.Write("bad", text)
-		rivaltest.Fails(sh, "policy eval run --answers bad", want)
+		usermethodtest.Fails(sh, "policy eval run --answers bad", want)
 	}
 	sh.Write("bad", strings.Replace(lines[1], `"slot":72`, `"slot":0`, 1))
-	rivaltest.Fails(sh, "policy eval run --answers bad --test-from 0", "nothing is known before slot 0")
+	usermethodtest.Fails(sh, "policy eval run --answers bad --test-from 0", "nothing is known before slot 0")
 }
 
 func TestAControllerIsToldJustThePast(t *testing.T) {
 	sh := withStored(t)
-	r := rivaltest.Judge(sh, "policy eval run --controller "+rivaltest.Script(sh, `cp "$TROUPE_SETUP" setup; tee questions`))
+	r := usermethodtest.Judge(sh, "policy eval run --controller "+usermethodtest.Script(sh, `cp "$TROUPE_SETUP" setup; tee questions`))
 	r.Same(t, "never", metrics...) // since each question has the present hosts
 	r.Says(t, "Yours loses to local-search: its cost is ")
 

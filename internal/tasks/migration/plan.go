@@ -6,7 +6,7 @@ import (
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
 // A slotPlan is a line of "policy migrate", and so also the answer of "policy
@@ -38,7 +38,7 @@ func (l layout) fill(m *migration.Model, nodes map[string]int, hosts []int) erro
 	for c, chain := range m.Chains {
 		for _, n := range m.Of(c, hosts) {
 			if m.Nodes[n].Outage != "" {
-				return message.Errorf("hosts."+chain.ID, "has %.100q, which is %s", m.Nodes[n].ID, m.Nodes[n].Outage)
+				return strictjson.Errorf("hosts."+chain.ID, "has %.100q, which is %s", m.Nodes[n].ID, m.Nodes[n].Outage)
 			}
 		}
 	}
@@ -53,14 +53,14 @@ func (l layout) fillPresent(m *migration.Model, nodes map[string]int, hosts []in
 	for c, chain := range m.Chains {
 		field, own := "hosts."+chain.ID, m.Of(c, hosts)
 		if len(l[chain.ID]) != len(own) {
-			return message.Errorf(field, "has %d nodes for %d VNFs", len(l[chain.ID]), len(own))
+			return strictjson.Errorf(field, "has %d nodes for %d VNFs", len(l[chain.ID]), len(own))
 		}
 		for i, id := range l[chain.ID] {
 			n, known := nodes[id.Text]
 			if !known {
-				return message.Errorf(field, "has %.100q, which is not a node of the network", id.Text)
+				return strictjson.Errorf(field, "has %.100q, which is not a node of the network", id.Text)
 			} else if !m.Nodes[n].CanHost() && m.Nodes[n].Outage == "" {
-				return message.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id.Text)
+				return strictjson.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id.Text)
 			}
 			own[i] = n
 		}
@@ -73,12 +73,12 @@ func everyChain[V any](m *migration.Model, field string, byChain map[string]V) e
 	others, missing := maps.Clone(byChain), error(nil)
 	for _, chain := range slices.Backward(m.Chains) {
 		if _, given := byChain[chain.ID]; !given {
-			missing = message.Errorf(field+"."+chain.ID, "is missing")
+			missing = strictjson.Errorf(field+"."+chain.ID, "is missing")
 		}
 		delete(others, chain.ID)
 	}
 	if len(others) > 0 { // which is said first, as it may be a slip for one that is missing
-		return message.Errorf(field+"."+slices.Min(slices.Collect(maps.Keys(others))), "is not a chain")
+		return strictjson.Errorf(field+"."+slices.Min(slices.Collect(maps.Keys(others))), "is not a chain")
 	}
 	return missing
 }

@@ -10,16 +10,16 @@ import (
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/forecast/fedgru"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // saved is what the policy file holds beside the tensors.
 type saved struct {
-	Forecaster *fedgru.Forecaster `json:"forecaster"`
+	Forecaster *bigru.Forecaster  `json:"forecaster"`
 	Cost       migration.Settings `json:"cost"`
 	TestFrom   int                `json:"test_from"`
 	TrainedOn  uint32             `json:"trained_on"` // the fingerprint of the slots before TestFrom
@@ -80,7 +80,7 @@ func (s *saved) shape() (envs.Shape, error) {
 	if s.Paper == nil {
 		return migration.Shape, nil
 	}
-	if err := check.Between("the number of hosting nodes", s.Paper.Servers, 1, 1<<20); err != nil {
+	if err := validate.Between("the number of hosting nodes", s.Paper.Servers, 1, 1<<20); err != nil {
 		return envs.Shape{}, err
 	}
 	return migration.PaperShape(s.Paper.Servers), nil

@@ -10,11 +10,11 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/series"
-	"github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -24,7 +24,7 @@ const (
 	maxChains, maxVNFs = 2000, 10_000
 	maxChainVNFs       = 32
 	maxFigures         = 2_000_000 // slots × chains
-	maxValue           = topology.MaxValue
+	maxValue           = netfill.MaxValue
 	leastTest          = 10 // slots
 )
 
@@ -61,17 +61,17 @@ type scenario struct {
 	seasons forecast.Seasons // of their calendar, if they follow one
 	test    int              // the first test slot
 	seed    uint64
-	notes   []string     // on how the files were read
-	own     *rival.Rival // or nil
+	notes   []string          // on how the files were read
+	own     *usermethod.Rival // or nil
 
 	asTrained bool // it is for training or its table, and not for acting
 }
 
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(
-		s.Cost.Check(), check.Between("--nodes", s.Nodes, 2, topology.MaxNodes), check.Between("--chain-count", s.ChainCount, 0, maxChains),
-		check.Between("--slots", s.Slots, 100, maxFigures), check.Above("--max-delay", s.MaxDelay, 0, time.Hour),
+	if err := validate.First(
+		s.Cost.Check(), validate.Between("--nodes", s.Nodes, 2, netfill.MaxNodes), validate.Between("--chain-count", s.ChainCount, 0, maxChains),
+		validate.Between("--slots", s.Slots, 100, maxFigures), validate.Above("--max-delay", s.MaxDelay, 0, time.Hour),
 	); err != nil {
 		return err
 	}
@@ -103,11 +103,11 @@ func (s *scenario) assemble(seed uint64) (err error) {
 	s.seed = seed
 	switch {
 	case s.Network.Path == "":
-		s.network = topology.Scatter(s.Nodes, seed)
+		s.network = netfill.Scatter(s.Nodes, seed)
 	case s.asTrained:
-		s.network, err = topology.ReadAsTrained(s.Network, attributes...)
+		s.network, err = netfill.ReadAsTrained(s.Network, attributes...)
 	default:
-		s.network, err = topology.Read(s.Network, attributes...)
+		s.network, err = netfill.Read(s.Network, attributes...)
 	}
 	if err != nil {
 		return err
@@ -156,5 +156,5 @@ func (s *scenario) assemble(seed uint64) (err error) {
 
 // keep writes the scenario as files that the flags take.
 func (s *scenario) keep(run *task.Run) error {
-	return check.First(run.Keep(networkFile, s.network.WriteJSON), run.Keep(chainsFile, s.writeChains), run.Keep(trafficFile, s.writeTraffic))
+	return validate.First(run.Keep(networkFile, s.network.WriteJSON), run.Keep(chainsFile, s.writeChains), run.Keep(trafficFile, s.writeTraffic))
 }

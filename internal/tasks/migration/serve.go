@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -88,15 +88,15 @@ func (s *scenario) take(h history) error {
 	chains := s.model.Chains
 	slots := len(h[chains[0].ID])
 	if most := maxFigures / len(chains); slots < 1 || slots > most {
-		return message.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
+		return strictjson.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
 	}
 	s.traffic, s.test = migration.NewTraffic(slots+1, len(chains)), slots
 	for c, chain := range chains {
 		if len(h[chain.ID]) != slots {
-			return message.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
+			return strictjson.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
 		}
 		if slot := impossible(h[chain.ID]); slot >= 0 {
-			return message.Errorf(fmt.Sprintf("traffic.%s[%d]", chain.ID, slot), "must be a number from 0 to %g, not %g", maxValue, h[chain.ID][slot])
+			return strictjson.Errorf(fmt.Sprintf("traffic.%s[%d]", chain.ID, slot), "must be a number from 0 to %g, not %g", maxValue, h[chain.ID][slot])
 		}
 		for slot, mbps := range h[chain.ID] {
 			s.traffic.Row(slot)[c] = mbps

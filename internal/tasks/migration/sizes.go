@@ -2,7 +2,7 @@ package migration
 
 import (
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -21,8 +21,8 @@ func (t *trainer) checkSizes() error {
 		shape = migration.PaperShape(m.Servers())
 	}
 	copyBytes := crossingBytes*len(m.Chains)*len(m.Links) + itemBytes*(len(m.Nodes)+len(m.Links)+vnfs)
-	return check.First(
+	return validate.First(
 		t.PPO.CheckSizes(shape, episodeBytes+vnfBytes*vnfs),
-		check.Size("a shard's copies of the simulator", t.PPO.ShardEnvs(0)*copyBytes, protocol.MaxRoundBytes, "raise --shards, or lower --envs"),
+		validate.Size("a shard's copies of the simulator", t.PPO.ShardEnvs(0)*copyBytes, protocol.MaxRoundBytes, "raise --shards, or lower --envs"),
 	)
 }

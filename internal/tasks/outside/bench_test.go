@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 )
 
 // BenchmarkProtocol steps a program whose own simulator costs next to nothing.
 func BenchmarkProtocol(b *testing.B) {
 	self, _ := os.Executable()
-	set, err := bridge.Open(b.Context(), bridge.Program{Simulator: fmt.Sprintf("'%s' fake", self), Timeout: time.Minute}, nil)
+	set, err := external.Open(b.Context(), external.Program{Simulator: fmt.Sprintf("'%s' fake", self), Timeout: time.Minute}, nil)
 	if err != nil {
 		b.Fatal(err)
 	}

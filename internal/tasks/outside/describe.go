@@ -3,9 +3,9 @@ package outside
 import (
 	"fmt"
 
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/guest"
+	"github.com/troupe/troupe/internal/tasks/usersim"
 )
 
 // Describe implements task.Describer.
@@ -13,7 +13,7 @@ func (t *trainer) Describe() map[string]string { return describe(t.spec.Simulato
 
 // DescribeTrained implements task.Describer.
 func (*trainer) DescribeTrained(file *policyfile.File) (map[string]string, error) {
-	policy, err := guest.Load(file)
+	policy, err := usersim.Load(file)
 	if err != nil {
 		return nil, err
 	}
@@ -23,7 +23,7 @@ func (*trainer) DescribeTrained(file *policyfile.File) (map[string]string, error
 }
 
 // describe has the keys of the protocol's first line on which training depends.
-func describe(d lockstep.Description) map[string]string {
+func describe(d vecenv.Description) map[string]string {
 	return map[string]string{
 		"name":         d.Name,
 		"observations": fmt.Sprint(d.Observations),

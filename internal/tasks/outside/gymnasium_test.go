@@ -12,13 +12,13 @@ import (
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/serve/servetest"
-	"github.com/troupe/troupe/internal/sim/bridge/bridgetest"
+	"github.com/troupe/troupe/internal/sim/external/externaltest"
 )
 
 // They train for two fifths of the default steps.
 func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
 	for id, want := range map[string]float64{"CartPole-v1": 475, "Acrobot-v1": -100, "Pendulum-v1": -250} {
-		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + bridgetest.Python(t) + " --gymnasium " + id).Results()
+		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + externaltest.Python(t) + " --gymnasium " + id).Results()
 		got := r.Figure(t, "ppo", "return")
 		if t.Logf("%s: %.1f", id, got); got < want {
 			t.Errorf("%s has a return of %v, want %v", id, got, want)
@@ -28,9 +28,9 @@ func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
 
 func TestGymnasiumRunsKeepTheirBitsThroughAPrintedAdapter(t *testing.T) {
 	sh := commandtest.New(t)
-	want := sh.Start(short + "--workers 1 --gymnasium Pendulum-v1 --out run --python " + bridgetest.Python(t)).Results()
+	want := sh.Start(short + "--workers 1 --gymnasium Pendulum-v1 --out run --python " + externaltest.Python(t)).Results()
 	sh.Write("troupe_gymnasium.py", sh.Start("policy adapter").Output())
-	printed := script(sh, "printed", bridgetest.Python(t)+" troupe_gymnasium.py Pendulum-v1")
+	printed := script(sh, "printed", externaltest.Python(t)+" troupe_gymnasium.py Pendulum-v1")
 	if sh.Start(short+"--workers 3"+printed).Results().Weights != want.Weights {
 		t.Error("three actors gave other weights")
 	}
@@ -56,7 +56,7 @@ class Lock(gymnasium.Env):
     def step(self, a): return 5, int(a["dial"] == 3) + int(a["pins"][0] == 0) + int(a["pins"][1] == 1), True, False, {}
 gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
 	const best = `{"action":{"dial":3,"pins":[0,1]}}`
-	lock := " --gymnasium lock:Lock-v0 --python " + bridgetest.Python(t)
+	lock := " --gymnasium lock:Lock-v0 --python " + externaltest.Python(t)
 	sh.Start(short + "--workers 1 --learning-rate 0.01 --out run" + lock).Results()
 
 	server, _ := servetest.Start(sh, "run")
@@ -87,7 +87,7 @@ gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
 func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
 	sh := commandtest.New(t)
 	example, _ := filepath.Abs("../../../examples/simulator/sender.py")
-	sender := script(sh, "sender", strings.Join([]string{bridgetest.Python(t), "-S", example}, " ")) // -S hides every installed package
+	sender := script(sh, "sender", strings.Join([]string{externaltest.Python(t), "-S", example}, " ")) // -S hides every installed package
 	r := sh.Start("learner outside --json --steps 100000 --workers 2" + sender).Results()
 	if got := r.Figure(t, "ppo", "return"); got < 40 {
 		t.Errorf("the return is %v, of at most 100", got)
@@ -98,7 +98,7 @@ func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
 func TestGymnasiumMasksOfSeveralPartsAreKept(t *testing.T) {
 	sh := commandtest.New(t).Copy("cases", "testdata")
 	sh.Write("masked.py", sh.Read("cases/masked.py"))
-	masked := " --gymnasium masked:Masked-v0 --python " + bridgetest.Python(t)
+	masked := " --gymnasium masked:Masked-v0 --python " + externaltest.Python(t)
 	trained := sh.Start(short + "--workers 2 --learning-rate 0.01 --out run" + masked)
 	results := trained.Results()
 	if got, random := results.Figure(t, "ppo", "return"), results.Figure(t, "random", "return"); got != 20 || random > 12 {

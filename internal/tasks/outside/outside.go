@@ -10,12 +10,12 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/internal/store/policyfile"
-	"github.com/troupe/troupe/internal/tasks/guest"
 	"github.com/troupe/troupe/internal/tasks/task"
+	"github.com/troupe/troupe/internal/tasks/usersim"
 )
 
 const name = "outside"
@@ -23,26 +23,26 @@ const name = "outside"
 // Task is the task's entry in the list.
 var Task = task.Task{
 	Name: name, Help: "Train on a Gymnasium environment, or on a simulator in any language.",
-	Defaults:  guest.Defaults(),
+	Defaults:  usersim.Defaults(),
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(evaluator) },
-	Server:    guest.Server,
+	Server:    usersim.Server,
 	Commands:  []task.Command{{Name: "adapter", Help: "Print the Python adapter for Gymnasium, to change or to import.", New: func() task.Action { return new(adapter) }}},
 	Workers:   task.Workers{name: task.Worker[spec]},
 }
 
 type evaluator struct {
-	Simulator        bridge.Program `embed:"" group:"The simulator"`
-	guest.Evaluation `embed:"" group:"Evaluation"`
+	Simulator          external.Program `embed:"" group:"The simulator"`
+	usersim.Evaluation `embed:"" group:"Evaluation"`
 }
 
 func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
-	return check.First(e.Simulator.Check(), e.Check(seeds))
+	return validate.First(e.Simulator.Check(), e.Check(seeds))
 }
 
 // Evaluate starts the program afresh, so that a run's table is that of "policy eval".
 func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	set, err := bridge.Open(ctx, e.Simulator, nil)
+	set, err := external.Open(ctx, e.Simulator, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -68,14 +68,14 @@ func (*trainer) Help() string {
 }
 
 // Program implements task.Launcher.
-func (t *trainer) Program() *bridge.Program { return &t.Simulator }
+func (t *trainer) Program() *external.Program { return &t.Simulator }
 
 // Prepare asks the program all that the learner needs of it, so that none idles through the training.
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
+	if err := validate.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
 		return err
 	}
-	set, err := bridge.Open(context.Background(), t.Simulator, nil)
+	set, err := external.Open(context.Background(), t.Simulator, nil)
 	if err != nil {
 		return err
 	}
@@ -88,13 +88,13 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := t.spec.try(set); err != nil {
 		return err
 	}
-	guest.Announce(log, set.Masked, set.Constrained)
+	usersim.Announce(log, set.Masked, set.Constrained)
 	task.Tell(log, set.Notes...)
 	return t.PPO.CheckSizes(set.Shape(), len(t.spec.known.Snapshot)/t.PPO.ShardEnvs(0))
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	return guest.Train(ctx, run, name, t.spec, t.spec.Simulator, t.PPO)
+	return usersim.Train(ctx, run, name, t.spec, t.spec.Simulator, t.PPO)
 }
 
 // adapter is the command "policy adapter".
@@ -104,6 +104,6 @@ type adapter struct{}
 func (*adapter) Help() string { return "Examples:\n\n  policy adapter > troupe_gymnasium.py" }
 
 func (*adapter) Act(_ context.Context, streams task.Streams) error {
-	_, err := io.WriteString(streams.Out, bridge.Adapter)
+	_, err := io.WriteString(streams.Out, external.Adapter)
 	return err
 }

@@ -7,14 +7,14 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
-	"github.com/troupe/troupe/internal/sim/bridge"
-	"github.com/troupe/troupe/internal/sim/lockstep"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/sim/external"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/protocol"
 )
 
 type spec struct {
-	Simulator   lockstep.Description
+	Simulator   vecenv.Description
 	Settings    ppo.Settings
 	Seed        uint64
 	FreeRunning bool
@@ -24,7 +24,7 @@ type spec struct {
 
 // Worker implements task.Spec.
 func (s *spec) Worker() (actor.Worker, error) {
-	if err := check.First(s.Settings.Check(), s.Simulator.Check()); err != nil {
+	if err := validate.First(s.Settings.Check(), s.Simulator.Check()); err != nil {
 		return nil, err
 	}
 	if s.known != nil {
@@ -35,7 +35,7 @@ func (s *spec) Worker() (actor.Worker, error) {
 
 // try gives the learner's program the known ticket, and then rehearses it. The ticket
 // comes first, as it does for an actor's program.
-func (s *spec) try(set *bridge.Set) (err error) {
+func (s *spec) try(set *external.Set) (err error) {
 	w := &worker{spec: s}
 	w.play(set)
 	if s.known, err = w.Do(w.Known()); err != nil || s.FreeRunning {
@@ -60,8 +60,8 @@ type worker struct {
 	io.Closer
 }
 
-func (w *worker) Launch(program bridge.Program, stderr io.Writer) error {
-	set, err := bridge.Open(context.Background(), program, stderr)
+func (w *worker) Launch(program external.Program, stderr io.Writer) error {
+	set, err := external.Open(context.Background(), program, stderr)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (w *worker) Launch(program bridge.Program, stderr io.Writer) error {
 	return nil
 }
 
-func (w *worker) play(set *bridge.Set) {
+func (w *worker) play(set *external.Set) {
 	w.Worker, w.Closer = actor.NewSetRollout(set, w.spec.Settings, w.spec.Seed), set
 	if w.spec.FreeRunning {
 		set.RunFree(w.spec.Settings.ShardCount())

@@ -12,7 +12,7 @@ import (
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -22,7 +22,7 @@ type evaluator struct {
 	scenario
 	Loads []float64 `default:"0.3,0.6,0.9,1.2" help:"Loads of the online test, as shares of the network's CPU. 0 skips it."`
 
-	own     *rival.Rival // or nil
+	own     *usermethod.Rival // or nil
 	players []player
 	online  [][]summary // by load, then by method
 }

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
 )
@@ -24,7 +24,7 @@ type filling struct {
 
 // A site is a completed network, with the names by which files refer to its nodes.
 type site struct {
-	*topology.Filler
+	*netfill.Filler
 	model *placement.Model
 	nodes map[string]int
 }
@@ -32,7 +32,7 @@ type site struct {
 // complete fills in a network. If any node has a CPU, those that have none are taken
 // for switches: a capacity that was made up beside real ones could be broken.
 func (f filling) complete(n *network.Network) (*site, error) {
-	filler, err := topology.NewFiller(n)
+	filler, err := netfill.NewFiller(n)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (f filling) complete(n *network.Network) (*site, error) {
 	cpu, mbps := cmp.Or(f.Scale.CPU, placement.UsualScale.CPU), cmp.Or(f.Scale.Mbps, placement.UsualScale.Mbps)
 	if len(filler.OfNodes("cpu")) == 0 {
 		filler.FillNodes("cpu", func() float64 { return cpu * float64(2+rng.IntN(7)) / 4 })
-		filler.FillNodes("speed", topology.MedianOr(filler.OfNodes("speed"), func() float64 { return topology.Range{Low: 0.7, High: 2}.Draw(&rng) }))
+		filler.FillNodes("speed", netfill.MedianOr(filler.OfNodes("speed"), func() float64 { return netfill.Range{Low: 0.7, High: 2}.Draw(&rng) }))
 	} else if switches := len(n.Nodes) - len(filler.OfNodes("cpu")); switches > 0 {
 		n.Notes = append(n.Notes, fmt.Sprintf("nodes without cpu, which host nothing: %d", switches))
 	}
@@ -52,7 +52,7 @@ func (f filling) complete(n *network.Network) (*site, error) {
 	var servers int
 	for i, given := range n.Nodes {
 		node := placement.Node{ID: given.ID, CPU: given.Attrs["cpu"], Speed: given.Attrs.Or("speed", 1), Offline: given.Offline}
-		if err := topology.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
+		if err := netfill.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
 			return nil, err
 		}
 		if built.Nodes = append(built.Nodes, node); node.CanHost() {
@@ -72,7 +72,7 @@ func (f filling) complete(n *network.Network) (*site, error) {
 
 // read parses and completes a network file.
 func (f filling) read(file config.File) (*site, error) {
-	n, err := topology.Read(file, attributes...)
+	n, err := netfill.Read(file, attributes...)
 	if err != nil {
 		return nil, err
 	}
@@ -86,13 +86,13 @@ func (f filling) read(file config.File) (*site, error) {
 // scale sizes generated requests to a network's own capacities: the median host holds
 // the largest VNF, and every link carries the highest rate.
 func scale(n *network.Network) placement.Scale {
-	f := &topology.Filler{Network: n.InService()}
+	f := &netfill.Filler{Network: n.InService()}
 	s := placement.UsualScale
 	if cpu := f.OfNodes("cpu"); len(cpu) > 0 {
-		s.CPU = topology.Rounded(0.8 * cpu[len(cpu)/2])
+		s.CPU = netfill.Rounded(0.8 * cpu[len(cpu)/2])
 	}
 	if mbps := f.OfLinks(network.Mbps); len(mbps) > 0 {
-		s.Mbps = topology.Rounded(mbps[0] / 1.5)
+		s.Mbps = netfill.Rounded(mbps[0] / 1.5)
 	}
 	return s
 }

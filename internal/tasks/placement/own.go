@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 )
 
 var (
@@ -21,7 +21,7 @@ var (
 )
 
 // Admit implements task.Referee.
-func (e *evaluator) Admit(own *rival.Rival) error {
+func (e *evaluator) Admit(own *usermethod.Rival) error {
 	e.own = own
 	return nil
 }
@@ -40,7 +40,7 @@ func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
 		Task    string          `json:"task"`
 		Network json.RawMessage `json:"network"`
 	}{name, completed.Bytes()}
-	return p, e.own.Play(ctx, setup, func(_ context.Context, session *rival.Session) (err error) {
+	return p, e.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) (err error) {
 		for i := 0; i < len(e.tests) && err == nil; i++ {
 			var given answer
 			start := time.Now()
@@ -58,15 +58,15 @@ func (e *evaluator) readOwn(outcomes []outcome) error {
 	for i, test := range e.tests {
 		places[test.given.ID.Text] = i
 	}
-	return rival.Each(e.own, func(given *answer) (err error) {
+	return usermethod.Each(e.own, func(given *answer) (err error) {
 		i, known := places[given.ID.Text]
 		switch {
 		case !known && e.Tests > 0:
-			return message.Errorf("id", "is %.80q, and the test is the run's %s: for other requests, give --requests FILE --tests 0", given.ID.Text, requestsFile)
+			return strictjson.Errorf("id", "is %.80q, and the test is the run's %s: for other requests, give --requests FILE --tests 0", given.ID.Text, requestsFile)
 		case !known:
-			return message.Errorf("id", "is %.80q, which no request of %s has", given.ID.Text, e.Requests.Name())
+			return strictjson.Errorf("id", "is %.80q, which no request of %s has", given.ID.Text, e.Requests.Name())
 		case answered[given.ID.Text]:
-			return message.Errorf("id", "is %.80q a second time", given.ID.Text)
+			return strictjson.Errorf("id", "is %.80q a second time", given.ID.Text)
 		}
 		answered[given.ID.Text] = true
 		outcomes[i], err = e.score(&e.tests[i], given)
@@ -79,12 +79,12 @@ func (e *evaluator) score(test *entry, given *answer) (o outcome, err error) {
 		return outcome{err: errUnanswered}, nil
 	}
 	if len(given.Hosts) != len(test.VNFs) {
-		return o, message.Errorf("hosts", "has %d nodes for %d VNFs", len(given.Hosts), len(test.VNFs))
+		return o, strictjson.Errorf("hosts", "has %d nodes for %d VNFs", len(given.Hosts), len(test.VNFs))
 	}
 	o.hosts = make([]int, len(given.Hosts))
 	for i, host := range given.Hosts {
 		if o.hosts[i], err = network.Find(e.nodes, host.Text); err != nil {
-			return o, message.Errorf(fmt.Sprintf("hosts[%d]", i), "is unknown: %v", err)
+			return o, strictjson.Errorf(fmt.Sprintf("hosts[%d]", i), "is unknown: %v", err)
 		}
 	}
 	if !e.model.Case(&test.Request, e.model.Whole()).Fits(o.hosts) {

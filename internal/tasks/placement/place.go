@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
@@ -69,7 +69,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 // schedule gives the requests their times, or checks those that they have.
 func (c *place) schedule(s *site, entries []entry) error {
 	if c.Load != nil {
-		if err := check.Between("--load", *c.Load, 0.001, 1000); err != nil {
+		if err := validate.Between("--load", *c.Load, 0.001, 1000); err != nil {
 			return err
 		}
 		s.arrive(entries, *c.Load, random.New(c.Seed, "arrivals"))

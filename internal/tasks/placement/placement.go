@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
@@ -57,7 +57,7 @@ func (t *trainer) decoding() seq2seq.Decoding {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(t.Reinforce.Check(), t.decoding().Check()); err != nil {
+	if err := validate.First(t.Reinforce.Check(), t.decoding().Check()); err != nil {
 		return err
 	}
 	if err := t.evaluator.Prepare(seeds, log); err != nil {

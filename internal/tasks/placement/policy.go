@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
@@ -40,7 +40,7 @@ func load(file *policyfile.File) (t *trained, err error) {
 	if err := file.Settings(&t.saved); err != nil {
 		return nil, err
 	}
-	if err := check.First(t.Decoding.Check(), check.Between("the tabu tenure", t.Tabu.Tenure, 0, 1<<20)); err != nil {
+	if err := validate.First(t.Decoding.Check(), validate.Between("the tabu tenure", t.Tabu.Tenure, 0, 1<<20)); err != nil {
 		return nil, err
 	}
 	t.policy, err = seq2seq.Load(file, t.Models, t.Hidden)
@@ -73,7 +73,7 @@ func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*sit
 	task.Override(&t.Decoding.Polish, c.Polish)
 	task.Override(&t.Decoding.Samples, c.Samples)
 	task.Override(&t.Decoding.Temperature, c.Temperature)
-	if err := check.First(t.Decoding.Check(), check.Above("--effort", c.Effort, 0, 1e6),
+	if err := validate.First(t.Decoding.Check(), validate.Above("--effort", c.Effort, 0, 1e6),
 		task.FromRun(run, "--network", task.RunFile{Given: &c.Network, Name: networkFile})); err != nil {
 		return nil, nil, err
 	}

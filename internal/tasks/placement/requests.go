@@ -9,10 +9,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/encoding/input"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -21,7 +21,7 @@ const maxRequests, maxID = 200_000, 1024
 
 // A request is a line of a requests file, or the body of one over HTTP.
 type request struct {
-	message.Labelled
+	strictjson.Labelled
 
 	ID      network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	Ingress network.Name `json:"ingress"`
@@ -35,7 +35,7 @@ type request struct {
 }
 
 type vnf struct {
-	message.Labelled
+	strictjson.Labelled
 
 	CPU     float64 `json:"cpu" range:"0,1e15"`
 	DelayMS float64 `json:"delay_ms" range:"0,1e15"`
@@ -93,8 +93,8 @@ func (r *request) stay() placement.Stay {
 
 // decodeRequests reads every request of a file that is JSON. A fault in one stays with it.
 func decodeRequests(file config.File, log hclog.Logger) (entries []entry, err error) {
-	values, seen := input.NewValues(file.Name(), file.Text), map[string]bool{}
-	lines := message.Handwritten{Forgiving: file.StoredBefore(topology.StrictFormat)}
+	values, seen := textfile.NewValues(file.Name(), file.Text), map[string]bool{}
+	lines := strictjson.Handwritten{Forgiving: file.StoredBefore(netfill.StrictFormat)}
 	err = values.Each(func(text []byte) error {
 		if len(entries) == maxRequests {
 			return fmt.Errorf("there are more than the limit of %d requests", maxRequests)
@@ -149,20 +149,20 @@ func (s *site) resolveAll(entries []entry) {
 
 func (s *site) resolve(given *request, find func(map[string]int, string) (int, error)) (r placement.Request, err error) {
 	if r.Ingress, err = find(s.nodes, given.Ingress.Text); err != nil {
-		return r, message.Errorf("ingress", "is unknown: %v", err)
+		return r, strictjson.Errorf("ingress", "is unknown: %v", err)
 	}
 	if r.Egress, err = find(s.nodes, given.Egress.Text); err != nil {
-		return r, message.Errorf("egress", "is unknown: %v", err)
+		return r, strictjson.Errorf("egress", "is unknown: %v", err)
 	}
 	switch {
 	case len(given.ID.Text) > maxID:
-		return r, message.Errorf("id", "is longer than %d bytes", maxID)
+		return r, strictjson.Errorf("id", "is longer than %d bytes", maxID)
 	case len(given.VNFs) == 0 || len(given.VNFs) > placement.MaxVNFs:
-		return r, message.Errorf("vnfs", "must have 1 to %d VNFs, not %d", placement.MaxVNFs, len(given.VNFs))
+		return r, strictjson.Errorf("vnfs", "must have 1 to %d VNFs, not %d", placement.MaxVNFs, len(given.VNFs))
 	case given.ArrivalS != nil && given.LifetimeS == nil:
-		return r, message.Errorf("lifetime_s", "is missing, and goes with arrival_s")
+		return r, strictjson.Errorf("lifetime_s", "is missing, and goes with arrival_s")
 	case given.ArrivalS == nil && given.LifetimeS != nil:
-		return r, message.Errorf("arrival_s", "is missing, and goes with lifetime_s")
+		return r, strictjson.Errorf("arrival_s", "is missing, and goes with lifetime_s")
 	}
 	r.Mbps, r.VNFs = given.Mbps, given.functions()
 	return r, nil

@@ -11,9 +11,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/data/topology"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -52,9 +52,9 @@ func (s *scenario) check() error {
 	if s.Requests.Path != "" {
 		leastTests = 0
 	}
-	return check.First(
-		check.Between("--tests", s.Tests, leastTests, maxRequests), check.Between("--nodes", s.Nodes, 2, topology.MaxNodes),
-		check.Between("--longest", s.Longest, 1, placement.MaxVNFs), check.Between("--shortest", s.Shortest, 1, placement.MaxVNFs),
+	return validate.First(
+		validate.Between("--tests", s.Tests, leastTests, maxRequests), validate.Between("--nodes", s.Nodes, 2, netfill.MaxNodes),
+		validate.Between("--longest", s.Longest, 1, placement.MaxVNFs), validate.Between("--shortest", s.Shortest, 1, placement.MaxVNFs),
 	)
 }
 
@@ -69,8 +69,8 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 	}
 	var n *network.Network
 	if s.Network.Path == "" {
-		n = topology.Scatter(s.Nodes, s.seed)
-	} else if n, err = topology.ReadAsTrained(s.Network, attributes...); err != nil {
+		n = netfill.Scatter(s.Nodes, s.seed)
+	} else if n, err = netfill.ReadAsTrained(s.Network, attributes...); err != nil {
 		return err
 	}
 	for _, e := range sample {
@@ -153,7 +153,7 @@ func fingerprint(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(te
 
 // keep writes the network and the test's requests, as files that the flags take.
 func (s *scenario) keep(run *task.Run) error {
-	return check.First(run.Keep(networkFile, s.WriteJSON), run.Keep(requestsFile, s.writeTests))
+	return validate.First(run.Keep(networkFile, s.WriteJSON), run.Keep(requestsFile, s.writeTests))
 }
 
 func (s *scenario) writeTests(w io.Writer) error {

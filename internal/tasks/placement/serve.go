@@ -10,7 +10,7 @@ import (
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
@@ -66,9 +66,9 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 		case known && reflect.DeepEqual(before.given, *given):
 			return before.answer, nil
 		case known && before.untilS > stay.ArrivalS:
-			return answer{}, message.Errorf("id", "is that of another request, which has not left")
+			return answer{}, strictjson.Errorf("id", "is that of another request, which has not left")
 		case stay.ArrivalS < nowS:
-			return answer{}, message.Errorf("arrival_s", "must be at least %g, that of the last request", nowS)
+			return answer{}, strictjson.Errorf("arrival_s", "must be at least %g, that of the last request", nowS)
 		}
 		nowS = stay.ArrivalS
 		c := book.Case(&r, stay)

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/routing"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	madeup "github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // The attributes of a link.
@@ -175,7 +175,7 @@ func (f *filler) snr(link network.Link) float64 {
 func distance(a, b network.Node, radio bool) (metres float64, known bool) {
 	if p, q := a.Location, b.Location; p != nil && q != nil {
 		const metresPerDegree = 111_195
-		_, cos := steady.Sincos(p.Latitude * (math.Pi / 180))
+		_, cos := detmath.Sincos(p.Latitude * (math.Pi / 180))
 		return metresPerDegree * routing.Point{}.To(routing.Point{X: cos * math.Remainder(p.Longitude-q.Longitude, 360), Y: p.Latitude - q.Latitude}), radio
 	}
 	var ends [2]routing.Point

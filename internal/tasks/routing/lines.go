@@ -4,10 +4,10 @@ import (
 	"fmt"
 
 	"github.com/troupe/troupe/envs/routing"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
-	madeup "github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/encoding/input"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/config"
 )
 
@@ -25,7 +25,7 @@ func pairOf(source, target string) pair {
 
 // A pairLine asks for a pair's route.
 type pairLine struct {
-	message.Labelled
+	strictjson.Labelled
 
 	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
@@ -34,7 +34,7 @@ type pairLine struct {
 // A flowLine is a flow as users give it. What is printed for a flow is one too,
 // so routes can be handed back as the ones now in place.
 type flowLine struct {
-	message.Labelled
+	strictjson.Labelled
 
 	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
@@ -53,9 +53,9 @@ func (l *flowLine) checkEcho(prefix string) error {
 	case l.Path != nil:
 		return nil
 	case l.DelayMS != nil && l.Blocking == nil:
-		return message.Errorf(prefix+"delay_ms", echo+"remove it, and set the limit of all the routes")
+		return strictjson.Errorf(prefix+"delay_ms", echo+"remove it, and set the limit of all the routes")
 	case l.Blocking != nil && l.DelayMS == nil:
-		return message.Errorf(prefix+"blocking", echo+"remove it")
+		return strictjson.Errorf(prefix+"blocking", echo+"remove it")
 	}
 	return nil
 }
@@ -63,13 +63,13 @@ func (l *flowLine) checkEcho(prefix string) error {
 // ends returns a pair's nodes. A field's name in an error starts with the prefix.
 func (t *topology) ends(prefix string, p pair) (source, target int, err error) {
 	if source, err = network.Find(t.index, p.Source.Text); err != nil {
-		return 0, 0, message.Errorf(prefix+"source", "is wrong: %v", err)
+		return 0, 0, strictjson.Errorf(prefix+"source", "is wrong: %v", err)
 	}
 	if target, err = network.Find(t.index, p.Target.Text); err != nil {
-		return 0, 0, message.Errorf(prefix+"target", "is wrong: %v", err)
+		return 0, 0, strictjson.Errorf(prefix+"target", "is wrong: %v", err)
 	}
 	if source == target {
-		return 0, 0, message.Errorf(prefix+"target", "is the source too")
+		return 0, 0, strictjson.Errorf(prefix+"target", "is the source too")
 	}
 	return source, target, nil
 }
@@ -117,7 +117,7 @@ type flowSet struct {
 	byPair  map[[2]int]int // into flows
 	unnamed map[int]int    // from a flow to its share without an id
 	merged  int
-	lines   message.Handwritten
+	lines   strictjson.Handwritten
 	file    string // that it was read from, if any
 }
 
@@ -142,7 +142,7 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 	case seen:
 		s.merged++
 	case len(s.flows) == maxFlows:
-		return message.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
+		return strictjson.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
 	default:
 		f = len(s.flows)
 		s.byPair[[2]int{source, target}], s.flows = f, append(s.flows, routing.Flow{Source: source, Target: target})
@@ -175,7 +175,7 @@ func readFlows(file config.File, t *topology) (*flowSet, error) {
 	s := newFlowSet()
 	s.file = file.Name()
 	s.lines.Forgiving = file.StoredBefore(madeup.StrictFormat)
-	err := input.NewValues(file.Name(), file.Text).Each(func(text []byte) error {
+	err := textfile.NewValues(file.Name(), file.Text).Each(func(text []byte) error {
 		var line flowLine
 		if err := s.lines.Decode(text, &line); err != nil {
 			return err

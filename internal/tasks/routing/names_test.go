@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
 // line returns GML for three nodes in a line.
@@ -99,7 +99,7 @@ func TestEachIDGetsItsAnswer(t *testing.T) {
 		`{"pairs": [{"id": 4, ` + ends + `}, {` + ends + `}]}`: `{"id":4,` + ends + path + ",{" + path[1:],
 	} {
 		var r request
-		if err := message.Decode([]byte(body), &r); err != nil {
+		if err := strictjson.Decode([]byte(body), &r); err != nil {
 			t.Fatal(err)
 		}
 		routes, _ := s.reply(t.Context(), &r, false)

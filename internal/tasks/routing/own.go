@@ -7,12 +7,12 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/data/network"
-	"github.com/troupe/troupe/internal/encoding/message"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *usermethod.Rival) error {
 	s.own = own
 	return nil
 }
@@ -49,19 +49,19 @@ func (s *scenario) readOwn() (routes []*routing.Route, err error) {
 		Path []network.Name `json:"path"`
 	}
 	seen := map[[2]int32]bool{}
-	err = rival.Each(s.own, func(l *line) error {
+	err = usermethod.Each(s.own, func(l *line) error {
 		path, err := walk(l.Path, s.topology.index)
 		switch {
 		case err != nil:
-			return message.Errorf("path", "is wrong: %v", err)
+			return strictjson.Errorf("path", "is wrong: %v", err)
 		case len(path) == 0:
 			return nil
 		case len(path) == 1:
-			return message.Errorf("path", "has only one node")
+			return strictjson.Errorf("path", "has only one node")
 		}
 		ends := [2]int32{path[0], path[len(path)-1]}
 		if seen[ends] {
-			return message.Errorf("path", "is the second from %.40q to %.40q", l.Path[0].Text, l.Path[len(path)-1].Text)
+			return strictjson.Errorf("path", "is the second from %.40q to %.40q", l.Path[0].Text, l.Path[len(path)-1].Text)
 		}
 		routes, seen[ends] = append(routes, &routing.Route{Source: int(ends[0]), Target: int(ends[1]), Path: path}), true
 		return nil
@@ -95,14 +95,14 @@ func (s *scenario) consult(ctx context.Context, ids []string, use func(context.C
 	for i, id := range ids {
 		c.index[id] = i
 	}
-	return s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+	return s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 		c.session = session
 		return use(ctx, c.steer)
 	})
 }
 
 type consultation struct {
-	session *rival.Session
+	session *usermethod.Session
 	ids     []string
 	index   map[string]int
 	told    *routing.Network
@@ -138,7 +138,7 @@ func (c *consultation) steer(_ context.Context, n *routing.Network, flows []rout
 		return nil, err
 	}
 	if len(answer.Paths) != len(flows) {
-		return nil, message.Errorf("paths", "has %d for %d flows", len(answer.Paths), len(flows))
+		return nil, strictjson.Errorf("paths", "has %d for %d flows", len(answer.Paths), len(flows))
 	}
 	for f, names := range answer.Paths {
 		path, err := walk(names, c.index)
@@ -146,7 +146,7 @@ func (c *consultation) steer(_ context.Context, n *routing.Network, flows []rout
 			err = fmt.Errorf("it must lead from %.40q to %.40q", c.ids[flow.Source], c.ids[flow.Target])
 		}
 		if err != nil {
-			return nil, message.Errorf(fmt.Sprintf("paths[%d]", f), "is wrong: %v", err)
+			return nil, strictjson.Errorf(fmt.Sprintf("paths[%d]", f), "is wrong: %v", err)
 		}
 		paths = append(paths, path)
 	}

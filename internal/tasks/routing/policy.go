@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/routing"
-	madeup "github.com/troupe/troupe/internal/data/topology"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"

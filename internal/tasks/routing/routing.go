@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
@@ -62,9 +62,9 @@ func (*trainer) Help() string {
 var paperRange = routing.Range{LeastLoad: 0.05, MostLoad: 1.2, LeastQueue: 5, MostQueue: 50}
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
-	if err := check.First(
-		check.Between("--shards", t.Shards, 1, 1024), check.Between("--simulations", t.Simulations, 200, 20_000),
-		check.Between("--packets", t.Packets, 10_000, 1e9), check.Between("--margin", t.Margin, 0, 1),
+	if err := validate.First(
+		validate.Between("--shards", t.Shards, 1, 1024), validate.Between("--simulations", t.Simulations, 200, 20_000),
+		validate.Between("--packets", t.Packets, 10_000, 1e9), validate.Between("--margin", t.Margin, 0, 1),
 	); err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
@@ -65,9 +65,9 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 			continue
 		}
 		s := routing.Sample{Load: load, Queue: int(min(max(queue, 0), maxQueue)), Packets: packets, Blocking: blocking, Delay: delayMS * rate / 1000}
-		err := check.First(
-			check.Between("load", load, 1e-9, maxLoad), check.Between("queue", queue, 1, maxQueue), check.Between("blocking", blocking, 0, 1),
-			check.Between(rateAttr, rate, minRate, maxRate), check.Between("packets", packets, 1, 1e15),
+		err := validate.First(
+			validate.Between("load", load, 1e-9, maxLoad), validate.Between("queue", queue, 1, maxQueue), validate.Between("blocking", blocking, 0, 1),
+			validate.Between(rateAttr, rate, minRate, maxRate), validate.Between("packets", packets, 1, 1e15),
 		)
 		if float64(s.Queue) != queue {
 			err = cmp.Or(err, fmt.Errorf("queue must be a whole number, not %g", queue))

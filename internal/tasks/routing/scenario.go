@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/base/check"
-	madeup "github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/base/validate"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -36,7 +36,7 @@ type scenario struct {
 	topology *topology
 	traffic  *flowSet
 	seed     uint64
-	own      *rival.Rival // or nil
+	own      *usermethod.Rival // or nil
 
 	plan *routing.Plan // the policy's, once it has been evaluated
 }
@@ -49,12 +49,12 @@ func (s *scenario) limits() routing.Limits {
 
 func checkLimits(l routing.Limits) error {
 	maxDelay := time.Duration(math.Round(l.MaxDelayMS * float64(time.Millisecond)))
-	return check.First(check.Between("--min-snr", l.MinSNRdB, -100, 200), check.Above("--max-delay", maxDelay, 0, time.Hour))
+	return validate.First(validate.Between("--min-snr", l.MinSNRdB, -100, 200), validate.Above("--max-delay", maxDelay, 0, time.Hour))
 }
 
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
-	if err := check.First(checkLimits(s.limits()), check.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
+	if err := validate.First(checkLimits(s.limits()), validate.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
 		return err
 	}
 	if s.seed = seeds.ScenarioSeed; s.Network.Path == "" {
@@ -101,5 +101,5 @@ func (s *scenario) keep(run *task.Run) error {
 		flow := s.traffic.flows[share.flow]
 		lines = append(p.appendAsker(lines, flow.Source, flow.Target, share.asker), "}\n"...)
 	}
-	return check.First(run.Keep(networkFile, s.topology.WriteJSON), run.Folder.Write(flowsFile, lines))
+	return validate.First(run.Keep(networkFile, s.topology.WriteJSON), run.Folder.Write(flowsFile, lines))
 }

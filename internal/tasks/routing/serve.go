@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
-	madeup "github.com/troupe/troupe/internal/data/topology"
-	"github.com/troupe/troupe/internal/encoding/message"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -75,15 +75,15 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 	if r.Network != nil && string(r.Network) != "null" {
 		t, err := readTopology(config.File{Path: "the network", Text: r.Network}, madeup.Read)
 		if err != nil {
-			return reply{}, message.Errorf("network", "cannot be used: %v", err)
+			return reply{}, strictjson.Errorf("network", "cannot be used: %v", err)
 		}
 		d.topology, read = t, t.notes
 	} else if d.topology == nil {
-		return reply{}, message.Errorf("network", "is missing, and the server was started without one")
+		return reply{}, strictjson.Errorf("network", "is missing, and the server was started without one")
 	}
 	if d != s.desk {
 		if err := d.covered(); err != nil {
-			return reply{}, message.Errorf("network", "cannot be used: %v", err)
+			return reply{}, strictjson.Errorf("network", "cannot be used: %v", err)
 		}
 		plan = nil
 	}
@@ -103,7 +103,7 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan) (_ answer, err error) {
 	switch t := d.topology; {
 	case r.Flows != nil && r.Pairs != nil:
-		return answer{}, message.Errorf("flows", `cannot be given with "pairs"`)
+		return answer{}, strictjson.Errorf("flows", `cannot be given with "pairs"`)
 	case r.Flows != nil:
 		flows := newFlowSet()
 		for i := range r.Flows {
@@ -113,7 +113,7 @@ func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan
 		}
 		return d.routeFlows(ctx, flows)
 	case r.Pairs == nil && len(t.Nodes) > maxServedNodes:
-		return answer{}, message.Errorf("pairs", "is needed on a network of more than %d nodes", maxServedNodes)
+		return answer{}, strictjson.Errorf("pairs", "is needed on a network of more than %d nodes", maxServedNodes)
 	}
 	if plan == nil {
 		if plan, err = d.plan(ctx, d.method, d.topology.links, d.limits); err != nil {

@@ -32,7 +32,7 @@ type topology struct {
 	notes []string // what was read, filled in or left out
 }
 
-// A networkReader is Read or ReadAsTrained, of package topology.
+// A networkReader is Read or ReadAsTrained, of package netfill.
 type networkReader func(file config.File, attributes ...string) (*network.Network, error)
 
 func readTopology(file config.File, read networkReader) (*topology, error) {

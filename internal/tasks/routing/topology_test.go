@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	madeup "github.com/troupe/troupe/internal/data/topology"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/store/config"
 
 	"github.com/troupe/troupe/envs/routing"

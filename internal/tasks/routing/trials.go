@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -25,9 +25,9 @@ type trialFlags struct {
 }
 
 func (t trialFlags) check() error {
-	return check.First(
-		check.Between("--trials", t.Trials, 0, 1000), check.Between("--radios", t.Radios, 5, 200), check.Between("--top-speed", t.TopSpeed, 0, 100),
-		check.Between("--congestion", t.Congestion, 0.001, 0.5), check.Between("--burst", t.Burst, 1, 100),
+	return validate.First(
+		validate.Between("--trials", t.Trials, 0, 1000), validate.Between("--radios", t.Radios, 5, 200), validate.Between("--top-speed", t.TopSpeed, 0, 100),
+		validate.Between("--congestion", t.Congestion, 0.001, 0.5), validate.Between("--burst", t.Burst, 1, 100),
 	)
 }
 

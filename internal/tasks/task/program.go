@@ -4,13 +4,13 @@ import (
 	"io"
 
 	"github.com/troupe/troupe/actor"
-	"github.com/troupe/troupe/internal/sim/bridge"
+	"github.com/troupe/troupe/internal/sim/external"
 )
 
 // A Launcher is a Trainer whose simulator is a program.
 type Launcher interface {
 	// Program returns the flags that name it. A resumed run gets them anew.
-	Program() *bridge.Program
+	Program() *external.Program
 }
 
 // A Dormant worker is a Launcher's, and cannot work until it is given the program
@@ -18,6 +18,6 @@ type Launcher interface {
 type Dormant interface {
 	actor.Worker
 	// Launch starts the program, whose standard error goes to stderr unless that is nil.
-	Launch(program bridge.Program, stderr io.Writer) error
+	Launch(program external.Program, stderr io.Writer) error
 	io.Closer
 }

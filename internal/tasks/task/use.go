@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -26,13 +26,13 @@ type Server interface {
 }
 
 // A Referee is an Evaluator that can judge a researcher's own method: the --answers
-// or the --controller of "policy eval". Package rival shows how to play one.
+// or the --controller of "policy eval". Package usermethod shows how to play one.
 type Referee interface {
 	// Admit is called before Prepare, and only if there is such a method. Evaluate
 	// then ends its table with a row named report.Own, played on the same inputs as the
 	// rest, which report.Table.Verdict counts. If a file or a program makes no sense
 	// for the task, Admit returns an error that says why, and what to do instead.
-	Admit(own *rival.Rival) error
+	Admit(own *usermethod.Rival) error
 }
 
 // ReadPolicy reads a run's policy, which must be one of the named task.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/linear"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -55,7 +55,7 @@ type distilled struct {
 
 func (d *distil) Act(ctx context.Context, streams task.Streams) error {
 	d.Out = cmp.Or(d.Out, filepath.Clean(d.Run)+"-"+d.Model)
-	if err := check.First(check.Between("--states", d.States, 1000, 10_000_000), runfolder.Require(d.Run), runfolder.Vacant(d.Out)); err != nil {
+	if err := validate.First(validate.Between("--states", d.States, 1000, 10_000_000), runfolder.Require(d.Run), runfolder.Vacant(d.Out)); err != nil {
 		return err
 	}
 	if _, err := os.Lstat(d.Samples); err == nil {

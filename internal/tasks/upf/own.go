@@ -9,12 +9,12 @@ import (
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *rival.Rival) error {
+func (s *scenario) Admit(own *usermethod.Rival) error {
 	if s.own = own; own.IsFile() {
 		return errors.New("--answers makes no sense for upf, where each reading follows from the last answer: use --controller, or give a fixed schedule as a column of the trace with --replicas")
 	}
@@ -48,7 +48,7 @@ func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome,
 	defer cancel(nil)
 	outcomes := make([]upf.Outcome, trial.Plays)
 	parallel.For(trial.Plays, func(i int) {
-		if err := s.own.Play(ctx, setup, func(ctx context.Context, session *rival.Session) error {
+		if err := s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 			outcomes[i] = trial.PlayOne(ctx, i, func(r upf.Reading) int {
 				var answer decision
 				if p.DrainTimeout == 0 { // the sessions of failed pods count as blocked, but a status never has more than arrived

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/rival/rivaltest"
+	"github.com/troupe/troupe/internal/eval/usermethod/usermethodtest"
 )
 
 // withShortTrace returns a shell with a run, and the command that evaluates it on three minutes.
@@ -26,7 +26,7 @@ func withShortTrace(t *testing.T) (*commandtest.Shell, string) {
 func TestThePolicyAsAControllerTiesWithItself(t *testing.T) {
 	sh, eval := withShortTrace(t)
 	self, _ := os.Executable()
-	r := rivaltest.Judge(sh, eval+"--no-baselines --controller "+rivaltest.Script(sh, "exec '"+self+"' scale run"))
+	r := usermethodtest.Judge(sh, eval+"--no-baselines --controller "+usermethodtest.Script(sh, "exec '"+self+"' scale run"))
 	r.Same(t, "ppo", "pods", "pods_ci95", "booting", "blocking", "worst_hour_blocking", "pods_at_your_blocking")
 	stress := commandtest.Results{Results: r.Details}
 	for key, tolerance := range map[string]float64{"surge_blocking": 0, "loss_blocking": 0.02} { // it is told of at most as many blocked as arrived
@@ -39,7 +39,7 @@ func TestThePolicyAsAControllerTiesWithItself(t *testing.T) {
 
 func TestTheExampleBeatsAFixedPool(t *testing.T) {
 	sh, eval := withShortTrace(t)
-	r := rivaltest.Judge(sh, eval+"--controller "+rivaltest.Python(sh, "../../../examples/controller/scale.py"))
+	r := usermethodtest.Judge(sh, eval+"--controller "+usermethodtest.Python(sh, "../../../examples/controller/scale.py"))
 	if pods := r.Figure(t, "yours", "pods_at_your_blocking"); pods > r.Figure(t, "fixed", "pods_at_your_blocking") || math.Abs(pods/r.Figure(t, "erlang-b", "pods_at_your_blocking")-1) > 0.03 {
 		t.Errorf("%s", r.Results.Results)
 	}
@@ -48,8 +48,8 @@ func TestTheExampleBeatsAFixedPool(t *testing.T) {
 
 func TestAControllerThatNeverBlocksIsJudgedAsItIsSet(t *testing.T) {
 	sh, eval := withShortTrace(t)
-	most := rivaltest.Script(sh, `grep -q '"max_pods":200,.*"boot_s":0,' "$TROUPE_SETUP" && while read r; do echo '{"replicas": 5000}'; done`)
-	r := rivaltest.Judge(sh, eval+"--max-pods 200 --boot 0s --max-blocking 0.05 --controller "+most)
+	most := usermethodtest.Script(sh, `grep -q '"max_pods":200,.*"boot_s":0,' "$TROUPE_SETUP" && while read r; do echo '{"replicas": 5000}'; done`)
+	r := usermethodtest.Judge(sh, eval+"--max-pods 200 --boot 0s --max-blocking 0.05 --controller "+most)
 	if pods := r.Figure(t, "yours", "pods"); pods > 200 || pods < 195 {
 		t.Errorf("it ran %v pods", pods)
 	}
@@ -69,14 +69,14 @@ func TestOnlyTheCommandLineNamesAMethod(t *testing.T) {
 	sh.Refuses("learner --config run.yaml", `unknown key "controller"`)
 	sh.Refuses(eval+"--answers trace.csv", "makes no sense for upf")
 	sh.Refuses("policy eval --answers trace.csv run --controller cat", "not both")
-	rivaltest.Fails(sh, eval+"--controller cat", `"replicas" is missing`)
+	usermethodtest.Fails(sh, eval+"--controller cat", `"replicas" is missing`)
 }
 
 func TestAControllerEndsWithPolicy(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
 		sh, eval := withShortTrace(t)
 		sh.Env = []string{"TMPDIR=" + sh.Dir}
-		p := sh.Start(eval + "--controller " + rivaltest.Script(sh, `sleep 600 & echo "started $!" >&2; wait`))
+		p := sh.Start(eval + "--controller " + usermethodtest.Script(sh, `sleep 600 & echo "started $!" >&2; wait`))
 		pid := p.Says(`started (\d+)\n`)
 		if err := p.Process.Signal(signal); err != nil || p.Wait() == nil {
 			t.Fatalf("%v: %v, %v", signal, err, p.ProcessState)

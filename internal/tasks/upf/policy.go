@@ -7,7 +7,7 @@ import (
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -126,7 +126,7 @@ func (t *Trained) method(name string) (method, error) {
 
 func load(file *policyfile.File) (*Trained, error) {
 	var s saved
-	if err := check.First(file.Settings(&s), s.Pool.Check()); err != nil {
+	if err := validate.First(file.Settings(&s), s.Pool.Check()); err != nil {
 		return nil, err
 	}
 	t := &Trained{Pool: s.Pool, PeakRate: s.PeakRate, saved: s}

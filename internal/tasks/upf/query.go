@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/prometheus"
 	"github.com/troupe/troupe/internal/store/config"
 )
@@ -67,7 +67,7 @@ func (s *scenario) Fetch(ctx context.Context, run string) error {
 func (q queryFlags) fetch(ctx context.Context) ([]byte, error) {
 	since, step := time.Duration(q.Since), time.Duration(q.Step)
 	client, err := q.Open()
-	if err := check.First(err, check.Between("--step", step, max(time.Second, (since/prometheus.MaxSamples).Round(time.Second)), since/2)); err != nil {
+	if err := validate.First(err, validate.Between("--step", step, max(time.Second, (since/prometheus.MaxSamples).Round(time.Second)), since/2)); err != nil {
 		return nil, err
 	}
 	var answer prometheus.Answer

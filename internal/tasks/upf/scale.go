@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -98,8 +98,8 @@ func answerLines(in io.Reader, out io.Writer, pool *scaler) error {
 }
 
 func parseReading(line []byte) (s status, err error) {
-	err = message.DecodeKnown(line, &s)
-	if fault, ok := errors.AsType[*message.Error](err); ok && fault.Field == "" {
+	err = strictjson.DecodeKnown(line, &s)
+	if fault, ok := errors.AsType[*strictjson.Error](err); ok && fault.Field == "" {
 		err = errors.New(`expected one JSON object, such as {"serving": 40, "booting": 0, "sessions": 290, "arrivals": 300, "blocked": 2}`)
 	}
 	return s, err

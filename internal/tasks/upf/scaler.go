@@ -6,7 +6,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/encoding/message"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
 )
 
 // A scaler answers the readings of one real pool, and logs what its feedback finds.
@@ -32,7 +32,7 @@ const wrapped = 1e9
 func (s *scaler) answer(r status) (decision, error) {
 	dropsSessions := s.pool.DrainTimeout > 0 // which count as blocked
 	if r.Blocked > r.Arrivals && r.Blocked < wrapped && !dropsSessions {
-		return decision{}, message.Errorf("blocked", `is %d, but "arrivals", which includes them, is %d`, r.Blocked, r.Arrivals)
+		return decision{}, strictjson.Errorf("blocked", `is %d, but "arrivals", which includes them, is %d`, r.Blocked, r.Arrivals)
 	}
 	replicas := s.controller(upf.Reading(r))
 	s.readings++

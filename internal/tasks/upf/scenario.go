@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/eval/rival"
+	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
@@ -20,8 +20,8 @@ type scenario struct {
 
 	seed           uint64
 	training, test upf.Traffic
-	title          string       // of the test traffic
-	own            *rival.Rival // or nil
+	title          string            // of the test traffic
+	own            *usermethod.Rival // or nil
 }
 
 // maxRequests bounds the requests between two decisions, each of which is simulated.

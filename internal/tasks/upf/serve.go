@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
@@ -24,7 +24,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
 	m, err := trained.method(s.Method)
-	if err := check.First(err, check.Between("--max-pools", s.MaxPools, 1, 100_000)); err != nil {
+	if err := validate.First(err, validate.Between("--max-pools", s.MaxPools, 1, 100_000)); err != nil {
 		return nil, err
 	}
 	pool := &trained.Pool

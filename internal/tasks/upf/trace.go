@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -69,7 +69,7 @@ func (t *traceFlags) read(session time.Duration, log hclog.Logger) (training, te
 	}
 	scale := 1.0
 	if t.Peak != nil {
-		if err := check.Above("--peak", *t.Peak, 0, 1e9); err != nil {
+		if err := validate.Above("--peak", *t.Peak, 0, 1e9); err != nil {
 			return training, test, err
 		}
 		scale = *t.Peak / slices.Max(kept)

@@ -14,7 +14,7 @@ import (
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -69,7 +69,7 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := check.First(t.PPO.Check(), check.Between("--kappa", t.Kappa, 0, 1e6)); err != nil {
+	if err := validate.First(t.PPO.Check(), validate.Between("--kappa", t.Kappa, 0, 1e6)); err != nil {
 		return err
 	}
 	if err := t.scenario.Prepare(seeds, log); err != nil {

@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -25,7 +25,7 @@ type Decoding struct {
 
 // Check returns an error for the first setting that is out of range.
 func (d Decoding) Check() error {
-	return check.First(check.Between("--samples", d.Samples, 0, 4096), check.Between("--temperature", d.Temperature, 0.01, 100))
+	return validate.First(validate.Between("--samples", d.Samples, 0, 4096), validate.Between("--temperature", d.Temperature, 0.01, 100))
 }
 
 // A Policy is trained models. Any number of goroutines may use one.
@@ -56,7 +56,7 @@ func (p *Policy) Tensors() (tensors []policyfile.Tensor) {
 
 // Load reads what Tensors gave.
 func Load(file *policyfile.File, models, hidden int) (*Policy, error) {
-	if err := check.First(check.Between("models", models, 1, maxModels), check.Between("hidden", hidden, 1, maxHidden)); err != nil {
+	if err := validate.First(validate.Between("models", models, 1, maxModels), validate.Between("hidden", hidden, 1, maxHidden)); err != nil {
 		return nil, err
 	}
 	m, weights := NewModel(hidden), make([]codec.Floats, models)

@@ -1,7 +1,7 @@
 package seq2seq
 
 import (
-	"github.com/troupe/troupe/internal/base/check"
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -26,18 +26,18 @@ type Settings struct {
 
 // Check returns an error for the first setting that is out of range.
 func (s *Settings) Check() error {
-	err := check.First(
-		check.Between("--rounds", s.Rounds, 1, 100_000_000), check.Between("--models", s.Models, 1, maxModels),
-		check.Between("--batch", s.Batch, 1, 1<<16), check.Between("--shards", s.Shards, 1, min(s.Batch, 1024)),
-		check.Between("--tries", s.Tries, 1, 256), check.Between("--hidden", s.Hidden, 1, maxHidden),
-		check.Above("--learning-rate", s.LearningRate, 0, 1), check.Between("--entropy", s.Entropy, 0, 10), check.Between("--busy", s.Busy, 0, 1),
-		check.Between("--penalty", s.Penalty, 0, 100), check.Between("--penalty-step", s.PenaltyStep, 0, 10),
+	err := validate.First(
+		validate.Between("--rounds", s.Rounds, 1, 100_000_000), validate.Between("--models", s.Models, 1, maxModels),
+		validate.Between("--batch", s.Batch, 1, 1<<16), validate.Between("--shards", s.Shards, 1, min(s.Batch, 1024)),
+		validate.Between("--tries", s.Tries, 1, 256), validate.Between("--hidden", s.Hidden, 1, maxHidden),
+		validate.Above("--learning-rate", s.LearningRate, 0, 1), validate.Between("--entropy", s.Entropy, 0, 10), validate.Between("--busy", s.Busy, 0, 1),
+		validate.Between("--penalty", s.Penalty, 0, 100), validate.Between("--penalty-step", s.PenaltyStep, 0, 10),
 	)
 	if err != nil {
 		return err
 	}
 	gradients := s.Models * s.Shards * 4 * NewModel(s.Hidden).Layout.Size
-	return check.Size("a round's gradients", gradients, protocol.MaxRoundBytes, "lower --shards, --models or --hidden")
+	return validate.Size("a round's gradients", gradients, protocol.MaxRoundBytes, "lower --shards, --models or --hidden")
 }
 
 // requests is how many a shard draws.

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/numeric/steady"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // A Shape is the degrees of a model's polynomials.
@@ -30,14 +30,14 @@ type place struct {
 }
 
 func locate(r routing.Range, load float64, queue int) place {
-	p := place{queue: float64(queue), logLoad: steady.Log(load)}
+	p := place{queue: float64(queue), logLoad: detmath.Log(load)}
 	u := float64(p.queue * p.logLoad)
 	if p.ramp = float64((math.Abs(u) + math.Sqrt(float64(u*u)+4)) / 2); u < 0 {
 		p.ramp = 1 / p.ramp
 	}
 	p.fill = p.ramp / (1 + p.ramp)
-	p.load = scaled(p.logLoad, steady.Log(r.LeastLoad), steady.Log(r.MostLoad))
-	p.length = scaled(steady.Log(p.queue), steady.Log(float64(r.LeastQueue)), steady.Log(float64(r.MostQueue)))
+	p.load = scaled(p.logLoad, detmath.Log(r.LeastLoad), detmath.Log(r.MostLoad))
+	p.length = scaled(detmath.Log(p.queue), detmath.Log(float64(r.LeastQueue)), detmath.Log(float64(r.MostQueue)))
 	return p
 }
 
@@ -71,7 +71,7 @@ func (s Shape) mixed(dst []float64, scale float64, p place) []float64 {
 // blocking appends the features of logit(blocking). The first three let it fall
 // or grow without bound at the ends, as a polynomial cannot.
 func (s Shape) blocking(dst []float64, p place) []float64 {
-	dst = append(dst, steady.Log(p.ramp), steady.Log(1+p.ramp), steady.Log(p.queue))
+	dst = append(dst, detmath.Log(p.ramp), detmath.Log(1+p.ramp), detmath.Log(p.queue))
 	dst = chebyshev(dst, 1/p.ramp, p.load, min(s.Mixed, 2))
 	dst = chebyshev(dst, 1, p.fill+p.fill-1, s.Drift)
 	return s.mixed(chebyshev(dst, 1, p.load, s.Load), 1, p)

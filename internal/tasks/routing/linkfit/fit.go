@@ -9,9 +9,9 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/numeric/regress"
-	"github.com/troupe/troupe/internal/numeric/steady"
 )
 
 // LeastSamples is the fewest that Fit takes.
@@ -100,7 +100,7 @@ func (m *Model) choose(samples []routing.Sample, row func(Shape, routing.Sample,
 		if err != nil {
 			return best, nil, f, err
 		}
-		if score := float64(n*steady.Log(f.Deviance+1e-9)) + float64(float64(len(f.Coefficients))*steady.Log(n)); score < least || i == 0 {
+		if score := float64(n*detmath.Log(f.Deviance+1e-9)) + float64(float64(len(f.Coefficients))*detmath.Log(n)); score < least || i == 0 {
 			best, bestRows, bestFit, least = shape, rows, f, score
 		}
 	}

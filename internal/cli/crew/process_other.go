@@ -1,7 +1,0 @@
-//go:build !linux
-
-package crew
-
-import "syscall"
-
-func attributes() *syscall.SysProcAttr { return nil }

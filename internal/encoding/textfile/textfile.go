@@ -1,0 +1,120 @@
+// Package textfile turns a user's file into UTF-8 text. It knows nothing of the
+// formats that the text may hold.
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"unicode/utf8"
+
+	"golang.org/x/net/html/charset"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// maxBytes is the most that Read accepts, counted after unpacking.
+const maxBytes = 256 << 20
+
+// Read returns the text of the file at path, or of standard input for "-",
+// unpacked if it is gzip, as UTF-8 without a byte-order mark. The file may
+// be UTF-8, UTF-16 with a mark, or Windows-1252, which covers ISO-8859-1. Read
+// refuses one that is missing, a folder, blank, binary or larger than 256 MiB,
+// with an error that names it.
+func Read(path string) ([]byte, error) {
+	text, err := read(path, maxBytes)
+	if err != nil {
+		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+			err = pathErr.Err // the name is given once, below
+		}
+		return nil, fmt.Errorf("%s: %w", Name(path), err)
+	}
+	return text, nil
+}
+
+func read(path string, limit int) ([]byte, error) {
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, err
+		}
+		defer file.Close()
+	}
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, errors.New("this is a folder; name a file in it")
+	}
+	raw, err := unpack(file, limit)
+	if err != nil {
+		return nil, err
+	}
+	text, err := decode(raw)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(bytes.TrimSpace(text)) == 0:
+		return nil, errors.New("the file is empty")
+	case bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("this is not a text file; save a workbook as CSV, unpack an archive, and save text as UTF-8")
+	}
+	return text, nil
+}
+
+// decode returns raw as UTF-8. The library judges by 1 KiB, so it is shown the
+// text from where the encodings start to differ.
+func decode(raw []byte) ([]byte, error) {
+	_, name, _ := charset.DetermineEncoding(bytes.TrimLeftFunc(raw, func(r rune) bool { return r < utf8.RuneSelf }), "")
+	encoding, _ := charset.Lookup(name)
+	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), raw)
+	return text, err
+}
+
+// unpack reads r to its end, through gzip if it starts as gzip does.
+func unpack(r io.Reader, limit int) ([]byte, error) {
+	buffered := bufio.NewReader(r)
+	r = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		var err error
+		if r, err = gzip.NewReader(buffered); err != nil {
+			return nil, fmt.Errorf("the gzip data is damaged: %w", err)
+		}
+	}
+	// The blocks are joined only once they are known to fit, so that refusing
+	// a file takes no more memory than the limit.
+	var blocks [][]byte
+	for total := 0; total <= limit; {
+		block := bytes.NewBuffer(make([]byte, 0, min(total, 8<<20)+32<<10))
+		n, err := block.ReadFrom(io.LimitReader(r, int64(block.Cap()-bytes.MinRead)))
+		switch {
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errors.New("the gzip data is cut off; copy the file again")
+		case err != nil:
+			return nil, err
+		case n == 0:
+			return bytes.Join(blocks, nil), nil
+		}
+		blocks, total = append(blocks, block.Bytes()), total+int(n)
+	}
+	return nil, fmt.Errorf("the file holds more than the limit of %d MiB", limit>>20)
+}
+
+// Name is what messages call the file at path.
+func Name(path string) string {
+	if path == "-" {
+		return "standard input"
+	}
+	return path
+}
+
+// Position returns the line and the column, both from 1, of a byte offset in
+// data. Columns count characters. An offset outside data means its nearer end.
+func Position(data []byte, offset int) (line, column int) {
+	before := data[:min(max(offset, 0), len(data))]
+	lineStart := bytes.LastIndexByte(before, '\n') + 1
+	return bytes.Count(before, []byte{'\n'}) + 1, utf8.RuneCount(before[lineStart:]) + 1
+}

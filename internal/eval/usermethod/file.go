@@ -1,0 +1,34 @@
+package usermethod
+
+import (
+	"fmt"
+
+	"github.com/troupe/troupe/internal/encoding/textfile"
+)
+
+// A file has JSON values one after another, on any number of lines each, or a list of them.
+type file struct {
+	*Rival
+	*textfile.Values
+	answers int
+}
+
+func newFile(r *Rival) *file { return &file{Rival: r, Values: textfile.NewValues(r.Name, r.Text)} }
+
+func (f *file) answer(any) ([]byte, error) {
+	if !f.More() {
+		return nil, fmt.Errorf("%s ends after %d answers, and more are needed", f.Name, f.answers)
+	}
+	f.answers++
+	return f.Next()
+}
+
+func (f *file) last() string { return f.Where() }
+
+func (f *file) finish() error {
+	if f.More() {
+		_, _ = f.Next() // to find its line
+		return fmt.Errorf("%s: the file goes on after the %d answers that are needed", f.Where(), f.answers)
+	}
+	return f.End()
+}

@@ -1,0 +1,57 @@
+package external
+
+import (
+	_ "embed" // for the adapter
+	"errors"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/troupe/troupe/internal/base/subprocess"
+	"github.com/troupe/troupe/internal/base/validate"
+)
+
+// Adapter is the Python program that plays any Gymnasium environment.
+//
+//go:embed troupe_gymnasium.py
+var Adapter string
+
+// Program is the flags that name a simulator's program. The tag "local" keeps them
+// out of config files, and no job carries them: only a process's own command line
+// can make it start a program.
+type Program struct {
+	Simulator string        `local:"" placeholder:"CMD" help:"A program that speaks the simulator protocol. The shell runs it."`
+	Gymnasium string        `local:"" placeholder:"ID" help:"A Gymnasium environment, such as Pendulum-v1, or \"MODULE:ID KEY=VALUE...\" for your own."`
+	Python    string        `local:"" default:"python3" placeholder:"PATH" help:"The Python that has Gymnasium (default: ${default})."`
+	Timeout   time.Duration `local:"" name:"simulator-timeout" default:"1m" help:"Longest that the simulator may take to start, or to answer."`
+}
+
+// Named reports whether the flags name a program.
+func (p Program) Named() bool { return p.Simulator != "" || p.Gymnasium != "" }
+
+// Check returns an error unless the flags name one program.
+func (p Program) Check() error {
+	switch {
+	case p.Simulator != "" && p.Gymnasium != "":
+		return errors.New("give --simulator or --gymnasium, not both")
+	case strings.TrimSpace(p.Simulator+p.Gymnasium) == "":
+		return errors.New("name the simulator with --simulator CMD or --gymnasium ID: only this command line can, so that no run folder or learner starts a program")
+	}
+	return validate.Between("--simulator-timeout", p.Timeout, time.Millisecond, 24*time.Hour)
+}
+
+// bootstrap runs the adapter from the environment, which keeps the process list
+// readable. It takes the working folder off the path: Python itself tries modules that
+// may not exist, such as msvcrt, and the folder may be somebody else's run.
+const bootstrap = "import sys; sys.path[:] = filter(None, sys.path); import os; exec(compile(os.environ.pop('TROUPE_ADAPTER'), 'troupe_gymnasium.py', 'exec'))"
+
+func (p Program) command() *exec.Cmd {
+	if p.Simulator != "" {
+		return subprocess.Shell(p.Simulator)
+	}
+	cmd := exec.Command(p.Python, append([]string{"-c", bootstrap}, strings.Fields(p.Gymnasium)...)...)
+	// The first two are defaults: sets of strings get one order, and each actor one core.
+	cmd.Env = append(append([]string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1"}, os.Environ()...), "TROUPE_ADAPTER="+Adapter)
+	return cmd
+}

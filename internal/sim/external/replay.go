@@ -1,0 +1,121 @@
+package external
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/vecenv"
+)
+
+// An episode stands for the snapshot of a program that has none: any copy that
+// is given its seed and its actions ends up in the same state.
+type episode struct {
+	Seed    uint64
+	Actions codec.Floats
+	Sum     uint32 // of all that the program has answered in it
+}
+
+const (
+	maxReplay    = 100_000 // steps
+	replayBatch  = 128     // most steps in one request
+	replayValues = 1 << 20 // most values in its answer, which keeps that within a line
+)
+
+var errUnrepeatable = errors.New("does not repeat itself: with one seed and the same actions it gave other answers. " +
+	"It must be the same simulator everywhere, draw all its randomness from the seed, and keep nothing between episodes or copies; or give up reproducibility with --free-running")
+
+// witness adds one copy's part of a reply to the sum.
+func (c *played) witness(a *reply, i int) {
+	add := func(data []byte) {
+		c.Sum = crc32.Update(c.Sum, crc32.IEEETable, data)
+		c.sumWithoutMasks = crc32.Update(c.sumWithoutMasks, crc32.IEEETable, data)
+	}
+	add(codec.Floats(c.observation).Bytes())
+	c.Sum = crc32.Update(c.Sum, crc32.IEEETable, codec.Vector[bool](c.allowed).Bytes())
+	if i < min(len(a.Rewards), len(a.Terminated), len(a.Truncated)) {
+		add(codec.Vector[float64](a.Rewards[i : i+1]).Bytes())
+		add(codec.Vector[bool]{a.Terminated[i], a.Truncated[i]}.Bytes())
+	}
+}
+
+func (s *Set) episodes(copies []int) (states [][]byte, _ error) {
+	for _, number := range copies {
+		e := s.copies[number].episode
+		if len(e.Actions) > maxReplay*vecenv.Width(s.Shape()) {
+			return nil, fmt.Errorf("an episode is past the %d steps that can be replayed: have the simulator truncate it, or give it snapshots, or use --free-running", maxReplay)
+		}
+		states = append(states, codec.Marshal(e.Seed, e.Sum, e.Actions))
+	}
+	return states, nil
+}
+
+// replay brings a copy to the end of an episode. One that is already on the way
+// there, from an earlier ticket of its shard, takes only the steps that it lacks.
+func (s *Set) replay(number int, state []byte) error {
+	var e episode
+	width := vecenv.Width(s.Shape())
+	if codec.Unmarshal(state, &e.Seed, &e.Sum, &e.Actions) != nil || len(e.Actions)%width != 0 {
+		return errors.New("the snapshot is not an episode of this simulator")
+	}
+	c := s.copies[number]
+	if c == nil || c.Seed != e.Seed || !slices.Equal(c.Actions, e.Actions[:min(len(c.Actions), len(e.Actions))]) {
+		if err := s.Reset([]int{number}, []uint64{e.Seed}); err != nil {
+			return err
+		}
+		c = s.copies[number]
+	}
+	batch := min(replayBatch, replayValues/(s.Observations+s.Actions))
+	for actions := range slices.Chunk(e.Actions[len(c.Actions):], batch*width) {
+		if _, err := s.Step(slices.Repeat([]int{number}, len(actions)/width), actions); err != nil {
+			return err
+		}
+	}
+	// A stored run may have begun the episode under an adapter that did not find the masks.
+	if c.Sum != e.Sum && c.sumWithoutMasks != e.Sum {
+		return s.fault(errUnrepeatable)
+	}
+	return nil
+}
+
+// Rehearse returns an error unless one copy can carry on from where another is. It
+// finds most simulators that cannot before a run is begun; each replay checks again.
+func (s *Set) Rehearse() error {
+	rng := random.New(0, "rehearsal")
+	seeds := []uint64{vecenv.TrainingSeed(rng.Uint64()), vecenv.TrainingSeed(rng.Uint64())}
+	if err := s.Reset([]int{0, 1}, seeds); err != nil {
+		return err
+	}
+	for step := range 64 {
+		if step%16 == 8 {
+			states, err := s.Save([]int{0})
+			if err == nil {
+				err = s.Load([]int{1}, states)
+			}
+			if err != nil {
+				return err
+			}
+			s.copies[1].Sum = s.copies[0].Sum
+		}
+		copies := []int{0, 1}[:1+step%16/8]
+		action := vecenv.Random(nil, s.Shape(), s.copies[0].allowed, &rng)
+		if _, err := s.Step(copies, slices.Repeat(action, len(copies))); err != nil {
+			return err
+		}
+		if len(copies) > 1 && s.copies[0].Sum != s.copies[1].Sum {
+			if s.snapshots {
+				return s.fault(errors.New("goes on differently once it has saved and loaded: its state must hold everything, its random generator too"))
+			}
+			return s.fault(errUnrepeatable)
+		}
+		if s.copies[0].ended {
+			if err := s.Reset(copies, slices.Repeat([]uint64{vecenv.TrainingSeed(rng.Uint64())}, len(copies))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+// Package vecenv plays many copies of a simulator with one call, whatever its
+// kind of action and wherever it runs. That is what makes a simulator in another
+// process affordable. It knows nothing of policies.
+package vecenv
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+// A Set is copies of a simulator, by number. A copy comes into being when it is
+// first reset or loaded. After an error, every copy must be reset or loaded again.
+type Set interface {
+	Shape() envs.Shape
+	Reset(copies []int, seeds []uint64) error
+	// Observe is that of envs.Env.
+	Observe(number int, observation []float32, allowed []bool)
+	// Step takes a row of Width values for each copy. Its result is valid until the next call.
+	Step(copies []int, actions []float32) ([]envs.Step, error)
+	Save(copies []int) ([][]byte, error)
+	Load(copies []int, states [][]byte) error
+}
+
+// Width is how many values stand for an action. A discrete one is its number.
+func Width(shape envs.Shape) int {
+	if shape.Continuous {
+		return shape.Actions
+	}
+	return 1
+}
+
+// Action returns the action that a row stands for.
+func Action[A envs.Action](row []float32) (action A) {
+	switch a := any(&action).(type) {
+	case *int:
+		*a = int(row[0])
+	case *[]float32:
+		*a = row
+	}
+	return action
+}
+
+// Row appends the row that stands for an action.
+func Row[A envs.Action](dst []float32, action A) []float32 {
+	if values, ok := any(action).([]float32); ok {
+		return append(dst, values...)
+	}
+	return append(dst, float32(any(action).(int)))
+}
+
+// CheckKind returns an error unless a shape's actions are of type A.
+func CheckKind[A envs.Action](shape envs.Shape) error {
+	switch _, continuous := any(*new(A)).([]float32); {
+	case shape.Continuous && !continuous:
+		return errors.New("the shape is Continuous, so an action must be a []float32")
+	case continuous && !shape.Continuous:
+		return errors.New("the shape is not Continuous, so an action must be an int")
+	}
+	return nil
+}
+
+// Training and evaluation never share a seed, even in a simulator that uses only
+// its low bits.
+
+// TrainingSeed makes a seed from random bits.
+func TrainingSeed(bits uint64) uint64 { return bits &^ 1 }
+
+// EvaluationSeed makes a seed that TrainingSeed never does.
+func EvaluationSeed(bits uint64) uint64 { return bits | 1 }
+
+type local[A envs.Action] struct {
+	simulator envs.SimulatorOf[A]
+	shape     envs.Shape
+	copies    []envs.EnvOf[A]
+	steps     []envs.Step
+}
+
+// Of returns the Set of a simulator in this process.
+func Of[A envs.Action](simulator envs.SimulatorOf[A]) Set {
+	return &local[A]{simulator: simulator, shape: simulator.Shape()}
+}
+
+func (l *local[A]) Shape() envs.Shape { return l.shape }
+
+func (l *local[A]) env(number int) envs.EnvOf[A] {
+	if missing := number + 1 - len(l.copies); missing > 0 {
+		l.copies = append(l.copies, make([]envs.EnvOf[A], missing)...)
+	}
+	if l.copies[number] == nil {
+		l.copies[number] = l.simulator.New()
+	}
+	return l.copies[number]
+}
+
+func (l *local[A]) Reset(copies []int, seeds []uint64) error {
+	for i, number := range copies {
+		l.env(number).Reset(seeds[i])
+	}
+	return nil
+}
+
+func (l *local[A]) Observe(number int, observation []float32, allowed []bool) {
+	clear(observation) // so that what a simulator leaves out does not depend on the actor's past
+	clear(allowed)
+	l.copies[number].Observe(observation, allowed)
+}
+
+func (l *local[A]) Step(copies []int, actions []float32) ([]envs.Step, error) {
+	l.steps = l.steps[:0]
+	width := Width(l.shape)
+	for i, number := range copies {
+		step := l.copies[number].Step(Action[A](actions[i*width : (i+1)*width : (i+1)*width]))
+		if !codec.Finite([]float64{step.Reward, step.Cost, step.Budget}) {
+			return nil, fmt.Errorf("the simulator gave a step that is not finite: %+v", step)
+		}
+		l.steps = append(l.steps, step)
+	}
+	return l.steps, nil
+}
+
+func (l *local[A]) Save(copies []int) (states [][]byte, _ error) {
+	for _, number := range copies {
+		states = append(states, codec.Marshal(l.copies[number].State()))
+	}
+	return states, nil
+}
+
+func (l *local[A]) Load(copies []int, states [][]byte) error {
+	for i, number := range copies {
+		if err := codec.Unmarshal(states[i], l.env(number).State()); err != nil {
+			return fmt.Errorf("the simulator's state: %w", err)
+		}
+	}
+	return nil
+}
+
+// Random appends an allowed action, drawn uniformly.
+func Random(dst []float32, shape envs.Shape, allowed []bool, rng *random.Source) []float32 {
+	if shape.Continuous {
+		for range shape.Actions {
+			dst = append(dst, float32(rng.Uniform(-1, 1)))
+		}
+		return dst
+	}
+	masked := slices.Contains(allowed, true)
+	for {
+		if i := rng.IntN(shape.Actions); !masked || allowed[i] {
+			return append(dst, float32(i))
+		}
+	}
+}

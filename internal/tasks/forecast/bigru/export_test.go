@@ -1,0 +1,180 @@
+package bigru
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+const awkwardColumns = 15
+
+// awkward returns a client with a column of each kind that takes a path of its own.
+func awkward(seed uint64, rows int, step time.Duration) *Client {
+	rng, c := random.New(seed, "awkward"), &Client{Name: "site", Step: step}
+	wave := func(t int) float64 {
+		return 2 + math.Sin(2*math.Pi*float64(t)/float64(max(c.Season(), 9))) + 0.2*rng.Normal()
+	}
+	unless := func(gap bool, x float64) float64 {
+		if gap {
+			return math.NaN()
+		}
+		return x
+	}
+	spike := func(now bool) float64 {
+		if now {
+			return 1 << 32
+		}
+		return 0
+	}
+	for i, value := range []func(t int) float64{
+		func(t int) float64 { return 1e9 * wave(t) },
+		func(t int) float64 { return 1e-6 * (wave(t) - 2) },                         // signed
+		func(t int) float64 { return unless(rng.IntN(5) == 0, wave(t)) },            // with gaps
+		func(t int) float64 { return unless(t < rows*2/3, wave(t)) },                // begun late
+		func(t int) float64 { return unless(t > rows-4, wave(t)) },                  // ended early
+		func(int) float64 { return float64(rng.IntN(30) / 29 * (1 + rng.IntN(9))) }, // mostly idle
+		func(t int) float64 { return float64(t % 12 / 11) },                         // a scheduled job
+		func(int) float64 { return 7 },
+		func(int) float64 { return math.NaN() },
+		func(t int) float64 { return float64(t) + wave(t) },                      // and more columns than marks
+		func(t int) float64 { return wave(t) + spike(t%97 == 0 || t == rows-1) }, // a counter that wraps
+		func(t int) float64 { return wave(t) - spike(t == rows-9) },              // and one that is reset
+		func(t int) float64 { return wave(t) * (1 + spike(t > rows-20)/1e8) },    // a change of level
+		func(t int) float64 { return unless(t > rows/2, wave(t)) },               // ended
+		func(t int) float64 { return wave(t) * min(spike(t < rows*2/3), 1) },     // gone dead
+	} {
+		column := forecast.Column{Name: fmt.Sprint(i)}
+		for t := range rows {
+			column.Values = append(column.Values, value(t))
+		}
+		c.Columns = append(c.Columns, column)
+	}
+	return c
+}
+
+// arbitrary has weights large enough for every input to show in the forecast.
+func arbitrary(a Architecture, c *Client) *Forecaster {
+	n, rng := NewNetwork(a), random.New(1, "weights")
+	trained := *c
+	trained.Train = c.Rows()
+	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, weights: n.Start(2)}
+	for i := range m.weights {
+		m.weights[i] += float32(0.05 * rng.Normal())
+	}
+	return NewForecaster(a, n.Start(1), Member{Name: "other"}, m)
+}
+
+func historyOf(clients ...*Client) onnxtest.Tensor {
+	var data []float64
+	for _, c := range clients {
+		for t := range c.Rows() {
+			for _, column := range c.Columns {
+				data = append(data, column.Values[t])
+			}
+		}
+	}
+	return onnxtest.Of(data, len(clients), clients[0].Rows(), len(clients[0].Columns))
+}
+
+// size is the mean magnitude of a column, in units of which its forecasts are compared.
+func size(c forecast.Column) float64 {
+	var sum, n float64
+	for _, x := range c.Values {
+		if !math.IsNaN(x) {
+			sum, n = sum+math.Abs(x), n+1
+		}
+	}
+	if sum == 0 {
+		return 1
+	}
+	return sum / n
+}
+
+func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
+	onnxtest.Require(t)
+	cases := []struct {
+		rows  int
+		step  time.Duration
+		ahead int
+	}{
+		{1, time.Hour, 1}, {2, time.Hour, 3}, {11, 5 * time.Minute, 1}, {40, time.Hour, 2}, {130, time.Hour, 1}, // ever more history
+		{900, time.Hour, 1}, {900, time.Hour, 23}, {2400, 5 * time.Minute, 13}, // further ahead than a period
+		{200, 24 * time.Hour, 1}, {200, 24 * time.Hour, 6}, {300, 7 * time.Minute, 2}, {300, 250 * time.Millisecond, 1}, // other seasons, and none
+	}
+	for _, a := range []Architecture{
+		{Framing: "relative", Window: 14, Hidden: 6, Horizon: 24},
+		{Framing: "plain", Window: 12, Hidden: 5, Horizon: 24, Columns: awkwardColumns, OneWay: true},
+	} {
+		t.Run(a.Framing, func(t *testing.T) {
+			f := arbitrary(a, awkward(1, 300, time.Hour))
+			g, err := f.Export("site")
+			if err != nil {
+				t.Fatal(err)
+			}
+			feed := func(ahead int, clients ...*Client) onnxtest.Tensors {
+				feed := onnxtest.Tensors{"history": historyOf(clients...), "ahead": onnxtest.Of([]int{ahead})}
+				if !a.plain() {
+					feed["step_seconds"] = onnxtest.Of([]float64{clients[0].Step.Seconds()})
+				}
+				return feed
+			}
+			var feeds []onnxtest.Tensors
+			var batches [][]*Client
+			for i, c := range cases {
+				batch := []*Client{awkward(uint64(i), c.rows, c.step), awkward(99, c.rows, c.step)}[:1+i%3/2]
+				feeds, batches = append(feeds, feed(c.ahead, batch...)), append(batches, batch)
+			}
+			outputs, worst := onnxtest.Run(t, g, append(feeds, feed(0, batches[0]...), feed(a.Horizon+1, batches[0]...))...), 0.0
+
+			for i, c := range cases {
+				for b, client := range batches[i] {
+					forecasts, err := f.Ahead(client, c.ahead)
+					if err != nil {
+						t.Fatal(err)
+					}
+					for j, column := range client.Columns {
+						ours, at, scale := forecasts[j], b*len(client.Columns)+j, size(client.Screened(c.rows).Columns[j])
+						if a.plain() {
+							scale = max(scale, f.Members[1].Scales[j].Deviation)
+						}
+						for name, want := range map[string][]float64{"forecast": ours.Median, "p95": ours.Upper} {
+							if want != nil {
+								want = want[c.ahead-1:]
+								if column.Dead(strconv.Itoa) != "" {
+									want = []float64{math.NaN()}
+								}
+								got := onnxtest.Tensor{Data: outputs[i][name].Data[at : at+1]}
+								worst = max(worst, onnxtest.Match(t, fmt.Sprintf("%s of column %d in %v", name, j, c), got, want, scale))
+							}
+						}
+					}
+				}
+			}
+			for _, impossible := range outputs[len(cases):] {
+				onnxtest.Match(t, "a forecast beyond the horizon", impossible["forecast"], slices.Repeat([]float64{math.NaN()}, awkwardColumns), 1)
+			}
+			t.Logf("largest difference: %.1e", worst)
+		})
+	}
+}
+
+func TestExportSaysWhoseWeightsItNeeds(t *testing.T) {
+	a := Architecture{Framing: "plain", Window: 12, Hidden: 2, Horizon: 1, Columns: awkwardColumns}
+	f := arbitrary(a, awkward(1, 50, time.Hour))
+	for client, want := range map[string]string{"": "name it with --client", "sits": `did you mean "site"`, "elsewhere": `the first is "other"`} {
+		if _, err := f.Export(client); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("client %q: got %v, want %q", client, err, want)
+		}
+	}
+	if _, err := NewForecaster(a, f.shared).Export(""); err == nil || !strings.Contains(err.Error(), "the site's folder") {
+		t.Errorf("a federation's learner: got %v", err)
+	}
+}

@@ -1,0 +1,99 @@
+package bigru
+
+import (
+	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+// A Network is the form of the model: a GRU for each direction, whose final
+// states go, with a window's context, through a head.
+type Network struct {
+	Architecture
+	nn.Layout
+	sizes
+	grus []nn.GRU
+	head nn.MLP
+}
+
+// sizes are the widths that a framing gives the network.
+type sizes struct {
+	inputs, context, outputs int
+	head                     []int
+	headGain                 float64
+}
+
+// NewNetwork lays out the weights.
+func NewNetwork(a Architecture) *Network {
+	n := &Network{Architecture: a, sizes: relativeSizes(a)}
+	if a.plain() {
+		n.sizes = plainSizes(a)
+	}
+	n.grus = []nn.GRU{nn.NewGRU(&n.Layout, "ahead", n.inputs, a.Hidden, false)}
+	if !a.OneWay {
+		n.grus = append(n.grus, nn.NewGRU(&n.Layout, "back", n.inputs, a.Hidden, true))
+	}
+	n.head = nn.NewMLP(&n.Layout, "head", len(n.grus)*a.Hidden+n.context, n.sizes.head, n.outputs, n.headGain)
+	return n
+}
+
+// Start returns the weights that a seed starts from.
+func (n *Network) Start(seed uint64) []float32 { return n.Initial(random.New(seed, "forecaster")) }
+
+// passWindows is how many windows go through the network together. Their tapes
+// then stay in the L2 cache.
+const passWindows = 16
+
+// A pass is some windows on their way through the network.
+type pass struct {
+	windows    []window
+	x, context nn.Matrix // x has a row for each step of each window, step by step
+	anchors    nn.Matrix // of the relative framing, in its units
+	units      [passWindows]float64
+	grus       [2]nn.Tape
+	head       nn.Tape
+}
+
+// forward frames some windows and returns the outputs, a row for each.
+func (n *Network) forward(s *nn.Scratch, w *nn.Weights, f framing, p *pass, windows []window) nn.Matrix {
+	s.Reset()
+	p.windows, p.x, p.context = windows, s.Matrix(n.Window*len(windows), n.inputs), s.Matrix(len(windows), n.context)
+	f.frame(s, p)
+	parts := make([]nn.Matrix, 0, 3)
+	for i := range n.grus {
+		p.grus[i] = n.grus[i].Forward(s, w, p.x, len(windows))
+		parts = append(parts, p.grus[i].Output())
+	}
+	p.head = n.head.Forward(s, w, s.Beside(append(parts, p.context)...))
+	return p.head.Output()
+}
+
+// backward adds the gradient of the weights to grad, given that of the outputs.
+func (n *Network) backward(s *nn.Scratch, w *nn.Weights, grad []float32, p *pass, dy nn.Matrix) {
+	joined := n.head[0].Backward(s, w, n.head.Accumulate(s, w, grad, p.head, dy))
+	for i := range n.grus {
+		n.grus[i].Accumulate(s, w, grad, p.grus[i], s.Columns(joined, i*n.Hidden, n.Hidden))
+	}
+}
+
+// A window is one forecast to make: of the row so many steps after the last
+// that is known.
+type window struct {
+	series      int // a column, or in the plain framing a client
+	last, ahead int
+	weight      float32 // of its loss
+}
+
+// A framing turns clients' rows into the network's inputs, and its outputs into
+// forecasts. Whatever it gives a window comes from rows up to the last known.
+type framing interface {
+	// available returns how many different windows there are to train on.
+	available() int
+	// draw returns so many windows to train on.
+	draw(rng *random.Source, count int, recent bool) []window
+	// frame fills in a pass's x and context.
+	frame(s *nn.Scratch, p *pass)
+	// loss replaces the outputs by the gradient of their summed loss, and returns that.
+	loss(p *pass, outputs nn.Matrix) float64
+	// read returns the forecast in a row of outputs, for a column. Upper may be NaN.
+	read(p *pass, outputs nn.Matrix, row, column int) (median, upper float64)
+}

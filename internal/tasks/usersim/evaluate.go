@@ -1,0 +1,186 @@
+package usersim
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/usermethod"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/vecenv"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// The methods that every table has.
+const (
+	Trained = "ppo"
+	Random  = "random"
+)
+
+// An Evaluation is the part of a task.Evaluator that does not depend on where the simulator is.
+type Evaluation struct {
+	Episodes     int `default:"100" help:"New episodes that each method is judged on."`
+	EpisodeLimit int `default:"10000" help:"Steps after which one of those is cut short."`
+
+	seed   uint64
+	own    *usermethod.Rival // or nil
+	played []played
+}
+
+type played struct {
+	method, settings string
+	outcomes         []outcome
+}
+
+// A Baseline gives a controller for each episode.
+type Baseline struct {
+	Name  string
+	Begin func(episode int) Controller
+}
+
+// Check takes the seeds, and returns an error that names the first setting out of its range.
+func (e *Evaluation) Check(seeds task.Seeds) error {
+	e.seed = seeds.ScenarioSeed
+	return validate.First(validate.Between("--episodes", e.Episodes, 2, 100_000), validate.Between("--episode-limit", e.EpisodeLimit, 1, 1e9))
+}
+
+// Compare plays the policy, the baselines, random actions and any method of the
+// user's own, on the same episodes of a simulator.
+func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vecenv.Set, d vecenv.Description, baselines []Baseline) (*report.Table, error) {
+	p, err := Load(file)
+	if err != nil {
+		return nil, err
+	}
+	// A policy that was trained without a mask keeps one all the same, as the other methods do.
+	masking := p.Description
+	masking.Masked = p.Masked || d.Masked
+	if !masking.Fits(d) {
+		return nil, fmt.Errorf("the policy is for %v, and cannot play %v", p.Description, d)
+	}
+	trained := p.controller()
+	e.played = nil
+	for _, method := range slices.Concat([]Baseline{{Trained, func(int) Controller { return trained }}}, baselines, []Baseline{{Random, e.random(d)}}) {
+		outcomes, err := e.play(ctx, set, p.copies, method.Begin)
+		if err != nil {
+			return nil, fmt.Errorf("playing %s: %w", method.Name, err)
+		}
+		e.played = append(e.played, played{method: method.Name, outcomes: outcomes})
+	}
+	if e.own != nil {
+		err = e.own.Play(ctx, d, func(ctx context.Context, s *usermethod.Session) error {
+			outcomes, err := e.play(ctx, set, 1, func(int) Controller { return ownController(s, d) })
+			e.played = append(e.played, played{report.Own, e.own.Name, outcomes})
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	table := e.table(d.Name)
+	if d.Masked && !p.Masked {
+		table.Notes = append(table.Notes, "The policy keeps to the simulator's mask here, but was trained without it: train it again before you serve or export it.")
+	}
+	return table, nil
+}
+
+func (e *Evaluation) random(d vecenv.Description) func(episode int) Controller {
+	return func(episode int) Controller {
+		rng := random.New(e.seed, "random actions", episode)
+		return func(dst, _ []float32, allowed []bool) ([]float32, error) {
+			return vecenv.Random(dst, d.Shape, allowed, &rng), nil
+		}
+	}
+}
+
+func (p played) returns() (returns []float64) {
+	for _, o := range p.outcomes {
+		returns = append(returns, o.reward)
+	}
+	return returns
+}
+
+// budgetUsed is the ratio of the sums. Its interval is that of the mean of cost − ratio·budget, over the mean budget.
+func (p played) budgetUsed() report.Estimate {
+	budget := report.MeanOf(p.outcomes, func(o outcome) float64 { return o.budget }).Value
+	if budget <= 0 {
+		return report.Missing
+	}
+	used := report.MeanOf(p.outcomes, func(o outcome) float64 { return o.cost }).Value / budget
+	excess := report.MeanOf(p.outcomes, func(o outcome) float64 { return o.cost - float64(used*o.budget) })
+	return report.Estimate{Value: used, Margin: excess.Margin / budget}
+}
+
+func (e *Evaluation) table(name string) *report.Table {
+	first, cut, constrained := e.played[0], 0, false
+	t := &report.Table{Title: fmt.Sprintf("%d new episodes of %s", e.Episodes, name)}
+	var over []string
+	for i, p := range e.played {
+		differences := p.returns()
+		for j, o := range p.outcomes {
+			if differences[j] -= first.outcomes[j].reward; o.cut {
+				cut++
+			}
+		}
+		steps, used := report.MeanOf(p.outcomes, func(o outcome) float64 { return float64(o.steps) }), p.budgetUsed()
+		row := report.Row{Method: p.method, Settings: p.settings, Figures: []report.Estimate{report.Mean(p.returns()), report.Mean(differences), report.Exactly(steps.Value), used}}
+		if i == 0 {
+			row.Figures[1] = report.Missing
+		}
+		if constrained = constrained || !math.IsNaN(used.Value); used.Value > 1 {
+			over = append(over, p.method)
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	decimals := 1 // and more, until the policy's return shows three figures
+	for size := math.Abs(t.Rows[0].Figures[0].Value); size > 0 && size < 10 && decimals < 9; size *= 10 {
+		decimals++
+	}
+	t.Columns = []report.Column{
+		{Key: "return", Title: "return", Decimals: decimals}, {Key: "difference", Title: "less " + Trained + "'s", Decimals: decimals},
+		{Key: "length", Title: "steps", Decimals: 1}, {Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true},
+	}
+	contest := report.Contest{Key: "return", Measure: "return", Higher: true, Paired: "difference"}
+	if !constrained {
+		t.Columns = t.Columns[:3]
+	} else if !slices.Contains(over, Trained) { // or else the policy would be judged by an easier rule than the rest
+		contest.Except = over
+	}
+	t.Notes = []string{strings.TrimSpace(t.Verdict(contest) + budgetNote(constrained, over)), "± is a 95% interval over the episodes, for this one trained policy. Every method meets the same seeds."}
+	if cut > 0 {
+		t.Notes = append(t.Notes, fmt.Sprintf("--episode-limit cut %d episodes short, of all the methods' together.", cut))
+	}
+	return t
+}
+
+func budgetNote(constrained bool, over []string) string {
+	switch {
+	case !constrained:
+		return ""
+	case slices.Contains(over, Trained):
+		return " The policy is over its budget."
+	case len(over) > 0:
+		return " The policy keeps its budget. Over it, and not ranked: " + strings.Join(over, ", ") + "."
+	}
+	return " The policy keeps its budget."
+}
+
+// Illustrate implements task.Illustrator.
+func (e *Evaluation) Illustrate(context.Context, *policyfile.File) ([]report.Picture, error) {
+	chart := &report.Chart{X: report.Axis{Title: "share of the episodes", Scale: report.Share}, Y: report.Axis{Title: "return"}}
+	shares := make([]float64, e.Episodes)
+	for i := range shares {
+		shares[i] = float64(i) / float64(e.Episodes-1)
+	}
+	for _, p := range e.played {
+		chart.Series = append(chart.Series, report.Series{Name: p.method, X: shares, Y: slices.Sorted(slices.Values(p.returns()))})
+	}
+	return []report.Picture{{
+		Title: "The episodes, from worst to best", Chart: chart,
+		Caption: "Each method's returns on the table's episodes, sorted. The left end shows the bad episodes that a mean hides.",
+	}}, nil
+}

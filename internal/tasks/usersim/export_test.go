@@ -1,0 +1,101 @@
+package usersim
+
+import (
+	"encoding/json"
+	"slices"
+	"testing"
+
+	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/numeric/nn/nntest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/sim/vecenv"
+	"github.com/troupe/troupe/internal/store/policyfile"
+)
+
+func TestExportsGiveTheSameActions(t *testing.T) {
+	onnxtest.Require(t)
+	continuous := envs.Shape{Observations: 6, Hints: 1, Actions: 3, Continuous: true}
+	for _, d := range []vecenv.Description{
+		{Name: "masked", Shape: envs.Shape{Observations: 6, Hints: 1, Actions: 4, Masked: true}},
+		{Name: "plain", Shape: continuous},
+		{Name: "scaled", Shape: continuous, Low: []float32{-2, 0, 5}, High: []float32{2, 0.1, 5}},
+	} {
+		model, rng := ppo.NewModel(d.Shape, []int{8}), random.Source(1)
+		params := model.Initial(1)
+		for i, x := range nntest.Normal(&rng, 1, len(params.Policy)).Data { // so that some actions are clipped, and some not
+			params.Policy[i] = x / 2
+		}
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{format, d, 1})
+		policy, err := Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph, err := new(Evaluation).Export(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		states := onnxtest.Draw(d.Shape, 200, 20)
+		var want []float32
+		states.Each(func(observation []float32, allowed []bool) {
+			if !d.Masked {
+				allowed = nil
+			}
+			row, err := policy.Act(observation, allowed)
+			if want = append(want, row...); err != nil {
+				t.Fatal(err)
+			}
+		})
+		t.Log(d.Name, onnxtest.Match(t, d.Name, onnxtest.Run(t, graph, states.Feed(states.Rows))[0]["action"], want, 1))
+	}
+}
+
+func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
+	onnxtest.Require(t)
+	type output struct{ shape, positions []int }
+	for text, outputs := range map[string]map[string]output{
+		`"actions": 3, "masked": true, "form": 0, "sizes": [3], "starts": [-1]`: {"action": {nil, []int{0}}},
+		`"actions": 12, "form": [0, 1], "sizes": [3, 4], "starts": [0, 7]`:      {"action": {[]int{2}, []int{0, 1}}},
+		`"actions": 12, "form": {"z": 0, "a": [[1, 2]]}, "sizes": [3, 2, 2], "starts": [1, 0, 5]`: {
+			"action.z": {nil, []int{0}}, "action.a": {[]int{1, 2}, []int{1, 2}},
+		},
+		`"actions": 4, "masked": true, "mask_by_part": true, "form": [0, 1], "sizes": [2, 2], "starts": [0, 3]`: {"action": {[]int{2}, []int{0, 1}}},
+		`"actions": 2, "continuous": true, "form": [0, [1]]`:                                                    {"action.0": {nil, []int{0}}, "action.1": {[]int{1}, []int{1}}},
+	} {
+		var d vecenv.Description
+		if err := json.Unmarshal([]byte(`{"observations": 6, `+text+`}`), &d); err != nil {
+			t.Fatal(err)
+		}
+		model := ppo.NewModel(d.Shape, []int{8})
+		params := model.Initial(1)
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{formFormat, d, 1})
+		policy, err := Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph, _ := new(Evaluation).Export(file)
+		states := onnxtest.Draw(d.Shape, 50, 20)
+		got := onnxtest.Run(t, graph, states.Feed(states.Rows))[0]
+		for name, o := range outputs {
+			var want []float32
+			states.Each(func(observation []float32, allowed []bool) {
+				allowed = d.JointMask(allowed)
+				row, _ := policy.controller()(nil, observation, allowed)
+				for _, j := range o.positions {
+					switch {
+					case d.Masked && !slices.Contains(allowed, true):
+						want = append(want, float32(d.Starts[j]-1))
+					case d.Continuous:
+						want = append(want, row[j])
+					default:
+						want = append(want, float32(d.Spell(int(row[0]))[j]))
+					}
+				}
+			})
+			if onnxtest.Match(t, name, got[name], want, 1); !slices.Equal(got[name].Shape[1:], o.shape) {
+				t.Errorf("%s: %s has the shape %v", text, name, got[name].Shape)
+			}
+		}
+	}
+}

@@ -1,0 +1,141 @@
+// Package usersim is what the tasks share whose simulator the user brings, in Go or as
+// a program: the policy file, the table, serving and export. It knows a simulator
+// only as a vecenv.Set.
+package usersim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/alecthomas/kong"
+	"github.com/hashicorp/go-hclog"
+
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/sim/vecenv"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// Defaults returns those of PPO for a simulator that we know nothing of. Its steps
+// are taken to be dearer than ours, so each is learnt from more.
+func Defaults() kong.Vars {
+	return kong.Vars{
+		"steps": "500000", "envs": "32", "horizon": "128", "shards": "16", "hidden": "64,64", "epochs": "10", "minibatch": "256",
+		"learning_rate": "0.001", "entropy": "0.01", "discount": "0.99", "gae_lambda": "0.95", "dppo": "false", "global_step": "1",
+	}
+}
+
+// A file has a later format only if it has something that an earlier release would pass over.
+const (
+	format         = 1
+	formFormat     = 2 // its actions have a form
+	partMaskFormat = 3 // its masks are written part by part
+)
+
+// settings are those of the policy file.
+type settings struct {
+	Format    int                `json:"simulator_format"`
+	Simulator vecenv.Description `json:"simulator"`
+	Copies    int                `json:"copies"` // that the simulator has been asked to hold at once
+}
+
+// Train runs a job, and returns a policy file that needs no simulator in order to act.
+func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d vecenv.Description, s ppo.Settings) (*policyfile.File, error) {
+	policy, err := task.TrainPPOJob(ctx, run, task.Job{Kind: name, Spec: spec}, d.Shape, s)
+	if err != nil {
+		return nil, err
+	}
+	kept := settings{format, d, s.ShardEnvs(0)}
+	if d.Form != nil {
+		kept.Format = formFormat
+	}
+	if d.MaskByPart {
+		kept.Format = partMaskFormat
+	}
+	return policyfile.New(name, policy.Tensors(), kept)
+}
+
+// Announce logs the limits that training will keep.
+func Announce(log hclog.Logger, masked, constrained bool) {
+	if masked {
+		log.Info("an action mask is on: no method takes an action that it forbids")
+	}
+	if constrained {
+		log.Info("a cost constraint is on: training keeps the sum of the costs within that of the budgets")
+	}
+}
+
+// A Policy is a trained one, with what it was trained on.
+type Policy struct {
+	vecenv.Description
+	copies  int
+	network *ppo.Policy
+	idle    sync.Pool // of Act's controllers, each with the memory of a pass
+}
+
+// Load reads what Train returned.
+func Load(file *policyfile.File) (*Policy, error) {
+	var s settings
+	switch err := file.Settings(&s); {
+	case err != nil || s.Format == 0:
+		return nil, fmt.Errorf("this is a policy of the task %.40q, not one for a simulator of your own", file.Task)
+	case s.Format < format || s.Format > partMaskFormat:
+		return nil, fmt.Errorf("the policy has format %d and this release reads formats %d to %d", s.Format, format, partMaskFormat)
+	}
+	if err := validate.First(s.Simulator.Check(), validate.Between("copies", s.Copies, 1, 1<<16)); err != nil {
+		return nil, fmt.Errorf("the policy's settings: %w", err)
+	}
+	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
+	p := &Policy{Description: s.Simulator, copies: s.Copies, network: network}
+	p.idle.New = func() any { return p.controller() }
+	return p, err
+}
+
+// A Controller appends its action to dst, as a row for vecenv.Set.Step. It may
+// spoil the observation.
+type Controller func(dst, observation []float32, allowed []bool) ([]float32, error)
+
+// controller returns one that takes the most probable action, for one goroutine.
+func (p *Policy) controller() Controller {
+	if p.Continuous {
+		steer := p.network.Steerer()
+		return func(dst, observation []float32, _ []bool) ([]float32, error) {
+			return append(dst, steer(observation)...), nil
+		}
+	}
+	choose := p.network.Chooser()
+	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
+		return append(dst, float32(choose(observation, allowed))), nil
+	}
+}
+
+// Act checks its arguments, and returns the most probable action as a row, with continuous
+// values in the simulator's units. The hints may be left out, and the mask may be given
+// part by part. Several goroutines may call it.
+func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
+	allowed = p.JointMask(allowed)
+	switch {
+	case len(observation) != p.Seen() && len(observation) != p.Observations:
+		return nil, strictjson.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
+	case !codec.Finite(observation[:p.Seen()]):
+		return nil, strictjson.Errorf("observation", "has a number that is not finite")
+	case !p.Masked && len(allowed) > 0:
+		return nil, strictjson.Errorf("allowed", "is given, but the simulator has no mask")
+	case p.Masked && len(allowed) != p.Actions && len(p.Sizes) > 1:
+		return nil, strictjson.Errorf("allowed", "must have %d values, one for each action, or %d for the parts' choices in turn, not %d", p.Actions, p.PartChoices(), len(allowed))
+	case p.Masked && len(allowed) != p.Actions:
+		return nil, strictjson.Errorf("allowed", "must have %d values, not %d", p.Actions, len(allowed))
+	case p.Masked && !slices.Contains(allowed, true):
+		return nil, strictjson.Errorf("allowed", "allows no action")
+	}
+	control := p.idle.Get().(Controller)
+	defer p.idle.Put(control)
+	row, err := control(nil, slices.Clone(observation), allowed)
+	return p.Scale(row), err
+}
