@@ -79,7 +79,8 @@ func (s *stall) Step(good int) envs.Step {
 	if good == s.Out {
 		panic("it is out of stock")
 	}
-	if s.Out, s.Steps = s.Random.IntN(len(s.market.prices)), s.Steps+1; s.market.Leak {
+	s.Out, s.Steps = s.Random.IntN(len(s.market.prices)), s.Steps+1
+	if s.market.Leak {
 		s.sold++
 	}
 	return envs.Step{Reward: s.market.prices[good] + float64(s.sold), Terminated: s.Steps == int(s.market.Day)}

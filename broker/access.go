@@ -76,7 +76,8 @@ var loopback = func(host string) bool { return host == "localhost" || net.ParseI
 // hosts returns those of the URLs.
 func (a Access) hosts() (hosts []string) {
 	for address := range strings.SplitSeq(a.URL, ",") {
-		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+		address = strings.TrimSpace(address)
+		if !strings.Contains(address, "://") {
 			address = "nats://" + address
 		}
 		if u, err := url.Parse(address); err == nil && u.Host != "" {
@@ -136,7 +137,8 @@ func (a Access) trust() (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--tls-ca: %w", err)
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(text) {
 			return nil, fmt.Errorf("--tls-ca: %s holds no PEM certificate", a.CA)
 		}
 	}

@@ -182,7 +182,8 @@ func TestAConnectionReturnsToItsServerAndToNoOther(t *testing.T) {
 	learner, _ := listen(t, second.Learner, "troupe.none")
 	for m, tries := (*Message)(nil), 0; m == nil; tries++ {
 		_ = learner.Send(protocol.BroadcastSubject("l"), nil)
-		if m = must(in.Receive(t.Context(), 50*time.Millisecond)); tries > 1000 {
+		m = must(in.Receive(t.Context(), 50*time.Millisecond))
+		if tries > 1000 {
 			t.Fatalf("%s became %s, and the actor did not return", first.URL, second.URL)
 		}
 	}

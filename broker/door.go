@@ -55,7 +55,8 @@ func (d *door) Check(c server.ClientAuthentication) bool {
 			return false
 		}
 	default:
-		if g.key = login.Nkey; !signed(login, c.GetNonce()) || !d.admit(c.GetID(), g) {
+		g.key = login.Nkey
+		if !signed(login, c.GetNonce()) || !d.admit(c.GetID(), g) {
 			return false
 		}
 	}

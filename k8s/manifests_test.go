@@ -135,7 +135,8 @@ func TestTheFederatedOverlaysCommandsFinishARun(t *testing.T) {
 	}
 	n.pod("learner", "--json --rounds 2 --hidden 4 --local-windows 32 --no-retrain").Results()
 	for i, site := range []string{"north", "south"} {
-		if sites[i].Output(); !strings.Contains(n.Read("learner/runs/run/metrics.jsonl"), "rows:"+site) || n.Read("site-"+site+"/site/run/policy.safetensors") == "" {
+		sites[i].Output()
+		if !strings.Contains(n.Read("learner/runs/run/metrics.jsonl"), "rows:"+site) || n.Read("site-"+site+"/site/run/policy.safetensors") == "" {
 			t.Errorf("%s took no part:\n%s", site, sites[i].Log())
 		}
 	}

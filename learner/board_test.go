@@ -15,7 +15,8 @@ func TestEventsThatCannotBeWrittenCostOneWarning(t *testing.T) {
 	b := openBoard(filepath.Join(t.TempDir(), "missing"), 0, hclog.New(&hclog.LoggerOptions{Output: &log}))
 	b.add(Line{}, time.Now())
 	b.flush()
-	if b.drop(); strings.Count(log.String(), "events stop here") != 1 {
+	b.drop()
+	if strings.Count(log.String(), "events stop here") != 1 {
 		t.Error(&log)
 	}
 }

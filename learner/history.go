@@ -45,7 +45,8 @@ func ReadLines(dir string, offset int64, take func(Line)) (int64, error) {
 		} else if err != nil && !errors.Is(err, io.EOF) {
 			return offset, err
 		}
-		if offset += int64(len(text)); json.Unmarshal(text, &fields) != nil || fields["round"] == nil {
+		offset += int64(len(text))
+		if json.Unmarshal(text, &fields) != nil || fields["round"] == nil {
 			continue
 		}
 		var line Line

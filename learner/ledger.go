@@ -117,7 +117,8 @@ func (l *ledger[T]) enter(key schedule.Key, version int, result T, snapshot []by
 	}
 	r.results[key.Shard], r.snapshots[key.Shard] = result, snapshot
 	l.move(key.Shard, key.Round+1, snapshot)
-	if r.missing--; r.missing > 0 {
+	r.missing--
+	if r.missing > 0 {
 		return nil
 	}
 	delete(l.rounds, key.Round)

@@ -98,7 +98,8 @@ func (w *world) transmit(deliver func()) {
 
 func (w *world) report(a *modelActor) {
 	data := encoded(&a.state)
-	if a.state.Answers = nil; !a.dead {
+	a.state.Answers = nil
+	if !a.dead {
 		w.transmit(func() { w.dispatcher.receive(w.now, a.name, data) })
 	}
 }
@@ -108,7 +109,8 @@ func (w *world) hire() *modelActor {
 	a := &modelActor{name: fmt.Sprint(w.born), pace: 2 * time.Millisecond << w.rng.IntN(9)}
 	var beat func()
 	beat = func() {
-		if w.report(a); !a.dead {
+		w.report(a)
+		if !a.dead {
 			w.after(2*protocol.Heartbeat, beat)
 		}
 	}
@@ -183,7 +185,8 @@ func (w *world) train(t *testing.T, plan Plan) []byte {
 			w.events, w.now = w.events[1:], e.at
 			e.do()
 		}
-		if w.now = tick; w.now > time.Hour {
+		w.now = tick
+		if w.now > time.Hour {
 			t.Fatalf("stuck in round %d", at.Round)
 		}
 		w.dispatcher.tick(w.now)

@@ -164,7 +164,8 @@ func (d *sites[T]) settle(name string, s *site, answer protocol.Answer) {
 
 // advance opens the round if it can, sends its tickets, and closes it if it is over.
 func (d *sites[T]) advance(now time.Duration) {
-	if d.Actors = len(d.present); d.Actors < d.Quorum {
+	d.Actors = len(d.present)
+	if d.Actors < d.Quorum {
 		d.quorate = -1
 	} else if d.quorate < 0 {
 		d.quorate = now

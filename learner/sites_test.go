@@ -134,7 +134,8 @@ func TestOneActorHoldsAName(t *testing.T) {
 	m.join("a.4") // the site, started again at once
 	m.wait(5 * time.Second)
 	m.expect("[]")
-	if m.answer("a.4", ""); m.refusals["a.4"] != "" {
+	m.answer("a.4", "")
+	if m.refusals["a.4"] != "" {
 		t.Error(m.refusals["a.4"])
 	}
 }

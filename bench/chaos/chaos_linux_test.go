@@ -106,7 +106,8 @@ func (t *trial) done() int { return t.Rounds("run") }
 // advance waits for a few more rounds, and requires that some are left for a fault to fall in.
 func (t *trial) advance() {
 	t.Helper()
-	if t.AwaitRounds("run", min(t.done()+3, rounds())); t.done() == rounds() {
+	t.AwaitRounds("run", min(t.done()+3, rounds()))
+	if t.done() == rounds() {
 		t.Fatal("the run was over too soon")
 	}
 }
@@ -196,7 +197,8 @@ func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 				runtime.Gosched()
 			}
 		}
-		if learner.Kill(); i%4 == 2 || i%4 == 3 && drafted() {
+		learner.Kill()
+		if i%4 == 2 || i%4 == 3 && drafted() {
 			midWrite++
 		}
 		learner = t.Start(train() + "--workers 0")
@@ -205,7 +207,8 @@ func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 	for _, a := range t.actors {
 		a.Output()
 	}
-	if t.Logf("%d kills, at least %d of them while a checkpoint was being saved", kills, midWrite); drafted() {
+	t.Logf("%d kills, at least %d of them while a checkpoint was being saved", kills, midWrite)
+	if drafted() {
 		t.Error("a draft was left behind")
 	}
 }
@@ -237,7 +240,8 @@ func TestAFullDiskAndDamagedCheckpoints(test *testing.T) {
 	}
 	t.Write("run/checkpoint.previous", good)
 	learner := t.Start(line)
-	if t.finish(learner); !strings.Contains(learner.Log(), "going back to the checkpoint before the last") {
+	t.finish(learner)
+	if !strings.Contains(learner.Log(), "going back to the checkpoint before the last") {
 		t.Error(learner.Log())
 	}
 }

@@ -78,7 +78,8 @@ func outcomes(method, boot string) (all []outcome) {
 		}
 		dir := agent(method)
 		if method == "svm" || method == "logistic" {
-			if dir = filepath.Join(flags.Out, fmt.Sprint(method, "-", boot, "-", seed)); !runfolder.Exists(dir) {
+			dir = filepath.Join(flags.Out, fmt.Sprint(method, "-", boot, "-", seed))
+			if !runfolder.Exists(dir) {
 				run("policy", "distil", agent("paper"), "--model", method, "--out", dir)
 			}
 		}

@@ -156,7 +156,8 @@ func (w workload) time(line string) (t timing, err error) {
 	}
 	var rounds []round
 	for line := range bytes.Lines(text) {
-		if rounds = append(rounds, round{}); json.Unmarshal(line, &rounds[len(rounds)-1]) != nil {
+		rounds = append(rounds, round{})
+		if json.Unmarshal(line, &rounds[len(rounds)-1]) != nil {
 			return t, fmt.Errorf("metrics.jsonl has the line %q", line)
 		}
 	}

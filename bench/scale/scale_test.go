@@ -43,7 +43,8 @@ func rate(b *testing.B, shards, rounds, quick, slow int) float64 {
 	sh := commandtest.New(b)
 	learner, actor := start(sh, shards, rounds, "")
 	for i := range slow + quick {
-		if sh.Env = []string{"GOMAXPROCS=1"}; i < slow {
+		sh.Env = []string{"GOMAXPROCS=1"}
+		if i < slow {
 			sh.Env = append(sh.Env, waiting.Slowdown+"=10")
 		}
 		if p := sh.Start(actor); i == 0 && slow > 0 {
@@ -98,7 +99,8 @@ func BenchmarkChurn(b *testing.B) {
 		<-clock
 		_ = actors[0].Process.Signal([]os.Signal{syscall.SIGKILL, syscall.SIGTERM}[second%2])
 		_ = actors[0].Wait()
-		if actors = append(actors[1:], sh.Start(actor)); second%max(seconds/10, 1) == 0 {
+		actors = append(actors[1:], sh.Start(actor))
+		if second%max(seconds/10, 1) == 0 {
 			m := scrape(b, url)
 			fmt.Printf("%7d  %6.0f  %6.0f  %13.1f  %12.1f  %10.0f\n", second, m("troupe_rounds_done"), m("troupe_actors"),
 				m("go_memstats_next_gc_bytes")/2/(1<<20), m("process_resident_memory_bytes")/(1<<20), m("go_goroutines")) // the next collection is at twice what is live

@@ -60,10 +60,12 @@ func TestEveryStepIsGymnasiums(t *testing.T) {
 			c, observation := at(want.Before, i), [4]float32{}
 			step := c.Step(want.Action)
 			c.Observe(observation[:], nil)
-			if free.Step(want.Action); i < 150 {
+			free.Step(want.Action)
+			if i < 150 {
 				drift = max(drift, distance(free, want.After))
 			}
-			if worst, steps = max(worst, distance(c, want.After)), steps+1; step != want.Step || observation != want.Observation || !(worst <= 1e-14) || !(drift <= 1e-7) {
+			worst, steps = max(worst, distance(c, want.After)), steps+1
+			if step != want.Step || observation != want.Observation || !(worst <= 1e-14) || !(drift <= 1e-7) {
 				t.Fatalf("episode %d, step %d: %+v and %+v, or on its own %+v, want %+v", e, i, c, step, free, want)
 			}
 			switch {
@@ -76,7 +78,8 @@ func TestEveryStepIsGymnasiums(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d steps within %.2g, and a drift of %.2g; %d fell, %d left the track, %d lasted", steps, worst, drift, fell, left, lasted); min(fell, left, lasted) == 0 {
+	t.Logf("%d steps within %.2g, and a drift of %.2g; %d fell, %d left the track, %d lasted", steps, worst, drift, fell, left, lasted)
+	if min(fell, left, lasted) == 0 {
 		t.Error("some way of ending was not compared")
 	}
 }

@@ -140,7 +140,8 @@ func unsaved(original, loaded any) string {
 	var names []string
 	var walk func(path string, a, b reflect.Value)
 	walk = func(path string, a, b reflect.Value) {
-		if a, b = reflect.Indirect(a), reflect.Indirect(b); a.Kind() != reflect.Struct || b.Kind() != reflect.Struct {
+		a, b = reflect.Indirect(a), reflect.Indirect(b)
+		if a.Kind() != reflect.Struct || b.Kind() != reflect.Struct {
 			return
 		}
 		for i := range a.NumField() {
@@ -151,7 +152,8 @@ func unsaved(original, loaded any) string {
 			}
 		}
 	}
-	if walk("", reflect.ValueOf(original), reflect.ValueOf(loaded)); names == nil {
+	walk("", reflect.ValueOf(original), reflect.ValueOf(loaded))
+	if names == nil {
 		return ""
 	}
 	return ", and these are not exported: " + strings.Join(names, ", ")

@@ -33,7 +33,8 @@ func TestNaiveBaselinesUseEarlierRowsOnly(t *testing.T) {
 func TestLinearFindsTheMedianOfAnAutoregression(t *testing.T) {
 	rng, x, shocks := random.New(1, "test"), slices.Repeat([]float64{100 / 0.65}, 6000), make([]float64, 6000)
 	for t := 48; t < len(x); t++ {
-		if shocks[t] = rng.Normal(); rng.IntN(20) == 0 {
+		shocks[t] = rng.Normal()
+		if rng.IntN(20) == 0 {
 			shocks[t] *= 30
 		}
 		x[t] = 100 + 0.5*x[t-1] - 0.3*x[t-24] + 0.15*x[t-48] + shocks[t]

@@ -18,7 +18,8 @@ func NewScore(c *Client, column Column, median, upper []float64) (s Score) {
 	for i, truth := range column.Values[c.Train:] {
 		if miss := math.Abs(truth - median[i]); !math.IsNaN(miss) {
 			s.Errors[i*Blocks/len(median)] += miss
-			if s.Rows++; upper != nil && truth <= upper[i] {
+			s.Rows++
+			if upper != nil && truth <= upper[i] {
 				s.Covered++
 			}
 		}

@@ -65,7 +65,8 @@ func (k kind) demand(c *Client, rng *random.Source) {
 		_, first := detmath.Sincos(angle)
 		_, second := detmath.Sincos(angle + angle + 1)
 		drift = float64(0.97*drift) + float64(0.02*rng.Normal())
-		if burst = float64(0.8 * burst); rng.Float64() < k.burstsADay/float64(day) {
+		burst = float64(0.8 * burst)
+		if rng.Float64() < k.burstsADay/float64(day) {
 			burst += float64(k.burstShare * rng.Exponential())
 		}
 		level := size * detmath.Exp(float64(k.swing*(first+float64(0.3*second)))+drift)

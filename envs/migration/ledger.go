@@ -232,7 +232,8 @@ func (l *ledger) setDelay(c int) {
 	}
 	delay := l.delayMS(chain, l.Of(c, l.hosts))
 	l.sums.detour += (delay - l.delays[c]) * l.perChain / chain.MaxDelayMS
-	if l.delays[c] = delay; l.late(c) {
+	l.delays[c] = delay
+	if l.late(c) {
 		l.sums.risk += l.perChain
 	}
 }

@@ -141,7 +141,8 @@ func (m *menu) survey() {
 	m.savedTolls = append(m.savedTolls[:0], m.tolls...)
 	m.awake = m.awake[:0]
 	for _, n := range m.servers {
-		if m.prices[n] = m.price(n, &m.nodes[n]); m.nodes[n].vnfs > 0 {
+		m.prices[n] = m.price(n, &m.nodes[n])
+		if m.nodes[n].vnfs > 0 {
 			m.awake = append(m.awake, n)
 		}
 	}
@@ -218,7 +219,8 @@ func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) op
 			leaving, priced = m.repriced(v, from, -1)-m.toll(c, previous, from)-m.toll(c, from, next)-float64(perMS*now), true
 		}
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
-			if cost += m.toll(c, previous, to) + m.toll(c, to, next); cost < bound {
+			cost += m.toll(c, previous, to) + m.toll(c, to, next)
+			if cost < bound {
 				best, bound = option{move{v, from, to}, cost}, cost
 			}
 		}
@@ -249,7 +251,8 @@ func (m *menu) offer(k kind) {
 	for _, move := range c.moves {
 		c.after.tightest = min(c.after.tightest, m.nodes[move.from].headroom(), m.nodes[move.to].headroom())
 	}
-	if c.cost = m.weights.of(c.effect); len(c.moves) > 0 {
+	c.cost = m.weights.of(c.effect)
+	if len(c.moves) > 0 {
 		m.changes = append(m.changes, c)
 	}
 	m.takeBack()

@@ -113,7 +113,8 @@ func NewModel(p Problem) *Model {
 	m := &Model{Problem: p, paths: paths.New(len(p.Nodes), edges), first: []int{0}}
 	var peak float64
 	for i, n := range p.Nodes {
-		if peak += n.PeakWatts; n.CanHost() {
+		peak += n.PeakWatts
+		if n.CanHost() {
 			m.servers = append(m.servers, i)
 		}
 	}

@@ -72,7 +72,8 @@ func TestScoresWorkedByHand(t *testing.T) {
 		got := m.score(m.Start(), c.hosts, c.mbps)
 		c.want.Cost = c.want.Watts/600 + c.want.Imbalance/4 + c.want.Violated + c.want.Moves/16
 		miss := got
-		if miss.Add(c.want, -1); !(math.Abs(miss.Cost)+math.Abs(miss.Watts)+math.Abs(miss.Imbalance)+math.Abs(miss.Violated)+math.Abs(miss.Moves)+math.Abs(miss.Awake) <= 1e-7) {
+		miss.Add(c.want, -1)
+		if !(math.Abs(miss.Cost)+math.Abs(miss.Watts)+math.Abs(miss.Imbalance)+math.Abs(miss.Violated)+math.Abs(miss.Moves)+math.Abs(miss.Awake) <= 1e-7) {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -100,7 +101,8 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 			for range 4 {
 				if i := rapid.IntRange(0, len(menu.changes)-1).Draw(t, "change"); i > 0 {
 					before, c := menu.now, menu.changes[i]
-					if menu.take(i); !near(menu.now.minus(before), c.effect) {
+					menu.take(i)
+					if !near(menu.now.minus(before), c.effect) {
 						t.Fatalf("a change of kind %d did %+v, not %+v", c.kind, menu.now.minus(before), c.effect)
 					}
 					taken[c.kind] = true

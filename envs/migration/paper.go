@@ -37,10 +37,12 @@ func (r *remapper) done() bool { return r.vnf == len(r.vnfs) }
 
 func (r *remapper) take(action int) (feasible bool) {
 	m := move{r.vnf, r.hosts[r.vnf], r.servers[action]}
-	if feasible = m.to == m.from || r.fits(m, r.band.High); feasible && m.to != m.from {
+	feasible = m.to == m.from || r.fits(m, r.band.High)
+	if feasible && m.to != m.from {
 		r.move(m)
 	}
-	if r.tries++; feasible || r.tries == mostTries {
+	r.tries++
+	if feasible || r.tries == mostTries {
 		r.seek(r.vnf + 1)
 	}
 	return feasible
@@ -110,12 +112,15 @@ func (e *paperEnv) Observe(observation []float32, _ []bool) {
 
 func (e *paperEnv) Step(action int) (step envs.Step) {
 	r := e.remapper
-	if e.catchUp(); !r.done() {
-		if e.Taken = append(e.Taken, action); !r.take(action) {
+	e.catchUp()
+	if !r.done() {
+		e.Taken = append(e.Taken, action)
+		if !r.take(action) {
 			step.Reward = -infeasible
 		}
 	}
-	if step.Instant = !r.done(); r.done() {
+	step.Instant = !r.done()
+	if r.done() {
 		step.Reward -= e.score(&r.ledger).Cost
 		step.Truncated = e.advance(r.hosts)
 	}

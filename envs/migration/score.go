@@ -111,7 +111,8 @@ func (m *Model) Play(plan Planner, traffic Traffic, from int) iter.Seq2[[]int, S
 			if slot > 0 { // before which nothing is known
 				plan(slot, hosts, score.Violated)
 			}
-			if score = m.score(before, hosts, traffic.Row(slot)); !yield(hosts, score) {
+			score = m.score(before, hosts, traffic.Row(slot))
+			if !yield(hosts, score) {
 				return
 			}
 			copy(before, hosts)

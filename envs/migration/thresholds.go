@@ -30,7 +30,8 @@ func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) 
 func (l *ledger) fits(m move, most float64) bool {
 	c, u := l.vnfs[m.vnf].chain, l.nodes[m.to]
 	previous, next := l.neighbours(m.vnf)
-	if l.add(&u, m.vnf, m.to, 1); u.utilisation() > most || l.legMS(m.vnf, previous, m.to, next) > l.legMS(m.vnf, previous, m.from, next)+l.spareMS(c) {
+	l.add(&u, m.vnf, m.to, 1)
+	if u.utilisation() > most || l.legMS(m.vnf, previous, m.to, next) > l.legMS(m.vnf, previous, m.from, next)+l.spareMS(c) {
 		return false
 	}
 	full := func(link int32) bool {
@@ -99,7 +100,8 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 			u := &l.nodes[n]
 			if u.utilisation() > t.High {
 				for _, v := range l.largestFirst(l.on(n)) {
-					if rehouse(v, anywhere); u.utilisation() <= t.High {
+					rehouse(v, anywhere)
+					if u.utilisation() <= t.High {
 						break
 					}
 				}

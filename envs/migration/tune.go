@@ -58,7 +58,8 @@ func (m *Model) trial(ctx context.Context, t Traffic, plan Planner) (mean Score)
 	const work = 8e6 // a slot's grows with the VNFs and the nodes
 	slots := min(max(work/(len(m.vnfs)*len(m.servers)), 100), 3000, t.Slots())
 	for _, s := range m.Play(plan, t, t.Slots()-slots) {
-		if mean.Add(s, 1/float64(slots)); ctx.Err() != nil {
+		mean.Add(s, 1/float64(slots))
+		if ctx.Err() != nil {
 			break
 		}
 	}

@@ -48,7 +48,8 @@ func holds(free, need float64) bool { return need <= free+slack }
 
 // take returns how much of the need did not fit.
 func take(free *float64, need float64) float64 {
-	if *free -= need; *free < -slack {
+	*free -= need
+	if *free < -slack {
 		return min(need, -*free)
 	}
 	return 0

@@ -99,7 +99,8 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 	w := &d.walks[draft]
 	t := len(w.hosts)
 	if d.Masked {
-		if offer = d.pick(draft, func(host int) bool { return d.leadsOn(t, host) && w.admits(host) }); len(offer) == 0 {
+		offer = d.pick(draft, func(host int) bool { return d.leadsOn(t, host) && w.admits(host) })
+		if len(offer) == 0 {
 			offer = d.pick(draft, w.admits)
 		}
 	}
@@ -107,7 +108,8 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 		offer = d.pick(draft, func(int) bool { return true })
 	}
 	for i := range used {
-		if used[i] = i < len(offer); used[i] {
+		used[i] = i < len(offer)
+		if used[i] {
 			d.describe(w, offer[i], (*[HostFeatures]float32)(hosts[i*HostFeatures:]))
 		}
 	}
@@ -128,7 +130,8 @@ func (d *Drafts) pick(draft int, suits func(host int) bool) []int {
 	}
 	for _, host := range d.order(w.at) {
 		if (!stay || host != w.at) && suits(host) {
-			if offer = append(offer, host); len(offer) == Choices {
+			offer = append(offer, host)
+			if len(offer) == Choices {
 				break
 			}
 		}
@@ -219,7 +222,8 @@ func (d *Drafts) ahead(w *walk, from, without int, need float64) (o outlook) {
 		o.detour, o.firstHop = max(o.detour, detour), min(o.firstHop, hop)
 		o.meanDetour += float64(taken * detour)
 		o.slowness += float64(taken * d.slowness[host])
-		if o.short -= taken; o.short <= 0 {
+		o.short -= taken
+		if o.short <= 0 {
 			o.spare = usable - taken
 			break
 		}

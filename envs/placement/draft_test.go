@@ -71,7 +71,8 @@ func TestMaskedDraftsAreOfferedOnlyWhatFits(t *testing.T) {
 				choice--
 			}
 			open, before := slices.ContainsFunc(c.nearby(), w.admits), w.excess
-			if d.Choose(0, choice); open && w.excess != before {
+			d.Choose(0, choice)
+			if open && w.excess != before {
 				t.Fatalf("host %d did not fit, and another would have", w.at)
 			}
 		}

@@ -47,7 +47,8 @@ func (e *exact) blame() error {
 	for i := range idle.VNFs {
 		idle.VNFs[i].OutMbps = 0
 	}
-	if e.Case = e.Model.Case(&idle, e.Free); math.IsInf(e.relax(), 1) {
+	e.Case = e.Model.Case(&idle, e.Free)
+	if math.IsInf(e.relax(), 1) {
 		return errNoRoom
 	}
 	return errNoLink
@@ -138,7 +139,8 @@ func (e *exact) relax() float64 {
 			var cpu, ms float64
 			enter[h] = math.Inf(1)
 			for end := t + 1; end <= vnfs; end++ {
-				if cpu, ms = cpu+e.VNFs[end-1].CPU, ms+e.work(&e.VNFs[end-1], host); !holds(e.Free.CPU[host], cpu) {
+				cpu, ms = cpu+e.VNFs[end-1].CPU, ms+e.work(&e.VNFs[end-1], host)
+				if !holds(e.Free.CPU[host], cpu) {
 					break
 				}
 				if x := ms + float64(e.prices[h]*cpu) + e.leave[e.at(end, h)]; x < enter[h] {
@@ -149,7 +151,8 @@ func (e *exact) relax() float64 {
 		for from, rate := 0, e.rate(t); from <= n; from++ {
 			least, next, hopMS, mbps := math.Inf(1), 0, e.hopMS[from*n:][:n], e.mbps[from*n:][:n]
 			for h, x := range enter {
-				if x += hopMS[h]; x < least && h != from && holds(mbps[h], rate) {
+				x += hopMS[h]
+				if x < least && h != from && holds(mbps[h], rate) {
 					least, next = x, h
 				}
 			}
@@ -175,7 +178,8 @@ func (e *exact) price(bound float64) {
 		}
 		var squares float64
 		for h, host := range e.pool {
-			if over[h] -= e.Free.CPU[host]; over[h] > 0 || e.prices[h] > 0 {
+			over[h] -= e.Free.CPU[host]
+			if over[h] > 0 || e.prices[h] > 0 {
 				squares += float64(over[h] * over[h])
 			}
 		}
@@ -187,14 +191,16 @@ func (e *exact) price(bound float64) {
 			e.prices[h] = max(0, e.prices[h]+float64(step*over[h]))
 		}
 		e.effort -= pass
-		if bound = e.relax(); bound > highest {
+		bound = e.relax()
+		if bound > highest {
 			highest = bound
 			copy(kept, e.prices)
 		} else {
 			pace *= 0.8
 		}
 	}
-	if e.effort -= pass; !slices.Equal(e.prices, kept) { // the last step was not the best
+	e.effort -= pass
+	if !slices.Equal(e.prices, kept) { // the last step was not the best
 		e.prices = kept
 		e.relax()
 	}
@@ -225,7 +231,8 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 		for o.end < len(e.VNFs) && holds(e.left.CPU[host], o.cpu+e.VNFs[o.end].CPU) {
 			o.cpu, o.delayMS, o.end = o.cpu+e.VNFs[o.end].CPU, o.delayMS+e.work(&e.VNFs[o.end], host), o.end+1
 			rest := e.leave[e.at(o.end, h)] + float64(e.prices[h]*o.cpu) - credit
-			if o.bound = o.delayMS + max(rest, e.DelayMS(host, e.Egress)); o.bound < limit {
+			o.bound = o.delayMS + max(rest, e.DelayMS(host, e.Egress))
+			if o.bound < limit {
 				e.options = append(e.options, o)
 			}
 		}

@@ -34,12 +34,14 @@ func TestExactEqualsBruteForceAndNothingBeatsIt(t *testing.T) {
 		want := bruteForce(c, nil)
 		hosts, err := c.Place(exactly)
 		if math.IsInf(want, 1) {
-			if hopeless++; err == nil || !c.Proven {
+			hopeless++
+			if err == nil || !c.Proven {
 				t.Fatalf("case %d has no placement, but exact gave %v, %v", seed, hosts, err)
 			}
 			continue
 		}
-		if placeable++; err != nil || !c.Proven || !(math.Abs(c.Delay(&c.Request, hosts)-want) <= 1e-7) {
+		placeable++
+		if err != nil || !c.Proven || !(math.Abs(c.Delay(&c.Request, hosts)-want) <= 1e-7) {
 			t.Fatalf("case %d: exact gave %v, %v, and the optimum is %v", seed, hosts, err, want)
 		}
 		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(Steps(20))} {
@@ -84,7 +86,8 @@ func TestExactIsNotMisledByRounding(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		if placed++; !c.Fits(hosts) {
+		placed++
+		if !c.Fits(hosts) {
 			t.Fatalf("case %d: %v does not fit", seed, hosts)
 		}
 	}

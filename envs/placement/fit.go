@@ -72,7 +72,8 @@ func (w *walk) step(host int) {
 	t := len(w.hosts)
 	w.excess.CPU += take(&w.left.CPU[host], w.VNFs[t].CPU)
 	w.excess.Mbps += w.left.carry(w.Edges(w.at, host), w.rate(t))
-	if w.hosts, w.at = append(w.hosts, host), host; t+1 == len(w.VNFs) {
+	w.hosts, w.at = append(w.hosts, host), host
+	if t+1 == len(w.VNFs) {
 		w.excess.Mbps += w.left.carry(w.Edges(host, w.Egress), w.rate(t+1))
 	}
 }

@@ -51,7 +51,8 @@ func (s *search) overpriced(a *span, host int, ms, cpu float64) bool {
 		return true
 	}
 	before, _ := s.ends(s.hosts, a.from)
-	if excess += l.overflow(s.Edges(before, host), s.rate(a.from)); tooDear() {
+	excess += l.overflow(s.Edges(before, host), s.rate(a.from))
+	if tooDear() {
 		return true
 	}
 	_, after := s.ends(s.hosts, a.to)

@@ -27,11 +27,14 @@ func TestTheBoundRulesOutMuchAndNeverACheaperMove(t *testing.T) {
 				(&move{a: *a}).apply(moved, host, a.host)
 				ms, excess := c.Delay(&c.Request, moved), c.excessOf(moved)
 				cost := ms + float64(s.price.CPU*excess.CPU) + float64(s.price.Mbps*excess.Mbps)
-				if s.lowest = math.Nextafter(cost, math.Inf(1)); s.overpriced(a, host, ms, excess.CPU) {
+				s.lowest = math.Nextafter(cost, math.Inf(1))
+				if s.overpriced(a, host, ms, excess.CPU) {
 					t.Fatalf("case %d: %v costs %v, and was ruled out", seed, moved, cost)
 				}
-				if s.lowest = cost - s.price.Mbps*excess.Mbps/4; excess.Mbps > 0 {
-					if moves++; s.overpriced(a, host, ms, excess.CPU) {
+				s.lowest = cost - s.price.Mbps*excess.Mbps/4
+				if excess.Mbps > 0 {
+					moves++
+					if s.overpriced(a, host, ms, excess.CPU) {
 						ruledOut++
 					}
 				}

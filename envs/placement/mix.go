@@ -88,7 +88,8 @@ func (m *Model) Invent(scale Scale, shortest, longest int, rng random.Source) Mi
 	for i := range mix {
 		r := Request{Ingress: online[rng.IntN(len(online))], Mbps: rate(), VNFs: make([]VNF, shortest+rng.IntN(longest-shortest+1))}
 		for range 8 * len(m.Nodes) {
-			if r.Egress = rng.IntN(len(m.Nodes)); r.Egress != r.Ingress && !math.IsInf(m.DelayMS(r.Ingress, r.Egress), 1) {
+			r.Egress = rng.IntN(len(m.Nodes))
+			if r.Egress != r.Ingress && !math.IsInf(m.DelayMS(r.Ingress, r.Egress), 1) {
 				break
 			}
 			r.Egress = r.Ingress

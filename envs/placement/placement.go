@@ -101,7 +101,8 @@ func NewModel(n Network) *Model {
 	for _, link := range n.Links {
 		edges, delays = append(edges, link.Edge), append(delays, link.DelayMS)
 	}
-	if slices.Sort(delays); len(delays) > 0 {
+	slices.Sort(delays)
+	if len(delays) > 0 {
 		m.linkMS = delays[len(delays)/2]
 	}
 	m.Table = paths.New(len(n.Nodes), edges)

@@ -142,7 +142,8 @@ func (s *settlement) admit(ctx context.Context) {
 	s.MaxDelay = math.MaxFloat64
 	hurry()
 	s.shed()
-	if hurry(); s.refused() >= refused {
+	hurry()
+	if s.refused() >= refused {
 		for f, arcs := range inTurn {
 			s.put(f, arcs)
 		}
@@ -243,7 +244,8 @@ func (s *settlement) price(f int, aim Aim) {
 func (s *settlement) improve(f int, aim Aim) bool {
 	old, toBeat := s.routes[f], math.Inf(1)
 	s.put(f, nil)
-	if s.price(f, aim); old != nil {
+	s.price(f, aim)
+	if old != nil {
 		toBeat = total(s.Cost, old) * (1 - inertia)
 	}
 	for range detours {

@@ -64,7 +64,8 @@ func binOf(cost float64) int {
 // reset empties it. Without bins it is a plain heap, which is quicker for few entries.
 func (f *frontier) reset(binned bool) {
 	f.heap, f.waiting, f.bin = f.heap[:0], f.waiting[:0], bins
-	if clear(f.filled[:]); binned {
+	clear(f.filled[:])
+	if binned {
 		f.bin = 0
 	}
 }

@@ -103,7 +103,8 @@ func (g *Graph) Check(destination int, v *Values) error {
 	ok := len(v.Start) == g.Nodes() && len(v.Arc) == len(v.Next) && v.Start[destination] == none
 	for e := 0; ok && e < len(v.Arc); e++ {
 		arc, next, to := v.Arc[e], v.Next[e], int32(destination)
-		if ok = arc >= 0 && int(arc) < len(g.To) && next >= none && int(next) < e; ok && next != none {
+		ok = arc >= 0 && int(arc) < len(g.To) && next >= none && int(next) < e
+		if ok && next != none {
 			to = g.From[v.Arc[next]]
 		}
 		ok = ok && g.To[arc] == to

@@ -83,7 +83,8 @@ func (p *Plan) Routes() iter.Seq[*Route] {
 					continue
 				}
 				arcs = p.Values[r.Target].appendArcs(arcs[:0], r.Source)
-				if p.finish(&r, arcs, p.outlooks); !yield(&r) {
+				p.finish(&r, arcs, p.outlooks)
+				if !yield(&r) {
 					return
 				}
 			}
@@ -101,7 +102,8 @@ func (p *Plan) Route(source, target int) Route {
 // finish makes a route of some arcs, or refuses it. Every route that is given out
 // passes through here, so none is over the limit, whatever found it.
 func (p *Plan) finish(r *Route, arcs []int32, outlooks []Outlook) {
-	if p.follow(r, arcs, outlooks); len(arcs) == 0 || !p.limits.within(r.Bound) {
+	p.follow(r, arcs, outlooks)
+	if len(arcs) == 0 || !p.limits.within(r.Bound) {
 		r.Path, r.Outlook, r.Refusal = r.Path[:0], Outlook{}, p.refusal(r.Source, r.Target)
 	}
 }

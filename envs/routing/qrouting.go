@@ -101,7 +101,8 @@ func (r *Router) search(destination int) []int32 {
 
 	// Most nodes' best routes are within the limit anyway, and need no trade-offs.
 	r.reset(math.MaxFloat64)
-	if r.sweep(destination, false); !take() {
+	r.sweep(destination, false)
+	if !take() {
 		return start
 	}
 	// The rest need them only if they are near enough to have a route.
@@ -125,7 +126,8 @@ func (r *Router) reset(room float64) {
 // those if outwards, and otherwise to them. It goes no further than the limit.
 func (r *Router) spread(outwards bool, origin func(v int) bool) {
 	for v := range r.least {
-		if r.least[v] = math.Inf(1); origin(v) {
+		r.least[v] = math.Inf(1)
+		if origin(v) {
 			r.least[v] = 0
 			r.near.push(entry{next: int32(v)})
 		}
@@ -186,8 +188,10 @@ func (r *Router) sweep(destination int, tradeOffs bool) {
 		if e.delay > n.room {
 			continue
 		}
-		if n.values++; n.values == 1 {
-			if n.first = index; r.wanted[v] {
+		n.values++
+		if n.values == 1 {
+			n.first = index
+			if r.wanted[v] {
 				left--
 			}
 		}

@@ -138,7 +138,8 @@ func TestCheckRefusesSpoiltValues(t *testing.T) {
 		value int32
 	}{{&v.Next[last], int32(last)}, {&v.Arc[last], 1 << 20}, {&v.Arc[last], plan.Back[v.Arc[last]]}, {&v.Start[1], v.Start[2]}, {&v.Start[1], -2}} {
 		before := *spoilt.at
-		if *spoilt.at = spoilt.value; plan.Check(0, v) == nil {
+		*spoilt.at = spoilt.value
+		if plan.Check(0, v) == nil {
 			t.Errorf("%d in place of %d passed", spoilt.value, before)
 		}
 		*spoilt.at = before

@@ -23,7 +23,8 @@ func (q *queue) admit(now, service int64) bool {
 	}
 	q.last = max(q.last, now) + service
 	q.leaves[q.oldest] = q.last
-	if q.oldest++; q.oldest == len(q.leaves) {
+	q.oldest++
+	if q.oldest == len(q.leaves) {
 		q.oldest = 0
 	}
 	return true
@@ -51,7 +52,8 @@ func Simulate(load float64, places, packets int, rng random.Source) Sample {
 			d.refill()
 			batch := d.ready[:min(2*count, len(d.ready))]
 			for i := 1; i < len(batch); i += 2 {
-				if now += int64(batch[i-1] * gap); q.admit(now, int64(batch[i]*service)) {
+				now += int64(batch[i-1] * gap)
+				if q.admit(now, int64(batch[i]*service)) {
 					admitted, waited = admitted+1, waited+q.last-now
 				}
 			}
@@ -102,7 +104,8 @@ func (s *Survey) choose(i int, rng *random.Source) (load float64, places int) {
 	}
 	// A queue of K goes from empty to full while K·ln load passes through a few units about 0.
 	drift := math.Copysign(byRatio(1, 25)-1, rng.Float64()-0.6)
-	if load = detmath.Exp(drift / float64(places)); load < s.LeastLoad || load > s.MostLoad {
+	load = detmath.Exp(drift / float64(places))
+	if load < s.LeastLoad || load > s.MostLoad {
 		load = rng.Uniform(0, 3)
 	}
 	return load, places

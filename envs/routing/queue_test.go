@@ -51,7 +51,8 @@ func near(t *testing.T, what string, figures []float64, want float64) {
 	t.Helper()
 	mean, deviation := stat.MeanStdDev(figures, nil)
 	z := (mean - want) / stat.StdErr(deviation, float64(len(figures)))
-	if t.Logf("%s: %.5g against %.5g, z = %.1f", what, mean, want, z); !(math.Abs(z) < 4) {
+	t.Logf("%s: %.5g against %.5g, z = %.1f", what, mean, want, z)
+	if !(math.Abs(z) < 4) {
 		t.Errorf("%s is %v standard errors off", what, z)
 	}
 }

@@ -141,7 +141,8 @@ func (t *Trial) Run(ctx context.Context, limits Limits, steer Steer) (Outcome, e
 	var took, arrived float64
 	for _, s := range r.senders {
 		ms := float64(s.took)*1000/r.perSecond + float64(s.travelMS*float64(s.arrived))
-		if took, arrived = took+ms, arrived+float64(s.arrived); ms > limits.MaxDelayMS*float64(s.arrived) {
+		took, arrived = took+ms, arrived+float64(s.arrived)
+		if ms > limits.MaxDelayMS*float64(s.arrived) {
 			r.Late += int(s.arrived)
 		}
 	}
@@ -276,7 +277,8 @@ func (r *run) forward(p *packet, now int64) (next int64, goesOn bool) {
 		port.offer(port.next)
 		r.Offers++
 	}
-	if r.Offers++; !port.offer(now) {
+	r.Offers++
+	if !port.offer(now) {
 		r.Blocked += p.counts()
 		return 0, false
 	}

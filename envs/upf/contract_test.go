@@ -11,7 +11,8 @@ import (
 func TestTheSimulatorsKeepTheContract(t *testing.T) {
 	for _, law := range laws {
 		s := *paperPool()
-		if s.SessionLaw = law; law != exponential {
+		s.SessionLaw = law
+		if law != exponential {
 			s.Scrape, s.MetricDelay, s.DrainTimeout = 3*time.Second, 2*time.Second, 2*time.Second
 		}
 		for _, simulator := range []envs.Simulator{&Simulator{s, PaperTraining()}, &PaperSimulator{s, PaperTraining(), 13}} {

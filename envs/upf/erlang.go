@@ -10,7 +10,8 @@ func ErlangB(slots int, load float64) float64 {
 	sum, term := 1.0, 1.0
 	for k := slots; k > 0 && term > 1e-17*sum; k-- {
 		term = term * float64(k) / load
-		if sum += term; sum > 1e100 {
+		sum += term
+		if sum > 1e100 {
 			return 0
 		}
 	}

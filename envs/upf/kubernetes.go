@@ -31,7 +31,8 @@ func (k Kubernetes) Controller(s *Settings, dial float64) Controller {
 		}
 		usage += min(inUse/float64(max(r.Serving, 1)*s.Slots), 1)
 		current := r.Replicas()
-		if readings++; readings < every {
+		readings++
+		if readings < every {
 			return s.clamp(max(current, k.MinReplicas))
 		}
 		recommendations = append(recommendations[max(0, len(recommendations)+1-kept):], k.recommend(r, usage/float64(readings)/target))

@@ -22,7 +22,8 @@ func TestDrainTimeLeavesATenthOfTheBudgetOpen(t *testing.T) {
 		if !(math.Abs(open/0.001-1) <= 0.01) {
 			t.Errorf("%s: %v leaves %v of the sessions open", law, s.DrainTime(), open)
 		}
-		if s.DrainTimeout = time.Minute; s.DrainTime() != time.Minute {
+		s.DrainTimeout = time.Minute
+		if s.DrainTime() != time.Minute {
 			t.Errorf("%s: %v is not the timeout", law, s.DrainTime())
 		}
 	}

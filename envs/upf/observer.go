@@ -51,7 +51,8 @@ type observer struct {
 }
 
 func (o *observer) add(s *Settings, r Reading) {
-	if o.Last = r; o.Readings == 0 {
+	o.Last = r
+	if o.Readings == 0 {
 		for i := range o.Loads {
 			o.Loads[i], o.Readings = s.prior(r)
 		}

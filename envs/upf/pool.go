@@ -119,7 +119,8 @@ func (p *pool) drain(now, timeout float64, u *usage) {
 		} else {
 			left = p.removeEnd(p.Chance.IntN(len(p.Ends))) - now
 		}
-		if longest = max(longest, min(left, timeout)); left > timeout {
+		longest = max(longest, min(left, timeout))
+		if left > timeout {
 			u.blocked++
 		}
 	}

@@ -102,7 +102,8 @@ func TestAFullPodDrainsForItsLongestSession(t *testing.T) {
 		p.Serving, p.Sessions = 3, 24
 		var u usage
 		p.drain(0, math.Inf(1), &u)
-		if seconds[i] = u.podSeconds; p.Serving != 2 || p.Sessions != 16 {
+		seconds[i] = u.podSeconds
+		if p.Serving != 2 || p.Sessions != 16 {
 			t.Fatalf("left %d pods and %d sessions", p.Serving, p.Sessions)
 		}
 	}

@@ -99,7 +99,8 @@ func (p *pool) sweep(b *batch) (blocked int) {
 	}
 	sessions, ends := len(p.Ends), p.Ends
 	for i, end := range b.ends {
-		if sessions -= int(freed[i]); sessions >= slots {
+		sessions -= int(freed[i])
+		if sessions >= slots {
 			blocked++
 			continue
 		}
@@ -158,7 +159,8 @@ func (x *timeIndex) firstFrom(at float64) int {
 // serveInTurn plays a batch event by event.
 func (p *pool) serveInTurn(b *batch) (blocked int) {
 	for i, now := range b.times {
-		if p.endUntil(now); len(p.Ends) < p.Serving*p.settings.Slots {
+		p.endUntil(now)
+		if len(p.Ends) < p.Serving*p.settings.Slots {
 			p.Ends = append(p.Ends, b.ends[i])
 			p.siftUp(len(p.Ends) - 1)
 		} else {

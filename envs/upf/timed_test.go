@@ -41,7 +41,8 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		for bin, count := range counts {
 			want := float64(len(draws)) * (edges[bin+1] - edges[bin])
 			z := (count - want) / math.Sqrt(want)
-			if squares += z * z; !(math.Abs(z) <= 5) {
+			squares += z * z
+			if !(math.Abs(z) <= 5) {
 				t.Errorf("%s: %v draws between the quantiles %v and %v, want %v", name, count, edges[bin], edges[bin+1], want)
 			}
 		}

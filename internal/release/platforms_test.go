@@ -48,7 +48,8 @@ func TestProgramsTypeCheckOnEveryPlatform(t *testing.T) {
 			}
 			var files []*ast.File
 			for _, name := range p.GoFiles {
-				if name = filepath.Join(p.Dir, name); parsed[name] == nil {
+				name = filepath.Join(p.Dir, name)
+				if parsed[name] == nil {
 					if parsed[name], err = parser.ParseFile(positions, name, nil, parser.SkipObjectResolution); err != nil {
 						t.Fatal(err)
 					}

@@ -80,7 +80,8 @@ func (all *sessions[Request, Answer]) answer(ctx context.Context, name string, r
 		s.handle = all.begin()
 	}
 	answer, err := s.handle(ctx, request)
-	if s.answered = s.answered || err == nil; !s.answered { // so that refused requests take up no room
+	s.answered = s.answered || err == nil
+	if !s.answered { // so that refused requests take up no room
 		s.dropped = true
 		all.mu.Lock()
 		defer all.mu.Unlock()

@@ -43,13 +43,15 @@ func start(t *testing.T, timeout time.Duration, endpoints ...serve.Endpoint) (*s
 		done <- serve.Run(ctx, settings, serve.Service{Task: "test", Endpoints: endpoints}, hclog.New(&hclog.LoggerOptions{Output: at}))
 	}()
 	stop := sync.OnceFunc(func() {
-		if cancel(); <-done != nil {
+		cancel()
+		if <-done != nil {
 			t.Error("the server did not stop cleanly")
 		}
 	})
 	select {
 	case url := <-at:
-		if t.Cleanup(stop); !strings.HasPrefix(url, "http://127.0.0.1:") {
+		t.Cleanup(stop)
+		if !strings.HasPrefix(url, "http://127.0.0.1:") {
 			t.Fatalf("without a host, the server is at %s", url)
 		}
 		return &servetest.Client{TB: t, URL: url}, stop

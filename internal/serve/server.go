@@ -116,7 +116,8 @@ func (s *server) routes(ctx context.Context, service Service) (http.Handler, err
 	var offered []string
 	for _, e := range service.Endpoints {
 		mux.Handle(e.Method+" "+e.Path, s.guard(s.handler(e)))
-		if methods[e.Path] = append(methods[e.Path], e.Method); e.Help == "" {
+		methods[e.Path] = append(methods[e.Path], e.Method)
+		if e.Help == "" {
 			continue
 		}
 		if e.try != nil {

@@ -119,7 +119,8 @@ func (r *rig) follows(rate float64) {
 	s.Session = session
 	from, need, near := r.service.size(), s.PodsNeeded(rate), 0
 	r.await(fmt.Sprint("about ", need, " replicas"), func() bool {
-		if near++; r.service.size() < need-1 || r.service.size() > need+3 {
+		near++
+		if r.service.size() < need-1 || r.service.size() > need+3 {
 			near = 0
 		}
 		return near > 20
@@ -137,7 +138,8 @@ func (r *rig) holds(c running, when string) {
 	}
 	decide(2) // any that was under way
 	r.service.change(func() { before, r.service.rate = r.service.replicas, 50 })
-	if decide(12); r.service.size() < before {
+	decide(12)
+	if r.service.size() < before {
 		r.Fatalf("%s: from %d to %d replicas", when, before, r.service.size())
 	}
 	r.Logf("%s: %d replicas hold", when, before)
@@ -171,7 +173,8 @@ func TestAutoscaleEndToEnd(t *testing.T) {
 	shadow := r.run(line)
 	shadow.Says("would scale from 2 to")
 	r.Await("its event", func() bool { return r.Kubectl("-n core get events --field-selector reason=WouldScale -o name") != "" })
-	if shadow.stop(); r.service.size() != 2 {
+	shadow.stop()
+	if r.service.size() != 2 {
 		t.Fatal("it acted without --act")
 	}
 	r.Refuses(line+" --act", "HorizontalPodAutoscaler upf manages upf")

@@ -66,7 +66,8 @@ func (a *action) connect(ctx context.Context) (*cluster, error) {
 	}
 	informer := cache.NewSharedInformer(pods, new(corev1.Pod), 0)
 	go informer.RunWithContext(ctx)
-	if k.pods = informer.GetStore(); !cache.WaitForCacheSync(short.Done(), informer.HasSynced) {
+	k.pods = informer.GetStore()
+	if !cache.WaitForCacheSync(short.Done(), informer.HasSynced) {
 		return nil, fmt.Errorf("cannot list the pods of %s: %w", k.name, short.Err())
 	}
 

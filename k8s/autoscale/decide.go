@@ -55,7 +55,8 @@ const forgetAfter = 15 * time.Minute
 // miss doubts a measurement that lacks some of the front ends. Unlike pods they
 // cannot be listed, and a silent one soon leaves the query's window.
 func (d *decider) miss(m *measurement) {
-	if d.missedFor += d.pool.DecideEvery; m.frontEnds >= d.frontEnds || d.missedFor > forgetAfter && m.doubt == "" {
+	d.missedFor += d.pool.DecideEvery
+	if m.frontEnds >= d.frontEnds || d.missedFor > forgetAfter && m.doubt == "" {
 		d.frontEnds, d.missedFor = m.frontEnds, 0
 	} else if m.doubt == "" {
 		m.doubt = fmt.Sprintf("--requests: %d of %d series are left", m.frontEnds, d.frontEnds)

@@ -62,7 +62,8 @@ func TestASilentFrontEndIsMissedForAWhile(t *testing.T) {
 	d.miss(&measurement{frontEnds: 3})
 	for range 3600 {
 		m := measurement{frontEnds: 2}
-		if d.miss(&m); m.doubt != "" {
+		d.miss(&m)
+		if m.doubt != "" {
 			doubted++
 		}
 	}
@@ -107,7 +108,8 @@ func TestReadings(t *testing.T) {
 		{5, 5, measurement{sessions: 30, requests: 1, blocked: 4}, "{5 0 30 2 2}"},
 		{100, 100, measurement{requests: 100, blocked: 50}, "{100 0 0 200 2}"},
 	} {
-		if d.decide(c.replicas, c.ready, c.m); fmt.Sprint(seen) != c.want {
+		d.decide(c.replicas, c.ready, c.m)
+		if fmt.Sprint(seen) != c.want {
 			t.Errorf("reading %d is %v, want %s", i, seen, c.want)
 		}
 	}
@@ -211,11 +213,13 @@ func TestALimitThatCannotHoldTheBudgetIsTold(t *testing.T) {
 	} {
 		d := erlangDecider(500)
 		pool, controller := upftest.New(world, 1), scaledBy(d, unspoilt)
-		if pool.Play(controller, 20); !d.feedback.Stands(upf.AtLimit) {
+		pool.Play(controller, 20)
+		if !d.feedback.Stands(upf.AtLimit) {
 			t.Errorf("%s: not told, with %d replicas", name, pool.Replicas)
 		}
 		pool.World = upftest.Paper()
-		if pool.Play(controller, 5); d.feedback.Stands(upf.AtLimit) {
+		pool.Play(controller, 5)
+		if d.feedback.Stands(upf.AtLimit) {
 			t.Errorf("%s: still told when it is over", name)
 		}
 	}

@@ -90,7 +90,8 @@ func (s survey) latest(samples []model.SamplePair, counter bool) (value float64,
 	if s.now.Sub(last.Timestamp.Time()) > s.maxAge {
 		return 0, "is stale"
 	}
-	if value = float64(last.Value); counter {
+	value = float64(last.Value)
+	if counter {
 		before := samples[len(samples)-2]
 		if last.Value < before.Value {
 			return 0, "has just restarted" // what it counted before is lost

@@ -36,7 +36,8 @@ func TestValuesConvergeToTheBellmanSolution(t *testing.T) {
 	trainer, snapshot := NewTrainer(m, s, 1), []byte(nil)
 	for round := range s.Shared.Rounds() {
 		steps, next, err := m.Explore(s, shop{}, trainer.Weights, round, 0, snapshot, random.New(1, "test", round))
-		if snapshot = next; err == nil {
+		snapshot = next
+		if err == nil {
 			err = m.Check(steps, 64)
 		}
 		if err == nil {

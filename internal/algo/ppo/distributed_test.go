@@ -150,7 +150,8 @@ func TestBadChangesAreRefused(t *testing.T) {
 	} {
 		trainer := distributed(market{goods: 2}, 1, 1)
 		change := changes(t, trainer, market{goods: 2}, 0)[0]
-		if spoil(change); trainer.model.CheckChange(change, 256) == nil {
+		spoil(change)
+		if trainer.model.CheckChange(change, 256) == nil {
 			t.Errorf("fault %d went unnoticed", i)
 		}
 	}

@@ -143,7 +143,8 @@ func TestBadContinuousBatchesAreRefused(t *testing.T) {
 		func(b *Batch) { b.Actions = make([]int32, 256) },
 	} {
 		trainer, rollout := trainToAim(t, 1)
-		if spoil(&trainer.batch); rollout.Model().CheckBatch(&trainer.batch, 256) == nil {
+		spoil(&trainer.batch)
+		if rollout.Model().CheckBatch(&trainer.batch, 256) == nil {
 			t.Errorf("fault %d went unnoticed", i)
 		}
 	}

@@ -44,7 +44,8 @@ func (s Settings) Model(shape envs.Shape) *Model {
 	m := NewModel(shape, s.Hidden)
 	m.rawAdvantages = s.AverageReward > 0
 	for _, n := range []*network{&m.policy, &m.critic} {
-		if n.Xavier = s.ReLU; s.ReLU {
+		n.Xavier = s.ReLU
+		if s.ReLU {
 			n.Rectify()
 		}
 	}

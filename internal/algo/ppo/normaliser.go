@@ -63,7 +63,8 @@ func (n Normaliser) fits(width int) bool {
 // apply normalises a row in place.
 func (n *Normaliser) apply(row []float32) {
 	for i, x := range row {
-		if x = (x - n.Mean[i]) / n.Deviation[i]; x*x > mostDeviations*mostDeviations {
+		x = (x - n.Mean[i]) / n.Deviation[i]
+		if x*x > mostDeviations*mostDeviations {
 			x = float32(math.Copysign(mostDeviations, float64(x)))
 		}
 		row[i] = x

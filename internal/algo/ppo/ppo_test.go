@@ -72,7 +72,8 @@ func trainWith(t *testing.T, rollout *Rollout, each func(round int, b *Batch)) (
 		if err != nil {
 			t.Fatal(err)
 		}
-		if snapshot = next; each != nil {
+		snapshot = next
+		if each != nil {
 			each(round, batch)
 		}
 	}
@@ -199,7 +200,8 @@ func TestBadBatchesAreRefused(t *testing.T) {
 		func(b *Batch) { b.Actions[0] = 1 },
 	} {
 		trainer, rollout := train(t, toy{step: func(int, int) envs.Step { return envs.Step{} }, mask: []bool{true, false, true}}, settings(1), nil)
-		if spoil(&trainer.batch); rollout.Model().CheckBatch(&trainer.batch, 256) == nil {
+		spoil(&trainer.batch)
+		if rollout.Model().CheckBatch(&trainer.batch, 256) == nil {
 			t.Errorf("fault %d went unnoticed", i)
 		}
 	}
@@ -227,7 +229,8 @@ func TestThePolicyFileAloneReproducesTheActions(t *testing.T) {
 	for range 200 {
 		o := []float32{float32(100 + 20*rng.Normal()), float32(rng.Normal())}
 		want := trained.Chooser()(slices.Clone(o), nil)
-		if seen[want] = true; loaded.Chooser()(o, nil) != want {
+		seen[want] = true
+		if loaded.Chooser()(o, nil) != want {
 			t.Fatalf("the loaded policy acts differently on %v", o)
 		}
 	}

@@ -217,7 +217,8 @@ func (r *Rollout) estimate() {
 				gamma, decay = 1, 1
 			}
 			if t.ended {
-				if next, advantage = 0, 0; t.after >= 0 {
+				next, advantage = 0, 0
+				if t.after >= 0 {
 					next = cutOff[t.after]
 				}
 			}

@@ -29,7 +29,8 @@ func Place() (place string) {
 	for panicking, more := false, true; more; {
 		var f runtime.Frame
 		f, more = frames.Next()
-		if panicking = panicking || f.Function == "runtime.gopanic"; !panicking || strings.HasPrefix(f.Function, "runtime.") {
+		panicking = panicking || f.Function == "runtime.gopanic"
+		if !panicking || strings.HasPrefix(f.Function, "runtime.") {
 			continue
 		}
 		here := fmt.Sprintf("%s (%s:%d)", path.Base(f.Function), path.Base(f.File), f.Line)

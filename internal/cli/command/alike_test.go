@@ -143,7 +143,8 @@ func forecastsAlike(t *testing.T, sh *commandtest.Shell, forecast, export string
 		for j, cell := range row[1:] {
 			x, _ := strconv.ParseFloat(cell, 64) // a fault shows as a difference
 			name := [...]string{"forecast", "p95"}[j/2]
-			if ours[name] = append(ours[name], x); name == "p95" { // which only the relative framing has
+			ours[name] = append(ours[name], x)
+			if name == "p95" { // which only the relative framing has
 				feeds[i]["step_seconds"] = onnxtest.Of([]int{1800})
 			}
 		}

@@ -35,11 +35,13 @@ func TestOneSeedGivesOneSetOfWeights(t *testing.T) {
 		{"--workers 2", "GOMAXPROCS=1"}, {"--workers 16", "GOMAXPROCS=2"}, {"--workers 3", "GOMAXPROCS=7"},
 		{"", "GODEBUG=cpu.avx512f=off"}, {"", "GODEBUG=cpu.avx2=off,cpu.fma=off"},
 	} {
-		if sh.Env = c[1:]; sh.Start(short+c[0]).Results().Weights != want {
+		sh.Env = c[1:]
+		if sh.Start(short+c[0]).Results().Weights != want {
 			t.Errorf("%v gave other weights", c)
 		}
 	}
-	if sh.Env = nil; sh.Start(short+"--seed 2").Results().Weights == want {
+	sh.Env = nil
+	if sh.Start(short+"--seed 2").Results().Weights == want {
 		t.Error("another seed gave the same weights")
 	}
 }

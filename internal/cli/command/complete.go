@@ -55,7 +55,8 @@ func complete(ctx *kong.Context, typed []string, word string) {
 		}
 	case strings.HasPrefix(word, "-"):
 		for _, f := range flags {
-			if offer("--"+f.Name, f.Help); f.Tag.Negatable != "" {
+			offer("--"+f.Name, f.Help)
+			if f.Tag.Negatable != "" {
 				offer("--no-"+f.Name, "")
 			}
 		}

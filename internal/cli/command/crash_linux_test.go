@@ -67,7 +67,8 @@ func TestCrashesChangeNoWeight(t *testing.T) {
 		sh.Refuses("learner resume run", "another learner is using")
 		_ = learner.Process.Signal(os.Interrupt)
 		_ = learner.Process.Signal(syscall.SIGCONT)
-		if _ = learner.Wait(); learner.ProcessState.ExitCode() != 130 || !strings.Contains(learner.Log(), "to continue: learner resume ") {
+		_ = learner.Wait()
+		if learner.ProcessState.ExitCode() != 130 || !strings.Contains(learner.Log(), "to continue: learner resume ") {
 			t.Fatalf("%v:\n%s", learner.ProcessState, learner.Log())
 		}
 		awaitGone(sh, actors)

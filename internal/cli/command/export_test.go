@@ -137,7 +137,8 @@ func TestExportLosesNothingAndSaysWhatIsWrong(t *testing.T) {
 	if sh.Read("notes.txt") != "mine" {
 		t.Error("a file was overwritten")
 	}
-	if sh.Start("policy export cartpole --out notes.txt --force").Output(); sh.Read("notes.txt") != sh.Read("cartpole/policy.onnx") {
+	sh.Start("policy export cartpole --out notes.txt --force").Output()
+	if sh.Read("notes.txt") != sh.Read("cartpole/policy.onnx") {
 		t.Error("--force did not replace the file")
 	}
 }

@@ -23,7 +23,8 @@ func TestBeyondLoopbackThePageTakesAKey(t *testing.T) {
 	} {
 		request, answer := httptest.NewRequest(http.MethodGet, c.url, nil), httptest.NewRecorder()
 		request.RemoteAddr = c.peer
-		if page.ServeHTTP(answer, request); answer.Code != c.want {
+		page.ServeHTTP(answer, request)
+		if answer.Code != c.want {
 			t.Errorf("%+v got %d", c, answer.Code)
 		}
 	}

@@ -182,7 +182,8 @@ func withTask(tasks []task.Task, args []string) (_ []string, file *config.Config
 			if file, err = config.Load(value); err != nil {
 				return nil, nil, err
 			}
-			if name = cmp.Or(file.Task, name); file.Task != "" {
+			name = cmp.Or(file.Task, name)
+			if file.Task != "" {
 				_, err = findTask(tasks, name)
 			}
 		}

@@ -37,7 +37,8 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 	}
 	t.Run("in Chromium", func(t *testing.T) {
 		dom := browsertest.DOM(t, web.URL+"/")
-		if has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`, `<span id="status">live<`); strings.Count(dom, "<script>") != 1 {
+		has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`, `<span id="status">live<`)
+		if strings.Count(dom, "<script>") != 1 {
 			t.Error("a name became an element")
 		}
 	})
@@ -52,7 +53,8 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 	for _, p := range []*commandtest.Process{learning, site, other} {
 		p.Output()
 	}
-	if has(t, page, ">&lt;script&gt;</th>", ">=1&#43;1</th>"); page != sh.Read("run/report.html") || strings.Contains(page, "<script") {
+	has(t, page, ">&lt;script&gt;</th>", ">=1&#43;1</th>")
+	if page != sh.Read("run/report.html") || strings.Contains(page, "<script") {
 		t.Error("the live page did not end as the report, with its names as text")
 	}
 
@@ -61,7 +63,8 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 		t.Fatal(err)
 	}
 	has(t, sh.Start("policy report north --out -").Output(), "<h3>rows/=1&#43;1</h3>")
-	if has(t, page, "<h3>rows/&lt;script&gt;</h3>", "<h3>rows/=1&#43;1</h3>", "November 2023"); strings.Contains(page, "<script") {
+	has(t, page, "<h3>rows/&lt;script&gt;</h3>", "<h3>rows/=1&#43;1</h3>", "November 2023")
+	if strings.Contains(page, "<script") {
 		t.Error("a column's name became an element")
 	}
 }

@@ -105,7 +105,8 @@ func TestASiteIsWhoItsCredentialSays(t *testing.T) {
 	}
 	sh.Start(actor + strings.TrimSpace(sh.Start("learner enrol run south").Output()) + " --out south").Output()
 	first.Output()
-	if learner.Results(); !strings.Contains(sh.Read("run/metrics.jsonl"), `"rows:north":`) || !strings.Contains(sh.Read("run/metrics.jsonl"), `"rows:south":`) {
+	learner.Results()
+	if !strings.Contains(sh.Read("run/metrics.jsonl"), `"rows:north":`) || !strings.Contains(sh.Read("run/metrics.jsonl"), `"rows:south":`) {
 		t.Error(sh.Read("run/metrics.jsonl"))
 	}
 }

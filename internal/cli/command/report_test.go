@@ -49,7 +49,8 @@ func TestReportsOfRuns(t *testing.T) {
 	}
 	kept.Pictures, kept.Fault = nil, "interrupted"
 	cut, _ := kept.Encode()
-	if sh.Write("a/results", string(cut)); sh.Start("policy report a --out -").Output() != page {
+	sh.Write("a/results", string(cut))
+	if sh.Start("policy report a --out -").Output() != page {
 		t.Error("the page differs from the one that the run wrote")
 	}
 

@@ -15,7 +15,8 @@ func TestASweepIsItsRunsAndResumes(t *testing.T) {
 	first := sh.Start(line)
 	sh.AwaitRounds("grid/hidden=8,anneal=false/seed-7", 1)
 	_ = first.Process.Signal(os.Interrupt)
-	if _ = first.Wait(); !strings.Contains(first.Log(), "the same command, with --out ") {
+	_ = first.Wait()
+	if !strings.Contains(first.Log(), "the same command, with --out ") {
 		t.Fatal(first.Log())
 	}
 

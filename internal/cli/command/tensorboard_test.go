@@ -78,7 +78,8 @@ func TestTensorBoardFollowsARunThroughACrash(t *testing.T) {
 				first := sh.Start(fmt.Sprint("learner cartpole --out run --workers 1 --envs 4 --horizon 16 --hidden 8 --minibatch 64 --steps ", 64*rounds))
 				sh.AwaitRounds("run", 20)
 				_ = first.Process.Signal(os.Interrupt)
-				if _ = first.Wait(); sh.Rounds("run") > rounds/2 { // the signal came too late
+				_ = first.Wait()
+				if sh.Rounds("run") > rounds/2 { // the signal came too late
 					_ = os.RemoveAll(sh.Path("run"))
 				}
 			}

@@ -142,7 +142,8 @@ func TestTheCommandsOfEachPage(t *testing.T) {
 			t.Fatal(err)
 		}
 		commands := script(string(text))
-		if total += len(commands); commands == nil {
+		total += len(commands)
+		if commands == nil {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {

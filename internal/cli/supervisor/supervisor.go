@@ -62,7 +62,8 @@ func supervise(ctx context.Context, args []string, briefing any, log hclog.Logge
 		case err == nil || !exit.Exited() || time.Since(start) > stable: // it was stopped from outside, or has done well
 			crashes = 0
 		default:
-			if crashes++; crashes == maxCrashes {
+			crashes++
+			if crashes == maxCrashes {
 				return fmt.Errorf("an actor keeps crashing: %s", words)
 			}
 		}

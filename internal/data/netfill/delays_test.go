@@ -25,7 +25,8 @@ func TestDelaysAreFilledIn(t *testing.T) {
 func TestDelaysOnAPlaneGoByLength(t *testing.T) {
 	n := new(network.Network)
 	for i, x := range []float64{0, 40, 50, 70} {
-		if n.Nodes = append(n.Nodes, network.Node{Attrs: network.Attrs{"x": x, "y": 0}}); i > 0 {
+		n.Nodes = append(n.Nodes, network.Node{Attrs: network.Attrs{"x": x, "y": 0}})
+		if i > 0 {
 			n.Links = append(n.Links, network.Link{Source: i - 1, Target: i, Attrs: network.Attrs{}})
 		}
 	}

@@ -81,7 +81,8 @@ func (b *builder) attrs(k kind, r *record, names ...string) (attrs Attrs, out bo
 	if fault != nil {
 		b.tolerate(fault, "nodes and links with an unusable number, which was left out", names...)
 	}
-	if b.numbers += len(attrs); b.numbers > maxNumbers {
+	b.numbers += len(attrs)
+	if b.numbers > maxNumbers {
 		return nil, false, errorAt(r.offset, "the file has more than the limit of %d numeric attributes", maxNumbers)
 	}
 	return attrs, out, nil

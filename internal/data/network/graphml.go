@@ -19,7 +19,8 @@ func readGraphML(x *xmlReader) error {
 		case "key":
 			return g.key(e)
 		case "graph":
-			if graphs++; graphs > 1 {
+			graphs++
+			if graphs > 1 {
 				return errSecondNetwork(e.offset)
 			}
 			x.undirected = e.attr("edgedefault") == "undirected"

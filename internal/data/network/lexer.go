@@ -49,7 +49,8 @@ func (l *lexer) next() string {
 	l.token, l.end = string(rest[:length]), l.offset+length
 	switch {
 	case l.token == l.opening:
-		if l.depth++; l.depth > maxDepth {
+		l.depth++
+		if l.depth > maxDepth {
 			l.fail(errTooDeep(l.offset))
 		}
 	case l.token == l.closing:

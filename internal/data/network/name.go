@@ -25,7 +25,8 @@ func (n *Name) UnmarshalJSON(text []byte) error {
 		*n = Name{}
 		return json.Unmarshal(text, &n.Text)
 	}
-	if *n = (Name{string(text), true}); bytes.ContainsAny(text, ".eE") {
+	*n = (Name{string(text), true})
+	if bytes.ContainsAny(text, ".eE") {
 		n.Text = strconv.FormatFloat(x, 'f', -1, 64)
 	}
 	return nil

@@ -93,7 +93,8 @@ func (r *record) add(name, text string, offset int) error {
 	if len(r.fields) == maxFields {
 		return errorAt(offset, "a node or link has more than the limit of %d attributes", maxFields)
 	}
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		r.fields = append(r.fields, field{name, text, offset})
 	}
 	return nil

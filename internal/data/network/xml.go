@@ -65,7 +65,8 @@ func (x *xmlReader) content(visit func(element) error) (string, error) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if x.depth++; x.depth > maxDepth {
+			x.depth++
+			if x.depth > maxDepth {
 				return "", errTooDeep(offset)
 			}
 			if x.depth == depth+1 && visit != nil {

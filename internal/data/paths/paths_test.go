@@ -35,7 +35,8 @@ func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
 			for _, i := range table.Edges(from, to) {
 				at, sum, least = edges[i].A+edges[i].B-at, sum+edges[i].DelayMS, min(least, widths[i])
 			}
-			if table.Narrowest(narrowest, from, widths); at == to && narrowest[to] != least {
+			table.Narrowest(narrowest, from, widths)
+			if at == to && narrowest[to] != least {
 				t.Fatalf("from %d to %d: the narrowest is %v, want %v", from, to, narrowest[to], least)
 			}
 			if table.From(from)[to] != want || table.To(to)[from] != want {

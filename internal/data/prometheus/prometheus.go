@@ -94,11 +94,13 @@ func (c *Client) Range(ctx context.Context, query string, from, to time.Time, st
 		last := from.Add(time.Duration(min(points, pagePoints)-1) * step)
 		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 		page, warnings, err := expect[model.Matrix](c.api.QueryRange(ctx, query, v1.Range{Start: from, End: last, Step: step}))
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return all, err
 		}
 		for _, s := range page {
-			if samples += len(s.Values); samples > MaxSamples {
+			samples += len(s.Values)
+			if samples > MaxSamples {
 				return all, fmt.Errorf("the answer is past the limit of %d samples: sum its series in the query", MaxSamples)
 			}
 			if earlier := known[s.Metric.String()]; earlier != nil {

@@ -182,12 +182,14 @@ func (s *sheet) dropUntimed(c int) {
 
 func (k *clock) readEpochs(s *sheet) error {
 	parse := parseEpoch
-	if k.wall = most(s.head(k.column), parseCompact); k.wall {
+	k.wall = most(s.head(k.column), parseCompact)
+	if k.wall {
 		parse = parseCompact
 	}
 	for r := range k.times {
 		cell, ok := s.cell(r, k.column), false
-		if k.times[r], ok = parse(cell); !ok {
+		k.times[r], ok = parse(cell)
+		if !ok {
 			return s.cellError(r, k.column, "is not a time like the others in the column")
 		}
 		if r > 0 && k.times[r] == k.times[r-1] && len(cell) <= len("1.38326E+12") && strings.Contains(cell, "E+") {

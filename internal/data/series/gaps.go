@@ -63,11 +63,13 @@ func (t *Table) noteGaps() {
 		for from, to := range gaps(c.Values) {
 			n := &short
 			if !t.holds(from, to) {
-				if n = &long; to-from > longest {
+				n = &long
+				if to-from > longest {
 					longest, longestAt = to-from, from
 				}
 			}
-			if n.gaps, n.steps = n.gaps+1, n.steps+to-from; n.columns == nil || n.columns[len(n.columns)-1] != c.Name {
+			n.gaps, n.steps = n.gaps+1, n.steps+to-from
+			if n.columns == nil || n.columns[len(n.columns)-1] != c.Name {
 				n.columns = append(n.columns, c.Name)
 			}
 		}

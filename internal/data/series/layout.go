@@ -130,7 +130,8 @@ func sample(data []byte, separator rune) (rows []record) {
 	cells := 0
 	for r := range records(data, separator) {
 		rows = append(rows, record{slices.Clone(r.cells), r.line})
-		if cells += len(r.cells); len(rows) == sampleRows || cells > sampleCells && len(rows) >= 10 {
+		cells += len(r.cells)
+		if len(rows) == sampleRows || cells > sampleCells && len(rows) >= 10 {
 			break
 		}
 	}
@@ -194,7 +195,8 @@ func findLayout(rows []record) (l layout) {
 	widths := map[int]int{}
 	for _, r := range masked {
 		if !r.comment() && tallyOf(r.cells).values() > 0 {
-			if widths[len(r.cells)]++; widths[len(r.cells)] > widths[l.width] {
+			widths[len(r.cells)]++
+			if widths[len(r.cells)] > widths[l.width] {
 				l.width = len(r.cells)
 			}
 		}

@@ -131,7 +131,8 @@ func (s *sheet) decimalMark(c int) (byte, error) {
 	if doubtful < 0 {
 		return '.', nil
 	}
-	if mark = s.fileMark(); mark != 0 {
+	mark = s.fileMark()
+	if mark != 0 {
 		return mark, nil
 	}
 	// Points separate thousands only where commas are decimal marks, and
@@ -170,7 +171,8 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 		case u.base != base:
 			return nil, s.cellError(r, c, "is not a number in the unit of %s on line %d", quote(s.cell(first, c)), s.lines[first])
 		}
-		if values[r] = v; scaled < 0 && u.scale != 1 && v != 0 {
+		values[r] = v
+		if scaled < 0 && u.scale != 1 && v != 0 {
 			scaled = r
 		}
 	}

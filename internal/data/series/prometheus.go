@@ -57,11 +57,13 @@ func (s *replySample) UnmarshalJSON(text []byte) error {
 	when, value, paired := strings.Cut(string(text), ",")
 	when, value = strings.Trim(when, padding), strings.Trim(value, padding)
 	var timed, valued bool
-	if s.ns, timed = parseEpoch(when); !timed { // test servers count from 0
+	s.ns, timed = parseEpoch(when)
+	if !timed { // test servers count from 0
 		seconds, err := strconv.ParseFloat(when, 64)
 		s.ns, timed = int64(math.Round(seconds*1e3))*1e6, err == nil && 0 <= seconds && seconds < 1e8
 	}
-	if s.value, valued = math.NaN(), missing(value); !valued {
+	s.value, valued = math.NaN(), missing(value)
+	if !valued {
 		v, err := strconv.ParseFloat(value, 64)
 		s.value, valued = v, err == nil && math.Abs(v) <= maxMagnitude
 	}

@@ -63,7 +63,8 @@ func drawText(t *rapid.T, table *Table) (string, Options) {
 		names = nil
 		for _, c := range table.Columns {
 			cell := strings.NewReplacer(".", mark, "NaN", absent).Replace(strconv.FormatFloat(c.Values[i], 'f', -1, 64))
-			if names, cells = append(names, c.Name), append(cells, cell); long {
+			names, cells = append(names, c.Name), append(cells, cell)
+			if long {
 				rows = append(rows, row(when, c.Name, cell))
 			}
 		}

@@ -56,7 +56,8 @@ func words(name string) string {
 		if unicode.IsUpper(r) && unicode.IsLower(previous) {
 			b.WriteByte(' ')
 		}
-		if previous = r; !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '%' {
+		previous = r
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '%' {
 			r = ' '
 		}
 		b.WriteRune(unicode.ToLower(r))
@@ -119,7 +120,8 @@ func rhythm(cells []string) (oneWay, even bool) {
 	up := 0
 	for i := 1; i < len(cells); i++ {
 		if move := looseNumber(cells[i]) - looseNumber(cells[i-1]); move != 0 {
-			if moves = append(moves, math.Abs(move)); move > 0 {
+			moves = append(moves, math.Abs(move))
+			if move > 0 {
 				up++
 			}
 		}

@@ -188,7 +188,8 @@ func (s *sheet) startsWithTimes(rows []record) bool {
 
 // checkSize refuses text past the limits before it is parsed, and counts its lines.
 func (s *sheet) checkSize(data []byte) (lines int, err error) {
-	if lines = bytes.Count(data, []byte("\n")); lines > maxRows+sampleRows {
+	lines = bytes.Count(data, []byte("\n"))
+	if lines > maxRows+sampleRows {
 		return 0, s.table.errorf("there are %d lines, more than the limit of %d rows", lines, maxRows)
 	}
 	line, cells, separator := 0, 0, []byte{byte(s.separator)}
@@ -204,7 +205,8 @@ func (s *sheet) checkSize(data []byte) (lines int, err error) {
 		if width > maxColumns || len(text) > maxLineBytes {
 			return 0, fmt.Errorf("%s line %d: the line is past the limit of %d columns or %d MiB", s.table.Name, line, maxColumns, maxLineBytes>>20)
 		}
-		if cells += width; cells > maxCells {
+		cells += width
+		if cells > maxCells {
 			return 0, s.table.errorf("there are more cells than the limit of %d", maxCells)
 		}
 	}
@@ -214,14 +216,16 @@ func (s *sheet) checkSize(data []byte) (lines int, err error) {
 // name names the columns, by number where the header does not.
 func (s *sheet) name(l layout) {
 	header := slices.Clone(l.header.cells)
-	if s.headed = header != nil; !s.headed {
+	s.headed = header != nil
+	if !s.headed {
 		header = make([]string, l.width)
 	} else if l.header.comment() && header[0] != "#" { // as NumPy writes it
 		header[0] = strings.TrimLeft(header[0], "#/")
 	}
 	seen := namer{}
 	for c, name := range header {
-		if name = tidy(name); name == "" {
+		name = tidy(name)
+		if name == "" {
 			name = fmt.Sprintf("column%d", c+1)
 		}
 		s.names = append(s.names, seen.unique(name))
@@ -270,7 +274,8 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 			}
 			continue
 		case !fits:
-			if skipped++; ragged == nil {
+			skipped++
+			if ragged == nil {
 				ragged = fmt.Errorf("%s line %d, column %d: the row has %s, but the table has %s",
 					s.table.Name, r.line, min(len(r.cells), width)+1, count(len(r.cells), "cell"), count(width, "column"))
 			}
@@ -291,7 +296,8 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 			s.bounds = append(s.bounds, uint32(text.Len()))
 		}
 	}
-	if s.text = text.String(); s.rows() == 0 {
+	s.text = text.String()
+	if s.rows() == 0 {
 		return cmp.Or(ragged, s.table.errorf("there are no rows of numbers"))
 	}
 	for s.rows() > 1 && s.isSummary(s.rows()-1) {

@@ -158,7 +158,8 @@ func (s *stamp) readOffset(text string) (rest string, ok bool) {
 	if text[0] == '-' {
 		s.offset = -s.offset
 	}
-	if rest = rest[more:]; rest != "" && zoneName().MatchString(rest) {
+	rest = rest[more:]
+	if rest != "" && zoneName().MatchString(rest) {
 		rest = "" // the zone's name adds nothing to its offset
 	}
 	return rest, digits > 0 && hours <= 14 && minutes < 60
@@ -175,7 +176,8 @@ func (s *stamp) readWord(word string) bool {
 	word = strings.ToLower(word)
 	if word == "am" || word == "pm" {
 		valid := s.hasClock && s.clock < 13*time.Hour
-		if s.clock %= 12 * time.Hour; word == "pm" {
+		s.clock %= 12 * time.Hour
+		if word == "pm" {
 			s.clock += 12 * time.Hour
 		}
 		return valid
@@ -252,7 +254,8 @@ func parseEpoch(cell string) (int64, bool) {
 	v := float64(whole)
 	if err != nil {
 		var ok bool
-		if v, ok = parseNumber(cell, '.'); !ok {
+		v, ok = parseNumber(cell, '.')
+		if !ok {
 			v, _ = parseNumber(cell, ',')
 		}
 	}
@@ -275,14 +278,16 @@ func parseInstant(text, order string, zone *time.Location) (time.Time, bool) {
 		ns, ok = parsePeriod(text)
 	}
 	if !ok {
-		if ns, ok = parseEpoch(text); ok {
+		ns, ok = parseEpoch(text)
+		if ok {
 			return time.Unix(0, ns), true
 		}
 		s, parsed := parseStamp(text)
 		if orders := s.orders(); order == "" && len(orders) == 1 {
 			order = orders[0]
 		}
-		if ns, ok = s.unix(order); !parsed || s.zoned {
+		ns, ok = s.unix(order)
+		if !parsed || s.zoned {
 			return time.Unix(0, ns), ok && parsed
 		}
 	}

@@ -74,7 +74,8 @@ type namer map[string]int
 
 func (n namer) unique(name string) string {
 	key := strings.ToLower(name)
-	if n[key]++; n[key] == 1 {
+	n[key]++
+	if n[key] == 1 {
 		return name
 	}
 	return n.unique(fmt.Sprintf("%s (%d)", name, n[key]))

@@ -22,7 +22,8 @@ type Values struct {
 func NewValues(name string, text []byte) *Values {
 	// A repeated key is for the caller to refuse, by its name.
 	v := &Values{name: name, text: text, line: 1, decoder: jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true))}
-	if v.listed = v.decoder.PeekKind() == '['; v.listed {
+	v.listed = v.decoder.PeekKind() == '['
+	if v.listed {
 		_, _ = v.decoder.ReadToken() // the bracket that was just seen
 	}
 	return v

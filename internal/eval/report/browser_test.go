@@ -60,7 +60,8 @@ func TestInChromiumNamesStayTextAndPagesAreReadable(t *testing.T) {
 		}
 		for _, f := range frames {
 			kept := strings.Contains(f.Text, hostile)
-			if f.Text = ""; !kept || f.Elements > 0 || f.Overflow > 0 || f.Contrast < 4.5 || f.Smallest < 8 || f.Paper < 0.5 != dark {
+			f.Text = ""
+			if !kept || f.Elements > 0 || f.Overflow > 0 || f.Contrast < 4.5 || f.Smallest < 8 || f.Paper < 0.5 != dark {
 				t.Errorf("dark %v, name kept %v: %+v", dark, kept, f)
 			}
 		}

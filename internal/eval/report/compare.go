@@ -26,7 +26,8 @@ func Compare(runs []*Run) ([]byte, error) {
 	if len(differences.Rows) > 0 {
 		p.Sections = append(p.Sections, section{Title: "Settings that differ", Tables: []tableView{differences}})
 	}
-	if p.Sections = append(p.Sections, curves(runs, colours)...); len(each) > 0 {
+	p.Sections = append(p.Sections, curves(runs, colours)...)
+	if len(each) > 0 {
 		p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Sections: each})
 	}
 	return p.render()

@@ -177,7 +177,8 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 		}
 		v.Routes, v.Legend = append(v.Routes, drawn), append(v.Legend, swatch{drawn.Name, drawn.Class})
 	}
-	if v.Others = thin.String(); len(n.Routes) > colouredRoutes {
+	v.Others = thin.String()
+	if len(n.Routes) > colouredRoutes {
 		v.Legend = append(v.Legend, swatch{fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), "grey"})
 	}
 	return reach

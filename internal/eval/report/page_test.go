@@ -54,7 +54,8 @@ func TestThePageLeadsWithItsVerdict(t *testing.T) {
 	page, at := must(t)(sample(plain).Page()), 0
 	for _, part := range []string{"<h1>The verdict.</h1>", `<tr class="model"><th scope="row">model`, "1234.50 <small>± 6.70", "± covers", "Learning curves: stage", "<h3>chart", "<h3>map", "<dt>flag"} {
 		next := strings.Index(page[at:], part)
-		if at += next; next < 0 {
+		at += next
+		if next < 0 {
 			t.Fatalf("%q is missing or out of order", part)
 		}
 	}

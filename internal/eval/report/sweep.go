@@ -66,7 +66,8 @@ func (s *Sweep) Table() *Table {
 			}
 			difference.Figures = append(difference.Figures, Mean(figures))
 		}
-		if means.Rows = append(means.Rows, mean); i > 0 {
+		means.Rows = append(means.Rows, mean)
+		if i > 0 {
 			means.Details, differences.Rows = differences, append(differences.Rows, difference)
 		}
 	}

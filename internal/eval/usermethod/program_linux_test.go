@@ -86,7 +86,8 @@ func TestAnInterruptionFreesAWriteThatIsNotRead(t *testing.T) {
 		time.AfterFunc(50*time.Millisecond, func() { cancel(interrupted) })
 		return s.Ask(strings.Repeat("x", 1<<20), new(number))
 	})
-	if gone(); !errors.Is(err, interrupted) {
+	gone()
+	if !errors.Is(err, interrupted) {
 		t.Errorf("ended with %v", err)
 	}
 }

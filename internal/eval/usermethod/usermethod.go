@@ -115,7 +115,8 @@ func (r *Rival) Play(ctx context.Context, setup any, play func(context.Context, 
 		defer p.stop()
 		s.source = p
 	}
-	if _ = s.Reject(play(ctx, s)); ctx.Err() != nil {
+	_ = s.Reject(play(ctx, s))
+	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	return s.source.finish()

@@ -20,7 +20,8 @@ func askThree(ctx context.Context, r *Rival) (answers []int, err error) {
 			if err := s.Ask(number{i + 1}, &answer); err != nil {
 				return err
 			}
-			if answers = append(answers, answer.N); answer.N == 13 {
+			answers = append(answers, answer.N)
+			if answer.N == 13 {
 				return errors.New("that is unlucky")
 			}
 		}

@@ -58,7 +58,8 @@ func atEdges(t *testing.T, name string, fences []fence, lengths []int, draw func
 		everySet(t, func() []float32 {
 			s := make([][]float32, len(lengths))
 			for i, n := range lengths {
-				if s[i] = fences[i][:n]; atEnd {
+				s[i] = fences[i][:n]
+				if atEnd {
 					s[i] = fences[i][len(fences[i])-n:]
 				}
 				copy(s[i], inputs[i])

@@ -171,7 +171,8 @@ func TestFunctionsMatchMath(t *testing.T) {
 func TestNaNIsNotHidden(t *testing.T) {
 	for _, kernel := range []func(dst, x []float32){Tanh, Exp} {
 		y := []float32{float32(math.NaN())}
-		if kernel(y, y); !math.IsNaN(float64(y[0])) {
+		kernel(y, y)
+		if !math.IsNaN(float64(y[0])) {
 			t.Errorf("NaN became %v", y[0])
 		}
 	}

@@ -59,7 +59,8 @@ func TestBidirectionalGRUMatchesPyTorch(t *testing.T) {
 				kernel.Transpose(gru.Input[i].W.In(values), gate("weight_ih", i, inputs))
 				kernel.Transpose(gru.Recurrent[i].In(values), gate("weight_hh", i, hidden))
 				bias := gru.Input[i].B.In(values).Data
-				if copy(bias, gate("bias_ih", i, 1).Data); addSecondBias && i < 2 {
+				copy(bias, gate("bias_ih", i, 1).Data)
+				if addSecondBias && i < 2 {
 					kernel.Add(bias, bias, gate("bias_hh", i, 1).Data)
 				}
 			}

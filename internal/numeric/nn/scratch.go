@@ -40,7 +40,8 @@ func (s *Scratch) Zeros(rows, cols int) Matrix {
 // Vector returns n arbitrary values.
 func (s *Scratch) Vector(n int) []float32 {
 	from := s.used
-	if s.used += aligned(n); s.used > len(s.memory) {
+	s.used += aligned(n)
+	if s.used > len(s.memory) {
 		s.memory = make([]float32, max(2*s.used, 1<<13)) // what was handed out keeps the old memory
 	}
 	return s.memory[from : from+n : from+n]

@@ -14,7 +14,8 @@ func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
 	n, z, shifted := logits.Cols, logits.Data, logP.Data[:len(logits.Data)]
 	if len(allowed) > 0 {
 		for j, ok := range allowed {
-			if shifted[j] = z[j]; !ok {
+			shifted[j] = z[j]
+			if !ok {
 				shifted[j] = -math.MaxFloat32
 			}
 		}
@@ -65,7 +66,8 @@ func Sample(p []float32, u float64) int {
 	for i, x := range p {
 		if x > 0 {
 			chosen = i
-			if u -= float64(x); u < 0 {
+			u -= float64(x)
+			if u < 0 {
 				break
 			}
 		}

@@ -64,7 +64,8 @@ func For(n int, do func(i int)) {
 	l.work()
 	newest.CompareAndSwap(l, nil)
 	unfinished := func() bool { return l.done.Load() < l.n }
-	if l.helpLaterLoops(unfinished); unfinished() {
+	l.helpLaterLoops(unfinished)
+	if unfinished() {
 		busy.Add(-1) // lend this core while waiting
 		l.finished.Wait()
 		busy.Add(1)

@@ -65,7 +65,8 @@ func (e *equations) solve(b []float64) []float64 {
 		var step mat.VecDense
 		_ = e.solver.SolveVecTo(&step, mat.NewVecDense(len(b), residual)) // it warns of the rounding that this loop removes
 		before := slices.Clone(x)
-		if AddScaled(x, 1, step.RawVector().Data); slices.Equal(x, before) || !codec.Finite(x) {
+		AddScaled(x, 1, step.RawVector().Data)
+		if slices.Equal(x, before) || !codec.Finite(x) {
 			break
 		}
 		for i := range b {

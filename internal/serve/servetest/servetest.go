@@ -50,7 +50,8 @@ func (c *Client) Do(method, path, body string, headers ...string) (status int, a
 // Get is Do for a page, and requires that the server answers.
 func (c *Client) Get(path string, headers ...string) (status int, page string) {
 	c.Helper()
-	if status, page = c.Do(http.MethodGet, path, "", headers...); status == 0 {
+	status, page = c.Do(http.MethodGet, path, "", headers...)
+	if status == 0 {
 		c.Fatal(page)
 	}
 	return status, page

@@ -66,7 +66,8 @@ func (s *Set) start() (g greeting, err error) {
 
 // fault ends the program, whose state is no longer known.
 func (s *Set) fault(err error) error {
-	if _ = s.Close(); s.ctx.Err() != nil {
+	_ = s.Close()
+	if s.ctx.Err() != nil {
 		return context.Cause(s.ctx)
 	}
 	return fmt.Errorf("the simulator %w", err)
@@ -110,7 +111,8 @@ func (s *Set) do(r request) (*reply, error) {
 			s.copies[r.Copies[i]] = new(played)
 		}
 		c := s.copies[r.Copies[i]]
-		if c.observation = answer.Observations[i]; s.Masked {
+		c.observation = answer.Observations[i]
+		if s.Masked {
 			c.allowed = answer.Allowed[i]
 		}
 		c.witness(answer, i)
@@ -166,7 +168,8 @@ func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 	for i, number := range copies {
 		steps[i] = answer.step(i)
 		c := s.copies[s.own(number)]
-		if c.ended = steps[i].Terminated || steps[i].Truncated; s.replays() {
+		c.ended = steps[i].Terminated || steps[i].Truncated
+		if s.replays() {
 			c.Actions = append(c.Actions, actions[i*width:(i+1)*width]...)
 		}
 	}

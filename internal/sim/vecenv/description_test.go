@@ -19,7 +19,8 @@ func TestScaledActionsSpanTheirBoundsAndStayWithin(t *testing.T) {
 		if want := float64(low) + width*(float64(x)+1)/2; scaled[0] < low || scaled[0] > d.High[0] || !(math.Abs(float64(scaled[0])-want) <= rounding) {
 			t.Fatalf("%v, want %v", scaled, want)
 		}
-		if d.Unscale(scaled); !(math.Abs(float64(scaled[0]-x))*width <= 4*rounding) {
+		d.Unscale(scaled)
+		if !(math.Abs(float64(scaled[0]-x))*width <= 4*rounding) {
 			t.Fatalf("it comes back as %v", scaled)
 		}
 	})

@@ -101,7 +101,8 @@ func (f Form) Arrays() (arrays []Array) {
 	for i, part := range f.list {
 		parts := part.Arrays()
 		add(strconv.Itoa(i), parts)
-		if even = even && len(parts) == 1 && parts[0].Path == "" && slices.Equal(parts[0].Shape, arrays[0].Shape); even {
+		even = even && len(parts) == 1 && parts[0].Path == "" && slices.Equal(parts[0].Shape, arrays[0].Shape)
+		if even {
 			positions = append(positions, parts[0].Positions...)
 		}
 	}

@@ -115,11 +115,13 @@ func (c *Config) add(key, value *yaml.Node) error {
 		return c.errorf(&e, "%q is already set on line %d", e.written, first.line)
 	}
 	items := []*yaml.Node{cmp.Or(value.Alias, value)}
-	if e.list = items[0].Kind == yaml.SequenceNode; e.list {
+	e.list = items[0].Kind == yaml.SequenceNode
+	if e.list {
 		items = items[0].Content
 	}
 	for _, item := range items {
-		if item = cmp.Or(item.Alias, item); item.Kind != yaml.ScalarNode || item.Tag == "!!null" {
+		item = cmp.Or(item.Alias, item)
+		if item.Kind != yaml.ScalarNode || item.Tag == "!!null" {
 			return c.errorf(&e, "%q needs a value, or a list of values", e.written)
 		}
 		e.values = append(e.values, item.Value)

@@ -90,7 +90,8 @@ func (f *File) Covers(layout *nn.Layout) error {
 		spare += len(t.Data)
 	}
 	for _, t := range layout.Tensors {
-		if spare -= t.Rows * t.Cols; spare < 0 {
+		spare -= t.Rows * t.Cols
+		if spare < 0 {
 			return errors.New("the policy has fewer weights than its model needs")
 		}
 	}

@@ -40,7 +40,8 @@ func TestRoundTrip(t *testing.T) {
 func TestAFileCoversNoModelLargerThanItself(t *testing.T) {
 	for cols, covered := range map[int]bool{5: true, 6: false, 1 << 30: false} {
 		var layout nn.Layout
-		if layout.Add("w", 1, cols, 1); (sample(t).Covers(&layout) == nil) != covered {
+		layout.Add("w", 1, cols, 1)
+		if (sample(t).Covers(&layout) == nil) != covered {
 			t.Errorf("five weights, and a model of %d", cols)
 		}
 	}

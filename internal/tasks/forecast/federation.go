@@ -61,7 +61,8 @@ func (c *closing) Read(from learner.Origin, data []byte) (a answer, err error) {
 func (c *closing) Update(round int, answers []answer) ([]learner.Metric, error) {
 	var contributions []learner.Contribution
 	for _, a := range answers {
-		if contributions = append(contributions, a.Contribution); round == c.rounds {
+		contributions = append(contributions, a.Contribution)
+		if round == c.rounds {
 			c.Summaries = append(c.Summaries, a.summary)
 		}
 	}

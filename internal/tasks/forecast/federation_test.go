@@ -93,7 +93,8 @@ func TestNoRowLeavesASite(t *testing.T) {
 		for _, x := range secrets {
 			for _, form := range forms(x) {
 				if bytes.Contains(traffic, form) {
-					if found++; len(form) > 4 {
+					found++
+					if len(form) > 4 {
 						t.Errorf("%v travelled", x)
 					}
 				}

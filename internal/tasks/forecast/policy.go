@@ -58,7 +58,8 @@ func (c choice) classic() *classic {
 // memberLike returns the name of the trained client that a file's path ends like.
 func memberLike(f *bigru.Forecaster, file config.File) (name string, found bool) {
 	for _, ending := range slices.Backward(file.Endings()) {
-		if name = clientName(ending); f.Knows(name) {
+		name = clientName(ending)
+		if f.Knows(name) {
 			return name, true
 		}
 	}

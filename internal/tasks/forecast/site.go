@@ -147,7 +147,8 @@ func (s *site) save(policy *saved) error {
 	if err != nil {
 		return err
 	}
-	if files[runfolder.Config] = text; policy != nil {
+	files[runfolder.Config] = text
+	if policy != nil {
 		file, err := policy.file()
 		if err != nil {
 			return err

@@ -71,7 +71,8 @@ func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
 		}
 		covered, rows = covered+l.scores[method].Covered, rows+l.scores[method].Rows
 	}
-	if coverage = report.Missing; card.quantiles[method] {
+	coverage = report.Missing
+	if card.quantiles[method] {
 		coverage = report.Exactly(float64(covered) / float64(rows))
 	}
 	return report.Mean(blocks[:]), coverage
@@ -170,7 +171,8 @@ func (s *saved) sitesTable() *report.Table {
 			figure := report.Missing
 			if at := slices.IndexFunc(site.Results, func(r result) bool { return r.Method == name }); at >= 0 {
 				r := site.Results[at]
-				if figure, ratios = report.Exactly(r.Ratio), append(ratios, r.Ratio); r.Coverage != nil {
+				figure, ratios = report.Exactly(r.Ratio), append(ratios, r.Ratio)
+				if r.Coverage != nil {
 					coverages = append(coverages, *r.Coverage)
 				}
 			}

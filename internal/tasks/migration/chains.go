@@ -114,7 +114,8 @@ func (r *chainReader) resolve(line *chainLine, c *migration.Chain) (err error) {
 }
 
 func (r *chainReader) functions(list []json.RawMessage) ([]migration.VNF, error) {
-	if r.vnfs += len(list); len(list) == 0 || len(list) > maxChainVNFs || r.vnfs > maxVNFs {
+	r.vnfs += len(list)
+	if len(list) == 0 || len(list) > maxChainVNFs || r.vnfs > maxVNFs {
 		return nil, fmt.Errorf("it has %d VNFs, but a chain takes 1 to %d, and all of them %d", len(list), maxChainVNFs, maxVNFs)
 	}
 	vnfs := make([]migration.VNF, len(list))

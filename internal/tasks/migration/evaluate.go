@@ -36,7 +36,8 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		o.Add(score, share)
 		o.costs[slot*stretches/slots] += float64(score.Cost * share * stretches)
-		if slot++; ctx.Err() != nil {
+		slot++
+		if ctx.Err() != nil {
 			break
 		}
 	}

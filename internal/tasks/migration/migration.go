@@ -146,7 +146,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	s := saved{Forecaster: t.forecaster, Cost: t.Cost, TestFrom: t.test, TrainedOn: fingerprint(measured), Step: t.grid.Step, MaxDelay: t.MaxDelay, Seed: t.seed, Ablation: t.Ablation, Older: m.TunePersistence(ctx, traffic)}
 	persistence := migration.Persistence(traffic, s.Older)
 	s.Forecast, s.Persistence = m.Judge(ctx, traffic, forecast), m.Judge(ctx, traffic, &persistence)
-	if s.Thresholds = m.TuneThresholds(ctx, traffic, forecast); ctx.Err() != nil {
+	s.Thresholds = m.TuneThresholds(ctx, traffic, forecast)
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if t.Preset == "paper" {

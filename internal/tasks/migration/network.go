@@ -85,7 +85,8 @@ func (c *completion) nodes(rng random.Source) error {
 		if err := netfill.InRange("node "+c.NodeName(i), n.CPU, n.Memory, n.Speed, n.PeakWatts, n.SwitchWatts); err != nil {
 			return err
 		}
-		if c.problem.Nodes = append(c.problem.Nodes, n); n.CanHost() {
+		c.problem.Nodes = append(c.problem.Nodes, n)
+		if n.CanHost() {
 			peak += n.PeakWatts
 		}
 	}

@@ -56,7 +56,8 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 		plan := func(slot int, hosts []int, violated float64) {
 			var answer slotPlan
 			q := question{slot, request{historyOf(s.model, s.traffic, told, slot), layoutOf(s.model, hosts)}, violated}
-			if told = slot; session.Ask(q, &answer) != nil { // Play returns the fault
+			told = slot
+			if session.Ask(q, &answer) != nil { // Play returns the fault
 				return
 			}
 			if answer.Slot != nil && *answer.Slot != slot {
@@ -66,7 +67,8 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 		}
 		if s.test == 0 && s.own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
 			hosts := s.model.Start()
-			if plan(0, hosts, 0); !slices.Equal(hosts, s.model.Start()) {
+			plan(0, hosts, 0)
+			if !slices.Equal(hosts, s.model.Start()) {
 				return strictjson.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
 			}
 		}

@@ -83,7 +83,8 @@ func (s *scenario) record(ctx context.Context, plan migration.Planner, slots ...
 		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
 			r.hosts[slot] = slices.Clone(hosts)
 		}
-		if r.awake, r.watts = append(r.awake, score.Awake), append(r.watts, score.Watts); ctx.Err() != nil {
+		r.awake, r.watts = append(r.awake, score.Awake), append(r.watts, score.Watts)
+		if ctx.Err() != nil {
 			break
 		}
 	}

@@ -84,7 +84,8 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		s.notes = append(s.notes, "--nodes and --chain-count size only what is generated, and not what a file gives")
 	}
 	slots := s.traffic.Slots()
-	if s.test = slots * 5 / 7; s.TestFrom != "" {
+	s.test = slots * 5 / 7
+	if s.TestFrom != "" {
 		if s.test, err = s.grid.Index(s.TestFrom); err != nil {
 			return fmt.Errorf("--test-from: %w", err)
 		}

@@ -52,7 +52,8 @@ func fake(habits []string) {
 			}
 			switch env := copies[number]; r.Do {
 			case "reset":
-				if env.Reset(uint64(r.Seeds[i])); has("unseeded") || has("unseeded-later") && number == 3 {
+				env.Reset(uint64(r.Seeds[i]))
+				if has("unseeded") || has("unseeded-later") && number == 3 {
 					env.Reset(rand.Uint64())
 				}
 			case "step":
@@ -67,13 +68,15 @@ func fake(habits []string) {
 				state, _ := json.Marshal(env.State())
 				add("states", string(state))
 			case "load":
-				if _ = json.Unmarshal([]byte(r.States[i]), env.State()); has("forgetful") {
+				_ = json.Unmarshal([]byte(r.States[i]), env.State())
+				if has("forgetful") {
 					_ = json.Unmarshal([]byte(`{"Spin": 0}`), env.State())
 				}
 			}
 			observation := make([]float32, 4)
 			copies[number].Observe(observation, nil)
-			if add("observations", observation); has("masked") {
+			add("observations", observation)
+			if has("masked") {
 				add("allowed", []bool{false, !has("dead-end")})
 			}
 		}

@@ -20,7 +20,8 @@ func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
 	for id, want := range map[string]float64{"CartPole-v1": 475, "Acrobot-v1": -100, "Pendulum-v1": -250} {
 		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + externaltest.Python(t) + " --gymnasium " + id).Results()
 		got := r.Figure(t, "ppo", "return")
-		if t.Logf("%s: %.1f", id, got); got < want {
+		t.Logf("%s: %.1f", id, got)
+		if got < want {
 			t.Errorf("%s has a return of %v, want %v", id, got, want)
 		}
 	}

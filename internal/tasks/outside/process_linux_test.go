@@ -29,7 +29,8 @@ func TestNoProgramIsLeftBehind(t *testing.T) {
 				sh.Await("a hang", func() bool { _, err := os.Stat(sh.Path("hanging")); return err == nil })
 				_ = learner.Process.Signal(c.signal)
 			}
-			if _ = learner.Wait(); !strings.Contains(learner.Log(), c.says) {
+			_ = learner.Wait()
+			if !strings.Contains(learner.Log(), c.says) {
 				t.Errorf("the learner said:\n%s", learner.Log())
 			}
 			ids := strings.Fields(sh.Read("started"))

@@ -55,7 +55,8 @@ func (f filling) complete(n *network.Network) (*site, error) {
 		if err := netfill.InRange("node "+filler.NodeName(i), node.CPU, node.Speed); err != nil {
 			return nil, err
 		}
-		if built.Nodes = append(built.Nodes, node); node.CanHost() {
+		built.Nodes = append(built.Nodes, node)
+		if node.CanHost() {
 			servers++
 		}
 	}

@@ -57,7 +57,8 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	}
 
 	play := s.placeEach
-	if c.Online = c.Online || c.Load != nil; c.Online {
+	c.Online = c.Online || c.Load != nil
+	if c.Online {
 		if err := c.schedule(s, entries); err != nil {
 			return err
 		}

@@ -77,7 +77,8 @@ type summary struct {
 
 func (s *site) summarise(entries []entry, outcomes []outcome) (sum summary) {
 	for i, o := range outcomes {
-		if sum.took += o.took; o.err == nil {
+		sum.took += o.took
+		if o.err == nil {
 			sum.delays = append(sum.delays, s.model.Delay(&entries[i].Request, o.hosts))
 		}
 		if o.proven {

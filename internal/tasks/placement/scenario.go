@@ -94,7 +94,8 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 	if err := s.dropOfflineEnds(); err != nil {
 		return err
 	}
-	if s.tests = sample; sample == nil {
+	s.tests = sample
+	if sample == nil {
 		s.invent(own)
 	} else if rng := random.New(s.seed, "sample"); len(s.mix) > maxSample {
 		random.Shuffle(&rng, s.mix)

@@ -80,7 +80,8 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 		}
 		hosts, err := book.Admit(c, stay, given.inTime(method))
 		line := s.answer(&entry{given: *given, Request: r}, hosts, err)
-		if line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS; err == nil && given.ID.Text != "" {
+		line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS
+		if err == nil && given.ID.Text != "" {
 			held[given.ID.Text] = booking{*given, line, nowS + stay.LifetimeS}
 		}
 		return line, nil

@@ -54,7 +54,8 @@ func complete(name string, n *network.Network) (*topology, error) {
 				known = append(known, value)
 			}
 		}
-		if slices.Sort(known); len(known) > 0 {
+		slices.Sort(known)
+		if len(known) > 0 {
 			f.medians[attr], f.radio = known[len(known)/2], f.radio || attr == snrAttr || attr == network.Quality
 		}
 	}
@@ -182,7 +183,8 @@ func distance(a, b network.Node, radio bool) (metres float64, known bool) {
 	for i, node := range []network.Node{a, b} {
 		x, hasX := node.Attrs["x"]
 		y, hasY := node.Attrs["y"]
-		if ends[i] = (routing.Point{X: x, Y: y}); !hasX || !hasY {
+		ends[i] = (routing.Point{X: x, Y: y})
+		if !hasX || !hasY {
 			return 0, false
 		}
 	}

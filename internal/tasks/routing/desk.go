@@ -71,7 +71,8 @@ func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 			}
 			counts.add(r)
 			if v.keeps(r) && (!v.tables || !next.repeats) {
-				if whose = next; !yield(r) {
+				whose = next
+				if !yield(r) {
 					return
 				}
 			}

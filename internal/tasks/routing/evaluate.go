@@ -59,13 +59,15 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 				return nil, err
 			}
 		}
-		if scores = append(scores, judge.Score(plan.Routes())); i == 0 {
+		scores = append(scores, judge.Score(plan.Routes()))
+		if i == 0 {
 			s.plan = plan
 		}
 		table.Rows = append(table.Rows, row(m.Name, scores[i]))
 	}
 	fit := table.Rows[0].Figures[len(columns)-2:]
-	if fit[1] = report.Exactly(p.Fit.HeldOut.DelayError); !p.Fit.HeldOut.Uniform {
+	fit[1] = report.Exactly(p.Fit.HeldOut.DelayError)
+	if !p.Fit.HeldOut.Uniform {
 		fit[0] = report.Exactly(p.Fit.HeldOut.BlockingR2)
 	}
 	if s.own != nil {

@@ -18,7 +18,8 @@ func (t *topology) faults(limits routing.Limits) (notes []string) {
 	count(fmt.Sprintf("Links under %g dB", limits.MinSNRdB), func(l routing.Link) bool { return !l.Dead && !limits.Allow(l) })
 	sizes, largest, islands := map[int]int{}, 0, t.links.Islands(limits.Allow)
 	for _, island := range islands {
-		if sizes[island]++; sizes[island] > sizes[largest] {
+		sizes[island]++
+		if sizes[island] > sizes[largest] {
 			largest = island
 		}
 	}

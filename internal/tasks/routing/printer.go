@@ -35,7 +35,8 @@ func (p printer) appendAsker(text []byte, source, target int, a asker) []byte {
 		id, _ := json.Marshal(a.id) // which a Name cannot fail
 		text = append(append(append(text, `"id":`...), id...), ',')
 	}
-	if text = p.appendPair(text, source, target); a.isFlow {
+	text = p.appendPair(text, source, target)
+	if a.isFlow {
 		text = appendNumber(text, `,"packets_per_s":`, a.packetsPerS)
 	}
 	return text

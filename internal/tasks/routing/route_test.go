@@ -50,7 +50,8 @@ func TestTablesWalkThePrintedPaths(t *testing.T) {
 		}
 		for _, r := range decodeLines[printed](t, sh.Start("policy route run "+flags).Output()) {
 			for i := 1; i < len(r.Path); i++ {
-				if hops--; next[[3]string{r.Path[i-1], r.Path[0], r.Path[len(r.Path)-1]}] != r.Path[i] {
+				hops--
+				if next[[3]string{r.Path[i-1], r.Path[0], r.Path[len(r.Path)-1]}] != r.Path[i] {
 					t.Fatalf("%s: the tables leave %q at %s", flags, r.Path, r.Path[i-1])
 				}
 			}

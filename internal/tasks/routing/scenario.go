@@ -57,7 +57,8 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err := validate.First(checkLimits(s.limits()), validate.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
 		return err
 	}
-	if s.seed = seeds.ScenarioSeed; s.Network.Path == "" {
+	s.seed = seeds.ScenarioSeed
+	if s.Network.Path == "" {
 		s.topology, err = generate(s.Nodes, s.seed)
 	} else {
 		s.topology, err = readTopology(s.Network, madeup.ReadAsTrained)

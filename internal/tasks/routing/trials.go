@@ -126,7 +126,8 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 		if err := cmp.Or(errs...); err != nil {
 			return nil, nil, err
 		}
-		if outcomes = slices.DeleteFunc(outcomes, func(o []routing.Outcome) bool { return o[0].Sent == 0 }); len(outcomes) == 0 {
+		outcomes = slices.DeleteFunc(outcomes, func(o []routing.Outcome) bool { return o[0].Sent == 0 })
+		if len(outcomes) == 0 {
 			continue
 		}
 		block := report.Table{Columns: trialColumns}

@@ -41,7 +41,8 @@ func forfeit(table *report.Table, scores []routing.Score, row int) string {
 	most, name := 0, ""
 	for i, other := range table.Rows {
 		if other.Method != closedForm && other.Method != report.Own && scores[i].OverLimit == 0 && scores[i].Routed > most {
-			if most, name = scores[i].Routed, other.Method; i == 0 {
+			most, name = scores[i].Routed, other.Method
+			if i == 0 {
 				name = "the policy"
 			}
 		}

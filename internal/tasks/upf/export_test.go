@@ -31,7 +31,8 @@ func arbitrary(s *saved) (tensors []policyfile.Tensor) {
 	}
 	for _, tensor := range tensors {
 		for i := range tensor.Data {
-			if tensor.Data[i] = float32(0.5 * rng.Normal()); tensor.Name == "observations.deviation" {
+			tensor.Data[i] = float32(0.5 * rng.Normal())
+			if tensor.Name == "observations.deviation" {
 				tensor.Data[i] = float32(rng.Uniform(1, 3))
 			}
 		}

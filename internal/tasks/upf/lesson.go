@@ -51,7 +51,8 @@ func (t *Trained) teach(ctx context.Context, traffic upf.Traffic, states int, rn
 	}
 	trial := upf.Trial{Settings: &t.Pool, Traffic: traffic, Seed: rng.Uint64(), Plays: 1, Seconds: float64(states) * t.Pool.DecideEvery.Seconds()}
 	trial.Play(ctx, func() upf.Controller { return tuned.Family.Controller(&t.Pool, tuned.Dial) })
-	if l.samples = l.samples[:min(states, len(l.samples))]; t.saved.Paper != nil {
+	l.samples = l.samples[:min(states, len(l.samples))]
+	if t.saved.Paper != nil {
 		l.dropOutliers()
 	}
 	return l
@@ -115,7 +116,8 @@ func (t *Trained) pupil(ctx context.Context, model string, shape envs.Shape, c l
 		return nil, err
 	}
 	s := t.saved
-	if s.Agent = model; s.Paper != nil {
+	s.Agent = model
+	if s.Paper != nil {
 		point := validation.Meet(ctx, frozen(s.Paper.Kappa, policy.Chooser), 0, upf.Goal{Blocking: s.Pool.Aim(), Tolerance: upf.ToCompare})
 		s.Paper = &paperProblem{Kappa: s.Paper.Kappa, Headroom: max(point.Dial, 0)}
 	} else {

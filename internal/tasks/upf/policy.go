@@ -146,7 +146,8 @@ func (t *Trained) loadPolicy(file *policyfile.File) (m method, err error) {
 	switch {
 	case s.Ours != nil:
 		policy, err := ppo.LoadPolicy(file, upf.Shape)
-		if s.Ours.Family.NewPolicy = policy.Chances; s.Agent != "ppo" {
+		s.Ours.Family.NewPolicy = policy.Chances
+		if s.Agent != "ppo" {
 			s.Ours.Family.NewPolicy = certain(policy)
 		}
 		return only(s.Agent, s.Ours.Family, s.Ours.Dial), err

@@ -102,7 +102,8 @@ func (t *traceFlags) replay(traffic *series.Table, rates []float64, from int) (u
 		if math.IsNaN(rate) {
 			continue
 		}
-		if from--; from >= 0 {
+		from--
+		if from >= 0 {
 			continue
 		}
 		at, _ := table.Row(traffic.Time(row))

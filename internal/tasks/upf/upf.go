@@ -76,7 +76,8 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return err
 	}
 	t.PPO.Discount = cmp.Or(t.PPO.Discount, t.Pool.Discount())
-	if t.DQN.Shared = t.PPO; t.Agent == "dqn" {
+	t.DQN.Shared = t.PPO
+	if t.Agent == "dqn" {
 		if err := t.DQN.Check(); err != nil {
 			return err
 		}
@@ -121,7 +122,8 @@ func (t *trainer) train(ctx context.Context, run *task.Run, s *saved) ([]policyf
 		return policy.Tensors(), nil
 	}
 	simulator := &upf.PaperSimulator{Settings: t.Pool, Traffic: t.training, Kappa: t.Kappa}
-	if s.Paper = (&paperProblem{Kappa: t.Kappa}); t.Agent == "dqn" {
+	s.Paper = (&paperProblem{Kappa: t.Kappa})
+	if t.Agent == "dqn" {
 		return task.TrainDQN(ctx, run, dqnKind, simulator, t.DQN)
 	}
 	s.Paper.Learning = &t.PPO

@@ -122,7 +122,8 @@ func (e *Evaluation) table(name string) *report.Table {
 	for i, p := range e.played {
 		differences := p.returns()
 		for j, o := range p.outcomes {
-			if differences[j] -= first.outcomes[j].reward; o.cut {
+			differences[j] -= first.outcomes[j].reward
+			if o.cut {
 				cut++
 			}
 		}
@@ -131,7 +132,8 @@ func (e *Evaluation) table(name string) *report.Table {
 		if i == 0 {
 			row.Figures[1] = report.Missing
 		}
-		if constrained = constrained || !math.IsNaN(used.Value); used.Value > 1 {
+		constrained = constrained || !math.IsNaN(used.Value)
+		if used.Value > 1 {
 			over = append(over, p.method)
 		}
 		t.Rows = append(t.Rows, row)

@@ -43,7 +43,8 @@ func TestExportsGiveTheSameActions(t *testing.T) {
 				allowed = nil
 			}
 			row, err := policy.Act(observation, allowed)
-			if want = append(want, row...); err != nil {
+			want = append(want, row...)
+			if err != nil {
 				t.Fatal(err)
 			}
 		})
@@ -93,7 +94,8 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 					}
 				}
 			})
-			if onnxtest.Match(t, name, got[name], want, 1); !slices.Equal(got[name].Shape[1:], o.shape) {
+			onnxtest.Match(t, name, got[name], want, 1)
+			if !slices.Equal(got[name].Shape[1:], o.shape) {
 				t.Errorf("%s: %s has the shape %v", text, name, got[name].Shape)
 			}
 		}

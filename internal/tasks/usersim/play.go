@@ -52,7 +52,8 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		if shape.Masked {
 			allowed = make([]bool, shape.Actions)
 		}
-		if set.Observe(i, observation, allowed); !codec.Finite(observation) {
+		set.Observe(i, observation, allowed)
+		if !codec.Finite(observation) {
 			return nil, errors.New("the simulator gave an observation that is not finite")
 		}
 		from := len(actions)
@@ -73,7 +74,8 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		if step.Terminated || step.Truncated {
 			continue
 		}
-		if o.cut = o.steps == e.EpisodeLimit; !o.cut {
+		o.cut = o.steps == e.EpisodeLimit
+		if !o.cut {
 			left = append(left, copies[j])
 		}
 	}

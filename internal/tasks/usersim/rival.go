@@ -11,7 +11,8 @@ import (
 
 // Admit implements task.Referee.
 func (e *Evaluation) Admit(own *usermethod.Rival) error {
-	if e.own = own; own.IsFile() {
+	e.own = own
+	if own.IsFile() {
 		return errors.New("--answers makes no sense for a simulator, where each state follows from the last action: use --controller")
 	}
 	return nil

@@ -24,7 +24,8 @@ func (s *Scheduler) Accept(now time.Duration, serial uint64) (first bool) {
 	copied := s.answered(serial)
 	took, usual := now-copied.at, s.usual[copied.Shard]
 	if a := s.actors[copied.Actor]; a != nil && serial == copied.Copies[0].Serial {
-		if a.brisk = took <= copied.work+copied.work/4; usual > 0 && took > copied.late {
+		a.brisk = took <= copied.work+copied.work/4
+		if usual > 0 && took > copied.late {
 			a.strike(now, took)
 		} else {
 			a.strikes = 0
@@ -70,7 +71,8 @@ func (s *Scheduler) Refuse(now time.Duration, serial uint64) (hopeless bool) {
 
 // strike benches an actor from its second fault in a row. One may be bad luck.
 func (a *actor) strike(now, took time.Duration) {
-	if a.strikes++; a.strikes > 1 {
+	a.strikes++
+	if a.strikes > 1 {
 		a.benched = now + min(benchFactor*min(took, maxBench)<<min(a.strikes-2, 10), maxBench)
 	}
 }

@@ -51,7 +51,8 @@ func Create(dir string) (*Writer, error) {
 	for _, entry := range entries {
 		var n int
 		if _, err := fmt.Sscanf(entry.Name(), strings.Replace(fileName, "%06d", "%d", 1), &n); err == nil && entry.Name() == fmt.Sprintf(fileName, n) {
-			if last = max(last, n); entry.Type().IsRegular() { // a link may lead to what is not the run's
+			last = max(last, n)
+			if entry.Type().IsRegular() { // a link may lead to what is not the run's
 				old = append(old, entry.Name())
 			}
 		}

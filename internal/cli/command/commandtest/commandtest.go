@@ -160,7 +160,8 @@ func (p *Process) Says(pattern string) string {
 	wanted := regexp.MustCompile(pattern)
 	p.shell.Await(pattern, func() bool {
 		log := p.Log()
-		if match = wanted.FindStringSubmatch(log); match == nil && lastLine.MatchString(log) {
+		match = wanted.FindStringSubmatch(log)
+		if match == nil && lastLine.MatchString(log) {
 			p.shell.Fatalf("%v never said %q:\n%s", p.Args[1:], pattern, log)
 		}
 		return match != nil

@@ -114,7 +114,8 @@ func Match[T float32 | float64 | int](t testing.TB, what string, got Tensor, our
 		if theirs == want || math.IsNaN(theirs) && math.IsNaN(want) {
 			continue
 		}
-		if worst = max(worst, math.Abs(theirs-want)/scale); !(worst <= Tolerance) {
+		worst = max(worst, math.Abs(theirs-want)/scale)
+		if !(worst <= Tolerance) {
 			t.Fatalf("%s[%d] is %v, and ours %v, on a scale of %v", what, i, theirs, want, scale)
 		}
 	}

@@ -148,7 +148,8 @@ const (
 func calibrate(f Forecast, truth []float64, steps int) {
 	needed := make([]float64, len(f.Median)) // the factor that would just have covered each row, or NaN
 	for i := range needed {
-		if needed[i] = math.NaN(); i < len(truth) && f.Upper[i] > f.Median[i] {
+		needed[i] = math.NaN()
+		if i < len(truth) && f.Upper[i] > f.Median[i] {
 			needed[i] = (truth[i] - f.Median[i]) / (f.Upper[i] - f.Median[i])
 		}
 	}

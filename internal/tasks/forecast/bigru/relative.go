@@ -175,7 +175,8 @@ func (f *relativeFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 		sum += float64(weight * math.Abs(miss))
 
 		kernel.Scale(out[:len(out)-1], p.anchors.Row(i), float32(-anchorWeight*weight*miss/(math.Abs(miss)+0.01)))
-		if out[len(out)-1] = 1 - Quantile; miss > margin {
+		out[len(out)-1] = 1 - Quantile
+		if miss > margin {
 			out[len(out)-1] = -Quantile
 		}
 	}

@@ -64,7 +64,8 @@ func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 		}
 	}
 	nntest.CheckGradient(t, values, grad, func() (loss float64) {
-		if decode(); !slices.Equal(p.choices, choices) {
+		decode()
+		if !slices.Equal(p.choices, choices) {
 			t.Fatal("a nudge to a weight changed a choice")
 		}
 		for at, choice := range choices {

@@ -32,7 +32,8 @@ type place struct {
 func locate(r routing.Range, load float64, queue int) place {
 	p := place{queue: float64(queue), logLoad: detmath.Log(load)}
 	u := float64(p.queue * p.logLoad)
-	if p.ramp = float64((math.Abs(u) + math.Sqrt(float64(u*u)+4)) / 2); u < 0 {
+	p.ramp = float64((math.Abs(u) + math.Sqrt(float64(u*u)+4)) / 2)
+	if u < 0 {
 		p.ramp = 1 / p.ramp
 	}
 	p.fill = p.ramp / (1 + p.ramp)

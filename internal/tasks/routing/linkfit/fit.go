@@ -170,7 +170,8 @@ func (m *Model) judge(samples []routing.Sample) Quality {
 		spread += float64(share * (s.Blocking - mean) * (s.Blocking - mean))
 	}
 	first := samples[0].Blocking
-	if q.Uniform = !slices.ContainsFunc(samples, func(s routing.Sample) bool { return s.Blocking != first }); !q.Uniform {
+	q.Uniform = !slices.ContainsFunc(samples, func(s routing.Sample) bool { return s.Blocking != first })
+	if !q.Uniform {
 		q.BlockingR2 = 1 - missed/spread
 	}
 	q.BlockingError = math.Sqrt(missed)

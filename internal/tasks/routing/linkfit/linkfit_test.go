@@ -71,7 +71,8 @@ func fixedLength(load float64, queue, packets int, rng *random.Source) routing.S
 	s := routing.Sample{Load: load, Queue: queue, Packets: float64(packets)}
 	var work, admitted float64
 	for range packets {
-		if work = max(0, work-rng.Exponential()/load); work <= float64(queue-1) {
+		work = max(0, work-rng.Exponential()/load)
+		if work <= float64(queue-1) {
 			work++
 			s.Delay, admitted = s.Delay+work, admitted+1
 		}
