@@ -45,7 +45,9 @@ func TestTheExampleTrainsFromAnotherModule(t *testing.T) {
 	run := func(program string, args ...string) []byte {
 		cmd := exec.CommandContext(t.Context(), program, args...)
 		var stderr bytes.Buffer
-		cmd.Dir, cmd.Env, cmd.Stderr = sh.Dir, append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off"), &stderr
+		cmd.Dir = sh.Dir
+		cmd.Env = append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off")
+		cmd.Stderr = &stderr
 		out, err := cmd.Output()
 		if err != nil {
 			t.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)

@@ -55,13 +55,15 @@ func Main[S any, A envs.Action, P interface {
 	envs.SimulatorOf[A]
 }](t Task[S, A]) {
 	programs := map[string]func([]task.Task, []string) error{"learner": command.Learner, "actor": command.Actor, "policy": command.Policy}
-	name, args := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"), os.Args[1:]
+	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
+	args := os.Args[1:]
 	switch {
 	case command.IsCrew(args):
 		name = "learner"
 	case programs[name] != nil:
 	case len(args) > 0 && programs[args[0]] != nil:
-		name, args = args[0], args[1:]
+		name = args[0]
+		args = args[1:]
 	case len(args) == 1 && (args[0] == "--help" || args[0] == "-h"):
 		fmt.Printf(usage, name, t.Help)
 		command.Exit(name, nil)

@@ -69,7 +69,8 @@ func (s *stall) Reset(seed uint64) {
 }
 
 func (s *stall) Observe(o []float32, allowed []bool) {
-	o[0], o[1] = float32(s.Out), float32(s.Steps)
+	o[0] = float32(s.Out)
+	o[1] = float32(s.Steps)
 	for i := range allowed {
 		allowed[i] = i != s.Out
 	}
@@ -79,7 +80,8 @@ func (s *stall) Step(good int) envs.Step {
 	if good == s.Out {
 		panic("it is out of stock")
 	}
-	s.Out, s.Steps = s.Random.IntN(len(s.market.prices)), s.Steps+1
+	s.Out = s.Random.IntN(len(s.market.prices))
+	s.Steps++
 	if s.market.Leak {
 		s.sold++
 	}
@@ -249,7 +251,8 @@ func testLoad(t *testing.T, run string) {
 	var users sync.WaitGroup
 	for out, want := range []int{1, 2, 1} {
 		users.Go(func() {
-			seen, allowed := []float32{float32(out)}, []bool{out != 0, out != 1, out != 2}
+			seen := []float32{float32(out)}
+			allowed := []bool{out != 0, out != 1, out != 2}
 			if got, err := policy.Act(seen, allowed); got != want || err != nil || seen[0] != float32(out) {
 				t.Errorf("without good %d it sells %d (%v), and leaves the observation %v", out, got, err, seen)
 			}

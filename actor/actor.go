@@ -74,7 +74,9 @@ func Run(ctx context.Context, config Config) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	a := &actor{Config: config, name: protocol.ActorName(config.Site, rand.Text()[:10]), learner: protocol.Lobby, unsubscribe: func() {}}
-	a.state.Run, a.Access.Actor, a.Watch = config.Run, a.name, cmp.Or(config.Watch, new(Watch))
+	a.state.Run = config.Run
+	a.Access.Actor = a.name
+	a.Watch = cmp.Or(config.Watch, new(Watch))
 	err := a.connect(ctx)
 	if err == nil {
 		defer a.conn.Close()
@@ -200,7 +202,10 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 	if a.unsubscribe, err = a.inbox.Listen(protocol.BroadcastSubject(learner)); err != nil {
 		return err
 	}
-	a.report(func(r *protocol.Report) { a.learner, *r = learner, protocol.Report{Run: a.Run, Job: job.ID} })
+	a.report(func(r *protocol.Report) {
+		a.learner = learner
+		*r = protocol.Report{Run: a.Run, Job: job.ID}
+	})
 	var probe []byte
 	a.dismiss()
 	worker, err := a.Build(job.Kind, job.Spec)
@@ -230,7 +235,10 @@ func (a *actor) leave() {
 	a.unsubscribe()
 	a.dismiss()
 	a.unsubscribe = func() {}
-	a.report(func(r *protocol.Report) { a.learner, *r = protocol.Lobby, protocol.Report{Run: a.Run} })
+	a.report(func(r *protocol.Report) {
+		a.learner = protocol.Lobby
+		*r = protocol.Report{Run: a.Run}
+	})
 }
 
 // do answers the tickets that it has all the data for. Its report tells the learner what the others lack.

@@ -51,8 +51,10 @@ func (f *fit) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Re
 }
 
 func (f *fit) known(_ *protocol.Ticket, shared []float32) (any, error) {
-	c, settings := forecast.Slices{Rows: 400, Train: 400}.Client(0), f.settings
+	c := forecast.Slices{Rows: 400, Train: 400}.Client(0)
+	settings := f.settings
 	c.Columns = slices.Repeat(c.Columns[:1], max(settings.Columns, 1))
-	settings.LocalWindows, settings.Batch = 32, 16
+	settings.LocalWindows = 32
+	settings.Batch = 16
 	return bigru.NewFitter(settings, 0, c).Round(0, shared), nil
 }

@@ -17,7 +17,8 @@ type decoded[P any] struct {
 // get returns params decoded. Unless they are the last call's, admit may refuse them.
 func (d *decoded[P]) get(params *protocol.Params, admit func(*P) error) (*P, error) {
 	if d.from != params {
-		d.value, d.from = new(P), nil
+		d.value = new(P)
+		d.from = nil
 		if err := codec.Unmarshal(params.Data, d.value); err != nil {
 			return nil, err
 		}

@@ -50,7 +50,9 @@ func (k Keys) access(url, file, actor string) Access {
 func outside(t *testing.T, config string) string {
 	t.Chdir(filepath.Dir(config))
 	options := must(server.ProcessConfigFile(config))
-	options.Host, options.Port, options.NoSigs = far, server.RANDOM_PORT, true
+	options.Host = far
+	options.Port = server.RANDOM_PORT
+	options.NoSigs = true
 	s := must(start(options))
 	t.Cleanup(s.Shutdown)
 	return "nats://" + s.Addr().String()
@@ -148,7 +150,8 @@ func TestSitesAreEnrolledAndRevokedWhileTheServerRuns(t *testing.T) {
 	t.Parallel()
 	keys := enrolled(t)
 	s := serve(t, Listening{Address: far + ":0", Keys: keys})
-	shared, all := keys.access(s.URL, ActorToken, "north.a"), protocol.BroadcastSubject("l")
+	shared := keys.access(s.URL, ActorToken, "north.a")
+	all := protocol.BroadcastSubject("l")
 	_, squatter := listen(t, shared, all)
 	if err := keys.Enrol("north", "south"); err != nil {
 		t.Fatal(err)
@@ -211,9 +214,12 @@ func TestAnOutsideServerWithItsOwnAuthorityAndOperator(t *testing.T) {
 		text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: must(x509.CreateCertificate(rand.Reader, c, c, public, key))})
 		return write(name, append(text, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(key))})...))
 	}
-	own, other := certificate("own.pem", far), certificate("other.pem", "127.0.0.3")
+	own := certificate("own.pem", far)
+	other := certificate("other.pem", "127.0.0.3")
 
-	operator, account, user := must(nkeys.CreateOperator()), must(nkeys.CreateAccount()), must(nkeys.CreateUser())
+	operator := must(nkeys.CreateOperator())
+	account := must(nkeys.CreateAccount())
+	user := must(nkeys.CreateUser())
 	id := func(pair nkeys.KeyPair) string { return must(pair.PublicKey()) }
 	creds := write("user.creds", must(jwt.FormatUserConfig(must(jwt.NewUserClaims(id(user)).Encode(account)), must(user.Seed()))))
 	url := outside(t, write("nats.conf", fmt.Appendf(nil,

@@ -43,7 +43,8 @@ func (d *door) Check(c server.ClientAuthentication) bool {
 	has := func(secret string) bool {
 		return secret != "" && subtle.ConstantTimeCompare([]byte(login.Token), []byte(secret)) == 1
 	}
-	rights, g := protocol.ActorRights(login.Name), guest{site: protocol.Site(login.Name)}
+	rights := protocol.ActorRights(login.Name)
+	g := guest{site: protocol.Site(login.Name)}
 	switch {
 	case has(d.learner):
 		rights = protocol.LearnerRights()

@@ -131,7 +131,8 @@ func (in *Inbox) assemble(m *nats.Msg) (data []byte, whole bool) {
 	if err != nil || p == nil || p.id != id || len(p.data) != at || length > maxMessageBytes {
 		return nil, false
 	}
-	p.data, p.heard = append(p.data, m.Data...), time.Now()
+	p.data = append(p.data, m.Data...)
+	p.heard = time.Now()
 	if len(p.data) < length {
 		in.partials[m.Subject] = p
 	}

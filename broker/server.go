@@ -92,7 +92,9 @@ func Serve(l Listening) (*Server, error) {
 		return nil, fmt.Errorf("cannot serve NATS on %s: %w", l.Address, err)
 	}
 
-	near, far, portText := host, host, strconv.Itoa(ns.Addr().(*net.TCPAddr).Port)
+	near := host
+	far := host
+	portText := strconv.Itoa(ns.Addr().(*net.TCPAddr).Port)
 	if net.ParseIP(host).IsUnspecified() {
 		near = "127.0.0.1"
 		far, _ = os.Hostname()

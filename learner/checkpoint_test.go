@@ -50,7 +50,8 @@ func FuzzCheckpoint(f *testing.F) {
 	f.Add([]byte(checkpointMagic + checkpointFormat + "\n\x81\xa6Params\xdd\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		defer codectest.Bounded(t, body)()
-		sum, plan := sha256.Sum256(body), Plan{Rounds: 5, Shards: 1}
+		sum := sha256.Sum256(body)
+		plan := Plan{Rounds: 5, Shards: 1}
 		if c, err := decodeCheckpoint(slices.Concat(body, sum[:])); err == nil && c.fits(plan) == nil {
 			newLedger[int](plan, c.position).at.versions()
 			_ = codec.Unmarshal(c.State, new(ppo.State))

@@ -57,8 +57,10 @@ func (f *FedAvg) Update(round int, contributions []Contribution) ([]Metric, erro
 	var rows []Metric
 	var loss, windows float64
 	for _, c := range contributions {
-		updates, rows = append(updates, c.Update), append(rows, Metric{"rows:" + c.Client, float64(c.Rows)})
-		loss, windows = loss+float64(c.Loss*float64(c.Windows)), windows+float64(c.Windows)
+		updates = append(updates, c.Update)
+		rows = append(rows, Metric{"rows:" + c.Client, float64(c.Rows)})
+		loss += float64(c.Loss * float64(c.Windows))
+		windows += float64(c.Windows)
 		f.Spent.Up += c.Bytes
 		f.Spent.Down += 4 * len(f.Server.Weights)
 	}

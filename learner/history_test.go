@@ -8,8 +8,9 @@ import (
 )
 
 func TestTheRecordIsReadAsItGrows(t *testing.T) {
-	dir, text := t.TempDir(), `{"round":0,"seconds":0.5,"steps":8,"loss":"NaN","rows:a":3,"actors":2,"tickets":{"used":1},"malformed_reports":0}`+
-		"\r\n\n\x00\x00\x00\n[1]\n"+`{"round":1,"seconds":1,"st`
+	dir := t.TempDir()
+	text := `{"round":0,"seconds":0.5,"steps":8,"loss":"NaN","rows:a":3,"actors":2,"tickets":{"used":1},"malformed_reports":0}` +
+		"\r\n\n\x00\x00\x00\n[1]\n" + `{"round":1,"seconds":1,"st`
 	var lines []Line
 	var offset int64
 	for _, more := range []string{"", `eps":16}`, "\n"} {

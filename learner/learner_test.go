@@ -71,7 +71,8 @@ func (r *rig) hire(run string, do func(*protocol.Ticket) error) <-chan error {
 }
 
 func (r *rig) start(config actor.Config, worker actor.Worker) <-chan error {
-	config.Access, config.Log = r.server.Crew, hclog.NewNullLogger()
+	config.Access = r.server.Crew
+	config.Log = hclog.NewNullLogger()
 	config.Build = func(string, []byte) (actor.Worker, error) { return worker, nil }
 	ended := make(chan error, 1)
 	var running sync.WaitGroup
@@ -175,7 +176,8 @@ type aging struct {
 }
 
 func (a *aging) Update(round int, results [][]byte) ([]Metric, error) {
-	a.Sum, a.oldest = []byte{byte(round + 1)}, max(a.oldest, round-int(results[0][0]))
+	a.Sum = []byte{byte(round + 1)}
+	a.oldest = max(a.oldest, round-int(results[0][0]))
 	return nil, nil
 }
 
@@ -223,7 +225,8 @@ func TestActorsStayBetweenJobsAndHearOfTheEnd(t *testing.T) {
 func TestRunsShareAServer(t *testing.T) {
 	first := newRig(t, Plan{Rounds: 30, Shards: 3})
 	second := *first
-	second.job.Dir, second.job.Shards = t.TempDir(), 4
+	second.job.Dir = t.TempDir()
+	second.job.Shards = 4
 	var runs sync.WaitGroup
 	for _, r := range []*rig{first, &second} {
 		r.hire(filepath.Base(r.job.Dir), nil)

@@ -115,7 +115,8 @@ func (l *ledger[T]) enter(key schedule.Key, version int, result T, snapshot []by
 		r = &round[T]{make([]T, l.Shards), make([][]byte, l.Shards), l.Shards}
 		l.rounds[key.Round] = r
 	}
-	r.results[key.Shard], r.snapshots[key.Shard] = result, snapshot
+	r.results[key.Shard] = result
+	r.snapshots[key.Shard] = snapshot
 	l.move(key.Shard, key.Round+1, snapshot)
 	r.missing--
 	if r.missing > 0 {

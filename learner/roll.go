@@ -45,7 +45,8 @@ func (r *roll) hear(now time.Duration, actor string, leaving bool) {
 		r.of[actor] = &tally{heard: now, older: mark{at: now}, newer: mark{at: now}}
 	default:
 		if t.heard-t.newer.at >= rateWindow { // by the last report, all of whose results have been counted
-			t.older, t.newer = t.newer, mark{t.heard, t.results}
+			t.older = t.newer
+			t.newer = mark{t.heard, t.results}
 		}
 		t.heard = now
 	}

@@ -9,7 +9,8 @@ import (
 
 func TestAnActorsRateIsItsRecentOne(t *testing.T) {
 	var r roll
-	slow, gone := protocol.ActorName("<script>", "p"), protocol.ActorName("", "gone")
+	slow := protocol.ActorName("<script>", "p")
+	gone := protocol.ActorName("", "gone")
 	r.hear(0, gone, false)
 	for now := time.Duration(0); now <= time.Minute; now += 100 * time.Millisecond {
 		r.hear(now, slow, false)

@@ -105,7 +105,8 @@ func (d *shards[T]) assign(now time.Duration) {
 		d.supply(a.Actor, order.Tickets)
 		d.order(a.Actor, order)
 	}
-	d.Counts, d.Actors = d.scheduler.Counts, d.scheduler.Actors()
+	d.Counts = d.scheduler.Counts
+	d.Actors = d.scheduler.Actors()
 }
 
 // supply sends an actor what it lacks for some tickets. Each part has an order of

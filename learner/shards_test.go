@@ -39,7 +39,8 @@ func (rotating) Data(input int) []byte   { return fmt.Append(nil, "input ", inpu
 
 // sequential is the outcome of a plan, worked out without tickets or actors.
 func sequential(plan Plan) []byte {
-	versions, snapshots := [][]byte{nil}, make([][]byte, plan.Shards)
+	versions := [][]byte{nil}
+	snapshots := make([][]byte, plan.Shards)
 	for round := range plan.Rounds {
 		parts := [][]byte{versions[round]}
 		for shard := range snapshots {
@@ -48,7 +49,8 @@ func sequential(plan Plan) []byte {
 				ticket.InputData = plan.Inputs.Data(plan.Inputs.Of(round, shard))
 			}
 			result := work(ticket, versions[max(0, round-plan.Lag)])
-			parts, snapshots[shard] = append(parts, result.Data), result.Snapshot
+			parts = append(parts, result.Data)
+			snapshots[shard] = result.Snapshot
 		}
 		versions = append(versions, hash(parts...))
 	}
@@ -120,7 +122,8 @@ func (w *world) hire() *modelActor {
 
 func (w *world) obey(a *modelActor, order *protocol.Order) {
 	if order.Job != nil && order.Job.ID != a.state.Job && !a.state.Busy {
-		a.state, a.params = protocol.Report{Job: order.Job.ID, Probe: []byte("probe")}, map[int][]byte{}
+		a.state = protocol.Report{Job: order.Job.ID, Probe: []byte("probe")}
+		a.params = map[int][]byte{}
 		a.inputs = map[int][]byte{}
 		w.report(a)
 	}
@@ -134,7 +137,8 @@ func (w *world) obey(a *modelActor, order *protocol.Order) {
 		a.inputs[order.Input.Number] = order.Input.Data
 	}
 	if len(order.Tickets) > 0 && !a.state.Busy {
-		a.state.Serial, a.state.Busy = order.Tickets[len(order.Tickets)-1].Serial, true
+		a.state.Serial = order.Tickets[len(order.Tickets)-1].Serial
+		a.state.Busy = true
 		w.after(a.pace, func() {
 			a.state.Busy = false
 			a.state.LacksParams = false
@@ -182,7 +186,8 @@ func (w *world) train(t *testing.T, plan Plan) []byte {
 		tick := w.now + 50*time.Millisecond
 		for len(w.events) > 0 && w.events[0].at <= tick {
 			e := w.events[0]
-			w.events, w.now = w.events[1:], e.at
+			w.events = w.events[1:]
+			w.now = e.at
 			e.do()
 		}
 		w.now = tick

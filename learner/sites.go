@@ -74,7 +74,8 @@ func newSites[T any](g *gate, plan Plan, at position, read func(Origin, []byte) 
 func (d *sites[T]) publish(now time.Duration, at position) Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.at, d.state = at, ready
+	d.at = at
+	d.state = ready
 	before := d.Status
 	d.advance(now)
 	return before
@@ -113,7 +114,8 @@ func (d *sites[T]) receive(now time.Duration, actor string, data []byte) {
 	}
 	if s == nil {
 		s = &site{actor: actor}
-		d.present[name], d.known[name] = s, true
+		d.present[name] = s
+		d.known[name] = true
 		d.log.Info("a site has joined", "site", name, "present", len(d.present))
 	} else if s.actor != actor {
 		d.challenge(now, actor, s)
@@ -209,7 +211,10 @@ func (d *sites[T]) begin(now time.Duration, last bool) {
 	if !last {
 		members = d.Sample(d.at.Round, slices.Sorted(maps.Keys(d.present)))
 	}
-	d.state, d.opened, d.awaited, d.results = running, now, map[string]bool{}, map[string]T{}
+	d.state = running
+	d.opened = now
+	d.awaited = map[string]bool{}
+	d.results = map[string]T{}
 	for _, name := range members {
 		d.awaited[name] = true
 	}
@@ -221,7 +226,9 @@ func (d *sites[T]) issue(now time.Duration, s *site) {
 	}
 	d.Issued++
 	d.Outstanding++
-	s.serial, s.round, s.sent = uint64(d.Issued), d.at.Round, now
+	s.serial = uint64(d.Issued)
+	s.round = d.at.Round
+	s.sent = now
 	d.order(s.actor, protocol.Order{Params: d.at.newest(), Tickets: []protocol.Ticket{{Serial: s.serial, Round: s.round, Version: s.round}}})
 }
 

@@ -28,12 +28,14 @@ func newMeeting(t *testing.T, rounds int, f Federation) *meeting {
 	g := &gate{job: &protocol.Job{ID: "job"}, probe: []byte("probe"), runs: []string{""}, log: hclog.NewNullLogger()}
 	g.send = func(actor string, order *protocol.Order) error {
 		if state := m.alive[actor]; state != nil && len(order.Tickets) > 0 {
-			state.Serial, state.Busy = order.Tickets[0].Serial, true
+			state.Serial = order.Tickets[0].Serial
+			state.Busy = true
 		}
 		m.refusals[actor] += order.Refusal
 		return nil
 	}
-	f.Deadline, f.Sample = 10*time.Second, func(_ int, all []string) []string { return all }
+	f.Deadline = 10 * time.Second
+	f.Sample = func(_ int, all []string) []string { return all }
 	m.sites = newSites(g, Plan{Rounds: rounds, Federation: &f}, m.position, func(from Origin, data []byte) (string, error) {
 		if len(data) > 0 {
 			return "", errors.New("not finite")

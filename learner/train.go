@@ -38,7 +38,8 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 	if job.Federation != nil {
 		d = newSites(g, job.Plan, record.position, method.Read, complete)
 	}
-	start, listening := time.Now(), make(chan struct{})
+	start := time.Now()
+	listening := make(chan struct{})
 	go func() {
 		defer close(listening)
 		stop(l.listen(ctx, start, d))
@@ -48,7 +49,10 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 		<-listening
 	}()
 
-	before, saved, advise, p := record.Trained, start, firstAdvice, pace{Plan: job.Plan}
+	before := record.Trained
+	saved := start
+	advise := firstAdvice
+	p := pace{Plan: job.Plan}
 	l.show(d, record.Round, p)
 	for first := record.Round; record.Round < job.Rounds; {
 		job.Progress(record.Round, record.latest)
@@ -77,7 +81,9 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 			saved = time.Now()
 		}
 		if record.Round > first+1 { // the first round waited for actors to start
-			p.rounds, p.waiting, p.learning = p.rounds+1, p.waiting+came.Sub(asked), p.learning+time.Since(came)
+			p.rounds++
+			p.waiting += came.Sub(asked)
+			p.learning += time.Since(came)
 		}
 		l.show(d, record.Round, p)
 		if p.waiting+p.learning > advise || record.Round == job.Rounds {

@@ -156,7 +156,8 @@ func TestOneOfThreeNATSNodesLost(test *testing.T) {
 	for i := range 3 {
 		t.Write("node.conf", "cluster { name: chaos, listen: \"127.0.0.1:-1\", routes: ["+routes+"] }")
 		node, port := t.Server(fmt.Sprint("--config node.conf --name node", i))
-		nodes, urls = append(nodes, node), append(urls, "127.0.0.1:"+port)
+		nodes = append(nodes, node)
+		urls = append(urls, "127.0.0.1:"+port)
 		routes += `"nats://` + node.Says(`route connections on (\S+)\n`) + `", `
 	}
 	// Each is told of one node, and must find the others.
@@ -169,7 +170,9 @@ func TestOneOfThreeNATSNodesLost(test *testing.T) {
 func TestTheLearnerKilledAgainAndAgain(test *testing.T) {
 	t := newTrial(test)
 	learner := t.embedded() // whose actors must outlast every learner
-	draft, kills, midWrite := atomicfile.Draft(t.Path("run/checkpoint")), scaled(4, 50), 0
+	draft := atomicfile.Draft(t.Path("run/checkpoint"))
+	kills := scaled(4, 50)
+	midWrite := 0
 	drafted := func() bool { _, err := os.Stat(draft); return err == nil }
 	for i := range kills {
 		switch i % 4 {

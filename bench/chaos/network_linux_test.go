@@ -26,7 +26,8 @@ func (t *trial) run(line string) string {
 // The learner and its actors are in two network namespaces, joined only to each other.
 func TestPacketLossAndAPartition(test *testing.T) {
 	commandtest.Need(test, "nft")
-	near, far := fmt.Sprint("troupe-learner-", os.Getpid()), fmt.Sprint("troupe-actors-", os.Getpid())
+	near := fmt.Sprint("troupe-learner-", os.Getpid())
+	far := fmt.Sprint("troupe-actors-", os.Getpid())
 	for _, host := range []string{near, far} {
 		if out, err := exec.Command("ip", "netns", "add", host).CombinedOutput(); err != nil {
 			test.Skipf("this needs iproute2, and the right to make network namespaces: %v %s", err, out)

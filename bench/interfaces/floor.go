@@ -12,7 +12,8 @@ import (
 // parsing returns how long the standard library takes to go through JSON, XML or CSV.
 // It builds nothing, and stops at the first thing that it cannot read.
 func parsing(text []byte) time.Duration {
-	start, reader := time.Now(), bytes.NewReader(text)
+	start := time.Now()
+	reader := bytes.NewReader(text)
 	switch {
 	case bytes.HasPrefix(text, []byte("{")):
 		var value json.RawMessage

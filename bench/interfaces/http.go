@@ -25,7 +25,10 @@ func overHTTP(d desk) (t timing, err error) {
 	if err := server.Start(); err != nil {
 		return t, err
 	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	defer func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}()
 	var address []string
 	for lines := bufio.NewScanner(logged); address == nil; address = serving.FindStringSubmatch(lines.Text()) {
 		if !lines.Scan() {

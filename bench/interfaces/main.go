@@ -64,7 +64,8 @@ func (g group) time(table *tabwriter.Writer, dir string) error {
 			}
 			timings = append(timings, t)
 		}
-		usual, tenfold := timings[0].took.Seconds(), timings[1].took.Seconds()
+		usual := timings[0].took.Seconds()
+		tenfold := timings[1].took.Seconds()
 		fmt.Fprintf(table, "%s\t%s\t%s\t%.2f\t", u.name, milliseconds(usual), milliseconds(tenfold), tenfold/usual/cmp.Or(u.growth, 10))
 		if floor := timings[1].floor.Seconds(); floor > 0 {
 			fmt.Fprintf(table, "%.1f", tenfold/floor)

@@ -131,7 +131,9 @@ func (w workload) time(line string) (t timing, err error) {
 		cmd = exec.Command(filepath.Join("bin", "learner"), append(words[1:], "--json", "--out", dir)...)
 	}
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.Env = &stdout, &stderr, append(os.Environ(), w.env...)
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
+	cmd.Env = append(os.Environ(), w.env...)
 	if t.mainMiB, t.actorMiB, err = runWatchingMemory(cmd); err != nil {
 		return t, fmt.Errorf("%w\n%s", err, &stderr)
 	}
@@ -147,7 +149,8 @@ func (w workload) time(line string) (t timing, err error) {
 		return t, err
 	}
 	if words[0] != "learner" {
-		t.rate, t.quality = cmp.Or(printed.StepsPerS, printed.WindowsPerS), cmp.Or(printed.MeanReturn, printed.LastLoss)
+		t.rate = cmp.Or(printed.StepsPerS, printed.WindowsPerS)
+		t.quality = cmp.Or(printed.MeanReturn, printed.LastLoss)
 		return t, nil
 	}
 	text, err := os.ReadFile(filepath.Join(dir, "metrics.jsonl"))
@@ -171,7 +174,8 @@ type round struct{ Return, Episodes, Loss float64 }
 func finalReturn(rounds []round) float64 {
 	var sum, episodes float64
 	for _, r := range rounds[max(0, len(rounds)-10):] {
-		sum, episodes = sum+r.Return*r.Episodes, episodes+r.Episodes
+		sum += r.Return * r.Episodes
+		episodes += r.Episodes
 	}
 	return sum / episodes
 }

@@ -15,7 +15,8 @@ func runWatchingMemory(cmd *exec.Cmd) (ownMiB, childMiB float64, err error) {
 	if err := cmd.Start(); err != nil {
 		return 0, 0, err
 	}
-	id, done := fmt.Sprint(cmd.Process.Pid), make(chan error)
+	id := fmt.Sprint(cmd.Process.Pid)
+	done := make(chan error)
 	go func() { done <- cmd.Wait() }()
 	for ticker := time.Tick(200 * time.Millisecond); ; {
 		select {

@@ -69,13 +69,16 @@ func rate(b *testing.B, shards, rounds, quick, slow int) float64 {
 	if i < 0 || i > rounds/2 {
 		b.Fatalf("the actors were not all there in time:\n%s", learner.Log())
 	}
-	first, last := lines[i], lines[len(lines)-1]
+	first := lines[i]
+	last := lines[len(lines)-1]
 	return float64(shards*(last.Round-first.Round)) / (last.Seconds - first.Seconds)
 }
 
 func BenchmarkRate(b *testing.B) {
 	one := rate(b, 64, 3, 1, 0)
-	many, slowed, most := rate(b, 64, 300, 64, 0), rate(b, 64, 300, 63, 1), rate(b, 256, 200, 256, 0)
+	many := rate(b, 64, 300, 64, 0)
+	slowed := rate(b, 64, 300, 63, 1)
+	most := rate(b, 256, 200, 256, 0)
 	fmt.Printf("tickets a second, each a wait of %v\n", *ticket)
 	fmt.Printf("  1 actor                    %7.2f\n", one)
 	fmt.Printf("  64 actors                  %7.1f  %.1f%% of 64 times one\n", many, 100*many/one/64)
@@ -94,7 +97,8 @@ func BenchmarkChurn(b *testing.B) {
 		actors = append(actors, sh.Start(actor))
 	}
 	fmt.Println("seconds  rounds  actors  live heap MiB  resident MiB  goroutines")
-	seconds, clock := int(churn.Seconds()), time.Tick(time.Second)
+	seconds := int(churn.Seconds())
+	clock := time.Tick(time.Second)
 	for second := 1; second <= seconds; second++ {
 		<-clock
 		_ = actors[0].Process.Signal([]os.Signal{syscall.SIGKILL, syscall.SIGTERM}[second%2])

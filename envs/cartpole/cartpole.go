@@ -54,7 +54,10 @@ func (c *cart) Reset(seed uint64) {
 }
 
 func (c *cart) Observe(o []float32, _ []bool) {
-	o[0], o[1], o[2], o[3] = float32(c.X), float32(c.Speed), float32(c.Angle), float32(c.Spin)
+	o[0] = float32(c.X)
+	o[1] = float32(c.Speed)
+	o[2] = float32(c.Angle)
+	o[3] = float32(c.Spin)
 }
 
 func (c *cart) Step(action int) envs.Step {

@@ -57,14 +57,16 @@ func TestEveryStepIsGymnasiums(t *testing.T) {
 	for e, episode := range episodes {
 		free := at(episode.Start, 0)
 		for i, want := range episode.Steps {
-			c, observation := at(want.Before, i), [4]float32{}
+			c := at(want.Before, i)
+			observation := [4]float32{}
 			step := c.Step(want.Action)
 			c.Observe(observation[:], nil)
 			free.Step(want.Action)
 			if i < 150 {
 				drift = max(drift, distance(free, want.After))
 			}
-			worst, steps = max(worst, distance(c, want.After)), steps+1
+			worst = max(worst, distance(c, want.After))
+			steps++
 			if step != want.Step || observation != want.Observation || !(worst <= 1e-14) || !(drift <= 1e-7) {
 				t.Fatalf("episode %d, step %d: %+v and %+v, or on its own %+v, want %+v", e, i, c, step, free, want)
 			}

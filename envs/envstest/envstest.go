@@ -82,8 +82,10 @@ type view struct {
 
 // write plays the script, and checks all that one play can show.
 func (c *checker[A]) write(steps int) (err error) {
-	c.kind, c.remedy = "bounds", fmt.Sprintf("the shape is %+v", c.shape)
-	env, ended := c.fresh(), true
+	c.kind = "bounds"
+	c.remedy = fmt.Sprintf("the shape is %+v", c.shape)
+	env := c.fresh()
+	ended := true
 	for c.at = range steps {
 		var t turn
 		if ended || c.at == steps*3/4 { // so that even a simulator without ends is reset once it is used
@@ -99,7 +101,8 @@ func (c *checker[A]) write(steps int) (err error) {
 		t.action = c.choose(t.before.allowed)
 		given := slices.Clone(t.action)
 		t.step = c.step(env, given)
-		t.after, ended = c.observeAfter(env, t.step), t.step.Terminated || t.step.Truncated
+		t.after = c.observeAfter(env, t.step)
+		ended = t.step.Terminated || t.step.Truncated
 		switch {
 		case !codec.Finite([]float64{t.step.Reward, t.step.Cost, t.step.Budget}):
 			return fmt.Errorf("the action %v gives a step that is not finite: %+v", t.action, t.step)
@@ -150,7 +153,8 @@ func (c *checker[A]) observeAfter(env envs.EnvOf[A], step envs.Step) view {
 
 // inspect checks what a copy shows in a state.
 func (c *checker[A]) inspect(env envs.EnvOf[A], state []byte) (view, error) {
-	v, again := c.observe(env, nan, false), c.observe(env, 0, true)
+	v := c.observe(env, nan, false)
+	again := c.observe(env, 0, true)
 	if after := codec.Marshal(env.State()); !bytes.Equal(after, state) {
 		if fields := changed(state, after); fields != "" {
 			return v, c.fault("snapshots", "Observe changes %s: draw random numbers in Reset and Step only", fields)
@@ -191,13 +195,17 @@ func (c *checker[A]) choose(allowed []bool) []float32 {
 }
 
 func (c *checker[A]) save(env envs.EnvOf[A]) ([]byte, error) {
-	kind, remedy := c.kind, c.remedy
-	c.kind, c.doing, c.remedy = "snapshots", "saving State", "its exported fields must be plain data"
+	kind := c.kind
+	remedy := c.remedy
+	c.kind = "snapshots"
+	c.doing = "saving State"
+	c.remedy = "its exported fields must be plain data"
 	state := env.State()
 	if v := reflect.ValueOf(state); v.Kind() != reflect.Pointer || v.IsNil() {
 		return nil, fmt.Errorf("the State is a %T, and must be a pointer", state)
 	}
 	saved := codec.Marshal(state)
-	c.kind, c.remedy = kind, remedy
+	c.kind = kind
+	c.remedy = remedy
 	return saved, nil
 }

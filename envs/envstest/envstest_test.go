@@ -51,7 +51,11 @@ func (w *walk) State() any {
 }
 
 func (w *walk) Reset(seed uint64) {
-	w.X, w.Steps, w.Noise, w.clock, *w.shared = 0, 0, envs.Random(seed), 0, 0
+	w.X = 0
+	w.Steps = 0
+	w.Noise = envs.Random(seed)
+	w.clock = 0
+	*w.shared = 0
 	switch w.fault {
 	case "hidden sum":
 		w.hidden = 0
@@ -62,13 +66,17 @@ func (w *walk) Reset(seed uint64) {
 	case "function":
 		w.Extra = func() {}
 	case "stale cache":
-		w.hidden, w.Drift = 0, w.Noise.Float64()
+		w.hidden = 0
+		w.Drift = w.Noise.Float64()
 	}
 }
 
 func (w *walk) Observe(o []float32, allowed []bool) {
-	o[0], o[1] = float32(w.X), float32(w.Steps)
-	allowed[0], allowed[1], allowed[2] = w.X > -2, true, w.X < 2
+	o[0] = float32(w.X)
+	o[1] = float32(w.Steps)
+	allowed[0] = w.X > -2
+	allowed[1] = true
+	allowed[2] = w.X < 2
 	switch w.fault {
 	case "draws as it observes":
 		o[0] += float32(w.Noise.Normal())
@@ -79,7 +87,9 @@ func (w *walk) Observe(o []float32, allowed []bool) {
 	case "bad last observation":
 		o[1] = 1 / float32(w.Steps-30)
 	case "dead end":
-		allowed[0], allowed[1], allowed[2] = false, w.Steps != 9, false
+		allowed[0] = false
+		allowed[1] = w.Steps != 9
+		allowed[2] = false
 	}
 }
 

@@ -57,7 +57,8 @@ func (c *checker[A]) ways() []way[A] {
 }
 
 func (c *checker[A]) replay(w way[A]) error {
-	c.kind, c.remedy = w.kind, w.remedy
+	c.kind = w.kind
+	c.remedy = w.remedy
 	env := c.fresh()
 	for c.at = range c.script {
 		t := &c.script[c.at]
@@ -140,7 +141,8 @@ func unsaved(original, loaded any) string {
 	var names []string
 	var walk func(path string, a, b reflect.Value)
 	walk = func(path string, a, b reflect.Value) {
-		a, b = reflect.Indirect(a), reflect.Indirect(b)
+		a = reflect.Indirect(a)
+		b = reflect.Indirect(b)
 		if a.Kind() != reflect.Struct || b.Kind() != reflect.Struct {
 			return
 		}

@@ -71,14 +71,17 @@ func Linear(c *Client, column Column) []float64 {
 	warm := first + 1 + min(max(lags, c.Season()+1), (c.Train-first)/2) // rows before this lack some of their terms
 	for t := max(warm, first+1, c.Train-linearRows); t < c.Train; t++ {
 		if !math.IsNaN(column.Values[t]) {
-			rows, mean, scale = append(rows, t), mean+x[t], scale+math.Abs(x[t]-x[t-1])
+			rows = append(rows, t)
+			mean += x[t]
+			scale += math.Abs(x[t] - x[t-1])
 		}
 	}
 	predictions := Persistence(c, column)
 	if scale == 0 || len(rows) < terms {
 		return predictions
 	}
-	mean, scale = mean/float64(len(rows)), scale/float64(len(rows))
+	mean /= float64(len(rows))
+	scale /= float64(len(rows))
 	// Measured from the last value, the terms span the same models and are far better conditioned.
 	fill := func(row []float32, t int) {
 		for i := range lags - 1 {
@@ -87,7 +90,8 @@ func Linear(c *Client, column Column) []float64 {
 		for i := range 3 {
 			row[lags-1+i] = float32((before(x, first, t, max(c.Season(), 2)-1+i) - x[t-1]) / scale)
 		}
-		row[lags+2], row[lags+3] = float32((x[t-1]-mean)/scale), 1
+		row[lags+2] = float32((x[t-1] - mean) / scale)
+		row[lags+3] = 1
 	}
 	design := kernel.Matrix{Cols: terms + 1, Data: make([]float32, len(rows)*(terms+1))}
 	for i, t := range rows {
@@ -95,7 +99,8 @@ func Linear(c *Client, column Column) []float64 {
 		design.Row(i)[terms] = float32((x[t] - x[t-1]) / scale)
 	}
 
-	coefficients, row := leastAbsolute(design), make([]float32, terms)
+	coefficients := leastAbsolute(design)
+	row := make([]float32, terms)
 	firstNegative := column.FirstNegative()
 	for i := range predictions {
 		fill(row, c.Train+i)
@@ -112,9 +117,14 @@ func leastAbsolute(design kernel.Matrix) []float32 {
 	like := func(rows, cols int) kernel.Matrix {
 		return kernel.Matrix{Cols: cols, Data: make([]float32, rows*cols)}
 	}
-	fit, misses, weighted, gram := like(1, terms+1), like(design.Rows(), 1), like(design.Rows(), terms+1), like(terms+1, terms+1)
+	fit := like(1, terms+1)
+	misses := like(design.Rows(), 1)
+	weighted := like(design.Rows(), terms+1)
+	gram := like(terms+1, terms+1)
 	fit.Data[terms] = -1
-	normal, target, solution := mat.NewSymDense(terms, nil), mat.NewVecDense(terms, nil), new(mat.VecDense)
+	normal := mat.NewSymDense(terms, nil)
+	target := mat.NewVecDense(terms, nil)
+	solution := new(mat.VecDense)
 	for pass := range 30 {
 		kernel.AffineTransposed(misses, design, fit, []float32{0})
 		floor := max(math.Ldexp(1, -pass/2), 0.005) // on a miss, so that no weight is infinite

@@ -31,7 +31,9 @@ func TestNaiveBaselinesUseEarlierRowsOnly(t *testing.T) {
 // The median of x given its past is linear, and one shock in twenty is huge,
 // which would throw least squares off.
 func TestLinearFindsTheMedianOfAnAutoregression(t *testing.T) {
-	rng, x, shocks := random.New(1, "test"), slices.Repeat([]float64{100 / 0.65}, 6000), make([]float64, 6000)
+	rng := random.New(1, "test")
+	x := slices.Repeat([]float64{100 / 0.65}, 6000)
+	shocks := make([]float64, 6000)
 	for t := 48; t < len(x); t++ {
 		shocks[t] = rng.Normal()
 		if rng.IntN(20) == 0 {
@@ -51,7 +53,8 @@ func TestLinearFindsTheMedianOfAnAutoregression(t *testing.T) {
 
 func TestScores(t *testing.T) {
 	c := one(time.Hour, 1, 0, 1, 2, nan, 4)
-	s, other := NewScore(c, c.Columns[0], []float64{0, 4, 9, 4}, []float64{0, 9, 9, 4}), NewScore(c, c.Columns[0], []float64{3, 4, 0, 6}, nil)
+	s := NewScore(c, c.Columns[0], []float64{0, 4, 9, 4}, []float64{0, 9, 9, 4})
+	other := NewScore(c, c.Columns[0], []float64{3, 4, 0, 6}, nil)
 	ratios := s.Ratios(other)
 	if s.MAE() != 1 || s.Rows != 3 || s.Covered != 2 || !(math.Abs(stat.Mean(ratios[:], nil)-0.5) <= 1e-12) {
 		t.Errorf("%+v, %v", s, ratios)

@@ -40,7 +40,8 @@ func (s Score) MAE() float64 {
 // score's error to another's, and their spread shows how sure that is. They
 // are NaN if the other made no error.
 func (s Score) Ratios(other Score) (ratios [Blocks]float64) {
-	ratio, typical := s.MAE()/other.MAE(), other.MAE()*float64(other.Rows)/Blocks
+	ratio := s.MAE() / other.MAE()
+	typical := other.MAE() * float64(other.Rows) / Blocks
 	for i := range ratios {
 		ratios[i] = ratio + (s.Errors[i]-float64(ratio*other.Errors[i]))/typical
 	}

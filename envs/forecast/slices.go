@@ -40,7 +40,8 @@ var kinds = []kind{
 
 // Client generates slice i.
 func (s Slices) Client(i int) *Client {
-	k, rng := kinds[i%len(kinds)], random.New(s.Seed, "slice", i)
+	k := kinds[i%len(kinds)]
+	rng := random.New(s.Seed, "slice", i)
 	c := &Client{Name: fmt.Sprintf("%s-%d", k.name, i), Step: SliceStep, Train: s.Train}
 	for _, name := range []string{"cpu", "memory", "bandwidth"} {
 		c.Columns = append(c.Columns, Column{name, make([]float64, s.Rows)})
@@ -57,7 +58,9 @@ func (s Slices) Client(i int) *Client {
 func (k kind) demand(c *Client, rng *random.Source) {
 	const day = int(24 * time.Hour / SliceStep)
 	vary := func(deviation float64) float64 { return detmath.Exp(deviation * rng.Normal()) }
-	size, peak, cpuPerMbps := float64(k.mbps*vary(0.5)), k.peakHour+rng.Normal(), 5*vary(0.2)
+	size := float64(k.mbps * vary(0.5))
+	peak := k.peakHour + rng.Normal()
+	cpuPerMbps := 5 * vary(0.2)
 	reportEvery := []int{3, 6, 12}[rng.IntN(3)]
 	var drift, burst, sessions float64
 	for row := range c.Rows() {

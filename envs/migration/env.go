@@ -30,15 +30,18 @@ func (e *env) Reset(seed uint64) {
 	e.player.Reset(seed)
 	e.catchUp()
 	e.menu.settle(cheapest)
-	e.Before, e.current = convert[int32](e.menu.hosts), false
+	e.Before = convert[int32](e.menu.hosts)
+	e.current = false
 }
 
 // Observe shows the critic the state of the slot, the best of each kind of change, and the demand to come.
 func (e *env) Observe(observation []float32, allowed []bool) {
 	e.catchUp()
-	m, now := e.menu, e.demands[e.Slot]
+	m := e.menu
+	now := e.demands[e.Slot]
 	m.describe(observation, allowed, e.demands)
-	per, best := 1/m.unit(), [kinds]float64{0, 4, 4, 4, 4}
+	per := 1 / m.unit()
+	best := [kinds]float64{0, 4, 4, 4, 4}
 	for _, c := range m.changes {
 		best[c.kind] = min(best[c.kind], c.cost*per)
 	}
@@ -55,11 +58,13 @@ func (e *env) Observe(observation []float32, allowed []bool) {
 // No action changes it, so measuring rewards from it only removes noise.
 func (e *env) floor() (energy float64) {
 	const full = 0.85
-	m, left := e.menu, float64(e.demands[e.Slot].cpu*e.Scale)
+	m := e.menu
+	left := float64(e.demands[e.Slot].cpu * e.Scale)
 	for _, n := range m.servers {
 		node := &m.Nodes[n]
 		share := min(left/(full*node.CPU), 1)
-		energy, left = energy+float64(share*node.watts(full)*m.perWatt), left-float64(share*full*node.CPU)
+		energy += float64(share * node.watts(full) * m.perWatt)
+		left -= float64(share * full * node.CPU)
 	}
 	return energy
 }
@@ -69,7 +74,8 @@ func (e *env) floor() (energy float64) {
 func (e *env) Step(action int) envs.Step {
 	const surcharge = 0.4 // on violations, where the multiplier starts
 	e.catchUp()
-	m, per := e.menu, 0.1/e.menu.unit()
+	m := e.menu
+	per := 0.1 / e.menu.unit()
 	if action != 0 {
 		once := m.changes[action].effect.once
 		m.take(action)

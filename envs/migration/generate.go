@@ -42,8 +42,10 @@ func (m *Model) capacity() (sum resources) {
 // Invent adds chains of 3 to 5 VNFs, sized to suit the nodes, between ends that
 // are near enough to leave a choice of hosts.
 func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
-	rng, all := random.New(seed, "chains"), m.capacity()
-	cpu, memory := all.cpu/float64(250*len(m.servers)), all.memory/float64(350*len(m.servers))
+	rng := random.New(seed, "chains")
+	all := m.capacity()
+	cpu := all.cpu / float64(250*len(m.servers))
+	memory := all.memory / float64(350*len(m.servers))
 	draw := func(low, high, scale float64) float64 { return netfill.Rounded(scale * rng.Uniform(low, high)) }
 	for i := range chains {
 		c := Chain{ID: fmt.Sprint("c", i), Slice: sliceName(i), MaxDelayMS: maxDelayMS, Ingress: m.servers[rng.IntN(len(m.servers))]}
@@ -159,7 +161,8 @@ func (m *Model) hostableMbps() float64 {
 // third of any: through the starting hosts, or else straight from ingress to
 // egress. A user's hosts change from call to call, and the network must not.
 func (m *Model) Widen(links []int, throughHosts bool) {
-	carried, mbps := make([]float64, len(m.Links)), m.typicalMbps()
+	carried := make([]float64, len(m.Links))
+	mbps := m.typicalMbps()
 	for c := range m.Chains {
 		var hosts []int
 		if throughHosts {
@@ -178,10 +181,13 @@ func (m *Model) Widen(links []int, throughHosts bool) {
 
 // Simulate gives each chain the bandwidth of a simulated slice, of about the typical size.
 func (m *Model) Simulate(slots int, seed uint64) Traffic {
-	t, typical, rng := NewTraffic(slots, len(m.Chains)), min(m.typicalMbps(), m.hostableMbps()), random.New(seed, "sizes")
+	t := NewTraffic(slots, len(m.Chains))
+	typical := min(m.typicalMbps(), m.hostableMbps())
+	rng := random.New(seed, "sizes")
 	for c := range m.Chains {
 		columns := forecast.Slices{Seed: seed, Rows: slots}.Client(c).Columns
-		bandwidth, sum := columns[len(columns)-1].Values, 0.0
+		bandwidth := columns[len(columns)-1].Values
+		sum := 0.0
 		for _, x := range bandwidth {
 			sum += x
 		}

@@ -93,7 +93,8 @@ type hazard struct{ risk, strain float64 }
 
 // hazard is that of a load on which so many chains depend.
 func (l *ledger) hazard(x load, chains int) hazard {
-	z, share := x.headroom(), float64(chains)*l.perChain*l.caution
+	z := x.headroom()
+	share := float64(chains) * l.perChain * l.caution
 	if z >= mostZ {
 		return hazard{}
 	}
@@ -127,7 +128,9 @@ func (l *ledger) open(o *Outlook, slot int, scale float64, hosts []int) {
 	clear(l.nodes)
 	clear(l.links)
 	clear(l.crossings)
-	l.cpu, l.memory, l.sums = scatter{}, scatter{}, terms{}
+	l.cpu = scatter{}
+	l.memory = scatter{}
+	l.sums = terms{}
 	for v := range l.hosts {
 		l.hosts[v] = -1
 	}
@@ -136,7 +139,8 @@ func (l *ledger) open(o *Outlook, slot int, scale float64, hosts []int) {
 	}
 	for v, n := range l.before {
 		l.add(&l.nodes[n], v, n, 1)
-		l.hosts[v], l.guests[n] = n, append(l.guests[n], v)
+		l.hosts[v] = n
+		l.guests[n] = append(l.guests[n], v)
 	}
 	for n := range l.nodes {
 		u := l.nodes[n]
@@ -162,24 +166,32 @@ func (l *ledger) terms() terms {
 
 // add enters a VNF in a node's use, or with a sign of −1 takes it out.
 func (l *ledger) add(u *nodeUse, v, n int, sign float64) {
-	f, per := &l.vnfs[v], l.perNode[n]
+	f := &l.vnfs[v]
+	per := l.perNode[n]
 	// The VNFs of one chain rise and fall together: (a + b)² = a² + b·(2a + b).
-	cpu, memory, chains := f.CPUPerMbps, f.MemoryPerMbps, int(sign)
+	cpu := f.CPUPerMbps
+	memory := f.MemoryPerMbps
+	chains := int(sign)
 	for other, end := l.first[f.chain], l.first[f.chain+1]; other < end; other++ {
 		if l.hosts[other] == n && other != v {
-			cpu, memory, chains = cpu+float64(2*l.vnfs[other].CPUPerMbps), memory+float64(2*l.vnfs[other].MemoryPerMbps), 0
+			cpu += float64(2 * l.vnfs[other].CPUPerMbps)
+			memory += float64(2 * l.vnfs[other].MemoryPerMbps)
+			chains = 0
 		}
 	}
-	median, variance := l.median[f.chain], sign*l.spread[f.chain]*l.spread[f.chain]
+	median := l.median[f.chain]
+	variance := sign * l.spread[f.chain] * l.spread[f.chain]
 	u.cpu.mean += float64(sign * f.CPUPerMbps * median * per.cpu)
 	u.cpu.variance += float64(variance * f.CPUPerMbps * cpu * per.cpu * per.cpu)
 	u.memory.mean += float64(sign * (f.Memory + float64(f.MemoryPerMbps*median)) * per.memory)
 	u.memory.variance += float64(variance * f.MemoryPerMbps * memory * per.memory * per.memory)
-	u.vnfs, u.chains = u.vnfs+int(sign), u.chains+chains
+	u.vnfs += int(sign)
+	u.chains += chains
 }
 
 func (l *ledger) setNode(n int, u *nodeUse) {
-	cpu, memory := l.hazard(u.cpu, u.chains), l.hazard(u.memory, u.chains)
+	cpu := l.hazard(u.cpu, u.chains)
+	memory := l.hazard(u.memory, u.chains)
 	u.hazard = hazard{cpu.risk + memory.risk, cpu.strain + memory.strain}
 	l.count(&l.Nodes[n], &l.nodes[n], -1)
 	l.count(&l.Nodes[n], u, 1)
@@ -206,7 +218,9 @@ func (l *ledger) count(node *Node, u *nodeUse, sign float64) {
 // carry has a chain cross some links one more time, or with a sign of −1 one fewer.
 func (l *ledger) carry(c int, links []int32, sign int16) {
 	for _, link := range links {
-		u, times, spread := &l.links[link], &l.crossings[c*len(l.links)+int(link)], l.spread[c]*l.perLink[link]
+		u := &l.links[link]
+		times := &l.crossings[c*len(l.links)+int(link)]
+		spread := l.spread[c] * l.perLink[link]
 		u.mean += float64(float64(sign) * l.median[c] * l.perLink[link])
 		u.variance += float64(float64(2**times*sign+1) * spread * spread)
 		if *times == 0 || *times+sign == 0 {
@@ -220,7 +234,9 @@ func (l *ledger) carry(c int, links []int32, sign int16) {
 func (l *ledger) assess(link int32) {
 	u := &l.links[link]
 	h := l.hazard(u.load, u.chains)
-	l.sums.risk, l.sums.strain, u.hazard = l.sums.risk+(h.risk-u.risk), l.sums.strain+(h.strain-u.strain), h
+	l.sums.risk += h.risk - u.risk
+	l.sums.strain += h.strain - u.strain
+	u.hazard = h
 }
 
 func (l *ledger) late(c int) bool { return l.delays[c] > l.Chains[c].MaxDelayMS+slack }
@@ -247,7 +263,8 @@ func (l *ledger) on(n int) []int {
 // neighbours returns where a VNF's traffic comes from and goes to.
 func (l *ledger) neighbours(v int) (previous, next int) {
 	c := l.vnfs[v].chain
-	previous, next = l.Chains[c].Ingress, l.Chains[c].Egress
+	previous = l.Chains[c].Ingress
+	next = l.Chains[c].Egress
 	if v > l.first[c] {
 		previous = l.hosts[v-1]
 	}
@@ -268,7 +285,8 @@ func (l *ledger) spareMS(c int) float64 { return max(l.Chains[c].MaxDelayMS-l.de
 type move struct{ vnf, from, to int }
 
 func (l *ledger) move(m move) {
-	from, to := l.nodes[m.from], l.nodes[m.to]
+	from := l.nodes[m.from]
+	to := l.nodes[m.to]
 	l.add(&from, m.vnf, m.from, -1)
 	l.add(&to, m.vnf, m.to, 1)
 	l.setNode(m.from, &from)
@@ -298,7 +316,8 @@ func (l *ledger) reroute(m move) [4][]int32 {
 	left, _ := slices.BinarySearch(l.guests[m.from], m.vnf)
 	l.guests[m.from] = slices.Delete(l.guests[m.from], left, left+1)
 	place, _ := slices.BinarySearch(l.guests[m.to], m.vnf)
-	l.guests[m.to], l.hosts[m.vnf] = slices.Insert(l.guests[m.to], place, m.vnf), m.to
+	l.guests[m.to] = slices.Insert(l.guests[m.to], place, m.vnf)
+	l.hosts[m.vnf] = m.to
 	l.setDelay(c)
 	return hops
 }

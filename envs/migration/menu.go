@@ -94,7 +94,9 @@ func newMenu(m *Model, j *Judgement) *menu {
 
 func (m *menu) open(o *Outlook, slot int, scale float64, hosts []int) {
 	m.ledger.open(o, slot, scale, hosts)
-	m.slot, m.taken, m.shifted = slot, 0, false
+	m.slot = slot
+	m.taken = 0
+	m.shifted = false
 	m.compose()
 }
 
@@ -103,13 +105,16 @@ func (m *menu) take(i int) {
 	for _, move := range m.changes[i].moves {
 		m.move(move)
 	}
-	m.taken, m.shifted = m.taken+1, m.shifted || m.changes[i].kind == shift
+	m.taken++
+	m.shifted = m.shifted || m.changes[i].kind == shift
 	m.compose()
 }
 
 // compose lists the changes: stop, and then the others from the cheapest.
 func (m *menu) compose() {
-	m.now, m.moves, m.tried = m.terms(), m.moves[:0], 0
+	m.now = m.terms()
+	m.moves = m.moves[:0]
+	m.tried = 0
 	m.changes = append(m.changes[:0], change{after: m.state()})
 	if m.taken >= len(m.servers)+menuSize { // so that no policy can go round in circles
 		return
@@ -150,7 +155,8 @@ func (m *menu) survey() {
 
 // setToll prices a link by what a typical chain would add to its hazard.
 func (m *menu) setToll(link int32) {
-	u, per := &m.links[link], m.perLink[link]
+	u := &m.links[link]
+	per := m.perLink[link]
 	h := m.hazard(load{u.mean + float64(m.typical.mean*per), u.variance + float64(m.typical.variance*per*per)}, u.chains+1)
 	m.tolls[link] = (m.stake(h) - m.stake(u.hazard)) / (m.typical.mean + slack)
 }
@@ -161,7 +167,9 @@ func (m *menu) stake(h hazard) float64 {
 
 // price is a node's part of the weighted cost, but for its idle power.
 func (m *menu) price(n int, u *nodeUse) float64 {
-	node, cpu, memory := &m.Nodes[n], u.cpu.mean-m.means.cpu, u.memory.mean-m.means.memory
+	node := &m.Nodes[n]
+	cpu := u.cpu.mean - m.means.cpu
+	memory := u.memory.mean - m.means.memory
 	price := float64(m.weights.Energy*m.perWatt*(node.PeakWatts-node.IdleWatts)*u.cpu.mean) +
 		float64(m.bends.cpu*cpu*cpu) + float64(m.bends.memory*memory*memory) + float64(m.weights.Sway*m.sway(u))
 	if z := u.cpu.headroom(); z < mostZ {
@@ -204,24 +212,31 @@ func (m *menu) bestHost(v int, among []int, bound float64) option {
 }
 
 func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) option {
-	c, from := m.vnfs[v].chain, m.hosts[v]
-	now, perMS := m.legMS(v, previous, from, next), m.weights.Detour*m.perChain/m.Chains[c].MaxDelayMS
-	best, allowance := noOption, now+m.spareMS(c)
+	c := m.vnfs[v].chain
+	from := m.hosts[v]
+	now := m.legMS(v, previous, from, next)
+	perMS := m.weights.Detour * m.perChain / m.Chains[c].MaxDelayMS
+	best := noOption
+	allowance := now + m.spareMS(c)
 	var leaving float64
 	var priced bool // leaving is worked out only once a host is near enough
-	there, onward, workMS := m.paths.From(previous), m.paths.To(next), m.vnfs[v].DelayMS
+	there := m.paths.From(previous)
+	onward := m.paths.To(next)
+	workMS := m.vnfs[v].DelayMS
 	for _, to := range among {
 		leg := there[to] + onward[to] + workMS/m.Nodes[to].Speed // legMS, from two rows of the table
 		if to == from || leg > allowance {
 			continue
 		}
 		if !priced {
-			leaving, priced = m.repriced(v, from, -1)-m.toll(c, previous, from)-m.toll(c, from, next)-float64(perMS*now), true
+			leaving = m.repriced(v, from, -1) - m.toll(c, previous, from) - m.toll(c, from, next) - float64(perMS*now)
+			priced = true
 		}
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
 			cost += m.toll(c, previous, to) + m.toll(c, to, next)
 			if cost < bound {
-				best, bound = option{move{v, from, to}, cost}, cost
+				best = option{move{v, from, to}, cost}
+				bound = cost
 			}
 		}
 	}
@@ -283,7 +298,8 @@ func (m *menu) pick(nodes []int, count int, merit func(n int) float64) []int {
 		best := i + (m.slot+m.taken)%(len(nodes)-i)
 		for j, most := i, math.Inf(-1); j < len(nodes) && i < count-1; j++ {
 			if x := merit(m.ranked[j]); x > most {
-				best, most = j, x
+				best = j
+				most = x
 			}
 		}
 		m.ranked[i], m.ranked[best] = m.ranked[best], m.ranked[i]

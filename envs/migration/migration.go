@@ -133,7 +133,8 @@ func (m *Model) add(c Chain) {
 	for _, v := range c.VNFs {
 		m.vnfs = append(m.vnfs, vnf{v, len(m.Chains)})
 	}
-	m.Chains, m.first = append(m.Chains, c), append(m.first, len(m.vnfs))
+	m.Chains = append(m.Chains, c)
+	m.first = append(m.first, len(m.vnfs))
 }
 
 // Start returns the hosts that the chains begin on.
@@ -152,7 +153,8 @@ const slack = 1e-9
 
 // delayMS is a chain's, on its own hosts.
 func (m *Model) delayMS(c *Chain, hosts []int) float64 {
-	at, sum := c.Ingress, 0.0
+	at := c.Ingress
+	sum := 0.0
 	for i, host := range hosts {
 		at, sum = host, sum+m.paths.DelayMS(at, host)+c.VNFs[i].DelayMS/m.Nodes[host].Speed
 	}

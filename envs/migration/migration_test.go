@@ -34,7 +34,9 @@ func line() *Model {
 
 // generated is a problem like the paper's, and some slots of its traffic.
 func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
-	scattered, rng, p := netfill.Scatter(nodes, seed), random.Source(seed), Problem{Settings: paperCost}
+	scattered := netfill.Scatter(nodes, seed)
+	rng := random.Source(seed)
+	p := Problem{Settings: paperCost}
 	netfill.FillDelays(scattered)
 	for range nodes {
 		draw := func(i int) float64 { return NodeRanges[i].Draw(&rng) }
@@ -92,7 +94,9 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 		m.Links[i].Mbps /= 3 // so that links are at risk too
 	}
 	o, j := judged(traffic)
-	menu, fresh, taken := newMenu(m, j), newLedger(m, j.Tail), map[kind]bool{}
+	menu := newMenu(m, j)
+	fresh := newLedger(m, j.Tail)
+	taken := map[kind]bool{}
 	randomtest.Check(t, func(t *rapid.T) {
 		hosts := m.Start()
 		for range 4 {
@@ -100,7 +104,8 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 			menu.open(o, slot, 1, hosts)
 			for range 4 {
 				if i := rapid.IntRange(0, len(menu.changes)-1).Draw(t, "change"); i > 0 {
-					before, c := menu.now, menu.changes[i]
+					before := menu.now
+					c := menu.changes[i]
 					menu.take(i)
 					if !near(menu.now.minus(before), c.effect) {
 						t.Fatalf("a change of kind %d did %+v, not %+v", c.kind, menu.now.minus(before), c.effect)
@@ -128,7 +133,8 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 }
 
 func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
-	traffic, rng := NewTraffic(2000, 30), random.Source(1)
+	traffic := NewTraffic(2000, 30)
+	rng := random.Source(1)
 	o := Outlook{Median: NewTraffic(2000, 30), Spread: NewTraffic(2000, 30)}
 	for i := range traffic.Mbps {
 		o.Median.Mbps[i], o.Spread.Mbps[i] = 10, rng.Uniform(0.5, 2)
@@ -143,7 +149,8 @@ func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
 }
 
 func TestBaselinesRescueALateChain(t *testing.T) {
-	m, traffic := line(), Traffic{2, slices.Repeat([]float64{1}, 20)}
+	m := line()
+	traffic := Traffic{2, slices.Repeat([]float64{1}, 20)}
 	m.Chains[0].Hosts = []int{2, 0}
 	o, j := judged(traffic)
 	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, Thresholds{Band{0, 1}, 1})} {
@@ -191,10 +198,14 @@ func TestASnapshotIsTheWholeState(t *testing.T) {
 		&Simulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, *j},
 		&PaperSimulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, Band{0.2, 0.8}},
 	} {
-		shape, rng, episodes := simulator.Shape(), random.Source(1), 0
-		unbroken, restored := simulator.New(), simulator.New()
+		shape := simulator.Shape()
+		rng := random.Source(1)
+		episodes := 0
+		unbroken := simulator.New()
+		restored := simulator.New()
 		observe := func(env envs.Env) ([]float32, []bool) {
-			observation, allowed := make([]float32, shape.Observations), slices.Repeat([]bool{true}, shape.Actions)
+			observation := make([]float32, shape.Observations)
+			allowed := slices.Repeat([]bool{true}, shape.Actions)
 			env.Observe(observation, allowed)
 			return observation, allowed
 		}

@@ -9,7 +9,8 @@ import (
 // pressure is how much a node stands to gain by shedding load.
 func (m *menu) pressure(n int) float64 {
 	u := &m.nodes[n]
-	cpu, memory := u.cpu.mean-m.means.cpu, u.memory.mean-m.means.memory
+	cpu := u.cpu.mean - m.means.cpu
+	memory := u.memory.mean - m.means.memory
 	return m.stake(u.hazard) + float64(m.bends.cpu*cpu*math.Abs(cpu)) + float64(m.bends.memory*memory*math.Abs(memory))
 }
 
@@ -27,7 +28,8 @@ func (m *menu) offerShifts() {
 	worst, most := -1, m.perMove // less could not pay for a move
 	for i, u := range m.links {
 		if stake := m.stake(u.hazard); stake > most {
-			worst, most = i, stake
+			worst = i
+			most = stake
 		}
 	}
 	if worst >= 0 {
@@ -43,7 +45,8 @@ func (m *menu) offerShifts() {
 
 // bestTwo returns the cheapest moves of two of some VNFs that have not yet moved, if they cost less than bound.
 func (m *menu) bestTwo(vnfs []int, bound float64) (first, second option) {
-	first, second = noOption, noOption
+	first = noOption
+	second = noOption
 	for _, v := range vnfs {
 		if m.hosts[v] != m.before[v] {
 			continue
@@ -197,9 +200,11 @@ func (m *menu) offerFilled(n int) {
 		m.donors = append(m.donors, donor{node, rank, m.pressure(node)})
 	}
 	slices.SortFunc(m.donors, byNeed)
-	target, left := []int{n}, m.donors
+	target := []int{n}
+	left := m.donors
 	for len(left) > 0 && m.nodes[n].cpu.mean < 0.9*m.cpu.mean() {
-		d, best := left[len(left)-1], noOption
+		d := left[len(left)-1]
+		best := noOption
 		left = left[:len(left)-1]
 		for _, v := range m.guests[d.node] {
 			if o := m.bestHost(v, target, min(best.cost, m.perMove)); o != noOption {

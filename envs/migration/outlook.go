@@ -70,7 +70,8 @@ func measureTail(t Traffic, o Outlook) (tail Tail) {
 			c = (c + 1 + rng.IntN(max(t.Chains/sharing, 1))) % t.Chains
 			weight := rng.Uniform(1, 3)
 			spread := weight * o.Spread.Row(slot)[c]
-			miss, variance = miss+float64(weight*(t.Row(slot)[c]-o.Median.Row(slot)[c])), variance+float64(spread*spread)
+			miss += float64(weight * (t.Row(slot)[c] - o.Median.Row(slot)[c]))
+			variance += float64(spread * spread)
 		}
 		z := miss / math.Sqrt(variance+slack)
 		tail[int(min(max((z-leastZ)*tailSteps, 0), float64(len(tail)-2)))] += 1. / samples

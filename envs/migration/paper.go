@@ -52,24 +52,29 @@ func (r *remapper) take(action int) (feasible bool) {
 func (r *remapper) describe(observation []float32) {
 	clear(observation)
 	for i, n := range r.servers {
-		observation[4*i], observation[4*i+1] = float32(r.nodes[n].cpu.mean), float32(r.nodes[n].memory.mean)
+		observation[4*i] = float32(r.nodes[n].cpu.mean)
+		observation[4*i+1] = float32(r.nodes[n].memory.mean)
 	}
 	if r.done() {
 		return
 	}
-	v, from := r.vnfs[r.vnf], r.hosts[r.vnf]
+	v := r.vnfs[r.vnf]
+	from := r.hosts[r.vnf]
 	previous, next := r.neighbours(r.vnf)
 	for i, n := range r.servers {
 		spare := r.spareMS(v.chain) + r.legMS(r.vnf, previous, from, next) - r.legMS(r.vnf, previous, n, next)
-		observation[4*i+2], observation[4*i+3] = float32(flag(n == from)), float32(spare)
+		observation[4*i+2] = float32(flag(n == from))
+		observation[4*i+3] = float32(spare)
 	}
 	put(observation[4*len(r.servers):], v.CPUPerMbps*r.median[v.chain], v.Memory+float64(v.MemoryPerMbps*r.median[v.chain]), float64(r.tries))
 }
 
 // Paper lets a policy of the paper's method remap VNFs. After an infeasible host it names another.
 func (m *Model) Paper(o *Outlook, band Band, choose func(observation []float32, allowed []bool) int) Planner {
-	r, shape := &remapper{ledger: newLedger(m, Tail{}), band: band}, PaperShape(m.Servers())
-	observation, untried := make([]float32, shape.Observations), make([]bool, shape.Actions)
+	r := &remapper{ledger: newLedger(m, Tail{}), band: band}
+	shape := PaperShape(m.Servers())
+	observation := make([]float32, shape.Observations)
+	untried := make([]bool, shape.Actions)
 	return func(slot int, hosts []int, _ float64) {
 		for r.open(o, slot, 1, hosts); !r.done(); {
 			for i := 0; i < len(untried) && r.tries == 0; i++ {

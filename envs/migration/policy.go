@@ -18,7 +18,9 @@ var Shape = envs.Shape{
 
 // Learned lets a trained policy choose from the menu.
 func (m *Model) Learned(o *Outlook, j *Judgement, choose func(observation []float32, allowed []bool) int) Planner {
-	observation, allowed, demand := make([]float32, Shape.Observations), make([]bool, Shape.Actions), m.demand(o)
+	observation := make([]float32, Shape.Observations)
+	allowed := make([]bool, Shape.Actions)
+	demand := m.demand(o)
 	return m.planner(o, j, func(menu *menu) int {
 		menu.describe(observation, allowed, demand)
 		return choose(observation, allowed)
@@ -34,7 +36,8 @@ func (m *Model) demand(o *Outlook) []demand {
 	var recent, usual float64
 	for slot := 1; slot < len(demands); slot++ {
 		cpu := m.cpuNeeded(o.Median.Row(slot)) + slack
-		recent, usual = recent+(cpu-recent)/float64(min(slot, 4)), usual+(cpu-usual)/float64(min(slot, 24))
+		recent += (cpu - recent) / float64(min(slot, 4))
+		usual += (cpu - usual) / float64(min(slot, 24))
 		demands[slot] = demand{cpu, 1 - recent/cpu, 1 - usual/cpu, m.cpuNeeded(o.Later.Row(slot))/cpu - 1}
 	}
 	return demands
@@ -74,9 +77,13 @@ func (m *menu) describe(observation []float32, allowed []bool, demands []demand)
 	clear(observation)
 	clear(allowed)
 	m.summarise(observation[changeFeatures:], demands[m.slot])
-	per, now, least := 1/m.unit(), m.changes[0].after, m.changes[cheapest(m)].cost
+	per := 1 / m.unit()
+	now := m.changes[0].after
+	least := m.changes[cheapest(m)].cost
 	for i, c := range m.changes {
-		e, row, cost := c.effect, observation[i*width:], float64(c.cost*(2*per))
+		e := c.effect
+		row := observation[i*width:]
+		cost := float64(c.cost * (2 * per))
 		allowed[i], row[0] = true, float32(-4*squash(cost)) // so an untrained policy is a noisy Search
 		copy(put(row[1:],
 			flag(c.kind == stop), flag(c.kind == sleep), flag(c.kind == wake), flag(c.kind == replace), cost+cost, (c.cost-least)*(2*per),

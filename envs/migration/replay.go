@@ -53,11 +53,13 @@ func (p *player) State() any {
 
 func (p *player) Reset(seed uint64) {
 	const slots, scaling = 400, 0.12
-	rng, last := random.Source(seed), p.Traffic.Slots()-1
+	rng := random.Source(seed)
+	last := p.Traffic.Slots() - 1
 	from := 1 + rng.IntN(last-1)
-	p.episode, p.current = episode{
+	p.episode = episode{
 		Slot: from, End: min(from+1+rng.IntN(slots), last), Scale: rng.Uniform(1-scaling, 1+scaling), Before: convert[int32](p.model().Start()),
-	}, false
+	}
+	p.current = false
 }
 
 func (p *player) catchUp() {
@@ -81,7 +83,10 @@ func (p *player) score(l *ledger) Score {
 
 // advance goes on to the next slot, and reports whether that ends the episode.
 func (p *player) advance(hosts []int) bool {
-	p.Slot, p.Before, p.Taken, p.current = p.Slot+1, convert[int32](hosts), p.Taken[:0], false
+	p.Slot++
+	p.Before = convert[int32](hosts)
+	p.Taken = p.Taken[:0]
+	p.current = false
 	return p.Slot >= p.End
 }
 

@@ -31,12 +31,15 @@ func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
 		cpu, memory     float64
 		awake, wasAwake bool
 	}
-	nodes, carried := make([]use, len(m.Nodes)), make([]float64, len(m.Links))
+	nodes := make([]use, len(m.Nodes))
+	carried := make([]float64, len(m.Links))
 	for i, v := range m.vnfs {
-		n, u := &m.Nodes[hosts[i]], &nodes[hosts[i]]
+		n := &m.Nodes[hosts[i]]
+		u := &nodes[hosts[i]]
 		u.cpu += v.CPUPerMbps * mbps[v.chain] / n.CPU
 		u.memory += (v.Memory + float64(v.MemoryPerMbps*mbps[v.chain])) / n.Memory
-		u.awake, nodes[before[i]].wasAwake = true, true
+		u.awake = true
+		nodes[before[i]].wasAwake = true
 		if hosts[i] != before[i] {
 			s.Moves++
 		}
@@ -61,7 +64,8 @@ func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
 		}
 	}
 	for c := range m.Chains {
-		chain, own := &m.Chains[c], m.Of(c, hosts)
+		chain := &m.Chains[c]
+		own := m.Of(c, hosts)
 		violated := m.delayMS(chain, own) > chain.MaxDelayMS+slack ||
 			slices.ContainsFunc(own, func(n int) bool { return max(nodes[n].cpu, nodes[n].memory) > 1+slack })
 		m.hops(chain, own, func(links []int32) {
@@ -72,7 +76,8 @@ func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
 		}
 	}
 	s.Violated /= float64(len(m.Chains))
-	s.Imbalance, s.Awake = (cpu.deviation()+memory.deviation())/2, cpu.count
+	s.Imbalance = (cpu.deviation() + memory.deviation()) / 2
+	s.Awake = cpu.count
 	s.Cost = float64(s.Watts*m.perWatt) + float64(m.ImbalanceWeight*s.Imbalance) + s.Violated + m.MoveWeight*s.Moves/float64(len(m.vnfs))
 	return s
 }
@@ -89,7 +94,9 @@ type scatter struct{ count, sum, squares float64 }
 
 // add counts a value, or with a sign of −1 takes it back.
 func (s *scatter) add(x, sign float64) {
-	s.count, s.sum, s.squares = s.count+sign, s.sum+float64(sign*x), s.squares+float64(sign*x*x)
+	s.count += sign
+	s.sum += float64(sign * x)
+	s.squares += float64(sign * x * x)
 }
 
 func (s *scatter) mean() float64 { return s.sum / s.count }
@@ -106,7 +113,9 @@ type Planner func(slot int, hosts []int, violated float64)
 // to its last. Each slot's hosts are valid until the next.
 func (m *Model) Play(plan Planner, traffic Traffic, from int) iter.Seq2[[]int, Score] {
 	return func(yield func([]int, Score) bool) {
-		before, hosts, score := m.Start(), m.Start(), Score{}
+		before := m.Start()
+		hosts := m.Start()
+		score := Score{}
 		for slot := from; slot < traffic.Slots(); slot++ {
 			if slot > 0 { // before which nothing is known
 				plan(slot, hosts, score.Violated)

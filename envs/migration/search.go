@@ -19,7 +19,8 @@ func (m *menu) plan(o *Outlook, slot int, hosts []int, choose func(*menu) int) {
 // violated than it allows, overloads are taken to be likelier.
 func (m *Model) planner(o *Outlook, j *Judgement, choose func(*menu) int) Planner {
 	const allowed, gain, mostCredit, mostDebt = 0.85, 0.8, 4, 6 // the last two in slots with every chain violated
-	menu, debt := newMenu(m, j), 0.0
+	menu := newMenu(m, j)
+	debt := 0.0
 	return func(slot int, hosts []int, violated float64) {
 		debt = min(max(debt+violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
 		menu.caution = 1 + float64(gain*max(debt, 0))

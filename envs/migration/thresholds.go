@@ -28,7 +28,8 @@ func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) 
 // fits reports whether a move keeps its chain within its delay limit, its new
 // node within a utilisation, and its new links within that or no fuller than they were.
 func (l *ledger) fits(m move, most float64) bool {
-	c, u := l.vnfs[m.vnf].chain, l.nodes[m.to]
+	c := l.vnfs[m.vnf].chain
+	u := l.nodes[m.to]
 	previous, next := l.neighbours(m.vnf)
 	l.add(&u, m.vnf, m.to, 1)
 	if u.utilisation() > most || l.legMS(m.vnf, previous, m.to, next) > l.legMS(m.vnf, previous, m.from, next)+l.spareMS(c) {
@@ -63,7 +64,8 @@ func (t Thresholds) String() string {
 func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 	l := newLedger(m, Tail{})
 	rehouse := func(v int, suits func(n int) bool) bool {
-		best, from := -1, l.hosts[v]
+		best := -1
+		from := l.hosts[v]
 		for _, n := range m.servers {
 			if u := &l.nodes[n]; n != from && suits(n) &&
 				(best < 0 || u.vnfs > 0 && u.utilisation() > l.nodes[best].utilisation()) && l.fits(move{v, from, n}, t.Fill) {
@@ -75,7 +77,8 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 		}
 		return best >= 0
 	}
-	anywhere, awake := func(int) bool { return true }, func(n int) bool { return l.nodes[n].vnfs > 0 }
+	anywhere := func(int) bool { return true }
+	awake := func(n int) bool { return l.nodes[n].vnfs > 0 }
 	return func(slot int, hosts []int, _ float64) {
 		l.open(o, slot, 1, hosts)
 		for c := range m.Chains {

@@ -39,7 +39,8 @@ func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, j Judgem
 	var risk, slots float64
 	s := m.trial(ctx, t, func(slot int, hosts []int, _ float64) {
 		menu.plan(o, slot, hosts, cheapest)
-		risk, slots = risk+min(menu.now.risk, 1), slots+1
+		risk += min(menu.now.risk, 1)
+		slots++
 	})
 	return s, risk / max(slots, 1)
 }
@@ -87,7 +88,9 @@ func tune(dials, factors []float64, demerit func(dials []float64) float64) []flo
 				pair[0][i], pair[1][i] = dials[i]*factor, dials[i]/factor
 				for j, x := range parallel.Map(pair, demerit) {
 					if x < lowest {
-						dials, lowest, improved = pair[j], x, true
+						dials = pair[j]
+						lowest = x
+						improved = true
 					}
 				}
 			}

@@ -19,7 +19,8 @@ func (m *Model) Whole() *Capacity {
 }
 
 func (c *Capacity) set(to *Capacity) {
-	c.CPU, c.Mbps = append(c.CPU[:0], to.CPU...), append(c.Mbps[:0], to.Mbps...)
+	c.CPU = append(c.CPU[:0], to.CPU...)
+	c.Mbps = append(c.Mbps[:0], to.Mbps...)
 }
 
 // narrowest returns the least that is free along a path, and at most limit.

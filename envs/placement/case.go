@@ -31,7 +31,8 @@ var ErrNotFound = errors.New("no placement within the capacities was found")
 
 // Case puts a request on the network.
 func (m *Model) Case(r *Request, free *Capacity) *Case {
-	c, least := &Case{Model: m, Request: *r, Free: free}, math.Inf(1)
+	c := &Case{Model: m, Request: *r, Free: free}
+	least := math.Inf(1)
 	for _, v := range r.VNFs {
 		least = min(least, v.CPU)
 	}
@@ -96,7 +97,8 @@ func (c *Case) Hopeless() error {
 	}
 	var most, all float64
 	for _, host := range c.hosts {
-		most, all = max(most, c.Free.CPU[host]), all+c.Free.CPU[host]
+		most = max(most, c.Free.CPU[host])
+		all += c.Free.CPU[host]
 	}
 	for i, v := range c.VNFs {
 		if len(c.hosts) == 0 || !holds(most, v.CPU) {
@@ -130,7 +132,8 @@ func (c *Case) nearby() []int {
 		keep := len(c.near) < max(least, spare*len(c.VNFs))
 		for i, v := range c.VNFs {
 			if free := c.Free.CPU[host]; wanted[i] > 0 && v.CPU > 0 && holds(free, v.CPU) {
-				keep, wanted[i] = true, wanted[i]-min(math.Floor((free+slack)/v.CPU), peers[i])
+				keep = true
+				wanted[i] -= min(math.Floor((free+slack)/v.CPU), peers[i])
 			}
 		}
 		if keep {
@@ -143,7 +146,8 @@ func (c *Case) nearby() []int {
 // leadsOn reports whether the chain could get from a VNF on a host to its egress, over
 // nearby hosts, if each VNF and each hop had the network to itself. If not, it is a dead end.
 func (c *Case) leadsOn(vnf, host int) bool {
-	nodes, last := len(c.Nodes), len(c.VNFs)-1
+	nodes := len(c.Nodes)
+	last := len(c.VNFs) - 1
 	if c.onward == nil {
 		c.onward = make([]bool, len(c.VNFs)*nodes)
 		for t := last; t >= 0; t-- {

@@ -34,7 +34,8 @@ type Drafts struct {
 // Start begins so many drafts of a case, which must not be Hopeless.
 func (d *Drafts) Start(c *Case, drafts int) {
 	for len(d.walks) < drafts {
-		d.walks, d.offers = append(d.walks, walk{}), append(d.offers, [Choices]int{})
+		d.walks = append(d.walks, walk{})
+		d.offers = append(d.offers, [Choices]int{})
 	}
 	for i := range drafts {
 		d.walks[i].start(c)
@@ -42,10 +43,14 @@ func (d *Drafts) Start(c *Case, drafts int) {
 	if d.Case == c { // the rest depends only on the case
 		return
 	}
-	d.Case, d.orders = c, append(d.orders[:0], make([][]int, len(c.Nodes))...)
+	d.Case = c
+	d.orders = append(d.orders[:0], make([][]int, len(c.Nodes))...)
 
 	vnfs := len(c.VNFs)
-	d.cpuFrom[vnfs], d.msFrom[vnfs], d.mbps, d.slow = 0, 0, c.Mbps, 0
+	d.cpuFrom[vnfs] = 0
+	d.msFrom[vnfs] = 0
+	d.mbps = c.Mbps
+	d.slow = 0
 	for t := vnfs - 1; t >= 0; t-- {
 		v := c.VNFs[t]
 		d.cpuFrom[t], d.msFrom[t], d.mbps = d.cpuFrom[t+1]+v.CPU, d.msFrom[t+1]+v.DelayMS, d.mbps+v.OutMbps
@@ -55,7 +60,8 @@ func (d *Drafts) Start(c *Case, drafts int) {
 		d.slow += c.slowness[host] / float64(len(closest))
 	}
 	const least = 1e-12 // keeps a request of zeros from dividing by one
-	d.cpu, d.mbps = max(d.cpuFrom[0]/float64(vnfs), least), max(d.mbps/float64(vnfs+1), least)
+	d.cpu = max(d.cpuFrom[0]/float64(vnfs), least)
+	d.mbps = max(d.mbps/float64(vnfs+1), least)
 	d.ms = max(d.msFrom[0]*d.slow/float64(vnfs)+float64(0.5*c.linkMS), least)
 }
 
@@ -74,7 +80,8 @@ func flag(set bool) float32 {
 
 // DescribeVNF fills in the VNFFeatures of VNF t.
 func (d *Drafts) DescribeVNF(t int, row []float32) {
-	v, vnfs := d.VNFs[t], len(d.VNFs)
+	v := d.VNFs[t]
+	vnfs := len(d.VNFs)
 	*(*[VNFFeatures]float32)(row) = [...]float32{
 		squash(v.CPU-d.cpu, d.cpu/2), squash(v.DelayMS*d.slow, d.ms), squash(d.rate(t), d.mbps), squash(v.OutMbps, d.mbps),
 		squash(d.cpuFrom[t], 6*d.cpu), squash(d.msFrom[t]*d.slow, 6*d.ms), float32(t) / float32(vnfs), flag(t+1 == vnfs),
@@ -123,7 +130,8 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 
 // pick puts on offer the best-ranked hosts that will do, after the one that the draft is on.
 func (d *Drafts) pick(draft int, suits func(host int) bool) []int {
-	w, offer := &d.walks[draft], d.offers[draft][:0]
+	w := &d.walks[draft]
+	offer := d.offers[draft][:0]
 	stay := len(w.hosts) > 0 && suits(w.at)
 	if stay {
 		offer = append(offer, w.at)
@@ -173,13 +181,17 @@ func (d *Drafts) order(from int) []int {
 }
 
 func (d *Drafts) describe(w *walk, host int, row *[HostFeatures]float32) {
-	t, vnfs, free := len(w.hosts), len(d.VNFs), w.left.CPU[host]
+	t := len(w.hosts)
+	vnfs := len(d.VNFs)
+	free := w.left.CPU[host]
 	end := t + 1 // of the run of VNFs that the host could take
 	for end < vnfs && holds(free, d.cpuFrom[t]-d.cpuFrom[end+1]) {
 		end++
 	}
-	hop, onward := d.DelayMS(w.at, host), d.DelayMS(host, d.Egress)
-	detour, faster := hop+onward-d.DelayMS(w.at, d.Egress), d.slow-d.slowness[host]
+	hop := d.DelayMS(w.at, host)
+	onward := d.DelayMS(host, d.Egress)
+	detour := hop + onward - d.DelayMS(w.at, d.Egress)
+	faster := d.slow - d.slowness[host]
 	ahead := d.ahead(w, host, host, d.cpuFrom[end])
 	*row = [...]float32{
 		squash(detour, d.ms/4), squash(detour, 2*d.ms), squash(hop, d.ms), squash(onward, d.ms), squash(onward, 6*d.ms),
@@ -211,15 +223,18 @@ func (d *Drafts) ahead(w *walk, from, without int, need float64) (o outlook) {
 		return outlook{slowness: d.slow}
 	}
 	direct, waste := d.DelayMS(from, d.Egress), float64(d.cpu/4) // VNFs seldom fill a host exactly
-	o.short, o.firstHop = need, 100*d.ms
+	o.short = need
+	o.firstHop = 100 * d.ms
 	for _, host := range d.order(from) {
 		usable := w.left.CPU[host] - waste
 		if host == without || usable <= waste {
 			continue
 		}
-		hop, taken := d.DelayMS(from, host), min(usable, o.short)
+		hop := d.DelayMS(from, host)
+		taken := min(usable, o.short)
 		detour := hop + d.DelayMS(host, d.Egress) - direct
-		o.detour, o.firstHop = max(o.detour, detour), min(o.firstHop, hop)
+		o.detour = max(o.detour, detour)
+		o.firstHop = min(o.firstHop, hop)
 		o.meanDetour += float64(taken * detour)
 		o.slowness += float64(taken * d.slowness[host])
 		o.short -= taken

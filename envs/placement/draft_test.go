@@ -30,7 +30,8 @@ func TestLargeVNFsFindTheFewLargeHosts(t *testing.T) {
 		n.Nodes = append(n.Nodes, Node{ID: fmt.Sprint("n", i), CPU: 1, Speed: 1})
 		n.Links = append(n.Links, Link{paths.Edge{A: max(i-1, 0), B: i, DelayMS: 1}, 100})
 	}
-	n.Nodes[80].CPU, n.Nodes[90].CPU = 4, 4
+	n.Nodes[80].CPU = 4
+	n.Nodes[90].CPU = 4
 	m := NewModel(n)
 	c := m.Case(&Request{0, 1, 1, []VNF{{1, 1, 1}, {4, 1, 1}, {3, 1, 1}}}, m.Whole())
 	if hosts, err := c.Place(firstOffered); err != nil || !slices.Equal(hosts, []int{0, 80, 90}) {
@@ -59,18 +60,22 @@ func TestMaskedDraftsAreOfferedOnlyWhatFits(t *testing.T) {
 		if c.Hopeless() != nil {
 			return
 		}
-		d, features, used := Drafts{Masked: true}, make([]float32, StateFeatures+Choices*HostFeatures), make([]bool, Choices)
+		d := Drafts{Masked: true}
+		features := make([]float32, StateFeatures+Choices*HostFeatures)
+		used := make([]bool, Choices)
 		d.Start(c, 1)
 		for range c.VNFs {
 			d.Offer(0, features[:StateFeatures], features[StateFeatures:], used)
 			if !used[0] || slices.ContainsFunc(features, func(x float32) bool { return !(x >= -2 && x <= 2) }) {
 				t.Fatalf("the offer is %v, with %v", used, features)
 			}
-			choice, w := rng.IntN(Choices), &d.walks[0]
+			choice := rng.IntN(Choices)
+			w := &d.walks[0]
 			for !used[choice] {
 				choice--
 			}
-			open, before := slices.ContainsFunc(c.nearby(), w.admits), w.excess
+			open := slices.ContainsFunc(c.nearby(), w.admits)
+			before := w.excess
 			d.Choose(0, choice)
 			if open && w.excess != before {
 				t.Fatalf("host %d did not fit, and another would have", w.at)

@@ -93,7 +93,8 @@ func (e *exact) prepare() {
 		}
 	}
 	n := len(e.pool)
-	e.hopMS, e.mbps = make([]float64, (n+1)*n), make([]float64, (n+1)*n)
+	e.hopMS = make([]float64, (n+1)*n)
+	e.mbps = make([]float64, (n+1)*n)
 	narrowest := make([]float64, len(e.Nodes))
 	for from := range n + 1 {
 		e.Narrowest(narrowest, e.node(from), e.Free.Mbps)
@@ -103,8 +104,11 @@ func (e *exact) prepare() {
 		}
 	}
 	size := (len(e.VNFs) + 1) * (len(e.pool) + 1)
-	e.prices, e.enter, e.leave = make([]float64, len(e.pool)), make([]float64, size), make([]float64, size)
-	e.end, e.next = make([]int, size), make([]int, size)
+	e.prices = make([]float64, len(e.pool))
+	e.enter = make([]float64, size)
+	e.leave = make([]float64, size)
+	e.end = make([]int, size)
+	e.next = make([]int, size)
 }
 
 func (e *exact) node(i int) int {
@@ -126,7 +130,8 @@ func (e *exact) worth() (sum float64) {
 
 // relax solves the relaxed problem at the current prices, and returns its bound.
 func (e *exact) relax() float64 {
-	vnfs, n := len(e.VNFs), len(e.pool)
+	vnfs := len(e.VNFs)
+	n := len(e.pool)
 	for h, host := range e.pool {
 		e.leave[e.at(vnfs, h)] = math.Inf(1)
 		if e.Free.carries(e.Edges(host, e.Egress), e.rate(vnfs)) {
@@ -139,7 +144,8 @@ func (e *exact) relax() float64 {
 			var cpu, ms float64
 			enter[h] = math.Inf(1)
 			for end := t + 1; end <= vnfs; end++ {
-				cpu, ms = cpu+e.VNFs[end-1].CPU, ms+e.work(&e.VNFs[end-1], host)
+				cpu += e.VNFs[end-1].CPU
+				ms += e.work(&e.VNFs[end-1], host)
 				if !holds(e.Free.CPU[host], cpu) {
 					break
 				}
@@ -149,11 +155,15 @@ func (e *exact) relax() float64 {
 			}
 		}
 		for from, rate := 0, e.rate(t); from <= n; from++ {
-			least, next, hopMS, mbps := math.Inf(1), 0, e.hopMS[from*n:][:n], e.mbps[from*n:][:n]
+			least := math.Inf(1)
+			next := 0
+			hopMS := e.hopMS[from*n:][:n]
+			mbps := e.mbps[from*n:][:n]
 			for h, x := range enter {
 				x += hopMS[h]
 				if x < least && h != from && holds(mbps[h], rate) {
-					least, next = x, h
+					least = x
+					next = h
 				}
 			}
 			e.leave[e.at(t, from)], e.next[e.at(t, from)] = least, next
@@ -167,7 +177,10 @@ func (e *exact) relax() float64 {
 func (e *exact) price(bound float64) {
 	pass := len(e.VNFs) * len(e.pool) * len(e.pool) / 4 // the effort of going over every hop for every VNF
 	e.effort -= 2 * pass                                // for the hops' table, and that answer
-	highest, kept, over, pace := bound, slices.Clone(e.prices), make([]float64, len(e.pool)), 1.0
+	highest := bound
+	kept := slices.Clone(e.prices)
+	over := make([]float64, len(e.pool))
+	pace := 1.0
 	for round := 0; round < 3*len(e.VNFs) && bound < e.record*(1-1e-9) && e.effort > 0; round++ {
 		clear(over)
 		for t, h := 0, len(e.pool); t < len(e.VNFs); {
@@ -221,7 +234,9 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 		}
 		return
 	}
-	n, first, limit := len(e.pool), len(e.options), e.record*(1-1e-9)
+	n := len(e.pool)
+	first := len(e.options)
+	limit := e.record * (1 - 1e-9)
 	e.effort -= n + 16
 	for h, host := range e.pool {
 		o := option{host: h, end: t, delayMS: delayMS + e.hopMS[from*n+h]}
@@ -242,7 +257,8 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 	for i := first; i < last && e.effort > 0 && e.options[i].bound < e.record*(1-1e-9); i++ {
 		o := e.options[i]
 		host := e.pool[o.host]
-		path, free := e.Edges(e.node(from), host), e.left.CPU[host]
+		path := e.Edges(e.node(from), host)
+		free := e.left.CPU[host]
 		for vnf := t; vnf < o.end; vnf++ {
 			e.hosts[vnf] = host
 		}
@@ -256,7 +272,8 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 		for j, link := range path {
 			e.left.Mbps[link] = e.saved[mark+j]
 		}
-		e.left.CPU[host], e.saved = free, e.saved[:mark]
+		e.left.CPU[host] = free
+		e.saved = e.saved[:mark]
 	}
 	e.options = e.options[:first]
 }

@@ -14,10 +14,12 @@ func NearestFit(c *Case) ([]int, error) {
 func (c *Case) fit(cost func(v *VNF, from, host int) float64) ([]int, error) {
 	var w walk
 	for w.start(c); len(w.hosts) < len(c.VNFs); {
-		best, least := -1, 0.0
+		best := -1
+		least := 0.0
 		for _, host := range c.hosts {
 			if x := cost(&c.VNFs[len(w.hosts)], w.at, host); (best < 0 || x < least) && w.admits(host) {
-				best, least = host, x
+				best = host
+				least = x
 			}
 		}
 		if best < 0 {
@@ -38,7 +40,10 @@ type walk struct {
 }
 
 func (w *walk) start(c *Case) {
-	w.Case, w.hosts, w.at, w.excess = c, w.hosts[:0], c.Ingress, Excess{}
+	w.Case = c
+	w.hosts = w.hosts[:0]
+	w.at = c.Ingress
+	w.excess = Excess{}
 	w.left.set(c.Free)
 }
 
@@ -46,7 +51,8 @@ func (w *walk) start(c *Case) {
 // is the last, the hop from it.
 func (w *walk) admits(host int) bool {
 	t := len(w.hosts)
-	there, mbps := w.Edges(w.at, host), w.rate(t)
+	there := w.Edges(w.at, host)
+	mbps := w.rate(t)
 	if !holds(w.left.CPU[host], w.VNFs[t].CPU) || !w.left.carries(there, mbps) {
 		return false
 	}
@@ -72,7 +78,8 @@ func (w *walk) step(host int) {
 	t := len(w.hosts)
 	w.excess.CPU += take(&w.left.CPU[host], w.VNFs[t].CPU)
 	w.excess.Mbps += w.left.carry(w.Edges(w.at, host), w.rate(t))
-	w.hosts, w.at = append(w.hosts, host), host
+	w.hosts = append(w.hosts, host)
+	w.at = host
 	if t+1 == len(w.VNFs) {
 		w.excess.Mbps += w.left.carry(w.Edges(host, w.Egress), w.rate(t+1))
 	}

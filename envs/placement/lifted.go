@@ -27,11 +27,14 @@ func (s *search) lift(a *span) {
 			l.mbps[link] = s.Free.Mbps[link]
 		}
 	}
-	l.span, l.excess, l.touched = a, 0, l.touched[:0]
+	l.span = a
+	l.excess = 0
+	l.touched = l.touched[:0]
 	for hop := range len(s.hosts) + 1 {
 		if hop != a.from && hop != a.to {
 			path := s.Edges(s.ends(s.hosts, hop))
-			l.excess, l.touched = l.excess+(&Capacity{Mbps: l.mbps}).carry(path, s.rate(hop)), append(l.touched, path)
+			l.excess += (&Capacity{Mbps: l.mbps}).carry(path, s.rate(hop))
+			l.touched = append(l.touched, path)
 		}
 	}
 }

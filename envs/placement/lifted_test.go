@@ -23,9 +23,11 @@ func TestTheBoundRulesOutMuchAndNeverACheaperMove(t *testing.T) {
 		s.price = Excess{rng.Float64(), rng.Float64()}
 		for i := range s.spans {
 			for _, host := range m.servers {
-				a, moved := &s.spans[i], slices.Clone(hosts)
+				a := &s.spans[i]
+				moved := slices.Clone(hosts)
 				(&move{a: *a}).apply(moved, host, a.host)
-				ms, excess := c.Delay(&c.Request, moved), c.excessOf(moved)
+				ms := c.Delay(&c.Request, moved)
+				excess := c.excessOf(moved)
 				cost := ms + float64(s.price.CPU*excess.CPU) + float64(s.price.Mbps*excess.Mbps)
 				s.lowest = math.Nextafter(cost, math.Inf(1))
 				if s.overpriced(a, host, ms, excess.CPU) {

@@ -24,7 +24,8 @@ func (mix Mix) Draw(m *Model, rng *random.Source) *Request {
 	like := one()
 	r := &Request{vary(one().Ingress, len(m.Nodes)), vary(one().Egress, len(m.Nodes)), like.Mbps, make([]VNF, len(like.VNFs))}
 	if r.Ingress == r.Egress || math.IsInf(m.DelayMS(r.Ingress, r.Egress), 1) {
-		r.Ingress, r.Egress = like.Ingress, like.Egress
+		r.Ingress = like.Ingress
+		r.Egress = like.Egress
 	}
 	for t := range r.VNFs {
 		vnfs := one().VNFs
@@ -35,11 +36,13 @@ func (mix Mix) Draw(m *Model, rng *random.Source) *Request {
 
 // Busy returns what might be free of a network that is some way to full.
 func (mix Mix) Busy(m *Model, rng *random.Source) *Capacity {
-	free, level := m.Whole(), rng.Uniform(0.1, 0.8)
+	free := m.Whole()
+	level := rng.Uniform(0.1, 0.8)
 	share := func(mean float64) float64 { return min(max(mean+rng.Uniform(-0.6, 0.6), 0), 1) }
 	for _, host := range m.servers {
 		// The last of what is taken goes a VNF at a time, to leave the remainders that VNFs do.
-		vnfs, left := mix[rng.IntN(len(mix))].VNFs, float64(free.CPU[host]*(1-share(level)))
+		vnfs := mix[rng.IntN(len(mix))].VNFs
+		left := float64(free.CPU[host] * (1 - share(level)))
 		for range 8 {
 			if cpu := vnfs[rng.IntN(len(vnfs))].CPU; free.CPU[host]-cpu >= left {
 				free.CPU[host] -= cpu
@@ -68,7 +71,8 @@ func (mix Mix) Scale() (s Scale) {
 	for _, r := range mix {
 		s.Mbps = max(s.Mbps, r.Mbps)
 		for _, v := range r.VNFs {
-			s.CPU, s.Mbps = max(s.CPU, v.CPU), max(s.Mbps, v.OutMbps)
+			s.CPU = max(s.CPU, v.CPU)
+			s.Mbps = max(s.Mbps, v.OutMbps)
 		}
 	}
 	return s

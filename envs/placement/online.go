@@ -55,7 +55,8 @@ func (b *Book) freeAt(timeS float64) *Capacity {
 	}
 	// Giving back rounds, so the rest are summed afresh, as often as a bounded cost for each leaver allows.
 	if b.gone > len(b.leases)/32 {
-		b.free, b.gone = b.model.Whole(), 0
+		b.free = b.model.Whole()
+		b.gone = 0
 		for _, l := range b.leases {
 			b.model.reserve(b.free, &l.request, l.hosts)
 		}
@@ -84,7 +85,8 @@ func (b *Book) Admit(c *Case, stay Stay, method Method) ([]int, error) {
 func (m *Model) Stays(requests []Request, load float64, rng random.Source) []Stay {
 	const lifetimeS = 60
 	var now float64
-	stays, room := make([]Stay, len(requests)), m.Room(requests)
+	stays := make([]Stay, len(requests))
+	room := m.Room(requests)
 	for i := range stays {
 		now += rng.Exponential() * lifetimeS / (load * room)
 		stays[i] = Stay{now, rng.Exponential() * lifetimeS}

@@ -13,14 +13,18 @@ import (
 func TestOnlineConservesCapacityAndAcceptsFewerUnderLoad(t *testing.T) {
 	rng := random.New(1, "online")
 	m := tight(&rng, 20)
-	requests, before := m.Invent(Scale{CPU: 3.3, Mbps: 33.3}, 2, 6, rng), math.MaxInt
+	requests := m.Invent(Scale{CPU: 3.3, Mbps: 33.3}, 2, 6, rng)
+	before := math.MaxInt
 	for _, load := range []float64{0.2, 0.6, 1.2, 3} {
-		book, stays, held := m.NewBook(), m.Stays(requests, load, rng), map[int][]int{}
+		book := m.NewBook()
+		stays := m.Stays(requests, load, rng)
+		held := map[int][]int{}
 		for i, stay := range stays {
 			if hosts, err := book.Admit(book.Case(&requests[i], stay), stay, NearestFit); err == nil {
 				held[i] = hosts
 			}
-			want, free := m.Whole(), book.freeAt(stay.ArrivalS)
+			want := m.Whole()
+			free := book.freeAt(stay.ArrivalS)
 			for j := range i + 1 {
 				if held[j] != nil && stays[j].ArrivalS+stays[j].LifetimeS > stay.ArrivalS && m.reserve(want, &requests[j], held[j]) != (Excess{}) {
 					t.Fatalf("request %d broke a capacity", i)
@@ -45,7 +49,9 @@ func TestOnlineMatchesErlangB(t *testing.T) {
 	const servers, load = 5, 0.8
 	m := NewModel(Network{Nodes: []Node{{ID: "a", CPU: servers, Speed: 1}}})
 	requests := slices.Repeat([]Request{{VNFs: []VNF{{CPU: 1}}}}, 50_000)
-	book, lost, want := m.NewBook(), 0.0, 1.0
+	book := m.NewBook()
+	lost := 0.0
+	want := 1.0
 	for i, stay := range m.Stays(requests, load, 1) {
 		if _, err := book.Admit(book.Case(&requests[i], stay), stay, FirstFit); err != nil {
 			lost += 1 / float64(len(requests))
@@ -60,14 +66,16 @@ func TestOnlineMatchesErlangB(t *testing.T) {
 }
 
 func TestALargeBookConservesCapacity(t *testing.T) {
-	m, r := line(), Request{0, 1, 0.01, []VNF{{0.001, 1, 0.03}}}
+	m := line()
+	r := Request{0, 1, 0.01, []VNF{{0.001, 1, 0.03}}}
 	book := m.NewBook()
 	for i := range 5000 {
 		stay := Stay{float64(i), 1000}
 		if _, err := book.Admit(book.Case(&r, stay), stay, FirstFit); err != nil {
 			t.Fatal(err)
 		}
-		held, free := float64(min(i+1, 1000)), book.freeAt(stay.ArrivalS)
+		held := float64(min(i+1, 1000))
+		free := book.freeAt(stay.ArrivalS)
 		if !(math.Abs(free.CPU[0]-(2-held*0.001)) <= 1e-11) || !(math.Abs(free.Mbps[0]-(100-held*0.03)) <= 1e-10) {
 			t.Fatalf("after request %d, %v is free", i, free)
 		}

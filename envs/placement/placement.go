@@ -61,7 +61,8 @@ func (r *Request) rate(hop int) float64 {
 
 // ends returns the nodes that a hop joins.
 func (r *Request) ends(hosts []int, hop int) (from, to int) {
-	from, to = r.Ingress, r.Egress
+	from = r.Ingress
+	to = r.Egress
 	if hop > 0 {
 		from = hosts[hop-1]
 	}
@@ -93,13 +94,15 @@ func NewModel(n Network) *Model {
 	m := &Model{Network: n, slowness: make([]float64, len(n.Nodes))}
 	for i, node := range n.Nodes {
 		if node.CanHost() {
-			m.servers, m.slowness[i] = append(m.servers, i), 1/node.Speed
+			m.servers = append(m.servers, i)
+			m.slowness[i] = 1 / node.Speed
 		}
 	}
 	var edges []paths.Edge
 	var delays []float64
 	for _, link := range n.Links {
-		edges, delays = append(edges, link.Edge), append(delays, link.DelayMS)
+		edges = append(edges, link.Edge)
+		delays = append(delays, link.DelayMS)
 	}
 	slices.Sort(delays)
 	if len(delays) > 0 {

@@ -18,8 +18,10 @@ func line() *Model {
 }
 
 func TestTheRulesOnAWorkedExample(t *testing.T) {
-	m, r := line(), &Request{0, 1, 40, []VNF{{2, 4, 30}, {3, 6, 10}}}
-	hosts, free := []int{2, 1}, line().Whole()
+	m := line()
+	r := &Request{0, 1, 40, []VNF{{2, 4, 30}, {3, 6, 10}}}
+	hosts := []int{2, 1}
+	free := line().Whole()
 	if ms := m.Delay(r, hosts); ms != 3+8+2+3 {
 		t.Errorf("the delay is %v", ms)
 	}

@@ -48,12 +48,16 @@ func (c *Case) search(hosts []int) *search {
 
 func (s *search) settle() {
 	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.excessOf(s.hosts)
-	s.cpu, s.spans, s.lifted.span = append(s.cpu[:0], s.Free.CPU...), s.spans[:0], nil
+	s.cpu = append(s.cpu[:0], s.Free.CPU...)
+	s.spans = s.spans[:0]
+	s.lifted.span = nil
 	for from, host := range s.hosts {
 		s.cpu[host] -= s.VNFs[from].CPU
 		p := span{from: from, to: from, host: host}
 		for p.to < len(s.hosts) && s.hosts[p.to] == host {
-			p.cpu, p.delayMS, p.to = p.cpu+s.VNFs[p.to].CPU, p.delayMS+s.VNFs[p.to].DelayMS, p.to+1
+			p.cpu += s.VNFs[p.to].CPU
+			p.delayMS += s.VNFs[p.to].DelayMS
+			p.to++
 			whole := (from == 0 || s.hosts[from-1] != host) && (p.to == len(s.hosts) || s.hosts[p.to] != host)
 			p.tradable = whole || p.to == from+1
 			s.spans = append(s.spans, p)
@@ -105,7 +109,9 @@ func (s *search) step(limit float64) bool {
 // consider keeps a move of a known delay if it is the cheapest so far. The links
 // cost the most to check, so they come last.
 func (s *search) consider(a, b *span, ms float64) {
-	freeA, freeB, shift := s.cpu[a.host], s.cpu[b.host], a.cpu-b.cpu
+	freeA := s.cpu[a.host]
+	freeB := s.cpu[b.host]
+	shift := a.cpu - b.cpu
 	cpu := s.excess.CPU + over(freeA+shift) - over(freeA) + over(freeB-shift) - over(freeB)
 	if ms+float64(s.price.CPU*cpu) >= s.lowest {
 		return
@@ -122,7 +128,8 @@ func (s *search) consider(a, b *span, ms float64) {
 	excess := s.excessOf(s.hosts)
 	m.apply(s.hosts, a.host, b.host)
 	if cost := ms + float64(s.price.CPU*excess.CPU) + float64(s.price.Mbps*excess.Mbps); cost < s.lowest && (!barred || excess == Excess{}) {
-		s.best, s.lowest = m, cost
+		s.best = m
+		s.lowest = cost
 	}
 }
 

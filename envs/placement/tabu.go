@@ -68,11 +68,14 @@ func (t Tabu) run(c *Case, more func(step int) bool) ([]int, error) {
 }
 
 func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, err error) {
-	s, rng, until := c.search(start), random.New(0, "tabu"), make([]int, len(c.VNFs)*len(c.Nodes))
+	s := c.search(start)
+	rng := random.New(0, "tabu")
+	until := make([]int, len(c.VNFs)*len(c.Nodes))
 	var step, improved int
 	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
 	unit := Excess{(s.delayMS + slack) / (c.totalCPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
-	s.price, s.record = unit, math.Inf(1)
+	s.price = unit
+	s.record = math.Inf(1)
 	adapt := func(price, excess, unit float64) float64 {
 		if excess > 0 {
 			return min(price*t.Pressure, unit*1000)
@@ -81,7 +84,9 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 	}
 	for ; ; step++ {
 		if s.excess == (Excess{}) && s.delayMS < s.record {
-			best, s.record, improved = append(best[:0], s.hosts...), s.delayMS*(1-1e-9), step
+			best = append(best[:0], s.hosts...)
+			s.record = s.delayMS * (1 - 1e-9)
+			improved = step
 		}
 		if !more(step) {
 			break
@@ -96,11 +101,13 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 			continue
 		}
 		copy(s.hosts, best)
-		from, host := rng.IntN(len(s.hosts)), c.nearby()[rng.IntN(min(len(c.nearby()), 2*Choices))]
+		from := rng.IntN(len(s.hosts))
+		host := c.nearby()[rng.IntN(min(len(c.nearby()), 2*Choices))]
 		for vnf := from; vnf < min(from+1+len(s.hosts)/2, len(s.hosts)); vnf++ {
 			s.hosts[vnf] = host
 		}
-		s.price, improved = unit, step
+		s.price = unit
+		improved = step
 		s.settle()
 	}
 	if best == nil {

@@ -20,7 +20,9 @@ func (c *curve) at(load float64) (loss, bound float64) {
 	v := math.Abs(load - 1)
 	place := cells + float64(math.Copysign(cells*math.Sqrt(v/(1+v)), load-1))
 	i := min(int(place), 2*cells-1)
-	low, high, share := &c.points[i], &c.points[i+1], place-float64(i)
+	low := &c.points[i]
+	high := &c.points[i+1]
+	share := place - float64(i)
 	if low.bound == 0 || high.bound == 0 {
 		c.fill(i)
 		c.fill(i + 1)

@@ -17,7 +17,9 @@ const (
 
 // Layer i is edges[i] wide, and reaches from heights[i] to heights[i+1]. The lowest holds the tail.
 var edges, heights = func() (x, y [layers + 1]float64) {
-	x[0], x[1], y[1] = tailStart+1, tailStart, detmath.Exp(-tailStart)
+	x[0] = tailStart + 1
+	x[1] = tailStart
+	y[1] = detmath.Exp(-tailStart)
 	area := x[0] * y[1]
 	for i := 2; i < layers; i++ {
 		y[i] = y[i-1] + area/x[i-1]
@@ -65,9 +67,11 @@ func (d *draws) refill() {
 				y = overhang(&rare, y, upper)
 			}
 		}
-		d.ready[i], d.ready[i+1] = x, y
+		d.ready[i] = x
+		d.ready[i+1] = y
 	}
-	d.rng, d.left = rng, len(d.ready)
+	d.rng = rng
+	d.left = len(d.ready)
 }
 
 // ticks draws a time with a mean. Times are whole numbers, which no machine rounds its own way.

@@ -14,7 +14,8 @@ func (Exact) Predict(load float64, queue int) Outlook {
 	if load == 0 {
 		return Outlook{0, 1, 1}
 	}
-	k, t := float64(queue), math.Log(load)
+	k := float64(queue)
+	t := math.Log(load)
 	odds := k // against blocking: Σ/eᵘ
 	if t != 0 {
 		odds = -math.Expm1(-k*t) / math.Expm1(t)

@@ -47,9 +47,11 @@ type Assignment struct {
 func (c *Controller) Route(ctx context.Context, n *Network, flows []Flow) (Assignment, error) {
 	s := c.settle(ctx, n, flows)
 	s.shed()
-	outlooks, routes := s.Graph.outlooks(c.Model, s.added), make([]Route, len(flows))
+	outlooks := s.Graph.outlooks(c.Model, s.added)
+	routes := make([]Route, len(flows))
 	for f, flow := range flows {
-		routes[f].Source, routes[f].Target = flow.Source, flow.Target
+		routes[f].Source = flow.Source
+		routes[f].Target = flow.Target
 		s.finish(&routes[f], s.routes[f], outlooks)
 	}
 	return Assignment{routes, s.passes, s.settled}, context.Cause(ctx)
@@ -58,7 +60,8 @@ func (c *Controller) Route(ctx context.Context, n *Network, flows []Flow) (Assig
 // Paths is Route for a simulation. It is quicker, and leaves FewestHops its routes
 // that are over the limit, since refusing them would only add to its loss.
 func (c *Controller) Paths(ctx context.Context, n *Network, flows []Flow) ([][]int32, error) {
-	s, paths := c.settle(ctx, n, flows), make([][]int32, len(flows))
+	s := c.settle(ctx, n, flows)
+	paths := make([][]int32, len(flows))
 	for f, arcs := range s.routes {
 		if r := (Route{Source: flows[f].Source}); arcs != nil {
 			s.follow(&r, arcs, s.outlooks)
@@ -110,7 +113,8 @@ func (c *Controller) settle(ctx context.Context, n *Network, flows []Flow) *sett
 		for f, flow := range flows {
 			s.put(f, s.router.between(flow.Source, flow.Target))
 		}
-		s.passes, s.settled = 1, true
+		s.passes = 1
+		s.settled = true
 		return s
 	}
 
@@ -135,7 +139,8 @@ func (s *settlement) admit(ctx context.Context) {
 	fresh := slices.DeleteFunc(slices.Clone(s.order), func(f int) bool { return s.routes[f] != nil })
 	hurry := func() { s.repeat(ctx, fresh, func(f int) bool { return s.improve(f, LeastDelay) }) }
 	hurry()
-	inTurn, refused := slices.Clone(s.routes), s.refused()
+	inTurn := slices.Clone(s.routes)
+	refused := s.refused()
 	if refused == 0 || len(fresh) < len(s.flows) {
 		return
 	}
@@ -226,9 +231,11 @@ func (s *settlement) late(f int) bool { return total(s.delay, s.routes[f]) > s.M
 
 // price sets what each arc would add to Φ, and its delay, if it took a flow that is off the network.
 func (s *settlement) price(f int, aim Aim) {
-	perLoss, perMS := 1.0, delayPrice/s.limits.MaxDelayMS
+	perLoss := 1.0
+	perMS := delayPrice / s.limits.MaxDelayMS
 	if aim == LeastDelay {
-		perLoss, perMS = 0, 1
+		perLoss = 0
+		perMS = 1
 	}
 	paid := func(added, loss, delayMS float64) float64 {
 		return float64(added * (float64(perLoss*loss) + float64(perMS*delayMS)))
@@ -236,13 +243,15 @@ func (s *settlement) price(f int, aim Aim) {
 	rate := max(s.flows[f].PacketsPerS, 1e-6) // so that an idle flow too has a best route
 	for a, added := range s.added {
 		loss, delay := s.with(a, added+rate)
-		s.Cost[a], s.Delay[a] = max(paid(added+rate, loss, delay)-paid(added, s.loss[a], s.delay[a]), 0), delay
+		s.Cost[a] = max(paid(added+rate, loss, delay)-paid(added, s.loss[a], s.delay[a]), 0)
+		s.Delay[a] = delay
 	}
 }
 
 // improve reports whether it found a flow a better route.
 func (s *settlement) improve(f int, aim Aim) bool {
-	old, toBeat := s.routes[f], math.Inf(1)
+	old := s.routes[f]
+	toBeat := math.Inf(1)
 	s.put(f, nil)
 	s.price(f, aim)
 	if old != nil {

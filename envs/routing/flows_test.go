@@ -13,7 +13,8 @@ import (
 
 func TestFlowsKeepToTheLimitsUnderTheirOwnLoadAndSettle(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
-		n, limits := smallNetworks.Draw(t, "network"), Limits{23, rapid.Float64Range(2, 20).Draw(t, "limit")}
+		n := smallNetworks.Draw(t, "network")
+		limits := Limits{23, rapid.Float64Range(2, 20).Draw(t, "limit")}
 		flows := RandomFlows(n, limits, 12, rapid.Float64Range(1, 1500).Draw(t, "rate"), 1)
 		c := Controller{Method: Method{Model: Exact{}, Aim: Aim(rapid.IntRange(0, 2).Draw(t, "aim"))}, Limits: limits}
 		first, _ := c.Route(t.Context(), n, flows)
@@ -25,12 +26,15 @@ func TestFlowsKeepToTheLimitsUnderTheirOwnLoadAndSettle(t *testing.T) {
 			flows[f].Path = r.Path
 		}
 		for _, r := range first.Routes {
-			passes, delay := 1.0, 0.0
+			passes := 1.0
+			delay := 0.0
 			for i := 1; i < len(r.Path); i++ {
-				a, b := r.Path[i-1], r.Path[i]
+				a := r.Path[i-1]
+				b := r.Path[i]
 				l := n.Links[slices.IndexFunc(n.Links, func(l Link) bool { return l.A == int(min(a, b)) && l.B == int(max(a, b)) && limits.Allow(l) })]
 				o := Exact{}.Predict(l.Load+added[[2]int32{a, b}]/l.PacketsPerS, l.Queue)
-				passes, delay = passes*(1-o.Blocking), delay+o.Delay*1000/l.PacketsPerS+l.TravelMS
+				passes *= 1 - o.Blocking
+				delay = delay + o.Delay*1000/l.PacketsPerS + l.TravelMS
 			}
 			if delay > limits.MaxDelayMS+1e-9 || !(math.Abs(delay-r.Delay) <= 1e-9) || !(math.Abs(1-passes-r.Blocking) <= 1e-9) {
 				t.Fatalf("%+v has blocking %v and takes %v ms", r, 1-passes, delay)
@@ -62,7 +66,8 @@ func TestOneNearlyLateFlowDoesNotShutOutMany(t *testing.T) {
 	n := &Network{6, []Link{{A: 0, B: 1, Queue: 100, PacketsPerS: 1000}, {A: 1, B: 2, Queue: 100, PacketsPerS: 1e6, TravelMS: 8.8}}}
 	flows := []Flow{{Source: 2, PacketsPerS: 120}}
 	for source := 3; source < n.Nodes; source++ {
-		n.Links, flows = append(n.Links, Link{A: 1, B: source, Queue: 100, PacketsPerS: 1e6}), append(flows, Flow{Source: source, PacketsPerS: 100})
+		n.Links = append(n.Links, Link{A: 1, B: source, Queue: 100, PacketsPerS: 1e6})
+		flows = append(flows, Flow{Source: source, PacketsPerS: 100})
 	}
 	c := Controller{Method: Method{Model: Exact{}}, Limits: Limits{0, 10}}
 	refusals := func() (all []Refusal) {
@@ -83,7 +88,8 @@ func TestOneNearlyLateFlowDoesNotShutOutMany(t *testing.T) {
 
 func BenchmarkFlows(b *testing.B) {
 	trial, limits := congested(b, Field{Nodes: 50, Seed: 1})
-	n, steer := trial.Field.Network(trial.Field.Places(0)), steering(LeastBlocking, limits)
+	n := trial.Field.Network(trial.Field.Places(0))
+	steer := steering(LeastBlocking, limits)
 	for b.Loop() {
 		_, _ = steer(b.Context(), n, trial.Flows)
 	}

@@ -15,7 +15,8 @@ func (e *entry) before(other *entry) bool {
 
 func (f *heap) push(e entry) {
 	*f = append(*f, e)
-	h, i := *f, len(*f)-1
+	h := *f
+	i := len(*f) - 1
 	for ; i > 0 && e.before(&h[(i-1)/2]); i = (i - 1) / 2 {
 		h[i] = h[(i-1)/2]
 	}
@@ -23,8 +24,11 @@ func (f *heap) push(e entry) {
 }
 
 func (f *heap) pop() entry {
-	h, last := *f, len(*f)-1
-	top, e, i := h[0], h[last], 0
+	h := *f
+	last := len(*f) - 1
+	top := h[0]
+	e := h[last]
+	i := 0
 	for child := 1; child < last; child = 2*i + 1 {
 		if h[child+1].before(&h[child]) {
 			child++
@@ -32,7 +36,8 @@ func (f *heap) pop() entry {
 		if !h[child].before(&e) {
 			break
 		}
-		h[i], i = h[child], child
+		h[i] = h[child]
+		i = child
 	}
 	h[i], *f = e, h[:last]
 	return top
@@ -63,7 +68,9 @@ func binOf(cost float64) int {
 
 // reset empties it. Without bins it is a plain heap, which is quicker for few entries.
 func (f *frontier) reset(binned bool) {
-	f.heap, f.waiting, f.bin = f.heap[:0], f.waiting[:0], bins
+	f.heap = f.heap[:0]
+	f.waiting = f.waiting[:0]
+	f.bin = bins
 	clear(f.filled[:])
 	if binned {
 		f.bin = 0
@@ -76,12 +83,14 @@ func (f *frontier) push(e entry) {
 		f.heap.push(e)
 		return
 	}
-	before, bit := int32(none), uint64(1)<<(bin%64)
+	before := int32(none)
+	bit := uint64(1) << (bin % 64)
 	if f.filled[bin/64]&bit != 0 {
 		before = f.last[bin]
 	}
 	f.filled[bin/64] |= bit
-	f.last[bin], f.waiting = int32(len(f.waiting)), append(f.waiting, binned{e, before})
+	f.last[bin] = int32(len(f.waiting))
+	f.waiting = append(f.waiting, binned{e, before})
 }
 
 // advance moves the next bin's useful entries to the heap, and reports whether there was a bin.

@@ -27,8 +27,12 @@ func newGraph(n *Network, keep func(Link) bool) Graph {
 	for v := range n.Nodes {
 		g.First[v+1] += g.First[v]
 	}
-	arcs, free := g.First[n.Nodes], slices.Clone(g.First)
-	g.From, g.To, g.Back, g.links = make([]int32, arcs), make([]int32, arcs), make([]int32, arcs), make([]*Link, arcs)
+	arcs := g.First[n.Nodes]
+	free := slices.Clone(g.First)
+	g.From = make([]int32, arcs)
+	g.To = make([]int32, arcs)
+	g.Back = make([]int32, arcs)
+	g.links = make([]*Link, arcs)
 	for i, l := range n.Links {
 		if !keep(l) {
 			continue
@@ -36,7 +40,9 @@ func newGraph(n *Network, keep func(Link) bool) Graph {
 		g.Back[free[l.A]], g.Back[free[l.B]] = free[l.B], free[l.A]
 		for _, ends := range [2][2]int{{l.A, l.B}, {l.B, l.A}} {
 			a := free[ends[1]]
-			g.From[a], g.To[a], g.links[a] = int32(ends[0]), int32(ends[1]), &n.Links[i]
+			g.From[a] = int32(ends[0])
+			g.To[a] = int32(ends[1])
+			g.links[a] = &n.Links[i]
 			free[ends[1]]++
 		}
 	}
@@ -61,7 +67,9 @@ func (g *Graph) arcs(path []int32) (arcs []int32) {
 
 // follow fills in a route from its arcs, reusing the memory of its path.
 func (g *Graph) follow(r *Route, arcs []int32, outlooks []Outlook) {
-	r.Path, r.Outlook, r.Refusal = append(r.Path[:0], int32(r.Source)), Outlook{}, ""
+	r.Path = append(r.Path[:0], int32(r.Source))
+	r.Outlook = Outlook{}
+	r.Refusal = ""
 	for _, a := range arcs {
 		r.Path, r.Outlook = append(r.Path, g.To[a]), r.then(outlooks[a])
 	}
@@ -102,7 +110,9 @@ func (v *Values) appendArcs(arcs []int32, source int) []int32 {
 func (g *Graph) Check(destination int, v *Values) error {
 	ok := len(v.Start) == g.Nodes() && len(v.Arc) == len(v.Next) && v.Start[destination] == none
 	for e := 0; ok && e < len(v.Arc); e++ {
-		arc, next, to := v.Arc[e], v.Next[e], int32(destination)
+		arc := v.Arc[e]
+		next := v.Next[e]
+		to := int32(destination)
 		ok = arc >= 0 && int(arc) < len(g.To) && next >= none && int(next) < e
 		if ok && next != none {
 			to = g.From[v.Arc[next]]

@@ -51,7 +51,8 @@ func (m Method) Pose(n *Network, limits Limits) *Plan {
 	p := &Plan{Problem: Problem{Graph: newGraph(n, limits.Allow), MaxDelay: limits.MaxDelayMS, OneValue: m.OneValue}, limits: limits, refusal: n.refusals(limits)}
 	p.outlooks = p.Graph.outlooks(m.Model, nil)
 	for _, o := range p.outlooks {
-		p.Cost, p.Delay = append(p.Cost, m.Aim.cost(o)), append(p.Delay, o.Bound)
+		p.Cost = append(p.Cost, m.Aim.cost(o))
+		p.Delay = append(p.Delay, o.Bound)
 	}
 	if m.Aim == FewestHops {
 		p.MaxDelay = math.MaxFloat64

@@ -85,7 +85,8 @@ func (r *Router) search(destination int) []int32 {
 	take := func() (left bool) {
 		for v, n := range r.nodes {
 			if r.wanted[v] && n.first != none && r.entries[n.first].delay <= r.MaxDelay {
-				start[v], r.wanted[v] = n.first, false
+				start[v] = n.first
+				r.wanted[v] = false
 			}
 			left = left || r.wanted[v]
 		}
@@ -138,7 +139,8 @@ func (r *Router) spread(outwards bool, origin func(v int) bool) {
 			continue
 		}
 		for a := r.First[e.next]; a < r.First[e.next+1]; a++ {
-			v, crossed := r.From[a], a
+			v := r.From[a]
+			crossed := a
 			if outwards {
 				crossed = r.Back[a]
 			}
@@ -180,11 +182,13 @@ func (r *Router) sweep(destination int, tradeOffs bool) {
 		}
 		if tradeOffs && len(r.entries) >= narrowAt && left < narrowedFor { // often enough to pay, and no oftener
 			r.narrow()
-			narrowAt, narrowedFor = len(r.entries)+2*len(r.nodes), left*3/4+1
+			narrowAt = len(r.entries) + 2*len(r.nodes)
+			narrowedFor = left*3/4 + 1
 		}
 		e := r.waiting.heap.pop()
 		v := r.From[e.arc]
-		n, index := &r.nodes[v], int32(len(r.entries))
+		n := &r.nodes[v]
+		index := int32(len(r.entries))
 		if e.delay > n.room {
 			continue
 		}
@@ -210,15 +214,20 @@ func (r *Router) sweep(destination int, tradeOffs bool) {
 
 // update offers a node's new value to its neighbours.
 func (r *Router) update(v int32, e entry, index int32, tradeOffs bool) {
-	first, end := r.First[v], r.First[v+1]
-	costs, delays := r.Cost[first:end], r.Delay[first:end]
+	first := r.First[v]
+	end := r.First[v+1]
+	costs := r.Cost[first:end]
+	delays := r.Delay[first:end]
 	for i, from := range r.From[first:end] {
-		n, cost, delay := &r.nodes[from], e.cost+costs[i], e.delay+delays[i]
+		n := &r.nodes[from]
+		cost := e.cost + costs[i]
+		delay := e.delay + delays[i]
 		if delay > n.room {
 			continue
 		}
 		if cost < n.cost || cost == n.cost && delay < n.delay {
-			n.cost, n.delay = cost, delay
+			n.cost = cost
+			n.delay = delay
 		} else if !tradeOffs || delay >= n.delay {
 			continue
 		}
@@ -232,7 +241,8 @@ func (r *Router) compact(start []int32) Values {
 	var used int
 	for _, e := range start {
 		for ; e != none && r.kept[e] == 0; e = r.entries[e].next {
-			r.kept[e], used = 1, used+1
+			r.kept[e] = 1
+			used++
 		}
 	}
 	v := Values{start, make([]int32, 0, used), make([]int32, 0, used)}

@@ -12,7 +12,8 @@ import (
 )
 
 var smallNetworks = rapid.Custom(func(t *rapid.T) *Network {
-	n, rng := &Network{Nodes: rapid.IntRange(2, 8).Draw(t, "nodes")}, random.Source(rapid.Uint64().Draw(t, "seed"))
+	n := &Network{Nodes: rapid.IntRange(2, 8).Draw(t, "nodes")}
+	rng := random.Source(rapid.Uint64().Draw(t, "seed"))
 	for a := range n.Nodes {
 		for b := range a {
 			if rng.IntN(3) > 0 {
@@ -28,7 +29,8 @@ var smallNetworks = rapid.Custom(func(t *rapid.T) *Network {
 
 // leastOfAllPaths tries every path from a source, and returns the least blocking to each node that any reaches.
 func leastOfAllPaths(n *Network, limits Limits, source int) map[int]float64 {
-	least, visited := map[int]float64{}, map[int]bool{}
+	least := map[int]float64{}
+	visited := map[int]bool{}
 	var visit func(at int, passes, delay float64)
 	visit = func(at int, passes, delay float64) {
 		if visited[at] || delay > limits.MaxDelayMS {
@@ -62,7 +64,8 @@ func learnt(t interface{ Fatal(...any) }, m Method, n *Network, limits Limits) *
 
 func TestQRoutingFindsTheBestOfAllPaths(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
-		n, limits := smallNetworks.Draw(t, "network"), Limits{23, float64(rapid.IntRange(0, 12).Draw(t, "limit")) + math.Pi/10}
+		n := smallNetworks.Draw(t, "network")
+		limits := Limits{23, float64(rapid.IntRange(0, 12).Draw(t, "limit")) + math.Pi/10}
 		plan := learnt(t, Method{Model: Exact{}}, n, limits)
 		for source := range n.Nodes {
 			least := leastOfAllPaths(n, limits, source)
@@ -84,7 +87,8 @@ func TestOneValueLosesARouteThatTradeOffsKeep(t *testing.T) {
 	hop := func(a, b int, load float64) Link {
 		return Link{A: a, B: b, Load: load, Queue: 1, PacketsPerS: 500, SNRdB: 30}
 	}
-	n, limits := &Network{4, []Link{hop(0, 1, 1), hop(0, 2, 0.1), hop(1, 2, 0.1), hop(1, 3, 0.1)}}, Limits{23, 5}
+	n := &Network{4, []Link{hop(0, 1, 1), hop(0, 2, 0.1), hop(1, 2, 0.1), hop(1, 3, 0.1)}}
+	limits := Limits{23, 5}
 	kept := learnt(t, Method{Model: Exact{}}, n, limits)
 	if !slices.Equal(kept.Route(3, 0).Path, []int32{3, 1, 0}) || !slices.Equal(kept.Route(1, 0).Path, []int32{1, 2, 0}) {
 		t.Errorf("got %+v and %+v", kept.Route(3, 0), kept.Route(1, 0))
@@ -98,11 +102,19 @@ func TestExponentiallyManyTradeOffsAreThinned(t *testing.T) {
 	// At each of 40 stages, a way round saves a loss that is in proportion to its delay.
 	n := &Network{Nodes: 81}
 	for i := range 40 {
-		size, free := math.Pow(0.7, float64(i)), Link{Queue: 1, PacketsPerS: 1e9}
-		direct, out, back := free, free, free
-		direct.A, direct.B, direct.Load = 2*i, 2*i+2, math.Expm1(size/10)
-		out.A, out.B, out.TravelMS = 2*i, 2*i+1, size
-		back.A, back.B = 2*i+1, 2*i+2
+		size := math.Pow(0.7, float64(i))
+		free := Link{Queue: 1, PacketsPerS: 1e9}
+		direct := free
+		out := free
+		back := free
+		direct.A = 2 * i
+		direct.B = 2*i + 2
+		direct.Load = math.Expm1(size / 10)
+		out.A = 2 * i
+		out.B = 2*i + 1
+		out.TravelMS = size
+		back.A = 2*i + 1
+		back.B = 2*i + 2
 		n.Links = append(n.Links, direct, out, back)
 	}
 	r := Method{Model: Exact{}}.Pose(n, Limits{0, 1.5}).Router()
@@ -117,7 +129,9 @@ func TestRefusalsSayWhy(t *testing.T) {
 	for i := range n.Links {
 		n.Links[i].B = i + 1
 	}
-	n.Links[1].PacketsPerS, n.Links[2].SNRdB, n.Links[3].Dead = 10, 22.9, true
+	n.Links[1].PacketsPerS = 10
+	n.Links[2].SNRdB = 22.9
+	n.Links[3].Dead = true
 	for _, aim := range []Aim{LeastBlocking, LeastDelay, FewestHops} {
 		plan := learnt(t, Method{Model: Exact{}, Aim: aim}, n, Limits{23, 20})
 		for i, want := range []Refusal{"", Slow, Weak, Island} {

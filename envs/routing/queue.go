@@ -44,17 +44,21 @@ type Sample struct {
 // where a queue forgets its start in about K²/10 packets.
 func Simulate(load float64, places, packets int, rng random.Source) Sample {
 	const service = 1 << 20 // ticks
-	q, d, gap := queue{leaves: make([]int64, places)}, draws{rng: rng}, service/load
+	q := queue{leaves: make([]int64, places)}
+	d := draws{rng: rng}
+	gap := service / load
 	var now, admitted, waited int64
 	for _, count := range []int{1000 + places*places/2, packets} {
-		admitted, waited = 0, 0
+		admitted = 0
+		waited = 0
 		for count > 0 {
 			d.refill()
 			batch := d.ready[:min(2*count, len(d.ready))]
 			for i := 1; i < len(batch); i += 2 {
 				now += int64(batch[i-1] * gap)
 				if q.admit(now, int64(batch[i]*service)) {
-					admitted, waited = admitted+1, waited+q.last-now
+					admitted++
+					waited = waited + q.last - now
 				}
 			}
 			count -= len(batch) / 2

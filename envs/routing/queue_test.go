@@ -18,9 +18,11 @@ func TestExactAgreesWithTheSumOverStates(t *testing.T) {
 		var room, services float64
 		for ahead := range queue {
 			weight := math.Pow(load, float64(ahead))
-			room, services = room+weight, services+weight*float64(ahead+1)
+			room += weight
+			services += weight * float64(ahead+1)
 		}
-		full, got := math.Pow(load, float64(queue)), Exact{}.Predict(load, queue)
+		full := math.Pow(load, float64(queue))
+		got := Exact{}.Predict(load, queue)
 		if !(math.Abs(got.Blocking*(room+full)/full-1) <= 1e-9) || !(math.Abs(got.Delay*room/services-1) <= 1e-9) {
 			t.Fatalf("got %v, want %v and %v", got, full/(room+full), services/room)
 		}
@@ -33,7 +35,8 @@ func TestDrawsAreExponential(t *testing.T) {
 	}
 	const count, scale = 4_000_000, 1 << 30
 	bounds := []float64{0.002, 0.02, 0.5, 1, 3, 8, 10}
-	d, beyond := draws{rng: 1}, make([]float64, len(bounds))
+	d := draws{rng: 1}
+	beyond := make([]float64, len(bounds))
 	for range count {
 		for i, x := 0, float64(d.ticks(scale))/scale; i < len(bounds) && x > bounds[i]; i++ {
 			beyond[i]++
@@ -62,7 +65,8 @@ func TestOneLinkIsAnMM1KQueue(t *testing.T) {
 		var blocking, delay []float64
 		for repeat := range 30 {
 			s := Simulate(c.Load, c.Queue, 200_000, random.New(1, "test", i, repeat))
-			blocking, delay = append(blocking, s.Blocking), append(delay, s.Delay)
+			blocking = append(blocking, s.Blocking)
+			delay = append(delay, s.Delay)
 		}
 		want := Exact{}.Predict(c.Load, c.Queue)
 		near(t, "blocking", blocking, want.Blocking)
@@ -71,7 +75,8 @@ func TestOneLinkIsAnMM1KQueue(t *testing.T) {
 }
 
 func BenchmarkLink(b *testing.B) {
-	survey, i := Survey{Range: Wide, Packets: 1_000_000}, 0
+	survey := Survey{Range: Wide, Packets: 1_000_000}
+	i := 0
 	for ; b.Loop(); i++ {
 		survey.Sample(i)
 	}

@@ -57,7 +57,8 @@ const spacingM = 100
 
 // Places returns where the nodes are at a time.
 func (f Field) Places(seconds float64) []Point {
-	side, places := spacingM*math.Sqrt(float64(f.Nodes)), make([]Point, f.Nodes)
+	side := spacingM * math.Sqrt(float64(f.Nodes))
+	places := make([]Point, f.Nodes)
 	for i := range places {
 		rng := random.New(f.Seed, "waypoints", i)
 		waypoint := func() Point { return Point{rng.Uniform(0, side), rng.Uniform(0, side)} }
@@ -66,7 +67,8 @@ func (f Field) Places(seconds float64) []Point {
 			to := waypoint()
 			takes := at.To(to) / rng.Uniform(f.TopSpeed/10, f.TopSpeed)
 			share := min(left/takes, 1)
-			at, left = Point{detmath.Lerp(at.X, to.X, share), detmath.Lerp(at.Y, to.Y, share)}, left-takes
+			at = Point{detmath.Lerp(at.X, to.X, share), detmath.Lerp(at.Y, to.Y, share)}
+			left -= takes
 		}
 		places[i] = at
 	}
@@ -96,11 +98,13 @@ func (f Field) Network(places []Point) *Network {
 // RandomFlows returns up to count flows, between different pairs that could each have
 // a route within the limits. Their rates are from half to one and a half times a mean.
 func RandomFlows(n *Network, limits Limits, count int, packetsPerS float64, rng random.Source) (flows []Flow) {
-	islands, taken := n.Islands(limits.Allow), map[[2]int]bool{}
+	islands := n.Islands(limits.Allow)
+	taken := map[[2]int]bool{}
 	quickest := Method{Model: Exact{}, Aim: LeastDelay, OneValue: true}.Pose(n, limits).Router()
 	for tries := 100 * count; len(flows) < count && tries > 0; tries-- {
 		if s, t := rng.IntN(n.Nodes), rng.IntN(n.Nodes); s != t && islands[s] == islands[t] && !taken[[2]int{s, t}] && quickest.between(s, t) != nil {
-			flows, taken[[2]int{s, t}] = append(flows, Flow{Source: s, Target: t, PacketsPerS: packetsPerS * rng.Uniform(0.5, 1.5)}), true
+			flows = append(flows, Flow{Source: s, Target: t, PacketsPerS: packetsPerS * rng.Uniform(0.5, 1.5)})
+			taken[[2]int{s, t}] = true
 		}
 	}
 	return flows

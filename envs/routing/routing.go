@@ -102,7 +102,8 @@ func alive(l Link) bool { return !l.Dead }
 
 // refusals returns a function that says why a pair without a route has none.
 func (n *Network) refusals(limits Limits) func(source, target int) Refusal {
-	joined, strong := n.Islands(alive), n.Islands(limits.Allow)
+	joined := n.Islands(alive)
+	strong := n.Islands(limits.Allow)
 	return func(source, target int) Refusal {
 		switch {
 		case joined[source] != joined[target]:

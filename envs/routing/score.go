@@ -47,16 +47,20 @@ func (j *Judge) Score(routes iter.Seq[*Route]) (s Score) {
 			continue
 		}
 		arcs := j.graph.arcs(r.Path)
-		o, allowed := Outlook{}, arcs != nil
+		o := Outlook{}
+		allowed := arcs != nil
 		for _, a := range arcs {
-			o, allowed = o.then(j.outlooks[a]), allowed && j.limits.Allow(*j.graph.links[a])
+			o = o.then(j.outlooks[a])
+			allowed = allowed && j.limits.Allow(*j.graph.links[a])
 		}
 		if !allowed || !j.limits.within(o.Delay) {
 			s.OverLimit++
 			continue
 		}
 		s.Routed++
-		s.Blocking, s.DelayMS, s.Hops = s.Blocking+o.Blocking, s.DelayMS+o.Delay, s.Hops+float64(len(arcs))
+		s.Blocking += o.Blocking
+		s.DelayMS += o.Delay
+		s.Hops += float64(len(arcs))
 		s.Optimum += j.least[r.Source*j.graph.Nodes()+r.Target]
 	}
 	for _, sum := range []*float64{&s.Blocking, &s.DelayMS, &s.Hops, &s.Optimum} {

@@ -112,8 +112,11 @@ func (t *Trial) Run(ctx context.Context, limits Limits, steer Steer) (Outcome, e
 	}
 	r.senders = make([]sender, len(t.Flows))
 	for f, flow := range t.Flows {
-		s, mean := &r.senders[f], r.ticksFor(flow.PacketsPerS)
-		s.gap, s.draws.rng, s.bursts = mean, random.New(t.Seed, "packets", f), random.New(t.Seed, "bursts", f)
+		s := &r.senders[f]
+		mean := r.ticksFor(flow.PacketsPerS)
+		s.gap = mean
+		s.draws.rng = random.New(t.Seed, "packets", f)
+		s.bursts = random.New(t.Seed, "bursts", f)
 		if f%2 == 1 && t.Burst > 1 {
 			s.gap = mean / t.Burst
 			s.pause = burstPackets * (mean - s.gap)
@@ -141,7 +144,8 @@ func (t *Trial) Run(ctx context.Context, limits Limits, steer Steer) (Outcome, e
 	var took, arrived float64
 	for _, s := range r.senders {
 		ms := float64(s.took)*1000/r.perSecond + float64(s.travelMS*float64(s.arrived))
-		took, arrived = took+ms, arrived+float64(s.arrived)
+		took += ms
+		arrived += float64(s.arrived)
 		if ms > limits.MaxDelayMS*float64(s.arrived) {
 			r.Late += int(s.arrived)
 		}
@@ -177,7 +181,9 @@ func (r *run) move(ctx context.Context, step int, steer Steer) error {
 			r.Moves++
 		}
 		s := &r.senders[f]
-		r.flows[f].Path, s.ports, s.travelMS = path, nil, 0
+		r.flows[f].Path = path
+		s.ports = nil
+		s.travelMS = 0
 		for _, a := range g.arcs(path) {
 			s.ports = append(s.ports, r.port([2]int32{g.From[a], g.To[a]}, g.links[a]))
 			s.travelMS += g.links[a].TravelMS
@@ -251,7 +257,8 @@ func (r *run) play(until int64) error {
 			}
 			r.grow()
 		}
-		slot, r.free = r.free[len(r.free)-1], r.free[:len(r.free)-1]
+		slot = r.free[len(r.free)-1]
+		r.free = r.free[:len(r.free)-1]
 		r.packets[slot] = p
 		r.agenda.set(slot, next)
 	}
@@ -282,9 +289,11 @@ func (r *run) forward(p *packet, now int64) (next int64, goesOn bool) {
 		r.Blocked += p.counts()
 		return 0, false
 	}
-	next, p.ports = port.last, p.ports[1:]
+	next = port.last
+	p.ports = p.ports[1:]
 	if s := &r.senders[p.flow]; len(p.ports) == 0 && p.counts() == 1 {
-		s.arrived, s.took = s.arrived+1, s.took+next-p.born
+		s.arrived++
+		s.took = s.took + next - p.born
 	}
 	return next, len(p.ports) > 0
 }
@@ -293,7 +302,8 @@ func (r *run) forward(p *packet, now int64) (next int64, goesOn bool) {
 // packets to full queues, judging by a tenth as many other packets.
 func (t *Trial) Congest(ctx context.Context, limits Limits, share float64, steer Steer) error {
 	probe := *t
-	probe.slowed, probe.Seed = 10, ^t.Seed
+	probe.slowed = 10
+	probe.Seed = ^t.Seed
 	for stride := 2.0; stride > 1.015; {
 		o, err := probe.Run(ctx, limits, steer)
 		if err != nil {

@@ -25,7 +25,8 @@ func repeat(t *testing.T, trial Trial, steer Steer) (loss, delay []float64) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		loss, delay = append(loss, o.Loss()), append(delay, o.DelayMS)
+		loss = append(loss, o.Loss())
+		delay = append(delay, o.DelayMS)
 	}
 	return loss, delay
 }
@@ -56,7 +57,9 @@ func TestTravelMayTakeLongerThanTheTrial(t *testing.T) {
 func TestAPortGrowsIntoItsWholeQueue(t *testing.T) {
 	for _, load := range []float64{0.5, 1.1} {
 		p := (&run{Trial: new(Trial), perSecond: 1e6, ports: map[[2]int32]*port{}}).port([2]int32{}, &Link{Queue: 300, PacketsPerS: 1000})
-		whole, lengths, gaps := queue{leaves: make([]int64, 300)}, p.draws, draws{rng: 1}
+		whole := queue{leaves: make([]int64, 300)}
+		lengths := p.draws
+		gaps := draws{rng: 1}
 		for now := int64(0); now < 2e7; now += gaps.ticks(p.service / load) {
 			if p.offer(now) != whole.admit(now, lengths.ticks(p.service)) || p.last != whole.last {
 				t.Fatalf("at a load of %v, they part at %d", load, now)
@@ -80,7 +83,8 @@ func TestBurstsKeepTheRateAndLoseMore(t *testing.T) {
 }
 
 func congested(t testing.TB, field Field) (*Trial, Limits) {
-	limits, trial := Limits{23, 20}, &Trial{Field: field, Burst: 3, Seconds: 4, Seed: field.Seed}
+	limits := Limits{23, 20}
+	trial := &Trial{Field: field, Burst: 3, Seconds: 4, Seed: field.Seed}
 	trial.Flows = RandomFlows(field.Network(field.Places(0)), limits, field.Nodes, 600, random.New(field.Seed, "flows"))
 	if err := trial.Congest(t.Context(), limits, 0.1, steering(FewestHops, limits)); err != nil {
 		t.Fatal(err)

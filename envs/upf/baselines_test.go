@@ -22,7 +22,9 @@ func TestTuningMeetsTheAim(t *testing.T) {
 	play := func(family Family, dial float64) Tally {
 		return Total(trial.Play(t.Context(), func() Controller { return family.Controller(s, dial) }))
 	}
-	hpa, erlang, fixed := play(b.HPA[Running].Family, b.HPA[Running].Dial), play(b.Erlang[Running].Family, b.Erlang[Running].Dial), play(b.Fixed[Running].Family, b.Fixed[Running].Dial)
+	hpa := play(b.HPA[Running].Family, b.HPA[Running].Dial)
+	erlang := play(b.Erlang[Running].Family, b.Erlang[Running].Dial)
+	fixed := play(b.Fixed[Running].Family, b.Fixed[Running].Dial)
 	for _, got := range []Tally{hpa, erlang} {
 		if got.Blocking() > s.Aim() || got.Blocking() < 0.8*s.Aim() || got.Pods() > fixed.Pods() {
 			t.Errorf("%v pods block %v", got.Pods(), got.Blocking())

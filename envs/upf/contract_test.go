@@ -13,7 +13,9 @@ func TestTheSimulatorsKeepTheContract(t *testing.T) {
 		s := *paperPool()
 		s.SessionLaw = law
 		if law != exponential {
-			s.Scrape, s.MetricDelay, s.DrainTimeout = 3*time.Second, 2*time.Second, 2*time.Second
+			s.Scrape = 3 * time.Second
+			s.MetricDelay = 2 * time.Second
+			s.DrainTimeout = 2 * time.Second
 		}
 		for _, simulator := range []envs.Simulator{&Simulator{s, PaperTraining()}, &PaperSimulator{s, PaperTraining(), 13}} {
 			if err := envstest.Check(simulator, 300); err != nil {

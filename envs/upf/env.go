@@ -41,11 +41,15 @@ func (e *env) Reset(seed uint64) {
 var hintBoots = [...]float64{0, 0.33, 0.67, 1, 1.5, 2.25}
 
 func (e *env) Observe(observation []float32, allowed []bool) {
-	p, s := &e.Pool, e.Pool.settings
+	p := &e.Pool
+	s := e.Pool.settings
 	e.Observer.observe(s, 0, observation, allowed)
 
-	interval, now, deviation := s.DecideEvery.Seconds(), p.now(), e.Observer.deviation(s)
-	boot, booted := max(s.Boot.Seconds(), 5*interval), 0
+	interval := s.DecideEvery.Seconds()
+	now := p.now()
+	deviation := e.Observer.deviation(s)
+	boot := max(s.Boot.Seconds(), 5*interval)
+	booted := 0
 	for i, boots := range hintBoots {
 		ahead := float64(boots * boot)
 		for booted < len(p.Ready) && int(p.Ready[booted]) <= p.Decisions+int(ahead/interval) {

@@ -7,7 +7,8 @@ import "sort"
 //
 //	1/B = Σₖ slots! / ((slots − k)!·loadᵏ)
 func ErlangB(slots int, load float64) float64 {
-	sum, term := 1.0, 1.0
+	sum := 1.0
+	term := 1.0
 	for k := slots; k > 0 && term > 1e-17*sum; k-- {
 		term = term * float64(k) / load
 		sum += term
@@ -35,7 +36,8 @@ func (s *Settings) podsFor(load, blocking float64) int {
 
 // loadFor returns the most load of which so many pods block at most a share.
 func (s *Settings) loadFor(pods int, blocking float64) float64 {
-	low, high := 0.0, float64(pods*s.Slots)/(1-blocking)
+	low := 0.0
+	high := float64(pods*s.Slots) / (1 - blocking)
 	for range 30 {
 		if middle := float64((low + high) / 2); ErlangB(pods*s.Slots, middle) <= blocking {
 			low = middle

@@ -71,7 +71,8 @@ func (a PaperAgent) Export(g *onnx.Graph, s *Settings, dial float64, choose func
 }
 
 func (PaperAgent) exportDecision(s *Settings, dial float64, r exportedReading, choose func(observation, allowed onnx.Value) onnx.Value) onnx.Value {
-	g, replicas := r.serving.Graph, r.replicas()
+	g := r.serving.Graph
+	replicas := r.replicas()
 	share := func(x onnx.Value, of int) onnx.Value { return x.As(onnx.Float32).Div(of) }
 	observation := onnx.Concat(1, share(r.serving, s.MaxPods), share(r.booting, s.MaxPods), share(r.sessions, s.Slots),
 		share(r.serving.Mul(s.Slots).Sub(r.sessions), s.Slots).Sub(dial), r.arrivals.Div(s.DecideEvery.Seconds()).Div(paperRate).As(onnx.Float32))
@@ -109,7 +110,10 @@ func (l Learned) exportDecision(fine *Settings, dial float64, r exportedReading,
 	r.arrivals, r.blocked = r.arrivals.Add(take(1)), r.blocked.Add(take(1))
 	waited := take(1).Add(1)
 	waiting := onnx.Concat(1, r.arrivals, r.blocked, waited, state.Slice(1, at, learnedWidth))
-	debt, hourlyDebt, urge, o := take(1), take(1), take(1), exportedObserver{take(1), take(len(weights)), take(1)}
+	debt := take(1)
+	hourlyDebt := take(1)
+	urge := take(1)
+	o := exportedObserver{take(1), take(len(weights)), take(1)}
 
 	over := func(aim float64) onnx.Value { return r.blocked.Sub(r.arrivals.Mul(aim)) }
 	couldGrow := r.serving.Less(s.MaxPods)
@@ -126,7 +130,8 @@ func (l Learned) exportDecision(fine *Settings, dial float64, r exportedReading,
 	move := urge.Abs().Add(0.5).Op("Floor").Mul(urge.Op("Sign")) // ONNX's Round takes halves to the even side
 	urge = urge.If(move.Equal(0).And(allowed.Slice(1, 0, 1)), 0)
 
-	acts, zero := waited.AtLeast(stride), waited.Mul(0)
+	acts := waited.AtLeast(stride)
+	zero := waited.Mul(0)
 	acted := onnx.Concat(1, zero, zero, zero, debt, hourlyDebt, urge, o.readings, o.loads, o.unrest)
 	return o.replicas(s, r, move.If(acts, 0)), acted.If(acts, waiting), chances.If(acts, 0)
 }
@@ -140,14 +145,16 @@ func (o *exportedObserver) deviation(s *Settings) onnx.Value {
 func (o *exportedObserver) add(s *Settings, r exportedReading) {
 	perSession, worth := s.prior(Reading{Sessions: 1})
 	begun := o.readings.Greater(0)
-	o.loads, o.readings = o.loads.If(begun, r.sessions.Mul(perSession)), o.readings.If(begun, worth).Add(1)
+	o.loads = o.loads.If(begun, r.sessions.Mul(perSession))
+	o.readings = o.readings.If(begun, worth).Add(1)
 	paced := onnx.Constant(begun.Graph, "smoothing", weights[:], len(weights)).Mul(s.pace())
 	o.loads = o.loads.Lerp(r.arrivals.Mul(float64(s.Session)).Div(float64(s.DecideEvery)), paced.Max(o.readings.Inverse()))
 	o.unrest = o.unrest.Lerp(o.load(recentLoad).Sub(o.load(usualLoad)).Abs().Div(o.deviation(s)), o.readings.Inverse().Max(unrestWeight))
 }
 
 func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx.Value) (observation, allowed onnx.Value) {
-	g, deviation := headroom.Graph, o.deviation(s)
+	g := headroom.Graph
+	deviation := o.deviation(s)
 	spare := func(pods, load onnx.Value) onnx.Value {
 		return pods.Mul(s.Slots).Sub(load.Mul(1 - s.MaxBlocking)).Div(deviation).Sub(headroom)
 	}
@@ -155,7 +162,8 @@ func (o *exportedObserver) observe(s *Settings, r exportedReading, headroom onnx
 	observation = onnx.Concat(1, x.Div(x.Abs().Div(squashKnee).Add(1).Op("Sqrt")), deviation.Inverse().Mul(s.Slots)).As(onnx.Float32)
 
 	move := g.Ints(moves[:]...).As(onnx.Float64)
-	next, smaller := o.replicas(s, r, move), o.replicas(s, r, exportSmallerMoves(g))
+	next := o.replicas(s, r, move)
+	smaller := o.replicas(s, r, exportSmallerMoves(g))
 	starved := next.Less(s.MaxPods).And(spare(next, o.loads.Slice(1, 0, recentLoad+1).Least(1)).Less(starvedSpare))
 	repeated := move.Abs().Greater(0).And(next.Equal(smaller))
 	return observation, repeated.Op("Or", starved.And(move.Less(1))).Op("Not")

@@ -30,7 +30,10 @@ type (
 
 // cells lists the state.
 func (f *exportedFeedback) cells() []*onnx.Value {
-	b, l, c, m := &f.boots, &f.lengths, &f.capacity, &f.margin
+	b := &f.boots
+	l := &f.lengths
+	c := &f.capacity
+	m := &f.margin
 	return slices.Concat(f.last.cells(), []*onnx.Value{
 		&f.begun, &f.doubted, &f.arrivals, &f.blocked, &f.arrivalsLeft, &f.blockedLeft,
 		&b.overdue, &b.queued, &b.waited, &b.extra,

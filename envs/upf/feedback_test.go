@@ -30,13 +30,20 @@ func TestFeedbackLeavesAPoolThatIsAsItsSettingsSay(t *testing.T) {
 		"lognormal sessions": func(s *Settings) { s.SessionLaw = "lognormal" },
 		"boots of no time":   func(s *Settings) { s.Boot = 0 },
 		"boots of 7.5 s":     func(s *Settings) { s.Boot = 7500 * time.Millisecond },
-		"late metrics":       func(s *Settings) { s.Scrape, s.MetricDelay = 15*time.Second, 5*time.Second },
-		"long sessions":      func(s *Settings) { s.Session, s.Slots = time.Minute, 480 },
-		"short sessions":     func(s *Settings) { s.DecideEvery = 10 * time.Second },
+		"late metrics": func(s *Settings) {
+			s.Scrape = 15 * time.Second
+			s.MetricDelay = 5 * time.Second
+		},
+		"long sessions": func(s *Settings) {
+			s.Session = time.Minute
+			s.Slots = 480
+		},
+		"short sessions": func(s *Settings) { s.DecideEvery = 10 * time.Second },
 	} {
 		s := paperPool()
 		change(s)
-		feedback, controller := NewFeedback(s), erlang.Controller(s, 0.2)
+		feedback := NewFeedback(s)
+		controller := erlang.Controller(s, 0.2)
 		var changed, readings int
 		Trial{Settings: s, Traffic: PaperEvaluation(), Seed: 1, Seconds: 7200}.PlayOne(t.Context(), 0, func(r Reading) int {
 			readings++
@@ -103,10 +110,13 @@ func TestAnyReadingsLeaveTheFeedbackSound(t *testing.T) {
 		s.Session = time.Duration(rapid.Int64Range(1e6, 1e13).Draw(t, "session"))
 		s.Scrape = time.Duration(rapid.IntRange(0, 60).Draw(t, "scrape")) * time.Second
 		feedback := NewFeedback(s)
-		pods, count := rapid.IntRange(0, 1e9), rapid.IntRange(0, 1e15)
+		pods := rapid.IntRange(0, 1e9)
+		count := rapid.IntRange(0, 1e15)
 		for range 5 {
 			r := Reading{Serving: pods.Draw(t, "serving"), Booting: pods.Draw(t, "booting")}
-			r.Sessions, r.Arrivals, r.Blocked = count.Draw(t, "sessions"), count.Draw(t, "arrivals"), count.Draw(t, "blocked")
+			r.Sessions = count.Draw(t, "sessions")
+			r.Arrivals = count.Draw(t, "arrivals")
+			r.Blocked = count.Draw(t, "blocked")
 			for range rapid.IntRange(1, 200).Draw(t, "repeats") {
 				shown := feedback.Correct(r)
 				least := min(shown.Serving, shown.Booting, shown.Sessions, shown.Arrivals, shown.Blocked)

@@ -32,7 +32,8 @@ const (
 )
 
 func (f *Feedback) review(atLimit bool) {
-	s, sizes := f.settings, &f.findings.sizes
+	s := f.settings
+	sizes := &f.findings.sizes
 	corrections := [...]float64{
 		SessionLength: math.Abs(f.lengths.ratio() - 1),
 		PodCapacity:   math.Abs(f.capacity.ratio() - 1),

@@ -19,7 +19,8 @@ const syncPeriod = 15 * time.Second
 
 // Controller implements Family.
 func (k Kubernetes) Controller(s *Settings, dial float64) Controller {
-	target, every := HPA{k.Tolerance}.target(dial), s.decisions(syncPeriod)
+	target := HPA{k.Tolerance}.target(dial)
+	every := s.decisions(syncPeriod)
 	kept := max(int(k.Window/(time.Duration(every)*s.DecideEvery)), 1)
 	var recommendations []int
 	var usage float64
@@ -36,7 +37,8 @@ func (k Kubernetes) Controller(s *Settings, dial float64) Controller {
 			return s.clamp(max(current, k.MinReplicas))
 		}
 		recommendations = append(recommendations[max(0, len(recommendations)+1-kept):], k.recommend(r, usage/float64(readings)/target))
-		usage, readings = 0, 0
+		usage = 0
+		readings = 0
 		desired := recommendations[len(recommendations)-1]
 		if desired < current {
 			desired = min(current, slices.Max(recommendations))

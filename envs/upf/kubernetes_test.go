@@ -8,7 +8,8 @@ import (
 
 func TestKubernetesFollowsItsDocumentedRules(t *testing.T) {
 	s := paperPool()
-	s.DecideEvery, s.Session = syncPeriod, time.Minute
+	s.DecideEvery = syncPeriod
+	s.Session = time.Minute
 	const target, tolerance = 0.25, 0.1
 	hpa := Kubernetes{tolerance, 45 * time.Second, 3}.Controller(s, 2+math.Log(1/(target*(1+tolerance))-1))
 	for _, c := range []struct {

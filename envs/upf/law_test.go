@@ -13,7 +13,8 @@ func TestDrainTimeLeavesATenthOfTheBudgetOpen(t *testing.T) {
 		"lognormal":   func(x float64) float64 { return math.Erfc((math.Log(x)+0.5)/math.Sqrt2) / 2 },
 	} {
 		s := paperPool()
-		s.Session, s.SessionLaw = time.Hour, law
+		s.Session = time.Hour
+		s.SessionLaw = law
 		var open float64 // by renewal theory, the integral of the survival function
 		const dx = 1e-3
 		for x := s.DrainTime().Hours() + dx/2; x < 500; x += dx {

@@ -67,14 +67,21 @@ func (t Trial) Calibrate(ctx context.Context, newPolicy func() Policy) Tuned[Lea
 // Controller implements Family.
 func (l Learned) Controller(s *Settings, dial float64) Controller {
 	coarse, stride := s.strided()
-	act, waited := l.controller(coarse, dial), 0
+	act := l.controller(coarse, dial)
+	waited := 0
 	var arrivals, blocked int
 	return func(r Reading) int {
-		arrivals, blocked, waited = arrivals+r.Arrivals, blocked+r.Blocked, waited+1
+		arrivals += r.Arrivals
+		blocked += r.Blocked
+		waited++
 		if waited < stride {
 			return s.clamp(r.Replicas())
 		}
-		r.Arrivals, r.Blocked, arrivals, blocked, waited = arrivals, blocked, 0, 0, 0
+		r.Arrivals = arrivals
+		r.Blocked = blocked
+		arrivals = 0
+		blocked = 0
+		waited = 0
 		return act(r)
 	}
 }
@@ -83,7 +90,9 @@ func (l Learned) controller(s *Settings, dial float64) Controller {
 	var o observer
 	var debt, hourlyDebt float64 // in headroom
 	var urge float64             // in moves
-	policy, observation, allowed := l.NewPolicy(), make([]float32, Shape.Observations), make([]bool, Shape.Actions)
+	policy := l.NewPolicy()
+	observation := make([]float32, Shape.Observations)
+	allowed := make([]bool, Shape.Actions)
 	return func(r Reading) int {
 		if r.Serving < s.MaxPods { // what the largest pool blocks, no headroom could have served
 			debt += float64(l.Gain * (float64(r.Blocked) - float64(s.Aim()*float64(r.Arrivals))))
@@ -93,7 +102,8 @@ func (l Learned) controller(s *Settings, dial float64) Controller {
 		if aim := float64(hourlyShare * s.HourlyBlocking); aim > 0 && r.Serving < s.MaxPods {
 			allowance := float64(aim*o.Loads[usualLoad]*hourlySeconds/s.Session.Seconds()) + 1 // requests, in the time that it acts over
 			hourlyDebt += l.Reach / reachFolds * (float64(r.Blocked) - float64(aim*float64(r.Arrivals))) / allowance
-			hourlyDebt, debt = min(max(hourlyDebt, 0), l.Reach), max(debt, 0)
+			hourlyDebt = min(max(hourlyDebt, 0), l.Reach)
+			debt = max(debt, 0)
 		}
 		o.observe(s, dial+debt+hourlyDebt, observation, allowed)
 		urge += ExpectedMove(policy(observation, allowed))

@@ -15,7 +15,8 @@ import (
 func preferring(prefer func(x []float32) int) func() Policy {
 	return func() Policy {
 		return func(x []float32, allowed []bool) []float32 {
-			chances, action := make([]float32, len(moves)), prefer(x)
+			chances := make([]float32, len(moves))
+			action := prefer(x)
 			if !allowed[action] {
 				action = slices.Index(allowed, true)
 			}
@@ -64,11 +65,14 @@ func TestTheAccountHoldsTheBudgetOnTrafficUnlikeTheCalibration(t *testing.T) {
 func TestAnyReadingsLeaveASoundAction(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
 		s := paperPool()
-		s.Slots, s.MaxPods = rapid.IntRange(1, 50).Draw(t, "slots"), rapid.IntRange(2, 300).Draw(t, "most")
+		s.Slots = rapid.IntRange(1, 50).Draw(t, "slots")
+		s.MaxPods = rapid.IntRange(2, 300).Draw(t, "most")
 		var o observer
-		x, allowed := make([]float32, Shape.Observations), make([]bool, Shape.Actions)
+		x := make([]float32, Shape.Observations)
+		allowed := make([]bool, Shape.Actions)
 		for range 5 {
-			pods, count := rapid.IntRange(0, 400), rapid.IntRange(0, 1e6)
+			pods := rapid.IntRange(0, 400)
+			count := rapid.IntRange(0, 1e6)
 			o.add(s, Reading{pods.Draw(t, "serving"), pods.Draw(t, "booting"), count.Draw(t, "sessions"), count.Draw(t, "arrivals"), 0})
 			o.observe(s, rapid.Float64Range(-20, 20).Draw(t, "headroom"), x, allowed)
 			if !slices.Contains(allowed, true) || !codec.Finite(x) {
@@ -90,7 +94,8 @@ func TestEvenAPolicyThatOnlyStopsPodsFollowsTheLoad(t *testing.T) {
 func TestAnHourlyBudgetHoldsInQuietHours(t *testing.T) {
 	worst := func(hourly float64) float64 {
 		s := paperPool()
-		s.MaxBlocking, s.HourlyBlocking = 0.02, hourly
+		s.MaxBlocking = 0.02
+		s.HourlyBlocking = hourly
 		day := Trial{Settings: s, Traffic: Traffic{3 * 3600, []float32{150, 12}}, Seed: 1, Plays: 2, Spread: true, Seconds: 6 * 3600}
 		tuned := day.Calibrate(t.Context(), thermostat)
 		day.Seed = 2

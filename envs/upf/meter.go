@@ -30,14 +30,18 @@ func (m *meter) read(s *Settings, decision int, r Reading) Reading {
 	m.Counted.Arrivals += float64(r.Arrivals) / float64(every)
 	m.Counted.Blocked += float64(r.Blocked) / float64(every)
 	if decision%every == 0 {
-		m.Counted.Due, m.Counted.Sessions = decision+s.decisions(s.MetricDelay), r.Sessions
-		m.OnTheWay, m.Counted = append(m.OnTheWay, m.Counted), measurement{}
+		m.Counted.Due = decision + s.decisions(s.MetricDelay)
+		m.Counted.Sessions = r.Sessions
+		m.OnTheWay = append(m.OnTheWay, m.Counted)
+		m.Counted = measurement{}
 	}
 	if len(m.OnTheWay) > 0 && m.OnTheWay[0].Due <= decision {
 		m.Shown = m.OnTheWay[0]
 		m.OnTheWay = slices.Delete(m.OnTheWay, 0, 1)
 	}
-	r.Sessions, r.Arrivals, r.Blocked = m.Shown.Sessions, Whole(&m.Remainder.Arrivals, m.Shown.Arrivals), Whole(&m.Remainder.Blocked, m.Shown.Blocked)
+	r.Sessions = m.Shown.Sessions
+	r.Arrivals = Whole(&m.Remainder.Arrivals, m.Shown.Arrivals)
+	r.Blocked = Whole(&m.Remainder.Blocked, m.Shown.Blocked)
 	return r
 }
 

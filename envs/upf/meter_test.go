@@ -7,8 +7,10 @@ import (
 )
 
 func TestMetricsArriveLateAndOnlyAtEachScrape(t *testing.T) {
-	s, m := paperPool(), meter{Shown: measurement{Sessions: 9, Arrivals: 9}}
-	s.Scrape, s.MetricDelay = 2*time.Second, 500*time.Millisecond
+	s := paperPool()
+	m := meter{Shown: measurement{Sessions: 9, Arrivals: 9}}
+	s.Scrape = 2 * time.Second
+	s.MetricDelay = 500 * time.Millisecond
 	var got []Reading
 	for decision := 1; decision <= 6; decision++ {
 		got = append(got, m.read(s, decision, Reading{decision, 0, 10 * decision, decision, 0}))

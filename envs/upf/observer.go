@@ -71,7 +71,8 @@ func (o *observer) deviation(s *Settings) float64 {
 // observe fills in the observation and the mask. A policy that is given headroom
 // sees that many deviations fewer slots than there are, and so runs more.
 func (o *observer) observe(s *Settings, headroom float64, x []float32, allowed []bool) {
-	deviation, r := o.deviation(s), o.Last
+	deviation := o.deviation(s)
+	r := o.Last
 	spare := func(pods int, load float64) float64 {
 		return (float64(pods*s.Slots)-float64(load*(1-s.MaxBlocking)))/deviation - headroom
 	}

@@ -26,8 +26,10 @@ type paperProblem struct {
 // observe fills in the observation and the mask.
 func (p paperProblem) observe(r Reading, x []float32, allowed []bool) {
 	s := p.settings
-	x[0], x[1] = float32(r.Serving)/float32(s.MaxPods), float32(r.Booting)/float32(s.MaxPods)
-	x[2], x[3] = float32(r.Sessions)/float32(s.Slots), float32(r.Serving*s.Slots-r.Sessions)/float32(s.Slots)
+	x[0] = float32(r.Serving) / float32(s.MaxPods)
+	x[1] = float32(r.Booting) / float32(s.MaxPods)
+	x[2] = float32(r.Sessions) / float32(s.Slots)
+	x[3] = float32(r.Serving*s.Slots-r.Sessions) / float32(s.Slots)
 	x[4] = float32(float64(r.Arrivals) / s.DecideEvery.Seconds() / paperRate)
 	allowed[0], allowed[1], allowed[2] = true, r.Replicas() < s.MaxPods, r.Replicas() > s.MinPods
 }
@@ -96,8 +98,10 @@ type PaperAgent struct {
 
 // Controller implements Family.
 func (a PaperAgent) Controller(s *Settings, dial float64) Controller {
-	paper, agent := paperProblem{s, a.Kappa}, a.NewAgent()
-	x, allowed := make([]float32, PaperShape.Observations), make([]bool, PaperShape.Actions)
+	paper := paperProblem{s, a.Kappa}
+	agent := a.NewAgent()
+	x := make([]float32, PaperShape.Observations)
+	allowed := make([]bool, PaperShape.Actions)
 	return func(r Reading) int {
 		paper.observe(r, x, allowed)
 		x[3] -= float32(dial)

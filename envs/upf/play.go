@@ -64,7 +64,8 @@ func (t Trial) PlayOne(ctx context.Context, i int, controller Controller) Outcom
 	if t.Spread {
 		start = t.Traffic.Seconds() * float64(i) / float64(t.Plays)
 	}
-	p, seed := pool{settings: t.Settings, traffic: t.Traffic}, random.New(t.Seed, "play", i)
+	p := pool{settings: t.Settings, traffic: t.Traffic}
+	seed := random.New(t.Seed, "play", i)
 	p.reset(start, uint64(seed))
 	_, replicas := p.play(ctx, controller, p.Serving, t.calm)
 	p.lose(t.loss)
@@ -75,7 +76,8 @@ func (t Trial) PlayOne(ctx context.Context, i int, controller Controller) Outcom
 // play starts with a decision that has been made, and returns the next.
 func (p *pool) play(ctx context.Context, controller Controller, replicas int, seconds float64) (o Outcome, _ int) {
 	interval := p.settings.DecideEvery.Seconds()
-	decisions, perHour := p.Decisions+int(math.Ceil(seconds/interval)), int(math.Round(3600/interval))
+	decisions := p.Decisions + int(math.Ceil(seconds/interval))
+	perHour := int(math.Round(3600 / interval))
 	for p.Decisions < decisions && ctx.Err() == nil {
 		var hour Tally
 		count := decisions - p.Decisions

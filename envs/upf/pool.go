@@ -56,7 +56,8 @@ func (p *pool) now() float64 {
 
 // step applies a decision, and runs until the next.
 func (p *pool) step(replicas int) (Reading, usage) {
-	s, from := p.settings, p.now()
+	s := p.settings
+	from := p.now()
 	u := usage{blocked: p.lost}
 	p.lost = 0
 	replicas = s.clamp(replicas)
@@ -85,7 +86,8 @@ func (p *pool) finishBoots() {
 	for done < len(p.Ready) && int(p.Ready[done]) <= p.Decisions {
 		done++
 	}
-	p.Serving, p.Ready = p.Serving+done, slices.Delete(p.Ready, 0, done)
+	p.Serving += done
+	p.Ready = slices.Delete(p.Ready, 0, done)
 }
 
 // run passes a time in which the pods do not change.
@@ -107,7 +109,8 @@ func (p *pool) run(from, to float64, u *usage) {
 // drain stops a random serving pod. It runs until its last session ends, or
 // until the timeout drops those that are left.
 func (p *pool) drain(now, timeout float64, u *usage) {
-	s, longest := p.settings, 0.0
+	s := p.settings
+	longest := 0.0
 	for slot := range s.Slots {
 		if p.Chance.IntN(s.Slots*p.Serving-slot) >= p.Sessions {
 			continue

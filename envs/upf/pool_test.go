@@ -50,10 +50,14 @@ func TestAFixedPoolBlocksAsErlangBSays(t *testing.T) {
 			session, boot time.Duration
 		}{{2, 12, time.Second, 0}, {42, 330, time.Second, 250 * time.Millisecond}, {5, 2, 20 * time.Second, 5 * time.Second}} {
 			s := paperPool()
-			s.SessionLaw, s.Session, s.Boot = law, c.session, c.boot
-			s.MinPods, s.MaxPods = c.pods, c.pods
+			s.SessionLaw = law
+			s.Session = c.session
+			s.Boot = c.boot
+			s.MinPods = c.pods
+			s.MaxPods = c.pods
 			outcomes := Trial{Settings: s, Traffic: steadyRate(c.rate), Seed: 1, Plays: 16, Seconds: 1e5 / float64(c.rate)}.Play(t.Context(), holding(c.pods))
-			got, want := report.MeanOf(outcomes, Outcome.Blocking), ErlangB(8*c.pods, float64(c.rate)*c.session.Seconds())
+			got := report.MeanOf(outcomes, Outcome.Blocking)
+			want := ErlangB(8*c.pods, float64(c.rate)*c.session.Seconds())
 			t.Logf("%s, %d pods at %v/s: %.5f ± %.5f, Erlang-B %.5f", law, c.pods, c.rate, got.Value, got.Margin, want)
 			if !(math.Abs(got.Value-want) <= 1.5*got.Margin) || got.Margin > 0.06*want || Total(outcomes).Pods() != float64(c.pods) {
 				t.Errorf("%s, %d pods: that is too far off", law, c.pods)
@@ -74,7 +78,8 @@ func TestPodsServeOnceBooted(t *testing.T) {
 		for range 4 {
 			r, u := p.step(5)
 			serving = append(serving, r.Serving)
-			total.podSeconds, total.bootSeconds = total.podSeconds+u.podSeconds, total.bootSeconds+u.bootSeconds
+			total.podSeconds += u.podSeconds
+			total.bootSeconds += u.bootSeconds
 		}
 		if booting := 3 * boot.Seconds(); !slices.Equal(serving, want) || total.bootSeconds != booting || total.podSeconds != 20-booting {
 			t.Errorf("boot %v: serving %v, %+v", boot, serving, total)
@@ -99,7 +104,8 @@ func TestAFullPodDrainsForItsLongestSession(t *testing.T) {
 	p := pool{settings: paperPool(), Chance: 1}
 	seconds := make([]float64, 20_000)
 	for i := range seconds {
-		p.Serving, p.Sessions = 3, 24
+		p.Serving = 3
+		p.Sessions = 24
 		var u usage
 		p.drain(0, math.Inf(1), &u)
 		seconds[i] = u.podSeconds
@@ -115,11 +121,14 @@ func TestAFullPodDrainsForItsLongestSession(t *testing.T) {
 func TestAnyDecisionsKeepThePoolSound(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
 		s := paperPool()
-		s.SessionLaw, s.MaxPods = rapid.SampledFrom(laws).Draw(t, "law"), 12
+		s.SessionLaw = rapid.SampledFrom(laws).Draw(t, "law")
+		s.MaxPods = 12
 		s.Boot = time.Duration(rapid.IntRange(0, 3000).Draw(t, "boot")) * time.Millisecond
 		s.Session = rapid.SampledFrom([]time.Duration{time.Second, 20 * time.Second}).Draw(t, "session")
-		traffic, seed := Traffic{2.5, []float32{0, 80, 30}}, rapid.Uint64().Draw(t, "seed")
-		moved, still := pool{settings: s, traffic: traffic}, pool{settings: s, traffic: traffic}
+		traffic := Traffic{2.5, []float32{0, 80, 30}}
+		seed := rapid.Uint64().Draw(t, "seed")
+		moved := pool{settings: s, traffic: traffic}
+		still := pool{settings: s, traffic: traffic}
 		moved.reset(0, seed)
 		still.reset(0, seed)
 		for _, replicas := range rapid.SliceOfN(rapid.IntRange(-1, 15), 1, 30).Draw(t, "replicas") {
@@ -170,7 +179,8 @@ func TestADrainTimeoutDropsWhatIsLeft(t *testing.T) {
 	var u usage
 	const pods = 20_000
 	for range pods {
-		p.Serving, p.Sessions = 3, 24
+		p.Serving = 3
+		p.Sessions = 24
 		p.drain(0, 1, &u)
 	}
 	if dropped := float64(u.blocked) / pods; !(math.Abs(dropped-8/math.E) <= 0.03) || u.podSeconds > pods {

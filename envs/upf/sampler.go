@@ -57,7 +57,8 @@ func (s *sampler) fill(draws []float64, rng *random.Source) {
 	strips := s.strips
 	for i := 0; i < len(draws); {
 		index, rest := bits.Mul64(rng.Uint64(), uint64(len(strips)))
-		chosen, height := &strips[index], float64(float64(int64(rest>>11))*0x1p-53)
+		chosen := &strips[index]
+		height := float64(float64(int64(rest>>11)) * 0x1p-53)
 		if height < chosen.sure { // any x will do, and the height is as random as a new number
 			draws[i] = chosen.edge + float64(height*chosen.stretch)
 			i++

@@ -45,7 +45,8 @@ func (p *pool) serveTimed(arrivals int, from, to float64) (blocked int) {
 
 func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.Source) {
 	// Sorted uniform times are the running sums of exponential gaps, scaled to fit.
-	times, ends := resized(b.times, arrivals+1), resized(b.ends, arrivals)
+	times := resized(b.times, arrivals+1)
+	ends := resized(b.ends, arrivals)
 	gapSampler().fill(times, rng)
 	var total float64
 	for i, gap := range times {
@@ -56,7 +57,8 @@ func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.So
 	if !isConstant {
 		lognormalSampler().fill(ends, rng)
 	}
-	scale, mean := (to-from)/total, s.Session.Seconds()
+	scale := (to - from) / total
+	mean := s.Session.Seconds()
 	for i, length := range ends {
 		if isConstant {
 			length = 1
@@ -64,13 +66,17 @@ func (b *batch) draw(s *Settings, arrivals int, from, to float64, rng *random.So
 		times[i] = from + float64(times[i]*scale)
 		ends[i] = times[i] + float64(length*mean)
 	}
-	b.from, b.to, b.times, b.ends = from, to, times[:arrivals], ends
+	b.from = from
+	b.to = to
+	b.times = times[:arrivals]
+	b.ends = ends
 }
 
 // remainingLength draws what is left of a session that is under way: a uniform
 // share of a length, where longer ones are likelier in proportion.
 func (p *pool) remainingLength() float64 {
-	share, length := p.Chance.Float64(), p.settings.Session.Seconds()
+	share := p.Chance.Float64()
+	length := p.settings.Session.Seconds()
 	if p.settings.SessionLaw != constant {
 		length *= detmath.Exp(float64(logSigma*p.Chance.Normal()) + logSigma*logSigma/2.0)
 	}
@@ -82,7 +88,8 @@ func (p *pool) removeEnd(i int) float64 {
 	if !p.settings.sweeps() {
 		return p.removeFromHeap(i)
 	}
-	removed, last := p.Ends[i], len(p.Ends)-1
+	removed := p.Ends[i]
+	last := len(p.Ends) - 1
 	p.Ends[i], p.Ends = p.Ends[last], p.Ends[:last]
 	return removed
 }
@@ -90,24 +97,29 @@ func (p *pool) removeEnd(i int) float64 {
 // sweep never sorts the ends. All that matters of one is which arrival is the
 // first to find its slot free.
 func (p *pool) sweep(b *batch) (blocked int) {
-	n, slots, index := len(b.times), p.Serving*p.settings.Slots, b.index()
+	n := len(b.times)
+	slots := p.Serving * p.settings.Slots
+	index := b.index()
 	b.freed = resized(b.freed, n+1)
 	freed := b.freed // the slots that come free just before each arrival, and after the last
 	clear(freed)
 	for _, end := range p.Ends {
 		freed[index.firstFrom(end)]++
 	}
-	sessions, ends := len(p.Ends), p.Ends
+	sessions := len(p.Ends)
+	ends := p.Ends
 	for i, end := range b.ends {
 		sessions -= int(freed[i])
 		if sessions >= slots {
 			blocked++
 			continue
 		}
-		sessions, ends = sessions+1, append(ends, end)
+		sessions++
+		ends = append(ends, end)
 		freed[max(index.firstFrom(end), i+1)]++
 	}
-	kept, to := 0, b.to
+	kept := 0
+	to := b.to
 	for _, end := range ends {
 		ends[kept] = end
 		kept += less(to, end)
@@ -179,11 +191,13 @@ func (p *pool) endUntil(now float64) {
 
 // removeFromHeap is here because container/heap would allocate for each session.
 func (p *pool) removeFromHeap(i int) float64 {
-	ends, last := p.Ends, len(p.Ends)-1
+	ends := p.Ends
+	last := len(p.Ends) - 1
 	removed := ends[i]
 	for child := 2*i + 1; child < last; child = 2*i + 1 { // move the gap down to a leaf
 		child += int(math.Float64bits(ends[min(child+1, last-1)]-ends[child]) >> 63) // the earlier of the two
-		ends[i], i = ends[child], child
+		ends[i] = ends[child]
+		i = child
 	}
 	ends[i], p.Ends = ends[last], ends[:last]
 	if i < last {

@@ -31,7 +31,9 @@ func TestDrawsFollowTheirLaws(t *testing.T) {
 		"gaps":    {gapSampler(), distuv.Exponential{Rate: 1}.CDF},
 		"lengths": {lognormalSampler(), distuv.LogNormal{Mu: -0.5, Sigma: 1}.CDF},
 	} {
-		draws, counts, rng := make([]float64, 4e6), make([]float64, len(edges)-1), random.New(1, name)
+		draws := make([]float64, 4e6)
+		counts := make([]float64, len(edges)-1)
+		rng := random.New(1, name)
 		c.sampler.fill(draws, &rng)
 		for _, x := range draws {
 			bin, _ := slices.BinarySearch(edges, c.cdf(x))
@@ -57,8 +59,10 @@ func TestSweepingEqualsServingInTurn(t *testing.T) {
 		s := paperPool()
 		s.SessionLaw = rapid.SampledFrom(laws[1:]).Draw(t, "law")
 		s.Session = time.Duration(rapid.IntRange(1, 16_000).Draw(t, "session")) * time.Millisecond
-		pods, rng := rapid.IntRange(1, 20).Draw(t, "pods"), random.Source(rapid.Uint64().Draw(t, "seed"))
-		swept, inTurn := pool{settings: s, Serving: pods}, pool{settings: s, Serving: pods}
+		pods := rapid.IntRange(1, 20).Draw(t, "pods")
+		rng := random.Source(rapid.Uint64().Draw(t, "seed"))
+		swept := pool{settings: s, Serving: pods}
+		inTurn := pool{settings: s, Serving: pods}
 		var b batch
 		for second, arrivals := range rapid.SliceOfN(rapid.IntRange(0, 400), 1, 20).Draw(t, "arrivals") {
 			b.draw(s, arrivals, float64(second), float64(second+1), &rng)
@@ -77,11 +81,14 @@ func TestSweepingEqualsServingInTurn(t *testing.T) {
 func TestAnEmptyPoolFillsAsItsLawSays(t *testing.T) {
 	for law, share := range map[string]float64{"exponential": 1 - 1/math.E, "constant": 1, "lognormal": 2 * distuv.UnitNormal.CDF(-0.5)} {
 		for _, decisions := range []int{1, 20} {
-			s, sessions := paperPool(), make([]float64, 2000)
-			s.SessionLaw, s.DecideEvery = law, time.Second/time.Duration(decisions)
+			s := paperPool()
+			sessions := make([]float64, 2000)
+			s.SessionLaw = law
+			s.DecideEvery = time.Second / time.Duration(decisions)
 			p := pool{settings: s, traffic: steadyRate(200), Serving: 100, Requests: 1, Chance: 2}
 			for i := range sessions {
-				p.Sessions, p.Ends = 0, nil
+				p.Sessions = 0
+				p.Ends = nil
 				for range decisions {
 					p.step(100)
 				}

@@ -81,7 +81,8 @@ func tune[F interface {
 			for _, variants := range axes {
 				for _, variant := range variants(family) {
 					if cost(family, m) > cost(variant, m) {
-						family, gained = variant, true
+						family = variant
+						gained = true
 					}
 				}
 			}

@@ -91,7 +91,8 @@ func (s *Settings) prior(first Reading) (load, readings float64) {
 // strided returns the settings under which a policy acts, and how many decisions
 // make one of its own. It need not act more than 30 times in a session.
 func (s *Settings) strided() (coarse *Settings, stride int) {
-	coarse, stride = new(*s), max(int(s.Session/(30*s.DecideEvery)), 1)
+	coarse = new(*s)
+	stride = max(int(s.Session/(30*s.DecideEvery)), 1)
 	coarse.DecideEvery *= time.Duration(stride)
 	return coarse, stride
 }

@@ -37,7 +37,9 @@ type queues struct { // its exported fields are the snapshot
 
 func (q *queues) State() any { return q }
 func (q *queues) Reset(seed uint64) {
-	q.Waiting, q.Packets, q.Random = make([]int, len(q.network.Rates)), 0, envs.Random(seed)
+	q.Waiting = make([]int, len(q.network.Rates))
+	q.Packets = 0
+	q.Random = envs.Random(seed)
 }
 
 func (q *queues) Observe(observation []float32, _ []bool) {
@@ -50,7 +52,8 @@ func (q *queues) Observe(observation []float32, _ []bool) {
 func (q *queues) Step(link int) envs.Step {
 	q.Waiting[link]++
 	q.Packets++
-	delayMS, gapMS := float64(q.Waiting[link])/q.network.Rates[link], q.Random.Exponential()/q.network.Load
+	delayMS := float64(q.Waiting[link]) / q.network.Rates[link]
+	gapMS := q.Random.Exponential() / q.network.Load
 	for i, rate := range q.network.Rates {
 		q.Waiting[i] = max(0, q.Waiting[i]-q.Random.Poisson(rate*gapMS))
 	}

@@ -82,7 +82,8 @@ func release(out string, wanted []string) error {
 
 // build returns one platform's archive. It leaves the programs in bin.
 func build(source, bin, platform string) (name string, archive []byte, err error) {
-	goos, goarch := path.Dir(platform), path.Base(platform)
+	goos := path.Dir(platform)
+	goarch := path.Base(platform)
 	env := []string{"GOOS=" + goos, "GOARCH=" + goarch, "CGO_ENABLED=0", "GOAMD64=v1", "GOARM64=v8.0", "GOWORK=off", "GOFLAGS=-mod=readonly"}
 	if _, err := run(source, env, "go", "build", "-trimpath", "-buildvcs=true", "-ldflags=-s", "-o", bin+"/", "./cmd/..."); err != nil {
 		return "", nil, err
@@ -168,7 +169,9 @@ var legal = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice)`)
 func run(dir string, env []string, program string, args ...string) (string, error) {
 	var complaint bytes.Buffer
 	cmd := exec.Command(program, args...)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), env...), &complaint
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &complaint
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w: %s", program, args[0], err, bytes.TrimSpace(complaint.Bytes()))

@@ -26,7 +26,8 @@ func TestProgramsTypeCheckOnEveryPlatform(t *testing.T) {
 	if !*checkPlatforms {
 		t.Skip(".ci/dist runs this, with -platforms.check")
 	}
-	positions, parsed := token.NewFileSet(), map[string]*ast.File{}
+	positions := token.NewFileSet()
+	parsed := map[string]*ast.File{}
 	for _, platform := range platforms {
 		env := []string{"GOOS=" + path.Dir(platform), "GOARCH=" + path.Base(platform), "CGO_ENABLED=0"}
 		listing, err := run("../..", env, "go", "list", "-deps", "-json=ImportPath,Dir,GoFiles,ImportMap,Module", "./cmd/...")

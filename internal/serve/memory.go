@@ -112,10 +112,12 @@ func (all *sessions[Request, Answer]) find(name string) (*session[Request, Answe
 
 // makeRoom forgets the one that has been silent for longest, if that is long enough.
 func (all *sessions[Request, Answer]) makeRoom() bool {
-	oldest, since := "", time.Now().Add(-all.Idle)
+	oldest := ""
+	since := time.Now().Add(-all.Idle)
 	for name, s := range all.byName {
 		if !s.heard.After(since) {
-			oldest, since = name, s.heard
+			oldest = name
+			since = s.heard
 		}
 	}
 	delete(all.byName, oldest)

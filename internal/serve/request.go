@@ -108,7 +108,8 @@ func (s *server) wait(ctx context.Context, turns chan<- struct{}) error {
 
 // read returns a request's body, and a function to call once that is no longer needed.
 func (s *server) read(ctx context.Context, r *http.Request) (_ []byte, release func(), err error) {
-	limit, body := int64(s.MaxRequest)<<20, new(bytes.Buffer)
+	limit := int64(s.MaxRequest) << 20
+	body := new(bytes.Buffer)
 	release = func() {}
 	if r.ContentLength <= limit {
 		_, err = body.ReadFrom(io.LimitReader(r.Body, smallBytes))
@@ -150,7 +151,8 @@ func (s *server) work(ctx context.Context, e Endpoint, r *http.Request, body []b
 }
 
 func fail(w http.ResponseWriter, err error) {
-	status, body := http.StatusBadRequest, struct {
+	status := http.StatusBadRequest
+	body := struct {
 		Error string `json:"error"`
 		Field string `json:"field,omitempty"`
 	}{Error: err.Error()}

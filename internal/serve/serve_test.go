@@ -37,7 +37,8 @@ func (a address) Write(line []byte) (int, error) {
 // start returns a client, and a function that stops the server and waits for it.
 func start(t *testing.T, timeout time.Duration, endpoints ...serve.Endpoint) (*servetest.Client, func()) {
 	ctx, cancel := context.WithCancel(t.Context())
-	at, done := make(address, 1), make(chan error)
+	at := make(address, 1)
+	done := make(chan error)
 	settings := serve.Settings{Listen: ":0", AllowHost: []string{"Policy.Example"}, MaxRequest: 1, Timeout: timeout}
 	go func() {
 		done <- serve.Run(ctx, settings, serve.Service{Task: "test", Endpoints: endpoints}, hclog.New(&hclog.LoggerOptions{Output: at}))
@@ -134,7 +135,8 @@ func TestSizeIsLimited(t *testing.T) {
 
 // held returns an endpoint that says when it has been called, and does not answer until it is let go.
 func held() (e serve.Endpoint, called, letGo chan struct{}) {
-	called, letGo = make(chan struct{}, 1), make(chan struct{})
+	called = make(chan struct{}, 1)
+	letGo = make(chan struct{})
 	return serve.Post("/hold", "Wait.", number{}, func(_ context.Context, r *number) (number, error) {
 		if r.N > 0 {
 			called <- struct{}{}

@@ -112,7 +112,8 @@ type index struct {
 
 func (s *server) routes(ctx context.Context, service Service) (http.Handler, error) {
 	about := index{Format: 1, Task: service.Task, WeightsSHA256: service.WeightsSHA256, MaxRequestBytes: s.MaxRequest << 20, TimeoutS: s.Timeout.Seconds()}
-	mux, methods := http.NewServeMux(), map[string][]string{"/{$}": {http.MethodGet}, "/healthz": {http.MethodGet}}
+	mux := http.NewServeMux()
+	methods := map[string][]string{"/{$}": {http.MethodGet}, "/healthz": {http.MethodGet}}
 	var offered []string
 	for _, e := range service.Endpoints {
 		mux.Handle(e.Method+" "+e.Path, s.guard(s.handler(e)))
@@ -126,7 +127,8 @@ func (s *server) routes(ctx context.Context, service Service) (http.Handler, err
 				return nil, fmt.Errorf("the policy cannot answer %s: %w", e.Path, err)
 			}
 		}
-		about.Endpoints, offered = append(about.Endpoints, e.description), append(offered, e.Method+" "+e.Path)
+		about.Endpoints = append(about.Endpoints, e.description)
+		offered = append(offered, e.Method+" "+e.Path)
 	}
 	page, err := json.MarshalIndent(about, "", "  ")
 	if err != nil {

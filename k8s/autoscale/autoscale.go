@@ -105,7 +105,8 @@ func (a *action) decider() (*decider, error) {
 	// The policy keeps the limits that it was trained with, since it may see the pool as a share of them.
 	limited := *trained
 	pool := &limited.Pool
-	pool.MinPods, pool.MaxPods = *cmp.Or(a.MinReplicas, &pool.MinPods), *cmp.Or(a.MaxReplicas, &pool.MaxPods)
+	pool.MinPods = *cmp.Or(a.MinReplicas, &pool.MinPods)
+	pool.MaxPods = *cmp.Or(a.MaxReplicas, &pool.MaxPods)
 	if err := validate.First(
 		validate.Between("--max-replicas", pool.MaxPods, trained.Pool.MinPods, 10_000),
 		validate.Between("--min-replicas", pool.MinPods, trained.Pool.MinPods, pool.MaxPods),

@@ -117,7 +117,9 @@ func (r *rig) follows(rate float64) {
 	r.service.change(func() { r.service.rate = rate })
 	s := pool
 	s.Session = session
-	from, need, near := r.service.size(), s.PodsNeeded(rate), 0
+	from := r.service.size()
+	need := s.PodsNeeded(rate)
+	near := 0
 	r.await(fmt.Sprint("about ", need, " replicas"), func() bool {
 		near++
 		if r.service.size() < need-1 || r.service.size() > need+3 {
@@ -137,7 +139,10 @@ func (r *rig) holds(c running, when string) {
 		r.await("decisions", func() bool { return r.service.size() < before || c.metric("decisions_total") >= until })
 	}
 	decide(2) // any that was under way
-	r.service.change(func() { before, r.service.rate = r.service.replicas, 50 })
+	r.service.change(func() {
+		before = r.service.replicas
+		r.service.rate = 50
+	})
 	decide(12)
 	if r.service.size() < before {
 		r.Fatalf("%s: from %d to %d replicas", when, before, r.service.size())

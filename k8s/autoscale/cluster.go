@@ -37,8 +37,10 @@ type cluster struct {
 
 // connect finds the Deployment, and follows its pods until the context ends.
 func (a *action) connect(ctx context.Context) (*cluster, error) {
-	rules, overrides := clientcmd.NewDefaultClientConfigLoadingRules(), new(clientcmd.ConfigOverrides)
-	rules.ExplicitPath, overrides.Context.Namespace = a.Kubeconfig, a.Namespace
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	overrides := new(clientcmd.ConfigOverrides)
+	rules.ExplicitPath = a.Kubeconfig
+	overrides.Context.Namespace = a.Namespace
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
 	config, err := loader.ClientConfig()
 	if err != nil {

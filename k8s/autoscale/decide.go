@@ -57,7 +57,8 @@ const forgetAfter = 15 * time.Minute
 func (d *decider) miss(m *measurement) {
 	d.missedFor += d.pool.DecideEvery
 	if m.frontEnds >= d.frontEnds || d.missedFor > forgetAfter && m.doubt == "" {
-		d.frontEnds, d.missedFor = m.frontEnds, 0
+		d.frontEnds = m.frontEnds
+		d.missedFor = 0
 	} else if m.doubt == "" {
 		m.doubt = fmt.Sprintf("--requests: %d of %d series are left", m.frontEnds, d.frontEnds)
 	}

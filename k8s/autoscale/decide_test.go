@@ -25,7 +25,9 @@ func deciding(pool upf.Settings, maxScaleIn int, policy, erlang upf.Controller) 
 }
 
 func TestSafetyRules(t *testing.T) {
-	sound, doubtful, blind := measurement{}, measurement{doubt: "a pod is silent"}, measurement{doubt: "no answer", blind: true}
+	sound := measurement{}
+	doubtful := measurement{doubt: "a pod is silent"}
+	blind := measurement{doubt: "no answer", blind: true}
 	for name, c := range map[string]struct {
 		replicas, wanted, step int
 		m                      measurement
@@ -58,7 +60,8 @@ func TestSafetyRules(t *testing.T) {
 }
 
 func TestASilentFrontEndIsMissedForAWhile(t *testing.T) {
-	d, doubted := decider{pool: pool}, 0
+	d := decider{pool: pool}
+	doubted := 0
 	d.miss(&measurement{frontEnds: 3})
 	for range 3600 {
 		m := measurement{frontEnds: 2}
@@ -78,7 +81,8 @@ func TestNoControllerCanBreakTheRules(t *testing.T) {
 		wild := func(upf.Reading) int { return rapid.IntRange(-10, 1000).Draw(t, "wanted") }
 		d := deciding(pool, 3, wild, wild)
 		for range 10 {
-			replicas, load := 1+count.Draw(t, "replicas"), rapid.Float64Range(0, maxValue)
+			replicas := 1 + count.Draw(t, "replicas")
+			load := rapid.Float64Range(0, maxValue)
 			m := measurement{load.Draw(t, "sessions"), load.Draw(t, "requests"), load.Draw(t, "blocked"), rapid.SampledFrom([]string{"", "?"}).Draw(t, "doubt"), false, 0}
 			got := d.decide(replicas, count.Draw(t, "ready"), m).replicas
 			if got < pool.MinPods || got > max(pool.MaxPods, replicas) || got < replicas-3 || m.doubt != "" && got < replicas {
@@ -152,7 +156,8 @@ func scaledBy(d *decider, spoil func(scrape int, m *measurement)) upf.Controller
 		decisions++
 		if decisions%every == 0 {
 			counted.sessions = float64(r.Sessions)
-			shown, counted = counted, measurement{}
+			shown = counted
+			counted = measurement{}
 			spoil(decisions/every, &shown)
 		}
 		shown.blind = decisions < every
@@ -175,7 +180,8 @@ func TestThePolicyAndTheFallbackAreBothCorrected(t *testing.T) {
 	for name, world := range upftest.Differing() {
 		for peakRate, fallback := range map[float64]bool{1000: false, 50: true} {
 			d := erlangDecider(peakRate)
-			pool, controller := upftest.New(world, 1), scaledBy(d, unspoilt)
+			pool := upftest.New(world, 1)
+			controller := scaledBy(d, unspoilt)
 			pool.Play(controller, 30)
 			got := pool.Play(controller, 30)
 			if !world.Holds(got) || d.beyond != fallback || d.feedback.Stands(upf.AtLimit) {
@@ -212,7 +218,8 @@ func TestALimitThatCannotHoldTheBudgetIsTold(t *testing.T) {
 		"a full cluster":    {Rate: 400, Session: 1, Slots: 8, Boot: 5, Ceiling: 30},
 	} {
 		d := erlangDecider(500)
-		pool, controller := upftest.New(world, 1), scaledBy(d, unspoilt)
+		pool := upftest.New(world, 1)
+		controller := scaledBy(d, unspoilt)
 		pool.Play(controller, 20)
 		if !d.feedback.Stands(upf.AtLimit) {
 			t.Errorf("%s: not told, with %d replicas", name, pool.Replicas)

@@ -58,7 +58,8 @@ func (s survey) sum(m *measurement, flag string, answer prometheus.Answer, count
 		case fault != "":
 			doubt("%s %s", series.Metric, fault)
 		default:
-			total, reporting[series.Metric[s.podLabel]] = total+value, true
+			total += value
+			reporting[series.Metric[s.podLabel]] = true
 		}
 	}
 	switch {
@@ -120,6 +121,7 @@ func scrape(answer prometheus.Answer) (shortest time.Duration) {
 
 // overdue reports whether a series of two samples or more has missed a scrape.
 func (s survey) overdue(samples []model.SamplePair) bool {
-	before, last := samples[len(samples)-2].Timestamp, samples[len(samples)-1].Timestamp
+	before := samples[len(samples)-2].Timestamp
+	last := samples[len(samples)-1].Timestamp
 	return s.now.Sub(last.Time()) > last.Sub(before)*3/2
 }

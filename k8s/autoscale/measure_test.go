@@ -30,7 +30,8 @@ func TestAMissedScrapeIsNoInterval(t *testing.T) {
 }
 
 func TestMeasurements(t *testing.T) {
-	a, b := scraped("a", 1, 0, 30, 45), scraped("b", 14, 60, 90)
+	a := scraped("a", 1, 0, 30, 45)
+	b := scraped("b", 14, 60, 90)
 	of := func(series ...*model.SampleStream) prometheus.Answer { return prometheus.Answer{Series: series} }
 	const gauge, counter = false, true
 	for name, c := range map[string]struct {

@@ -41,8 +41,10 @@ func startService(t *testing.T, kubeconfig string) *service {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	s, client := &service{updated: time.Now()}, kubernetes.NewForConfigOrDie(config)
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
+	s := &service{updated: time.Now()}
+	client := kubernetes.NewForConfigOrDie(config)
 	server := httptest.NewServer(s)
 	s.address = server.Listener.Addr().String()
 	var running sync.WaitGroup
@@ -58,7 +60,8 @@ func startService(t *testing.T, kubeconfig string) *service {
 }
 
 func (s *service) reconcile(t *testing.T, client kubernetes.Interface) error {
-	ctx, pods := t.Context(), client.CoreV1().Pods("core")
+	ctx := t.Context()
+	pods := client.CoreV1().Pods("core")
 	deployment, err := client.AppsV1().Deployments("core").Get(ctx, "upf", metav1.GetOptions{})
 	if err != nil {
 		return err
@@ -90,10 +93,13 @@ func (s *service) change(do func()) {
 	s.Lock()
 	defer s.Unlock()
 	now := time.Now().Truncate(time.Millisecond)
-	each, blocking := s.rate/float64(len(s.pods)), upf.ErlangB(8*len(s.pods), s.rate*session.Seconds())
+	each := s.rate / float64(len(s.pods))
+	blocking := upf.ErlangB(8*len(s.pods), s.rate*session.Seconds())
 	for _, p := range s.pods {
 		requests := each * now.Sub(s.updated).Seconds()
-		p.sessions, p.requests, p.blocked = each*session.Seconds()*(1-blocking), p.requests+requests, p.blocked+blocking*requests
+		p.sessions = each * session.Seconds() * (1 - blocking)
+		p.requests += requests
+		p.blocked += blocking * requests
 	}
 	s.updated = now
 	do()

@@ -64,7 +64,10 @@ func (c *Cluster) Daemon(line string) (kill func()) {
 	if err := cmd.Start(); err != nil {
 		c.Fatal(err)
 	}
-	kill = func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+	kill = func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}
 	c.Cleanup(kill)
 	return kill
 }

@@ -126,7 +126,8 @@ func (p *Pool) admit() bool {
 }
 
 func (p *Pool) depart() {
-	leaving, last := p.rng.IntN(len(p.holders)), len(p.holders)-1
+	leaving := p.rng.IntN(len(p.holders))
+	last := len(p.holders) - 1
 	p.holders[leaving].sessions--
 	p.holders[leaving] = p.holders[last]
 	p.holders = p.holders[:last]

@@ -76,7 +76,8 @@ func Load(file *policyfile.File, shape envs.Shape) (*Model, []float32, error) {
 
 // Greedy returns a function, for one goroutine, that takes the allowed action of the highest value.
 func (m *Model) Greedy(weights []float32) func(observation []float32, allowed []bool) int {
-	s, w := new(nn.Scratch), nn.NewWeights(&m.Layout, weights)
+	s := new(nn.Scratch)
+	w := nn.NewWeights(&m.Layout, weights)
 	return func(observation []float32, allowed []bool) int {
 		s.Reset()
 		return nn.Best(m.net.Forward(s, w, m.rows(observation)).Output().Data, allowed)
@@ -98,8 +99,10 @@ type Steps struct {
 // add appends other steps, and drops the oldest beyond a count.
 func (s *Steps) add(m *Model, other *Steps, most int) {
 	extra := max(len(s.Actions)+len(other.Actions)-most, 0)
-	s.Before, s.After = append(s.Before[extra*m.Observations:], other.Before...), append(s.After[extra*m.Observations:], other.After...)
-	s.Actions, s.Rewards = append(s.Actions[extra:], other.Actions...), append(s.Rewards[extra:], other.Rewards...)
+	s.Before = append(s.Before[extra*m.Observations:], other.Before...)
+	s.After = append(s.After[extra*m.Observations:], other.After...)
+	s.Actions = append(s.Actions[extra:], other.Actions...)
+	s.Rewards = append(s.Rewards[extra:], other.Rewards...)
 	s.Next = append(s.Next[extra*m.Actions:], other.Next...)
 }
 

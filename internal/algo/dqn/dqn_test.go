@@ -20,7 +20,10 @@ func (s *shop) Reset(uint64)   { s.Steps = 0 }
 func (s *shop) State() any     { return s }
 
 func (*shop) Observe(x []float32, allowed []bool) {
-	x[0], allowed[0], allowed[1], allowed[2] = 1, true, true, false
+	x[0] = 1
+	allowed[0] = true
+	allowed[1] = true
+	allowed[2] = false
 }
 
 func (s *shop) Step(action int) envs.Step {
@@ -33,7 +36,8 @@ func TestValuesConvergeToTheBellmanSolution(t *testing.T) {
 		Steps: 150 * 64, Envs: 4, Horizon: 16, Shards: 1, Epochs: 4, Minibatch: 32, LearningRate: 0.02, Anneal: true, Discount: 0.8, MaxGradNorm: 10,
 	}}
 	m := NewModel(shop{}.Shape(), []int{16})
-	trainer, snapshot := NewTrainer(m, s, 1), []byte(nil)
+	trainer := NewTrainer(m, s, 1)
+	snapshot := []byte(nil)
 	for round := range s.Shared.Rounds() {
 		steps, next, err := m.Explore(s, shop{}, trainer.Weights, round, 0, snapshot, random.New(1, "test", round))
 		snapshot = next

@@ -23,8 +23,11 @@ func (m *Model) Explore(s Settings, simulator envs.Simulator, weights []float32,
 	}
 
 	epsilon := detmath.Lerp(1, s.Epsilon, min(5*float64(round)/float64(s.Shared.Rounds()), 1))
-	greedy, steps, draws := m.Greedy(weights), new(Steps), make([]float32, m.Actions)
-	x, allowed := make([]float32, m.Observations), slices.Repeat([]bool{true}, m.Actions)
+	greedy := m.Greedy(weights)
+	steps := new(Steps)
+	draws := make([]float32, m.Actions)
+	x := make([]float32, m.Observations)
+	allowed := slices.Repeat([]bool{true}, m.Actions)
 	for _, env := range copies {
 		env.Observe(x, allowed)
 		for range s.Shared.Horizon {
@@ -39,9 +42,12 @@ func (m *Model) Explore(s Settings, simulator envs.Simulator, weights []float32,
 				action = nn.Best(draws, allowed)
 			}
 			step := env.Step(action)
-			steps.Before, steps.Actions, steps.Rewards = append(steps.Before, x...), append(steps.Actions, int32(action)), append(steps.Rewards, float32(step.Reward))
+			steps.Before = append(steps.Before, x...)
+			steps.Actions = append(steps.Actions, int32(action))
+			steps.Rewards = append(steps.Rewards, float32(step.Reward))
 			env.Observe(x, allowed)
-			steps.After, steps.Next = append(steps.After, x...), append(steps.Next, allowed...)
+			steps.After = append(steps.After, x...)
+			steps.Next = append(steps.Next, allowed...)
 			if step.Terminated {
 				clear(steps.Next[len(steps.Next)-m.Actions:])
 			}

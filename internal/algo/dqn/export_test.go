@@ -11,8 +11,11 @@ import (
 )
 
 func TestONNXRuntimeGivesTheSameValues(t *testing.T) {
-	shape, rng := envs.Shape{Observations: 5, Actions: 3}, random.New(1, "weights")
-	m, g, states := NewModel(shape, []int{16, 8}), &onnx.Graph{Doc: "Values."}, onnxtest.Draw(shape, 100, 3)
+	shape := envs.Shape{Observations: 5, Actions: 3}
+	rng := random.New(1, "weights")
+	m := NewModel(shape, []int{16, 8})
+	g := &onnx.Graph{Doc: "Values."}
+	states := onnxtest.Draw(shape, 100, 3)
 	weights := make([]float32, m.Size)
 	for i := range weights {
 		weights[i] = float32(0.4 * rng.Normal())

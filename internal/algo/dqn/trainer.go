@@ -29,7 +29,8 @@ func NewTrainer(m *Model, settings Settings, seed uint64) *Trainer {
 // Update adds a round's steps to the replay buffer, and then replays Epochs times
 // as many. It returns their mean loss.
 func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
-	m, s := t.model, t.settings.Shared
+	m := t.model
+	s := t.settings.Shared
 	for _, part := range parts {
 		t.Replay.add(m, part, t.settings.Replay)
 	}
@@ -40,8 +41,11 @@ func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
 	if s.Anneal {
 		rate *= 1 - float64(round)/float64(s.Rounds())
 	}
-	w, target := nn.NewWeights(&m.Layout, t.Weights), nn.NewWeights(&m.Layout, t.Target)
-	rng, minibatch, count := random.New(t.seed, "replay", round), make([]int32, s.Minibatch), max(s.Epochs*s.RoundSteps()/s.Minibatch, 1)
+	w := nn.NewWeights(&m.Layout, t.Weights)
+	target := nn.NewWeights(&m.Layout, t.Target)
+	rng := random.New(t.seed, "replay", round)
+	minibatch := make([]int32, s.Minibatch)
+	count := max(s.Epochs*s.RoundSteps()/s.Minibatch, 1)
 	for range count {
 		for i := range minibatch {
 			minibatch[i] = int32(rng.IntN(len(t.Replay.Actions)))
@@ -60,11 +64,14 @@ func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
 
 // loss is half the square of Q(s, a) − r − γ·Q_target(s′, argmax Q(s′)).
 func (t *Trainer) loss(s *nn.Scratch, w, target *nn.Weights, grad []float32, rows []int32) (sum float64) {
-	m, r := t.model, &t.Replay
+	m := t.model
+	r := &t.Replay
 	after := s.Gather(m.rows(r.After), rows, m.Observations)
-	choices, worth := m.net.Forward(s, w, after).Output(), m.net.Forward(s, target, after).Output()
+	choices := m.net.Forward(s, w, after).Output()
+	worth := m.net.Forward(s, target, after).Output()
 	tape := m.net.Forward(s, w, s.Gather(m.rows(r.Before), rows, m.Observations))
-	dq, share := s.Zeros(len(rows), m.Actions), 1/float32(t.settings.Shared.Minibatch)
+	dq := s.Zeros(len(rows), m.Actions)
+	share := 1 / float32(t.settings.Shared.Minibatch)
 	for i, row := range rows {
 		miss := tape.Output().Row(i)[r.Actions[row]] - r.Rewards[row]
 		if next := nn.Best(choices.Row(i), r.Next[int(row)*m.Actions:][:m.Actions]); next >= 0 {

@@ -10,8 +10,14 @@ import (
 // BenchmarkRound times the two halves of the PPO workload, without a network.
 func BenchmarkRound(b *testing.B) {
 	s := settings(1 << 20)
-	s.Envs, s.Horizon, s.Shards, s.Hidden, s.Minibatch, s.LearningRate = 64, 128, 16, []int{64, 64}, 2048, 1e-6
-	rollouts, batches := make([]*Rollout, s.Shards), make([]*Batch, s.Shards)
+	s.Envs = 64
+	s.Horizon = 128
+	s.Shards = 16
+	s.Hidden = []int{64, 64}
+	s.Minibatch = 2048
+	s.LearningRate = 1e-6
+	rollouts := make([]*Rollout, s.Shards)
+	batches := make([]*Batch, s.Shards)
 	for i := range rollouts {
 		rollouts[i] = NewRollout(cartpole.Simulator{}, s)
 	}

@@ -55,7 +55,8 @@ func (m *Model) CheckChange(c *Change, steps int) error {
 // Apply is Update for DPPO. Each change counts for its share of a round's steps,
 // whether a round's come together, in shard order, or one at a time.
 func (t *Trainer) Apply(update int, changes []*Change) (Progress, error) {
-	progress, returns := Progress{Tally: Tally{Seen: newMoments(len(t.Observations.Mean))}}, newMoments(1)
+	progress := Progress{Tally: Tally{Seen: newMoments(len(t.Observations.Mean))}}
+	returns := newMoments(1)
 	for _, c := range changes {
 		share := float32(t.settings.GlobalStep * c.Returns.Count / float64(t.settings.RoundSteps()))
 		addScaled(t.Policy, c.Policy, share)

@@ -59,7 +59,9 @@ func changes(t *testing.T, trainer *Trainer, simulator envs.Simulator, round int
 
 func distributed(simulator envs.Simulator, rounds, shards int) *Trainer {
 	s := settings(rounds)
-	s.DPPO, s.GlobalStep, s.Shards = true, 1, shards
+	s.DPPO = true
+	s.GlobalStep = 1
+	s.Shards = shards
 	return NewTrainer(NewModel(simulator.Shape(), s.Hidden), s, 1)
 }
 
@@ -82,7 +84,8 @@ func TestOneShardOfDPPOIsARoundOfPPO(t *testing.T) {
 
 func TestChangesCountTheSameTogetherOrOneAtATime(t *testing.T) {
 	simulator := market{goods: 3}
-	together, apart := distributed(simulator, 1, 3), distributed(simulator, 1, 3)
+	together := distributed(simulator, 1, 3)
+	apart := distributed(simulator, 1, 3)
 	_, _ = together.Apply(0, changes(t, together, simulator, 0))
 	for i, change := range changes(t, apart, simulator, 0) {
 		_, _ = apart.Apply(i, []*Change{change})
@@ -119,9 +122,11 @@ func TestAPolicyForDescribedActionsServesAnyNumberOfThem(t *testing.T) {
 
 func TestTheGradientOfDescribedActions(t *testing.T) {
 	trainer, rollout := train(t, market{goods: 5}, settings(3), nil)
-	m, rows := rollout.Model(), []int32{5, 9, 200, 31}
+	m := rollout.Model()
+	rows := []int32{5, 9, 200, 31}
 	w := nn.NewWeights(&m.policy.Layout, trainer.Policy)
-	loss, grad := m.policyLoss(w, &trainer.batch, rows, 1, 0.3), make([]float32, len(w.Values))
+	loss := m.policyLoss(w, &trainer.batch, rows, 1, 0.3)
+	grad := make([]float32, len(w.Values))
 	loss(new(nn.Scratch), grad, rows)
 	nntest.CheckGradient(t, w.Values, grad, func() float64 {
 		w.Changed()
@@ -131,7 +136,9 @@ func TestTheGradientOfDescribedActions(t *testing.T) {
 
 func TestAnInstantStepIsNotDiscounted(t *testing.T) {
 	s := settings(1)
-	s.Envs, s.Horizon, s.GAELambda = 1, 3, 1
+	s.Envs = 1
+	s.Horizon = 3
+	s.GAELambda = 1
 	_, rollout := train(t, toy{step: func(_, steps int) envs.Step {
 		return envs.Step{Reward: 1, Instant: steps == 1, Terminated: steps == 3}
 	}}, s, nil)

@@ -22,7 +22,9 @@ func (p *Policy) Export(observation onnx.Value) onnx.Value {
 // ExportScores returns what the normaliser and the network make of observations,
 // [batch, Actions], before any head gives it a meaning.
 func (p *Policy) ExportScores(observation onnx.Value) onnx.Value {
-	m, g, width := p.model, observation.Graph, p.model.Seen()
+	m := p.model
+	g := observation.Graph
+	width := p.model.Seen()
 	if m.Described {
 		rows := observation.Reshape(0, m.Actions, width/m.Actions)
 		return m.policy.Export(p.weights, rows).Add(rows.Slice(2, 0, 1)).Squeeze(2)

@@ -19,7 +19,8 @@ func TestONNXRuntimeActsAsThePolicyDoes(t *testing.T) {
 		"described":    {envs.Shape{Observations: 27, Hints: 3, Actions: 6, Masked: true, Described: true}, Settings{Hidden: []int{8}}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, rng := c.Model(c.Shape), random.New(1, name)
+			m := c.Model(c.Shape)
+			rng := random.New(1, name)
 			params := m.Initial(1)
 			for i := range params.Policy {
 				params.Policy[i] = float32(0.3 * rng.Normal())
@@ -27,7 +28,9 @@ func TestONNXRuntimeActsAsThePolicyDoes(t *testing.T) {
 			for i := range params.Observations.Mean {
 				params.Observations.Mean[i], params.Observations.Deviation[i] = float32(rng.Normal()), float32(rng.Uniform(0.1, 2))
 			}
-			policy, g, states := m.Policy(&params), &onnx.Graph{Doc: name}, onnxtest.Draw(c.Shape, 200, 8)
+			policy := m.Policy(&params)
+			g := &onnx.Graph{Doc: name}
+			states := onnxtest.Draw(c.Shape, 200, 8)
 			policy.Export(g.Input("observation", onnx.Float32, onnx.Batch(c.Seen()), "Anything."))
 
 			nothing := states.Feed(1)

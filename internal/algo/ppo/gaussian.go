@@ -38,9 +38,12 @@ func bounded(x float32) float32 { return min(max(x, -1), 1) }
 
 // draw sets the actions for rows of means, and records them from the given row.
 func (r *Rollout) draw(row int, actions []float32, means nn.Matrix, rng *random.Source) {
-	g, z, draws := r.model.gaussian(&r.scratch, r.policy), r.scratch.Vector(means.Cols), reshape(r.batch.Draws, means.Cols)
+	g := r.model.gaussian(&r.scratch, r.policy)
+	z := r.scratch.Vector(means.Cols)
+	draws := reshape(r.batch.Draws, means.Cols)
 	for i := range means.Rows() {
-		draw, mean := draws.Row(row+i), means.Row(i)
+		draw := draws.Row(row + i)
+		mean := means.Row(i)
 		for j, deviation := range g.deviations {
 			draw[j] = mean[j] + float32(deviation*float32(rng.Normal()))
 			actions[i*means.Cols+j] = bounded(draw[j])
@@ -60,7 +63,9 @@ func (m *Model) gaussianLoss(w *nn.Weights, b *Batch, mean, scale float64, clip,
 	draws := reshape(b.Draws, m.Actions)
 	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
 		tape, means := m.score(s, w, s.Gather(m.rows(b.Observations), rows, m.Seen()))
-		g, d, ratios := m.gaussian(s, w), s.Matrix(len(rows), m.Actions), s.Vector(len(rows))
+		g := m.gaussian(s, w)
+		d := s.Matrix(len(rows), m.Actions)
+		ratios := s.Vector(len(rows))
 		for i, row := range rows {
 			ratios[i] = min(g.logDensity(d.Row(i), draws.Row(int(row)), means.Row(i))-b.LogDensities[row], mostLogRatio)
 		}

@@ -53,12 +53,15 @@ func trainToAim(t *testing.T, rounds int) (*Trainer, *Rollout) {
 
 func TestGaussianGradientsMatchFiniteDifferences(t *testing.T) {
 	trainer, rollout := trainToAim(t, 10)
-	m, b, rows := rollout.Model(), &trainer.batch, []int32{5, 9, 200, 31, 77, 78, 140, 3}
+	m := rollout.Model()
+	b := &trainer.batch
+	rows := []int32{5, 9, 200, 31, 77, 78, 140, 3}
 	for i, row := range rows[:4] { // far into the clipped regions, clear of the kinks
 		b.LogDensities[row] += []float32{-0.7, 0.7}[i%2]
 	}
 	w := nn.NewWeights(&m.policy.Layout, trainer.Policy)
-	loss, grad := m.policyLoss(w, b, rows, 0.2, 0.3), make([]float32, len(w.Values))
+	loss := m.policyLoss(w, b, rows, 0.2, 0.3)
+	grad := make([]float32, len(w.Values))
 	loss(new(nn.Scratch), grad, rows)
 	nntest.CheckGradient(t, w.Values, grad, func() float64 {
 		w.Changed()
@@ -71,7 +74,8 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 	s.Horizon = 1000
 	rollout := NewSetRollout(vecenv.Of(aim{}), s)
 	m := rollout.Model()
-	params, last := m.Initial(1), m.policy.MLP[1]
+	params := m.Initial(1)
+	last := m.policy.MLP[1]
 	want := []distuv.Normal{{Mu: 0.5, Sigma: 0.1}, {Mu: -2, Sigma: 1}, {Mu: 0, Sigma: 3}}
 	clear(last.W.In(params.Policy).Data)
 	for j, normal := range want {

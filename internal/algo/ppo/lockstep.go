@@ -37,7 +37,9 @@ func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Bat
 	n := r.settings.ShardEnvs(shard)
 	r.set = r.newSet()
 	r.start(n)
-	copies, earned, states := make([]int, n), make(codec.Vector[float64], n), [][]byte(nil)
+	copies := make([]int, n)
+	earned := make(codec.Vector[float64], n)
+	states := [][]byte(nil)
 	for i := range copies {
 		copies[i] = shard + i*r.settings.ShardCount()
 		r.playing[i] = member{r.set, copies[i]}

@@ -21,13 +21,15 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 	var sum, squares float64
 	for _, row := range minibatch {
 		a := float64(b.Advantages[row])
-		sum, squares = sum+a, squares+float64(a*a)
+		sum += a
+		squares += float64(a * a)
 	}
 	n := float64(len(minibatch))
 	mean := sum / n
 	scale := 1 / (n * (math.Sqrt(max(squares/n-float64(mean*mean), 0)) + 1e-8))
 	if m.rawAdvantages {
-		mean, scale = 0, 1/n
+		mean = 0
+		scale = 1 / n
 	}
 	bonus := entropyWeight / float32(n)
 	if m.Continuous {
@@ -46,13 +48,17 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 		var total float32
 		dz := s.Matrix(len(rows), m.Actions)
 		for i, row := range rows {
-			from, to := i*dz.Cols, (i+1)*dz.Cols
-			p, logP, d := chances.Data[from:to], logChances.Data[from:to], dz.Data[from:to]
+			from := i * dz.Cols
+			to := (i + 1) * dz.Cols
+			p := chances.Data[from:to]
+			logP := logChances.Data[from:to]
+			d := dz.Data[from:to]
 			var entropy float32
 			for j := range p {
 				entropy -= float32(p[j] * logP[j])
 			}
-			action, advantage := b.Actions[row], float32((float64(b.Advantages[row])-mean)*scale)
+			action := b.Actions[row]
+			advantage := float32((float64(b.Advantages[row]) - mean) * scale)
 			objective, gain := clipped(p[action]/b.Chances[row], advantage, clip)
 			total -= objective + float32(bonus*entropy)
 			for j := range p {
@@ -78,7 +84,9 @@ func clipped(ratio, advantage, clip float32) (objective, gain float32) {
 
 // criticLoss is half the squared error of the normalised return.
 func (m *Model) criticLoss(w *nn.Weights, b *Batch, minibatch []int32, returns Normaliser) loss {
-	mean, inverse, share := returns.Mean[0], 1/returns.Deviation[0], 1/float32(len(minibatch))
+	mean := returns.Mean[0]
+	inverse := 1 / returns.Deviation[0]
+	share := 1 / float32(len(minibatch))
 	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
 		tape := m.value(s, w, s.Gather(m.rows(b.Observations), rows, m.Observations))
 		var total float32

@@ -27,7 +27,8 @@ type network struct {
 // NewModel returns the model for a simulator.
 func NewModel(shape envs.Shape, hidden []int) *Model {
 	m := &Model{Shape: shape}
-	inputs, outputs := shape.Seen(), shape.Actions
+	inputs := shape.Seen()
+	outputs := shape.Actions
 	if shape.Described {
 		inputs, outputs, m.described = inputs/outputs, 1, inputs
 	}

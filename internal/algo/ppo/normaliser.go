@@ -23,7 +23,8 @@ func (m *Moments) fit(width, count int) bool {
 
 func (m *Moments) add(row []float32) {
 	m.Count++
-	sum, squares := m.Sum[:len(row)], m.Squares[:len(row)]
+	sum := m.Sum[:len(row)]
+	squares := m.Squares[:len(row)]
 	for i, x := range row {
 		sum[i] += float64(x)
 		squares[i] += float64(float64(x) * float64(x))
@@ -74,7 +75,8 @@ func (n *Normaliser) apply(row []float32) {
 // blend makes the estimates those of a mixture, a share of which is the sample.
 func (n Normaliser) blend(sample Moments, share float64) {
 	for i := range n.Mean {
-		mean, deviation := float64(n.Mean[i]), float64(n.Deviation[i])
+		mean := float64(n.Mean[i])
+		deviation := float64(n.Deviation[i])
 		square := detmath.Lerp(float64(mean*mean)+float64(deviation*deviation), sample.Squares[i]/sample.Count, share)
 		mean = detmath.Lerp(mean, sample.Sum[i]/sample.Count, share)
 		n.Mean[i] = float32(mean)

@@ -32,7 +32,9 @@ type Online struct {
 
 // LoadOnline reads what OnlineTensors gave. The settings are those of the training.
 func LoadOnline(file *policyfile.File, shape envs.Shape, settings Settings) (*Online, error) {
-	settings.Hidden, settings.Envs, settings.Anneal = file.HiddenWidths("policy"), 1, false
+	settings.Hidden = file.HiddenWidths("policy")
+	settings.Envs = 1
+	settings.Anneal = false
 	if err := settings.Check(); err != nil {
 		return nil, err
 	}
@@ -59,7 +61,9 @@ func (o *Online) Agent() func(observation []float32, allowed []bool, reward floa
 	handle := &next
 	runtime.AddCleanup(handle, func(stop func()) { stop() }, stop)
 	return func(observation []float32, allowed []bool, reward float64) int {
-		world.observation, world.allowed, world.reward = observation, allowed, reward
+		world.observation = observation
+		world.allowed = allowed
+		world.reward = reward
 		action, _ := (*handle)()
 		return action
 	}

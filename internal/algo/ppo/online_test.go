@@ -16,9 +16,16 @@ func TestAnOnlineAgentUnlearnsWhatNoLongerPays(t *testing.T) {
 		}
 		return 5
 	}
-	simulator, s := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: pays(0, action)} }}, settings(60)
-	s.ReLU, s.Discount, s.AverageReward, s.GAELambda, s.Entropy, s.Anneal = true, 1, 0.1, 0.5, 0.2, false
-	s.GlobalStep, s.Staleness = 1, 1
+	simulator := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: pays(0, action)} }}
+	s := settings(60)
+	s.ReLU = true
+	s.Discount = 1
+	s.AverageReward = 0.1
+	s.GAELambda = 0.5
+	s.Entropy = 0.2
+	s.Anneal = false
+	s.GlobalStep = 1
+	s.Staleness = 1
 	trainer, rollout := train(t, simulator, s, nil)
 	if !(math.Abs(trainer.AverageReward-5.95) <= 0.07) {
 		t.Errorf("the average reward is %v", trainer.AverageReward)
@@ -33,7 +40,9 @@ func TestAnOnlineAgentUnlearnsWhatNoLongerPays(t *testing.T) {
 	if _, err := LoadOnline(file, wide, s); err == nil || !strings.Contains(err.Error(), "fewer weights") {
 		t.Errorf("a model far larger than its file gave %v", err)
 	}
-	agent, action, counts := online.Agent(), 0, [100][3]int{}
+	agent := online.Agent()
+	action := 0
+	counts := [100][3]int{}
 	for step := range 100 * 64 {
 		action = agent([]float32{100, 0}, nil, pays(2, action))
 		counts[step/64][action]++

@@ -21,7 +21,8 @@ func (m *Model) Policy(p *Params) *Policy {
 
 // Tensors returns views of all that the policy needs in order to act.
 func (p *Policy) Tensors() []policyfile.Tensor {
-	views, width := policyfile.Views(&p.model.policy.Layout, p.weights.Values), p.model.Seen()
+	views := policyfile.Views(&p.model.policy.Layout, p.weights.Values)
+	width := p.model.Seen()
 	if p.model.policy.Xavier {
 		views = append(views, policyfile.Tensor{Name: reluMark, Shape: []int{1}, Data: []float32{1}})
 	}

@@ -26,9 +26,12 @@ type toy struct {
 func (t toy) Shape() envs.Shape {
 	return envs.Shape{Observations: 2, Actions: 3, Masked: t.mask != nil}
 }
-func (t toy) New() envs.Env      { return &t }
-func (t *toy) State() any        { return t }
-func (t *toy) Reset(seed uint64) { t.Steps, t.Noise = 0, random.Source(seed) }
+func (t toy) New() envs.Env { return &t }
+func (t *toy) State() any   { return t }
+func (t *toy) Reset(seed uint64) {
+	t.Steps = 0
+	t.Noise = random.Source(seed)
+}
 
 func (t *toy) Observe(o []float32, allowed []bool) {
 	noise := t.Noise
@@ -110,7 +113,9 @@ func TestAdvantagesReduceToTheSimpleEstimators(t *testing.T) {
 	}}
 	for _, lambda := range []float64{0, 1} {
 		s := settings(1)
-		s.Envs, s.Horizon, s.GAELambda = 1, 4, lambda
+		s.Envs = 1
+		s.Horizon = 4
+		s.GAELambda = lambda
 		rollout := NewRollout(simulator, s)
 		params := rollout.Model().Initial(1)
 		params.Multiplier = 2
@@ -119,7 +124,8 @@ func TestAdvantagesReduceToTheSimpleEstimators(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		values, future := append(rollout.values(make([]float32, 4), b.Observations), 0), float32(0)
+		values := append(rollout.values(make([]float32, 4), b.Observations), 0)
+		future := float32(0)
 		for i := 3; i >= 0; i-- {
 			if lambda == 0 {
 				future = values[i+1]
@@ -135,11 +141,14 @@ func TestAdvantagesReduceToTheSimpleEstimators(t *testing.T) {
 func TestLossGradientsMatchFiniteDifferences(t *testing.T) {
 	simulator := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: float64(action)} }, mask: []bool{true, false, true}}
 	trainer, rollout := train(t, simulator, settings(3), nil)
-	m, b, rows := rollout.Model(), &trainer.batch, []int32{5, 9, 200, 31, 77, 78, 140, 3}
+	m := rollout.Model()
+	b := &trainer.batch
+	rows := []int32{5, 9, 200, 31, 77, 78, 140, 3}
 	for i, row := range rows[:4] { // far into the clipped regions, clear of the kinks
 		b.Chances[row] *= []float32{0.5, 1.9}[i%2]
 	}
-	policy, critic := nn.NewWeights(&m.policy.Layout, trainer.Policy), nn.NewWeights(&m.critic.Layout, trainer.Critic)
+	policy := nn.NewWeights(&m.policy.Layout, trainer.Policy)
+	critic := nn.NewWeights(&m.critic.Layout, trainer.Critic)
 	for w, loss := range map[*nn.Weights]loss{policy: m.policyLoss(policy, b, rows, 0.2, 0.3), critic: m.criticLoss(critic, b, rows, trainer.Returns)} {
 		grad := make([]float32, len(w.Values))
 		loss(new(nn.Scratch), grad, rows)
@@ -156,11 +165,13 @@ func TestTheMultiplierHoldsTheBudget(t *testing.T) {
 		return envs.Step{Reward: []float64{0, 3, 4}[action], Cost: []float64{0, 1, 4}[action], Budget: 2, Terminated: true}
 	}}
 	s := settings(600)
-	s.Anneal, s.Entropy = false, 0.5
+	s.Anneal = false
+	s.Entropy = 0.5
 	var cost, budget float64
 	trainer, _ := train(t, simulator, s, func(round int, b *Batch) {
 		if round >= 200 {
-			cost, budget = cost+b.Cost, budget+b.Budget
+			cost += b.Cost
+			budget += b.Budget
 		}
 	})
 	// The optimum mixes 1 and 2, which are worth the same at a price of 1/3.

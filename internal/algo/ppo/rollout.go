@@ -50,7 +50,9 @@ func (r *Rollout) Model() *Model { return r.model }
 
 // Use sets the parameters to play with. It must be called again if they change.
 func (r *Rollout) Use(p *Params) {
-	r.params, r.policy, r.critic = p, nn.NewWeights(&r.model.policy.Layout, p.Policy), nn.NewWeights(&r.model.critic.Layout, p.Critic)
+	r.params = p
+	r.policy = nn.NewWeights(&r.model.policy.Layout, p.Policy)
+	r.critic = nn.NewWeights(&r.model.critic.Layout, p.Critic)
 }
 
 // Play takes a shard's copies of the simulator from a snapshot, or from fresh
@@ -110,7 +112,8 @@ func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
 
 // start sizes the batch. Row t·n + i is step t of copy i.
 func (r *Rollout) start(n int) {
-	rows, b := n*r.settings.Horizon, &r.batch
+	rows := n * r.settings.Horizon
+	b := &r.batch
 	discrete, continuous := r.model.kinds(rows)
 	*b = Batch{
 		resize(b.Observations, rows*r.model.Observations), resize(b.Allowed, rows*r.model.maskWidth()),
@@ -120,7 +123,9 @@ func (r *Rollout) start(n int) {
 	}
 	clear(b.Observations) // in case the simulator leaves some unset
 	clear(b.Allowed)
-	r.steps, r.cutOff, r.playing = resize(r.steps, rows), r.cutOff[:0], resize(r.playing, n)
+	r.steps = resize(r.steps, rows)
+	r.cutOff = r.cutOff[:0]
+	r.playing = resize(r.playing, n)
 }
 
 // step moves every copy on by one action, and records that from the given row.
@@ -141,7 +146,9 @@ func (r *Rollout) step(row int, copies []envs.Env, earned []float64, rng *random
 
 // look records what every copy shows, from the given row, and runs the policy on it.
 func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
-	b, n, width := &r.batch, len(r.playing), r.model.maskWidth()
+	b := &r.batch
+	n := len(r.playing)
+	width := r.model.maskWidth()
 	x := r.model.rows(b.Observations).Slice(row, row+n)
 	allowed = b.Allowed[row*width : (row+n)*width]
 	for i, env := range r.playing {
@@ -163,14 +170,17 @@ func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 // choose draws a row's discrete action.
 func (r *Rollout) choose(row int, chances []float32, rng *random.Source) int {
 	action := nn.Sample(chances, rng.Float64())
-	r.batch.Actions[row], r.batch.Chances[row] = int32(action), chances[action]
+	r.batch.Actions[row] = int32(action)
+	r.batch.Chances[row] = chances[action]
 	return action
 }
 
 // record keeps what came of a row's action, and reports whether the episode ended.
 func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64) bool {
 	b := &r.batch
-	b.Reward, b.Cost, b.Budget = b.Reward+step.Reward, b.Cost+step.Cost, b.Budget+step.Budget
+	b.Reward += step.Reward
+	b.Cost += step.Cost
+	b.Budget += step.Budget
 	*earned += step.Reward
 
 	t := transition{float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)), step.Instant, step.Terminated || step.Truncated, -1}
@@ -178,7 +188,9 @@ func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64)
 		if !step.Terminated {
 			t.after = r.keepLast(env)
 		}
-		b.Episodes, b.EpisodeReturn, *earned = b.Episodes+1, b.EpisodeReturn+*earned, 0
+		b.Episodes++
+		b.EpisodeReturn += *earned
+		*earned = 0
 	}
 	r.steps[row] = t
 	return t.ended
@@ -201,7 +213,8 @@ func (r *Rollout) keepLast(env observer) int {
 // At the end of an episode Aₜ₊₁ is 0. So is V(sₜ₊₁), unless it was truncated.
 // For a step that took no time, γ and λ are 1.
 func (r *Rollout) estimate() {
-	b, n := &r.batch, len(r.playing)
+	b := &r.batch
+	n := len(r.playing)
 	last := len(r.cutOff) / r.model.Observations
 	for _, env := range r.playing {
 		r.keepLast(env)
@@ -210,21 +223,27 @@ func (r *Rollout) estimate() {
 	cutOff := r.values(make([]float32, last+n), r.cutOff)
 
 	for i := range n {
-		next, advantage := cutOff[last+i], float32(0)
+		next := cutOff[last+i]
+		advantage := float32(0)
 		for row := len(values) - n + i; row >= 0; row -= n {
-			t, gamma, decay := r.steps[row], float32(r.settings.Discount), float32(r.settings.Discount*r.settings.GAELambda)
+			t := r.steps[row]
+			gamma := float32(r.settings.Discount)
+			decay := float32(r.settings.Discount * r.settings.GAELambda)
 			if t.instant {
-				gamma, decay = 1, 1
+				gamma = 1
+				decay = 1
 			}
 			if t.ended {
-				next, advantage = 0, 0
+				next = 0
+				advantage = 0
 				if t.after >= 0 {
 					next = cutOff[t.after]
 				}
 			}
 			advantage = t.reward + float32(gamma*next) - values[row] + float32(decay*advantage)
 			next = values[row]
-			b.Advantages[row], b.Returns[row] = advantage, advantage+next
+			b.Advantages[row] = advantage
+			b.Returns[row] = advantage + next
 		}
 	}
 }

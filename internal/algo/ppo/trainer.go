@@ -48,16 +48,20 @@ func (t *Trainer) Update(round int, parts []*Batch) (Progress, error) {
 
 // improve runs the epochs of both networks on some experience.
 func (t *Trainer) improve(round, shard int, b *Batch) Progress {
-	rate, entropy := t.settings.LearningRate, t.settings.Entropy
+	rate := t.settings.LearningRate
+	entropy := t.settings.Entropy
 	if t.settings.Anneal {
 		left := 1 - float64(round)/float64(t.settings.Updates())
-		rate, entropy = rate*left, entropy*left
+		rate *= left
+		entropy *= left
 	}
 	// The two networks share nothing, so they train side by side without waiting for each other.
 	progress := Progress{Tally: b.Tally}
 	train := func(i int) {
 		f := &t.fitters[i]
-		f.settings, f.rate, f.rng = &t.settings, rate, random.New(t.seed, "minibatches", round, 2*shard+i)
+		f.settings = &t.settings
+		f.rate = rate
+		f.rng = random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
 			w := nn.NewWeights(&t.model.policy.Layout, t.Policy)
 			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Returns), func(rows []int32) loss {
@@ -93,11 +97,13 @@ func (t *Trainer) conclude(round int, tally Tally) error {
 // followReturns moves the critic's scale towards that of the latest returns,
 // and rewrites its last layer so that its predictions stay (van Hasselt et al., 2016).
 func (t *Trainer) followReturns(round int, returns Moments) {
-	mean, deviation := t.Returns.Mean[0], t.Returns.Deviation[0]
+	mean := t.Returns.Mean[0]
+	deviation := t.Returns.Deviation[0]
 	t.Returns.blend(returns, max(1/float64(round+1), 0.02))
 
 	last := t.model.critic.MLP[len(t.model.critic.MLP)-1]
-	weights, bias := last.W.In(t.Critic).Data, last.B.In(t.Critic).Data
+	weights := last.W.In(t.Critic).Data
+	bias := last.B.In(t.Critic).Data
 	for i := range weights {
 		weights[i] *= deviation / t.Returns.Deviation[0]
 	}

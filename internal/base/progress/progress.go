@@ -65,9 +65,12 @@ func (d *Display) Begin(name string, total int) *Stage {
 
 // Set says how many rounds are done. The details are names and values in turn.
 func (s *Stage) Set(done int, details ...any) {
-	d, now := s.display, time.Now()
+	d := s.display
+	now := time.Now()
 	if s.start.IsZero() {
-		s.first, s.start, s.shown = done, now, now
+		s.first = done
+		s.start = now
+		s.shown = now
 		if term.IsTerminal(int(d.stream.Fd())) {
 			d.mu.Lock()
 			d.bar = progressbar.NewOptions(s.total, progressbar.OptionSetWriter(d.stream), progressbar.OptionSetWidth(20),

@@ -47,14 +47,18 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	defer stdout.Close()
 	p := &Process{in: in, out: out, lines: bufio.NewScanner(out), stderr: lastLine{also: cmd.Stderr}, ended: make(chan struct{})}
 	p.lines.Buffer(nil, maxLineBytes)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = stdin, stdout, &p.stderr, grace/4
+	cmd.Stdin = stdin
+	cmd.Stdout = stdout
+	cmd.Stderr = &p.stderr
+	cmd.WaitDelay = grace / 4
 	var killAll func()
 	err := errors.Join(inErr, outErr)
 	if err == nil {
 		killAll, err = startGroup(cmd)
 	}
 	if err != nil {
-		_, _ = in.Close(), out.Close()
+		_ = in.Close()
+		_ = out.Close()
 		return nil, fmt.Errorf("cannot be started: %w", err)
 	}
 	killAll = sync.OnceFunc(killAll)

@@ -26,7 +26,8 @@ func Closest(word string, known []string) (string, bool) {
 	}
 	// Some of the word must survive, or "x" would suggest any short name.
 	allowed := min(max(2, letters/3), letters-1)
-	best, bestDistance := "", allowed+2
+	best := ""
+	bestDistance := allowed + 2
 	for _, name := range known {
 		folded := fold(name)
 		distance := allowed + 2
@@ -39,7 +40,8 @@ func Closest(word string, known []string) (string, bool) {
 			}
 		}
 		if distance < bestDistance {
-			best, bestDistance = name, distance
+			best = name
+			bestDistance = distance
 		}
 	}
 	return best, best != ""

@@ -46,7 +46,8 @@ func Actor(tasks []task.Task, args []string) error {
 		description += siteExample
 	}
 	if more := own.plugins(tasks); more != nil {
-		flags.Plugins, description = append(flags.Plugins, more...), description+programExample
+		flags.Plugins = append(flags.Plugins, more...)
+		description += programExample
 	}
 	if _, err := parse(newParser("actor", description, &flags), args, nil); err != nil {
 		return err
@@ -88,7 +89,8 @@ func hostSites(sites []task.Site, config actor.Config) error {
 	var running sync.WaitGroup
 	for i, site := range sites {
 		own := config
-		own.Site, own.Build = site.Name(), site.Build
+		own.Site = site.Name()
+		own.Build = site.Build
 		running.Go(func() { errs[i] = actor.Run(ctx, own) })
 	}
 	running.Wait()

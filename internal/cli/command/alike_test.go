@@ -91,7 +91,8 @@ func scalesAlike(t *testing.T, sh *commandtest.Shell, run string) {
 	rng := random.New(1, "readings")
 	for i := range 1000 {
 		arrivals := int(260+240*math.Sin(float64(i)/80)) + rng.IntN(20)
-		serving, booting := arrivals/8+rng.IntN(8), rng.IntN(2)
+		serving := arrivals/8 + rng.IntN(8)
+		booting := rng.IntN(2)
 		sessions := min(arrivals, 8*serving)
 		fmt.Fprintf(&lines, `{"serving": %d, "booting": %d, "sessions": %d, "arrivals": %d, "blocked": %d}`+"\n", serving, booting, sessions, arrivals, arrivals-sessions)
 		feeds = append(feeds, onnxtest.Tensors{"reading": onnxtest.Of([]int{serving, booting, sessions, arrivals, arrivals - sessions}, 1, 5)})
@@ -115,9 +116,11 @@ type twoColumns struct {
 
 // series returns rows half an hour apart, of about 1, with a daily wave and a gap.
 func series(seed uint64, rows int) twoColumns {
-	s, rng := twoColumns{csv: "time,cpu,memory\n"}, random.New(seed, "series")
+	s := twoColumns{csv: "time,cpu,memory\n"}
+	rng := random.New(seed, "series")
 	for i := range rows {
-		cpu, memory := 1+0.5*math.Sin(float64(i)*math.Pi/24)+0.1*rng.Normal(), 1+0.05*rng.Normal()
+		cpu := 1 + 0.5*math.Sin(float64(i)*math.Pi/24) + 0.1*rng.Normal()
+		memory := 1 + 0.05*rng.Normal()
 		if i%97 == 50 {
 			cpu = math.NaN()
 		}

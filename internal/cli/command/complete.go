@@ -43,7 +43,8 @@ func complete(ctx *kong.Context, typed []string, word string) {
 	name, _, joined := strings.Cut(word, "=")
 	prefix := name + "="
 	if !joined && len(typed) > 0 {
-		name, prefix = typed[len(typed)-1], ""
+		name = typed[len(typed)-1]
+		prefix = ""
 	}
 	wanting := slices.IndexFunc(flags, func(f *kong.Flag) bool { return "--"+f.Name == name && !f.IsBool() })
 	switch selected := ctx.Selected(); {

@@ -38,7 +38,8 @@ var completions = map[string]string{
 
 func TestShellsComplete(t *testing.T) {
 	commandtest.Need(t, "zsh", "bash", "fish")
-	sh, bin := commandtest.New(t).Copy("stored", "testdata/format1"), t.TempDir()
+	sh := commandtest.New(t).Copy("stored", "testdata/format1")
+	bin := t.TempDir()
 	sh.Write("requests.csv", "")
 	sh.Write("forecast.yaml", "task: forecast")
 	self, err := os.Executable()

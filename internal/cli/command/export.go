@@ -43,7 +43,8 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 	metadata := map[string]string{"troupe.format": exportFormat, "troupe.task": policy.Task, "troupe.weights_sha256": policy.WeightsSHA256()}
 	maps.Copy(metadata, graph.Metadata)
 	graph.Metadata = metadata
-	path, model := cmp.Or(e.Out, e.defaultPath()), graph.Encode(policy.Task, "troupe", version.Troupe())
+	path := cmp.Or(e.Out, e.defaultPath())
+	model := graph.Encode(policy.Task, "troupe", version.Troupe())
 	if path == "-" {
 		_, err = streams.Out.Write(model)
 		return err

@@ -68,7 +68,8 @@ func printHelp(ctx *kong.Context) error {
 	command := cmp.Or(ctx.Selected(), ctx.Model.Node)
 	lines := examples[command.Name]
 	if slices.ContainsFunc(ctx.Flags(), named("vary")) { // a sweep is parsed as the learner is, with more flags
-		lines, command.Help = examples["sweep"], "Train a task with lists of values and seeds, and compare them."
+		lines = examples["sweep"]
+		command.Help = "Train a task with lists of values and seeds, and compare them."
 	}
 	if lines != nil {
 		command.Detail = "Examples:\n\n  " + strings.Join(lines, "\n  ")

@@ -80,7 +80,8 @@ func (j *jobHistory) add(line learner.Line) {
 		return
 	}
 	j.rounds = line.Round + 1
-	x, steps := float64(j.rounds), slices.IndexFunc(line.Metrics, func(m learner.Metric) bool { return m.Name == "steps" })
+	x := float64(j.rounds)
+	steps := slices.IndexFunc(line.Metrics, func(m learner.Metric) bool { return m.Name == "steps" })
 	if steps >= 0 {
 		x = line.Metrics[steps].Value
 	}

@@ -21,7 +21,8 @@ func TestBeyondLoopbackThePageTakesAKey(t *testing.T) {
 		{"127.0.0.1:5", "http://localhost:9090/", 200},
 		{"127.0.0.1:5", "http://learner.example/", 403},
 	} {
-		request, answer := httptest.NewRequest(http.MethodGet, c.url, nil), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodGet, c.url, nil)
+		answer := httptest.NewRecorder()
 		request.RemoteAddr = c.peer
 		page.ServeHTTP(answer, request)
 		if answer.Code != c.want {

@@ -153,7 +153,8 @@ func layers(ctx *kong.Context, t task.Task, file *config.Config) (configs []*con
 		if err := file.Check(slices.DeleteFunc(ctx.Flags(), named("help", "config"))); err != nil {
 			return nil, err
 		}
-		configs, preset = append(configs, file), cmp.Or(preset, file.Value("preset"))
+		configs = append(configs, file)
+		preset = cmp.Or(preset, file.Value("preset"))
 	}
 	if text, ok := t.Presets[preset]; ok {
 		c, err := config.Parse("the preset", []byte(text))
@@ -165,7 +166,8 @@ func layers(ctx *kong.Context, t task.Task, file *config.Config) (configs []*con
 // withTask loads any config file, and puts a command first in the arguments: the
 // one that they name, or else the config's task, or else the default.
 func withTask(tasks []task.Task, args []string) (_ []string, file *config.Config, err error) {
-	name, at := tasks[0].Name, -1
+	name := tasks[0].Name
+	at := -1
 	for i := 0; i < len(args); i++ {
 		flag, value, joined := strings.Cut(args[i], "=")
 		switch {

@@ -29,8 +29,10 @@ type livePage struct {
 const pollEvery = time.Second
 
 func (l *livePage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	polls, final := r.Header.Get("Troupe-Poll") != "", l.final.Load()
-	page, err := []byte(nil), error(nil)
+	polls := r.Header.Get("Troupe-Poll") != ""
+	final := l.final.Load()
+	page := []byte(nil)
+	err := error(nil)
 	if final != nil {
 		page = *final
 	} else if page, err = l.draw(); err != nil {
@@ -58,7 +60,8 @@ func (l *livePage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (l *livePage) draw() (_ []byte, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	dir, running := l.dir.Load(), l.learner.Load()
+	dir := l.dir.Load()
+	running := l.learner.Load()
 	if dir == nil || running == nil {
 		return (&report.Run{Task: l.task, Name: "starting", Pending: []string{"Starting."}}).LivePage(new(report.Live))
 	}

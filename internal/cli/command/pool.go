@@ -96,7 +96,8 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	if run.Learner, err = learner.New(link.conn, filepath.Base(dir), log); err != nil {
 		return nil, err
 	}
-	run.Learner.Shared, run.Learner.Widen = r.NATS != "", r.widen
+	run.Learner.Shared = r.NATS != ""
+	run.Learner.Widen = r.widen
 	log.Info("starting", "task", r.task.Name, "run", run.Folder.Dir, "workers", r.Workers, "kernels", kernel.InstructionSet())
 	if invitation := link.invitation(filepath.Base(dir), sites > 0); invitation != "" && sites > 0 {
 		log.Info("to add an actor: " + invitation + " --data FILE --out DIR")

@@ -16,7 +16,8 @@ func TestRemoteActorsGiveTheSameWeights(t *testing.T) {
 	want := sh.Start(short).Results().Weights
 
 	learner := sh.Start(short + "--workers 0 --out run --http :0")
-	line, web := learner.Says(`actor --nats .*\n`), &servetest.Client{TB: t, URL: learner.Says(`(http://127.0.0.1:\d+)/metrics`)}
+	line := learner.Says(`actor --nats .*\n`)
+	web := &servetest.Client{TB: t, URL: learner.Says(`(http://127.0.0.1:\d+)/metrics`)}
 	sh.Await("readiness", func() bool { status, _ := web.Get("/readyz"); return status == http.StatusOK })
 	sh.Await("the metrics", func() bool {
 		_, text := web.Get("/metrics")

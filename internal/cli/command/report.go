@@ -98,7 +98,8 @@ func (r *reporting) read() (histories []*history, err error) {
 		if err != nil {
 			return nil, err
 		}
-		histories, paths = append(histories, h), append(paths, path)
+		histories = append(histories, h)
+		paths = append(paths, path)
 		if h.Task != histories[0].Task {
 			return nil, fmt.Errorf("%s is a run of %s and %s one of %s, so they have no figures in common: report each task on its own", histories[0].dir, histories[0].Task, dir, h.Task)
 		}
@@ -177,7 +178,8 @@ func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) 
 	switch {
 	case err == nil:
 		h.Results = cmp.Or(h.Results, &report.Results{WeightsSHA256: policy.WeightsSHA256()})
-		h.Results.Table, h.Results.Fault = table, ""
+		h.Results.Table = table
+		h.Results.Fault = ""
 		illustrate(ctx, evaluator, policy, h.Results, log)
 	case h.Results != nil:
 		log.Warn("the report has no pictures", "cause", err)

@@ -47,7 +47,8 @@ func TestReportsOfRuns(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	kept.Pictures, kept.Fault = nil, "interrupted"
+	kept.Pictures = nil
+	kept.Fault = "interrupted"
 	cut, _ := kept.Encode()
 	sh.Write("a/results", string(cut))
 	if sh.Start("policy report a --out -").Output() != page {

@@ -88,7 +88,8 @@ func (*sweeper) continuation(dir string) string {
 func (s *sweeper) do(ctx context.Context, pool *task.Run, live *livePage) error {
 	total := len(s.Settings) * s.seeds
 	for i := range total {
-		combination, seed := i/s.seeds, s.base.Seed+uint64(i%s.seeds)
+		combination := i / s.seeds
+		seed := s.base.Seed + uint64(i%s.seeds)
 		pool.Display.Log.Info("sweeping", "run", fmt.Sprintf("%d/%d", i+1, total), "settings", s.Settings[combination])
 		r, result, err := s.request(pool.Folder.Dir, s.Settings[combination], seed)
 		if err == nil && result == nil {
@@ -101,7 +102,9 @@ func (s *sweeper) do(ctx context.Context, pool *task.Run, live *livePage) error 
 		if err != nil {
 			return err
 		}
-		result.Combination, result.Seed, result.Dir = combination, seed, r.Out
+		result.Combination = combination
+		result.Seed = seed
+		result.Dir = r.Out
 		s.Runs = append(s.Runs, *result)
 	}
 	pool.Dismiss()
@@ -156,7 +159,8 @@ func (r *request) trainInSweep(ctx context.Context, run *task.Run, live *livePag
 		return nil, err
 	}
 	defer folder.Close()
-	run.Folder, run.Seeds = folder, r.Seeds
+	run.Folder = folder
+	run.Seeds = r.Seeds
 	live.dir.Store(&folder.Dir)
 	policy, table, err := r.learn(ctx, run)
 	if err != nil {

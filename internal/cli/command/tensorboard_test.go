@@ -24,7 +24,8 @@ func watchBoard(t *testing.T, sh *commandtest.Shell, dir string, fast bool) func
 	}
 	defer log.Close()
 	board := exec.CommandContext(t.Context(), "tensorboard", "--logdir", dir, "--host", "127.0.0.1", "--port", "0", "--reload_interval", "1", fmt.Sprint("--load_fast=", fast))
-	board.Stderr, board.Env = log, append(os.Environ(), "TMPDIR="+t.TempDir())
+	board.Stderr = log
+	board.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
 	if err := board.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -107,9 +107,12 @@ type results struct {
 
 // show prints the closing table.
 func show(asJSON bool, r results, policy *policyfile.File, table report.Table) error {
-	r.Task, r.WeightsSHA256 = policy.Task, policy.WeightsSHA256()
+	r.Task = policy.Task
+	r.WeightsSHA256 = policy.WeightsSHA256()
 	if asJSON {
-		r.Results, r.Details, r.Notes = &table, table.Details, append([]string{table.Title}, table.Notes...)
+		r.Results = &table
+		r.Details = table.Details
+		r.Notes = append([]string{table.Title}, table.Notes...)
 		return json.NewEncoder(os.Stdout).Encode(r)
 	}
 	if r.Steps > 0 {

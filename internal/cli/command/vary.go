@@ -77,7 +77,8 @@ func (f *sweepFlags) combinations(args []string) ([][]string, error) {
 				longer = append(longer, append(slices.Clip(settings), flag+"="+value))
 			}
 		}
-		all, args = longer, append(slices.Clip(args), "--"+flag)
+		all = longer
+		args = append(slices.Clip(args), "--"+flag)
 	}
 	return all, nil
 }

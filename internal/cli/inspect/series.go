@@ -33,7 +33,8 @@ func summariseSeries(t *series.Table) *seriesSummary {
 		Notes: append([]string{}, t.Notes...), Step: t.StepName(),
 	}
 	if !t.Start.IsZero() {
-		s.First, s.Last = t.Time(0), t.Time(t.Len()-1)
+		s.First = t.Time(0)
+		s.Last = t.Time(t.Len() - 1)
 	}
 	for _, c := range t.Columns {
 		var values spread

@@ -152,7 +152,9 @@ func TestTheCommandsOfEachPage(t *testing.T) {
 			write(sh)
 			cmd := exec.CommandContext(t.Context(), "bash", "-c", strings.Join(append([]string{preamble, before[filepath.Base(page)], "set -v"}, commands...), "\n"))
 			var log strings.Builder
-			cmd.Dir, cmd.Env, cmd.Stderr = sh.Dir, append(os.Environ(), "PLAYS="+commandtest.Program, "SELF="+self, "ROOT="+root, "HOME="+sh.Dir), &log
+			cmd.Dir = sh.Dir
+			cmd.Env = append(os.Environ(), "PLAYS="+commandtest.Program, "SELF="+self, "ROOT="+root, "HOME="+sh.Dir)
+			cmd.Stderr = &log
 			if err := cmd.Run(); err != nil {
 				t.Errorf("%v, after:\n%s", err, log.String()[max(0, log.Len()-600):])
 			}

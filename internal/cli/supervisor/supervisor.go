@@ -52,7 +52,8 @@ func Start(n int, args []string, briefing any, log hclog.Logger, fail func(error
 func supervise(ctx context.Context, args []string, briefing any, log hclog.Logger, last *atomic.Value) error {
 	runtime.LockOSThread() // Linux ties a child's life to the thread that started it
 	for crashes := 0; ; {
-		start, words := time.Now(), new(firstLine)
+		start := time.Now()
+		words := new(firstLine)
 		err := run(ctx, args, briefing, words)
 		exit, exited := errors.AsType[*exec.ExitError](err)
 		switch {
@@ -85,7 +86,8 @@ func run(ctx context.Context, args []string, briefing any, stderr io.Writer) err
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = append(os.Environ(), "GOMAXPROCS=1")
-	cmd.Stderr, cmd.SysProcAttr = stderr, attributes()
+	cmd.Stderr = stderr
+	cmd.SysProcAttr = attributes()
 	lifeline, err := cmd.StdinPipe()
 	if err != nil {
 		return err

@@ -21,7 +21,8 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 	var known, lengths []float64
 	var planar, unknown []network.Link
 	for _, link := range n.Links {
-		a, b := &n.Nodes[link.Source], &n.Nodes[link.Target]
+		a := &n.Nodes[link.Source]
+		b := &n.Nodes[link.Target]
 		_, given := link.Attrs[network.DelayMS]
 		switch {
 		case given:
@@ -29,8 +30,10 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 			link.Attrs[network.DelayMS] = roundedMS(fibreMSPerKM * kilometres(a.Location, b.Location))
 			measured++
 		case onPlane(a) && onPlane(b):
-			x, y := a.Attrs["x"]-b.Attrs["x"], a.Attrs["y"]-b.Attrs["y"]
-			planar, lengths = append(planar, link), append(lengths, math.Sqrt(float64(x*x)+float64(y*y)))
+			x := a.Attrs["x"] - b.Attrs["x"]
+			y := a.Attrs["y"] - b.Attrs["y"]
+			planar = append(planar, link)
+			lengths = append(lengths, math.Sqrt(float64(x*x)+float64(y*y)))
 			continue
 		default:
 			unknown = append(unknown, link)
@@ -38,7 +41,8 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 		}
 		known = append(known, link.Attrs[network.DelayMS])
 	}
-	delay, length := median(positive(known), typicalMS), median(positive(lengths), 1)
+	delay := median(positive(known), typicalMS)
+	length := median(positive(lengths), 1)
 	for i, link := range planar {
 		link.Attrs[network.DelayMS] = roundedMS(delay * lengths[i] / length)
 	}
@@ -60,7 +64,8 @@ func roundedMS(ms float64) float64 { return max(math.Round(ms*1000)/1000, leastM
 // kilometres is the haversine formula.
 func kilometres(a, b *network.Location) float64 {
 	const earthKM, radians = 6371, math.Pi / 180
-	north, east := detmath.Sin((a.Latitude-b.Latitude)*radians/2), detmath.Sin((a.Longitude-b.Longitude)*radians/2)
+	north := detmath.Sin((a.Latitude - b.Latitude) * radians / 2)
+	east := detmath.Sin((a.Longitude - b.Longitude) * radians / 2)
 	_, cosA := detmath.Sincos(float64(a.Latitude * radians))
 	_, cosB := detmath.Sincos(float64(b.Latitude * radians))
 	return 2 * earthKM * math.Asin(math.Sqrt(min(float64(north*north)+float64(cosA*cosB*east*east), 1)))

@@ -93,7 +93,8 @@ func (f *Filler) FillNodes(name string, value func() float64) {
 		if _, given := node.Attrs[name]; !given && node.Junction {
 			node.Attrs[name] = 0
 		} else if !given {
-			node.Attrs[name], count = value(), count+1
+			node.Attrs[name] = value()
+			count++
 		}
 	}
 	f.note(count, name+" of %d nodes")
@@ -108,7 +109,8 @@ func (f *Filler) FillLinks(draw func() float64) (unsized []int, err error) {
 	value := MedianOr(f.OfLinks(network.Mbps), draw)
 	for i, link := range f.Links {
 		if _, given := link.Attrs[network.Mbps]; !given {
-			link.Attrs[network.Mbps], unsized = value(), append(unsized, i)
+			link.Attrs[network.Mbps] = value()
+			unsized = append(unsized, i)
 		}
 		if err := InRange(f.LinkName(i), link.Attrs[network.Mbps], link.Attrs[network.DelayMS]); err != nil {
 			return nil, err

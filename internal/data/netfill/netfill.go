@@ -30,8 +30,10 @@ func Rounded(x float64) float64 {
 // Scatter puts nodes on a square. Each is joined to its three nearest, and to
 // the two nearest before it, so that the whole is connected and has no bridge.
 func Scatter(nodes int, seed uint64) *network.Network {
-	n, rng := &network.Network{}, random.New(seed, "topology")
-	xs, ys := make([]float64, nodes), make([]float64, nodes)
+	n := &network.Network{}
+	rng := random.New(seed, "topology")
+	xs := make([]float64, nodes)
+	ys := make([]float64, nodes)
 	for i := range nodes {
 		xs[i], ys[i] = Rounded(rng.Float64()), Rounded(rng.Float64())
 		n.Nodes = append(n.Nodes, network.Node{ID: fmt.Sprint("n", i), Attrs: network.Attrs{"x": xs[i], "y": ys[i]}})
@@ -40,7 +42,8 @@ func Scatter(nodes int, seed uint64) *network.Network {
 	squares := make([]float64, nodes)
 	for i := range nodes {
 		for j := range squares {
-			x, y := xs[i]-xs[j], ys[i]-ys[j]
+			x := xs[i] - xs[j]
+			y := ys[i] - ys[j]
 			squares[j] = float64(x*x) + float64(y*y)
 		}
 		squares[i] = math.Inf(1)
@@ -58,10 +61,12 @@ func Scatter(nodes int, seed uint64) *network.Network {
 // nearest returns the indices of up to so many of the least finite distances. The earlier wins a tie.
 func nearest(distances []float64, count int) (found []int) {
 	for range count {
-		best, least := -1, math.Inf(1)
+		best := -1
+		least := math.Inf(1)
 		for j, distance := range distances {
 			if distance < least && !slices.Contains(found, j) {
-				best, least = j, distance
+				best = j
+				least = distance
 			}
 		}
 		if best >= 0 {

@@ -44,7 +44,8 @@ func TestPublicTopologies(t *testing.T) {
 		}
 		n := mustRead(t, filepath.Join(folder, file))
 		parts := n.Components()
-		got, radioLinks := counts{len(n.Nodes), len(n.Links), len(parts), len(parts[0]), 0}, 0
+		got := counts{len(n.Nodes), len(n.Links), len(parts), len(parts[0]), 0}
+		radioLinks := 0
 		for _, node := range n.Nodes {
 			if node.Location == nil {
 				got.Unlocated++

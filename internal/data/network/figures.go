@@ -173,7 +173,8 @@ func (f *figure) match(folded, words string) (unit string, isIt bool) {
 	if groups == nil {
 		return "", false
 	}
-	stem, unit := groups[1], groups[2]
+	stem := groups[1]
+	unit = groups[2]
 	if unit == "s" && !strings.HasSuffix(words, " s") { // a plural
 		unit = ""
 	}

@@ -48,7 +48,8 @@ func (g gmlReader) member() {
 
 func (g gmlReader) field(r *record) {
 	key := g.key()
-	offset, text := g.offset, compound
+	offset := g.offset
+	text := compound
 	if g.token == g.opening {
 		g.skip()
 	} else {

@@ -56,9 +56,11 @@ func (g graphmlReader) member(e element) error {
 	var add func(*record) error
 	switch e.name {
 	case "node":
-		r, add = newRecord(e, "id"), g.addNode
+		r = newRecord(e, "id")
+		add = g.addNode
 	case "edge":
-		r, add = newRecord(e, "source", "target"), g.addLink
+		r = newRecord(e, "source", "target")
+		add = g.addLink
 	case "hyperedge":
 		return errorAt(e.offset, "a hyperedge is not a link; replace it by a node with an edge to each endpoint")
 	default:

@@ -49,7 +49,8 @@ func readJSON(b *builder, data []byte) error {
 // hasNetworkKey reports whether a JSON object has a key that no series has.
 func hasNetworkKey(data []byte) bool {
 	keys := []string{"nodes", "links", "edges", "directed", "multigraph", "graph", "collection", "protocol"}
-	j, found := newJSONReader(newBuilder(), data), errors.New("found")
+	j := newJSONReader(newBuilder(), data)
+	found := errors.New("found")
 	return errors.Is(j.members(func(key string) error {
 		if slices.Contains(keys, key) {
 			return found
@@ -173,7 +174,8 @@ func (j *jsonReader) object(r *record, key string) error {
 }
 
 func (j *jsonReader) field(r *record, key string) error {
-	offset, kind := j.offset(), j.decoder.PeekKind()
+	offset := j.offset()
+	kind := j.decoder.PeekKind()
 	text, err := j.scalar()
 	if err != nil {
 		return err

@@ -29,7 +29,8 @@ func newLexer(data []byte, opening, closing string, quotes bool) *lexer {
 // fail records err, if it is the first.
 func (l *lexer) fail(err error) {
 	if l.err == nil && err != nil {
-		l.err, l.token = err, ""
+		l.err = err
+		l.token = ""
 	}
 }
 
@@ -46,7 +47,8 @@ func (l *lexer) next() string {
 	}
 	l.offset = len(l.data) - len(rest)
 	length := l.measure(rest)
-	l.token, l.end = string(rest[:length]), l.offset+length
+	l.token = string(rest[:length])
+	l.end = l.offset + length
 	switch {
 	case l.token == l.opening:
 		l.depth++

@@ -19,7 +19,8 @@ func (b *builder) addLink(r *record) error {
 	if len(b.listed) == maxLinks {
 		return errorAt(r.offset, "the file has more than the limit of %d links", maxLinks)
 	}
-	source, target := r.first("source"), r.first("target")
+	source := r.first("source")
+	target := r.first("target")
 	if source.text == "" || target.text == "" {
 		return errorAt(r.offset, `this link needs both a "source" and a "target"`)
 	}

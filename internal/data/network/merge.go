@@ -28,7 +28,8 @@ func (b *builder) merge(links []Link) {
 	bundles := make([]bundle, 0, len(links))
 	byPair := make(map[[2]int]int, len(links))
 	for _, link := range links {
-		source, target := b.Nodes[link.Source].ID, b.Nodes[link.Target].ID
+		source := b.Nodes[link.Source].ID
+		target := b.Nodes[link.Target].ID
 		if link.Source == link.Target {
 			b.note("links from a node to itself, dropped", source)
 			continue
@@ -69,7 +70,8 @@ func (u *bundle) add(link Link, direction int) {
 }
 
 func (u *bundle) link(format Format) Link {
-	link, back := u.best[0], u.best[1]
+	link := u.best[0]
+	back := u.best[1]
 	if !u.listed[0] || u.listed[1] && better(back, link) {
 		link, back = back, link
 	}
@@ -98,7 +100,8 @@ func (l *Link) reverse() {
 	l.Source, l.Target = l.Target, l.Source
 	forward, hasForward := l.Attrs["source_tq"]
 	if back, hasBack := l.Attrs["target_tq"]; hasForward && hasBack {
-		l.Attrs["source_tq"], l.Attrs["target_tq"] = back, forward
+		l.Attrs["source_tq"] = back
+		l.Attrs["target_tq"] = forward
 	}
 }
 

@@ -61,7 +61,8 @@ func (b *builder) restoreIDs() {
 	if b.Format != GML && b.Format != GraphML {
 		return
 	}
-	labels, clash := map[string]bool{}, false
+	labels := map[string]bool{}
+	clash := false
 	for i, node := range b.Nodes {
 		if node.Label == "" || labels[node.Label] || strings.TrimPrefix(node.ID, "n") != strconv.Itoa(i) {
 			return
@@ -72,7 +73,8 @@ func (b *builder) restoreIDs() {
 	}
 	if clash {
 		for i := range b.Nodes {
-			b.Nodes[i].ID, b.Nodes[i].Label = b.Nodes[i].Label, ""
+			b.Nodes[i].ID = b.Nodes[i].Label
+			b.Nodes[i].Label = ""
 		}
 		b.Notes = append(b.Notes, "the ids only count the nodes and clash with their labels, so the labels were taken as ids")
 	}
@@ -82,7 +84,8 @@ func (b *builder) restoreIDs() {
 // longitude and latitude unless one cannot be, or all lie within ±1, as those of
 // generated graphs and layouts do.
 func (b *builder) placeNodes() {
-	planar, small := b.planar, true
+	planar := b.planar
+	small := true
 	for _, p := range b.positions {
 		planar = planar || !Location{p[1], p[0]}.onEarth()
 		small = small && max(math.Abs(p[0]), math.Abs(p[1])) <= 1

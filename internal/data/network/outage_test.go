@@ -15,7 +15,8 @@ func TestEveryWayOfSayingThatSomethingIsDown(t *testing.T) {
 		`"status": "up", "enabled": false`: true, `"maintenance": true`: true,
 		`"is_online": true`: false, `"status": "active"`: false, `"down": false`: false, `"ifOperStatus": 1`: false, `"status": null`: false,
 	} {
-		ofNode, ofLink := withAttrs(t, attrs, ""), withAttrs(t, "", attrs)
+		ofNode := withAttrs(t, attrs, "")
+		ofLink := withAttrs(t, "", attrs)
 		if ofNode.Nodes[2].Offline != want || ofNode.Live(ofNode.Links[1]) == want || ofLink.Links[1].Dead != want {
 			t.Errorf("%s: want down to be %v", attrs, want)
 		}

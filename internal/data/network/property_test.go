@@ -133,14 +133,16 @@ func TestWriteJSON(t *testing.T) {
 		for i := range n.Nodes {
 			node := &n.Nodes[i]
 			node.Label = strings.TrimSpace(rapid.String().Draw(t, "label"))
-			node.Junction, node.Attrs = rapid.Bool().Draw(t, "junction"), attrs.Draw(t, "attrs")
+			node.Junction = rapid.Bool().Draw(t, "junction")
+			node.Attrs = attrs.Draw(t, "attrs")
 			node.Offline = rapid.Bool().Draw(t, "offline")
 			if node.Junction {
 				node.Location = nil
 			}
 		}
 		for i := range n.Links {
-			n.Links[i].Type, n.Links[i].Attrs = rapid.SampledFrom([]string{"", "wifi"}).Draw(t, "type"), attrs.Draw(t, "attrs")
+			n.Links[i].Type = rapid.SampledFrom([]string{"", "wifi"}).Draw(t, "type")
+			n.Links[i].Attrs = attrs.Draw(t, "attrs")
 			n.Links[i].Dead = rapid.Bool().Draw(t, "dead")
 		}
 		checkWriteJSON(t, n)

@@ -14,14 +14,16 @@ import (
 
 func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
-		nodes, g := rapid.IntRange(1, 8).Draw(t, "nodes"), simple.NewWeightedUndirectedGraph(0, math.Inf(1))
+		nodes := rapid.IntRange(1, 8).Draw(t, "nodes")
+		g := simple.NewWeightedUndirectedGraph(0, math.Inf(1))
 		var edges []Edge
 		var widths []float64
 		for a := range nodes {
 			g.AddNode(simple.Node(a))
 			for b := range a {
 				if delay := float64(rapid.IntRange(-4, 4).Draw(t, "delay")); delay >= 0 {
-					edges, widths = append(edges, Edge{a, b, delay}), append(widths, rapid.Float64Range(-1, 9).Draw(t, "width"))
+					edges = append(edges, Edge{a, b, delay})
+					widths = append(widths, rapid.Float64Range(-1, 9).Draw(t, "width"))
 					g.SetWeightedEdge(g.NewWeightedEdge(simple.Node(a), simple.Node(b), delay))
 				}
 			}
@@ -29,11 +31,17 @@ func TestPathsAreThoseOfFloydAndWarshall(t *testing.T) {
 		table := New(nodes, edges)
 		reference, _ := path.FloydWarshall(g)
 		for pair := range nodes * nodes {
-			from, to := pair/nodes, pair%nodes
-			at, sum, want := from, 0.0, reference.Weight(int64(from), int64(to))
-			least, narrowest := math.Inf(1), make([]float64, nodes)
+			from := pair / nodes
+			to := pair % nodes
+			at := from
+			sum := 0.0
+			want := reference.Weight(int64(from), int64(to))
+			least := math.Inf(1)
+			narrowest := make([]float64, nodes)
 			for _, i := range table.Edges(from, to) {
-				at, sum, least = edges[i].A+edges[i].B-at, sum+edges[i].DelayMS, min(least, widths[i])
+				at = edges[i].A + edges[i].B - at
+				sum += edges[i].DelayMS
+				least = min(least, widths[i])
 			}
 			table.Narrowest(narrowest, from, widths)
 			if at == to && narrowest[to] != least {
@@ -64,16 +72,21 @@ func TestATieGoesToTheEarlierNodes(t *testing.T) {
 		for a := range nodes {
 			for b := a + 1; b < nodes; b++ {
 				if delay := float64(rapid.IntRange(-1, 2).Draw(t, "delay")); delay >= 0 {
-					edges, delays[[2]int{a, b}], delays[[2]int{b, a}] = append(edges, Edge{a, b, delay}), delay, delay
+					edges = append(edges, Edge{a, b, delay})
+					delays[[2]int{a, b}] = delay
+					delays[[2]int{b, a}] = delay
 				}
 			}
 		}
-		from, best, least := rapid.IntRange(0, nodes-1).Draw(t, "from"), map[int][]int{}, map[int]float64{}
+		from := rapid.IntRange(0, nodes-1).Draw(t, "from")
+		best := map[int][]int{}
+		least := map[int]float64{}
 		var try func(way []int, ms float64) // every path, in order
 		try = func(way []int, ms float64) {
 			at := way[len(way)-1]
 			if best[at] == nil || ms < least[at] {
-				best[at], least[at] = slices.Clone(way), ms
+				best[at] = slices.Clone(way)
+				least[at] = ms
 			}
 			for next := range nodes {
 				if delay, joined := delays[[2]int{at, next}]; joined && !slices.Contains(way, next) {
@@ -100,7 +113,8 @@ func TestLongPathsShareTheirMemory(t *testing.T) {
 	for i := range 200 {
 		edges = append(edges, Edge{i, i + 1, 1})
 	}
-	table, starts := New(201, edges), map[*int32]bool{}
+	table := New(201, edges)
+	starts := map[*int32]bool{}
 	for to := 1; to <= 200; to++ {
 		starts[&table.Edges(0, to)[0]] = true
 	}
@@ -118,7 +132,8 @@ func TestIslandsAreWhatPathsJoin(t *testing.T) {
 				edges = append(edges, Edge{a, b, 1})
 			}
 		}
-		table, islands := New(nodes, edges), Islands(nodes, func(yield func(a, b int) bool) {
+		table := New(nodes, edges)
+		islands := Islands(nodes, func(yield func(a, b int) bool) {
 			for _, e := range edges {
 				yield(e.A, e.B)
 			}

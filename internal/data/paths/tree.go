@@ -47,7 +47,8 @@ func (g graph) tree(from int) tree {
 
 // delays is Dijkstra's algorithm. gonum's keeps its graph in maps, which is several times as slow.
 func (g graph) delays(from int) []float64 {
-	delayMS, waiting := slices.Repeat([]float64{math.Inf(1)}, len(g.around)), arrivals{{from, 0}}
+	delayMS := slices.Repeat([]float64{math.Inf(1)}, len(g.around))
+	waiting := arrivals{{from, 0}}
 	for delayMS[from] = 0; len(waiting) > 0; {
 		first := waiting[0]
 		heap.Pop(&waiting)
@@ -56,7 +57,8 @@ func (g graph) delays(from int) []float64 {
 		}
 		for _, i := range g.around[first.node] {
 			if next, ms := g.across(i, first.node), first.delayMS+g.edges[i].DelayMS; ms < delayMS[next] {
-				delayMS[next], waiting = ms, append(waiting, arrival{next, ms})
+				delayMS[next] = ms
+				waiting = append(waiting, arrival{next, ms})
 				heap.Fix(&waiting, len(waiting)-1)
 			}
 		}

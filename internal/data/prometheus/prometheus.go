@@ -89,7 +89,8 @@ const MaxSamples = 4_000_000
 
 // Range evaluates a query at every step from one time to another, a page at a time.
 func (c *Client) Range(ctx context.Context, query string, from, to time.Time, step time.Duration) (all Answer, err error) {
-	known, samples := map[string]*model.SampleStream{}, 0
+	known := map[string]*model.SampleStream{}
+	samples := 0
 	for points := int(to.Sub(from)/step) + 1; points > 0; points -= pagePoints {
 		last := from.Add(time.Duration(min(points, pagePoints)-1) * step)
 		ctx, cancel := context.WithTimeout(ctx, pageTimeout)
@@ -106,10 +107,12 @@ func (c *Client) Range(ctx context.Context, query string, from, to time.Time, st
 			if earlier := known[s.Metric.String()]; earlier != nil {
 				earlier.Values = append(earlier.Values, s.Values...)
 			} else {
-				known[s.Metric.String()], all.Series = s, append(all.Series, s)
+				known[s.Metric.String()] = s
+				all.Series = append(all.Series, s)
 			}
 		}
-		all.Warnings, from = append(all.Warnings, warnings...), last.Add(step)
+		all.Warnings = append(all.Warnings, warnings...)
+		from = last.Add(step)
 	}
 	slices.Sort(all.Warnings)
 	all.Warnings = slices.Compact(all.Warnings)

@@ -88,7 +88,8 @@ func TestABadSampleIsNotHeld(t *testing.T) {
 }
 
 func TestSparseCountsBySecondsKeepTheirTotal(t *testing.T) {
-	text, second := "t_s,v¶", 0
+	text := "t_s,v¶"
+	second := 0
 	for i := range 200 {
 		text += fmt.Sprintf("%d,1¶", second)
 		second += []int{1, 9, 10, 2, 11, 10, 12}[i%7]

@@ -201,7 +201,8 @@ func TestLocalDaysFollowTheClocks(t *testing.T) {
 			rows *= 2
 		}
 		for i := range rows - 1 {
-			want, next := first.AddDate(0, 0, i*days), first.AddDate(0, 0, (i+1)*days)
+			want := first.AddDate(0, 0, i*days)
+			next := first.AddDate(0, 0, (i+1)*days)
 			row, exact := table.Row(want)
 			if !table.Time(i).Equal(want) || table.Span(i) != next.Sub(want) || row != i || !exact {
 				t.Fatalf("row %d is %v for %v, and %v is row %d", i, table.Time(i), table.Span(i), want, row)
@@ -219,7 +220,8 @@ func TestSumsOverLocalStepsCountTheirHours(t *testing.T) {
 				text := ones(every(from, from.AddDate(0, 0, 30), time.Hour, layout, nil)...)
 				table := mustParse(t, text, Options{Interval: interval, Combine: "sum", TimeZone: zone})
 				for i := 1; i < table.Len()-1; i++ {
-					at, sum := table.Time(i).In(madrid), table.Columns[0].Values[i]
+					at := table.Time(i).In(madrid)
+					sum := table.Columns[0].Values[i]
 					skipped := at.Month() == time.March && at.Day() == 31 && at.Hour() == 3
 					if sum != table.Span(i).Hours() || at.Hour()%int(min(interval, day).Hours()) != 0 && !skipped {
 						t.Fatalf("%v in %s: the step at %v lasts %v and sums to %v", interval, layout, at, table.Span(i), sum)

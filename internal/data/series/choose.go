@@ -34,7 +34,8 @@ func choose(t *Table, signals []*signal, items []string) ([]pick, error) {
 		}
 		name, sum, renamed := strings.Cut(item, "=")
 		if !renamed || name == "" {
-			name, sum = item, item
+			name = item
+			sum = item
 		}
 		parts, err := addends(t, signals, sum)
 		if err != nil {
@@ -69,7 +70,8 @@ func addends(t *Table, signals []*signal, sum string) ([]*signal, error) {
 		}
 		for _, s := range found {
 			if !added[s] {
-				parts, added[s] = append(parts, s), true
+				parts = append(parts, s)
+				added[s] = true
 			}
 		}
 	}

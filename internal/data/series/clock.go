@@ -146,7 +146,8 @@ func (s *sheet) standing(roles []role, c int) int {
 // those the one that tells most rows apart. Between equals, Unix times win, as
 // they need no zone or date order.
 func (s *sheet) finest(roles []role, wanted ...role) int {
-	best, bestScore := -1, 0
+	best := -1
+	bestScore := 0
 	for c, role := range roles {
 		if slices.Contains(wanted, role) {
 			cells := s.head(c)
@@ -156,7 +157,8 @@ func (s *sheet) finest(roles []role, wanted ...role) int {
 				score++
 			}
 			if score > bestScore {
-				best, bestScore = c, score
+				best = c
+				bestScore = score
 			}
 		}
 	}
@@ -165,7 +167,8 @@ func (s *sheet) finest(roles []role, wanted ...role) int {
 
 // dropUntimed removes the rows whose time is missing.
 func (s *sheet) dropUntimed(c int) {
-	kept, first := 0, int32(0)
+	kept := 0
+	first := int32(0)
 	for r := range s.rows() {
 		if !missing(s.cell(r, c)) {
 			s.starts[kept], s.lines[kept] = s.starts[r], s.lines[r]
@@ -187,7 +190,8 @@ func (k *clock) readEpochs(s *sheet) error {
 		parse = parseCompact
 	}
 	for r := range k.times {
-		cell, ok := s.cell(r, k.column), false
+		cell := s.cell(r, k.column)
+		ok := false
 		k.times[r], ok = parse(cell)
 		if !ok {
 			return s.cellError(r, k.column, "is not a time like the others in the column")
@@ -242,7 +246,8 @@ func (s *sheet) dateOrder(c int) (string, error) {
 			continue
 		}
 		if orders == nil {
-			orders, first = stamp.orders(), r
+			orders = stamp.orders()
+			first = r
 		}
 		fallback := orders[0] // under which a date that fits no order is reported
 		orders = slices.DeleteFunc(orders, func(order string) bool {
@@ -280,13 +285,16 @@ func (k *clock) readElapsed(s *sheet) error {
 	}
 	name := words(s.names[k.column])
 	scale := float64(unitOf(name))
-	origin, resolution := slices.Min(values), time.Microsecond
+	origin := slices.Min(values)
+	resolution := time.Microsecond
 	// Spreadsheets count days, with 1970 at 25569. This range is 1982 to 2064.
 	serial := scale == 0 && origin > 30_000 && slices.Max(values) < 60_000 &&
 		(strings.Contains(name, "dat") || usualMove(values) < 1)
 	switch k.dated, k.wall = serial, serial; {
 	case serial:
-		scale, origin, resolution = float64(24*time.Hour), 25569, time.Second
+		scale = float64(24 * time.Hour)
+		origin = 25569
+		resolution = time.Second
 		s.table.notef("Column %s is read as a spreadsheet's dates.", quote(s.names[k.column]))
 	case scale == 0 && s.options.Interval == 0:
 		return s.cellError(0, k.column, "is a time in no stated unit; give the time between rows with --interval, or put the unit in the name, as in time_s")
@@ -328,7 +336,8 @@ func (k *clock) addTimeOfDay(s *sheet, roles []role) error {
 			if !ok || stamp.n > 0 {
 				return s.cellError(r, c, "is not a time of day")
 			}
-			k.times[r], k.wall = k.times[r]+int64(stamp.clock-stamp.offset), !stamp.zoned
+			k.times[r] += int64(stamp.clock - stamp.offset)
+			k.wall = !stamp.zoned
 		}
 		roles[c] = roleUsed
 		return nil

@@ -51,7 +51,9 @@ func TestPublicTraces(t *testing.T) {
 				means[name] = c.Mean
 			}
 			for name, s := range f.Series {
-				means[name], f.First, f.StepS = s.Value.Mean, s.First, s.StepS
+				means[name] = s.Value.Mean
+				f.First = s.First
+				f.StepS = s.StepS
 				if f.SeriesCount != nil {
 					f.Rows += s.Rows
 				}
@@ -63,7 +65,8 @@ func TestPublicTraces(t *testing.T) {
 			}
 			if f.Timestamps != "" {
 				o = Options{Interval: 5 * time.Minute, Columns: []string{"total=*"}}
-				means["total"], f.First = f.MatrixTotal.Mean, "0001"
+				means["total"] = f.MatrixTotal.Mean
+				f.First = "0001"
 			}
 			table, err := Read(filepath.Join(publicData, path), o)
 			if err != nil {

@@ -51,7 +51,9 @@ func (t *Table) noteGaps() {
 		columns     []string
 	}
 	var short, long census
-	longest, longestAt, alike := 0, 0, true
+	longest := 0
+	longestAt := 0
+	alike := true
 	for _, c := range t.Columns {
 		alike = alike && slices.EqualFunc(c.Values, t.Columns[0].Values, func(a, b float64) bool { return math.IsNaN(a) == math.IsNaN(b) })
 	}
@@ -65,10 +67,12 @@ func (t *Table) noteGaps() {
 			if !t.holds(from, to) {
 				n = &long
 				if to-from > longest {
-					longest, longestAt = to-from, from
+					longest = to - from
+					longestAt = from
 				}
 			}
-			n.gaps, n.steps = n.gaps+1, n.steps+to-from
+			n.gaps++
+			n.steps = n.steps + to - from
 			if n.columns == nil || n.columns[len(n.columns)-1] != c.Name {
 				n.columns = append(n.columns, c.Name)
 			}

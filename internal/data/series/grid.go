@@ -55,7 +55,8 @@ func (g *grid) place(p *placement) {
 		if i > 0 {
 			// Samples that fall halfway between steps would flip from one side to
 			// the other with the least jitter, so they keep the pace of the last.
-			last, since := int64(p.steps[i-1]), ns-p.sorted[i-1]
+			last := int64(p.steps[i-1])
+			since := ns - p.sorted[i-1]
 			if 2*since > g.step && 2*g.early >= g.step-1 && g.nearest(ns-g.step/10) <= last+1 && last+1 <= g.nearest(ns+g.step/10) {
 				step = last + 1
 			}
@@ -93,12 +94,14 @@ func (p *placement) spread(samples []float64, combine string, dst []float64) {
 	}
 	n := 0.0 // samples on the current step
 	for i, sample := range p.order {
-		v, at := samples[sample], &dst[p.steps[i]]
+		v := samples[sample]
+		at := &dst[p.steps[i]]
 		switch n++; {
 		case math.IsNaN(v):
 			n--
 		case math.IsNaN(*at) || combine == "last":
-			*at, n = v, 1
+			*at = v
+			n = 1
 		case combine == "sum":
 			*at += v
 		case combine == "max":
@@ -113,7 +116,8 @@ func (p *placement) spread(samples []float64, combine string, dst []float64) {
 func (t *Table) fill(picks []pick, found contents, o Options) error {
 	placed := map[*track]*placement{}
 	var placements []*placement
-	parts, unsorted := 0, false
+	parts := 0
+	unsorted := false
 	for _, pick := range picks {
 		parts += len(pick.parts)
 		for _, s := range pick.parts {
@@ -253,10 +257,12 @@ func (g *grid) follow(c *calendar) {
 
 // mean skips NaN, and is NaN if nothing is left.
 func mean(values []float64) float64 {
-	sum, n := 0.0, 0.0
+	sum := 0.0
+	n := 0.0
 	for _, v := range values {
 		if !math.IsNaN(v) {
-			sum, n = sum+v, n+1
+			sum += v
+			n++
 		}
 	}
 	return sum / n
@@ -264,9 +270,12 @@ func mean(values []float64) float64 {
 
 // notePlacement tells the user which rows were moved or merged.
 func (t *Table) notePlacement(g *grid, placements []*placement, o Options) {
-	moved, merged, firstMerged := 0, 0, g.length
+	moved := 0
+	merged := 0
+	firstMerged := g.length
 	var furthest time.Duration
-	rows, crowded := 0, 0
+	rows := 0
+	crowded := 0
 	for _, p := range placements {
 		rows += len(p.steps)
 		for i, step := range p.steps {
@@ -274,9 +283,11 @@ func (t *Table) notePlacement(g *grid, placements []*placement, o Options) {
 				if p.sorted[i] != p.sorted[i-1] {
 					crowded++
 				}
-				merged, firstMerged = merged+1, min(firstMerged, int(step))
+				merged++
+				firstMerged = min(firstMerged, int(step))
 			} else if off := time.Duration(p.sorted[i] - g.at(step)).Abs(); off > 0 {
-				moved, furthest = moved+1, max(furthest, off)
+				moved++
+				furthest = max(furthest, off)
 			}
 		}
 	}

@@ -61,7 +61,8 @@ func joinFlux(t *Table, data []byte, separator rune) (joined []byte, tags []stri
 		case r.cells[0] == "#default":
 			next.defaults = slices.Clone(r.cells)
 		case isFluxHeader(r.cells):
-			schema, next = next, fluxSchema{}
+			schema = next
+			next = fluxSchema{}
 			schema.names = trimEmpty(slices.Clone(r.cells))
 			if err := j.add(&schema); err != nil {
 				return nil, nil, err

@@ -72,7 +72,8 @@ func (s *sheet) split(roles []role, times []int64) ([]group, error) {
 			if err != nil {
 				return nil, err
 			}
-			keys, p = append(keys, c), s.refineBy(p, c)
+			keys = append(keys, c)
+			p = s.refineBy(p, c)
 		}
 	}
 	if p.groups > maxColumns {
@@ -118,7 +119,8 @@ func (s *sheet) findKeys(roles []role, times []int64, p partition) ([]int, parti
 			finer := s.refineBy(p, c)
 			splits := finer.groups > p.groups && finer.groups <= max(s.rows()*2/3, 1)
 			if splits && (named || 20*finer.distinct(times) > 21*p.distinct(times)) || name == "series" && finer.groups == 1 {
-				keys, p = append(keys, c), finer
+				keys = append(keys, c)
+				p = finer
 			}
 		}
 	}
@@ -150,7 +152,8 @@ func (s *sheet) findNumericKeys(roles []role, times []int64, keys []int, p parti
 		}
 		// An id takes few values, each of which comes back at many of the times.
 		finer := s.refineBy(p, c)
-		ids, apart := finer.groups/p.groups, finer.distinct(times)
+		ids := finer.groups / p.groups
+		apart := finer.distinct(times)
 		if 2*apart < 3*distinct || 4*apart < ids*distinct || 2*ids > s.rows() {
 			continue
 		}
@@ -158,7 +161,10 @@ func (s *sheet) findNumericKeys(roles []role, times []int64, keys []int, p parti
 			return nil, p, s.table.errorf("times repeat, and column %s may be an id; if so, split the rows with --series-by %[1]s, "+
 				"or else give --series-by none (--combine says how the rows of one time combine)", quote(s.names[c]))
 		}
-		keys, p, distinct, roles[c] = append(keys, c), finer, apart, roleUsed
+		keys = append(keys, c)
+		p = finer
+		distinct = apart
+		roles[c] = roleUsed
 	}
 	return keys, p, nil
 }

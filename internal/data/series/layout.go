@@ -27,7 +27,10 @@ type record struct {
 func records(data []byte, separator rune) iter.Seq[record] {
 	return func(yield func(record) bool) {
 		r := csv.NewReader(bytes.NewReader(data))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = separator, -1, true, true
+		r.Comma = separator
+		r.FieldsPerRecord = -1
+		r.LazyQuotes = true
+		r.ReuseRecord = true
 		r.TrimLeadingSpace = separator != '\t' // it would swallow empty cells
 		for {
 			cells, err := r.Read()
@@ -146,9 +149,12 @@ func findSeparator(data []byte) rune {
 		return rune(m[1][0])
 	}
 	data = data[:min(len(data), 1<<20)]
-	best, bestBytes, bestRows := ';', 0, 0
+	best := ';'
+	bestBytes := 0
+	bestRows := 0
 	for _, separator := range ";\t,| " {
-		valueBytes, valueRows := 0, 0
+		valueBytes := 0
+		valueRows := 0
 		for _, r := range sample(data, separator) {
 			before := valueBytes
 			for _, cell := range r.cells {
@@ -162,7 +168,9 @@ func findSeparator(data []byte) rune {
 		}
 		// Spaces also occur within times and numbers, so they are the last resort.
 		if valueBytes > bestBytes && (separator != ' ' || valueRows > 2*bestRows) {
-			best, bestBytes, bestRows = separator, valueBytes, valueRows
+			best = separator
+			bestBytes = valueBytes
+			bestRows = valueRows
 		}
 	}
 	return best
@@ -205,7 +213,8 @@ func findLayout(rows []record) (l layout) {
 	if start < 0 {
 		return layout{}
 	}
-	l.first, l.above = rows[start].line, start
+	l.first = rows[start].line
+	l.above = start
 	l.preamble = rows[:start]
 	for i := start - 1; i >= 0; i-- {
 		r := rows[i]
@@ -222,7 +231,8 @@ func findLayout(rows []record) (l layout) {
 		case upper.cells != nil && (isUnits(r) || namesTime(upper) && !namesTime(r) && len(slices.Compact(slices.Clone(upper.cells))) == l.width):
 			l.units = r.cells
 		case upper.cells != nil && len(trimEmpty(r.cells)) == 1 && upper.cells[0] == "": // pandas names its index on a row of its own
-			l.header, l.above = record{slices.Concat(r.cells[:1], upper.cells[1:]), upper.line}, l.above-2
+			l.header = record{slices.Concat(r.cells[:1], upper.cells[1:]), upper.line}
+			l.above -= 2
 			for j := i - 2; j >= 0 && len(rows[j].cells) == len(r.cells) && rows[j].cells[0] == ""; j-- { // and has a row for each level of names
 				for c := 1; c < len(r.cells); c++ {
 					l.header.cells[c] = rows[j].cells[c] + " " + l.header.cells[c]
@@ -232,7 +242,8 @@ func findLayout(rows []record) (l layout) {
 			return l
 		case len(trimEmpty(r.cells)) <= l.width/2 && r.line < l.first-1: // a title, set off from the data
 		default:
-			l.header, l.above = r, l.above-1
+			l.header = r
+			l.above--
 			return l
 		}
 	}
@@ -253,7 +264,8 @@ func namesAll(width int) func(record) bool {
 
 // dataStart returns the index of the first record that looks like those below it, or -1.
 func dataStart(rows []record, width int) int {
-	columns, epochs := make([]tally, width), make([]int, width)
+	columns := make([]tally, width)
+	epochs := make([]int, width)
 	for _, r := range rows {
 		if len(r.cells) == width && !r.comment() && tallyOf(r.cells).values() > 0 {
 			for c, cell := range r.cells {
@@ -265,16 +277,22 @@ func dataStart(rows []record, width int) int {
 		}
 	}
 	for i, r := range rows {
-		fitting, misfits, timed, namedTime := 0, 0, false, false
+		fitting := 0
+		misfits := 0
+		timed := false
+		namedTime := false
 		for c, cell := range r.cells[:min(width, len(r.cells))] {
-			want, got := columns[c].kind(), kindOf(cell)
+			want := columns[c].kind()
+			got := kindOf(cell)
 			isTime := want >= kindDate || 2*epochs[c] > columns[c].values()
 			switch {
 			case want < kindNumber || got == kindEmpty:
 			case got == want || isTime && isDigit(cell[0]):
-				fitting, timed = fitting+1, timed || isTime
+				fitting++
+				timed = timed || isTime
 			default:
-				misfits, namedTime = misfits+1, namedTime || isTime
+				misfits++
+				namedTime = namedTime || isTime
 			}
 		}
 		// Under a header, a row with a bad cell is data, so that it is reported.
@@ -315,7 +333,8 @@ var unitName = pattern(`(?i)^([\[(].*[\])]|units?|utc|°.|.{1,6}/.{1,3}|bytes|pe
 
 // isUnits reports whether a record gives the units of the names above it.
 func isUnits(r record) bool {
-	named, known := 0, 0
+	named := 0
+	known := 0
 	for _, cell := range r.cells {
 		// A bare prefix is more likely a name, as in T,M.
 		if !missing(cell) && (units[cell].base != "" || unitName().MatchString(cell)) {

@@ -150,7 +150,9 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 		return nil, err
 	}
 	values := make([]float64, s.rows())
-	first, base, scaled := -1, "", -1
+	first := -1
+	base := ""
+	scaled := -1
 	cut := s.cutter(c)
 	for r := range values {
 		cell := s.cell(r, c)
@@ -167,7 +169,8 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 			return nil, s.cellError(r, c, "is not a number")
 		case v == 0: // the same in any unit
 		case first < 0:
-			first, base = r, u.base
+			first = r
+			base = u.base
 		case u.base != base:
 			return nil, s.cellError(r, c, "is not a number in the unit of %s on line %d", quote(s.cell(first, c)), s.lines[first])
 		}

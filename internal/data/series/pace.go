@@ -91,7 +91,8 @@ func followsClocks(times []int64, step time.Duration, zone *time.Location, wall 
 	period := min(step, day)
 	var localMiss, evenMiss time.Duration
 	for i := 1; i < len(times); i++ {
-		before, after := time.Unix(0, times[i-1]), time.Unix(0, times[i])
+		before := time.Unix(0, times[i-1])
+		after := time.Unix(0, times[i])
 		elapsed := after.Sub(before)
 		shown := wallTime(after, zone).Sub(wallTime(before, zone))
 		evenMiss += (elapsed - elapsed.Round(period)).Abs()

@@ -55,17 +55,21 @@ func (e sampleError) Error() string {
 func (s *replySample) UnmarshalJSON(text []byte) error {
 	const padding = "[]\" \t\r\n"
 	when, value, paired := strings.Cut(string(text), ",")
-	when, value = strings.Trim(when, padding), strings.Trim(value, padding)
+	when = strings.Trim(when, padding)
+	value = strings.Trim(value, padding)
 	var timed, valued bool
 	s.ns, timed = parseEpoch(when)
 	if !timed { // test servers count from 0
 		seconds, err := strconv.ParseFloat(when, 64)
-		s.ns, timed = int64(math.Round(seconds*1e3))*1e6, err == nil && 0 <= seconds && seconds < 1e8
+		s.ns = int64(math.Round(seconds*1e3)) * 1e6
+		timed = err == nil && 0 <= seconds && seconds < 1e8
 	}
-	s.value, valued = math.NaN(), missing(value)
+	s.value = math.NaN()
+	valued = missing(value)
 	if !valued {
 		v, err := strconv.ParseFloat(value, 64)
-		s.value, valued = v, err == nil && math.Abs(v) <= maxMagnitude
+		s.value = v
+		valued = err == nil && math.Abs(v) <= maxMagnitude
 	}
 	if !paired || !timed || !valued {
 		return sampleError(text)
@@ -101,16 +105,19 @@ func readPrometheus(t *Table, data []byte, _ Options) (contents, error) {
 	found := contents{dated: true}
 	for i, name := range seriesNames(results) {
 		result := results[i]
-		times, values := make([]int64, len(result.Values)), make([]float64, len(result.Values))
+		times := make([]int64, len(result.Values))
+		values := make([]float64, len(result.Values))
 		for j, sample := range result.Values {
-			times[j], values[j] = sample.ns, sample.value
+			times[j] = sample.ns
+			values[j] = sample.value
 		}
 		s := signalOf(name, &track{times: times}, values)
 		for _, label := range slices.Sorted(maps.Keys(result.Metric)) {
 			value := tidy(result.Metric[label])
 			s.tags = append(s.tags, value, label+"="+value)
 		}
-		found.signals, t.Rows = append(found.signals, s), t.Rows+len(times)
+		found.signals = append(found.signals, s)
+		t.Rows += len(times)
 	}
 	return found, nil
 }
@@ -119,9 +126,11 @@ func readPrometheus(t *Table, data []byte, _ Options) (contents, error) {
 func jsonError(name string, data []byte, err error) error {
 	offset := 0
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		offset, err = int(e.Offset)-1, fmt.Errorf("the JSON is damaged or cut off: %w", err)
+		offset = int(e.Offset) - 1
+		err = fmt.Errorf("the JSON is damaged or cut off: %w", err)
 	} else if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		offset, err = int(e.Offset)-1, fmt.Errorf("%s cannot be a JSON %s", quote(strings.ToLower(e.Field)), e.Value)
+		offset = int(e.Offset) - 1
+		err = fmt.Errorf("%s cannot be a JSON %s", quote(strings.ToLower(e.Field)), e.Value)
 	} else if e, ok := errors.AsType[sampleError](err); ok {
 		offset = bytes.Index(data, []byte(e))
 	}
@@ -135,7 +144,8 @@ func seriesNames(results []replySeries) []string {
 	if len(results) == 1 {
 		return []string{cmp.Or(tidy(results[0].Metric["__name__"]), "value")}
 	}
-	values, length := map[string]map[string]int{}, map[string]int{}
+	values := map[string]map[string]int{}
+	length := map[string]int{}
 	for _, s := range results {
 		for label, value := range s.Metric {
 			if values[label] == nil {

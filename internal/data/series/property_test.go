@@ -37,9 +37,13 @@ func drawTable(t *rapid.T) *Table {
 // drawText writes a table in one of the ways that people save one.
 func drawText(t *rapid.T, table *Table) (string, Options) {
 	pick := func(label string, choices ...string) string { return rapid.SampledFrom(choices).Draw(t, label) }
-	separator, mark, absent := pick("separator", ",", ";", "\t"), pick("mark", ".", ","), pick("absent", "", "null", "NaN")
+	separator := pick("separator", ",", ";", "\t")
+	mark := pick("mark", ".", ",")
+	absent := pick("absent", "", "null", "NaN")
 	layout := pick("layout", time.RFC3339, time.DateTime, time.RFC1123Z, time.UnixDate, "02.01.2006 15:04:05", "1/2/2006 3:04:05 PM", "s", "ms")
-	quoteAll, long, timeLast := rapid.Bool().Draw(t, "quote"), rapid.Bool().Draw(t, "long"), rapid.Bool().Draw(t, "timeLast")
+	quoteAll := rapid.Bool().Draw(t, "quote")
+	long := rapid.Bool().Draw(t, "long")
+	timeLast := rapid.Bool().Draw(t, "timeLast")
 	row := func(when string, cells ...string) string {
 		if timeLast {
 			cells = append(cells, when)
@@ -63,7 +67,8 @@ func drawText(t *rapid.T, table *Table) (string, Options) {
 		names = nil
 		for _, c := range table.Columns {
 			cell := strings.NewReplacer(".", mark, "NaN", absent).Replace(strconv.FormatFloat(c.Values[i], 'f', -1, 64))
-			names, cells = append(names, c.Name), append(cells, cell)
+			names = append(names, c.Name)
+			cells = append(cells, cell)
 			if long {
 				rows = append(rows, row(when, c.Name, cell))
 			}
@@ -105,7 +110,8 @@ func TestWrittenTablesReadBack(t *testing.T) {
 func TestLaterRowsChangeNothingEarlier(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
 		step := rapid.SampledFrom([]int{10_000, 60_000, 300_000}).Draw(t, "step")
-		rows, ms := []string{"time,v"}, 1_700_000_000_000
+		rows := []string{"time,v"}
+		ms := 1_700_000_000_000
 		for i := range 100 {
 			ms += step
 			if i%7 == 6 { // a gap
@@ -120,7 +126,8 @@ func TestLaterRowsChangeNothingEarlier(t *testing.T) {
 			}
 			return table
 		}
-		part, whole := read(rapid.IntRange(30, 100).Draw(t, "rows")), read(len(rows))
+		part := read(rapid.IntRange(30, 100).Draw(t, "rows"))
+		whole := read(len(rows))
 		if whole.Step != time.Duration(step)*time.Millisecond {
 			t.Fatalf("the step is %v, want %d ms", whole.Step, step)
 		}
@@ -135,7 +142,8 @@ func TestLaterRowsChangeNothingEarlier(t *testing.T) {
 // removes gaps in a sum, but they must not give a step another value.
 func TestLaterRowsRewriteNoSum(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
-		text, cut := "t_s,pod,v\n", rapid.IntRange(2, 19).Draw(t, "cut")
+		text := "t_s,pod,v\n"
+		cut := rapid.IntRange(2, 19).Draw(t, "cut")
 		var part *Table
 		read := func() *Table {
 			table, err := Parse("f", []byte(text), Options{Columns: []string{"all=*"}, SeriesBy: []string{"pod"}, Interval: time.Second})

@@ -169,7 +169,8 @@ const mostIDs = 8
 
 // roleOf judges a column by its name and its first cells.
 func (s *sheet) roleOf(c int) role {
-	cells, name := s.head(c), words(s.names[c])
+	cells := s.head(c)
+	name := words(s.names[c])
 	if s.isTag(c) && len(cells) > 0 {
 		return roleLabel
 	}

@@ -192,7 +192,9 @@ func (s *sheet) checkSize(data []byte) (lines int, err error) {
 	if lines > maxRows+sampleRows {
 		return 0, s.table.errorf("there are %d lines, more than the limit of %d rows", lines, maxRows)
 	}
-	line, cells, separator := 0, 0, []byte{byte(s.separator)}
+	line := 0
+	cells := 0
+	separator := []byte{byte(s.separator)}
 	for text := range bytes.Lines(data) {
 		line++
 		width := bytes.Count(text, separator) + 1
@@ -240,7 +242,8 @@ var summaryWord = pattern(`(?i)^((grand |sub)?totals?|sum|summe|gesamt|average|a
 // load stores the data rows. Comments, repeats of the header and whatever
 // stands below the table are left out; any other row of the wrong width is an error.
 func (s *sheet) load(data []byte, l layout, lines int) error {
-	width, needed := len(s.names), l.width
+	width := len(s.names)
+	needed := l.width
 	if s.headed {
 		needed = len(trimEmpty(l.header.cells))
 	}
@@ -250,8 +253,10 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 	var text strings.Builder
 	text.Grow(len(data))
 	s.bounds = make([]uint32, 1, min(lines*width, len(data)+1)+1)
-	s.starts, s.lines = make([]int32, 0, lines), make([]int32, 0, lines)
-	skipped, quoted := 0, bytes.IndexByte(data, '"') >= 0
+	s.starts = make([]int32, 0, lines)
+	s.lines = make([]int32, 0, lines)
+	skipped := 0
+	quoted := bytes.IndexByte(data, '"') >= 0
 	var ragged error // stands only if a data row follows
 	for r := range records(data, s.separator) {
 		if r.line < l.first {
@@ -288,7 +293,8 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 		case len(s.bounds)+width > maxCells+1:
 			return s.table.errorf("there are more cells than the limit of %d", maxCells)
 		}
-		s.starts, s.lines = append(s.starts, int32(len(s.bounds)-1)), append(s.lines, int32(r.line))
+		s.starts = append(s.starts, int32(len(s.bounds)-1))
+		s.lines = append(s.lines, int32(r.line))
 		for c := range width {
 			if c < len(r.cells) {
 				text.WriteString(r.cells[c])
@@ -301,7 +307,8 @@ func (s *sheet) load(data []byte, l layout, lines int) error {
 		return cmp.Or(ragged, s.table.errorf("there are no rows of numbers"))
 	}
 	for s.rows() > 1 && s.isSummary(s.rows()-1) {
-		s.lines, skipped = s.lines[:s.rows()-1], skipped+1
+		s.lines = s.lines[:s.rows()-1]
+		skipped++
 	}
 	if skipped > 0 {
 		s.table.notef("Skipped %s among or below the data: comments, repeated headers, totals or a last line that is cut off.", count(skipped, "line"))

@@ -36,7 +36,8 @@ var calendarWords = func() map[string]int {
 	words := map[string]int{"sept": 9, "st": 0, "nd": 0, "rd": 0, "th": 0, "at": 0}
 	add := func(name string, month int) {
 		name = strings.ToLower(name)
-		words[name], words[name[:3]] = month, month
+		words[name] = month
+		words[name[:3]] = month
 	}
 	for m := time.January; m <= time.December; m++ {
 		add(m.String(), int(m))
@@ -67,7 +68,8 @@ func parseStamp(cell string) (s stamp, ok bool) {
 			rest, ok = rest[end:], s.readWord(rest[:end])
 		case strings.IndexByte(" -/.,:@", c) >= 0:
 			s.dotted = s.dotted || c == '.' && s.n == 1
-			rest, ok = rest[1:], true
+			rest = rest[1:]
+			ok = true
 		default: // no-break spaces before AM and PM, and the marks of 2024年3月31日
 			after := strings.TrimLeft(rest, "\u00a0\u202f年月日")
 			rest, ok = after, len(after) < len(rest)
@@ -104,10 +106,13 @@ func (s *stamp) readNumber(text string) (rest string, ok bool) {
 	case s.n == 3 || digits <= 2 && strings.HasPrefix(rest, ":"):
 		return s.readClock(text)
 	case digits == 8 && s.n == 0 && strings.HasPrefix(strings.Replace(rest, " ", "T", 1), "T"): // 20240331T1200
-		s.parts, s.digits, s.n = [3]int{value / 10000, value / 100 % 100, value % 100}, [3]int{4, 2, 2}, 3
+		s.parts = [3]int{value / 10000, value / 100 % 100, value % 100}
+		s.digits = [3]int{4, 2, 2}
+		s.n = 3
 		return rest, true
 	}
-	s.parts[s.n], s.digits[s.n] = value, digits
+	s.parts[s.n] = value
+	s.digits[s.n] = digits
 	s.n++
 	return rest, digits <= 4
 }
@@ -133,7 +138,8 @@ func (s *stamp) readClock(text string) (rest string, ok bool) {
 		if value > 60 || i == 1 && value == 60 { // a second may leap
 			return "", false
 		}
-		s.clock, text = s.clock+time.Duration(value)*size, text[digits:]
+		s.clock += time.Duration(value) * size
+		text = text[digits:]
 	}
 	if len(text) > 1 && (text[0] == '.' || text[0] == ',') && isDigit(text[1]) {
 		value, digits := leadingInt(text[1:], 9)
@@ -154,7 +160,8 @@ func (s *stamp) readOffset(text string) (rest string, ok bool) {
 	hours, digits := leadingInt(text[1:], 2)
 	rest = strings.TrimPrefix(text[1+digits:], ":")
 	minutes, more := leadingInt(rest, 2)
-	s.offset, s.zoned = time.Duration(hours)*time.Hour+time.Duration(minutes)*time.Minute, true
+	s.offset = time.Duration(hours)*time.Hour + time.Duration(minutes)*time.Minute
+	s.zoned = true
 	if text[0] == '-' {
 		s.offset = -s.offset
 	}
@@ -183,7 +190,8 @@ func (s *stamp) readWord(word string) bool {
 		return valid
 	}
 	if hours, ok := zoneHours[word]; ok {
-		s.offset, s.zoned = hours*time.Hour, true
+		s.offset = hours * time.Hour
+		s.zoned = true
 		return true
 	}
 	month, ok := calendarWords[word]
@@ -215,15 +223,25 @@ func (s *stamp) unix(order string) (int64, bool) {
 	var year, month, day int
 	switch p := s.parts; {
 	case s.month != 0 && s.digits[0] == 4:
-		year, month, day = p[0], s.month, p[1]
+		year = p[0]
+		month = s.month
+		day = p[1]
 	case s.month != 0:
-		day, month, year = p[0], s.month, p[1]
+		day = p[0]
+		month = s.month
+		year = p[1]
 	case s.digits[0] == 4 || order == "ymd":
-		year, month, day = p[0], p[1], p[2]
+		year = p[0]
+		month = p[1]
+		day = p[2]
 	case order == "dmy":
-		day, month, year = p[0], p[1], p[2]
+		day = p[0]
+		month = p[1]
+		year = p[2]
 	case order == "mdy":
-		month, day, year = p[0], p[1], p[2]
+		month = p[0]
+		day = p[1]
+		year = p[2]
 	}
 	if year < 100 && s.digits[0] != 4 && s.digits[1] != 4 && s.digits[2] != 4 {
 		year = fullYear(year)

@@ -11,7 +11,8 @@ import (
 // gaps, which at least double an interval, fall outside it.
 func densest(numbers []float64) []float64 {
 	slices.Sort(numbers)
-	best, from := numbers[:1], 0
+	best := numbers[:1]
+	from := 0
 	for to, n := range numbers {
 		for from < to && n >= 1.5*numbers[from] {
 			from++
@@ -36,15 +37,18 @@ func usualStep(placements []*placement) time.Duration {
 		return 0
 	}
 	usual := densest(intervals)
-	median, spread := usual[len(usual)/2], usual[len(usual)*9/10]-usual[len(usual)/10]
+	median := usual[len(usual)/2]
+	spread := usual[len(usual)*9/10] - usual[len(usual)/10]
 	if spread == 0 && len(usual) > 2 {
 		return time.Duration(median)
 	}
 	// The run may cut off one tail of the jitter, so average around its middle.
-	sum, n := 0.0, 0.0
+	sum := 0.0
+	n := 0.0
 	for _, d := range intervals {
 		if median/2 < d && d < 1.5*median {
-			sum, n = sum+d, n+1
+			sum += d
+			n++
 		}
 	}
 	mean := sum / n

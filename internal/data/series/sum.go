@@ -58,13 +58,15 @@ func (g *grid) column(pick pick, placed map[*track]*placement, o Options) (Colum
 			}
 			return c, nil
 		}
-		first, last := int(p.steps[0]), int(p.steps[len(p.steps)-1])
+		first := int(p.steps[0])
+		last := int(p.steps[len(p.steps)-1])
 		if last+lateSteps >= g.length-1 {
 			last = g.length - 1
 		}
 		switch o.Gaps {
 		case GapsZero:
-			first, last = 0, g.length-1
+			first = 0
+			last = g.length - 1
 		case GapsHold:
 			holdWhereOthersReport(part[first:last+1], reported[first:last+1])
 		}
@@ -146,7 +148,8 @@ func (g *grid) completeSums(p *placement, samples, sums []float64, gaps string) 
 
 // samplesIn returns how many of the file's own rows a step should gather.
 func (g *grid) samplesIn(step int32, own int64) int64 {
-	from, to := g.at(step), g.at(step+1)
+	from := g.at(step)
+	to := g.at(step + 1)
 	if g.source == nil {
 		return (to - from) / own
 	}
@@ -155,7 +158,8 @@ func (g *grid) samplesIn(step int32, own int64) int64 {
 
 // steady reports whether three in four of the first samples come a step after the last.
 func (p *placement) steady(step time.Duration) bool {
-	first, onTime := p.sorted[:min(len(p.sorted), sampleIntervals+1)], 0
+	first := p.sorted[:min(len(p.sorted), sampleIntervals+1)]
+	onTime := 0
 	for i := 1; i < len(first); i++ {
 		if (time.Duration(first[i]-first[i-1]) - step).Abs() <= step/5 {
 			onTime++

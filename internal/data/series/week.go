@@ -242,7 +242,8 @@ func (t *Table) keepWorkingWeek() {
 
 	const leftOut = -1
 	rows := make([]int, len(times))
-	strays, firstStray := 0, 0
+	strays := 0
+	firstStray := 0
 	for i, ns := range times {
 		row, open := c.rowOf(c.nearestStep(time.Unix(0, ns)))
 		if open {

@@ -21,8 +21,10 @@ func wallTime(when time.Time, zone *time.Location) time.Time {
 // inZone returns the instants at which a zone's clocks show a wall time. They
 // differ only in the hour that repeats when the clocks go back.
 func inZone(wall time.Time, zone *time.Location) (early, late time.Time) {
-	before, after := offsetAt(wall.Add(-day), zone), offsetAt(wall.Add(day), zone)
-	early, late = wall.Add(-before), wall.Add(-after)
+	before := offsetAt(wall.Add(-day), zone)
+	after := offsetAt(wall.Add(day), zone)
+	early = wall.Add(-before)
+	late = wall.Add(-after)
 	switch {
 	case before == after || offsetAt(late, zone) != after:
 		return early, early

@@ -101,7 +101,8 @@ func exportLevels(x onnx.Value) onnx.Value {
 	at := func(rank onnx.Value) onnx.Value {
 		return sorted.Op("GatherElements", rank, onnx.Attribute{Name: "axis", Value: 2}).Squeeze(2)
 	}
-	lower, upper := at(count.Sub(1).Div(2)), at(count.Div(2))
+	lower := at(count.Sub(1).Div(2))
+	upper := at(count.Div(2))
 	return upper.If(upper.Abs().Less(lower.Abs()), lower)
 }
 
@@ -168,7 +169,8 @@ func greatestSoFar(values onnx.Value, ranks ...int) []onnx.Value {
 	kept := max(ranks[len(ranks)-1]+1, 2)
 	zeros := g.Scalar(onnx.Float64, 0).Op("Expand", onnx.Concat(0, g.Ints(kept), values.Shape().Slice(0, 1, 2)))
 	return g.Scan([]onnx.Value{zeros}, []onnx.Value{values}, func(state, row []onnx.Value) []onnx.Value {
-		was, x := state[0], row[0]
+		was := state[0]
+		x := row[0]
 		now := was.Max(onnx.Concat(0, x.Unsqueeze(0), was.Slice(0, 0, kept-1).Min(x)))
 		results := []onnx.Value{now}
 		for _, rank := range ranks {

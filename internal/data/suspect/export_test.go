@@ -43,7 +43,8 @@ func TestONNXRuntimeJudgesAsWeDo(t *testing.T) {
 		for j := range series {
 			column := spoilt(rows, &rng)
 			h := Review(column)
-			final, first := Without(column, h.Rows()), Without(column, h.OnArrival)
+			final := Without(column, h.Rows())
+			first := Without(column, h.OnArrival)
 			for row, x := range column {
 				given[row*series+j] = x
 				want["screened"][row*series+j] = final[row]

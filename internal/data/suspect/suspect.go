@@ -107,7 +107,8 @@ func Review(values []float64) History {
 
 // narrow reports whether the values are too close together for any to be suspect, as most series' are.
 func narrow(values []float64) bool {
-	least, most := math.Inf(1), math.Inf(-1)
+	least := math.Inf(1)
+	most := math.Inf(-1)
 	for _, x := range values {
 		if x < least {
 			least = x
@@ -180,7 +181,8 @@ func median(window []sample) float64 {
 		}
 		sorted[at] = s.value
 	}
-	lower, upper := sorted[(len(window)-1)/2], sorted[len(window)/2]
+	lower := sorted[(len(window)-1)/2]
+	upper := sorted[len(window)/2]
 	if math.Abs(upper) < math.Abs(lower) {
 		return upper
 	}

@@ -173,7 +173,8 @@ func (g *Graph) Node(op string, types []Type, inputs []Value, attributes ...Attr
 	}
 	for _, t := range types {
 		v := g.value(op, t)
-		results, n.outputs = append(results, v), append(n.outputs, v.name)
+		results = append(results, v)
+		n.outputs = append(n.outputs, v.name)
 	}
 	g.nodes = append(g.nodes, n)
 	return results
@@ -184,7 +185,8 @@ func (g *Graph) Node(op string, types []Type, inputs []Value, attributes ...Attr
 // first, stacked along a new first axis.
 // If a step returns more values after the state, those are stacked instead.
 func (g *Graph) Scan(state, sequences []Value, step func(state, elements []Value) []Value) []Value {
-	outer, given := g.body, slices.Concat(state, sequences)
+	outer := g.body
+	given := slices.Concat(state, sequences)
 	g.body = body{}
 	inner := make([]Value, len(given))
 	for i, v := range given {

@@ -20,7 +20,8 @@ func (v Value) like(o Operand) Value {
 func (v Value) Op(name string, rest ...any) Value { return v.op(name, v.Type, rest...) }
 
 func (v Value) op(name string, result Type, rest ...any) Value {
-	inputs, attributes := []Value{v}, []Attribute(nil)
+	inputs := []Value{v}
+	attributes := []Attribute(nil)
 	for _, o := range rest {
 		if a, ok := o.(Attribute); ok {
 			attributes = append(attributes, a)

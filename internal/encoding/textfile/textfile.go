@@ -98,7 +98,8 @@ func unpack(r io.Reader, limit int) ([]byte, error) {
 		case n == 0:
 			return bytes.Join(blocks, nil), nil
 		}
-		blocks, total = append(blocks, block.Bytes()), total+int(n)
+		blocks = append(blocks, block.Bytes())
+		total += int(n)
 	}
 	return nil, fmt.Errorf("the file holds more than the limit of %d MiB", limit>>20)
 }

@@ -24,7 +24,8 @@ func (s *span) add(figures ...float64) {
 		if !s.any {
 			*s = span{x, x, true}
 		}
-		s.Low, s.High = min(s.Low, x), max(s.High, x)
+		s.Low = min(s.Low, x)
+		s.High = max(s.High, x)
 	}
 }
 
@@ -80,20 +81,25 @@ func (a Axis) fit(s span, steps int, padded bool) ruler {
 		s.add(0)
 	}
 	const largest, smallest = 1e300, 1e-300 // so that no step overflows or vanishes
-	s.Low, s.High = max(-largest, min(s.Low, largest)), max(-largest, min(s.High, largest))
+	s.Low = max(-largest, min(s.Low, largest))
+	s.High = max(-largest, min(s.High, largest))
 	if size := max(math.Abs(s.Low), math.Abs(s.High)); size < smallest {
-		s.Low, s.High = 0, 1
+		s.Low = 0
+		s.High = 1
 	} else if s.High-s.Low <= size*1e-12 {
 		room := size / 10
 		if a.Scale == Clock {
 			room = max(minute, size*1e-9)
 		}
-		s.Low, s.High = s.Low-room, s.High+room
+		s.Low -= room
+		s.High += room
 	}
 	step := a.Scale.step((s.High - s.Low) / float64(steps))
-	first, last := math.Ceil(s.Low/step-1e-9), math.Floor(s.High/step+1e-9)
+	first := math.Ceil(s.Low/step - 1e-9)
+	last := math.Floor(s.High/step + 1e-9)
 	if padded {
-		first, last = math.Floor(s.Low/step+1e-9), math.Ceil(s.High/step-1e-9)
+		first = math.Floor(s.Low/step + 1e-9)
+		last = math.Ceil(s.High/step - 1e-9)
 		s.add(first*step, last*step)
 	}
 	r := ruler{span: s}

@@ -170,9 +170,11 @@ func (v *chartView) draw(s *Series) seriesView {
 // gap. From each bucket it takes the points that choose names, given its least and its greatest.
 func (v *chartView) outline(s *Series, figures, partner []float64, choose func(least, most int) []int) (runs [][]point) {
 	known := func(i int) bool { return finite(s.x(i)) && finite(figures[i]) && finite(partner[i]) }
-	width, broken := (len(figures)+buckets-1)/buckets, true
+	width := (len(figures) + buckets - 1) / buckets
+	broken := true
 	for from := 0; from < len(figures); from += width {
-		least, most := -1, -1
+		least := -1
+		most := -1
 		for i := from; i < min(from+width, len(figures)); i++ {
 			if known(i) && (least < 0 || figures[i] < figures[least]) {
 				least = i
@@ -186,7 +188,8 @@ func (v *chartView) outline(s *Series, figures, partner []float64, choose func(l
 			continue
 		}
 		if broken {
-			runs, broken = append(runs, nil), false
+			runs = append(runs, nil)
+			broken = false
 		}
 		run := &runs[len(runs)-1]
 		for _, i := range choose(least, most) {

@@ -56,7 +56,8 @@ func TestAnyChartIsDrawn(t *testing.T) {
 
 func TestThinningKeepsPeaksAndGaps(t *testing.T) {
 	y := slices.Repeat([]float64{5}, 1_000_001)
-	y[123_000], y[800_000] = 10, 0
+	y[123_000] = 10
+	y[800_000] = 0
 	for i := range 50_000 {
 		y[400_000+i] = math.NaN()
 	}

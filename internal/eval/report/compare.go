@@ -87,7 +87,8 @@ func models(runs []*Run) *Table {
 		for i, c := range own.Columns {
 			row.Figures[t.column(c.Key)] = own.Rows[0].Figures[i]
 		}
-		t.Title, t.Rows = own.Title, append(t.Rows, row)
+		t.Title = own.Title
+		t.Rows = append(t.Rows, row)
 	}
 	if !alike(runs) {
 		t.Title = "These runs were not all scored on the same test in the same way, so compare each with its own baselines, below."

@@ -17,7 +17,8 @@ func Cell(text string) string {
 // WriteSeries writes CSV with a column of times, and then one under each name. For each
 // row, fill returns its time and puts a number in each of the values.
 func WriteSeries(w io.Writer, names []string, rows int, fill func(row int, values []string) (time string)) error {
-	out, cells := csv.NewWriter(w), []string{"time"}
+	out := csv.NewWriter(w)
+	cells := []string{"time"}
 	for _, name := range names {
 		cells = append(cells, Cell(name))
 	}

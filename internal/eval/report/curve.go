@@ -18,7 +18,9 @@ type summary struct {
 }
 
 func (s *summary) add(other summary) {
-	s.count, s.x, s.y = s.count+other.count, s.x+other.x, s.y+other.y
+	s.count += other.count
+	s.x += other.x
+	s.y += other.y
 	s.ys.add(other.ys.Low, other.ys.High)
 }
 
@@ -34,7 +36,8 @@ func (c *Curve) Add(x, y float64) {
 			c.points[2*i].add(c.points[2*i+1])
 			c.points[i] = c.points[2*i]
 		}
-		c.points, c.each = c.points[:curvePoints/2], 2*c.each+1
+		c.points = c.points[:curvePoints/2]
+		c.each = 2*c.each + 1
 	}
 	if len(c.points) == 0 || c.points[len(c.points)-1].count > c.each {
 		c.points = append(c.points, summary{})
@@ -50,9 +53,11 @@ func (c *Curve) flat() bool {
 func (c *Curve) series(name string, band bool) Series {
 	s := Series{Name: name}
 	for _, p := range c.points {
-		s.X, s.Y = append(s.X, p.x/float64(p.count)), append(s.Y, p.y/float64(p.count))
+		s.X = append(s.X, p.x/float64(p.count))
+		s.Y = append(s.Y, p.y/float64(p.count))
 		if band && c.each > 0 {
-			s.Low, s.High = append(s.Low, p.ys.Low), append(s.High, p.ys.High)
+			s.Low = append(s.Low, p.ys.Low)
+			s.High = append(s.High, p.ys.High)
 		}
 	}
 	return s
@@ -84,7 +89,8 @@ func curves(runs []*Run, p palette) (sections []section) {
 					at = len(pictures[stage.Name])
 					pictures[stage.Name] = append(pictures[stage.Name], Picture{Title: c.Name, Chart: chart})
 				}
-				chart, name := pictures[stage.Name][at].Chart, run.Name
+				chart := pictures[stage.Name][at].Chart
+				name := run.Name
 				if len(runs) == 1 {
 					name = ""
 				}

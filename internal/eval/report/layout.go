@@ -31,14 +31,16 @@ type graph [][]int
 
 // hops returns each node's distance from the nearest of some, or -1, and the nodes in the order that they were reached.
 func (g graph) hops(from ...int) (distance, order []int) {
-	distance, order = slices.Repeat([]int{-1}, len(g)), slices.Clone(from)
+	distance = slices.Repeat([]int{-1}, len(g))
+	order = slices.Clone(from)
 	for _, i := range from {
 		distance[i] = 0
 	}
 	for at := 0; at < len(order); at++ {
 		for _, next := range g[order[at]] {
 			if distance[next] < 0 {
-				distance[next], order = distance[order[at]]+1, append(order, next)
+				distance[next] = distance[order[at]] + 1
+				order = append(order, next)
 			}
 		}
 	}
@@ -55,7 +57,8 @@ func (n *Network) layout() (at []point, note string) {
 	var known []point
 	for i, node := range n.Nodes {
 		if node.Placed && finite(node.X) && finite(node.Y) {
-			placed, known = append(placed, i), append(known, point{node.X, -node.Y})
+			placed = append(placed, i)
+			known = append(known, point{node.X, -node.Y})
 		}
 	}
 	if 2*len(placed) < len(g) || !slices.ContainsFunc(known, func(p point) bool { return p != known[0] }) {
@@ -81,18 +84,21 @@ func (n *Network) layout() (at []point, note string) {
 func reinIn(points []point) (moved int) {
 	var xs, ys []float64
 	for _, p := range points {
-		xs, ys = append(xs, p.X), append(ys, p.Y)
+		xs = append(xs, p.X)
+		ys = append(ys, p.Y)
 	}
 	slices.Sort(xs)
 	slices.Sort(ys)
-	first, last := len(points)/12, len(points)-1-len(points)/12
+	first := len(points) / 12
+	last := len(points) - 1 - len(points)/12
 	size := max(xs[last]-xs[first], ys[last]-ys[first])
 	within := func(p point, room float64) point {
 		return point{max(xs[first]-room, min(p.X, xs[last]+room)), max(ys[first]-room, min(p.Y, ys[last]+room))}
 	}
 	for i, p := range points {
 		if size > 0 && within(p, 1.5*size) != p {
-			points[i], moved = within(p, size/3), moved+1
+			points[i] = within(p, size/3)
+			moved++
 		}
 	}
 	return moved
@@ -125,7 +131,9 @@ func (g graph) attach(at []point, placed []int) {
 func (g graph) stress() []point {
 	const work, sweeps = 150_000, 80 // pairs in a sweep
 	n := len(g)
-	pivots, hops, nearest := []int{0}, [][]int(nil), slices.Repeat([]int{n}, n)
+	pivots := []int{0}
+	hops := [][]int(nil)
+	nearest := slices.Repeat([]int{n}, n)
 	for count := min(n, max(work/n, 8)); len(hops) < count; {
 		distance, order := g.hops(pivots[len(hops)])
 		apart := max(distance[order[len(order)-1]]+1, int(math.Sqrt(float64(n))/2)) // stands for the distance to another part
@@ -135,7 +143,8 @@ func (g graph) stress() []point {
 			}
 			nearest[i] = min(nearest[i], distance[i])
 		}
-		hops, pivots = append(hops, distance), append(pivots, slices.Index(nearest, slices.Max(nearest)))
+		hops = append(hops, distance)
+		pivots = append(pivots, slices.Index(nearest, slices.Max(nearest)))
 	}
 	at := make([]point, n)
 	for i := range at { // the first pivots are far apart, so their distances make a rough map
@@ -149,7 +158,8 @@ func (g graph) stress() []point {
 			heed := func(j, hops int) {
 				if away := at[i].minus(at[j]); away.length() > 0 {
 					d := float64(hops)
-					sum, weights = sum.plus(at[j].plus(away.times(d/away.length())).times(1/(d*d))), weights+1/(d*d)
+					sum = sum.plus(at[j].plus(away.times(d / away.length())).times(1 / (d * d)))
+					weights += 1 / (d * d)
 				}
 			}
 			for k := range hops {
@@ -175,7 +185,8 @@ func level(points []point) []point {
 	}
 	for _, p := range points {
 		p = p.minus(centre)
-		spread, shear = spread+p.X*p.X-p.Y*p.Y, shear+2*p.X*p.Y
+		spread = spread + p.X*p.X - p.Y*p.Y
+		shear += 2 * p.X * p.Y
 	}
 	sin, cos := math.Sincos(-math.Atan2(shear, spread) / 2)
 	for i, p := range points {
@@ -200,7 +211,8 @@ func fitInto(points []point, width, height float64) float64 {
 func separate(points []point, gap float64) {
 	const passes, crowd = 60, 24 // a point heeds only so many in a cell, which bounds the work
 	for range passes {
-		cells, moved := map[[2]int][]int{}, false
+		cells := map[[2]int][]int{}
+		moved := false
 		for i := range points {
 			cell := [2]int{int(math.Floor(points[i].X / gap)), int(math.Floor(points[i].Y / gap))}
 			for near := range 9 {

@@ -141,7 +141,8 @@ func (n *Network) view() (*networkView, error) {
 // route draws the routes, and returns how far each node's marks then reach.
 func (v *networkView) route(n *Network, at []point) (reach []float64) {
 	reach = slices.Repeat([]float64{v.Radius}, len(at))
-	lanes, others := map[[2]int]int{}, map[[2]int]bool{}
+	lanes := map[[2]int]int{}
+	others := map[[2]int]bool{}
 	var thin strings.Builder
 	for k, r := range n.Routes {
 		walk := slices.Compact(slices.Clone(r.Nodes))
@@ -175,7 +176,8 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 				drawn.Stops = append(drawn.Stops, ring{at[stop.Node], reach[stop.Node]})
 			}
 		}
-		v.Routes, v.Legend = append(v.Routes, drawn), append(v.Legend, swatch{drawn.Name, drawn.Class})
+		v.Routes = append(v.Routes, drawn)
+		v.Legend = append(v.Legend, swatch{drawn.Name, drawn.Class})
 	}
 	v.Others = thin.String()
 	if len(n.Routes) > colouredRoutes {
@@ -188,7 +190,8 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 func (v *networkView) arrow(from, to point) string {
 	along := to.minus(from)
 	ahead := along.times(2.2 * v.RouteWidth / max(along.length(), 1e-9))
-	middle, aside := from.plus(along.times(0.5)), point{-ahead.Y, ahead.X}
+	middle := from.plus(along.times(0.5))
+	aside := point{-ahead.Y, ahead.X}
 	return path([]point{middle.plus(ahead), middle.minus(ahead).plus(aside), middle.minus(ahead).minus(aside)}) + "z"
 }
 
@@ -203,7 +206,8 @@ func (r Route) describe(n *Network) string {
 		if s.Name != "" && first < last {
 			s.Name = r.Stops[first].Name + " – " + s.Name
 		}
-		stops, first = append(stops, strings.TrimPrefix(s.Name+" on "+n.Nodes[s.Node].Name, " on ")), last+1
+		stops = append(stops, strings.TrimPrefix(s.Name+" on "+n.Nodes[s.Node].Name, " on "))
+		first = last + 1
 	}
 	if len(stops) == 0 {
 		return r.Name
@@ -253,7 +257,8 @@ func (v *networkView) label(n *Network, at []point, reach []float64, size float6
 				if c.X > half.X && c.X < side-half.X && c.Y > half.Y && c.Y < v.Height-half.Y && !slices.ContainsFunc(taken[from:], func(b box) bool {
 					return math.Abs(b.centre.X-c.X) < b.half.X+half.X && math.Abs(b.centre.Y-c.Y) < b.half.Y+half.Y
 				}) {
-					taken, labels = append(taken, box{c, half}), append(labels, label{c, text})
+					taken = append(taken, box{c, half})
+					labels = append(labels, label{c, text})
 					break search
 				}
 			}

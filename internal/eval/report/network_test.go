@@ -93,7 +93,8 @@ func TestAMapIsNotCutAtTheDateLine(t *testing.T) {
 
 // mesh returns a network of nodes that are each linked to near ones, with some routes.
 func mesh(nodes int, placed bool, name func(string) string) *Network {
-	rng, n := rand.New(rand.NewPCG(1, uint64(nodes))), &Network{NodeLoad: name("CPU in use"), LinkLoad: name("link in use")}
+	rng := rand.New(rand.NewPCG(1, uint64(nodes)))
+	n := &Network{NodeLoad: name("CPU in use"), LinkLoad: name("link in use")}
 	g := make(graph, nodes)
 	for i := range nodes {
 		node := Node{Name: name(fmt.Sprint("node-", i)), Placed: placed, X: 1.6 * rng.Float64(), Y: rng.Float64(), Load: rng.Float64()*1.5 - 0.5, Key: i%50 == 0}

@@ -97,7 +97,8 @@ func (p *page) render() ([]byte, error) {
 // figures draws some pictures. One that cannot be drawn says why, and spoils no other.
 func figures(pictures []Picture, p palette) (drawn []figure) {
 	for _, picture := range pictures {
-		f, err := figure{Title: picture.Title, Caption: picture.Caption}, errors.New("it has neither a chart nor a network")
+		f := figure{Title: picture.Title, Caption: picture.Caption}
+		err := errors.New("it has neither a chart nor a network")
 		if picture.Chart != nil {
 			f.Chart, err = picture.Chart.view(p)
 		} else if picture.Network != nil {

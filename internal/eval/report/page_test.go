@@ -16,7 +16,9 @@ func sample(name func(string) string) *Run {
 	for i := range 1000 {
 		y := math.Sin(float64(i) / 90)
 		curve.Add(float64(i), y+math.Sin(float64(i*i)))
-		wave, low, high = append(wave, y), append(low, y-0.2), append(high, y+0.2)
+		wave = append(wave, y)
+		low = append(low, y-0.2)
+		high = append(high, y+0.2)
 	}
 	table := &Table{Title: name("played"), Notes: []string{name("The verdict."), "± " + name("covers")}}
 	for _, method := range []string{"model", "baseline"} {
@@ -51,7 +53,8 @@ func must(t *testing.T) func([]byte, error) string {
 }
 
 func TestThePageLeadsWithItsVerdict(t *testing.T) {
-	page, at := must(t)(sample(plain).Page()), 0
+	page := must(t)(sample(plain).Page())
+	at := 0
 	for _, part := range []string{"<h1>The verdict.</h1>", `<tr class="model"><th scope="row">model`, "1234.50 <small>± 6.70", "± covers", "Learning curves: stage", "<h3>chart", "<h3>map", "<dt>flag"} {
 		next := strings.Index(page[at:], part)
 		at += next
@@ -78,7 +81,8 @@ func TestABadPictureSpoilsNoOther(t *testing.T) {
 func TestKeptResultsGiveTheSamePageOrAnError(t *testing.T) {
 	run := sample(plain)
 	run.Results.Table.Rows[0].Figures[1] = Missing
-	want, file := must(t)(run.Page()), []byte(must(t)(run.Results.Encode()))
+	want := must(t)(run.Page())
+	file := []byte(must(t)(run.Results.Encode()))
 	var err error
 	if run.Results, err = DecodeResults(file); err != nil || must(t)(run.Page()) != want {
 		t.Fatal(err)
@@ -95,8 +99,12 @@ func TestKeptResultsGiveTheSamePageOrAnError(t *testing.T) {
 }
 
 func TestAComparisonSaysWhatDiffers(t *testing.T) {
-	a, b, unfinished := sample(plain), sample(plain), &Run{Name: "c", Pending: []string{"Not yet."}, Settings: []Setting{{"flag", "value"}}}
-	a.Name, b.Name, b.Settings = "a", "b", append(b.Settings, Setting{"boot", "30s"})
+	a := sample(plain)
+	b := sample(plain)
+	unfinished := &Run{Name: "c", Pending: []string{"Not yet."}, Settings: []Setting{{"flag", "value"}}}
+	a.Name = "a"
+	b.Name = "b"
+	b.Settings = append(b.Settings, Setting{"boot", "30s"})
 	b.Results.Table.Columns = append([]Column{{Key: "new", Title: "only in b"}}, b.Results.Table.Columns[1:]...)
 	page := must(t)(Compare([]*Run{a, b, unfinished}))
 	for _, want := range []string{"These 3 runs differ in boot.", "b: The verdict.", "c: Not yet.", `"only in b">-<`, `"only in b">1234 `} {
@@ -105,7 +113,8 @@ func TestAComparisonSaysWhatDiffers(t *testing.T) {
 		}
 	}
 	const warning = "not all scored on the same test"
-	b.Settings, b.Test = append(b.Settings, Setting{Inputs, "f00d"}), []string{Inputs}
+	b.Settings = append(b.Settings, Setting{Inputs, "f00d"})
+	b.Test = []string{Inputs}
 	if strings.Contains(page, warning) || !strings.Contains(must(t)(Compare([]*Run{a, b})), warning) {
 		t.Error("only runs on other inputs should be warned of")
 	}

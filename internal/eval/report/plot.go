@@ -25,7 +25,8 @@ type plotRow struct {
 
 func (t *Table) plot(column, top int) *plotView {
 	const rowHeight = 42
-	c, v := t.Columns[column], new(plotView)
+	c := t.Columns[column]
+	v := new(plotView)
 	var reach span
 	for _, row := range t.Rows {
 		e := row.Figures[column]
@@ -40,7 +41,8 @@ func (t *Table) plot(column, top int) *plotView {
 	for _, mark := range r.Ticks { // room for half a label, at 9 pixels a letter in the narrowest plot, of 250
 		inset = max(inset, min(0.3, float64(utf8.RuneCountInString(mark.Label))*4.5/250))
 	}
-	v.From, v.To = inset, 1-inset
+	v.From = inset
+	v.To = 1 - inset
 	at := func(share float64) float64 { return inset + (1-2*inset)*share }
 	for i, row := range t.Rows {
 		e := row.Figures[column]

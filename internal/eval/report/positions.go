@@ -15,7 +15,8 @@ func positions(nodes []network.Node) []Node {
 	var latitude float64
 	for _, node := range nodes {
 		if at := node.Location; at != nil {
-			longitudes, latitude = append(longitudes, at.Longitude), latitude+at.Latitude
+			longitudes = append(longitudes, at.Longitude)
+			latitude += at.Latitude
 		}
 	}
 	// The map is cut where the longitudes leave their widest gap, and is true to scale at the mean latitude.
@@ -23,7 +24,8 @@ func positions(nodes []network.Node) []Node {
 	var west, widest float64
 	for i, longitude := range longitudes {
 		if gap := math.Mod(longitude-longitudes[(i+len(longitudes)-1)%len(longitudes)]+720, 360); gap >= widest {
-			west, widest = longitude, gap
+			west = longitude
+			widest = gap
 		}
 	}
 	squeeze := math.Cos(latitude / float64(max(1, len(longitudes))) * math.Pi / 180)
@@ -34,9 +36,13 @@ func positions(nodes []network.Node) []Node {
 		x, hasX := node.Attrs["x"]
 		y, hasY := node.Attrs["y"]
 		if at := node.Location; at != nil {
-			p.Placed, p.X, p.Y = true, squeeze*math.Mod(at.Longitude-west+720, 360), at.Latitude
+			p.Placed = true
+			p.X = squeeze * math.Mod(at.Longitude-west+720, 360)
+			p.Y = at.Latitude
 		} else if hasX && hasY && len(longitudes) == 0 {
-			p.Placed, p.X, p.Y = true, x, y
+			p.Placed = true
+			p.X = x
+			p.Y = y
 		}
 		placed[i] = p
 	}

@@ -96,7 +96,8 @@ func (r *Run) Page() ([]byte, error) { return r.page().render() }
 // LivePage is Page with the actors, and a script that keeps it up to date.
 func (r *Run) LivePage(live *Live) ([]byte, error) {
 	p := r.page()
-	p.Polls, p.Facts = true, append(p.Facts, live.Facts...)
+	p.Polls = true
+	p.Facts = append(p.Facts, live.Facts...)
 	if live.Round < live.Rounds {
 		p.Progress = live
 	}

@@ -57,7 +57,8 @@ func (s *Sweep) Table() *Table {
 		Notes: []string{"± is a 95% interval over the training seeds, on one set of test inputs. runs.csv has the baselines too."}}
 	differences := &Table{Title: "Differences from " + strings.Join(s.Settings[0], " ") + ", paired by seed", Heading: "settings", Columns: columns}
 	for i, settings := range s.Settings {
-		mean, difference := Row{Method: cmp.Or(strings.Join(settings, " "), "as given")}, Row{Method: strings.Join(settings, " ")}
+		mean := Row{Method: cmp.Or(strings.Join(settings, " "), "as given")}
+		difference := Row{Method: strings.Join(settings, " ")}
 		for _, c := range columns {
 			figures := s.figures(i, c.Key)
 			mean.Figures = append(mean.Figures, Mean(figures))
@@ -68,7 +69,8 @@ func (s *Sweep) Table() *Table {
 		}
 		means.Rows = append(means.Rows, mean)
 		if i > 0 {
-			means.Details, differences.Rows = differences, append(differences.Rows, difference)
+			means.Details = differences
+			differences.Rows = append(differences.Rows, difference)
 		}
 	}
 	return means

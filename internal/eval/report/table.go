@@ -81,9 +81,11 @@ type Table struct {
 }
 
 func (c Column) format(e Estimate) string {
-	scale, unit := 1.0, ""
+	scale := 1.0
+	unit := ""
 	if c.Percent {
-		scale, unit = 100, "%"
+		scale = 100
+		unit = "%"
 	}
 	switch {
 	case math.IsNaN(e.Value):

@@ -50,9 +50,12 @@ func (t *Table) OwnVerdict(c Contest) string {
 	if best < 0 {
 		return ""
 	}
-	name, doubt, by := t.Rows[best].Method, "", t.margin(c, own, best)
+	name := t.Rows[best].Method
+	doubt := ""
+	by := t.margin(c, own, best)
 	if best == 0 {
-		name, doubt = "the "+c.subject(), t.doubt(c, own)
+		name = "the " + c.subject()
+		doubt = t.doubt(c, own)
 	}
 	switch {
 	case by == "":
@@ -95,8 +98,10 @@ func (t *Table) ahead(c Contest, row, other int) bool {
 
 // margin words a row's figure against another's, as in "2.5% lower". It is empty for a tie.
 func (t *Table) margin(c Contest, row, other int) string {
-	figure, base := t.Figure(row, c.Key), t.Figure(other, c.Key)
-	share, direction := math.Abs((figure-base)/base), "higher"
+	figure := t.Figure(row, c.Key)
+	base := t.Figure(other, c.Key)
+	share := math.Abs((figure - base) / base)
+	direction := "higher"
 	if figure < base {
 		direction = "lower"
 	}

@@ -32,7 +32,8 @@ func TestVerdict(t *testing.T) {
 		for i, figure := range c.figures {
 			table.Rows = append(table.Rows, Row{Method: []string{"ppo", "a", "b", Own}[i], Figures: []Estimate{Exactly(figure), {figure - c.figures[0], 2}}})
 		}
-		c.contest.Key, c.contest.Measure = "cost", "cost"
+		c.contest.Key = "cost"
+		c.contest.Measure = "cost"
 		if got := table.Verdict(c.contest); got != c.want {
 			t.Errorf("%v gave %q, want %q", c.figures, got, c.want)
 		}

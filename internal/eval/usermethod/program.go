@@ -26,8 +26,10 @@ func start(ctx context.Context, r *Rival, setup any) (*program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot be given its setup: %w", err)
 	}
-	p, cmd := &program{timeout: r.timeout, setup: file.Name()}, subprocess.Shell(r.Name)
-	cmd.Stderr, cmd.Env = os.Stderr, append(os.Environ(), "TROUPE_SETUP="+p.setup)
+	p := &program{timeout: r.timeout, setup: file.Name()}
+	cmd := subprocess.Shell(r.Name)
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), "TROUPE_SETUP="+p.setup)
 	if err = errors.Join(json.NewEncoder(file).Encode(setup), file.Close()); err != nil {
 		err = fmt.Errorf("cannot be given its setup: %w", err)
 	} else {

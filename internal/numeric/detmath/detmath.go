@@ -49,7 +49,8 @@ func Log(x float64) float64 {
 	}
 	m, n := math.Frexp(x)
 	if m < math.Sqrt2/2 {
-		m, n = m+m, n-1
+		m += m
+		n--
 	}
 	s := (m - 1) / (m + 1)
 	return float64(float64(n)*math.Ln2) + float64(2*s*polynomial(s*s, artanhSeries))
@@ -62,7 +63,8 @@ func Pow(x, y float64) float64 { return Exp(y * Log(x)) }
 func Sincos(x float64) (sin, cos float64) {
 	quarters := math.RoundToEven(x * (2 / math.Pi))
 	r := x - float64(quarters*(math.Pi/2))
-	sin, cos = float64(r*polynomial(r*r, sinSeries)), polynomial(r*r, cosSeries)
+	sin = float64(r * polynomial(r*r, sinSeries))
+	cos = polynomial(r*r, cosSeries)
 	switch int64(quarters) & 3 {
 	case 1:
 		return cos, -sin

@@ -145,7 +145,8 @@ func TestProductsAgreeOnHardValuesAndStayInTheirSlices(t *testing.T) {
 // Every product here rounds to -0, and so does their sum but for the zeros that pad its last step.
 func TestDotProductsAgreeOnTheSignOfZero(t *testing.T) {
 	for n := 1; n <= 24; n++ {
-		a, b := slices.Repeat([]float32{1e-30}, 5*n), slices.Repeat([]float32{-1e-30}, n)
+		a := slices.Repeat([]float32{1e-30}, 5*n)
+		b := slices.Repeat([]float32{-1e-30}, n)
 		everySet(t, func() []float32 {
 			dst := make([]float32, 5)
 			AffineTransposed(Matrix{1, dst}, Matrix{n, a}, Matrix{n, b}, []float32{fromBits(math.MinInt32)})

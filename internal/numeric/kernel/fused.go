@@ -24,7 +24,8 @@ func MulTanhBack(dst, a, b Matrix, y []float32) {
 
 // fuse runs a fused panel across dst, and reports whether there is one that fits.
 func fuse(run panel, dst, a, b Matrix, start []float32, startRow int) bool {
-	width, rows := active.lanes*len(active.panels), a.Rows()
+	width := active.lanes * len(active.panels)
+	rows := a.Rows()
 	if run == nil || dst.Cols&(width-1) != 0 || rows == 0 {
 		return false
 	}

@@ -41,7 +41,8 @@ func Dot(x, y []float32) float64 {
 	for len(x) > 0 {
 		n := min(len(x), len(lanes))
 		AddProduct(lanes[:n], x[:n], y[:n])
-		x, y = x[n:], y[n:]
+		x = x[n:]
+		y = y[n:]
 	}
 	var sum float64
 	for _, lane := range lanes {

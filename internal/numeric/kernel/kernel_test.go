@@ -56,8 +56,13 @@ func TestProductsMatchGonumAtAwkwardSizes(t *testing.T) {
 		trials = 25
 	}
 	for range trials {
-		m, k, n := pick(), pick(), pick()
-		a, b, c, bias := randomMatrix(rng, m, k), randomMatrix(rng, k, n), randomMatrix(rng, m, n), randomMatrix(rng, 1, n)
+		m := pick()
+		k := pick()
+		n := pick()
+		a := randomMatrix(rng, m, k)
+		b := randomMatrix(rng, k, n)
+		c := randomMatrix(rng, m, n)
+		bias := randomMatrix(rng, 1, n)
 		aT := randomMatrix(rng, k, m)
 		Transpose(aT, a)
 		bT := randomMatrix(rng, n, k)
@@ -129,7 +134,9 @@ func TestTransposeMovesEveryElement(t *testing.T) {
 func TestFusedKernelsAgreeAcrossPanels(t *testing.T) {
 	rng := rand.New(rand.NewPCG(17, 18))
 	for _, cols := range []int{128, 192} {
-		a, b, y := randomMatrix(rng, 10, 7), randomMatrix(rng, 7, cols), randomMatrix(rng, 10, cols)
+		a := randomMatrix(rng, 10, 7)
+		b := randomMatrix(rng, 7, cols)
+		y := randomMatrix(rng, 10, cols)
 		everySet(t, func() []float32 {
 			dst := Matrix{cols, make([]float32, 21*cols)}
 			AffineTanh(dst.Slice(0, 10), a, b, y.Row(0))
@@ -181,7 +188,8 @@ func TestNaNIsNotHidden(t *testing.T) {
 func TestEveryLengthLeavesItsNeighboursAlone(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	for n := range 40 {
-		x, y := randomMatrix(rng, 1, n).Data, randomMatrix(rng, 1, n).Data
+		x := randomMatrix(rng, 1, n).Data
+		y := randomMatrix(rng, 1, n).Data
 		got := everySet(t, func() []float32 {
 			dst := slices.Repeat([]float32{42}, n+16)
 			Add(dst[:n], x, y)
@@ -205,7 +213,8 @@ func TestEveryLengthLeavesItsNeighboursAlone(t *testing.T) {
 func TestAdamMatchesItsEquations(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	const n = 37
-	state, g := randomMatrix(rng, 3, n), randomMatrix(rng, 1, n).Data
+	state := randomMatrix(rng, 3, n)
+	g := randomMatrix(rng, 1, n).Data
 	Exp(state.Row(2), state.Row(2))
 	got := everySet(t, func() []float32 {
 		s := Matrix{n, slices.Clone(state.Data)}
@@ -282,8 +291,12 @@ func BenchmarkMul(b *testing.B) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for _, active = range available() {
 		for _, size := range [][3]int{{256, 64, 64}, {4, 64, 64}, {256, 64, 2}, {64, 32, 32}, {256, 100, 100}, {256, 256, 256}} {
-			m, k, n := size[0], size[1], size[2]
-			dst, x, y := randomMatrix(rng, m, n), randomMatrix(rng, m, k), randomMatrix(rng, k, n)
+			m := size[0]
+			k := size[1]
+			n := size[2]
+			dst := randomMatrix(rng, m, n)
+			x := randomMatrix(rng, m, k)
+			y := randomMatrix(rng, k, n)
 			b.Run(fmt.Sprintf("%s/%dx%dx%d", active.name, m, k, n), func(b *testing.B) {
 				for b.Loop() {
 					Mul(dst, x, y)
@@ -295,7 +308,8 @@ func BenchmarkMul(b *testing.B) {
 }
 
 func BenchmarkTanh(b *testing.B) {
-	x, y := randomMatrix(rand.New(rand.NewPCG(1, 1)), 64, 64).Data, make([]float32, 64*64)
+	x := randomMatrix(rand.New(rand.NewPCG(1, 1)), 64, 64).Data
+	y := make([]float32, 64*64)
 	for b.Loop() {
 		Tanh(y, x)
 	}

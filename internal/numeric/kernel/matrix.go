@@ -21,7 +21,8 @@ func (m Matrix) Slice(from, to int) Matrix { return Matrix{m.Cols, m.Data[from*m
 
 // Transpose sets dst = aᵀ.
 func Transpose(dst, a Matrix) {
-	rows, cols := dst.Cols, a.Cols
+	rows := dst.Cols
+	cols := a.Cols
 	check(len(a.Data) == rows*cols && len(dst.Data) == rows*cols)
 	if rows == 1 || cols == 1 {
 		copy(dst.Data, a.Data)
@@ -29,7 +30,8 @@ func Transpose(dst, a Matrix) {
 	}
 	var tall, wide int // the part of a that is whole squares
 	if active.turn != nil && min(rows, cols) >= square {
-		tall, wide = rows/square*square, cols/square*square
+		tall = rows / square * square
+		wide = cols / square * square
 	}
 	for i := 0; i < tall; i += square {
 		active.turn(&dst.Data[i], &a.Data[i*cols], wide/square, 4*rows, 4*cols)
@@ -45,9 +47,11 @@ const square = 8
 func transposeGo(dst, a Matrix, from, to, left int) {
 	if to-from > a.Cols-left {
 		for j := left; j < a.Cols; j++ {
-			row, at := dst.Row(j)[from:to], from*a.Cols+j
+			row := dst.Row(j)[from:to]
+			at := from*a.Cols + j
 			for i := range row {
-				row[i], at = a.Data[at], at+a.Cols
+				row[i] = a.Data[at]
+				at += a.Cols
 			}
 		}
 		return
@@ -55,7 +59,8 @@ func transposeGo(dst, a Matrix, from, to, left int) {
 	for i := from; i < to; i++ {
 		at := left*dst.Cols + i
 		for _, x := range a.Row(i)[left:] {
-			dst.Data[at], at = x, at+dst.Cols
+			dst.Data[at] = x
+			at += dst.Cols
 		}
 	}
 }

@@ -54,11 +54,13 @@ func product(dst, b Matrix, start, a *strided, rows, depth int) {
 	}
 	lanes := active.lanes
 	for col := 0; col < dst.Cols; {
-		width, vectors := min(dst.Cols-col, lanes*len(active.panels)), 1
+		width := min(dst.Cols-col, lanes*len(active.panels))
+		vectors := 1
 		for vectors*lanes < width {
 			vectors++
 		}
-		run, last := active.panels[vectors-1].whole, width-(vectors-1)*lanes
+		run := active.panels[vectors-1].whole
+		last := width - (vectors-1)*lanes
 		if last < lanes {
 			run = active.panels[vectors-1].masked
 		}

@@ -26,7 +26,8 @@ func (c Classifier) Predict(features []float64) (best int) {
 	highest := math.Inf(-1)
 	for class, w := range c {
 		if score := regress.Dot(w, features); score > highest {
-			best, highest = class, score
+			best = class
+			highest = score
 		}
 	}
 	return best
@@ -47,7 +48,8 @@ func (c Classifier) Accuracy(samples []Sample) float64 {
 //
 //	‖w‖²/2 + C·Σ max(0, 1 − y·w·x)²      y = ±1
 func SVM(samples []Sample, classes int, c float64) Classifier {
-	classifier, n := make(Classifier, classes), len(samples[0].Features)
+	classifier := make(Classifier, classes)
+	n := len(samples[0].Features)
 	parallel.For(classes, func(class int) {
 		classifier[class] = newton(slices.Repeat([]float64{1}, n), func(w []float64, d *derivatives) (loss float64) {
 			for _, s := range samples {
@@ -98,7 +100,9 @@ func Logistic(samples []Sample, classes int, c float64) Classifier {
 
 // softmax turns scores into probabilities, and returns −ln of one class's.
 func softmax(p []float64, class int) float64 {
-	highest, own, total := slices.Max(p), p[class], 0.0
+	highest := slices.Max(p)
+	own := p[class]
+	total := 0.0
 	for k, score := range p {
 		p[k] = detmath.Exp(score - highest)
 		total += p[k]
@@ -153,7 +157,9 @@ func newton(penalty []float64, loss func(w []float64, d *derivatives) float64) [
 			next := slices.Clone(w)
 			regress.AddScaled(next, -size, step)
 			if lower, there := at(next); lower < value {
-				w, value, d = next, lower, there
+				w = next
+				value = lower
+				d = there
 			}
 		}
 		if value == before {

@@ -22,13 +22,16 @@ func TestSVMMatchesAClosedForm(t *testing.T) {
 }
 
 func TestLogisticRecoversTheTrueWeights(t *testing.T) {
-	truth, rng := Classifier{{0, 0, 0}, {2, -0.01, 1}, {-1, 0.02, -0.5}}, random.New(1, "test")
+	truth := Classifier{{0, 0, 0}, {2, -0.01, 1}, {-1, 0.02, -0.5}}
+	rng := random.New(1, "test")
 	samples := make([]Sample, 40_000)
 	for i := range samples {
-		s, best := Sample{Features: []float64{rng.Normal(), 100 * rng.Normal(), 1}}, math.Inf(-1)
+		s := Sample{Features: []float64{rng.Normal(), 100 * rng.Normal(), 1}}
+		best := math.Inf(-1)
 		for class, w := range truth { // the highest score with Gumbel noise is a draw from the softmax
 			if score := floats.Dot(w, s.Features) - math.Log(rng.Exponential()); score > best {
-				s.Class, best = class, score
+				s.Class = class
+				best = score
 			}
 		}
 		samples[i] = s
@@ -47,7 +50,8 @@ func TestLogisticRecoversTheTrueWeights(t *testing.T) {
 }
 
 func TestTheWeightsHaveTheSameBitsEverywhere(t *testing.T) {
-	samples, rng := make([]Sample, 500), random.New(1, "test")
+	samples := make([]Sample, 500)
+	rng := random.New(1, "test")
 	for i := range samples {
 		class := rng.IntN(3)
 		samples[i] = Sample{[]float64{rng.Normal() + float64(class), 40 * rng.Float64(), rng.Normal() - float64(class%2), 1}, class}

@@ -19,12 +19,14 @@ type Adam struct {
 func (a *Adam) Step(w *Weights, grad []float32, rate, maxNorm float64) (norm float64) {
 	const beta1, beta2, epsilon = 0.9, 0.999, 1e-5
 	if a.Steps == 0 {
-		a.Mean, a.Square = make([]float32, len(grad)), make([]float32, len(grad))
+		a.Mean = make([]float32, len(grad))
+		a.Square = make([]float32, len(grad))
 	}
 	a.Steps++
 	norm = math.Sqrt(kernel.Dot(grad, grad))
 	// Both bias corrections fold into the step size and epsilon.
-	first, second := 1-detmath.Pow(beta1, float64(a.Steps)), math.Sqrt(1-detmath.Pow(beta2, float64(a.Steps)))
+	first := 1 - detmath.Pow(beta1, float64(a.Steps))
+	second := math.Sqrt(1 - detmath.Pow(beta2, float64(a.Steps)))
 	kernel.Adam(w.Values, a.Mean, a.Square, grad,
 		float32(min(1, maxNorm/norm)), beta1, beta2, float32(-rate*second/first), float32(epsilon*second))
 	w.Changed()

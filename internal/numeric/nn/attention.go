@@ -26,7 +26,9 @@ func NewMemory(s *Scratch, rows Matrix) Memory {
 
 // Forward returns x, the queries, the shares of each row of the memory, and y.
 func (a *Attention) Forward(s *Scratch, w *Weights, x Matrix, m *Memory) Tape {
-	query, scores, y := a.Query.Forward(s, w, x), s.Matrix(x.Rows(), m.Values.Rows()), s.Matrix(x.Rows(), m.Values.Cols)
+	query := a.Query.Forward(s, w, x)
+	scores := s.Matrix(x.Rows(), m.Values.Rows())
+	y := s.Matrix(x.Rows(), m.Values.Cols)
 	kernel.Mul(scores, query, m.turned)
 	shares, _ := Softmax(s, scores, nil)
 	kernel.Mul(y, shares, m.Values)
@@ -35,8 +37,11 @@ func (a *Attention) Forward(s *Scratch, w *Weights, x Matrix, m *Memory) Tape {
 
 // Accumulate adds to the gradients of the weights and of the memory, and returns that of x.
 func (a *Attention) Accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, m *Memory, dy Matrix) Matrix {
-	x, query, shares := tape[0], tape[1], tape[2]
-	dScores, dQuery := s.Matrix(shares.Rows(), shares.Cols), s.Matrix(query.Rows(), query.Cols)
+	x := tape[0]
+	query := tape[1]
+	shares := tape[2]
+	dScores := s.Matrix(shares.Rows(), shares.Cols)
+	dQuery := s.Matrix(query.Rows(), query.Cols)
 	kernel.Mul(dScores, dy, m.turned)
 	for i := range shares.Rows() {
 		var mean float32

@@ -36,7 +36,8 @@ func (g *GRU) Export(w *Weights, x onnx.Value) onnx.Value {
 		recurrent = append(recurrent, w.transposed(&g.Recurrent[gate]).Data...)
 		bias = append(bias, g.Input[gate].B.In(w.Values).Data...)
 	}
-	hidden, direction := g.Bias.Cols, "forward"
+	hidden := g.Bias.Cols
+	direction := "forward"
 	if g.Reversed {
 		direction = "reverse"
 	}

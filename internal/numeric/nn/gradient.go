@@ -26,7 +26,8 @@ func GradientBlocks(rows int) int { return (rows + blockRows - 1) / blockRows }
 func (g *Gradient) Sum(size int, rows []int32, add func(s *Scratch, grad []float32, rows []int32) float64) ([]float32, float64) {
 	count := GradientBlocks(len(rows))
 	for len(g.blocks) < count {
-		g.blocks, g.losses = append(g.blocks, make([]float32, size)), append(g.losses, 0)
+		g.blocks = append(g.blocks, make([]float32, size))
+		g.losses = append(g.losses, 0)
 	}
 	parallel.For(count, func(b int) {
 		s := Borrow()

@@ -75,7 +75,11 @@ func (g *GRU) read(w *Weights, tape Tape, from, to int) {
 func (g *GRU) advance(w *Weights, tape Tape, t int) Matrix {
 	batch := tape[gruOutput].Rows()
 	at := func(place int) Matrix { return tape[place].Slice(t*batch, (t+1)*batch) }
-	r, z, n, m, h := at(0), at(1), at(2), at(gruMemory), at(gruBefore)
+	r := at(0)
+	z := at(1)
+	n := at(2)
+	m := at(gruMemory)
+	h := at(gruBefore)
 	if first, _, _ := g.order(tape); t == first { // h is 0
 		for i := range batch {
 			copy(m.Row(i), g.Bias.In(w.Values).Data)
@@ -92,7 +96,8 @@ func (g *GRU) advance(w *Weights, tape Tape, t int) Matrix {
 
 // States returns the state after each step, in the rows of that step.
 func (g *GRU) States(s *Scratch, tape Tape) Matrix {
-	states, batch := s.Matrix(tape[gruInput].Rows(), g.Bias.Cols), tape[gruOutput].Rows()
+	states := s.Matrix(tape[gruInput].Rows(), g.Bias.Cols)
+	batch := tape[gruOutput].Rows()
 	for t := range states.Rows() / batch {
 		copy(states.Slice(t*batch, (t+1)*batch).Data, g.after(tape, t).Data)
 	}
@@ -137,7 +142,9 @@ func (g *GRU) accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh, 
 		if dStates.Data != nil {
 			kernel.Add(dh.Data, dh.Data, at(dStates).Data)
 		}
-		r, z, m := at(tape[0]), at(tape[1]), at(tape[gruMemory])
+		r := at(tape[0])
+		z := at(tape[1])
+		m := at(tape[gruMemory])
 		kernel.GRUGatesBack(dh.Data, r.Data, z.Data, at(tape[2]).Data, m.Data, at(tape[gruBefore]).Data)
 		if t == first {
 			break
@@ -149,7 +156,8 @@ func (g *GRU) accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh, 
 
 	// The tape now holds every step's gradients, so each weight's is one product.
 	// The first step adds nothing to U's, since its state is 0.
-	from, to := min(first+next, last)*batch, (max(first+next, last)+1)*batch
+	from := min(first+next, last) * batch
+	to := (max(first+next, last) + 1) * batch
 	for gate, place := range []int{0, 1, gruMemory} {
 		g.Input[gate].Accumulate(s, grad, tape[gruInput], tape[gate])
 		if first != last {

@@ -24,9 +24,11 @@ func TestGRUGradientMatchesFiniteDifferences(t *testing.T) {
 			w := nn.NewWeights(&layout, nntest.Normal(&rng, 1, layout.Size).Data)
 			kernel.Scale(w.Values, w.Values, 0.3)
 			w.Changed()
-			x, dh := nntest.Normal(&rng, steps*3, 4), nntest.Normal(&rng, 3, 19)
+			x := nntest.Normal(&rng, steps*3, 4)
+			dh := nntest.Normal(&rng, 3, 19)
 
-			s, grad := new(nn.Scratch), make([]float32, layout.Size)
+			s := new(nn.Scratch)
+			grad := make([]float32, layout.Size)
 			gru.Accumulate(s, w, grad, gru.Forward(s, w, x, 3), s.Columns(dh, 0, dh.Cols))
 			nntest.CheckGradient(t, w.Values, grad, func() float64 {
 				s.Reset()
@@ -71,7 +73,9 @@ func TestBidirectionalGRUMatchesPyTorch(t *testing.T) {
 			return nn.Matrix{Cols: hidden, Data: slices.Clone(both)}.Slice(direction*batch, (direction+1)*batch)
 		}
 
-		s, w, grad := new(nn.Scratch), nn.NewWeights(&layout, convert(torch.Weights, true)), make([]float32, layout.Size)
+		s := new(nn.Scratch)
+		w := nn.NewWeights(&layout, convert(torch.Weights, true))
+		grad := make([]float32, layout.Size)
 		tape := gru.Forward(s, w, nn.Matrix{Cols: inputs, Data: torch.X}, batch)
 		gru.Accumulate(s, w, grad, tape, own(torch.DH))
 		near := cmpopts.EquateApprox(0, 1e-6)

@@ -19,13 +19,15 @@ func TestMLPGradientMatchesFiniteDifferences(t *testing.T) {
 	var layout nn.Layout
 	mlp := nn.NewMLP(&layout, "mlp", 5, []int{19, 7}, 3, 1)
 	w := nn.NewWeights(&layout, layout.Initial(rng))
-	x, dy := nntest.Normal(&rng, 11, 5), nntest.Normal(&rng, 11, 3)
+	x := nntest.Normal(&rng, 11, 5)
+	dy := nntest.Normal(&rng, 11, 3)
 	loss := func() float64 {
 		w.Changed()
 		return kernel.Dot(mlp.Forward(new(nn.Scratch), w, x).Output().Data, dy.Data)
 	}
 
-	s, grad := new(nn.Scratch), make([]float32, layout.Size)
+	s := new(nn.Scratch)
+	grad := make([]float32, layout.Size)
 	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, mlp.Forward(s, w, x), dy))
 	nntest.CheckGradient(t, w.Values, grad, loss)
 	nntest.CheckGradient(t, x.Data, dx.Data, loss)
@@ -35,7 +37,9 @@ func TestRectifiedLayers(t *testing.T) {
 	var layout nn.Layout
 	mlp := nn.NewMLP(&layout, "mlp", 1, []int{2}, 1, 1)
 	mlp.Rectify()
-	values, grad, s := make([]float32, layout.Size), make([]float32, layout.Size), new(nn.Scratch)
+	values := make([]float32, layout.Size)
+	grad := make([]float32, layout.Size)
+	s := new(nn.Scratch)
 	copy(mlp[0].W.In(values).Data, []float32{1, -1})
 	copy(mlp[1].W.In(values).Data, []float32{2, 3})
 	w := nn.NewWeights(&layout, values)
@@ -50,8 +54,10 @@ func TestPassesStopAllocating(t *testing.T) {
 	rng := random.New(1, "test")
 	var layout nn.Layout
 	mlp := nn.NewMLP(&layout, "mlp", 4, []int{64, 64}, 2, 1)
-	w, x := nn.NewWeights(&layout, layout.Initial(rng)), nntest.Normal(&rng, 200, 4)
-	s, grad := new(nn.Scratch), make([]float32, layout.Size)
+	w := nn.NewWeights(&layout, layout.Initial(rng))
+	x := nntest.Normal(&rng, 200, 4)
+	s := new(nn.Scratch)
+	grad := make([]float32, layout.Size)
 	if allocations := testing.AllocsPerRun(10, func() {
 		s.Reset()
 		tape := mlp.Forward(s, w, x)
@@ -90,8 +96,10 @@ func TestMaskedActionsAreNeverChosen(t *testing.T) {
 func TestAdamsFirstStepIsTheRate(t *testing.T) {
 	var layout nn.Layout
 	layout.Add("w", 1, 16, 0)
-	w, grad := nn.NewWeights(&layout, make([]float32, 16)), make([]float32, 16)
-	grad[0], grad[1] = 30, -40
+	w := nn.NewWeights(&layout, make([]float32, 16))
+	grad := make([]float32, 16)
+	grad[0] = 30
+	grad[1] = -40
 	var adam nn.Adam
 	if norm := adam.Step(w, grad, 0.1, 5); norm != 50 {
 		t.Errorf("the norm is %v", norm)

@@ -23,7 +23,11 @@ func Borrow() *Scratch { return scratches.Get().(*Scratch) }
 func (s *Scratch) Return() { scratches.Put(s) }
 
 // Reset takes back everything that was handed out.
-func (s *Scratch) Reset() { s.used, s.tape, s.mask = 0, s.tape[:0], s.mask[:0] }
+func (s *Scratch) Reset() {
+	s.used = 0
+	s.tape = s.tape[:0]
+	s.mask = s.mask[:0]
+}
 
 // Matrix returns a matrix with arbitrary contents.
 func (s *Scratch) Matrix(rows, cols int) Matrix {
@@ -111,7 +115,8 @@ func (s *Scratch) Gather(from Matrix, rows []int32, cols int) Matrix {
 	for j := 0; j < cols; j += 4 {
 		j := min(j, cols-4)
 		for i, row := range rows {
-			to, at := i*cols+j, int(row)*from.Cols+j
+			to := i*cols + j
+			at := int(row)*from.Cols + j
 			four := [4]float32(from.Data[at : at+4])
 			*(*[4]float32)(m.Data[to : to+4]) = four
 		}

@@ -10,8 +10,11 @@ import (
 // Where allowed is not empty and false, the probability is exactly 0 and the
 // logarithm is finite but meaningless. Each row must allow something.
 func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
-	p, logP = s.Matrix(logits.Rows(), logits.Cols), s.Matrix(logits.Rows(), logits.Cols)
-	n, z, shifted := logits.Cols, logits.Data, logP.Data[:len(logits.Data)]
+	p = s.Matrix(logits.Rows(), logits.Cols)
+	logP = s.Matrix(logits.Rows(), logits.Cols)
+	n := logits.Cols
+	z := logits.Data
+	shifted := logP.Data[:len(logits.Data)]
 	if len(allowed) > 0 {
 		for j, ok := range allowed {
 			shifted[j] = z[j]
@@ -33,11 +36,14 @@ func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
 	kernel.Exp(p.Data, shifted)
 	for j, ok := range allowed {
 		if !ok {
-			p.Data[j], shifted[j] = 0, 0
+			p.Data[j] = 0
+			shifted[j] = 0
 		}
 	}
 
-	sums, logSums, chances := s.Vector(logits.Rows()), s.Vector(logits.Rows()), p.Data[:len(shifted)]
+	sums := s.Vector(logits.Rows())
+	logSums := s.Vector(logits.Rows())
+	chances := p.Data[:len(shifted)]
 	for i := range sums {
 		var sum float32
 		for _, x := range chances[i*n : i*n+n] {
@@ -47,7 +53,8 @@ func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
 	}
 	kernel.Log(logSums, sums)
 	for i, sum := range sums {
-		inverse, logSum := 1/sum, logSums[i]
+		inverse := 1 / sum
+		logSum := logSums[i]
 		for j := i * n; j < i*n+n; j++ {
 			chances[j] *= inverse
 			shifted[j] -= logSum

@@ -13,17 +13,20 @@ func (s *Source) Poisson(mean float64) int {
 		return 0
 	}
 	if mean < 10 {
-		count, mass := 0, detmath.Exp(-mean)
+		count := 0
+		mass := detmath.Exp(-mean)
 		for u := s.Float64(); u > mass && mass > 0; {
 			count++
-			u, mass = u-mass, mass*mean/float64(count)
+			u -= mass
+			mass = mass * mean / float64(count)
 		}
 		return count
 	}
 	b := 0.931 + float64(2.53*math.Sqrt(mean))
 	a := -0.059 + float64(0.02483*b)
 	for {
-		u, v := s.Float64()-0.5, s.Float64()
+		u := s.Float64() - 0.5
+		v := s.Float64()
 		edge := 0.5 - math.Abs(u)
 		k := math.Floor(float64(((a+a)/edge+b)*u) + mean + 0.43)
 		if edge >= 0.07 && v <= 0.9277-3.6224/(b-2) {

@@ -111,13 +111,15 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 	working := slices.Clone(rows)
 	for i, r := range rows {
 		y := min(max(r.Value, 1e-15), 1-1e-15)
-		working[i].Value, working[i].Weight = detmath.Log(y/(1-y)), r.Weight*y*(1-y)
+		working[i].Value = detmath.Log(y / (1 - y))
+		working[i].Weight = r.Weight * y * (1 - y)
 	}
 	start, err := Linear(working, ridge)
 	if err != nil {
 		return Fit{}, err
 	}
-	c, least := start.Coefficients, objective(start.Coefficients)
+	c := start.Coefficients
+	least := objective(start.Coefficients)
 	for range 200 {
 		slope := make([]float64, len(c))
 		AddScaled(slope, -ridge, c)
@@ -130,12 +132,14 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 		if err != nil {
 			return Fit{}, err
 		}
-		step, before := e.solve(slope), least
+		step := e.solve(slope)
+		before := least
 		for size := 1.0; size > 1e-9 && least == before; size /= 2 {
 			next := slices.Clone(c)
 			AddScaled(next, size, step)
 			if value := objective(next); value < least {
-				c, least = next, value
+				c = next
+				least = value
 			}
 		}
 		if before-least < 1e-7*before {

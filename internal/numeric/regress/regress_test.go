@@ -20,7 +20,8 @@ func powers(x float64, count int) (features []float64) {
 
 func noisyRows(count, features int, rng *random.Source) (rows []Row) {
 	for range count {
-		x, deviation := rng.Float64(), rng.Uniform(0.1, 1)
+		x := rng.Float64()
+		deviation := rng.Uniform(0.1, 1)
 		rows = append(rows, Row{powers(x, features), 1 + 2*x + deviation*rng.Normal(), 1 / (deviation * deviation)})
 	}
 	return rows
@@ -28,7 +29,8 @@ func noisyRows(count, features int, rng *random.Source) (rows []Row) {
 
 func TestLinearAgreesWithQR(t *testing.T) {
 	rows := noisyRows(100, 3, new(random.Source))
-	a, b := mat.NewDense(len(rows), 3, nil), mat.NewVecDense(len(rows), nil)
+	a := mat.NewDense(len(rows), 3, nil)
+	b := mat.NewVecDense(len(rows), nil)
 	for i, r := range rows {
 		AddScaled(a.RawRowView(i), math.Sqrt(r.Weight), r.Features)
 		b.SetVec(i, math.Sqrt(r.Weight)*r.Value)
@@ -54,10 +56,12 @@ func TestTheBitsDoNotDependOnGonumsRounding(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		b, lu := rows[0].Features, new(byLU)
+		b := rows[0].Features
+		lu := new(byLU)
 		lu.Factorize(e.matrix)
 		var one, other mat.VecDense
-		_, _ = e.solver.SolveVecTo(&one, mat.NewVecDense(len(b), b)), lu.SolveVecTo(&other, mat.NewVecDense(len(b), b))
+		_ = e.solver.SolveVecTo(&one, mat.NewVecDense(len(b), b))
+		_ = lu.SolveVecTo(&other, mat.NewVecDense(len(b), b))
 		if mat.Equal(&one, &other) {
 			t.Fatal("the two round alike, so this tests nothing")
 		}
@@ -75,7 +79,8 @@ func TestErrorsAreAsLargeAsTheFitsScatter(t *testing.T) {
 		rows := noisyRows(100, 2, &rng)
 		fit, _ := Linear(rows, 1e-9)
 		draws, _ := Errors(rows, 1e-9, fit, 1, random.Source(rng.Uint64()))
-		actual, claimed = math.Hypot(actual, fit.Coefficients[1]-2), math.Hypot(claimed, draws[0][1])
+		actual = math.Hypot(actual, fit.Coefficients[1]-2)
+		claimed = math.Hypot(claimed, draws[0][1])
 	}
 	if ratio := claimed / actual; !(math.Abs(ratio-1) <= 0.15) {
 		t.Errorf("the errors are %v of what they should be", ratio)

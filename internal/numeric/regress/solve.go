@@ -49,7 +49,8 @@ func factorise(upper []float64, n int, ridge float64) (*equations, error) {
 	for i := range n {
 		upper[i*n+i] = float64(upper[i*n+i]*(1+1e-11)) + ridge // which bounds the condition, whatever the weights
 	}
-	matrix, cholesky := mat.NewSymDense(n, upper), new(mat.Cholesky)
+	matrix := mat.NewSymDense(n, upper)
+	cholesky := new(mat.Cholesky)
 	if !codec.Finite(upper) || !cholesky.Factorize(matrix) {
 		return nil, errSingular
 	}
@@ -57,7 +58,8 @@ func factorise(upper []float64, n int, ridge float64) (*equations, error) {
 }
 
 func (e *equations) solve(b []float64) []float64 {
-	x, residual := make([]float64, len(b)), slices.Clone(b)
+	x := make([]float64, len(b))
+	residual := slices.Clone(b)
 	var sum, term, factor big.Float
 	sum.SetPrec(256)
 	term.SetPrec(256)

@@ -57,7 +57,8 @@ func Open(ctx context.Context, program Program, stderr io.Writer) (*Set, error) 
 
 func (s *Set) start() (g greeting, err error) {
 	cmd := s.program.command()
-	cmd.Stderr, s.copies = s.stderr, map[int]*played{}
+	cmd.Stderr = s.stderr
+	s.copies = map[int]*played{}
 	if s.process, err = subprocess.Start(s.ctx, cmd); err != nil {
 		return g, err
 	}
@@ -78,7 +79,8 @@ func (s *Set) Close() error {
 	if s.process != nil {
 		s.process.Close()
 	}
-	s.process, s.copies = nil, nil
+	s.process = nil
+	s.copies = nil
 	return nil
 }
 
@@ -179,7 +181,8 @@ func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 func (a *reply) step(i int) envs.Step {
 	step := envs.Step{Reward: a.Rewards[i], Terminated: a.Terminated[i], Truncated: a.Truncated[i]}
 	if len(a.Costs) > 0 {
-		step.Cost, step.Budget = a.Costs[i], a.Budgets[i]
+		step.Cost = a.Costs[i]
+		step.Budget = a.Budgets[i]
 	}
 	return step
 }

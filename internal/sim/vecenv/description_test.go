@@ -14,7 +14,8 @@ func TestScaledActionsSpanTheirBoundsAndStayWithin(t *testing.T) {
 		low := rapid.Float32Range(-1e6, 1e6).Draw(t, "low")
 		d := Description{Low: []float32{low}, High: []float32{low + rapid.Float32Range(0, 1e6).Draw(t, "width")}}
 		x := rapid.Float32Range(-1, 1).Draw(t, "x")
-		scaled, width := d.Scale([]float32{x}), float64(d.High[0])-float64(low)
+		scaled := d.Scale([]float32{x})
+		width := float64(d.High[0]) - float64(low)
 		rounding := 1e-6*(math.Abs(float64(low))+width) + 1e-30
 		if want := float64(low) + width*(float64(x)+1)/2; scaled[0] < low || scaled[0] > d.High[0] || !(math.Abs(float64(scaled[0])-want) <= rounding) {
 			t.Fatalf("%v, want %v", scaled, want)

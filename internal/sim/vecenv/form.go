@@ -151,7 +151,8 @@ func (d Description) Spell(action int) []int {
 	}
 	values := make([]int, len(d.Sizes))
 	for j, size := range slices.Backward(d.Sizes) {
-		values[j], action = d.Starts[j]+action%size, action/size
+		values[j] = d.Starts[j] + action%size
+		action /= size
 	}
 	return values
 }

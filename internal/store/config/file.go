@@ -59,7 +59,8 @@ func (f File) Endings() (endings []string) {
 
 // Names returns each file's shortest ending that no other has.
 func (f Files) Names() []string {
-	users, names := map[string]int{}, make([]string, len(f))
+	users := map[string]int{}
+	names := make([]string, len(f))
 	for _, file := range f {
 		for _, ending := range file.Endings() {
 			users[ending]++
@@ -152,7 +153,8 @@ func Equal(a, b *kong.Flag) bool {
 	if !HoldsFiles(a) {
 		return reflect.DeepEqual(a.Target.Interface(), b.Target.Interface())
 	}
-	own, others := filesOf(a), filesOf(b)
+	own := filesOf(a)
+	others := filesOf(b)
 	sameText := func(a, b File) bool { return bytes.Equal(a.Text, b.Text) }
 	return slices.Equal(own.Names(), others.Names()) && slices.EqualFunc(own, others, sameText)
 }

@@ -27,7 +27,8 @@ func Kept(dir, flag, name string) []byte {
 // Record returns a config file that sets the flags as they now are, and the
 // inputs that it names, by their paths from its folder.
 func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]byte, err error) {
-	root, inputs := &yaml.Node{Kind: yaml.MappingNode}, map[string][]byte{}
+	root := &yaml.Node{Kind: yaml.MappingNode}
+	inputs = map[string][]byte{}
 	keep := func(flag string, files ...File) (paths []string) {
 		for i, name := range Files(files).Names() {
 			paths = append(paths, path.Join(runfolder.Inputs, flag, name))

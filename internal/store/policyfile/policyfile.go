@@ -114,7 +114,8 @@ func (f *File) Fill(views []Tensor) error {
 // where the layers do not fit together, so the model is no larger than the file.
 func (f *File) HiddenWidths(name string) (widths []int) {
 	for i := 1; ; i++ {
-		before, t := f.Tensor(fmt.Sprintf("%s.%d.weight", name, i-1)), f.Tensor(fmt.Sprintf("%s.%d.weight", name, i))
+		before := f.Tensor(fmt.Sprintf("%s.%d.weight", name, i-1))
+		t := f.Tensor(fmt.Sprintf("%s.%d.weight", name, i))
 		if before == nil || t == nil || len(before.Shape) != 2 || len(t.Shape) != 2 || before.Shape[1] != t.Shape[0] {
 			return widths
 		}

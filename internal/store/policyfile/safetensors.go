@@ -80,7 +80,9 @@ func Decode(file []byte) (*File, error) {
 	}
 	delete(header, metadataKey)
 
-	f, data, at := &File{Task: about.Task, settings: []byte(about.Settings)}, file[end:], 0
+	f := &File{Task: about.Task, settings: []byte(about.Settings)}
+	data := file[end:]
+	at := 0
 	for _, name := range slices.Sorted(maps.Keys(header)) {
 		var e entry
 		if json.Unmarshal(header[name], &e) != nil || e.DType != "F32" {

@@ -19,7 +19,8 @@ func (s *scenario) Illustrate(_ context.Context, file *policyfile.File) ([]repor
 	angles := &report.Chart{X: steps, Y: report.Axis{Title: "degrees from upright"}, Limits: []report.Limit{{Name: "fallen", Y: 12}, {Name: "fallen", Y: -12}}}
 	positions := &report.Chart{X: steps, Y: report.Axis{Title: "metres from the centre"}, Limits: []report.Limit{{Name: "end of the track", Y: 2.4}, {Name: "end of the track", Y: -2.4}}}
 	for _, m := range methods {
-		angle, position := report.Series{Name: m.name}, report.Series{Name: m.name}
+		angle := report.Series{Name: m.name}
+		position := report.Series{Name: m.name}
 		cartpole.Play(func(o []float32) int {
 			position.Y, angle.Y = append(position.Y, float64(o[0])), append(angle.Y, float64(o[2])*180/math.Pi)
 			return m.controller(o)

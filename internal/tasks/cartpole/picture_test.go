@@ -18,7 +18,8 @@ func TestThePicturesShowOneEpisode(t *testing.T) {
 		t.Fatal(err)
 	}
 	angles := pictures[0].Chart.Series
-	linear, coin := angles[1].Y, angles[2].Y
+	linear := angles[1].Y
+	coin := angles[2].Y
 	if last := math.Abs(coin[len(coin)-1]); len(linear) != cartpole.MaxSteps || linear[0] != angles[0].Y[0] || last < 8 || last > 12 {
 		t.Errorf("the rule lasts %d steps, and the coin ends at %v degrees", len(linear), last)
 	}

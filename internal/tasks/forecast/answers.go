@@ -26,7 +26,8 @@ func readAnswers(own *usermethod.Rival, grid *series.Table, clients int) (a *ans
 	a = &answerSheet{clients: clients}
 	var options series.Options
 	if grid.Start.IsZero() { // the times are seconds from the series' first row, and a grid would start at the sheet's
-		options, a.lines = series.Options{TimeColumn: "none", Interval: grid.Step}, map[time.Duration]int{}
+		options = series.Options{TimeColumn: "none", Interval: grid.Step}
+		a.lines = map[time.Duration]int{}
 	}
 	if a.Table, err = series.Parse(own.Name, own.Text, options); err != nil || a.lines == nil {
 		return a, err
@@ -51,7 +52,8 @@ var separators = strings.NewReplacer(" ", "", "_", "", "-", "")
 // column returns the values under any of some names, or nil. If no header is exact,
 // one that was retyped will do, such as "CPU p95" for "cpu_p95".
 func (a *answerSheet) column(names ...string) []float64 {
-	exact, retyped := func(name string) string { return name }, func(name string) string { return separators.Replace(strings.ToLower(name)) }
+	exact := func(name string) string { return name }
+	retyped := func(name string) string { return separators.Replace(strings.ToLower(name)) }
 	for _, form := range []func(string) string{exact, retyped} {
 		for _, column := range a.Columns {
 			header := form(column.Name)

@@ -77,7 +77,8 @@ func (c *closing) Update(round int, answers []answer) ([]learner.Metric, error) 
 }
 
 func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) error {
-	f, method := t.Federation, &closing{FedAvg: learner.NewFedAvg(t.Model, run.Seed), rounds: t.Model.Rounds}
+	f := t.Federation
+	method := &closing{FedAvg: learner.NewFedAvg(t.Model, run.Seed), rounds: t.Model.Rounds}
 	id, err := run.Folder.ID()
 	if err != nil {
 		return err
@@ -89,6 +90,8 @@ func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) er
 	}}
 	err = task.Train(ctx, run, job, method)
 	run.Steps += method.Spent.Windows
-	s.Forecaster, s.Spent, s.Sites = bigru.NewForecaster(t.Model.Architecture, method.Server.Weights), method.Spent, method.Summaries
+	s.Forecaster = bigru.NewForecaster(t.Model.Architecture, method.Server.Weights)
+	s.Spent = method.Spent
+	s.Sites = method.Summaries
 	return err
 }

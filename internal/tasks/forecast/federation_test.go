@@ -57,7 +57,8 @@ func overhear(t *testing.T, access broker.Access) func() []byte {
 
 // forms returns the ways in which a number could travel.
 func forms(x float64) [][]byte {
-	little32, little64 := binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(x))), binary.LittleEndian.AppendUint64(nil, math.Float64bits(x))
+	little32 := binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(x)))
+	little64 := binary.LittleEndian.AppendUint64(nil, math.Float64bits(x))
 	return [][]byte{little32, little64, codec.Marshal(float32(x)), codec.Marshal(x), fmt.Appendf(nil, "%.9g", x)[:8]}
 }
 

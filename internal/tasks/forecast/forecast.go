@@ -125,7 +125,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if t.Model.Personal && t.roster.Len() > 1 {
 		run.Display.Log.Info("fine-tuning for each client")
 	}
-	s.Forecaster, s.Spent = simulation.Forecaster(ctx, method.Server.Weights, simulation.All()), method.Spent
+	s.Forecaster = simulation.Forecaster(ctx, method.Server.Weights, simulation.All())
+	s.Spent = method.Spent
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -28,7 +28,8 @@ func withSlices(t *testing.T) *commandtest.Shell {
 func TestSlicesAreForecastBetterThanByTheClassics(t *testing.T) {
 	sh := commandtest.New(t)
 	r := sh.Start("learner forecast --json --slices 3 --days 8 --rounds 20 --hidden 8 --out run").Results()
-	model, coverage := r.Figure(t, "fedbi-gru", "mae_ratio"), r.Figure(t, "fedbi-gru", "coverage")
+	model := r.Figure(t, "fedbi-gru", "mae_ratio")
+	coverage := r.Figure(t, "fedbi-gru", "coverage")
 	if model > r.Figure(t, "linear", "mae_ratio") || coverage < 0.93 || coverage > 0.97 || r.Steps != 3*20*1024 {
 		t.Errorf("%d steps gave %s", r.Steps, r.Results)
 	}

@@ -31,7 +31,9 @@ func (s *source) take(file config.File, checks ...func(*forecast.Client) error) 
 		}
 	}
 	if err == nil {
-		s.file, s.client, s.table = file, client, table
+		s.file = file
+		s.client = client
+		s.table = table
 	}
 	return err
 }
@@ -69,7 +71,11 @@ type live struct {
 // catchUp forecasts the rows that have been appended.
 func (l *live) catchUp(c *forecast.Client, table *series.Table) error {
 	if l.forecaster == nil || !l.start.Equal(table.Start) || !slices.Equal(l.columns, c.Names()) || c.Rows() < l.to { // the file is a new one
-		l.start, l.columns, l.from, l.to, l.forecasts = table.Start, c.Names(), c.Rows(), c.Rows(), make([]bigru.Forecast, len(c.Columns))
+		l.start = table.Start
+		l.columns = c.Names()
+		l.from = c.Rows()
+		l.to = c.Rows()
+		l.forecasts = make([]bigru.Forecast, len(c.Columns))
 	}
 	if c.Rows() == l.to {
 		return nil

@@ -111,7 +111,8 @@ type question struct {
 // askOwn starts the user's program afresh for a client, so that one client's test
 // rows tell it nothing of the same hours at the next.
 func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]bigru.Forecast, error) {
-	setup, forecasts := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}, make([]bigru.Forecast, len(c.Columns))
+	setup := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}
+	forecasts := make([]bigru.Forecast, len(c.Columns))
 	if !grid.Start.IsZero() {
 		setup.Start = stamp(grid, 0)
 	}
@@ -121,7 +122,8 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 	}
 	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) error {
 		for told, row := 0, c.Train; row < c.Rows(); told, row = row, row+1 {
-			q, answer := question{Row: row}, record(nil)
+			q := question{Row: row}
+			answer := record(nil)
 			if !grid.Even() {
 				q.Time = stamp(grid, row)
 			}

@@ -63,11 +63,14 @@ func TestTheExampleIsToldJustThePast(t *testing.T) {
 	r := usermethodtest.Judge(sh, "policy eval run --data gaps.csv --columns memory --controller "+example)
 	table, _ := series.Read(sh.Path("gaps.csv"), series.Options{})
 	memory := table.Columns[0].Values
-	level, sum, rows := memory[0], 0.0, 0.0
+	level := memory[0]
+	sum := 0.0
+	rows := 0.0
 	for row, x := range memory {
 		if !math.IsNaN(x) {
 			if row >= 160 {
-				sum, rows = sum+math.Abs(x-level), rows+1
+				sum += math.Abs(x - level)
+				rows++
 			}
 			level += 0.6 * (x - level)
 		}

@@ -46,7 +46,8 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 			}}
 			caption := fmt.Sprintf("The last %d test rows, each forecast from those before it.", len(times))
 			if f.Upper != nil {
-				chart.Series[0].Low, chart.Series[0].High = f.Median, f.Upper
+				chart.Series[0].Low = f.Median
+				chart.Series[0].High = f.Upper
 				caption += " The band reaches up to the 95% quantile."
 			}
 			pictures = append(pictures, report.Picture{Title: c.Name + "/" + c.Columns[j].Name, Caption: caption, Chart: chart})

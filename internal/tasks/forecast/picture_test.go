@@ -21,7 +21,8 @@ func TestThePicturesHaveTheTablesErrors(t *testing.T) {
 	}
 	for _, p := range kept.Pictures {
 		var mae float64
-		model, truth := p.Chart.Series[0].Y, p.Chart.Series[1].Y
+		model := p.Chart.Series[0].Y
+		truth := p.Chart.Series[1].Y
 		for i := range truth {
 			mae += math.Abs(model[i]-truth[i]) / float64(len(truth))
 		}

@@ -36,7 +36,8 @@ func rejoin(t *testing.T, sh *commandtest.Shell, flags ...string) error {
 func TestAReturningSiteReplacesNothingThatItTrainedOn(t *testing.T) {
 	sh := commandtest.New(t).Copy(".", "../../cli/command/testdata/stored")
 	const kept = "site/inputs/data/north.csv"
-	rows, settings := sh.Read(kept), sh.Read("site/config.yaml")
+	rows := sh.Read(kept)
+	settings := sh.Read("site/config.yaml")
 	if err := rejoin(t, sh, "--columns=cpu"); err == nil || !strings.Contains(err.Error(), `columns was not set and is now "cpu"`) {
 		t.Errorf("with other columns: %v", err)
 	}

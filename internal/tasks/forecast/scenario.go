@@ -67,7 +67,9 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		rows := int(s.Days * float64(24*time.Hour/forecast.SliceStep))
 		s.roster.Slices = forecast.Slices{Count: s.Slices, Seed: seeds.ScenarioSeed, Rows: rows, Train: int(trainingShare * float64(rows))}
 		if s.Waves { // 2,048 windows of 24 rows, as the peers have
-			s.roster.Slices.Waves, s.roster.Slices.Train, s.roster.Slices.Rows = true, 2048+24, 2560
+			s.roster.Slices.Waves = true
+			s.roster.Slices.Train = 2048 + 24
+			s.roster.Slices.Rows = 2560
 		}
 		return s.prepareOwn(log)
 	}
@@ -81,7 +83,8 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 			return err
 		}
 		c.Name = names[i]
-		s.roster.Given, s.grids = append(s.roster.Given, *c), append(s.grids, table)
+		s.roster.Given = append(s.roster.Given, *c)
+		s.grids = append(s.grids, table)
 		logNotes(log, table.Name, slices.Concat(table.Notes, suspectNotes(c, table)))
 	}
 	return s.prepareOwn(log)

@@ -75,10 +75,12 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	if _, err := identify(f, s.Client, ""); err != nil {
 		return nil, err
 	}
-	example, names := request{StepS: new(300.0), Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}, []string{"cpu"}
+	example := request{StepS: new(300.0), Start: "2024-01-01T00:00:00Z", Steps: new(1), Client: s.Client}
+	names := []string{"cpu"}
 	if f.Architecture.Framing != "relative" && len(f.Members) > 0 { // which serves only what it was trained for
 		m := cmp.Or(f.Member(s.Client), &f.Members[0])
-		example.Client, names = m.Name, m.Columns
+		example.Client = m.Name
+		names = m.Columns
 	}
 	for _, name := range names {
 		example.Columns = append(example.Columns, samplesOf(name, []float64{41.5, 43, math.NaN(), 47.2}))
@@ -122,7 +124,8 @@ func (s *server) ahead(ctx context.Context, f *bigru.Forecaster, r *request) (a 
 
 // suits names the field of a request that the model cannot answer.
 func suits(f *bigru.Forecaster, c *forecast.Client, steps int) error {
-	a, m := f.Architecture, f.Member(c.Name)
+	a := f.Architecture
+	m := f.Member(c.Name)
 	switch {
 	case steps > a.Horizon:
 		return strictjson.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
@@ -139,7 +142,9 @@ func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
 	if len(r.Columns) < 1 || len(r.Columns) > maxServedColumns {
 		return nil, nil, strictjson.Errorf("columns", "must have 1 to %d series, not %d", maxServedColumns, len(r.Columns))
 	}
-	c, rows, taken := new(forecast.Client), len(r.Columns[0].Values), map[string]bool{"time": true}
+	c := new(forecast.Client)
+	rows := len(r.Columns[0].Values)
+	taken := map[string]bool{"time": true}
 	for j, given := range r.Columns {
 		switch field := fmt.Sprintf("columns[%d].", j); {
 		case taken[given.Name] || taken[given.Name+upperSuffix]:
@@ -149,7 +154,8 @@ func (r *request) client() (_ *forecast.Client, _ *series.Table, err error) {
 		case cmp.Or(given.Values...) == nil:
 			return nil, nil, strictjson.Errorf(field+"values", "has no number")
 		}
-		taken[given.Name], taken[given.Name+upperSuffix] = true, true
+		taken[given.Name] = true
+		taken[given.Name+upperSuffix] = true
 		column := forecast.Column{Name: given.Name, Values: slices.Repeat([]float64{math.NaN()}, rows)}
 		for i, x := range given.Values {
 			if x != nil {

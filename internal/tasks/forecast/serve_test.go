@@ -21,7 +21,8 @@ const stored = "../../cli/command/testdata/format1/forecast"
 
 // withStored returns a shell with a run of two slices, and a series with gaps in gaps.csv.
 func withStored(t *testing.T) *commandtest.Shell {
-	sh, text := commandtest.New(t).Copy("run", stored), "time,memory,=cpu\n"
+	sh := commandtest.New(t).Copy("run", stored)
+	text := "time,memory,=cpu\n"
 	for row := range 200 {
 		memory := fmt.Sprintf("%.2f", 50+9*math.Sin(float64(row)/4))
 		if row%17 == 3 {

@@ -179,7 +179,8 @@ func (s *site) Build(kind string, spec []byte) (actor.Worker, error) {
 	if err := s.checkReturn(); err != nil {
 		return nil, err
 	}
-	s.about.Run, s.fitter = s.charter.Run, nil
+	s.about.Run = s.charter.Run
+	s.fitter = nil
 	return actor.NewFit(s.charter.Settings, s.fit), s.save(nil)
 }
 
@@ -216,7 +217,8 @@ func (s *site) round(round int, shared []float32) (any, error) {
 
 	update := s.fitter.Round(round, shared)
 	update.Client = "" // the learner knows the site by its name, and not the file's
-	s.live.spent.Up, s.live.spent.Down = s.live.spent.Up+4*len(update.Change), s.live.spent.Down+4*len(shared)
+	s.live.spent.Up += 4 * len(update.Change)
+	s.live.spent.Down += 4 * len(shared)
 	if !settings.Online {
 		return update, nil
 	}

@@ -113,7 +113,8 @@ func TestServeSaysWhatItLeftOut(t *testing.T) {
 	if err := json.Unmarshal([]byte(c.Post("/forecast", string(body))), &got); err != nil {
 		t.Fatal(err)
 	}
-	row, notes := got.Rows[0], strings.Join(got.Notes, "\n")
+	row := got.Rows[0]
+	notes := strings.Join(got.Notes, "\n")
 	if x, err := row.number("wraps", true); err != nil || math.Abs(x/values[297]-1) > 0.2 {
 		t.Errorf("got %v after %v: %v", x, values[297], err)
 	}

@@ -38,7 +38,8 @@ func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
 		}
 	}
 	for _, m := range methods {
-		lines, quantile := card.lines, false
+		lines := card.lines
+		quantile := false
 		for _, c := range clients {
 			forecasts, err := m.predict(c)
 			if err != nil {
@@ -50,7 +51,8 @@ func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
 			}
 			lines = lines[len(forecasts):]
 		}
-		card.methods, card.quantiles = append(card.methods, m.name), append(card.quantiles, quantile)
+		card.methods = append(card.methods, m.name)
+		card.quantiles = append(card.quantiles, quantile)
 	}
 	return card, nil
 }
@@ -69,7 +71,8 @@ func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
 		for i, r := range l.scores[method].Ratios(l.scores[base]) {
 			blocks[i] += r / float64(len(moving))
 		}
-		covered, rows = covered+l.scores[method].Covered, rows+l.scores[method].Rows
+		covered += l.scores[method].Covered
+		rows += l.scores[method].Rows
 	}
 	coverage = report.Missing
 	if card.quantiles[method] {
@@ -171,7 +174,8 @@ func (s *saved) sitesTable() *report.Table {
 			figure := report.Missing
 			if at := slices.IndexFunc(site.Results, func(r result) bool { return r.Method == name }); at >= 0 {
 				r := site.Results[at]
-				figure, ratios = report.Exactly(r.Ratio), append(ratios, r.Ratio)
+				figure = report.Exactly(r.Ratio)
+				ratios = append(ratios, r.Ratio)
 				if r.Coverage != nil {
 					coverages = append(coverages, *r.Coverage)
 				}

@@ -185,7 +185,8 @@ func (s *scenario) writeChains(w io.Writer) error {
 		VNFs       []migration.VNF `json:"vnfs"`
 		Hosts      []string        `json:"hosts"`
 	}
-	m, lines := s.model, json.NewEncoder(w)
+	m := s.model
+	lines := json.NewEncoder(w)
 	for _, c := range m.Chains {
 		if err := lines.Encode(line{c.ID, c.Slice, m.Nodes[c.Ingress].ID, m.Nodes[c.Egress].ID, c.MaxDelayMS, c.VNFs, nodeIDs(m, c.Hosts)}); err != nil {
 			return err

@@ -31,7 +31,8 @@ type outcome struct {
 }
 
 func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
-	slots, slot := s.traffic.Slots()-s.test, 0
+	slots := s.traffic.Slots() - s.test
+	slot := 0
 	share := 1 / float64(slots)
 	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		o.Add(score, share)
@@ -52,7 +53,8 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	overlap := s.test < t.TestFrom && t.TestFrom < s.traffic.Slots() && fingerprint(s.traffic.Before(t.TestFrom)) == t.TrainedOn
 	if overlap && s.TestFrom == "" {
-		s.test, overlap = t.TestFrom, false
+		s.test = t.TestFrom
+		overlap = false
 	}
 	var yours outcome
 	if s.own != nil { // first, so that a fault in it is not waited for
@@ -67,7 +69,8 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	outcomes := parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
 	if s.own != nil {
-		methods, outcomes = append(methods, method{name: report.Own, settings: s.own.Name}), append(outcomes, yours)
+		methods = append(methods, method{name: report.Own, settings: s.own.Name})
+		outcomes = append(outcomes, yours)
 	}
 
 	table := &report.Table{Columns: columns, Title: fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot",

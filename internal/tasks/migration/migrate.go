@@ -63,7 +63,8 @@ func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 	case !s.grid.HasStep(t.Step):
 		return nil, fmt.Errorf("%s has slots of %v, and the policy was trained on slots of %v: resample it with --interval", s.grid.Name, s.grid.StepName(), t.Step)
 	case c.Next: // a slot's own traffic has no say in its hosts, so zeros can stand for it
-		s.test, s.traffic.Mbps = s.traffic.Slots(), append(s.traffic.Mbps, make([]float64, s.traffic.Chains)...)
+		s.test = s.traffic.Slots()
+		s.traffic.Mbps = append(s.traffic.Mbps, make([]float64, s.traffic.Chains)...)
 	case c.From != "":
 		if s.test, err = s.grid.Index(c.From); err != nil {
 			return nil, fmt.Errorf("--from: %w", err)
@@ -79,9 +80,11 @@ func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 	timed := func(slot int, hosts []int, violated float64) {
 		start := time.Now()
 		plan(slot, hosts, violated)
-		spent, longest = spent+time.Since(start), max(longest, time.Since(start))
+		spent += time.Since(start)
+		longest = max(longest, time.Since(start))
 	}
-	out, slot := bufio.NewWriter(streams.Out), s.test
+	out := bufio.NewWriter(streams.Out)
+	slot := s.test
 	for hosts := range s.model.PlayMeasured(timed, s.traffic, s.test) {
 		if err := json.NewEncoder(out).Encode(slotPlan{&slot, layoutOf(s.model, hosts)}); err != nil {
 			return err

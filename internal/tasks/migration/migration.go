@@ -145,7 +145,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	run.Display.Log.Info("tuning the baselines, on training slots")
 	s := saved{Forecaster: t.forecaster, Cost: t.Cost, TestFrom: t.test, TrainedOn: fingerprint(measured), Step: t.grid.Step, MaxDelay: t.MaxDelay, Seed: t.seed, Ablation: t.Ablation, Older: m.TunePersistence(ctx, traffic)}
 	persistence := migration.Persistence(traffic, s.Older)
-	s.Forecast, s.Persistence = m.Judge(ctx, traffic, forecast), m.Judge(ctx, traffic, &persistence)
+	s.Forecast = m.Judge(ctx, traffic, forecast)
+	s.Persistence = m.Judge(ctx, traffic, &persistence)
 	s.Thresholds = m.TuneThresholds(ctx, traffic, forecast)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -173,7 +174,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 }
 
 func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, j migration.Judgement) (*ppo.Policy, error) {
-	problem, traffic := t.model.Problem, t.traffic.Before(t.test).Believed()
+	problem := t.model.Problem
+	traffic := t.traffic.Before(t.test).Believed()
 	if t.Preset == "paper" {
 		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Band: t.Band}
 		return task.TrainPPOStage(ctx, run, stage, paperKind, simulator, t.PPO)

@@ -26,10 +26,13 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, ch
 		name := cmp.Or(chain.Slice, fmt.Sprint("slice-", c%unnamedSlices))
 		i := slices.IndexFunc(clients, func(client bigru.Client) bool { return client.Name == name })
 		if i < 0 {
-			i, clients, chains = len(clients), append(clients, bigru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()}), append(chains, nil)
+			i = len(clients)
+			clients = append(clients, bigru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()})
+			chains = append(chains, nil)
 		}
 		column := forecast.Column{Name: chain.ID, Values: traffic.Column(c)}
-		clients[i].Columns, chains[i] = append(clients[i].Columns, column), append(chains[i], c)
+		clients[i].Columns = append(clients[i].Columns, column)
+		chains[i] = append(chains[i], c)
 	}
 	return clients, chains
 }
@@ -39,7 +42,8 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, ch
 func (s *scenario) forecast(f *bigru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
 	blank := func() migration.Traffic { return migration.NewTraffic(traffic.Slots(), traffic.Chains) }
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
-	ahead, first := min(laterSlots, f.Architecture.Horizon), max(first, 1)
+	ahead := min(laterSlots, f.Architecture.Horizon)
+	first = max(first, 1)
 	// Rows of padding let the last slots look ahead too. No forecast that is kept reads them.
 	padding := slices.Repeat([]float64{math.NaN()}, ahead*traffic.Chains)
 	clients, chains := s.slices(migration.Traffic{Chains: traffic.Chains, Mbps: slices.Concat(traffic.Mbps, padding)})

@@ -51,7 +51,8 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 	if err != nil {
 		return o, err
 	}
-	nodes, told := s.network.Index(), 0
+	nodes := s.network.Index()
+	told := 0
 	err = s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 		plan := func(slot int, hosts []int, violated float64) {
 			var answer slotPlan

@@ -60,7 +60,8 @@ func TestAControllerIsToldJustThePast(t *testing.T) {
 	r.Same(t, "never", metrics...) // since each question has the present hosts
 	r.Says(t, "Yours loses to local-search: its cost is ")
 
-	told, slot := history{}, 71
+	told := history{}
+	slot := 71
 	for line := range strings.Lines(sh.Read("questions")) {
 		var q question
 		if err := json.Unmarshal([]byte(line), &q); err != nil {

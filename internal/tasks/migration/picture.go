@@ -38,7 +38,8 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	believed := shown
 	believed.traffic = shown.traffic.Believed()
 	when, total := believed.demand()
-	quietest, busiest := s.test+slices.Index(total.Y, slices.Min(total.Y)), s.test+slices.Index(total.Y, slices.Max(total.Y))
+	quietest := s.test + slices.Index(total.Y, slices.Min(total.Y))
+	busiest := s.test + slices.Index(total.Y, slices.Max(total.Y))
 	recordings := parallel.Map(plans, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -83,7 +84,8 @@ func (s *scenario) record(ctx context.Context, plan migration.Planner, slots ...
 		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
 			r.hosts[slot] = slices.Clone(hosts)
 		}
-		r.awake, r.watts = append(r.awake, score.Awake), append(r.watts, score.Watts)
+		r.awake = append(r.awake, score.Awake)
+		r.watts = append(r.watts, score.Watts)
 		if ctx.Err() != nil {
 			break
 		}

@@ -51,7 +51,8 @@ func (l layout) fillPresent(m *migration.Model, nodes map[string]int, hosts []in
 		return err
 	}
 	for c, chain := range m.Chains {
-		field, own := "hosts."+chain.ID, m.Of(c, hosts)
+		field := "hosts." + chain.ID
+		own := m.Of(c, hosts)
 		if len(l[chain.ID]) != len(own) {
 			return strictjson.Errorf(field, "has %d nodes for %d VNFs", len(l[chain.ID]), len(own))
 		}
@@ -70,7 +71,8 @@ func (l layout) fillPresent(m *migration.Model, nodes map[string]int, hosts []in
 
 // everyChain requires that a field's keys are just the ids of the chains.
 func everyChain[V any](m *migration.Model, field string, byChain map[string]V) error {
-	others, missing := maps.Clone(byChain), error(nil)
+	others := maps.Clone(byChain)
+	missing := error(nil)
 	for _, chain := range slices.Backward(m.Chains) {
 		if _, given := byChain[chain.ID]; !given {
 			missing = strictjson.Errorf(field+"."+chain.ID, "is missing")

@@ -99,7 +99,8 @@ func (s *scenario) methods(t *trained) []method {
 	forecast := sync.OnceValues(func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic, s.test) })
 	persistence := sync.OnceValues(func() (*migration.Outlook, error) { return new(migration.MeasuredPersistence(s.traffic, t.Older)), nil })
 
-	m, methods := s.model, []method(nil)
+	m := s.model
+	methods := []method(nil)
 	add := func(name, settings string, look outlook, planner func(*migration.Outlook) (migration.Planner, error)) {
 		methods = append(methods, method{name, settings, func() (migration.Planner, error) {
 			o, err := look()

@@ -90,7 +90,8 @@ func (s *scenario) take(h history) error {
 	if most := maxFigures / len(chains); slots < 1 || slots > most {
 		return strictjson.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
 	}
-	s.traffic, s.test = migration.NewTraffic(slots+1, len(chains)), slots
+	s.traffic = migration.NewTraffic(slots+1, len(chains))
+	s.test = slots
 	for c, chain := range chains {
 		if len(h[chain.ID]) != slots {
 			return strictjson.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)

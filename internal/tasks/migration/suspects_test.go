@@ -69,7 +69,8 @@ func TestHindsightDoesNotSwayThePlan(t *testing.T) {
 		plan := func(file string) []string {
 			return strings.Fields(sh.Start("policy migrate run --from 70 --method " + method + " --traffic " + file).Output())
 		}
-		spike, burst := plan("spike.csv"), plan("burst.csv")
+		spike := plan("spike.csv")
+		burst := plan("burst.csv")
 		if diff := cmp.Diff(spike[:14], burst[:14]); diff != "" {
 			t.Error(method, diff)
 		}

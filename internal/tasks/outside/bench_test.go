@@ -21,7 +21,9 @@ func BenchmarkProtocol(b *testing.B) {
 	defer set.Close()
 	for _, n := range []int{2, 64} {
 		b.Run(fmt.Sprint(n, " copies"), func(b *testing.B) {
-			copies, seeds, actions := make([]int, n), make([]uint64, n), make([]float32, n)
+			copies := make([]int, n)
+			seeds := make([]uint64, n)
+			actions := make([]float32, n)
 			for i := range copies {
 				copies[i] = i
 			}

@@ -141,7 +141,8 @@ func TestOnlyItsOwnCommandLineMakesAProcessStartAProgram(t *testing.T) {
 	}
 	sh.Refuses("policy eval run"+simulator(sh, "three-actions"), "cannot play")
 
-	config, starts := sh.Read("run/config.yaml"), sh.Read("started")
+	config := sh.Read("run/config.yaml")
+	starts := sh.Read("started")
 	for added, want := range map[string]string{
 		"": "name the simulator", "simulator: ./sim-": "only be given on the command line",
 		"Gymnasium: X-v0": "only be given on the command line", "python: ./sim-": "only be given on the command line",
@@ -159,7 +160,8 @@ func TestOnlyItsOwnCommandLineMakesAProcessStartAProgram(t *testing.T) {
 func TestOneSimulatorsResultsAreNotTakenForAnothers(t *testing.T) {
 	sh := commandtest.New(t)
 	sweep := strings.Replace(short, "learner", "learner sweep", 1) + "--steps 256 --workers 1 --seeds 1 --out grid"
-	first, starts := sh.Start(sweep+simulator(sh, "")).Output(), sh.Read("started")
+	first := sh.Start(sweep + simulator(sh, "")).Output()
+	starts := sh.Read("started")
 	if sh.Start(sweep+simulator(sh, "")).Output() != first || sh.Read("started") != starts {
 		t.Error("the same command did not continue the sweep, or started a program for a finished run")
 	}

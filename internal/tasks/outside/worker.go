@@ -74,7 +74,8 @@ func (w *worker) Launch(program external.Program, stderr io.Writer) error {
 }
 
 func (w *worker) play(set *external.Set) {
-	w.Worker, w.Closer = actor.NewSetRollout(set, w.spec.Settings, w.spec.Seed), set
+	w.Worker = actor.NewSetRollout(set, w.spec.Settings, w.spec.Seed)
+	w.Closer = set
 	if w.spec.FreeRunning {
 		set.RunFree(w.spec.Settings.ShardCount())
 		w.Worker = unproven{w.Worker}

@@ -43,7 +43,8 @@ func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if len(e.Loads) > 32 || slices.ContainsFunc(e.Loads, func(load float64) bool { return !(load >= 0.001 && load <= 1000) }) {
 		return fmt.Errorf("--loads must be at most 32 figures from 0.001 to 1000, not %v", e.Loads)
 	}
-	e.seed, e.log = seeds.ScenarioSeed, log
+	e.seed = seeds.ScenarioSeed
+	e.log = log
 	return nil
 }
 
@@ -57,7 +58,8 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 	if e.site == nil { // a trainer has assembled it already
 		var scale placement.Scale
 		if !sampled && e.Requests.Path != "" {
-			e.Tests, scale = 0, t.Filling.Scale
+			e.Tests = 0
+			scale = t.Filling.Scale
 		}
 		if err := e.assemble(scale); err != nil {
 			return nil, err
@@ -165,7 +167,8 @@ func (e *evaluator) table() *report.Table {
 // out the hardest would lower a mean, and placing more is a win of its own.
 func (e *evaluator) verdict(table report.Table, ours []string) (text string) {
 	placed := func(row int) float64 { return table.Figure(row, "placed") }
-	most, rows := 0, []report.Row{table.Rows[0]}
+	most := 0
+	rows := []report.Row{table.Rows[0]}
 	for i, row := range table.Rows {
 		if slices.Contains(ours, row.Method) {
 			continue

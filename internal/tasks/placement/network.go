@@ -37,7 +37,8 @@ func (f filling) complete(n *network.Network) (*site, error) {
 		return nil, err
 	}
 	rng := random.New(f.Seed, "capacities")
-	cpu, mbps := cmp.Or(f.Scale.CPU, placement.UsualScale.CPU), cmp.Or(f.Scale.Mbps, placement.UsualScale.Mbps)
+	cpu := cmp.Or(f.Scale.CPU, placement.UsualScale.CPU)
+	mbps := cmp.Or(f.Scale.Mbps, placement.UsualScale.Mbps)
 	if len(filler.OfNodes("cpu")) == 0 {
 		filler.FillNodes("cpu", func() float64 { return cpu * float64(2+rng.IntN(7)) / 4 })
 		filler.FillNodes("speed", netfill.MedianOr(filler.OfNodes("speed"), func() float64 { return netfill.Range{Low: 0.7, High: 2}.Draw(&rng) }))

@@ -64,7 +64,8 @@ func (e *evaluator) saving(entries []entry, ours, theirs []outcome) report.Estim
 	var ourMS, theirMS float64
 	for i := range entries {
 		if r := &entries[i].Request; ours[i].err == nil && theirs[i].err == nil {
-			ourMS, theirMS = ourMS+e.model.Delay(r, ours[i].hosts), theirMS+e.model.Delay(r, theirs[i].hosts)
+			ourMS += e.model.Delay(r, ours[i].hosts)
+			theirMS += e.model.Delay(r, theirs[i].hosts)
 		}
 	}
 	return report.Exactly(1 - ourMS/theirMS)

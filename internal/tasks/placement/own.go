@@ -54,7 +54,8 @@ func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
 }
 
 func (e *evaluator) readOwn(outcomes []outcome) error {
-	places, answered := map[string]int{}, map[string]bool{}
+	places := map[string]int{}
+	answered := map[string]bool{}
 	for i, test := range e.tests {
 		places[test.given.ID.Text] = i
 	}

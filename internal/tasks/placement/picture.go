@@ -35,7 +35,8 @@ func (e *evaluator) Illustrate(context.Context, *policyfile.File) ([]report.Pict
 	for m, method := range onlineMethods {
 		var shares, delays []float64
 		for _, sums := range e.online {
-			shares, delays = append(shares, e.accepted(sums[m])), append(delays, report.Mean(sums[m].delays).Value)
+			shares = append(shares, e.accepted(sums[m]))
+			delays = append(delays, report.Mean(sums[m].delays).Value)
 		}
 		accepted.Series = append(accepted.Series, report.Series{Name: method, X: e.Loads, Y: shares})
 		delay.Series = append(delay.Series, report.Series{Name: method, X: e.Loads, Y: delays})

@@ -93,7 +93,8 @@ func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task
 		if e.fault != nil {
 			faults = append(faults, e.fault)
 		} else if c.Online {
-			line.ArrivalS, line.LifetimeS = e.given.ArrivalS, e.given.LifetimeS
+			line.ArrivalS = e.given.ArrivalS
+			line.LifetimeS = e.given.LifetimeS
 		}
 		if err := json.NewEncoder(out).Encode(line); err != nil {
 			return err

@@ -26,7 +26,8 @@ func (s *site) arrive(entries []entry, load float64, rng random.Source) {
 		requests = append(requests, e.Request)
 	}
 	for i, stay := range s.model.Stays(requests, load, rng) {
-		entries[i].given.ArrivalS, entries[i].given.LifetimeS = &stay.ArrivalS, &stay.LifetimeS
+		entries[i].given.ArrivalS = &stay.ArrivalS
+		entries[i].given.LifetimeS = &stay.LifetimeS
 	}
 }
 
@@ -38,7 +39,8 @@ func (s *site) placeEach(ctx context.Context, entries []entry, method placement.
 			start := time.Now()
 			c := s.model.Case(&e.Request, free)
 			o.hosts, o.err = c.Place(e.given.inTime(method))
-			o.proven, o.took = c.Proven, time.Since(start)
+			o.proven = c.Proven
+			o.took = time.Since(start)
 		}
 		return o
 	})
@@ -46,7 +48,8 @@ func (s *site) placeEach(ctx context.Context, entries []entry, method placement.
 
 // placeOnline takes the requests in the order of their arrival, and then of the file.
 func (s *site) placeOnline(ctx context.Context, entries []entry, method placement.Method) []outcome {
-	book, outcomes := s.model.NewBook(), make([]outcome, len(entries))
+	book := s.model.NewBook()
+	outcomes := make([]outcome, len(entries))
 	var order []int
 	for i, e := range entries {
 		if outcomes[i].err = e.fault; e.fault == nil {
@@ -62,7 +65,8 @@ func (s *site) placeOnline(ctx context.Context, entries []entry, method placemen
 		} else {
 			c := book.Case(&entries[i].Request, entries[i].given.stay())
 			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), entries[i].given.inTime(method))
-			o.proven, o.took = c.Proven, time.Since(start)
+			o.proven = c.Proven
+			o.took = time.Since(start)
 		}
 	}
 	return outcomes

@@ -93,7 +93,8 @@ func (r *request) stay() placement.Stay {
 
 // decodeRequests reads every request of a file that is JSON. A fault in one stays with it.
 func decodeRequests(file config.File, log hclog.Logger) (entries []entry, err error) {
-	values, seen := textfile.NewValues(file.Name(), file.Text), map[string]bool{}
+	values := textfile.NewValues(file.Name(), file.Text)
+	seen := map[string]bool{}
 	lines := strictjson.Handwritten{Forgiving: file.StoredBefore(netfill.StrictFormat)}
 	err = values.Each(func(text []byte) error {
 		if len(entries) == maxRequests {
@@ -164,7 +165,8 @@ func (s *site) resolve(given *request, find func(map[string]int, string) (int, e
 	case given.ArrivalS == nil && given.LifetimeS != nil:
 		return r, strictjson.Errorf("arrival_s", "is missing, and goes with lifetime_s")
 	}
-	r.Mbps, r.VNFs = given.Mbps, given.functions()
+	r.Mbps = given.Mbps
+	r.VNFs = given.functions()
 	return r, nil
 }
 
@@ -190,7 +192,8 @@ func (s *site) answer(e *entry, hosts []int, err error) answer {
 	if err != nil {
 		return answer{ID: e.given.ID, Reason: err.Error()}
 	}
-	numbers, labels := e.given.Ingress.Number, e.given.Ingress.Text != s.Nodes[e.Ingress].ID || e.given.Egress.Text != s.Nodes[e.Egress].ID
+	numbers := e.given.Ingress.Number
+	labels := e.given.Ingress.Text != s.Nodes[e.Ingress].ID || e.given.Egress.Text != s.Nodes[e.Egress].ID
 	return answer{
 		ID: e.given.ID, Hosts: s.names(hosts, numbers, labels), Route: s.names(s.model.Route(&e.Request, hosts), numbers, labels),
 		DelayMS: new(math.Round(s.model.Delay(&e.Request, hosts)*1e9) / 1e9),

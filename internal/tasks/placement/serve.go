@@ -29,8 +29,10 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return nil, err
 	}
 	example := s.entry("web", &placement.Request{Egress: len(s.Nodes) - 1, Mbps: 10, VNFs: []placement.VNF{{CPU: 1, DelayMS: 2, OutMbps: 5}}}).given
-	timed, free := example, s.model.Whole()
-	timed.ArrivalS, timed.LifetimeS = new(0.0), new(60.0)
+	timed := example
+	free := s.model.Whole()
+	timed.ArrivalS = new(0.0)
+	timed.LifetimeS = new(60.0)
 
 	alone := func(_ context.Context, given *request) (answer, error) {
 		r, err := s.resolve(given, network.Find)
@@ -55,7 +57,9 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 		answer answer
 		untilS float64
 	}
-	book, nowS, held := s.model.NewBook(), 0.0, map[string]booking{}
+	book := s.model.NewBook()
+	nowS := 0.0
+	held := map[string]booking{}
 	return func(_ context.Context, given *request) (answer, error) {
 		r, err := s.resolve(given, network.Find)
 		if err != nil {
@@ -80,7 +84,8 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 		}
 		hosts, err := book.Admit(c, stay, given.inTime(method))
 		line := s.answer(&entry{given: *given, Request: r}, hosts, err)
-		line.ArrivalS, line.LifetimeS = given.ArrivalS, given.LifetimeS
+		line.ArrivalS = given.ArrivalS
+		line.LifetimeS = given.LifetimeS
 		if err == nil && given.ID.Text != "" {
 			held[given.ID.Text] = booking{*given, line, nowS + stay.LifetimeS}
 		}

@@ -56,7 +56,8 @@ func complete(name string, n *network.Network) (*topology, error) {
 		}
 		slices.Sort(known)
 		if len(known) > 0 {
-			f.medians[attr], f.radio = known[len(known)/2], f.radio || attr == snrAttr || attr == network.Quality
+			f.medians[attr] = known[len(known)/2]
+			f.radio = f.radio || attr == snrAttr || attr == network.Quality
 		}
 	}
 	f.fillTravel()
@@ -100,7 +101,8 @@ func (f *filler) fillTravel() {
 }
 
 func (f *filler) link(link network.Link) (routing.Link, error) {
-	l, a := routing.Link{A: link.Source, B: link.Target, TravelMS: link.Attrs[travelAttr]}, link.Attrs
+	l := routing.Link{A: link.Source, B: link.Target, TravelMS: link.Attrs[travelAttr]}
+	a := link.Attrs
 	zero := func(attrs network.Attrs, name string) bool { return attrs.Or(name, 1) == 0 }
 	// But for the queue, Live knows all these too, unless the network was read literally.
 	l.Dead = !f.Live(link) || zero(a, queueAttr) || zero(a, network.Quality) || zero(a, rateAttr) || zero(a, network.Mbps) ||
@@ -118,15 +120,20 @@ func (f *filler) link(link network.Link) (routing.Link, error) {
 		}
 	}
 	// Every link is offered the same traffic, and one that must send a packet again is slower.
-	rate, load := fmt.Sprint("as ", usualRate), fmt.Sprint("as ", usualLoad, " erlangs")
+	rate := fmt.Sprint("as ", usualRate)
+	load := fmt.Sprint("as ", usualLoad, " erlangs")
 	if quality < 1 {
-		rate, load = rate+" times their quality", load+" divided by their quality"
+		rate += " times their quality"
+		load += " divided by their quality"
 	}
 	f.fill(a, rateAttr, max(usualRate*quality, minRate), rate)
 	f.fill(a, loadAttr, min(usualLoad/quality, maxLoad), load)
 	f.fill(a, queueAttr, usualQueue, fmt.Sprint("as ", usualQueue))
 
-	l.Load, l.Queue, l.PacketsPerS, l.SNRdB = a[loadAttr], int(min(a[queueAttr], maxQueue)), a[rateAttr], f.snr(link)
+	l.Load = a[loadAttr]
+	l.Queue = int(min(a[queueAttr], maxQueue))
+	l.PacketsPerS = a[rateAttr]
+	l.SNRdB = f.snr(link)
 	switch {
 	case float64(l.Queue) != a[queueAttr]:
 		return l, fmt.Errorf("has a queue of %g, which must be a whole number up to %d", a[queueAttr], maxQueue)
@@ -153,7 +160,8 @@ var cables = []string{"vpn", "tunnel", "ethernet", "cable", "wired", "fiber", "f
 // snr returns −∞ for a link that may be a radio's and says nothing of its signal,
 // since no route that used it could be promised to keep to the limit.
 func (f *filler) snr(link network.Link) float64 {
-	a, radio := link.Attrs, link.Radio()
+	a := link.Attrs
+	radio := link.Radio()
 	metres, placed := distance(f.Nodes[link.Source], f.Nodes[link.Target], radio)
 	quality, rated := a[network.Quality]
 	switch {

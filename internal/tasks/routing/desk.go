@@ -62,7 +62,8 @@ type view struct {
 // write gives out an answer's objects, in memory that is used again, and returns all that there is to say of it.
 func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 	t := d.topology.named(a.byLabel)
-	counts, p := tally{}, newPrinter(t)
+	counts := tally{}
+	p := newPrinter(t)
 	var whose asker
 	routes := func(yield func(*routing.Route) bool) {
 		for r, next := range a.routes {

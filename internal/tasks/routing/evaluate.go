@@ -40,7 +40,8 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
-	t, limits := s.topology, s.limits()
+	t := s.topology
+	limits := s.limits()
 	if err := t.coveredBy(p.Fit, limits); err != nil {
 		return nil, err
 	}
@@ -78,7 +79,8 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		score := judge.Score(slices.Values(routes))
 		own := row(report.Own, score)
 		own.Settings = s.own.Name
-		table.Rows, scores = append(table.Rows, own), append(scores, score)
+		table.Rows = append(table.Rows, own)
+		scores = append(scores, score)
 	}
 	var defeats []string
 	if table.Details, defeats, err = s.simulate(ctx, p); err != nil {

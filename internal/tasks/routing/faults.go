@@ -16,7 +16,9 @@ func (t *topology) faults(limits routing.Limits) (notes []string) {
 	}
 	count("Dead links", func(l routing.Link) bool { return l.Dead })
 	count(fmt.Sprintf("Links under %g dB", limits.MinSNRdB), func(l routing.Link) bool { return !l.Dead && !limits.Allow(l) })
-	sizes, largest, islands := map[int]int{}, 0, t.links.Islands(limits.Allow)
+	sizes := map[int]int{}
+	largest := 0
+	islands := t.links.Islands(limits.Allow)
 	for _, island := range islands {
 		sizes[island]++
 		if sizes[island] > sizes[largest] {

@@ -66,7 +66,8 @@ func learn(ctx context.Context, run *task.Run, plan *routing.Plan, shards int) e
 		for plan.Values = c.Values; counted < len(c.Values); counted++ {
 			for source := range nodes {
 				if r := plan.Route(source, counted); r.Refusal == "" {
-					routed, blocking = routed+1, blocking+r.Blocking
+					routed++
+					blocking += r.Blocking
 				}
 			}
 		}

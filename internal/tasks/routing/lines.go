@@ -90,7 +90,8 @@ func walk(names []network.Name, index map[string]int) (path []int32, err error) 
 		if seen[i] {
 			return nil, fmt.Errorf("it comes to %.40q twice", name.Text)
 		}
-		path, seen[i] = append(path, int32(i)), true
+		path = append(path, int32(i))
+		seen[i] = true
 	}
 	return path, nil
 }
@@ -145,7 +146,8 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 		return strictjson.Errorf(prefix+"source", "starts a flow past the limit of %d", maxFlows)
 	default:
 		f = len(s.flows)
-		s.byPair[[2]int{source, target}], s.flows = f, append(s.flows, routing.Flow{Source: source, Target: target})
+		s.byPair[[2]int{source, target}] = f
+		s.flows = append(s.flows, routing.Flow{Source: source, Target: target})
 	}
 	flow := &s.flows[f]
 	flow.PacketsPerS += line.PacketsPerS

@@ -26,7 +26,8 @@ var figures = regexp.MustCompile(`,"blocking":[^}]*`)
 
 func TestAnswersNameNodesAsTheUserDoes(t *testing.T) {
 	sh := withStored(t)
-	counted, own := line([3]int{0, 1, 2}, "10", "20", "30"), line([3]int{5, 6, 7}, "a", "b", "c")
+	counted := line([3]int{0, 1, 2}, "10", "20", "30")
+	own := line([3]int{5, 6, 7}, "a", "b", "c")
 	const located = `{"nodes": [{"id": 0, "name": "a"}, {"id": 1, "name": "b"}, {"id": 2, "name": "c"}], "edges": [{"source": 0, "target": 1}, {"source": 1, "target": 2}]}`
 	for _, c := range []struct{ network, ends, want string }{
 		{counted, "", `"10","20","30"`},
@@ -42,7 +43,8 @@ func TestAnswersNameNodesAsTheUserDoes(t *testing.T) {
 		{line([3]int{5, 6, 7}, "a", "7", "c"), `"source": "a", "target": "c"`, `"a","6","c"`},
 	} {
 		sh.Write("net", c.network)
-		command, names := "policy route run --network net", strings.Split(c.want, ",")
+		command := "policy route run --network net"
+		names := strings.Split(c.want, ",")
 		if c.ends != "" {
 			sh.Write("flows", `{"packets_per_s": 1, `+c.ends+"}")
 			command += " --flows flows"
@@ -90,7 +92,8 @@ func TestEachIDGetsItsAnswer(t *testing.T) {
 
 	file, _ := storedPolicy(t)
 	s := server{}
-	s.Network.Path, s.Network.Text = "net", []byte(sh.Read("net"))
+	s.Network.Path = "net"
+	s.Network.Text = []byte(sh.Read("net"))
 	if _, err := s.Endpoints("run", file, hclog.NewNullLogger()); err != nil {
 		t.Fatal(err)
 	}

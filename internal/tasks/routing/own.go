@@ -63,7 +63,8 @@ func (s *scenario) readOwn() (routes []*routing.Route, err error) {
 		if seen[ends] {
 			return strictjson.Errorf("path", "is the second from %.40q to %.40q", l.Path[0].Text, l.Path[len(path)-1].Text)
 		}
-		routes, seen[ends] = append(routes, &routing.Route{Source: int(ends[0]), Target: int(ends[1]), Path: path}), true
+		routes = append(routes, &routing.Route{Source: int(ends[0]), Target: int(ends[1]), Path: path})
+		seen[ends] = true
 		return nil
 	})
 	return routes, err
@@ -113,7 +114,8 @@ func (c *consultation) pair(a, b int) pair { return pairOf(c.ids[a], c.ids[b]) }
 func (c *consultation) question(n *routing.Network, flows []routing.Flow) question {
 	q := question{Flows: []flowLine{}}
 	if n != c.told {
-		c.told, q.Links = n, []linkLine{}
+		c.told = n
+		q.Links = []linkLine{}
 		for _, l := range n.Links {
 			if !l.Dead && !math.IsInf(l.SNRdB, 0) {
 				q.Links = append(q.Links, linkLine{c.pair(l.A, l.B), l.Load, l.Queue, l.PacketsPerS, l.SNRdB, l.TravelMS})

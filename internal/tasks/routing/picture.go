@@ -32,7 +32,8 @@ func (s *scenario) Illustrate(_ context.Context, file *policyfile.File) ([]repor
 func (s *scenario) routeMap() *report.Network {
 	t := s.topology
 	picture := report.NetworkOf(t.Network)
-	picture.Links, picture.LinkLoad = nil, "load"
+	picture.Links = nil
+	picture.LinkLoad = "load"
 	for i, node := range t.Nodes {
 		if node.Label == strconv.Itoa(i) { // a mere count, as preferLabels leaves
 			picture.Nodes[i].Name = node.ID
@@ -61,7 +62,8 @@ func (s *scenario) routeMap() *report.Network {
 		}
 		route := report.Route{Name: picture.Nodes[path[0]].Name + " to " + picture.Nodes[path[len(path)-1]].Name}
 		for _, node := range path {
-			route.Nodes, shown[node] = append(route.Nodes, int(node)), true
+			route.Nodes = append(route.Nodes, int(node))
+			shown[node] = true
 		}
 		picture.Routes = append(picture.Routes, route)
 	}
@@ -70,7 +72,8 @@ func (s *scenario) routeMap() *report.Network {
 
 func fitChart(fit *linkfit.Model, y report.Axis, figure func(routing.Outlook) float64) *report.Chart {
 	const points, dotEvery = 60, 3
-	chart, r := &report.Chart{X: report.Axis{Title: "load (erlangs)", FromZero: true}, Y: y}, fit.Range
+	chart := &report.Chart{X: report.Axis{Title: "load (erlangs)", FromZero: true}, Y: y}
+	r := fit.Range
 	queues := []int{5, 15, 40}
 	for i, queue := range queues {
 		queues[i] = min(max(queue, r.LeastQueue), r.MostQueue)

@@ -56,7 +56,10 @@ func convert[To, From int32 | float32](dst []To, values []From) []To {
 func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 	var count, start, arc, next []float32
 	for _, v := range plan.Values {
-		count, start, arc, next = append(count, float32(len(v.Arc))), convert(start, v.Start), convert(arc, v.Arc), convert(next, v.Next)
+		count = append(count, float32(len(v.Arc)))
+		start = convert(start, v.Start)
+		arc = convert(arc, v.Arc)
+		next = convert(next, v.Next)
 	}
 	p.LearnedOn = fingerprint(&plan.Problem)
 	return policyfile.New(name, append(p.Fit.Tensors(),
@@ -83,8 +86,12 @@ func load(file *policyfile.File) (*policy, error) {
 
 // recall gives a plan the values in the policy's file.
 func (p *policy) recall(plan *routing.Plan) error {
-	count, start, arc, next := p.source.Tensor(countTensor), p.source.Tensor(startTensor), p.source.Tensor(arcTensor), p.source.Tensor(nextTensor)
-	nodes, errMissing := plan.Nodes(), errors.New("the policy lacks some of its learned values")
+	count := p.source.Tensor(countTensor)
+	start := p.source.Tensor(startTensor)
+	arc := p.source.Tensor(arcTensor)
+	next := p.source.Tensor(nextTensor)
+	nodes := plan.Nodes()
+	errMissing := errors.New("the policy lacks some of its learned values")
 	if slices.Contains([]*policyfile.Tensor{count, start, arc, next}, nil) || len(count.Data) != nodes || len(start.Data) != nodes*nodes || len(arc.Data) != len(next.Data) {
 		return errMissing
 	}
@@ -97,7 +104,8 @@ func (p *policy) recall(plan *routing.Plan) error {
 		if err := plan.Check(d, &v); err != nil {
 			return err
 		}
-		plan.Values, from = append(plan.Values, v), to
+		plan.Values = append(plan.Values, v)
+		from = to
 	}
 	return nil
 }

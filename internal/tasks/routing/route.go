@@ -45,7 +45,8 @@ func (c *route) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	took, out := time.Since(start), bufio.NewWriterSize(streams.Out, 1<<16)
+	took := time.Since(start)
+	out := bufio.NewWriterSize(streams.Out, 1<<16)
 	keeps := func(r *routing.Route) bool {
 		return (r.Refusal != "") == c.Unrouted || c.Flows.Path != "" && !c.Unrouted // a flow always has its line
 	}

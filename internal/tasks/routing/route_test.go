@@ -12,7 +12,8 @@ import (
 )
 
 func TestRefereeAcceptsTheRoutesOfAnotherNetwork(t *testing.T) {
-	sh, network := withStored(t), case50Path(t)
+	sh := withStored(t)
+	network := case50Path(t)
 	routes := sh.Start("policy route run/policy.safetensors --max-delay 10ms --network " + network).Output()
 	sh.Write("routes.jsonl", routes)
 	table := sh.Start("policy eval run --json --trials 0 --max-delay 10ms --answers routes.jsonl --network " + network).Results()
@@ -41,7 +42,8 @@ func TestTablesWalkThePrintedPaths(t *testing.T) {
 			Node    string
 			Entries []struct{ Source, Target, Next string }
 		}
-		next, hops := map[[3]string]string{}, 0
+		next := map[[3]string]string{}
+		hops := 0
 		for _, table := range decodeLines[table](t, sh.Start("policy route run --tables "+flags).Output()) {
 			for _, e := range table.Entries {
 				next[[3]string{table.Node, e.Source, e.Target}] = e.Next

@@ -81,11 +81,13 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	case t.Decimal != "":
 		return errors.New("--decimal needs --samples")
 	case t.Preset == "paper":
-		*r, t.survey.Even = paperRange, true
+		*r = paperRange
+		t.survey.Even = true
 		for _, l := range t.topology.links.Links {
 			if t.limits().Allow(l) {
 				r.MostLoad = min(max(r.MostLoad, l.Load), routing.Wide.MostLoad)
-				r.LeastQueue, r.MostQueue = min(r.LeastQueue, l.Queue), min(max(r.MostQueue, l.Queue), routing.Wide.MostQueue)
+				r.LeastQueue = min(r.LeastQueue, l.Queue)
+				r.MostQueue = min(max(r.MostQueue, l.Queue), routing.Wide.MostQueue)
 			}
 		}
 	}

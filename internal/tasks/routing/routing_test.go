@@ -83,7 +83,8 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 	var want figures
 	routes := decodeLines[printed](t, sh.Start("policy route whole").Output())
 	for _, r := range routes {
-		want.Routed, want.Blocking = want.Routed+1.0/(12*11), want.Blocking+r.Blocking/float64(len(routes))
+		want.Routed += 1.0 / (12 * 11)
+		want.Blocking += r.Blocking / float64(len(routes))
 	}
 	rounds := decodeLines[figures](t, sh.Read("killed/metrics.jsonl"))
 	if last := rounds[len(rounds)-1]; math.Abs(last.Routed-want.Routed)+math.Abs(last.Blocking/want.Blocking-1) > 1e-9 {

@@ -60,7 +60,12 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 	}
 	var numbers []int // of the samples, from 1, as the file has them
 	for row := range table.Len() {
-		load, queue, blocking, delayMS, rate, packets := columns[0][row], columns[1][row], columns[2][row], columns[3][row], columns[4][row], columns[5][row]
+		load := columns[0][row]
+		queue := columns[1][row]
+		blocking := columns[2][row]
+		delayMS := columns[3][row]
+		rate := columns[4][row]
+		packets := columns[5][row]
 		if math.IsNaN(load+queue+blocking+delayMS+rate+packets) || load == 0 || packets == 0 {
 			continue
 		}

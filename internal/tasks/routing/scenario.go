@@ -80,7 +80,8 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 
 // lightFlows each take about a fiftieth of a typical link.
 func (s *scenario) lightFlows() []routing.Flow {
-	n, limits := s.topology.links, s.limits()
+	n := s.topology.links
+	limits := s.limits()
 	links := slices.DeleteFunc(slices.Clone(n.Links), func(l routing.Link) bool { return !limits.Allow(l) })
 	if len(links) == 0 {
 		return nil

@@ -47,7 +47,8 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if s.desk, err = s.open(run, file); err != nil {
 		return nil, err
 	}
-	d, example := &s.desk, request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
+	d := &s.desk
+	example := request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
 	if t := d.topology; t == nil {
 		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, d.Fit.Range.LeastLoad, d.Fit.Range.MostQueue)
 		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
@@ -68,7 +69,8 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 }
 
 func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, error) {
-	d, plan := s.desk, s.plan
+	d := s.desk
+	plan := s.plan
 	task.Override(&d.limits.MinSNRdB, r.MinSNRdB)
 	task.Override(&d.limits.MaxDelayMS, r.MaxDelayMS)
 	var read []string
@@ -77,7 +79,8 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 		if err != nil {
 			return reply{}, strictjson.Errorf("network", "cannot be used: %v", err)
 		}
-		d.topology, read = t, t.notes
+		d.topology = t
+		read = t.notes
 	} else if d.topology == nil {
 		return reply{}, strictjson.Errorf("network", "is missing, and the server was started without one")
 	}
@@ -127,14 +130,17 @@ func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan
 }
 
 func (t *topology) answerPairs(pairs []pairLine, plan *routing.Plan) (answer, error) {
-	a, seen := answer{things: "Pairs"}, map[[2]int]bool{}
-	routes, askers := make([]routing.Route, len(pairs)), make([]asker, len(pairs))
+	a := answer{things: "Pairs"}
+	seen := map[[2]int]bool{}
+	routes := make([]routing.Route, len(pairs))
+	askers := make([]asker, len(pairs))
 	for i, p := range pairs {
 		source, target, err := t.ends(fmt.Sprintf("pairs[%d].", i), p.pair)
 		if err != nil {
 			return a, err
 		}
-		routes[i], askers[i] = plan.Route(source, target), asker{id: p.ID, repeats: seen[[2]int{source, target}]}
+		routes[i] = plan.Route(source, target)
+		askers[i] = asker{id: p.ID, repeats: seen[[2]int{source, target}]}
 		seen[[2]int{source, target}], a.byLabel = true, a.byLabel || t.usesLabel(p.pair, source, target)
 	}
 	a.routes = func(yield func(*routing.Route, asker) bool) {

@@ -81,7 +81,8 @@ func (t *topology) named(byLabel bool) *topology {
 // generate returns radios on a square, whose links have loads.
 func generate(nodes int, seed uint64) (*topology, error) {
 	field := routing.Field{Nodes: nodes, Loaded: true, Seed: seed}
-	places, n := field.Places(0), new(network.Network)
+	places := field.Places(0)
+	n := new(network.Network)
 	for i, at := range places {
 		places[i] = routing.Point{X: math.Round(at.X), Y: math.Round(at.Y)}
 		n.Nodes = append(n.Nodes, network.Node{ID: radioID(i), Attrs: network.Attrs{"x": places[i].X, "y": places[i].Y}})

@@ -121,7 +121,8 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 		names = append(names, report.Own)
 	}
 	for _, a := range s.arenas(ctx, p) {
-		outcomes, errs := make([][]routing.Outcome, s.Trials.Trials), make([]error, s.Trials.Trials)
+		outcomes := make([][]routing.Outcome, s.Trials.Trials)
+		errs := make([]error, s.Trials.Trials)
 		parallel.For(len(outcomes), func(i int) { outcomes[i], errs[i] = s.play(ctx, p, a, i) })
 		if err := cmp.Or(errs...); err != nil {
 			return nil, nil, err
@@ -185,7 +186,9 @@ func trialFigures(outcomes [][]routing.Outcome, m, hops int) []report.Estimate {
 	mean := func(figure func(routing.Outcome) float64) report.Estimate {
 		return report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return figure(o[m]) })
 	}
-	loss, base, ratio := mean(routing.Outcome.Loss), report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return o[hops].Loss() }), report.Missing
+	loss := mean(routing.Outcome.Loss)
+	base := report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return o[hops].Loss() })
+	ratio := report.Missing
 	if m != hops && base.Value > 0 { // a ratio of paired means, whose interval is by the delta method
 		ratio.Value = loss.Value / base.Value
 		ratio.Margin = report.MeanOf(outcomes, func(o []routing.Outcome) float64 { return o[m].Loss() - float64(ratio.Value*o[hops].Loss()) }).Margin / base.Value

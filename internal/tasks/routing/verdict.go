@@ -29,7 +29,8 @@ func verdict(table *report.Table, scores []routing.Score, routable int, defeats 
 		}
 		sentences = append(sentences, standing(who, scores[i], routable))
 		if why := forfeit(table, scores, i); why != "" {
-			sentences, contest.Except = append(sentences, who+" "+why+"."), append(contest.Except, row.Method)
+			sentences = append(sentences, who+" "+why+".")
+			contest.Except = append(contest.Except, row.Method)
 		}
 	}
 	return strings.TrimSpace(strings.Join(append(sentences, table.Verdict(contest)), " "))
@@ -38,10 +39,12 @@ func verdict(table *report.Table, scores []routing.Score, routable int, defeats 
 // forfeit says why a row is not ranked by blocking, if it is not. That is a mean
 // over its good routes alone, so it would gain by failing on the hard pairs.
 func forfeit(table *report.Table, scores []routing.Score, row int) string {
-	most, name := 0, ""
+	most := 0
+	name := ""
 	for i, other := range table.Rows {
 		if other.Method != closedForm && other.Method != report.Own && scores[i].OverLimit == 0 && scores[i].Routed > most {
-			most, name = scores[i].Routed, other.Method
+			most = scores[i].Routed
+			name = other.Method
 			if i == 0 {
 				name = "the policy"
 			}

@@ -25,7 +25,8 @@ func TestFailingOnTheHardPairsWinsNothing(t *testing.T) {
 		{score(99, 1, 0.1), best, "The policy is not ranked", "policy's relative"},
 		{score(99, 0, 0.1), best, "The policy's relative blocking is 50.0% lower", "loses"},
 	} {
-		table, scores := &report.Table{Columns: columns}, []routing.Score{c.policy, best, score(100, 0, 0.2), c.own}
+		table := &report.Table{Columns: columns}
+		scores := []routing.Score{c.policy, best, score(100, 0, 0.2), c.own}
 		for i, method := range []string{"irsml", closedForm, leastDelay, report.Own} {
 			table.Rows = append(table.Rows, row(method, scores[i]))
 		}

@@ -40,7 +40,8 @@ func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind 
 // rollouts. It fills in the job's Plan and Show.
 func TrainPPOJob(ctx context.Context, run *Run, job Job, shape envs.Shape, settings ppo.Settings) (_ *ppo.Policy, err error) {
 	method := learner.NewPPO(shape, settings, run.Seed)
-	job.Plan, job.Show = method.Plan(), []string{"return", "budget_used"}
+	job.Plan = method.Plan()
+	job.Show = []string{"return", "budget_used"}
 	run.Steps += settings.Rounds() * settings.RoundSteps()
 	if settings.DPPO {
 		err = Train(ctx, run, job, learner.DPPO{PPO: method})

@@ -72,7 +72,8 @@ func strayTotals(totals []float64) []int {
 // isDetour reports whether the totals between two of the sampled rows all lie outside
 // theirs, and the counter's pace is steadier without them.
 func isDetour(totals []float64, rows []int, from, to int) bool {
-	first, last := totals[rows[from]], totals[rows[to]]
+	first := totals[rows[from]]
+	last := totals[rows[to]]
 	onCourse := func(row int) bool { return first <= totals[row] && totals[row] <= last }
 	if last < first || slices.ContainsFunc(rows[from+1:to], onCourse) {
 		return false

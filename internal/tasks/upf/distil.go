@@ -118,7 +118,8 @@ func (d *distil) fit(training []linear.Sample) (_ linear.Classifier, c float64) 
 	best := -1.0
 	for _, candidate := range []float64{0.1, 1, 10, 40, 100} {
 		if accuracy := linear.SVM(rest, len(actions), candidate).Accuracy(validation); !(accuracy <= best) {
-			best, c = accuracy, candidate
+			best = accuracy
+			c = candidate
 		}
 	}
 	return linear.SVM(training, len(actions), c), c

@@ -123,10 +123,12 @@ func (s *scenario) keeps(t *report.Table, row int) string {
 func (s *scenario) verdict(t *report.Table) []string {
 	sentences := []string{fmt.Sprintf("The policy %s.", s.keeps(t, 0)), t.Verdict(report.Contest{Key: "pods_at_same_blocking", Measure: "pod count at the same blocking"})}
 	// The policy may block so little that no baseline is turned to it, or that doing so hides the waste.
-	cheapest, fewest := "", 0.98*t.Figure(0, "pods")
+	cheapest := ""
+	fewest := 0.98 * t.Figure(0, "pods")
 	for i, row := range t.Rows[1:] {
 		if pods := t.Figure(i+1, "pods"); pods < fewest && t.Figure(i+1, "blocking") <= s.Pool.MaxBlocking {
-			cheapest, fewest = row.Method, pods
+			cheapest = row.Method
+			fewest = pods
 		}
 	}
 	if cheapest != "" {
@@ -143,7 +145,8 @@ func (s *scenario) verdict(t *report.Table) []string {
 
 // stress plays what no trace shows: a surge beyond its peak, and the loss of pods.
 func (s *scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
-	mean, peak := s.test.MeanRate(), max(trainedPeak, float64(slices.Max(s.test.Rates)))
+	mean := s.test.MeanRate()
+	peak := max(trainedPeak, float64(slices.Max(s.test.Rates)))
 	t := &report.Table{
 		Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
 			s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare),

@@ -20,7 +20,8 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, pool := &t.saved, &t.Pool
+	s := &t.saved
+	pool := &t.Pool
 	g := &onnx.Graph{Doc: fmt.Sprintf("Scales pools of %d to %d pods with %d slots each, given a reading every %v.\n", pool.MinPods, pool.MaxPods, pool.Slots, pool.DecideEvery)}
 	if s.Ours == nil {
 		return g, exportPaper(g, file, s)
@@ -42,13 +43,15 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 
 func exportPaper(g *onnx.Graph, file *policyfile.File, s *saved) error {
 	var score func(observation, allowed onnx.Value) onnx.Value
-	output, doc := "probabilities", "The probabilities of waiting, starting a pod and stopping one."
+	output := "probabilities"
+	doc := "The probabilities of waiting, starting a pod and stopping one."
 	if s.Agent == "dqn" {
 		model, weights, err := dqn.Load(file, upf.PaperShape)
 		if err != nil {
 			return err
 		}
-		output, doc = "values", "The values of waiting, starting a pod and stopping one, allowed or not."
+		output = "values"
+		doc = "The values of waiting, starting a pod and stopping one, allowed or not."
 		score = func(observation, _ onnx.Value) onnx.Value { return model.Export(weights, observation) }
 	} else {
 		policy, err := ppo.LoadPolicy(file, upf.PaperShape)

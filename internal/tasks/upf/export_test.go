@@ -18,7 +18,8 @@ import (
 
 // arbitrary returns the tensors of an agent that makes every move, for every reason.
 func arbitrary(s *saved) (tensors []policyfile.Tensor) {
-	shape, rng := upf.Shape, random.New(1, s.Agent)
+	shape := upf.Shape
+	rng := random.New(1, s.Agent)
 	if s.Paper != nil {
 		shape = upf.PaperShape
 	}
@@ -46,10 +47,17 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 		return &upf.Tuned[upf.Learned]{Family: upf.Learned{Gain: 1e-3, Reach: 2}, Dial: 0.4}
 	}
 	usual := upf.Settings{MaxBlocking: 0.01, Slots: 8, MinPods: 2, MaxPods: 60, Session: time.Second, SessionLaw: "exponential", DecideEvery: time.Second, Boot: 3 * time.Second}
-	hourly, long, large := usual, usual, usual
+	hourly := usual
+	long := usual
+	large := usual
 	late := usual
-	late.Scrape, late.MetricDelay = 5*time.Second, 2*time.Second
-	hourly.HourlyBlocking, long.Session, long.MaxPods, large.Slots, large.MaxPods = 0.02, 100*time.Second, 5000, 1, 500
+	late.Scrape = 5 * time.Second
+	late.MetricDelay = 2 * time.Second
+	hourly.HourlyBlocking = 0.02
+	long.Session = 100 * time.Second
+	long.MaxPods = 5000
+	large.Slots = 1
+	large.MaxPods = 500
 	for name, s := range map[string]*saved{
 		"ours":                       {Agent: "ppo", Pool: usual, Ours: ours()},
 		"with an hourly budget":      {Agent: "ppo", Pool: hourly, Ours: ours()},
@@ -88,7 +96,8 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 			first, _ := m.deploy(&s.Pool)
 			second, _ := m.deploy(&s.Pool)
 			pools := []upf.Controller{first, second}
-			rng, rates := random.New(1, "readings"), []int{20, 400}
+			rng := random.New(1, "readings")
+			rates := []int{20, 400}
 			var feeds []onnxtest.Tensors
 			var replicas, moves []int
 			for decision := range 400 {
@@ -100,10 +109,13 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 					if decision%200 >= 100 { // so that the account is in credit, and then in debt
 						r.Blocked = rng.IntN(rates[i]/5 + 1)
 					}
-					r.Sessions, latest = min(load, r.Serving*s.Pool.Slots), make([]float32, upf.Shape.Actions)
+					r.Sessions = min(load, r.Serving*s.Pool.Slots)
+					latest = make([]float32, upf.Shape.Actions)
 					wanted := controller(r)
 					readings = append(readings, r.Serving, r.Booting, r.Sessions, r.Arrivals, r.Blocked)
-					replicas, moves, chances = append(replicas, wanted), append(moves, wanted-r.Replicas()), append(chances, latest...)
+					replicas = append(replicas, wanted)
+					moves = append(moves, wanted-r.Replicas())
+					chances = append(chances, latest...)
 				}
 				feeds = append(feeds, onnxtest.Tensors{"reading": onnxtest.Of(readings, len(pools), 5)})
 			}
@@ -136,14 +148,16 @@ func TestONNXRuntimeCorrectsAsWeDo(t *testing.T) {
 		worlds = append(worlds, upftest.Differing()[name])
 	}
 	const decisions = 20 * 60
-	readings, replicas := make([][]int, decisions), make([][]int, decisions)
+	readings := make([][]int, decisions)
+	replicas := make([][]int, decisions)
 	for i, world := range worlds {
 		controller, _ := scaling(t, "ppo")
 		var at int
 		recording := func(r upf.Reading) int {
 			switch {
 			case at == i, at >= 500 && at < 500+i:
-				r.Arrivals, r.Blocked = 1<<32, 1<<32*(i%2)
+				r.Arrivals = 1 << 32
+				r.Blocked = 1 << 32 * (i % 2)
 			case at >= 700 && at < 705:
 				r.Sessions = 1 << 32 * (i % 2)
 			}

@@ -119,13 +119,20 @@ func TestABadSampleChangesLittle(t *testing.T) {
 		spoil func(*upf.Reading)
 		named bool
 	}{
-		"wrapped arrivals":   {spoil: func(r *upf.Reading) { r.Arrivals = wrap }, named: true},
-		"wrapped blocked":    {spoil: func(r *upf.Reading) { r.Blocked = wrap }, named: true},
-		"both wrapped":       {spoil: func(r *upf.Reading) { r.Arrivals, r.Blocked = wrap, wrap }, named: true},
+		"wrapped arrivals": {spoil: func(r *upf.Reading) { r.Arrivals = wrap }, named: true},
+		"wrapped blocked":  {spoil: func(r *upf.Reading) { r.Blocked = wrap }, named: true},
+		"both wrapped": {spoil: func(r *upf.Reading) {
+			r.Arrivals = wrap
+			r.Blocked = wrap
+		}, named: true},
 		"wrapped sessions":   {spoil: func(r *upf.Reading) { r.Sessions = wrap }, named: true},
 		"ten times too many": {spoil: func(r *upf.Reading) { r.Arrivals *= 10 }, named: true},
 		"all blocked":        {spoil: func(r *upf.Reading) { r.Blocked = r.Arrivals }},
-		"zeros":              {spoil: func(r *upf.Reading) { r.Sessions, r.Arrivals, r.Blocked = 0, 0, 0 }, named: true},
+		"zeros": {spoil: func(r *upf.Reading) {
+			r.Sessions = 0
+			r.Arrivals = 0
+			r.Blocked = 0
+		}, named: true},
 	} {
 		for _, method := range []string{"ppo", "erlang-b"} {
 			clean, _ := play(method, 0, 0, nil)

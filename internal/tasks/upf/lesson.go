@@ -32,15 +32,19 @@ func (l *lesson) add(x []float32, label func() int) {
 
 // teach plays the policy for so many decisions.
 func (t *Trained) teach(ctx context.Context, traffic upf.Traffic, states int, rng *random.Source) *lesson {
-	l, tuned := &lesson{shape: upf.Shape, features: upf.Observations}, t.methods[0].tuned[upf.Running]
+	l := &lesson{shape: upf.Shape, features: upf.Observations}
+	tuned := t.methods[0].tuned[upf.Running]
 	switch family := tuned.Family.(type) {
 	case upf.Learned:
 		policy := family.NewPolicy()
-		family.NewPolicy, family.Gain = func() upf.Policy { return l.shadow(policy, rng) }, 0
+		family.NewPolicy = func() upf.Policy { return l.shadow(policy, rng) }
+		family.Gain = 0
 		tuned.Family = family
 	case upf.PaperAgent:
-		l.shape, l.features = upf.PaperShape, upf.PaperObservations
-		agent, likeliest := family.NewAgent(), t.likeliest()
+		l.shape = upf.PaperShape
+		l.features = upf.PaperObservations
+		agent := family.NewAgent()
+		likeliest := t.likeliest()
 		family.NewAgent = func() upf.Agent {
 			return func(x []float32, allowed []bool, reward float64) int {
 				l.add(x, func() int { return likeliest(slices.Clone(x), allowed) })
@@ -95,7 +99,8 @@ func (l *lesson) dropOutliers() {
 func (t *Trained) pupil(ctx context.Context, model string, shape envs.Shape, c linear.Classifier, validation upf.Trial) (*policyfile.File, error) {
 	const never = -1e30
 	n := shape.Seen()
-	weights, bias := make([]float32, n*shape.Actions), slices.Repeat([]float32{never}, shape.Actions)
+	weights := make([]float32, n*shape.Actions)
+	bias := slices.Repeat([]float32{never}, shape.Actions)
 	for class, w := range c {
 		for i := range n {
 			weights[i*shape.Actions+class] = float32(w[i])

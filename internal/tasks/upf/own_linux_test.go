@@ -15,7 +15,8 @@ import (
 
 // withShortTrace returns a shell with a run, and the command that evaluates it on three minutes.
 func withShortTrace(t *testing.T) (*commandtest.Shell, string) {
-	sh, trace := withStored(t), "time,rate\n"
+	sh := withStored(t)
+	trace := "time,rate\n"
 	for row := range 18 {
 		trace += fmt.Sprintf("%d,%.0f\n", 1_700_000_040+10*row, 300+30*math.Sin(float64(row)/3))
 	}

@@ -13,7 +13,8 @@ import (
 // withWave returns a shell with two hours of a rate that swings, and of the
 // replicas that ran, and the flags that train on those.
 func withWave(t *testing.T) (*commandtest.Shell, string) {
-	sh, trace := commandtest.New(t), "time,rate,replicas\n"
+	sh := commandtest.New(t)
+	trace := "time,rate,replicas\n"
 	for minute := range 120 {
 		trace += fmt.Sprintf("%d,%.0f,%d\n", 1_700_000_040+60*minute, 60+40*math.Sin(float64(minute)/6), 14+2*(minute%2))
 	}

@@ -26,8 +26,10 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	if err != nil {
 		return nil, err
 	}
-	methods, trial := s.methods(trained), upf.Evaluation(&s.Pool, s.test, s.seed)
-	trial.Plays, trial.Seconds = 1, min(trial.Seconds, max(86400, blockingStretches*s.test.RowSeconds))
+	methods := s.methods(trained)
+	trial := upf.Evaluation(&s.Pool, s.test, s.seed)
+	trial.Plays = 1
+	trial.Seconds = min(trial.Seconds, max(86400, blockingStretches*s.test.RowSeconds))
 
 	when := report.Axis{Title: "time into the test traffic", Scale: report.Elapsed}
 	load := &report.Chart{X: when, Y: report.Axis{Title: "requests a second", FromZero: true}, Series: []report.Series{s.offered(trial.Seconds)}}
@@ -79,7 +81,8 @@ func (s *scenario) record(ctx context.Context, trial upf.Trial, m method) record
 	decisions := int(math.Ceil(trial.Seconds / s.Pool.DecideEvery.Seconds()))
 	r := recording{make([]stretch, min(podStretches, decisions)), make([]stretch, min(blockingStretches, decisions))}
 	trial.Play(ctx, func() upf.Controller {
-		control, decision := m.controller(&s.Pool), 0
+		control := m.controller(&s.Pool)
+		decision := 0
 		return func(reading upf.Reading) int {
 			for _, stretches := range [][]stretch{r.pods, r.blocking} {
 				at := &stretches[min(decision, decisions-1)*len(stretches)/decisions]
@@ -94,7 +97,8 @@ func (s *scenario) record(ctx context.Context, trial upf.Trial, m method) record
 
 // steps returns one figure of each stretch, held until the stretch ends.
 func (s *scenario) steps(name string, stretches []stretch, figure func(stretch) float64) report.Series {
-	series, decisions := report.Series{Name: name, Mark: report.Steps, X: []float64{0}}, 0.0
+	series := report.Series{Name: name, Mark: report.Steps, X: []float64{0}}
+	decisions := 0.0
 	for _, part := range stretches {
 		decisions += part.decisions
 		series.X, series.Y = append(series.X, decisions*s.Pool.DecideEvery.Seconds()), append(series.Y, figure(part))

@@ -43,7 +43,8 @@ func TestThePicturesAreOfTheTablesFirstPlay(t *testing.T) {
 	trial.Plays = 1
 	for i, m := range trained.methods {
 		want := trial.Play(t.Context(), func() upf.Controller { return m.controller(&s.Pool) })[0]
-		pods, blocking := pictures[1].Chart.Series[i], pictures[2].Chart.Series[i]
+		pods := pictures[1].Chart.Series[i]
+		blocking := pictures[2].Chart.Series[i]
 		var meanPods, blocked float64
 		for _, y := range pods.Y[:podStretches] {
 			meanPods += y / podStretches

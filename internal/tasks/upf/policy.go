@@ -155,10 +155,12 @@ func (t *Trained) loadPolicy(file *policyfile.File) (m method, err error) {
 		return m, errors.New("the policy file names no agent")
 	case s.Agent == "dqn":
 		model, weights, loadErr := dqn.Load(file, upf.PaperShape)
-		t.likeliest, err = func() chooser { return model.Greedy(weights) }, loadErr
+		t.likeliest = func() chooser { return model.Greedy(weights) }
+		err = loadErr
 	default:
 		policy, loadErr := ppo.LoadPolicy(file, upf.PaperShape)
-		t.likeliest, err = policy.Chooser, loadErr
+		t.likeliest = policy.Chooser
+		err = loadErr
 	}
 
 	agent := frozen(s.Paper.Kappa, t.likeliest)

@@ -43,7 +43,8 @@ const fetchedName = "prometheus.json"
 
 // Fetch implements task.Fetcher.
 func (s *scenario) Fetch(ctx context.Context, run string) error {
-	t, q := &s.Trace, s.Trace.Query
+	t := &s.Trace
+	q := s.Trace.Query
 	switch {
 	case q == queryFlags{}:
 		return nil
@@ -54,8 +55,10 @@ func (s *scenario) Fetch(ctx context.Context, run string) error {
 	case t.Kind != "rate" && t.Kind != "count" && t.Kind != "sessions": // a sum of counters falls with every pod that stops
 		return errors.New("--query needs --trace-kind rate, count or sessions; for a counter, ask for 'sum(rate(COUNTER[1m]))', which is a rate")
 	}
-	q.Since, q.Step = cmp.Or(q.Since, model.Duration(30*24*time.Hour)), cmp.Or(q.Step, model.Duration(time.Minute))
-	t.Query, t.File = queryFlags{}, config.File{Path: fetchedName, Text: config.Kept(run, "trace", fetchedName)}
+	q.Since = cmp.Or(q.Since, model.Duration(30*24*time.Hour))
+	q.Step = cmp.Or(q.Step, model.Duration(time.Minute))
+	t.Query = queryFlags{}
+	t.File = config.File{Path: fetchedName, Text: config.Kept(run, "trace", fetchedName)}
 	if kept := (fetched{}); json.Unmarshal(t.File.Text, &kept) == nil && kept.Asked == q.question {
 		return nil
 	}
@@ -65,7 +68,8 @@ func (s *scenario) Fetch(ctx context.Context, run string) error {
 }
 
 func (q queryFlags) fetch(ctx context.Context) ([]byte, error) {
-	since, step := time.Duration(q.Since), time.Duration(q.Step)
+	since := time.Duration(q.Since)
+	step := time.Duration(q.Step)
 	client, err := q.Open()
 	if err := validate.First(err, validate.Between("--step", step, max(time.Second, (since/prometheus.MaxSamples).Round(time.Second)), since/2)); err != nil {
 		return nil, err
@@ -85,6 +89,7 @@ func (q queryFlags) fetch(ctx context.Context) ([]byte, error) {
 		return nil, fmt.Errorf("%s: no series matched --query in the last %v", q.URL, q.Since)
 	}
 	f := fetched{Asked: q.question, Warnings: answer.Warnings}
-	f.Data.ResultType, f.Data.Result = "matrix", answer.Series
+	f.Data.ResultType = "matrix"
+	f.Data.Result = answer.Series
 	return json.Marshal(f)
 }

@@ -44,10 +44,13 @@ func fakePrometheus(t *testing.T) *httptest.Server {
 }
 
 func TestAMonthIsFetchedWhole(t *testing.T) {
-	sh, s := commandtest.New(t), scenario{Trace: traceFlags{Kind: "rate"}}
+	sh := commandtest.New(t)
+	s := scenario{Trace: traceFlags{Kind: "rate"}}
 	sh.Write("auth.yaml", "bearer_token: "+secret)
 	q := &s.Trace.Query
-	q.URL, q.Config, q.Query = fakePrometheus(t).URL, sh.Path("auth.yaml"), "load"
+	q.URL = fakePrometheus(t).URL
+	q.Config = sh.Path("auth.yaml")
+	q.Query = "load"
 	if err := s.Fetch(t.Context(), ""); err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +66,8 @@ func TestAMonthIsFetchedWhole(t *testing.T) {
 }
 
 func TestARunNeedsItsServerOnlyOnce(t *testing.T) {
-	sh, server := commandtest.New(t), fakePrometheus(t)
+	sh := commandtest.New(t)
+	server := fakePrometheus(t)
 	sh.Write("auth.yaml", "authorization: {credentials: "+secret+"}")
 	sh.Write("bad.yaml", secret)
 	from := " --prometheus " + server.URL + " --prometheus-config auth.yaml --trace-kind rate --query "

@@ -201,7 +201,8 @@ func (t trace) counterRates() ([]float64, error) {
 // increases returns a counter's rise a second. A rise is shared among the rows of a
 // short gap. One over a weekend that the calendar leaves out is spread over that too.
 func (t trace) increases() []float64 {
-	totals, filled := t.Columns[0].Values, t.Filled(0)
+	totals := t.Columns[0].Values
+	filled := t.Filled(0)
 	rates := slices.Repeat([]float64{math.NaN()}, len(totals))
 	last := -1
 	for i, total := range totals {

@@ -34,7 +34,9 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	}
 	s.seed = seeds.ScenarioSeed
 	if s.Trace.File.Path == "" {
-		s.training, s.test, s.title = upf.PaperTraining(), upf.PaperEvaluation(), "The paper's evaluation day"
+		s.training = upf.PaperTraining()
+		s.test = upf.PaperEvaluation()
+		s.title = "The paper's evaluation day"
 		err = s.Trace.checkUnused()
 	} else {
 		s.training, s.test, err = s.Trace.read(s.Pool.Session, log)

@@ -43,7 +43,8 @@ func servesAsItScales(t *testing.T, top *commandtest.Shell, args string) {
 	c.ExamplesHold()
 	var clients sync.WaitGroup
 	for _, rate := range []float32{30, 50, 200} {
-		lines, path := readings(t, rate, 100), fmt.Sprint("/scale/pool-", rate)
+		lines := readings(t, rate, 100)
+		path := fmt.Sprint("/scale/pool-", rate)
 		want := (&commandtest.Shell{T: t, Dir: top.Dir, Stdin: strings.Join(lines, "\n")}).Start("policy scale " + args).Output()
 		clients.Go(func() {
 			var got string
@@ -127,7 +128,8 @@ func timeDecisions(url string, pool int, lines []string, times []time.Duration) 
 	defer conn.Close()
 	answers := bufio.NewReader(conn)
 	for i := range times {
-		start, line := time.Now(), lines[i%len(lines)]
+		start := time.Now()
+		line := lines[i%len(lines)]
 		if _, err := fmt.Fprintf(conn, "POST /scale/%d HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", pool, len(line), line); err != nil {
 			return err
 		}

@@ -84,7 +84,8 @@ func (t *traceFlags) read(session time.Duration, log hclog.Logger) (training, te
 // replay returns the recorded replicas in the rows that have a rate, from the
 // given one of those on.
 func (t *traceFlags) replay(traffic *series.Table, rates []float64, from int) (upf.Recorded, error) {
-	r, options := upf.Recorded{RowSeconds: traffic.Step.Seconds()}, t.Options
+	r := upf.Recorded{RowSeconds: traffic.Step.Seconds()}
+	options := t.Options
 	if t.Peak != nil {
 		return r, errors.New("--replicas cannot go with --peak: they were recorded for the traffic as it was")
 	}

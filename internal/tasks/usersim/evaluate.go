@@ -116,7 +116,9 @@ func (p played) budgetUsed() report.Estimate {
 }
 
 func (e *Evaluation) table(name string) *report.Table {
-	first, cut, constrained := e.played[0], 0, false
+	first := e.played[0]
+	cut := 0
+	constrained := false
 	t := &report.Table{Title: fmt.Sprintf("%d new episodes of %s", e.Episodes, name)}
 	var over []string
 	for i, p := range e.played {
@@ -127,7 +129,8 @@ func (e *Evaluation) table(name string) *report.Table {
 				cut++
 			}
 		}
-		steps, used := report.MeanOf(p.outcomes, func(o outcome) float64 { return float64(o.steps) }), p.budgetUsed()
+		steps := report.MeanOf(p.outcomes, func(o outcome) float64 { return float64(o.steps) })
+		used := p.budgetUsed()
 		row := report.Row{Method: p.method, Settings: p.settings, Figures: []report.Estimate{report.Mean(p.returns()), report.Mean(differences), report.Exactly(steps.Value), used}}
 		if i == 0 {
 			row.Figures[1] = report.Missing

@@ -16,7 +16,8 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	doc, seen := fmt.Sprintf("Acts in %v.", p.Description), cmp.Or(p.Layout, "What the simulator shows, without any hints.")
+	doc := fmt.Sprintf("Acts in %v.", p.Description)
+	seen := cmp.Or(p.Layout, "What the simulator shows, without any hints.")
 	if p.Layout != "" {
 		doc += " Flattening the observation stays outside the graph."
 	}
@@ -25,9 +26,11 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 	}
 	g := &onnx.Graph{Doc: doc}
 	scores := p.network.ExportScores(g.Input("observation", onnx.Float32, onnx.Batch(p.Seen()), seen))
-	values, about := p.exportChoice, "The best action, as the simulator takes it."
+	values := p.exportChoice
+	about := "The best action, as the simulator takes it."
 	if p.Continuous {
-		values, about = p.exportScale, "The action's values, in the simulator's units."
+		values = p.exportScale
+		about = "The action's values, in the simulator's units."
 	} else if p.Masked {
 		about += " One below its least value if none is allowed."
 	}
@@ -45,11 +48,13 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 
 // exportScale restates Scale.
 func (p *Policy) exportScale(scores onnx.Value) onnx.Value {
-	g, action := scores.Graph, scores.Op("Clip", -1, 1)
+	g := scores.Graph
+	action := scores.Op("Clip", -1, 1)
 	if len(p.Low) == 0 {
 		return action
 	}
-	low, high := onnx.Constant(g, "action.low", p.Low, p.Actions), onnx.Constant(g, "action.high", p.High, p.Actions)
+	low := onnx.Constant(g, "action.low", p.Low, p.Actions)
+	high := onnx.Constant(g, "action.high", p.High, p.Actions)
 	half := high.Sub(low).Div(2)
 	return low.Add(half).Add(half.Mul(action)).Max(low).Min(high)
 }
@@ -77,7 +82,9 @@ func (p *Policy) exportMask(g *onnx.Graph) onnx.Value {
 
 // exportChoice restates Spell, for the best allowed action.
 func (p *Policy) exportChoice(scores onnx.Value) onnx.Value {
-	g, strides, stride := scores.Graph, make([]int, len(p.Sizes)), p.Actions
+	g := scores.Graph
+	strides := make([]int, len(p.Sizes))
+	stride := p.Actions
 	for j, size := range p.Sizes {
 		stride /= size
 		strides[j] = stride

@@ -22,7 +22,8 @@ func TestExportsGiveTheSameActions(t *testing.T) {
 		{Name: "plain", Shape: continuous},
 		{Name: "scaled", Shape: continuous, Low: []float32{-2, 0, 5}, High: []float32{2, 0.1, 5}},
 	} {
-		model, rng := ppo.NewModel(d.Shape, []int{8}), random.Source(1)
+		model := ppo.NewModel(d.Shape, []int{8})
+		rng := random.Source(1)
 		params := model.Initial(1)
 		for i, x := range nntest.Normal(&rng, 1, len(params.Policy)).Data { // so that some actions are clipped, and some not
 			params.Policy[i] = x / 2

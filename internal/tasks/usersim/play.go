@@ -26,7 +26,9 @@ func (e *Evaluation) play(ctx context.Context, set vecenv.Set, together int, beg
 	outcomes := make([]outcome, e.Episodes)
 	for first := 0; first < len(outcomes); first += together {
 		part := outcomes[first:min(first+together, len(outcomes))]
-		copies, seeds, controllers := make([]int, len(part)), make([]uint64, len(part)), make([]Controller, len(part))
+		copies := make([]int, len(part))
+		seeds := make([]uint64, len(part))
+		controllers := make([]Controller, len(part))
 		for i := range part {
 			copies[i], seeds[i], controllers[i] = i, vecenv.EvaluationSeed(uint64(random.New(e.seed, "evaluation", first+i))), begin(first+i)
 		}
@@ -48,7 +50,8 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 	shape := set.Shape()
 	var actions []float32
 	for _, i := range copies {
-		observation, allowed := make([]float32, shape.Observations), []bool(nil)
+		observation := make([]float32, shape.Observations)
+		allowed := []bool(nil)
 		if shape.Masked {
 			allowed = make([]bool, shape.Actions)
 		}

@@ -22,7 +22,8 @@ func (s *Scheduler) answered(serial uint64) issue {
 // Accept takes a valid result, and reports whether it is its ticket's first.
 func (s *Scheduler) Accept(now time.Duration, serial uint64) (first bool) {
 	copied := s.answered(serial)
-	took, usual := now-copied.at, s.usual[copied.Shard]
+	took := now - copied.at
+	usual := s.usual[copied.Shard]
 	if a := s.actors[copied.Actor]; a != nil && serial == copied.Copies[0].Serial {
 		a.brisk = took <= copied.work+copied.work/4
 		if usual > 0 && took > copied.late {
@@ -43,7 +44,8 @@ func (s *Scheduler) Accept(now time.Duration, serial uint64) (first bool) {
 	if usual > 0 { // follow a change, but not one slow result
 		took = usual + (min(took, 2*usual)-usual)/4
 	}
-	s.usual[copied.Shard], s.longest = took, max(s.longest, took)
+	s.usual[copied.Shard] = took
+	s.longest = max(s.longest, took)
 	return true
 }
 
@@ -85,7 +87,8 @@ func (s *Scheduler) blame(now time.Duration, a *actor) {
 	for _, c := range a.holds.Copies {
 		if i, found := s.find(c.Key); found && a.holds.at >= s.tickets[i].lost {
 			t := s.tickets[i]
-			t.lostWith, t.lost = append(t.lostWith, a.name), now
+			t.lostWith = append(t.lostWith, a.name)
+			t.lost = now
 		}
 	}
 }

@@ -192,11 +192,13 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 			if a == nil {
 				continue
 			}
-			bundle, room = &Assignment{Actor: a.name, at: now, late: s.late(t.Shard)}, shortBundle
+			bundle = &Assignment{Actor: a.name, at: now, late: s.late(t.Shard)}
+			room = shortBundle
 			if a.brisk {
 				room = longBundle
 			}
-			a.holds, assignments = bundle, append(assignments, bundle)
+			a.holds = bundle
+			assignments = append(assignments, bundle)
 		}
 		room -= usual
 		s.issue(t, bundle)
@@ -208,7 +210,8 @@ func (s *Scheduler) issue(t *ticket, to *Assignment) {
 	s.Issued++
 	s.Outstanding++
 	serial := uint64(s.Issued)
-	t.holders, t.last = t.holders+1, to
+	t.holders++
+	t.last = to
 	to.work += s.usual[t.Shard]
 	to.late = max(to.late, lateFactor*to.work)
 	to.Copies, s.unanswered[serial] = append(to.Copies, Copy{t.Key, serial}), issue{t.Key, to}

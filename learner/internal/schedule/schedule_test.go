@@ -160,7 +160,8 @@ func TestATicketIsHopelessOnlyOnceEveryActorHasFailedIt(t *testing.T) {
 
 func TestATicketIsDeadlyOnlyIfItsActorsStayDead(t *testing.T) {
 	for _, returns := range []bool{false, true} {
-		s, name := New(), "first"
+		s := New()
+		name := "first"
 		s.Offer(Key{Round: 2})
 		for i := range maxLosses {
 			now := time.Duration(i) * time.Minute

@@ -64,7 +64,8 @@ func Create(dir string) (*Writer, error) {
 	for _, name := range old {
 		_ = os.Truncate(filepath.Join(dir, name), 0) // if that fails, the new session hides what it holds
 	}
-	w, now := &Writer{file: file, out: bufio.NewWriterSize(file, 64<<10)}, time.Now()
+	w := &Writer{file: file, out: bufio.NewWriterSize(file, 64<<10)}
+	now := time.Now()
 	w.write(now, 0, eventFileVersion, []byte("brain.Event:2"))
 	w.write(now, 0, eventSessionLog, protowire.AppendVarint(protowire.AppendTag(nil, sessionStatus, protowire.VarintType), sessionStart))
 	return w, nil

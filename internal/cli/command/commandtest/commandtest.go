@@ -129,8 +129,11 @@ func (s *Shell) Start(line string) *Process {
 	words := strings.Fields(line)
 	args := slices.Concat(s.Under, []string{self}, words[1:])
 	p := &Process{Cmd: exec.CommandContext(s.Context(), args[0], args[1:]...), shell: s, log: log.Name()}
-	p.Dir, p.Env = s.Dir, append(append(os.Environ(), Program+"="+words[0]), s.Env...)
-	p.Stdin, p.Stdout, p.Stderr = strings.NewReader(s.Stdin), &p.stdout, log
+	p.Dir = s.Dir
+	p.Env = append(append(os.Environ(), Program+"="+words[0]), s.Env...)
+	p.Stdin = strings.NewReader(s.Stdin)
+	p.Stdout = &p.stdout
+	p.Stderr = log
 	if err := p.Start(); err != nil {
 		s.Fatal(err)
 	}

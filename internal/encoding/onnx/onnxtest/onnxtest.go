@@ -43,7 +43,8 @@ func Python(t testing.TB, program string, in, out any, args ...string) {
 	}
 	var log bytes.Buffer
 	python := exec.CommandContext(t.Context(), os.Getenv(Variable), append([]string{"-c", program}, args...)...)
-	python.Stdin, python.Stderr = bytes.NewReader(text), &log
+	python.Stdin = bytes.NewReader(text)
+	python.Stderr = &log
 	if text, err = python.Output(); err == nil {
 		err = json.Unmarshal(text, out)
 	}
@@ -110,7 +111,8 @@ func Match[T float32 | float64 | int](t testing.TB, what string, got Tensor, our
 		t.Fatalf("%s has %d elements, and ours %d", what, len(got.Data), len(ours))
 	}
 	for i, x := range ours {
-		theirs, want := float64(got.Data[i]), float64(x)
+		theirs := float64(got.Data[i])
+		want := float64(x)
 		if theirs == want || math.IsNaN(theirs) && math.IsNaN(want) {
 			continue
 		}

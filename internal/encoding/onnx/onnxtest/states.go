@@ -19,9 +19,11 @@ type States struct {
 // Draw returns made-up states. They are of all sizes up to spread, so that some
 // are clipped, and any action may be masked.
 func Draw(shape envs.Shape, rows int, spread float64) *States {
-	s, rng := &States{Shape: shape, Rows: rows}, random.New(1, "states")
+	s := &States{Shape: shape, Rows: rows}
+	rng := random.New(1, "states")
 	for range rows {
-		size, sure := rng.Uniform(0, spread), rng.IntN(shape.Actions)
+		size := rng.Uniform(0, spread)
+		sure := rng.IntN(shape.Actions)
 		for range shape.Seen() {
 			s.Observations = append(s.Observations, float32(rng.Uniform(-size, size)))
 		}
@@ -62,7 +64,8 @@ func (s *States) MatchChances(t testing.TB, got Tensors, chances func(observatio
 	var actions []int
 	s.Each(func(x []float32, allowed []bool) {
 		p := chances(x, allowed)
-		all, actions = append(all, p...), append(actions, nn.Best(p, allowed))
+		all = append(all, p...)
+		actions = append(actions, nn.Best(p, allowed))
 	})
 	Match(t, "action", got["action"], actions, 1)
 	return Match(t, "probabilities", got["probabilities"], all, 1)

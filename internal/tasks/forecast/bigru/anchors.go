@@ -21,7 +21,8 @@ const (
 // anchors appends a window's: one for each earlier row, and then otherAnchors.
 // Those that the history is too short for are 0.
 func (k *track) anchors(dst []float64, w window, length int) []float64 {
-	t, now := w.last, k.x[w.last]
+	t := w.last
+	now := k.x[w.last]
 	for lag := 1; lag < length; lag++ {
 		dst = append(dst, k.x[max(t-lag, k.first)]-now)
 	}
@@ -30,9 +31,11 @@ func (k *track) anchors(dst []float64, w window, length int) []float64 {
 
 	end := len(dst) + otherAnchors - 4
 	dst = k.repeats(k.repeats(dst, w, k.hour), w, k.season)
-	days, weeks := k.periods(w, length, k.season), k.periods(w, length, k.long)
+	days := k.periods(w, length, k.season)
+	weeks := k.periods(w, length, k.long)
 	if days > 0 {
-		target, week := t+w.ahead, k.week
+		target := t + w.ahead
+		week := k.week
 		if weeks == 0 {
 			week = k.day
 		}
@@ -41,7 +44,8 @@ func (k *track) anchors(dst []float64, w window, length int) []float64 {
 		var past [analogRows]float64
 		dst = k.towards(dst, t, past[:], k.analog(&past, w, length, min(days, analogDays)))
 
-		yesterday, trust := target-k.season, k.trustLag(t, k.season)
+		yesterday := target - k.season
+		trust := k.trustLag(t, k.season)
 		for _, anchor := range []float64{k.x[yesterday-1] - now, k.x[yesterday] - now, k.x[yesterday+1] - now, k.x[yesterday] - k.x[t-k.season]} {
 			dst = append(dst, float64(trust*anchor))
 		}
@@ -92,23 +96,28 @@ func (k *track) repeats(dst []float64, w window, period int) []float64 {
 	if n == 0 {
 		return append(dst, 0, 0, 0)
 	}
-	now, trust := k.x[w.last], k.trustLag(w.last, period)
+	now := k.x[w.last]
+	trust := k.trustLag(w.last, period)
 	return append(dst, float64(trust*(median(values[:n])-now)), float64(trust*median(changes[:n])), float64(trust*(floor(w.last)+median(heights[:n])-now)))
 }
 
 // towards appends the anchors of a profile, given its values at the last rows
 // and at the target: as it is, shifted to meet the series, and scaled to meet it.
 func (k *track) towards(dst []float64, t int, past []float64, target float64) []float64 {
-	now, trust := k.x[t], k.trust(t, past)
+	now := k.x[t]
+	trust := k.trust(t, past)
 	dst = append(dst, float64(trust*(target-now)), float64(trust*(target-past[len(past)-1])))
 	var own, usual float64
 	var fitted [analogRows]float64
 	for back := range past {
-		own, usual = own+k.x[t-back], usual+past[len(past)-1-back]
+		own += k.x[t-back]
+		usual += past[len(past)-1-back]
 		if rows := back + 1; rows == 2 || rows == 5 || rows == analogRows {
-			scale, shift := 1.0, (own-usual)/float64(rows)
+			scale := 1.0
+			shift := (own - usual) / float64(rows)
 			if own > 0 && usual > own/4 {
-				scale, shift = own/usual, 0
+				scale = own / usual
+				shift = 0
 			}
 			guide := fitted[:max(rows, 5)]
 			for i, x := range past[len(past)-len(guide):] {
@@ -124,22 +133,26 @@ func (k *track) towards(dst []float64, t int, past []float64, target float64) []
 // was. It needs no calendar, and finds holidays as well as weekends.
 func (k *track) analog(past *[analogRows]float64, w window, length, days int) (target float64) {
 	var distances [analogDays]float64
-	own, nearest := k.x[w.last+1-length:w.last+1], math.Inf(1)
+	own := k.x[w.last+1-length : w.last+1]
+	nearest := math.Inf(1)
 	for day := range days {
 		var distance float64
 		for i, x := range k.smooth[w.last+1-length-(day+1)*k.season:][:length] {
 			distance += math.Abs(x - own[i])
 		}
-		distances[day], nearest = distance, min(nearest, distance)
+		distances[day] = distance
+		nearest = min(nearest, distance)
 	}
 	var total float64
 	for day, distance := range distances[:days] {
-		weight, then := 1.0, w.last-(day+1)*k.season
+		weight := 1.0
+		then := w.last - (day+1)*k.season
 		if distance > nearest {
 			weight = float64(nearest / distance * nearest / distance)
 			weight = float64(weight * weight)
 		}
-		total, target = total+weight, target+float64(weight*k.smooth[then+w.ahead])
+		total += weight
+		target += float64(weight * k.smooth[then+w.ahead])
 		for i, x := range k.smooth[then+1-analogRows : then+1] {
 			past[i] += float64(weight * x)
 		}

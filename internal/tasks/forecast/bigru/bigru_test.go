@@ -24,7 +24,13 @@ var framings = []string{"relative", "plain"}
 
 func small(framing string) Settings {
 	s := defaults()
-	s.Framing, s.Hidden, s.Window, s.Horizon, s.Columns, s.Rounds, s.LocalWindows = framing, 6, 12, 5, 3, 10, 512
+	s.Framing = framing
+	s.Hidden = 6
+	s.Window = 12
+	s.Horizon = 5
+	s.Columns = 3
+	s.Rounds = 10
+	s.LocalWindows = 512
 	return s
 }
 
@@ -37,7 +43,8 @@ func hourly(rows int) *Client {
 
 // noisy returns a forecaster whose every input matters.
 func noisy(s Settings, c *Client) *Forecaster {
-	rng, f := random.New(1, "test"), NewFitter(s, 1, c)
+	rng := random.New(1, "test")
+	f := NewFitter(s, 1, c)
 	weights := nntest.Normal(&rng, 1, f.Size).Data
 	kernel.Scale(weights, weights, 0.2)
 	return NewForecaster(s.Architecture, weights, f.Member(weights, 1))
@@ -45,10 +52,13 @@ func noisy(s Settings, c *Client) *Forecaster {
 
 func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	for _, framing := range framings {
-		s, rng := small(framing), random.New(1, "test")
+		s := small(framing)
+		rng := random.New(1, "test")
 		f := NewFitter(s, 1, hourly(300))
-		w, grad := nn.NewWeights(&f.Layout, noisy(s, hourly(300)).shared), make([]float32, f.Size)
-		windows, dy := f.framing.draw(&rng, 3, false), nntest.Normal(&rng, 3, f.outputs)
+		w := nn.NewWeights(&f.Layout, noisy(s, hourly(300)).shared)
+		grad := make([]float32, f.Size)
+		windows := f.framing.draw(&rng, 3, false)
+		dy := nntest.Normal(&rng, 3, f.outputs)
 		var p pass
 		scratch := new(nn.Scratch)
 		f.forward(scratch, w, f.framing, &p, windows)
@@ -65,7 +75,8 @@ func TestChangingLaterRowsChangesNoForecast(t *testing.T) {
 		c := hourly(260)
 		c.Step = rapid.SampledFrom([]time.Duration{7 * time.Minute, 20 * time.Minute, 3 * time.Hour, 24 * time.Hour}).Draw(t, "step")
 		for _, gap := range rapid.SliceOfN(rapid.IntRange(0, 259), 0, 5).Draw(t, "gaps") {
-			c.Columns[gap%3].Values[gap/3], c.Columns[0].Values[0] = math.NaN(), math.NaN()
+			c.Columns[gap%3].Values[gap/3] = math.NaN()
+			c.Columns[0].Values[0] = math.NaN()
 		}
 		for _, spike := range rapid.SliceOfN(rapid.IntRange(0, 259), 0, 4).Draw(t, "spikes") { // some are cleared later
 			for row := spike; row < min(spike+rapid.IntRange(1, 5).Draw(t, "length"), 260); row++ {
@@ -73,13 +84,16 @@ func TestChangingLaterRowsChangesNoForecast(t *testing.T) {
 			}
 		}
 		f := noisy(small(rapid.SampledFrom(framings).Draw(t, "framing")), c)
-		steps, known := rapid.IntRange(1, 5).Draw(t, "steps"), rapid.IntRange(1, 250).Draw(t, "known")
+		steps := rapid.IntRange(1, 5).Draw(t, "steps")
+		known := rapid.IntRange(1, 250).Draw(t, "known")
 		whole, err := f.Backtest(c, 0, steps)
 		if err != nil {
 			t.Fatal(err)
 		}
-		changed, cut := *c, *c
-		changed.Columns, cut.Columns = nil, nil
+		changed := *c
+		cut := *c
+		changed.Columns = nil
+		cut.Columns = nil
 		for _, column := range c.Columns {
 			changed.Columns = append(changed.Columns, forecast.Column{Name: column.Name, Values: append(slices.Clone(column.Values[:known]), slices.Repeat([]float64{-1e6}, 260-known)...)})
 			cut.Columns = append(cut.Columns, forecast.Column{Name: column.Name, Values: column.Values[:known]})
@@ -110,7 +124,8 @@ func TestOnlyATrustingForecasterReadsASpike(t *testing.T) {
 }
 
 func TestForecastsFollowTheUnit(t *testing.T) {
-	c, scaled := hourly(300), hourly(300)
+	c := hourly(300)
+	scaled := hourly(300)
 	for i := range scaled.Columns[1].Values {
 		scaled.Columns[1].Values[i] *= 1 << 40
 	}
@@ -158,7 +173,9 @@ func TestBadUpdatesAreRefused(t *testing.T) {
 func TestProxKeepsAClientNearTheSharedWeights(t *testing.T) {
 	moved := func(mu float64) float64 {
 		s := small("plain")
-		s.Prox, s.Batch, s.Decay = mu, 8, 0
+		s.Prox = mu
+		s.Batch = 8
+		s.Decay = 0
 		u := NewFitter(s, 1, hourly(400)).Round(0, NewServer(s, 1).Weights)
 		return kernel.Dot(u.Change, u.Change)
 	}
@@ -168,7 +185,8 @@ func TestProxKeepsAClientNearTheSharedWeights(t *testing.T) {
 }
 
 func TestEveryClientIsDrawnAlike(t *testing.T) {
-	s, counts := defaults(), make([]int, 5)
+	s := defaults()
+	counts := make([]int, 5)
 	s.Sample = 2
 	for round := range 5000 {
 		drawn := Draw(s, 1, round, []int{0, 1, 2, 3, 4})
@@ -237,8 +255,11 @@ func TestAHolidayDoesNotMisleadTheModel(t *testing.T) {
 func BenchmarkRound(b *testing.B) {
 	for _, framing := range framings {
 		s := defaults()
-		s.Framing, s.Columns, s.Horizon = framing, 3, 1
-		f, shared := NewFitter(s, 1, forecast.Slices{Rows: 4000, Train: 4000}.Client(0)), NewServer(s, 1).Weights
+		s.Framing = framing
+		s.Columns = 3
+		s.Horizon = 1
+		f := NewFitter(s, 1, forecast.Slices{Rows: 4000, Train: 4000}.Client(0))
+		shared := NewServer(s, 1).Weights
 		b.Run(framing, func(b *testing.B) {
 			for b.Loop() {
 				f.Round(0, shared)

@@ -21,24 +21,31 @@ func (f *Forecaster) Export(client string) (*onnx.Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, g, weights, whose := NewNetwork(f.Architecture), new(onnx.Graph), f.shared, "the shared weights"
+	n := NewNetwork(f.Architecture)
+	g := new(onnx.Graph)
+	weights := f.shared
+	whose := "the shared weights"
 	if m.Tuned {
-		weights, whose = m.weights, fmt.Sprintf("the weights fine-tuned for client %q", m.Name)
+		weights = m.weights
+		whose = fmt.Sprintf("the weights fine-tuned for client %q", m.Name)
 	}
 	g.Doc = "Forecasts a row of a series from the rows so far, with " + whose + ".\nOnly reading the series and putting it on a regular grid stay outside the graph."
 
-	columns, order := onnx.Dim{Name: "columns"}, ""
+	columns := onnx.Dim{Name: "columns"}
+	order := ""
 	if n.plain() {
 		columns = onnx.Dim{Size: n.Columns}
 	}
 	if m.Columns != nil {
 		names, _ := json.Marshal(m.Columns) // strings always can be
-		g.Metadata, order = map[string]string{"troupe.client": m.Name, "troupe.columns": string(names)}, fmt.Sprintf(" Its columns are %s.", names)
+		g.Metadata = map[string]string{"troupe.client": m.Name, "troupe.columns": string(names)}
+		order = fmt.Sprintf(" Its columns are %s.", names)
 	}
 	history := g.Input("history", onnx.Float64, append(onnx.Batch(), onnx.Dim{Name: "rows"}, columns), "The rows so far, in their own units, with NaN for a gap."+order)
 	ahead := g.Input("ahead", onnx.Int64, []onnx.Dim{}, fmt.Sprintf("Which row after the last to forecast, from 1 to %d. Any other gives NaN.", n.Horizon))
 	e := exporter{n, nn.NewWeights(&n.Layout, weights), g, ahead.Max(1).Min(n.Horizon)}
-	possible, shape := ahead.Equal(e.ahead), append(onnx.Batch(), columns)
+	possible := ahead.Equal(e.ahead)
+	shape := append(onnx.Batch(), columns)
 
 	byClient := history.Transpose(1, 0, 2)
 	measured := byClient.Reshape(0, -1)
@@ -122,9 +129,11 @@ func countSoFar(holds onnx.Value) onnx.Value {
 func (e *exporter) plain(screened onnx.Value, scales []Scale) onnx.Value {
 	var means, deviations []float64
 	for _, s := range scales {
-		means, deviations = append(means, s.Mean), append(deviations, s.Deviation)
+		means = append(means, s.Mean)
+		deviations = append(deviations, s.Deviation)
 	}
-	mean, deviation := onnx.Constant(e.g, "mean", means, e.Columns), onnx.Constant(e.g, "deviation", deviations, e.Columns)
+	mean := onnx.Constant(e.g, "mean", means, e.Columns)
+	deviation := onnx.Constant(e.g, "deviation", deviations, e.Columns)
 	x, begun := exportHeld(screened)
 	steps := e.g.Range(e.Window).Add(x.Length(0).Sub(e.Window)).Max(0)
 	outputs := e.forward(x.Sub(mean).Div(deviation).If(begun, 0).Op("Gather", steps).As(onnx.Float32))

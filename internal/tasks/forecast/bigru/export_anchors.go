@@ -30,7 +30,9 @@ func (w *exportedWindows) recent(rows int) onnx.Value {
 }
 
 func (w *exportedWindows) anchors() onnx.Value {
-	t, target, lag := w.last, w.last.Add(w.ahead), w.long
+	t := w.last
+	target := w.last.Add(w.ahead)
+	lag := w.long
 	parts := []onnx.Value{w.at(w.x, t.Sub(t.Graph.Range(w.length-1).Add(1)).Max(w.first)).Sub(w.now)}
 	for _, rows := range []int{3, 7, w.length} {
 		parts = append(parts, exportMedian(w.at(w.x, w.recent(rows)), w.recent(rows).AtLeast(w.first), rows).Sub(w.now))
@@ -74,7 +76,9 @@ func (w *exportedWindows) repeats(period onnx.Value) onnx.Value {
 
 // towards takes a profile at the last analogRows rows, and then at the target.
 func (w *exportedWindows) towards(profile onnx.Value) onnx.Value {
-	own, past, target := w.at(w.x, w.recent(analogRows)), profile.Slice(lastAxis, 0, analogRows), profile.Slice(lastAxis, analogRows, analogRows+1)
+	own := w.at(w.x, w.recent(analogRows))
+	past := profile.Slice(lastAxis, 0, analogRows)
+	target := profile.Slice(lastAxis, analogRows, analogRows+1)
 	tail := func(values onnx.Value, rows int) onnx.Value {
 		return values.Slice(lastAxis, analogRows-rows, analogRows)
 	}
@@ -84,7 +88,8 @@ func (w *exportedWindows) towards(profile onnx.Value) onnx.Value {
 
 	parts := []onnx.Value{target.Sub(onnx.Concat(lastAxis, w.now, tail(past, 1))).Mul(trust(past, analogRows))}
 	for _, rows := range []int{2, 5, analogRows} {
-		ours, usual := tail(own, rows).Sum(lastAxis), tail(past, rows).Sum(lastAxis)
+		ours := tail(own, rows).Sum(lastAxis)
+		usual := tail(past, rows).Sum(lastAxis)
 		scalable := ours.Greater(0).And(usual.Greater(ours.Div(4)))
 		fit := func(x onnx.Value) onnx.Value {
 			return x.Mul(ours.Div(usual)).If(scalable, x.Add(ours.Sub(usual).Div(rows)))
@@ -98,7 +103,8 @@ func (w *exportedWindows) towards(profile onnx.Value) onnx.Value {
 func (w *exportedWindows) analog(rows onnx.Value) onnx.Value {
 	const dayAxis = 2
 	day := rows.Graph.Range(analogDays).Unsqueeze(1)
-	back, known := day.Add(1).Mul(w.season), day.Less(w.days)
+	back := day.Add(1).Mul(w.season)
+	known := day.Less(w.days)
 	distance := w.at(w.smooth, w.recent(w.length).Sub(back)).Sub(w.at(w.x, w.recent(w.length))).Abs().Sum(lastAxis).If(known, math.Inf(1))
 	nearest := distance.Least(dayAxis)
 	weight := nearest.Div(distance).Mul(nearest).Div(distance)

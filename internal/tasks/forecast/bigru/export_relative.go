@@ -30,7 +30,8 @@ func (e *exporter) relative(screened, onArrival, stepSeconds onnx.Value, m *Memb
 
 // read is relativeFraming's frame, the network, and relativeFraming's read.
 func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper onnx.Value) {
-	count, values := e.Window-1+otherAnchors, w.anchors()
+	count := e.Window - 1 + otherAnchors
+	values := w.anchors()
 	unit := values.Abs().Sum(lastAxis).Div(count)
 	workable := unit.Greater(leastUnit).And(unit.Less(mostUnit))
 	unit, per := unit.If(workable, 0), unit.Inverse().If(workable, 0)

@@ -18,7 +18,8 @@ const awkwardColumns = 15
 
 // awkward returns a client with a column of each kind that takes a path of its own.
 func awkward(seed uint64, rows int, step time.Duration) *Client {
-	rng, c := random.New(seed, "awkward"), &Client{Name: "site", Step: step}
+	rng := random.New(seed, "awkward")
+	c := &Client{Name: "site", Step: step}
 	wave := func(t int) float64 {
 		return 2 + math.Sin(2*math.Pi*float64(t)/float64(max(c.Season(), 9))) + 0.2*rng.Normal()
 	}
@@ -62,7 +63,8 @@ func awkward(seed uint64, rows int, step time.Duration) *Client {
 
 // arbitrary has weights large enough for every input to show in the forecast.
 func arbitrary(a Architecture, c *Client) *Forecaster {
-	n, rng := NewNetwork(a), random.New(1, "weights")
+	n := NewNetwork(a)
+	rng := random.New(1, "weights")
 	trained := *c
 	trained.Train = c.Rows()
 	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, weights: n.Start(2)}
@@ -89,7 +91,8 @@ func size(c forecast.Column) float64 {
 	var sum, n float64
 	for _, x := range c.Values {
 		if !math.IsNaN(x) {
-			sum, n = sum+math.Abs(x), n+1
+			sum += math.Abs(x)
+			n++
 		}
 	}
 	if sum == 0 {
@@ -130,9 +133,11 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 			var batches [][]*Client
 			for i, c := range cases {
 				batch := []*Client{awkward(uint64(i), c.rows, c.step), awkward(99, c.rows, c.step)}[:1+i%3/2]
-				feeds, batches = append(feeds, feed(c.ahead, batch...)), append(batches, batch)
+				feeds = append(feeds, feed(c.ahead, batch...))
+				batches = append(batches, batch)
 			}
-			outputs, worst := onnxtest.Run(t, g, append(feeds, feed(0, batches[0]...), feed(a.Horizon+1, batches[0]...))...), 0.0
+			outputs := onnxtest.Run(t, g, append(feeds, feed(0, batches[0]...), feed(a.Horizon+1, batches[0]...))...)
+			worst := 0.0
 
 			for i, c := range cases {
 				for b, client := range batches[i] {
@@ -141,7 +146,9 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 						t.Fatal(err)
 					}
 					for j, column := range client.Columns {
-						ours, at, scale := forecasts[j], b*len(client.Columns)+j, size(client.Screened(c.rows).Columns[j])
+						ours := forecasts[j]
+						at := b*len(client.Columns) + j
+						scale := size(client.Screened(c.rows).Columns[j])
 						if a.plain() {
 							scale = max(scale, f.Members[1].Scales[j].Deviation)
 						}

@@ -103,7 +103,8 @@ const maxNorm = 1
 // fit returns the weights after so many windows, and the mean loss on the way.
 // They decay towards home, or 0 if that is nil. The rate is a function of the share that is done.
 func (f *Fitter) fit(shared []float32, rng random.Source, count int, home []float32, rate func(done float64) float64) (weights []float32, loss float64) {
-	w, grad := nn.NewWeights(&f.Layout, slices.Clone(shared)), make([]float32, len(shared))
+	w := nn.NewWeights(&f.Layout, slices.Clone(shared))
+	grad := make([]float32, len(shared))
 	if home == nil {
 		home = make([]float32, len(shared))
 	}
@@ -111,7 +112,8 @@ func (f *Fitter) fit(shared []float32, rng random.Source, count int, home []floa
 	defer s.Return()
 	var adam nn.Adam
 	var p pass
-	done, decay := 0, f.settings.decay(f.framing.available())
+	done := 0
+	decay := f.settings.decay(f.framing.available())
 	for batch := range slices.Chunk(f.framing.draw(&rng, count, f.settings.Online), f.settings.Batch) {
 		clear(grad)
 		for windows := range slices.Chunk(batch, passWindows) {

@@ -6,11 +6,13 @@ import "math"
 // On a window's few values that is several times as fast as sorting, whose branches
 // cannot be predicted.
 func median(values []float64) float64 {
-	lowest, half := make([]int64, 0, 32), len(values)/2+1
+	lowest := make([]int64, 0, 32)
+	half := len(values)/2 + 1
 	for _, x := range values {
 		rank := ordered(int64(math.Float64bits(x)))
 		for i, other := range lowest {
-			lowest[i], rank = min(other, rank), max(other, rank)
+			lowest[i] = min(other, rank)
+			rank = max(other, rank)
 		}
 		if len(lowest) < half {
 			lowest = append(lowest, rank)

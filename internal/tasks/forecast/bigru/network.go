@@ -56,7 +56,9 @@ type pass struct {
 // forward frames some windows and returns the outputs, a row for each.
 func (n *Network) forward(s *nn.Scratch, w *nn.Weights, f framing, p *pass, windows []window) nn.Matrix {
 	s.Reset()
-	p.windows, p.x, p.context = windows, s.Matrix(n.Window*len(windows), n.inputs), s.Matrix(len(windows), n.context)
+	p.windows = windows
+	p.x = s.Matrix(n.Window*len(windows), n.inputs)
+	p.context = s.Matrix(len(windows), n.context)
 	f.frame(s, p)
 	parts := make([]nn.Matrix, 0, 3)
 	for i := range n.grus {

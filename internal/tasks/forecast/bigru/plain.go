@@ -66,7 +66,8 @@ func newPlain(a Architecture, clients []*forecast.Client, scales [][]Scale) *pla
 				targets.Row(t)[j] = scales[i][j].apply(x)
 			}
 		}
-		f.rows, f.targets = append(f.rows, rows), append(f.targets, targets)
+		f.rows = append(f.rows, rows)
+		f.targets = append(f.targets, targets)
 		f.firstNegative = append(f.firstNegative, firstNegative)
 		for last := min(a.Window, c.Train/2) - 1; last+1 < c.Train; last++ {
 			f.windows = append(f.windows, window{series: i, last: max(last, 0)})
@@ -93,7 +94,9 @@ func (f *plainFraming) draw(rng *random.Source, count int, recent bool) (windows
 
 func (f *plainFraming) frame(_ *nn.Scratch, p *pass) {
 	for i, w := range p.windows {
-		rows, to, stride := f.rows[w.series], i*f.Columns, len(p.windows)*f.Columns
+		rows := f.rows[w.series]
+		to := i * f.Columns
+		stride := len(p.windows) * f.Columns
 		for t := w.last + 1 - f.Window; t <= w.last; t++ {
 			for j, x := range rows.Row(max(t, 0)) { // too few to be worth a call of copy
 				p.x.Data[to+j] = x
@@ -106,7 +109,8 @@ func (f *plainFraming) frame(_ *nn.Scratch, p *pass) {
 func (f *plainFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 	share := 1 / float32(outputs.Cols)
 	for i, w := range p.windows {
-		following, out := f.targets[w.series].Data[(w.last+1)*f.Columns:], outputs.Row(i)
+		following := f.targets[w.series].Data[(w.last+1)*f.Columns:]
+		out := outputs.Row(i)
 		for j := range out {
 			var miss float32
 			if j < len(following) && !math.IsNaN(float64(following[j])) {

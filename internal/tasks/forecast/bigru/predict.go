@@ -74,7 +74,8 @@ type predictor struct {
 }
 
 func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
-	n, m := NewNetwork(f.Architecture), f.Member(c.Name)
+	n := NewNetwork(f.Architecture)
+	m := f.Member(c.Name)
 	switch {
 	case steps < 1 || steps > n.Horizon:
 		return nil, fmt.Errorf("the model forecasts 1 to %d steps ahead, not %d: train with a longer --horizon", n.Horizon, steps)
@@ -94,7 +95,8 @@ func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
 
 // column forecasts the rows from one up to another, each from so many steps before.
 func (p *predictor) column(v view, from, to, steps int) Forecast {
-	start, values := from, v.values
+	start := from
+	values := v.values
 	if !p.plain() {
 		start = max(from-steps-calibrationRows, 0)
 	}

@@ -60,7 +60,8 @@ func newRelative(a Architecture, clients []*forecast.Client) *relativeFraming {
 			if !math.IsNaN(k.measured[last]) && !math.IsNaN(k.measured[last+1]) {
 				size := k.restless[last] + float64(usual/2)
 				total += size / usual
-				f.choices, f.chances = append(f.choices, window{series, last, 1, float32(1 / size)}), append(f.chances, total)
+				f.choices = append(f.choices, window{series, last, 1, float32(1 / size)})
+				f.chances = append(f.chances, total)
 			}
 		}
 	}
@@ -110,12 +111,14 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 		p.units[i] = unit
 		scaled := func(x float64) float32 { return float32(x * per) }
 
-		anchors, context := p.anchors.Row(i), p.context.Row(i)
+		anchors := p.anchors.Row(i)
+		context := p.context.Row(i)
 		for j, anchor := range values {
 			anchors[j] = scaled(anchor)
 		}
 		anchors[len(values)] = 1
-		days, weeks := k.periods(w, f.Window, k.season), k.periods(w, f.Window, k.long)
+		days := k.periods(w, f.Window, k.season)
+		weeks := k.periods(w, f.Window, k.long)
 		now := k.x[w.last]
 		copy(context[copy(context, anchors[:len(values)]):], []float32{
 			float32(detmath.Log(float64(w.ahead))), float32(min(w.ahead-1, 1)), float32(min(days, 6)) / 3, float32(min(weeks, 4)) / 2,
@@ -125,8 +128,13 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 		clear(marks)
 		marks[k.column%columnMarks] = 2
 		for step := range f.Window {
-			t, x := max(w.last+1-f.Window+step, k.first), p.x.Row(step*len(p.windows)+i)
-			x[0], x[1], x[2], x[3], x[4] = scaled(k.x[t]-now), float32(2*k.surprise[t]), float32(2*k.company[t]), 0, 0
+			t := max(w.last+1-f.Window+step, k.first)
+			x := p.x.Row(step*len(p.windows) + i)
+			x[0] = scaled(k.x[t] - now)
+			x[1] = float32(2 * k.surprise[t])
+			x[2] = float32(2 * k.company[t])
+			x[3] = 0
+			x[4] = 0
 			if days > 0 {
 				x[3] = scaled(k.x[t] - k.day[t])
 			}
@@ -164,7 +172,9 @@ func (p *pass) change(outputs nn.Matrix, row int) (change, margin float64) {
 func (f *relativeFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 	const mostWeight = 8
 	for i, w := range p.windows {
-		k, unit, out := f.tracks[w.series], p.units[i], outputs.Row(i)
+		k := f.tracks[w.series]
+		unit := p.units[i]
+		out := outputs.Row(i)
 		if unit == 0 {
 			clear(out)
 			continue
@@ -184,7 +194,8 @@ func (f *relativeFraming) loss(p *pass, outputs nn.Matrix) (sum float64) {
 }
 
 func (f *relativeFraming) read(p *pass, outputs nn.Matrix, row, _ int) (median, upper float64) {
-	w, unit := p.windows[row], p.units[row]
+	w := p.windows[row]
+	unit := p.units[row]
 	k := f.tracks[w.series]
 	change, margin := p.change(outputs, row)
 	median = k.x[w.last] + float64(unit*change)

@@ -31,7 +31,8 @@ func Draw[T any](settings Settings, seed uint64, round int, clients []T) []T {
 	if len(clients) <= settings.Sample {
 		return clients
 	}
-	rng, drawn := random.New(seed, "clients", round), make([]T, 0, settings.Sample)
+	rng := random.New(seed, "clients", round)
+	drawn := make([]T, 0, settings.Sample)
 	for i, c := range clients {
 		if rng.IntN(len(clients)-i) < settings.Sample-len(drawn) {
 			drawn = append(drawn, c)
@@ -83,7 +84,8 @@ func weightedMean(updates []Update) []float32 {
 	for _, u := range updates {
 		total += float64(u.Weight)
 	}
-	mean, part := make([]float32, len(updates[0].Change)), make([]float32, len(updates[0].Change))
+	mean := make([]float32, len(updates[0].Change))
+	part := make([]float32, len(updates[0].Change))
 	for _, u := range updates {
 		kernel.Scale(part, u.Change, float32(float64(u.Weight)/total))
 		kernel.Add(mean, mean, part)
@@ -96,7 +98,8 @@ func weightedMean(updates []Update) []float32 {
 func trimmedMean(updates []Update, share float64) []float32 {
 	n := len(updates)
 	drop := min(int(math.Ceil(share*float64(n))), (n-1)/2)
-	mean, values := make([]float32, len(updates[0].Change)), make([]float32, n)
+	mean := make([]float32, len(updates[0].Change))
+	values := make([]float32, n)
 	for i := range mean {
 		for j, u := range updates {
 			values[j] = u.Change[i]

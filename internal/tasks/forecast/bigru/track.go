@@ -36,7 +36,8 @@ const reach = 2
 const levelWeight, restlessWeight, dayWeight, weekWeight = 0.005, 0.1, 0.15, 0.25
 
 func newTracks(c *forecast.Client, horizon int) []*track {
-	tracks, together := make([]*track, len(c.Columns)), make([]float64, c.Rows())
+	tracks := make([]*track, len(c.Columns))
+	together := make([]float64, c.Rows())
 	for i, column := range c.Columns {
 		tracks[i] = newTrack(c, column, horizon)
 		tracks[i].column = i
@@ -65,14 +66,17 @@ func newTrack(c *forecast.Client, column forecast.Column, horizon int) *track {
 	for t := k.first; t < n; t++ {
 		at := func(offset int) float64 { return k.x[min(max(t+offset, k.first), n-1)] }
 		k.smooth[t] = (at(-2) + at(2) + float64(2*(at(-1)+at(1))) + float64(3*at(0))) / 9
-		before, seen, change := max(t-1, k.first), float64(t-k.first+1), k.x[t]-at(-1)
+		before := max(t-1, k.first)
+		seen := float64(t - k.first + 1)
+		change := k.x[t] - at(-1)
 		k.level[t] = detmath.Lerp(k.level[before], k.x[t], max(levelWeight, 1/seen))
 		k.restless[t] = detmath.Lerp(k.restless[before], math.Abs(change), max(restlessWeight, 1/seen))
 		if change != 0 {
 			k.surprise[t] = change / (math.Abs(change) + float64(2*k.restless[before]))
 		}
 	}
-	k.day, k.week = k.day[:n+horizon], k.week[:n+horizon]
+	k.day = k.day[:n+horizon]
+	k.week = k.week[:n+horizon]
 	k.average(k.day, k.season, dayWeight)
 	k.average(k.week, k.long, weekWeight)
 	return k

@@ -59,26 +59,34 @@ type step struct {
 // decode finishes drafts that have just been started, one for each temperature.
 // At a temperature of 0, a draft takes the likeliest host.
 func (m *Model) decode(s *nn.Scratch, w *nn.Weights, p *pass, drafts *placement.Drafts, temperatures []float32, rng *random.Source) {
-	vnfs, batch := len(drafts.VNFs), len(temperatures)
-	chain, states := s.Matrix(vnfs, placement.VNFFeatures), s.Matrix(vnfs*batch, placement.StateFeatures)
+	vnfs := len(drafts.VNFs)
+	batch := len(temperatures)
+	chain := s.Matrix(vnfs, placement.VNFFeatures)
+	states := s.Matrix(vnfs*batch, placement.StateFeatures)
 	for t := range vnfs {
 		drafts.DescribeVNF(t, chain.Row(t))
 	}
-	p.encoder, p.decoder, p.choices = m.encoder.Forward(s, w, chain, 1), m.decoder.Start(s, states, batch), p.choices[:0]
+	p.encoder = m.encoder.Forward(s, w, chain, 1)
+	p.decoder = m.decoder.Start(s, states, batch)
+	p.choices = p.choices[:0]
 	p.memory = nn.NewMemory(s, m.encoder.States(s, p.encoder))
 
 	for t := range vnfs {
-		now, offered, here := &p.steps[t], s.Mask(batch*placement.Choices), s.Matrix(batch, p.memory.Values.Cols)
+		now := &p.steps[t]
+		offered := s.Mask(batch * placement.Choices)
+		here := s.Matrix(batch, p.memory.Values.Cols)
 		now.hosts = s.Matrix(batch*placement.Choices, placement.HostFeatures)
 		for i := range batch {
-			from, to := i*placement.Choices, (i+1)*placement.Choices
+			from := i * placement.Choices
+			to := (i + 1) * placement.Choices
 			drafts.Offer(i, states.Row(t*batch+i), now.hosts.Slice(from, to).Data, offered[from:to])
 			copy(here.Row(i), p.memory.Values.Row(t))
 		}
 		state := m.decoder.Step(w, p.decoder, t)
 		now.attention = m.attention.Forward(s, w, state, &p.memory)
 		now.seen = s.Beside(state, now.attention.Output(), here)
-		query, joint := m.query.Forward(s, w, now.seen), m.host.Forward(s, w, now.hosts)
+		query := m.query.Forward(s, w, now.seen)
+		joint := m.host.Forward(s, w, now.hosts)
 		for row := range joint.Rows() {
 			kernel.Add(joint.Row(row), joint.Row(row), query.Row(row/placement.Choices))
 		}
@@ -106,13 +114,16 @@ func (m *Model) decode(s *nn.Scratch, w *nn.Weights, p *pass, drafts *placement.
 // accumulate adds to grad the gradient of Σ advantage·ln π(draft) − bonus·entropy,
 // for a pass at a temperature of 1, which it uses up. It returns the sum of the entropies.
 func (m *Model) accumulate(s *nn.Scratch, w *nn.Weights, grad []float32, p *pass, advantages []float32, bonus float32) (entropies float64) {
-	batch, hidden := len(advantages), p.memory.Values.Cols
+	batch := len(advantages)
+	hidden := p.memory.Values.Cols
 	dStates := s.Matrix(len(p.choices), hidden)
 	for t := range p.memory.Values.Rows() {
-		now, dLogits := &p.steps[t], s.Matrix(batch*placement.Choices, 1)
+		now := &p.steps[t]
+		dLogits := s.Matrix(batch*placement.Choices, 1)
 		for i, advantage := range advantages {
 			var entropy float32
-			logP, d := now.logP.Row(i), dLogits.Data[i*placement.Choices:]
+			logP := now.logP.Row(i)
+			d := dLogits.Data[i*placement.Choices:]
 			for j, chance := range now.p.Row(i) {
 				entropy -= float32(chance * logP[j])
 			}

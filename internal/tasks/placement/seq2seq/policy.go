@@ -59,7 +59,8 @@ func Load(file *policyfile.File, models, hidden int) (*Policy, error) {
 	if err := validate.First(validate.Between("models", models, 1, maxModels), validate.Between("hidden", hidden, 1, maxHidden)); err != nil {
 		return nil, err
 	}
-	m, weights := NewModel(hidden), make([]codec.Floats, models)
+	m := NewModel(hidden)
+	weights := make([]codec.Floats, models)
 	for i := range weights {
 		weights[i] = make([]float32, m.Layout.Size)
 	}
@@ -117,7 +118,8 @@ func (p *Policy) Method(d Decoding) placement.Method {
 
 // answers returns the distinct drafts that fit, best first.
 func (p *Policy) answers(c *placement.Case, masked bool, temperatures []float32) (answers []answer) {
-	space, rng := workspaces.Get().(*workspace), random.New(0, "decoding")
+	space := workspaces.Get().(*workspace)
+	rng := random.New(0, "decoding")
 	defer workspaces.Put(space)
 	space.drafts.Masked = masked
 	for _, w := range p.weights {

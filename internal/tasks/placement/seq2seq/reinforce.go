@@ -84,7 +84,8 @@ func (s *Sampler) Sample(p *Params, shard int, rng random.Source) (*Gradient, er
 		return nil, errShape
 	}
 	w := nn.NewWeights(&s.Model.Layout, p.Weights[shard%len(p.Weights)])
-	g, whole := &Gradient{Sum: make([]float32, len(w.Values))}, s.Network.Whole()
+	g := &Gradient{Sum: make([]float32, len(w.Values))}
+	whole := s.Network.Whole()
 	for range s.Settings.requests(shard) {
 		free := whole
 		if rng.Float64() < s.Settings.Busy {
@@ -98,7 +99,9 @@ func (s *Sampler) Sample(p *Params, shard int, rng random.Source) (*Gradient, er
 }
 
 func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, c *placement.Case, rng *random.Source) {
-	m, scratch, tries := s.Model, &s.scratch, s.Settings.Tries
+	m := s.Model
+	scratch := &s.scratch
+	tries := s.Settings.Tries
 	scratch.Reset()
 	s.drafts.Masked = s.Settings.Mask
 	s.drafts.Start(c, tries)
@@ -107,23 +110,29 @@ func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, 
 	baseline := m.baseline.Forward(scratch, w, summary)
 	m.decode(scratch, w, &s.pass, &s.drafts, slices.Repeat([]float32{1}, tries), rng)
 
-	costs, fitted, n := scratch.Vector(tries), g.Fitted, float64(tries)
+	costs := scratch.Vector(tries)
+	fitted := g.Fitted
+	n := float64(tries)
 	var total float32
 	var excess placement.Excess
 	for i := range costs {
 		score := s.drafts.Score(i)
 		costs[i] = float32(score.Stretch + float64(multipliers.CPU*score.Excess.CPU) + float64(multipliers.Mbps*score.Excess.Mbps))
-		total, excess = total+costs[i], placement.Excess{CPU: excess.CPU + score.Excess.CPU, Mbps: excess.Mbps + score.Excess.Mbps}
+		total += costs[i]
+		excess = placement.Excess{CPU: excess.CPU + score.Excess.CPU, Mbps: excess.Mbps + score.Excess.Mbps}
 		if score.Excess == (placement.Excess{}) {
-			g.Fitted, g.DelayMS = g.Fitted+1, g.DelayMS+score.DelayMS
+			g.Fitted++
+			g.DelayMS += score.DelayMS
 		}
 	}
 	if g.Fitted > fitted { // otherwise the request may have no placement, and no multiplier would help
 		g.Avoidable = placement.Excess{CPU: g.Avoidable.CPU + excess.CPU, Mbps: g.Avoidable.Mbps + excess.Mbps}
 	}
-	g.Tries, g.Steps = g.Tries+n, g.Steps+float64(n*float64(len(c.VNFs)))
+	g.Tries += n
+	g.Steps += float64(n * float64(len(c.VNFs)))
 
-	predicted, miss := baseline.Output().Data[0], scratch.Matrix(1, 1)
+	predicted := baseline.Output().Data[0]
+	miss := scratch.Matrix(1, 1)
 	judge(costs, total, predicted)
 	g.Entropy += m.accumulate(scratch, w, g.Sum, &s.pass, costs, float32(s.Settings.Entropy/float64(len(c.VNFs))))
 	miss.Data[0] = predicted - total/float32(tries)

@@ -30,7 +30,9 @@ var quick = Settings{Rounds: 120, Models: 1, Shards: 2, Batch: 15, Tries: 8, Hid
 
 func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 	const bonus = 0.3
-	m, network, advantages := NewModel(3), ring(8), []float32{1, -0.5, 0.7}
+	m := NewModel(3)
+	network := ring(8)
+	advantages := []float32{1, -0.5, 0.7}
 	c := network.Case(&network.Invent(placement.UsualScale, 4, 4, 1)[0], network.Whole())
 	rng := random.New(1, "weights")
 	values := nntest.Normal(&rng, 1, m.Layout.Size).Data
@@ -49,7 +51,9 @@ func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 	var s nn.Scratch
 	var p pass
 	decode := func() *nn.Weights {
-		w, drafts, draws := nn.NewWeights(&m.Layout, values), placement.Drafts{Masked: true}, random.New(1, "draws")
+		w := nn.NewWeights(&m.Layout, values)
+		drafts := placement.Drafts{Masked: true}
+		draws := random.New(1, "draws")
 		s.Reset()
 		drafts.Start(c, len(advantages))
 		m.decode(&s, w, &p, &drafts, []float32{1, 1, 1}, &draws)
@@ -69,7 +73,8 @@ func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 			t.Fatal("a nudge to a weight changed a choice")
 		}
 		for at, choice := range choices {
-			now, i := &p.steps[at/len(advantages)], at%len(advantages)
+			now := &p.steps[at/len(advantages)]
+			i := at % len(advantages)
 			loss += float64(advantages[i] * now.logP.Row(i)[choice])
 			for j, chance := range now.p.Row(i) {
 				loss += bonus * float64(chance*now.logP.Row(i)[j])
@@ -81,7 +86,8 @@ func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 
 func train(t testing.TB, network *placement.Model, mix placement.Mix, s Settings) (trainer *Trainer, first, last Tally) {
 	m := NewModel(s.Hidden)
-	trainer, sampler := NewTrainer(m, s, 1), Sampler{Model: m, Settings: s, Network: network, Mix: mix}
+	trainer = NewTrainer(m, s, 1)
+	sampler := Sampler{Model: m, Settings: s, Network: network, Mix: mix}
 	for round := range s.Rounds {
 		var gradients []*Gradient
 		for shard := range s.Models * s.Shards {
@@ -118,7 +124,8 @@ func TestTrainingClosesTheGapAndEachStageOfDecodingHelps(t *testing.T) {
 		}
 		return mean
 	}
-	trained, untrained := trainer.model.Policy(trainer.Weights), trainer.model.Policy(trainer.model.Initial(quick, 1).Weights)
+	trained := trainer.model.Policy(trainer.Weights)
+	untrained := trainer.model.Policy(trainer.model.Initial(quick, 1).Weights)
 	gaps := []float64{
 		gap(untrained.Method(Decoding{31, 2, true, false})), gap(placement.NearestFit), gap(trained.Method(Decoding{0, 1, true, false})),
 		gap(trained.Method(Decoding{31, 2, true, false})), gap(trained.Method(Decoding{31, 2, true, true})),
@@ -131,13 +138,22 @@ func TestTrainingClosesTheGapAndEachStageOfDecodingHelps(t *testing.T) {
 }
 
 func TestPenaltiesAloneTeachTheCapacities(t *testing.T) {
-	network, s := ring(14), quick
-	s.Mask, s.Tries, s.Batch, s.Busy, s.Entropy, s.Penalty, s.LearningRate = false, 1, 64, 0, 0, 1, 0.005
+	network := ring(14)
+	s := quick
+	s.Mask = false
+	s.Tries = 1
+	s.Batch = 64
+	s.Busy = 0
+	s.Entropy = 0
+	s.Penalty = 1
+	s.LearningRate = 0.005
 	_, first, last := train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s)
 	if first.Fitted/first.Tries > 0.3 || last.Fitted/last.Tries < 0.85 || last.BaselineLoss > first.BaselineLoss/10 {
 		t.Errorf("it went from %+v to %+v", first, last)
 	}
-	s.Tries, s.Batch, s.Rounds = 4, 8, 5
+	s.Tries = 4
+	s.Batch = 8
+	s.Rounds = 5
 	if trainer, _, _ := train(t, network, network.Invent(placement.UsualScale, 5, 8, 1), s); trainer.Multipliers.CPU <= s.Penalty {
 		t.Errorf("the multipliers stayed at %v, though capacities were broken", trainer.Multipliers)
 	}
@@ -157,11 +173,14 @@ func TestShardsShareTheBatch(t *testing.T) {
 }
 
 func BenchmarkPlace(b *testing.B) {
-	network, s := ring(24), quick
-	s.Models, s.Hidden = 3, 32
+	network := ring(24)
+	s := quick
+	s.Models = 3
+	s.Hidden = 32
 	mix := network.Invent(placement.UsualScale, 10, 14, 1)
 	trainer, _, _ := train(b, network, mix, s)
-	method, free := trainer.model.Policy(trainer.Weights).Method(Decoding{31, 2, true, true}), network.Whole()
+	method := trainer.model.Policy(trainer.Weights).Method(Decoding{31, 2, true, true})
+	free := network.Whole()
 	for i := 0; b.Loop(); i++ {
 		_, _ = network.Case(&mix[i%len(mix)], free).Place(method)
 	}

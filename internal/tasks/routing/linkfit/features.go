@@ -52,7 +52,8 @@ func scaled(x, low, high float64) float64 {
 
 // chebyshev appends scale·T₀(x) to scale·Tₙ(x).
 func chebyshev(dst []float64, scale, x float64, degree int) []float64 {
-	before, now := x, 1.0
+	before := x
+	now := 1.0
 	for range degree + 1 {
 		dst = append(dst, scale*now)
 		before, now = now, float64(2*x*now)-before

@@ -50,8 +50,10 @@ func split(samples []routing.Sample, seed uint64) (fitted, heldOut []routing.Sam
 func Span(samples []routing.Sample) routing.Range {
 	r := routing.Range{LeastLoad: math.Inf(1), LeastQueue: math.MaxInt}
 	for _, s := range samples {
-		r.LeastLoad, r.MostLoad = min(r.LeastLoad, s.Load), max(r.MostLoad, s.Load)
-		r.LeastQueue, r.MostQueue = min(r.LeastQueue, s.Queue), max(r.MostQueue, s.Queue)
+		r.LeastLoad = min(r.LeastLoad, s.Load)
+		r.MostLoad = max(r.MostLoad, s.Load)
+		r.LeastQueue = min(r.LeastQueue, s.Queue)
+		r.MostQueue = max(r.MostQueue, s.Queue)
 	}
 	return r
 }
@@ -83,7 +85,8 @@ func narrow(values []float64) (narrowed codec.Floats) {
 // choose fits each shape that there are samples enough for, and returns the one of
 // least n·ln(deviance) + coefficients·ln n, which is Schwarz's criterion.
 func (m *Model) choose(samples []routing.Sample, row func(Shape, routing.Sample, place) regress.Row, fit func([]regress.Row) (regress.Fit, error)) (best Shape, bestRows []regress.Row, bestFit regress.Fit, err error) {
-	n, least := float64(len(samples)), math.Inf(1)
+	n := float64(len(samples))
+	least := math.Inf(1)
 	places := make([]place, len(samples))
 	for j, s := range samples {
 		places[j] = locate(m.Range, s.Load, s.Queue)
@@ -101,7 +104,10 @@ func (m *Model) choose(samples []routing.Sample, row func(Shape, routing.Sample,
 			return best, nil, f, err
 		}
 		if score := float64(n*detmath.Log(f.Deviance+1e-9)) + float64(float64(len(f.Coefficients))*detmath.Log(n)); score < least || i == 0 {
-			best, bestRows, bestFit, least = shape, rows, f, score
+			best = shape
+			bestRows = rows
+			bestFit = f
+			least = score
 		}
 	}
 	return best, bestRows, bestFit, nil
@@ -145,13 +151,16 @@ func (m *Model) fitDelay(samples []routing.Sample, seed uint64) error {
 		return err
 	}
 	draws, err := regress.Errors(rows, ridge, f, errorDraws, random.New(seed, "errors"))
-	m.DelayShape, m.delay, m.errors = shape, narrow(f.Coefficients), narrow(slices.Concat(draws...))
+	m.DelayShape = shape
+	m.delay = narrow(f.Coefficients)
+	m.errors = narrow(slices.Concat(draws...))
 	return err
 }
 
 // judge returns how well the model predicts samples in its range.
 func (m *Model) judge(samples []routing.Sample) Quality {
-	q, share := Quality{Samples: len(samples)}, 1/float64(len(samples))
+	q := Quality{Samples: len(samples)}
+	share := 1 / float64(len(samples))
 	var mean, missed float64 // of blocking, and of the square of its error
 	for _, s := range samples {
 		blocking := m.rawBlocking(locate(m.Range, s.Load, s.Queue), s.Load)

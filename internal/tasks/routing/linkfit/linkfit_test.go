@@ -42,7 +42,8 @@ func TestTheFitHoldsForAnyLoadAndQueue(t *testing.T) {
 			loads = append(loads, math.Exp(x), math.Exp(4*x/float64(queue)), (x+8)/10)
 		}
 		for _, load := range loads {
-			got, want := m.Predict(load, queue), routing.Exact{}.Predict(load, queue)
+			got := m.Predict(load, queue)
+			want := routing.Exact{}.Predict(load, queue)
 			if !(got.Blocking >= 0 && got.Blocking <= 1 && math.Abs(got.Blocking-want.Blocking) < 0.1*want.Blocking+1e-4) ||
 				!(got.Bound >= want.Delay && math.Abs(got.Delay/want.Delay-1) < 0.04) {
 				t.Fatalf("load %v, queue %d: got %+v, want %+v", load, queue, got, want)
@@ -60,7 +61,8 @@ func TestHeldOutSamplesHaveNoSay(t *testing.T) {
 		}
 	}
 	slices.Reverse(spoilt)
-	clean, m := fitted(t, wide(), routing.Wide, Settings{AnyQueue: true}), fitted(t, spoilt, routing.Wide, Settings{AnyQueue: true})
+	clean := fitted(t, wide(), routing.Wide, Settings{AnyQueue: true})
+	m := fitted(t, spoilt, routing.Wide, Settings{AnyQueue: true})
 	if !slices.Equal(m.delay, clean.delay) || m.HeldOut.DelayError < 0.4 {
 		t.Errorf("held out: %+v", m.HeldOut)
 	}
@@ -74,10 +76,12 @@ func fixedLength(load float64, queue, packets int, rng *random.Source) routing.S
 		work = max(0, work-rng.Exponential()/load)
 		if work <= float64(queue-1) {
 			work++
-			s.Delay, admitted = s.Delay+work, admitted+1
+			s.Delay += work
+			admitted++
 		}
 	}
-	s.Delay, s.Blocking = s.Delay/admitted, 1-admitted/s.Packets
+	s.Delay /= admitted
+	s.Blocking = 1 - admitted/s.Packets
 	return s
 }
 
@@ -90,7 +94,8 @@ func TestMeasurementsOfAnotherQueueAreFollowed(t *testing.T) {
 	m := fitted(t, samples, Span(samples), Settings{Margin: 0.002})
 	for _, queue := range []int{3, 8, 18} {
 		for _, load := range []float64{0.3, 0.8, 1, 1.2} {
-			got, want := m.Predict(load, queue), fixedLength(load, queue, 1_000_000, &rng)
+			got := m.Predict(load, queue)
+			want := fixedLength(load, queue, 1_000_000, &rng)
 			if !(math.Abs(got.Delay/want.Delay-1) <= 0.02) || got.Bound < want.Delay || !(math.Abs(got.Blocking-want.Blocking) <= 0.1*want.Blocking+1e-4) {
 				t.Errorf("got %+v, want %+v", got, want)
 			}

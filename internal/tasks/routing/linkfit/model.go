@@ -69,7 +69,8 @@ func (m *Model) Predict(load float64, queue int) routing.Outlook {
 	if load < seen {
 		o.Blocking *= load / seen
 	} else if load > seen {
-		o.Blocking, o.Delay = 1-(1-o.Blocking)*seen/load, max(o.Delay, p.queue)
+		o.Blocking = 1 - (1-o.Blocking)*seen/load
+		o.Delay = max(o.Delay, p.queue)
 	}
 	o.Bound = max(o.Bound, o.Delay) * (1 + m.Margin)
 	return o
@@ -95,7 +96,9 @@ func (m *Model) Tensors() []policyfile.Tensor {
 
 // Load gives its coefficients to a model that was read from a policy's settings.
 func (m *Model) Load(file *policyfile.File) error {
-	r, b, d := m.Range, m.BlockingShape, m.DelayShape
+	r := m.Range
+	b := m.BlockingShape
+	d := m.DelayShape
 	degrees := []int{b.Drift, b.Load, b.Mixed, d.Drift, d.Load, d.Mixed}
 	if slices.Min(degrees) < 0 || slices.Max(degrees) > maxDegree || m.Margin < 0 || r.LeastLoad <= 0 || r.MostLoad < r.LeastLoad || r.LeastQueue < 1 || r.MostQueue < r.LeastQueue {
 		return errors.New("the policy's fit has settings that are out of range")
