@@ -29,7 +29,7 @@ func Load[A envs.Action](run string) (*Policy[A], error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
-	return &Policy[A]{trained}, nil
+	return &Policy[A]{trained: trained}, nil
 }
 
 // checkKind returns an error unless an A can hold the simulator's actions.

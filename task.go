@@ -137,7 +137,7 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 }
 
 func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	return usersim.Train(ctx, run, t.task.Name, &spec[S, A]{t.given, t.PPO, run.Seed}, t.description(), t.PPO)
+	return usersim.Train(ctx, run, t.task.Name, &spec[S, A]{Simulator: t.given, Settings: t.PPO, Seed: run.Seed}, t.description(), t.PPO)
 }
 
 type spec[S any, A envs.Action] struct {

@@ -103,7 +103,13 @@ func Serve(l Listening) (*Server, error) {
 		return Access{URL: "nats://" + net.JoinHostPort(near, portText), Credential: Credential{Secret: secret, Pin: pinned}}
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Server{access(d.learner), access(d.crew), "nats://" + net.JoinHostPort(far, portText), ns, stop}
+	s := &Server{
+		Learner: access(d.learner),
+		Crew:    access(d.crew),
+		URL:     "nats://" + net.JoinHostPort(far, portText),
+		nats:    ns,
+		stop:    stop,
+	}
 	if l.Keys == "" {
 		return s, nil
 	}

@@ -17,7 +17,7 @@ type DQN struct {
 // NewDQN returns DQN for a simulator of the given shape.
 func NewDQN(shape envs.Shape, settings dqn.Settings, seed uint64) *DQN {
 	model := dqn.NewModel(shape, settings.Shared.Hidden)
-	return &DQN{model, settings, dqn.NewTrainer(model, settings, seed)}
+	return &DQN{model: model, settings: settings, trainer: dqn.NewTrainer(model, settings, seed)}
 }
 
 // Plan returns the rounds that the settings ask for.
@@ -52,5 +52,5 @@ func (d *DQN) Update(round int, parts []*dqn.Steps) ([]Metric, error) {
 	}
 	loss, err := d.trainer.Update(round, parts)
 	steps := float64(d.settings.Shared.RoundSteps())
-	return []Metric{{"steps", float64(round+1) * steps}, {"reward", reward / steps}, {"loss", loss}}, err
+	return []Metric{{Name: "steps", Value: float64(round+1) * steps}, {Name: "reward", Value: reward / steps}, {Name: "loss", Value: loss}}, err
 }

@@ -58,7 +58,7 @@ func (f *FedAvg) Update(round int, contributions []Contribution) ([]Metric, erro
 	var loss, windows float64
 	for _, c := range contributions {
 		updates = append(updates, c.Update)
-		rows = append(rows, Metric{"rows:" + c.Client, float64(c.Rows)})
+		rows = append(rows, Metric{Name: "rows:" + c.Client, Value: float64(c.Rows)})
 		loss += float64(c.Loss * float64(c.Windows))
 		windows += float64(c.Windows)
 		f.Spent.Up += c.Bytes
@@ -66,9 +66,9 @@ func (f *FedAvg) Update(round int, contributions []Contribution) ([]Metric, erro
 	}
 	f.Server.Apply(round, updates)
 	f.Spent.Windows += int(windows)
-	metrics := []Metric{{"steps", float64(f.Spent.Windows)}, {"clients", float64(len(updates))}}
+	metrics := []Metric{{Name: "steps", Value: float64(f.Spent.Windows)}, {Name: "clients", Value: float64(len(updates))}}
 	if windows > 0 {
-		metrics = append(metrics, Metric{"loss", loss / windows})
+		metrics = append(metrics, Metric{Name: "loss", Value: loss / windows})
 	}
 	return append(metrics, rows...), nil
 }

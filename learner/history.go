@@ -61,7 +61,7 @@ func ReadLines(dir string, offset int64, take func(Line)) (int64, error) {
 			case name == "actors":
 				line.Actors = int(value)
 			default:
-				line.Metrics = append(line.Metrics, Metric{name, value})
+				line.Metrics = append(line.Metrics, Metric{Name: name, Value: value})
 			}
 		}
 		take(line)

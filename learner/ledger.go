@@ -51,7 +51,14 @@ type ledger[T any] struct {
 }
 
 func newLedger[T any](plan Plan, at position) *ledger[T] {
-	l := &ledger[T]{plan, at, make([]protocol.Ticket, plan.Shards), make([]bool, plan.Shards), map[int]*round[T]{}, at.Round}
+	l := &ledger[T]{
+		Plan:    plan,
+		at:      at,
+		tickets: make([]protocol.Ticket, plan.Shards),
+		offered: make([]bool, plan.Shards),
+		rounds:  map[int]*round[T]{},
+		entered: at.Round,
+	}
 	for shard, snapshot := range at.Snapshots {
 		l.move(shard, at.Round, snapshot)
 	}
@@ -112,7 +119,7 @@ func (l *ledger[T]) enter(key schedule.Key, version int, result T, snapshot []by
 	}
 	r := l.rounds[key.Round]
 	if r == nil {
-		r = &round[T]{make([]T, l.Shards), make([][]byte, l.Shards), l.Shards}
+		r = &round[T]{results: make([]T, l.Shards), snapshots: make([][]byte, l.Shards), missing: l.Shards}
 		l.rounds[key.Round] = r
 	}
 	r.results[key.Shard] = result

@@ -16,7 +16,7 @@ type PPO struct {
 // NewPPO returns PPO for a simulator of the given shape.
 func NewPPO(shape envs.Shape, settings ppo.Settings, seed uint64) *PPO {
 	model := settings.Model(shape)
-	return &PPO{model, settings, ppo.NewTrainer(model, settings, seed)}
+	return &PPO{model: model, settings: settings, trainer: ppo.NewTrainer(model, settings, seed)}
 }
 
 // Plan returns the rounds that the settings ask for.
@@ -52,14 +52,14 @@ func (p *PPO) Update(round int, batches []*ppo.Batch) ([]Metric, error) {
 
 func (p *PPO) metrics(round int, progress ppo.Progress) []Metric {
 	steps := float64(round+1) * float64(p.settings.RoundSteps()) / float64(p.settings.Updates()/p.settings.Rounds())
-	metrics := []Metric{{"steps", steps}, {"reward", progress.Reward / progress.Seen.Count}, {"episodes", float64(progress.Episodes)}}
+	metrics := []Metric{{Name: "steps", Value: steps}, {Name: "reward", Value: progress.Reward / progress.Seen.Count}, {Name: "episodes", Value: float64(progress.Episodes)}}
 	if progress.Episodes > 0 {
-		metrics = append(metrics, Metric{"return", progress.EpisodeReturn / float64(progress.Episodes)})
+		metrics = append(metrics, Metric{Name: "return", Value: progress.EpisodeReturn / float64(progress.Episodes)})
 	}
 	if progress.Budget > 0 {
-		metrics = append(metrics, Metric{"budget_used", progress.Cost / progress.Budget}, Metric{"multiplier", p.trainer.Multiplier})
+		metrics = append(metrics, Metric{Name: "budget_used", Value: progress.Cost / progress.Budget}, Metric{Name: "multiplier", Value: p.trainer.Multiplier})
 	}
-	return append(metrics, Metric{"policy_loss", progress.PolicyLoss}, Metric{"critic_loss", progress.CriticLoss})
+	return append(metrics, Metric{Name: "policy_loss", Value: progress.PolicyLoss}, Metric{Name: "critic_loss", Value: progress.CriticLoss})
 }
 
 // DPPO is the Method that averages what the actors have learnt from their own experience.

@@ -116,7 +116,7 @@ func (r *record) save() error {
 // log adds the line of the round that was just learnt from.
 func (r *record) log(metrics []Metric, s Status) error {
 	r.latest = metrics
-	r.board.add(Line{r.Round - 1, r.Trained.Seconds(), s.Actors, metrics}, time.Now())
+	r.board.add(Line{Round: r.Round - 1, Seconds: r.Trained.Seconds(), Actors: s.Actors, Metrics: metrics}, time.Now())
 	fields := []zap.Field{zap.Int("round", r.Round-1), zap.Float64("seconds", r.Trained.Seconds())}
 	for _, m := range metrics {
 		fields = append(fields, zap.Float64(m.Name, m.Value))

@@ -15,7 +15,7 @@ type Reinforce struct {
 // NewReinforce returns one at the start of training.
 func NewReinforce(settings seq2seq.Settings, seed uint64) *Reinforce {
 	model := seq2seq.NewModel(settings.Hidden)
-	return &Reinforce{model, settings, seq2seq.NewTrainer(model, settings, seed)}
+	return &Reinforce{model: model, settings: settings, trainer: seq2seq.NewTrainer(model, settings, seed)}
 }
 
 // Plan returns the rounds that the settings ask for.
@@ -43,12 +43,12 @@ func (r *Reinforce) Read(_ Origin, data []byte) (*seq2seq.Gradient, error) {
 // Update implements Method.
 func (r *Reinforce) Update(round int, gradients []*seq2seq.Gradient) ([]Metric, error) {
 	all, err := r.trainer.Update(round, gradients)
-	metrics := []Metric{{"steps", float64(r.trainer.Steps)}}
+	metrics := []Metric{{Name: "steps", Value: float64(r.trainer.Steps)}}
 	if all.Fitted > 0 {
-		metrics = append(metrics, Metric{"delay_ms", all.DelayMS / all.Fitted})
+		metrics = append(metrics, Metric{Name: "delay_ms", Value: all.DelayMS / all.Fitted})
 	}
 	if all.Tries > 0 {
-		metrics = append(metrics, Metric{"fitted", all.Fitted / all.Tries}, Metric{"entropy", all.Entropy / all.Steps}, Metric{"baseline_loss", all.BaselineLoss / all.Tries})
+		metrics = append(metrics, Metric{Name: "fitted", Value: all.Fitted / all.Tries}, Metric{Name: "entropy", Value: all.Entropy / all.Steps}, Metric{Name: "baseline_loss", Value: all.BaselineLoss / all.Tries})
 	}
-	return append(metrics, Metric{"cpu_multiplier", r.trainer.Multipliers.CPU}, Metric{"bandwidth_multiplier", r.trainer.Multipliers.Mbps}), err
+	return append(metrics, Metric{Name: "cpu_multiplier", Value: r.trainer.Multipliers.CPU}, Metric{Name: "bandwidth_multiplier", Value: r.trainer.Multipliers.Mbps}), err
 }

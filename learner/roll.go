@@ -46,7 +46,7 @@ func (r *roll) hear(now time.Duration, actor string, leaving bool) {
 	default:
 		if t.heard-t.newer.at >= rateWindow { // by the last report, all of whose results have been counted
 			t.older = t.newer
-			t.newer = mark{t.heard, t.results}
+			t.newer = mark{at: t.heard, results: t.results}
 		}
 		t.heard = now
 	}

@@ -173,7 +173,7 @@ func (d *shards[T]) settle(now time.Duration, actor string, key schedule.Key, an
 	}
 	d.roll.credit(actor)
 	if !d.ledger.Async {
-		d.digests[key] = digest{actor, sum}
+		d.digests[key] = digest{actor: actor, sum: sum}
 	}
 	if r := d.ledger.enter(key, answer.Version, result, answer.Result.Snapshot); r != nil {
 		d.complete <- r

@@ -67,10 +67,12 @@ func ValidActor(actor string) bool {
 type Rights struct{ Publish, Subscribe []string }
 
 // LearnerRights include those of the learner's local actors, which share its credential.
-func LearnerRights() Rights { return Rights{[]string{"troupe.>"}, []string{"troupe.>"}} }
+func LearnerRights() Rights {
+	return Rights{Publish: []string{"troupe.>"}, Subscribe: []string{"troupe.>"}}
+}
 
 // ActorRights let an actor report as itself, and hear what is said to it or to
 // all. The process in its name may be "*".
 func ActorRights(actor string) Rights {
-	return Rights{[]string{ReportSubject(AnyLearner, actor)}, []string{OrderSubject(AnyLearner, actor), BroadcastSubject(AnyLearner)}}
+	return Rights{Publish: []string{ReportSubject(AnyLearner, actor)}, Subscribe: []string{OrderSubject(AnyLearner, actor), BroadcastSubject(AnyLearner)}}
 }

@@ -37,7 +37,7 @@ func (d desk) furnish(inputs []input) error {
 
 // series has a daily peak, in rows of five minutes.
 func series(name string, rows int) input {
-	return input{name, rows, func(w io.Writer, rows int) {
+	return input{name: name, items: rows, write: func(w io.Writer, rows int) {
 		fmt.Fprintln(w, "time,load")
 		for row := range rows {
 			fmt.Fprintf(w, "%d,%d\n", 1_700_000_100+300*row, 40+min(row%288, 288-row%288)+row*7919%13)
@@ -45,7 +45,7 @@ func series(name string, rows int) input {
 	}}
 }
 
-var readings = input{"readings.jsonl", 8640, func(w io.Writer, lines int) {
+var readings = input{name: "readings.jsonl", items: 8640, write: func(w io.Writer, lines int) {
 	for i := range lines {
 		fmt.Fprintf(w, `{"serving": 40, "booting": 0, "sessions": %d, "arrivals": %d, "blocked": %d}`+"\n", 270+i%41, 280+i%37, i%3)
 	}
@@ -54,7 +54,7 @@ var readings = input{"readings.jsonl", 8640, func(w io.Writer, lines int) {
 // ring is a network in which each node has links to the next and to the seventh after
 // it. Its arguments are the parts of a format.
 func ring(name, start, node, middle, link, between, end string) input {
-	return input{name, 2000, func(w io.Writer, nodes int) {
+	return input{name: name, items: 2000, write: func(w io.Writer, nodes int) {
 		fmt.Fprint(w, start)
 		for i := range nodes {
 			if i > 0 {

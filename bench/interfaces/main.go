@@ -49,7 +49,7 @@ func main() {
 }
 
 func (g group) time(table *tabwriter.Writer, dir string) error {
-	desks := []desk{{filepath.Join(dir, "usual"), 1}, {filepath.Join(dir, "tenfold"), 10}}
+	desks := []desk{{dir: filepath.Join(dir, "usual"), size: 1}, {dir: filepath.Join(dir, "tenfold"), size: 10}}
 	for _, d := range desks {
 		if err := d.furnish(g.inputs); err != nil {
 			return err

@@ -43,7 +43,7 @@ func (Simulator) Shape() envs.Shape { return cartpole.Simulator{}.Shape() }
 // New implements envs.Simulator.
 func (s Simulator) New() envs.Env {
 	slowdown, _ := strconv.Atoi(os.Getenv(Slowdown))
-	return &env{cartpole.Simulator{}.New(), s.Pause * time.Duration(max(slowdown, 1))}
+	return &env{Env: cartpole.Simulator{}.New(), pause: s.Pause * time.Duration(max(slowdown, 1))}
 }
 
 type env struct {

@@ -44,7 +44,7 @@ func (s Slices) Client(i int) *Client {
 	rng := random.New(s.Seed, "slice", i)
 	c := &Client{Name: fmt.Sprintf("%s-%d", k.name, i), Step: SliceStep, Train: s.Train}
 	for _, name := range []string{"cpu", "memory", "bandwidth"} {
-		c.Columns = append(c.Columns, Column{name, make([]float64, s.Rows)})
+		c.Columns = append(c.Columns, Column{Name: name, Values: make([]float64, s.Rows)})
 	}
 	if s.Waves {
 		c.Name = fmt.Sprint("waves-", i)

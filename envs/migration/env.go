@@ -15,7 +15,7 @@ func (s *Simulator) Shape() envs.Shape { return Shape }
 // New implements envs.Simulator.
 func (s *Simulator) New() envs.Env {
 	m := newMenu(s.model(), &s.Judgement)
-	return &env{m, s.Judgement.Borne, player{Replay: &s.Replay, open: m.open, take: m.take}}
+	return &env{menu: m, borne: s.Judgement.Borne, player: player{Replay: &s.Replay, open: m.open, take: m.take}}
 }
 
 type env struct {

@@ -34,7 +34,7 @@ func (m *Model) Servers() int { return len(m.servers) }
 // capacity is that of all the nodes.
 func (m *Model) capacity() (sum resources) {
 	for _, n := range m.servers {
-		sum = resources{sum.cpu + m.Nodes[n].CPU, sum.memory + m.Nodes[n].Memory}
+		sum = resources{cpu: sum.cpu + m.Nodes[n].CPU, memory: sum.memory + m.Nodes[n].Memory}
 	}
 	return sum
 }
@@ -50,7 +50,12 @@ func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
 	for i := range chains {
 		c := Chain{ID: fmt.Sprint("c", i), Slice: sliceName(i), MaxDelayMS: maxDelayMS, Ingress: m.servers[rng.IntN(len(m.servers))]}
 		for range 3 + rng.IntN(3) {
-			c.VNFs = append(c.VNFs, VNF{draw(3, 8, cpu), draw(4, 10, memory), draw(1, 4, memory), draw(0.3, 1, maxDelayMS/30)})
+			c.VNFs = append(c.VNFs, VNF{
+				CPUPerMbps:    draw(3, 8, cpu),
+				Memory:        draw(4, 10, memory),
+				MemoryPerMbps: draw(1, 4, memory),
+				DelayMS:       draw(0.3, 1, maxDelayMS/30),
+			})
 		}
 		near := slices.DeleteFunc(slices.Clone(m.servers), func(n int) bool { return m.paths.DelayMS(c.Ingress, n) > maxDelayMS/2 })
 		c.Egress = near[rng.IntN(len(near))]

@@ -16,7 +16,15 @@ type terms struct {
 }
 
 func (t terms) minus(u terms) terms {
-	return terms{t.energy - u.energy, t.imbalance - u.imbalance, t.risk - u.risk, t.strain - u.strain, t.detour - u.detour, t.sway - u.sway, t.once - u.once}
+	return terms{
+		energy:    t.energy - u.energy,
+		imbalance: t.imbalance - u.imbalance,
+		risk:      t.risk - u.risk,
+		strain:    t.strain - u.strain,
+		detour:    t.detour - u.detour,
+		sway:      t.sway - u.sway,
+		once:      t.once - u.once,
+	}
 }
 
 // Weights say how many times each term counts beside the cost of moving, which
@@ -72,7 +80,13 @@ type books struct {
 }
 
 func (b *books) set(from *books) {
-	*b = books{append(b.nodes[:0], from.nodes...), append(b.links[:0], from.links...), from.cpu, from.memory, from.sums}
+	*b = books{
+		nodes:  append(b.nodes[:0], from.nodes...),
+		links:  append(b.links[:0], from.links...),
+		cpu:    from.cpu,
+		memory: from.memory,
+		sums:   from.sums,
+	}
 }
 
 type nodeUse struct {
@@ -98,7 +112,7 @@ func (l *ledger) hazard(x load, chains int) hazard {
 	if z >= mostZ {
 		return hazard{}
 	}
-	return hazard{float64(share * l.tail.overload(x, z)), float64(share * l.wide.overload(x, z))}
+	return hazard{risk: float64(share * l.tail.overload(x, z)), strain: float64(share * l.wide.overload(x, z))}
 }
 
 func newLedger(m *Model, tail Tail) ledger {
@@ -111,7 +125,7 @@ func newLedger(m *Model, tail Tail) ledger {
 		perChain: 1 / float64(chains), perServer: 1 / float64(len(m.servers)), perMove: m.MoveWeight / float64(len(m.vnfs)),
 	}
 	for _, n := range m.Nodes {
-		l.perNode = append(l.perNode, resources{1 / n.CPU, 1 / n.Memory})
+		l.perNode = append(l.perNode, resources{cpu: 1 / n.CPU, memory: 1 / n.Memory})
 	}
 	for _, link := range m.Links {
 		l.perLink = append(l.perLink, 1/link.Mbps)
@@ -192,7 +206,7 @@ func (l *ledger) add(u *nodeUse, v, n int, sign float64) {
 func (l *ledger) setNode(n int, u *nodeUse) {
 	cpu := l.hazard(u.cpu, u.chains)
 	memory := l.hazard(u.memory, u.chains)
-	u.hazard = hazard{cpu.risk + memory.risk, cpu.strain + memory.strain}
+	u.hazard = hazard{risk: cpu.risk + memory.risk, strain: cpu.strain + memory.strain}
 	l.count(&l.Nodes[n], &l.nodes[n], -1)
 	l.count(&l.Nodes[n], u, 1)
 	l.nodes[n] = *u

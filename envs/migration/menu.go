@@ -138,7 +138,7 @@ func (m *menu) survey() {
 	m.saved.set(&m.books)
 	m.typical = load{}
 	for c, median := range m.median {
-		m.typical = load{m.typical.mean + float64(median*m.perChain), m.typical.variance + float64(m.spread[c]*m.spread[c]*m.perChain)}
+		m.typical = load{mean: m.typical.mean + float64(median*m.perChain), variance: m.typical.variance + float64(m.spread[c]*m.spread[c]*m.perChain)}
 	}
 	for link := range m.links {
 		m.setToll(int32(link))
@@ -157,7 +157,7 @@ func (m *menu) survey() {
 func (m *menu) setToll(link int32) {
 	u := &m.links[link]
 	per := m.perLink[link]
-	h := m.hazard(load{u.mean + float64(m.typical.mean*per), u.variance + float64(m.typical.variance*per*per)}, u.chains+1)
+	h := m.hazard(load{mean: u.mean + float64(m.typical.mean*per), variance: u.variance + float64(m.typical.variance*per*per)}, u.chains+1)
 	m.tolls[link] = (m.stake(h) - m.stake(u.hazard)) / (m.typical.mean + slack)
 }
 
@@ -235,7 +235,7 @@ func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) op
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
 			cost += m.toll(c, previous, to) + m.toll(c, to, next)
 			if cost < bound {
-				best = option{move{v, from, to}, cost}
+				best = option{move: move{vnf: v, from: from, to: to}, cost: cost}
 				bound = cost
 			}
 		}
@@ -275,7 +275,7 @@ func (m *menu) offer(k kind) {
 
 func (m *menu) takeBack() {
 	for _, made := range slices.Backward(m.moves[m.tried:]) {
-		m.reroute(move{made.vnf, made.to, made.from})
+		m.reroute(move{vnf: made.vnf, from: made.to, to: made.from})
 	}
 	m.set(&m.saved)
 	copy(m.tolls, m.savedTolls)

@@ -131,7 +131,7 @@ func NewModel(p Problem) *Model {
 
 func (m *Model) add(c Chain) {
 	for _, v := range c.VNFs {
-		m.vnfs = append(m.vnfs, vnf{v, len(m.Chains)})
+		m.vnfs = append(m.vnfs, vnf{VNF: v, chain: len(m.Chains)})
 	}
 	m.Chains = append(m.Chains, c)
 	m.first = append(m.first, len(m.vnfs))
@@ -183,7 +183,7 @@ func (m *Model) fastest(c *Chain, among []int) ([]int, float64) {
 		best := route{delayMS: math.Inf(1)}
 		for _, r := range routes {
 			if delay := r.delayMS + m.paths.DelayMS(r.at, to); delay < best.delayMS {
-				best = route{r.hosts, to, delay}
+				best = route{hosts: r.hosts, at: to, delayMS: delay}
 			}
 		}
 		return best
@@ -193,7 +193,7 @@ func (m *Model) fastest(c *Chain, among []int) ([]int, float64) {
 		next := make([]route, len(among))
 		for i, n := range among {
 			r := extend(routes, n)
-			next[i] = route{slices.Concat(r.hosts, []int{n}), n, r.delayMS + v.DelayMS/m.Nodes[n].Speed}
+			next[i] = route{hosts: slices.Concat(r.hosts, []int{n}), at: n, delayMS: r.delayMS + v.DelayMS/m.Nodes[n].Speed}
 		}
 		routes = next
 	}

@@ -77,7 +77,7 @@ func (m *menu) offerBypasses(link int) {
 				_, next := m.neighbours(last)
 				tolls += m.toll(c, m.hosts[last], next)
 				if gain := (tolls - m.toll(c, previous, next)) / float64(last+1-first); gain > m.perMove {
-					found = append(found, stretch{first, last, gain})
+					found = append(found, stretch{first: first, last: last, gain: gain})
 				}
 			}
 		}
@@ -121,7 +121,7 @@ func (m *menu) offerFastest(c int) {
 	}
 	for i, to := range hosts {
 		if v := m.first[c] + i; m.hosts[v] != to {
-			m.try(move{v, m.hosts[v], to})
+			m.try(move{vnf: v, from: m.hosts[v], to: to})
 		}
 	}
 	m.offer(shift)
@@ -197,7 +197,7 @@ func byNeed(a, b donor) int {
 func (m *menu) offerFilled(n int) {
 	m.donors = m.donors[:0]
 	for rank, node := range m.awake {
-		m.donors = append(m.donors, donor{node, rank, m.pressure(node)})
+		m.donors = append(m.donors, donor{node: node, rank: rank, pressure: m.pressure(node)})
 	}
 	slices.SortFunc(m.donors, byNeed)
 	target := []int{n}

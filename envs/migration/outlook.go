@@ -15,7 +15,9 @@ type Traffic struct {
 }
 
 // NewTraffic returns traffic of zeros.
-func NewTraffic(slots, chains int) Traffic { return Traffic{chains, make([]float64, slots*chains)} }
+func NewTraffic(slots, chains int) Traffic {
+	return Traffic{Chains: chains, Mbps: make([]float64, slots*chains)}
+}
 
 // Slots is how many rows there are.
 func (t Traffic) Slots() int { return len(t.Mbps) / t.Chains }
@@ -24,7 +26,9 @@ func (t Traffic) Slots() int { return len(t.Mbps) / t.Chains }
 func (t Traffic) Row(slot int) []float64 { return t.Mbps[slot*t.Chains : (slot+1)*t.Chains] }
 
 // Before returns the slots before one.
-func (t Traffic) Before(slot int) Traffic { return Traffic{t.Chains, t.Mbps[:slot*t.Chains]} }
+func (t Traffic) Before(slot int) Traffic {
+	return Traffic{Chains: t.Chains, Mbps: t.Mbps[:slot*t.Chains]}
+}
 
 // An Outlook is what could be said of each slot from the slots before it.
 type Outlook struct {

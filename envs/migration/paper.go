@@ -36,7 +36,7 @@ func (r *remapper) seek(from int) {
 func (r *remapper) done() bool { return r.vnf == len(r.vnfs) }
 
 func (r *remapper) take(action int) (feasible bool) {
-	m := move{r.vnf, r.hosts[r.vnf], r.servers[action]}
+	m := move{vnf: r.vnf, from: r.hosts[r.vnf], to: r.servers[action]}
 	feasible = m.to == m.from || r.fits(m, r.band.High)
 	if feasible && m.to != m.from {
 		r.move(m)
@@ -102,7 +102,7 @@ func (s *PaperSimulator) Shape() envs.Shape { return PaperShape(s.model().Server
 // New implements envs.Simulator.
 func (s *PaperSimulator) New() envs.Env {
 	r := &remapper{ledger: newLedger(s.model(), Tail{}), band: s.Band}
-	return &paperEnv{r, player{Replay: &s.Replay, open: r.open, take: func(action int) { r.take(action) }}}
+	return &paperEnv{remapper: r, player: player{Replay: &s.Replay, open: r.open, take: func(action int) { r.take(action) }}}
 }
 
 type paperEnv struct {

@@ -38,7 +38,7 @@ func (m *Model) demand(o *Outlook) []demand {
 		cpu := m.cpuNeeded(o.Median.Row(slot)) + slack
 		recent += (cpu - recent) / float64(min(slot, 4))
 		usual += (cpu - usual) / float64(min(slot, 24))
-		demands[slot] = demand{cpu, 1 - recent/cpu, 1 - usual/cpu, m.cpuNeeded(o.Later.Row(slot))/cpu - 1}
+		demands[slot] = demand{cpu: cpu, recent: 1 - recent/cpu, usual: 1 - usual/cpu, later: m.cpuNeeded(o.Later.Row(slot))/cpu - 1}
 	}
 	return demands
 }

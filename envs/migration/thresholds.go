@@ -68,12 +68,12 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 		from := l.hosts[v]
 		for _, n := range m.servers {
 			if u := &l.nodes[n]; n != from && suits(n) &&
-				(best < 0 || u.vnfs > 0 && u.utilisation() > l.nodes[best].utilisation()) && l.fits(move{v, from, n}, t.Fill) {
+				(best < 0 || u.vnfs > 0 && u.utilisation() > l.nodes[best].utilisation()) && l.fits(move{vnf: v, from: from, to: n}, t.Fill) {
 				best = n
 			}
 		}
 		if best >= 0 {
-			l.move(move{v, from, best})
+			l.move(move{vnf: v, from: from, to: best})
 		}
 		return best >= 0
 	}
@@ -88,7 +88,7 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 			fastest, _ := m.fastest(&m.Chains[c], m.servers)
 			for i, to := range fastest {
 				if v := m.first[c] + i; l.hosts[v] != to {
-					l.move(move{v, l.hosts[v], to})
+					l.move(move{vnf: v, from: l.hosts[v], to: to})
 				}
 			}
 		}
@@ -112,7 +112,7 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 				vnfs := l.largestFirst(l.on(n))
 				stuck := slices.IndexFunc(vnfs, func(v int) bool { return !rehouse(v, awake) })
 				for _, v := range vnfs[:max(stuck, 0)] {
-					l.move(move{v, l.hosts[v], n})
+					l.move(move{vnf: v, from: l.hosts[v], to: n})
 				}
 			}
 		}
@@ -129,7 +129,9 @@ func (l *ledger) largestFirst(vnfs []int) []int {
 
 // TuneThresholds tunes the rule on training traffic.
 func (m *Model) TuneThresholds(ctx context.Context, t Traffic, o *Outlook) Thresholds {
-	rule := func(x []float64) Thresholds { return Thresholds{Band{x[1] * min(x[0], 1), x[1]}, x[1] * min(x[2], 1)} }
+	rule := func(x []float64) Thresholds {
+		return Thresholds{Band: Band{Low: x[1] * min(x[0], 1), High: x[1]}, Fill: x[1] * min(x[2], 1)}
+	}
 	demerit := func(x []float64) float64 { return m.demerit(m.trial(ctx, t, m.Thresholds(o, rule(x)))) }
 	var grid [][]float64 // the cost is too rugged for a search from one point
 	for _, low := range []float64{0.4, 0.65, 0.9} {

@@ -10,7 +10,16 @@ import (
 // usual is where the tuning of the weights starts.
 var usual = []float64{3, 3, 2.5, 0.2, 0.1, 30}
 
-func weights(x []float64) Weights { return Weights{x[0], x[1], x[2], x[3], x[4], x[5]} }
+func weights(x []float64) Weights {
+	return Weights{
+		Energy:    x[0],
+		Imbalance: x[1],
+		Risk:      x[2],
+		Strain:    x[3],
+		Detour:    x[4],
+		Sway:      x[5],
+	}
+}
 
 // Judge measures an outlook's errors on training traffic, and tunes Search there.
 // Violations are rare, so a trial counts half of those that came and half of those

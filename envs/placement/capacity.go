@@ -8,7 +8,7 @@ type Capacity struct{ CPU, Mbps []float64 }
 
 // Whole returns the capacity of the network as given.
 func (m *Model) Whole() *Capacity {
-	c := &Capacity{make([]float64, len(m.Nodes)), make([]float64, len(m.Links))}
+	c := &Capacity{CPU: make([]float64, len(m.Nodes)), Mbps: make([]float64, len(m.Links))}
 	for _, i := range m.servers {
 		c.CPU[i] = m.Nodes[i].CPU
 	}

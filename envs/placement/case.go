@@ -181,7 +181,7 @@ func (c *Case) ranked(from int, hosts []int) []int {
 	}
 	entries := make([]entry, len(hosts))
 	for i, host := range hosts {
-		entries[i] = entry{c.via(from, host) + c.work(&mean, host) + float64(0.02*c.DelayMS(from, host)), host}
+		entries[i] = entry{ms: c.via(from, host) + c.work(&mean, host) + float64(0.02*c.DelayMS(from, host)), host: host}
 	}
 	slices.SortFunc(entries, func(a, b entry) int {
 		if a.ms == b.ms {

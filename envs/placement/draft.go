@@ -164,7 +164,7 @@ type Score struct {
 func (d *Drafts) Score(draft int) Score {
 	w := &d.walks[draft]
 	ms := d.Delay(&d.Request, w.hosts)
-	return Score{ms, detmath.Log((ms + d.ms/1000) / (d.floor() + d.ms/1000)), Excess{w.excess.CPU / d.cpu, w.excess.Mbps / d.mbps}}
+	return Score{DelayMS: ms, Stretch: detmath.Log((ms + d.ms/1000) / (d.floor() + d.ms/1000)), Excess: Excess{CPU: w.excess.CPU / d.cpu, Mbps: w.excess.Mbps / d.mbps}}
 }
 
 // floor is the delay with every VNF on the most promising host.

@@ -43,7 +43,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 // blame says why not even the relaxed problem has an answer. It is the links' fault
 // only if there would be one without any traffic.
 func (e *exact) blame() error {
-	idle := Request{e.Ingress, e.Egress, 0, slices.Clone(e.VNFs)}
+	idle := Request{Ingress: e.Ingress, Egress: e.Egress, Mbps: 0, VNFs: slices.Clone(e.VNFs)}
 	for i := range idle.VNFs {
 		idle.VNFs[i].OutMbps = 0
 	}

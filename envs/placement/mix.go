@@ -22,7 +22,12 @@ func (mix Mix) Draw(m *Model, rng *random.Source) *Request {
 		return usual
 	}
 	like := one()
-	r := &Request{vary(one().Ingress, len(m.Nodes)), vary(one().Egress, len(m.Nodes)), like.Mbps, make([]VNF, len(like.VNFs))}
+	r := &Request{
+		Ingress: vary(one().Ingress, len(m.Nodes)),
+		Egress:  vary(one().Egress, len(m.Nodes)),
+		Mbps:    like.Mbps,
+		VNFs:    make([]VNF, len(like.VNFs)),
+	}
 	if r.Ingress == r.Egress || math.IsInf(m.DelayMS(r.Ingress, r.Egress), 1) {
 		r.Ingress = like.Ingress
 		r.Egress = like.Egress

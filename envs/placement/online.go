@@ -75,7 +75,7 @@ func (b *Book) Admit(c *Case, stay Stay, method Method) ([]int, error) {
 	hosts, err := c.Place(method)
 	if err == nil {
 		b.model.reserve(b.free, &c.Request, hosts)
-		heap.Push(&b.leases, &lease{c.Request, hosts, stay.ArrivalS + stay.LifetimeS})
+		heap.Push(&b.leases, &lease{request: c.Request, hosts: hosts, until: stay.ArrivalS + stay.LifetimeS})
 	}
 	return hosts, err
 }
@@ -89,7 +89,7 @@ func (m *Model) Stays(requests []Request, load float64, rng random.Source) []Sta
 	room := m.Room(requests)
 	for i := range stays {
 		now += rng.Exponential() * lifetimeS / (load * room)
-		stays[i] = Stay{now, rng.Exponential() * lifetimeS}
+		stays[i] = Stay{ArrivalS: now, LifetimeS: rng.Exponential() * lifetimeS}
 	}
 	return stays
 }

@@ -123,7 +123,7 @@ func (s *search) consider(a, b *span, ms float64) {
 	if b.to == 0 && s.excess.Mbps > 0 && s.overpriced(a, b.host, ms, cpu) {
 		return
 	}
-	m := move{*a, *b}
+	m := move{a: *a, b: *b}
 	m.apply(s.hosts, b.host, a.host)
 	excess := s.excessOf(s.hosts)
 	m.apply(s.hosts, a.host, b.host)
@@ -137,7 +137,7 @@ func (s *search) consider(a, b *span, ms float64) {
 func (c *Case) descend(hosts []int) *search {
 	const forbidding = 1e100
 	s := c.search(hosts)
-	s.price = Excess{forbidding, forbidding}
+	s.price = Excess{CPU: forbidding, Mbps: forbidding}
 	for s.step(s.delayMS * (1 - 1e-9)) {
 	}
 	return s

@@ -26,7 +26,7 @@ func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Sou
 	var grid []Tabu
 	for _, tenure := range []int{8, 16, 32} {
 		for _, pressure := range []float64{1.1, 1.4} {
-			grid = append(grid, Tabu{tenure, pressure, 25}, Tabu{tenure, pressure, 100})
+			grid = append(grid, Tabu{Tenure: tenure, Pressure: pressure, Patience: 25}, Tabu{Tenure: tenure, Pressure: pressure, Patience: 100})
 		}
 	}
 	requests := make([]*Request, 48)
@@ -73,7 +73,7 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 	until := make([]int, len(c.VNFs)*len(c.Nodes))
 	var step, improved int
 	s.barred = func(vnf, host int) bool { return step < until[vnf*len(c.Nodes)+host] }
-	unit := Excess{(s.delayMS + slack) / (c.totalCPU() + slack), (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
+	unit := Excess{CPU: (s.delayMS + slack) / (c.totalCPU() + slack), Mbps: (s.delayMS + slack) / (float64(float64(len(c.VNFs))*c.Mbps) + slack)}
 	s.price = unit
 	s.record = math.Inf(1)
 	adapt := func(price, excess, unit float64) float64 {
@@ -97,7 +97,7 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 					until[vnf*len(c.Nodes)+p.host] = step + 1 + t.Tenure/2 + rng.IntN(t.Tenure+1)
 				}
 			}
-			s.price = Excess{adapt(s.price.CPU, s.excess.CPU, unit.CPU), adapt(s.price.Mbps, s.excess.Mbps, unit.Mbps)}
+			s.price = Excess{CPU: adapt(s.price.CPU, s.excess.CPU, unit.CPU), Mbps: adapt(s.price.Mbps, s.excess.Mbps, unit.Mbps)}
 			continue
 		}
 		copy(s.hosts, best)

@@ -34,5 +34,5 @@ func (c *curve) fill(i int) {
 	z := float64(i-cells) / cells
 	square := min(float64(z*z), 1-1e-9)
 	o := c.model.Predict(max(0, 1+math.Copysign(square/(1-square), z)), c.queue)
-	c.points[i] = curvePoint{loss(o.Blocking), o.Bound}
+	c.points[i] = curvePoint{loss: loss(o.Blocking), bound: o.Bound}
 }

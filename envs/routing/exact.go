@@ -12,7 +12,7 @@ type Exact struct{}
 //	delay    = 1 + K·m(u) − m(t)  m(z) = 1/(1 − e⁻ᶻ) − 1/z
 func (Exact) Predict(load float64, queue int) Outlook {
 	if load == 0 {
-		return Outlook{0, 1, 1}
+		return Outlook{Blocking: 0, Delay: 1, Bound: 1}
 	}
 	k := float64(queue)
 	t := math.Log(load)
@@ -27,5 +27,5 @@ func (Exact) Predict(load float64, queue int) Outlook {
 		return -1/math.Expm1(-z) - 1/z
 	}
 	delay := 1 + float64(k*m(k*t)) - m(t)
-	return Outlook{1 / (1 + odds), delay, delay}
+	return Outlook{Blocking: 1 / (1 + odds), Delay: delay, Bound: delay}
 }

@@ -54,7 +54,7 @@ func (c *Controller) Route(ctx context.Context, n *Network, flows []Flow) (Assig
 		routes[f].Target = flow.Target
 		s.finish(&routes[f], s.routes[f], outlooks)
 	}
-	return Assignment{routes, s.passes, s.settled}, context.Cause(ctx)
+	return Assignment{Routes: routes, Passes: s.passes, Settled: s.settled}, context.Cause(ctx)
 }
 
 // Paths is Route for a simulation. It is quicker, and leaves FewestHops its routes

@@ -90,7 +90,7 @@ func (f *frontier) push(e entry) {
 	}
 	f.filled[bin/64] |= bit
 	f.last[bin] = int32(len(f.waiting))
-	f.waiting = append(f.waiting, binned{e, before})
+	f.waiting = append(f.waiting, binned{entry: e, before: before})
 }
 
 // advance moves the next bin's useful entries to the heap, and reports whether there was a bin.

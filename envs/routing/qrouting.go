@@ -119,7 +119,7 @@ func (r *Router) search(destination int) []int32 {
 
 func (r *Router) reset(room float64) {
 	for v := range r.nodes {
-		r.nodes[v] = node{room, math.Inf(1), math.Inf(1), none, 0}
+		r.nodes[v] = node{room: room, cost: math.Inf(1), delay: math.Inf(1), first: none, values: 0}
 	}
 }
 
@@ -231,7 +231,7 @@ func (r *Router) update(v int32, e entry, index int32, tradeOffs bool) {
 		} else if !tradeOffs || delay >= n.delay {
 			continue
 		}
-		r.waiting.push(entry{cost, delay, first + int32(i), index})
+		r.waiting.push(entry{cost: cost, delay: delay, arc: first + int32(i), next: index})
 	}
 }
 
@@ -245,7 +245,7 @@ func (r *Router) compact(start []int32) Values {
 			used++
 		}
 	}
-	v := Values{start, make([]int32, 0, used), make([]int32, 0, used)}
+	v := Values{Start: start, Arc: make([]int32, 0, used), Next: make([]int32, 0, used)}
 	renumber := func(e int32) int32 {
 		if e == none {
 			return none

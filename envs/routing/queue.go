@@ -65,7 +65,13 @@ func Simulate(load float64, places, packets int, rng random.Source) Sample {
 		}
 	}
 	offered := float64(packets)
-	return Sample{load, places, offered, (offered - float64(admitted)) / offered, float64(waited) / service / float64(max(admitted, 1))}
+	return Sample{
+		Load:     load,
+		Queue:    places,
+		Packets:  offered,
+		Blocking: (offered - float64(admitted)) / offered,
+		Delay:    float64(waited) / service / float64(max(admitted, 1)),
+	}
 }
 
 // A Range is the loads and queues that samples span.
@@ -77,7 +83,7 @@ type Range struct {
 }
 
 // Wide runs from an idle link to a swamped one. Longer queues settle too slowly to be worth simulating.
-var Wide = Range{0.001, 32, 1, 256}
+var Wide = Range{LeastLoad: 0.001, MostLoad: 32, LeastQueue: 1, MostQueue: 256}
 
 // A Survey is the simulations of the supervised phase.
 type Survey struct {

@@ -61,13 +61,13 @@ func (f Field) Places(seconds float64) []Point {
 	places := make([]Point, f.Nodes)
 	for i := range places {
 		rng := random.New(f.Seed, "waypoints", i)
-		waypoint := func() Point { return Point{rng.Uniform(0, side), rng.Uniform(0, side)} }
+		waypoint := func() Point { return Point{X: rng.Uniform(0, side), Y: rng.Uniform(0, side)} }
 		at := waypoint()
 		for left := seconds; left > 0 && f.TopSpeed > 0; {
 			to := waypoint()
 			takes := at.To(to) / rng.Uniform(f.TopSpeed/10, f.TopSpeed)
 			share := min(left/takes, 1)
-			at = Point{detmath.Lerp(at.X, to.X, share), detmath.Lerp(at.Y, to.Y, share)}
+			at = Point{X: detmath.Lerp(at.X, to.X, share), Y: detmath.Lerp(at.Y, to.Y, share)}
 			left -= takes
 		}
 		places[i] = at

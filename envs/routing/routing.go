@@ -50,13 +50,13 @@ type Model interface {
 // inMS puts a Model's Outlook for this link in milliseconds.
 func (l *Link) inMS(o Outlook) Outlook {
 	service := 1000 / l.PacketsPerS
-	return Outlook{o.Blocking, float64(o.Delay*service) + l.TravelMS, float64(o.Bound*service) + l.TravelMS}
+	return Outlook{Blocking: o.Blocking, Delay: float64(o.Delay*service) + l.TravelMS, Bound: float64(o.Bound*service) + l.TravelMS}
 }
 
 // then returns the Outlook of one stretch of a route followed by another. Its
 // blocking is 1 − (1 − B₁)(1 − B₂), in a form that keeps the digits of small ones.
 func (o Outlook) then(next Outlook) Outlook {
-	return Outlook{o.Blocking + float64(next.Blocking*(1-o.Blocking)), o.Delay + next.Delay, o.Bound + next.Bound}
+	return Outlook{Blocking: o.Blocking + float64(next.Blocking*(1-o.Blocking)), Delay: o.Delay + next.Delay, Bound: o.Bound + next.Bound}
 }
 
 // loss is −ln(1 − blocking), which adds up along a route.

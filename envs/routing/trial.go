@@ -245,7 +245,7 @@ func (r *run) play(until int64) error {
 			continue
 		}
 		r.schedule(slot, now)
-		p := packet{r.senders[slot].ports, now, slot}
+		p := packet{ports: r.senders[slot].ports, born: now, flow: slot}
 		r.Sent += p.counts()
 		next, goesOn := r.forward(&p, now)
 		if !goesOn {

@@ -113,7 +113,7 @@ func (l Learned) exportDecision(fine *Settings, dial float64, r exportedReading,
 	debt := take(1)
 	hourlyDebt := take(1)
 	urge := take(1)
-	o := exportedObserver{take(1), take(len(weights)), take(1)}
+	o := exportedObserver{readings: take(1), loads: take(len(weights)), unrest: take(1)}
 
 	over := func(aim float64) onnx.Value { return r.blocked.Sub(r.arrivals.Mul(aim)) }
 	couldGrow := r.serving.Less(s.MaxPods)

@@ -19,7 +19,7 @@ const syncPeriod = 15 * time.Second
 
 // Controller implements Family.
 func (k Kubernetes) Controller(s *Settings, dial float64) Controller {
-	target := HPA{k.Tolerance}.target(dial)
+	target := HPA{Tolerance: k.Tolerance}.target(dial)
 	every := s.decisions(syncPeriod)
 	kept := max(int(k.Window/(time.Duration(every)*s.DecideEvery)), 1)
 	var recommendations []int
@@ -61,5 +61,5 @@ func (k Kubernetes) recommend(r Reading, ratio float64) int {
 
 // Describe implements Family.
 func (k Kubernetes) Describe(s *Settings, dial float64) string {
-	return fmt.Sprintf("target %.3f, tolerance %g, window %v, at least %d", HPA{k.Tolerance}.target(dial), k.Tolerance, k.Window, s.clamp(k.MinReplicas))
+	return fmt.Sprintf("target %.3f, tolerance %g, window %v, at least %d", HPA{Tolerance: k.Tolerance}.target(dial), k.Tolerance, k.Window, s.clamp(k.MinReplicas))
 }

@@ -61,7 +61,7 @@ func (t Trial) Calibrate(ctx context.Context, newPolicy func() Policy) Tuned[Lea
 			point.Dial = max(point.Dial, hourly.Dial)
 		}
 	}
-	return Tuned[Learned]{learned, point.Dial}
+	return Tuned[Learned]{Family: learned, Dial: point.Dial}
 }
 
 // Controller implements Family.

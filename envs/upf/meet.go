@@ -28,7 +28,7 @@ const aimShare = 0.97
 func (s *Settings) Aim() float64 { return float64(aimShare * s.MaxBlocking) }
 
 func (s *Settings) goal(tolerance float64) Goal {
-	return Goal{s.Aim(), aimShare * s.HourlyBlocking, tolerance}
+	return Goal{Blocking: s.Aim(), WorstHour: aimShare * s.HourlyBlocking, Tolerance: tolerance}
 }
 
 // A Measure is a way of counting pods.
@@ -69,7 +69,7 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		if goal.WorstHour > 0 {
 			used = max(used, WorstHour(outcomes)/goal.WorstHour)
 		}
-		return probe{dial, detmath.Log(used), total}
+		return probe{dial: dial, excess: detmath.Log(used), Tally: total}
 	}
 	low := try(guess) // blocks too much, once bracketed
 	high := low
@@ -99,5 +99,5 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	}
 	share := low.excess / (low.excess - high.excess)
 	between := func(m Measure) float64 { return detmath.Lerp(low.Count(m), high.Count(m), share) }
-	return Point{high.dial, [2]float64{between(Running), between(WithBooting)}, slope, true}
+	return Point{Dial: high.dial, Pods: [2]float64{between(Running), between(WithBooting)}, Slope: slope, Reached: true}
 }

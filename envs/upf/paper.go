@@ -61,7 +61,7 @@ func (*PaperSimulator) Shape() envs.Shape { return PaperShape }
 
 // New implements envs.Simulator.
 func (s *PaperSimulator) New() envs.Env {
-	return &paperEnv{paper: paperProblem{&s.Settings, s.Kappa}, Pool: pool{settings: &s.Settings, traffic: s.Traffic}}
+	return &paperEnv{paper: paperProblem{settings: &s.Settings, kappa: s.Kappa}, Pool: pool{settings: &s.Settings, traffic: s.Traffic}}
 }
 
 type paperEnv struct {
@@ -98,7 +98,7 @@ type PaperAgent struct {
 
 // Controller implements Family.
 func (a PaperAgent) Controller(s *Settings, dial float64) Controller {
-	paper := paperProblem{s, a.Kappa}
+	paper := paperProblem{settings: s, kappa: a.Kappa}
 	agent := a.NewAgent()
 	x := make([]float32, PaperShape.Observations)
 	allowed := make([]bool, PaperShape.Actions)

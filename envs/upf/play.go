@@ -86,7 +86,13 @@ func (p *pool) play(ctx context.Context, controller Controller, replicas int, se
 		}
 		for range count {
 			reading, u := p.step(replicas)
-			hour.add(Tally{interval, u.podSeconds, u.bootSeconds, float64(u.arrivals), float64(u.blocked)})
+			hour.add(Tally{
+				Seconds:     interval,
+				PodSeconds:  u.podSeconds,
+				BootSeconds: u.bootSeconds,
+				Arrivals:    float64(u.arrivals),
+				Blocked:     float64(u.blocked),
+			})
 			replicas = controller(reading)
 		}
 		o.WorstHour = max(o.WorstHour, hour.Blocking())

@@ -78,7 +78,13 @@ func (p *pool) step(replicas int) (Reading, usage) {
 	if s.Boot%s.DecideEvery == 0 {
 		p.finishBoots()
 	}
-	return p.Meter.read(s, p.Decisions, Reading{p.Serving, len(p.Ready), p.Sessions, u.arrivals, u.blocked}), u
+	return p.Meter.read(s, p.Decisions, Reading{
+		Serving:  p.Serving,
+		Booting:  len(p.Ready),
+		Sessions: p.Sessions,
+		Arrivals: u.arrivals,
+		Blocked:  u.blocked,
+	}), u
 }
 
 func (p *pool) finishBoots() {

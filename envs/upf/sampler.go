@@ -31,7 +31,7 @@ func newSampler(mode float64, formula func(x float64) float64) *sampler {
 	add := func(edge, direction float64) (next float64) {
 		width := direction * stripArea / s.density(edge)
 		sure := s.density(edge+width) / s.density(edge)
-		s.strips = append(s.strips, strip{edge, width, sure, width / sure})
+		s.strips = append(s.strips, strip{edge: edge, width: width, sure: sure, stretch: width / sure})
 		return edge + width
 	}
 	for x := mode; x > 0; {

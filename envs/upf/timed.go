@@ -141,7 +141,12 @@ type timeIndex struct {
 func (b *batch) index() timeIndex {
 	cells := 3 * len(b.times)
 	b.earlier = resized(b.earlier, cells+2)
-	x := timeIndex{b.from, float64(cells) / (b.to - b.from), append(b.times, math.Inf(1)), b.earlier[:cells+1]}
+	x := timeIndex{
+		from:           b.from,
+		cellsPerSecond: float64(cells) / (b.to - b.from),
+		times:          append(b.times, math.Inf(1)),
+		earlier:        b.earlier[:cells+1],
+	}
 	counts := b.earlier
 	clear(counts)
 	for _, at := range b.times {

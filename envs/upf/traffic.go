@@ -49,7 +49,7 @@ func wave(amplitude, periodHours, phase, hours float64) float64 {
 }
 
 func tabulate(hours, rowSeconds int, rate func(hours float64) float64) Traffic {
-	t := Traffic{float64(rowSeconds), make([]float32, hours*3600/rowSeconds)}
+	t := Traffic{RowSeconds: float64(rowSeconds), Rates: make([]float32, hours*3600/rowSeconds)}
 	for row := range t.Rates {
 		t.Rates[row] = float32(rate((float64(row) + 0.5) * t.RowSeconds / 3600))
 	}

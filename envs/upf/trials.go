@@ -53,7 +53,7 @@ func (s *Settings) StressTime() time.Duration {
 
 func stress(s *Settings, seed uint64, rates ...float32) Trial {
 	seconds := s.StressTime().Seconds()
-	return Trial{Settings: s, Traffic: Traffic{seconds, rates}, Seed: uint64(random.New(seed, "stress")), Plays: 16, Seconds: seconds, calm: seconds}
+	return Trial{Settings: s, Traffic: Traffic{RowSeconds: seconds, Rates: rates}, Seed: uint64(random.New(seed, "stress")), Plays: 16, Seconds: seconds, calm: seconds}
 }
 
 // Surge returns the trial in which the rate jumps from its mean to beyond its peak.

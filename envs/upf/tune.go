@@ -32,15 +32,15 @@ func (t Trial) TuneBaselines(ctx context.Context) Baselines {
 		floors = append(floors, t.Settings.clamp(t.Settings.PodsNeeded(float64(rates[len(rates)*percent/100]))))
 	}
 	return Baselines{
-		Erlang: tune(ctx, t, Erlang{0.1, 0.1},
+		Erlang: tune(ctx, t, Erlang{Weight: 0.1, Hysteresis: 0.1},
 			axis(func(e *Erlang) *float64 { return &e.Weight }, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1),
 			axis(func(e *Erlang) *float64 { return &e.Hysteresis }, 0, 0.1, 0.25, 0.5, 1, 2, 4, 8)),
-		Kubernetes: tune(ctx, t, Kubernetes{0.05, time.Minute, floors[0]},
+		Kubernetes: tune(ctx, t, Kubernetes{Tolerance: 0.05, Window: time.Minute, MinReplicas: floors[0]},
 			axis(func(k *Kubernetes) *time.Duration { return &k.Window }, 0, 30*time.Second, time.Minute, 2*time.Minute, 5*time.Minute, 10*time.Minute, 30*time.Minute),
 			axis(func(k *Kubernetes) *int { return &k.MinReplicas }, slices.Compact(floors)...),
 			axis(func(k *Kubernetes) *float64 { return &k.Tolerance }, 0, 0.02, 0.05, 0.1, 0.2)),
-		HPA:   tune(ctx, t, HPA{0.1}, axis(func(h *HPA) *float64 { return &h.Tolerance }, 0, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5)),
-		Fixed: tune(ctx, t, Fixed{t.Settings.MaxPods}),
+		HPA:   tune(ctx, t, HPA{Tolerance: 0.1}, axis(func(h *HPA) *float64 { return &h.Tolerance }, 0, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5)),
+		Fixed: tune(ctx, t, Fixed{Scale: t.Settings.MaxPods}),
 	}
 }
 
@@ -89,11 +89,11 @@ func tune[F interface {
 		}
 		switch {
 		case m == Running: // only this one is run as it is set
-			best[m] = Tuned[F]{family, t.Meet(ctx, family, points[family].Dial, t.Settings.goal(toSet)).Dial}
+			best[m] = Tuned[F]{Family: family, Dial: t.Meet(ctx, family, points[family].Dial, t.Settings.goal(toSet)).Dial}
 		case family == best[Running].Family:
 			best[m] = best[Running]
 		default:
-			best[m] = Tuned[F]{family, points[family].Dial}
+			best[m] = Tuned[F]{Family: family, Dial: points[family].Dial}
 		}
 	}
 	return best

@@ -104,7 +104,7 @@ func build(source, bin, platform string) (name string, archive []byte, err error
 		return "", nil, err
 	}
 	folder := fmt.Sprintf("troupe-%s-%s-%s", info.Main.Version, goos, goarch)
-	return pack(folder, append(files, file{"THIRD-PARTY-LICENSES", 0o644, notices}), time.Unix(seconds, 0).UTC(), goos == "windows")
+	return pack(folder, append(files, file{name: "THIRD-PARTY-LICENSES", mode: 0o644, data: notices}), time.Unix(seconds, 0).UTC(), goos == "windows")
 }
 
 func contents(source string, programs []string) (files []file, err error) {

@@ -101,7 +101,7 @@ func (all *sessions[Request, Answer]) find(name string) (*session[Request, Answe
 	s := all.byName[name]
 	if s == nil {
 		if len(all.byName) >= all.Most && !all.makeRoom() {
-			return nil, &refusal{http.StatusTooManyRequests, fmt.Sprintf("the server remembers its limit of %d %ss: DELETE one that is finished with", all.Most, all.Of)}
+			return nil, &refusal{status: http.StatusTooManyRequests, reason: fmt.Sprintf("the server remembers its limit of %d %ss: DELETE one that is finished with", all.Most, all.Of)}
 		}
 		s = new(session[Request, Answer])
 		all.byName[name] = s

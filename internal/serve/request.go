@@ -25,9 +25,9 @@ func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		switch site := r.Header.Get("Sec-Fetch-Site"); {
 		case r.Header.Get("Origin") != "", site != "" && site != "none":
-			fail(w, &refusal{http.StatusForbidden, "web pages may not use this server"})
+			fail(w, &refusal{status: http.StatusForbidden, reason: "web pages may not use this server"})
 		case !s.hosts.Has(r.Host):
-			fail(w, &refusal{http.StatusForbidden, fmt.Sprintf("the server does not go by the name %.100q: use its address, or start it with --allow-host", hostname(r.Host))})
+			fail(w, &refusal{status: http.StatusForbidden, reason: fmt.Sprintf("the server does not go by the name %.100q: use its address, or start it with --allow-host", hostname(r.Host))})
 		default:
 			next(w, r)
 		}
@@ -37,13 +37,13 @@ func (s *server) guard(next http.HandlerFunc) http.HandlerFunc {
 func wrongMethod(allowed []string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Allow", strings.Join(allowed, ", "))
-		fail(w, &refusal{http.StatusMethodNotAllowed, fmt.Sprintf("this path takes %s, not %.20s", strings.Join(allowed, " or "), r.Method)})
+		fail(w, &refusal{status: http.StatusMethodNotAllowed, reason: fmt.Sprintf("this path takes %s, not %.20s", strings.Join(allowed, " or "), r.Method)})
 	}
 }
 
 func notFound(offered []string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
-		fail(w, &refusal{http.StatusNotFound, fmt.Sprintf("there is no such path: the server has %s, and GET / describes them", strings.Join(offered, ", "))})
+		fail(w, &refusal{status: http.StatusNotFound, reason: fmt.Sprintf("there is no such path: the server has %s, and GET / describes them", strings.Join(offered, ", "))})
 	}
 }
 
@@ -94,7 +94,7 @@ func (s *server) respond(ctx context.Context, e Endpoint, r *http.Request) outco
 }
 
 func (s *server) late() error {
-	return &refusal{http.StatusServiceUnavailable, fmt.Sprintf("the answer was not ready within the --timeout of %v", s.Timeout)}
+	return &refusal{status: http.StatusServiceUnavailable, reason: fmt.Sprintf("the answer was not ready within the --timeout of %v", s.Timeout)}
 }
 
 func (s *server) wait(ctx context.Context, turns chan<- struct{}) error {
@@ -123,9 +123,9 @@ func (s *server) read(ctx context.Context, r *http.Request) (_ []byte, release f
 	}
 	switch {
 	case max(r.ContentLength, int64(body.Len())) > limit:
-		err = &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("the request is past the --max-request of %d MiB", s.MaxRequest)}
+		err = &refusal{status: http.StatusRequestEntityTooLarge, reason: fmt.Sprintf("the request is past the --max-request of %d MiB", s.MaxRequest)}
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		err = &refusal{http.StatusRequestTimeout, fmt.Sprintf("the request did not arrive within the --timeout of %v", s.Timeout)}
+		err = &refusal{status: http.StatusRequestTimeout, reason: fmt.Sprintf("the request did not arrive within the --timeout of %v", s.Timeout)}
 	case err != nil:
 		err = fmt.Errorf("the request is cut off: %w", err)
 	}
@@ -136,7 +136,7 @@ func (s *server) work(ctx context.Context, e Endpoint, r *http.Request, body []b
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.log.Error("a request failed", "path", e.Path, "cause", cause, "stack", string(debug.Stack()))
-			o.err = &refusal{http.StatusInternalServerError, "the server failed, and its log says why"}
+			o.err = &refusal{status: http.StatusInternalServerError, reason: "the server failed, and its log says why"}
 		}
 	}()
 	body, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), body) // what cannot be decoded is not JSON, which is said next
@@ -145,7 +145,7 @@ func (s *server) work(ctx context.Context, e Endpoint, r *http.Request, body []b
 		return outcome{err: err}
 	}
 	if o.answer, err = json.Marshal(answer); err != nil {
-		o.err = &refusal{http.StatusInternalServerError, "the answer cannot be put in JSON: " + err.Error()}
+		o.err = &refusal{status: http.StatusInternalServerError, reason: "the answer cannot be put in JSON: " + err.Error()}
 	}
 	return o
 }

@@ -76,7 +76,13 @@ func Run(ctx context.Context, settings Settings, service Service, log hclog.Logg
 	defer listener.Close()
 	host, _, _ := net.SplitHostPort(settings.Listen)
 	hosts := Hosts{Names: append([]string{host, ""}, settings.AllowHost...), AnyAddress: true} // HTTP/1.0 may name none
-	s := &server{settings, hosts, log, make(chan struct{}, maxLarge), make(chan struct{}, 2*runtime.GOMAXPROCS(0))}
+	s := &server{
+		Settings: settings,
+		hosts:    hosts,
+		log:      log,
+		large:    make(chan struct{}, maxLarge),
+		working:  make(chan struct{}, 2*runtime.GOMAXPROCS(0)),
+	}
 	handler, err := s.routes(ctx, service)
 	if err != nil {
 		return err

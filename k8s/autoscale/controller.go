@@ -158,12 +158,12 @@ func (c *controller) ask(ctx context.Context) (s survey, answers [3]prometheus.A
 type warning struct{ reason, start, end string }
 
 var (
-	unsound     = warning{"UnsoundMetrics", "not scaling in", "the metrics are sound again"}
-	fallback    = warning{"Fallback", "falling back", "the policy is in charge again"}
-	slow        = warning{"SlowMetrics", "the metrics are slower than the policy expects", "the metrics are as fast as in training"}
-	refused     = warning{"Refused", "refusing to act", "nothing is in the way of acting any more"}
-	failed      = warning{"FailedScale", "cannot scale", "scaling works again"}
-	unreachable = warning{"Unreachable", "cannot read the Deployment", "the Deployment can be read again"}
+	unsound     = warning{reason: "UnsoundMetrics", start: "not scaling in", end: "the metrics are sound again"}
+	fallback    = warning{reason: "Fallback", start: "falling back", end: "the policy is in charge again"}
+	slow        = warning{reason: "SlowMetrics", start: "the metrics are slower than the policy expects", end: "the metrics are as fast as in training"}
+	refused     = warning{reason: "Refused", start: "refusing to act", end: "nothing is in the way of acting any more"}
+	failed      = warning{reason: "FailedScale", start: "cannot scale", end: "scaling works again"}
+	unreachable = warning{reason: "Unreachable", start: "cannot read the Deployment", end: "the Deployment can be read again"}
 )
 
 // findings are the warnings of the feedback.

@@ -81,7 +81,7 @@ func (d *decider) decide(replicas, ready int, m measurement) decision {
 		full := int(math.Ceil(m.sessions / d.feedback.Slots()))
 		fewest = min(replicas, max(replicas-step, full))
 	}
-	return decision{max(min(wanted, d.pool.MaxPods), d.pool.MinPods, fewest), d.beyond}
+	return decision{replicas: max(min(wanted, d.pool.MaxPods), d.pool.MinPods, fewest), fallback: d.beyond}
 }
 
 // read returns a measurement as the controllers are to see it.

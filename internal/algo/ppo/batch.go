@@ -41,8 +41,15 @@ func (t *Tally) merge(other Tally) {
 
 // join makes b the parts, in order, reusing its memory.
 func (b *Batch) join(parts []*Batch) {
-	*b = Batch{b.Observations[:0], b.Allowed[:0], b.Actions[:0], b.Chances[:0], b.Advantages[:0], b.Returns[:0],
-		Tally{Seen: newMoments(len(parts[0].Seen.Sum))}, b.Draws[:0], b.LogDensities[:0]}
+	*b = Batch{Observations: b.Observations[:0],
+		Allowed:      b.Allowed[:0],
+		Actions:      b.Actions[:0],
+		Chances:      b.Chances[:0],
+		Advantages:   b.Advantages[:0],
+		Returns:      b.Returns[:0],
+		Tally:        Tally{Seen: newMoments(len(parts[0].Seen.Sum))},
+		Draws:        b.Draws[:0],
+		LogDensities: b.LogDensities[:0]}
 	for _, part := range parts {
 		b.Observations = append(b.Observations, part.Observations...)
 		b.Allowed = append(b.Allowed, part.Allowed...)

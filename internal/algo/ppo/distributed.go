@@ -22,7 +22,7 @@ type Local struct{ trainer Trainer }
 // that it takes as many steps of Adam in a round as a Trainer would.
 func NewLocal(model *Model, settings Settings, seed uint64) *Local {
 	settings.Minibatch = max(settings.Minibatch/settings.ShardCount(), 1)
-	return &Local{Trainer{model: model, settings: settings, seed: seed}}
+	return &Local{trainer: Trainer{model: model, settings: settings, seed: seed}}
 }
 
 // Learn improves a copy of some parameters, which have had so many updates, from
@@ -38,7 +38,7 @@ func (l *Local) Learn(p *Params, updates, shard int, b *Batch) *Change {
 	for i, w := range p.Critic {
 		t.Critic[i] -= w
 	}
-	return &Change{t.Policy, t.Critic, b.returns(), progress}
+	return &Change{Policy: t.Policy, Critic: t.Critic, Returns: b.returns(), Progress: progress}
 }
 
 // CheckChange returns an error unless c was learnt from so many steps, and is safe to apply.

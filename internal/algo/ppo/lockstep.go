@@ -42,7 +42,7 @@ func (r *Rollout) playSet(shard int, snapshot []byte, rng random.Source) (_ *Bat
 	states := [][]byte(nil)
 	for i := range copies {
 		copies[i] = shard + i*r.settings.ShardCount()
-		r.playing[i] = member{r.set, copies[i]}
+		r.playing[i] = member{set: r.set, number: copies[i]}
 	}
 	switch {
 	case len(snapshot) == 0:

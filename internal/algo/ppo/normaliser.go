@@ -50,7 +50,7 @@ const (
 )
 
 func newNormaliser(width int) Normaliser {
-	n := Normaliser{make([]float32, width), make([]float32, width)}
+	n := Normaliser{Mean: make([]float32, width), Deviation: make([]float32, width)}
 	for i := range n.Deviation {
 		n.Deviation[i] = 1
 	}

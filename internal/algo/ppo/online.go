@@ -47,7 +47,7 @@ func LoadOnline(file *policyfile.File, shape envs.Shape, settings Settings) (*On
 		return nil, err
 	}
 	params.AverageReward = float64(file.Tensor(averageReward).Data[0])
-	return &Online{shape, settings, codec.Marshal(params)}, model.Check(&params)
+	return &Online{shape: shape, settings: settings, params: codec.Marshal(params)}, model.Check(&params)
 }
 
 // Agent returns a function that takes an observation, and the reward for the

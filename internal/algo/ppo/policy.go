@@ -16,7 +16,7 @@ type Policy struct {
 
 // Policy returns the policy in some parameters, whose memory it shares.
 func (m *Model) Policy(p *Params) *Policy {
-	return &Policy{m, nn.NewWeights(&m.policy.Layout, p.Policy), p.Observations, p}
+	return &Policy{model: m, weights: nn.NewWeights(&m.policy.Layout, p.Policy), observations: p.Observations, params: p}
 }
 
 // Tensors returns views of all that the policy needs in order to act.

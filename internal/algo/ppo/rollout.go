@@ -116,10 +116,15 @@ func (r *Rollout) start(n int) {
 	b := &r.batch
 	discrete, continuous := r.model.kinds(rows)
 	*b = Batch{
-		resize(b.Observations, rows*r.model.Observations), resize(b.Allowed, rows*r.model.maskWidth()),
-		resize(b.Actions, discrete), resize(b.Chances, discrete), resize(b.Advantages, rows), resize(b.Returns, rows),
-		Tally{Seen: newMoments(r.model.Observations - r.model.described)},
-		resize(b.Draws, continuous*r.model.Actions), resize(b.LogDensities, continuous),
+		Observations: resize(b.Observations, rows*r.model.Observations),
+		Allowed:      resize(b.Allowed, rows*r.model.maskWidth()),
+		Actions:      resize(b.Actions, discrete),
+		Chances:      resize(b.Chances, discrete),
+		Advantages:   resize(b.Advantages, rows),
+		Returns:      resize(b.Returns, rows),
+		Tally:        Tally{Seen: newMoments(r.model.Observations - r.model.described)},
+		Draws:        resize(b.Draws, continuous*r.model.Actions),
+		LogDensities: resize(b.LogDensities, continuous),
 	}
 	clear(b.Observations) // in case the simulator leaves some unset
 	clear(b.Allowed)
@@ -183,7 +188,12 @@ func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64)
 	b.Budget += step.Budget
 	*earned += step.Reward
 
-	t := transition{float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)), step.Instant, step.Terminated || step.Truncated, -1}
+	t := transition{
+		reward:  float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)),
+		instant: step.Instant,
+		ended:   step.Terminated || step.Truncated,
+		after:   -1,
+	}
 	if t.ended {
 		if !step.Terminated {
 			t.after = r.keepLast(env)

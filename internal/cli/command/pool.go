@@ -105,7 +105,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	} else if invitation != "" {
 		log.Info("to add an actor: " + invitation)
 	}
-	return supervisor.Start(r.Workers, []string{crewArgument}, briefing{link.crew, run.Learner.ID, r.program()}, log, fail), nil
+	return supervisor.Start(r.Workers, []string{crewArgument}, briefing{Access: link.crew, Run: run.Learner.ID, Program: r.program()}, log, fail), nil
 }
 
 // A briefing tells a local actor which learner to serve. It goes down a pipe from

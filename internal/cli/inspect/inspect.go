@@ -37,7 +37,7 @@ func (c *Command) Run(stdout io.Writer) error {
 	if c.JSON {
 		return json.NewEncoder(stdout).Encode(s)
 	}
-	p := page{tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)}
+	p := page{Writer: tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)}
 	p.row("File", textfile.Name(c.File))
 	s.print(p)
 	return p.Flush()
@@ -100,7 +100,7 @@ type spread struct {
 
 func (s spread) with(value float64) spread {
 	if s.Count == 0 {
-		return spread{1, value, value}
+		return spread{Count: 1, Min: value, Max: value}
 	}
-	return spread{s.Count + 1, min(s.Min, value), max(s.Max, value)}
+	return spread{Count: s.Count + 1, Min: min(s.Min, value), Max: max(s.Max, value)}
 }

@@ -43,7 +43,7 @@ func summariseSeries(t *series.Table) *seriesSummary {
 				values = values.with(value)
 			}
 		}
-		s.Columns = append(s.Columns, column{c.Name, c.Mean, values})
+		s.Columns = append(s.Columns, column{Name: c.Name, Mean: c.Mean, spread: values})
 	}
 	s.Notes = append(s.Notes, doubts(t)...)
 	return s

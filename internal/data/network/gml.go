@@ -14,7 +14,7 @@ type gmlReader struct {
 
 func readGML(b *builder, data []byte) error {
 	b.undirected = true
-	g := gmlReader{b, newLexer(data, "[", "]", true)}
+	g := gmlReader{builder: b, lexer: newLexer(data, "[", "]", true)}
 	for g.token != "" {
 		switch offset := g.offset; {
 		case g.key() != "graph":

@@ -12,7 +12,7 @@ type graphmlReader struct {
 
 func readGraphML(x *xmlReader) error {
 	x.Format = GraphML
-	g := graphmlReader{x, map[string]string{}, map[string]*record{"node": {}, "edge": {}}}
+	g := graphmlReader{xmlReader: x, names: map[string]string{}, defaults: map[string]*record{"node": {}, "edge": {}}}
 	graphs := 0
 	return x.children(func(e element) error {
 		switch e.name {

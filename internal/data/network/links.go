@@ -40,7 +40,7 @@ func (b *builder) addLink(r *record) error {
 		dead = true
 	}
 	link := Link{Type: strings.ToLower(r.first("type").text), Dead: dead, Attrs: attrs}
-	b.listed = append(b.listed, listedLink{link, source, target})
+	b.listed = append(b.listed, listedLink{Link: link, source: source, target: target})
 	return nil
 }
 

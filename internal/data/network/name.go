@@ -25,7 +25,7 @@ func (n *Name) UnmarshalJSON(text []byte) error {
 		*n = Name{}
 		return json.Unmarshal(text, &n.Text)
 	}
-	*n = (Name{string(text), true})
+	*n = (Name{Text: string(text), Number: true})
 	if bytes.ContainsAny(text, ".eE") {
 		n.Text = strconv.FormatFloat(x, 'f', -1, 64)
 	}

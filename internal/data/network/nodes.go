@@ -29,7 +29,7 @@ func (b *builder) addNode(r *record) error {
 	latitude, hasLatitude := attrs["latitude"]
 	longitude, hasLongitude := attrs["longitude"]
 	if hasLatitude && hasLongitude {
-		b.locate(&node, Location{latitude, longitude})
+		b.locate(&node, Location{Latitude: latitude, Longitude: longitude})
 	} else if position := r.list("pos"); len(position) >= 2 {
 		b.positions[len(b.Nodes)] = position
 	} else if hasLatitude || hasLongitude || r.first("pos").text != "" {
@@ -87,7 +87,7 @@ func (b *builder) placeNodes() {
 	planar := b.planar
 	small := true
 	for _, p := range b.positions {
-		planar = planar || !Location{p[1], p[0]}.onEarth()
+		planar = planar || !Location{Latitude: p[1], Longitude: p[0]}.onEarth()
 		small = small && max(math.Abs(p[0]), math.Abs(p[1])) <= 1
 	}
 	for i := range b.Nodes {

@@ -107,7 +107,7 @@ func (e *placedError) Error() string { return e.message }
 // errorAt makes a placedError. Quote users' text with %.40q, which keeps the
 // message to one short and printable line.
 func errorAt(offset int, format string, args ...any) error {
-	return &placedError{offset, fmt.Sprintf(format, args...)}
+	return &placedError{offset: offset, message: fmt.Sprintf(format, args...)}
 }
 
 func errTooDeep(offset int) error {

@@ -95,7 +95,7 @@ func (r *record) add(name, text string, offset int) error {
 	}
 	text = strings.TrimSpace(text)
 	if text != "" {
-		r.fields = append(r.fields, field{name, text, offset})
+		r.fields = append(r.fields, field{name: name, text: text, offset: offset})
 	}
 	return nil
 }

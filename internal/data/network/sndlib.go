@@ -35,7 +35,7 @@ type sndlibReader struct {
 
 func readSNDlibNative(b *builder, data []byte) error {
 	b.Format = SNDlibNative
-	s := sndlibReader{b, newLexer(data, "(", ")", false)}
+	s := sndlibReader{builder: b, lexer: newLexer(data, "(", ")", false)}
 	for s.token != "" {
 		switch strings.ToUpper(s.word("the name of a section")) {
 		case "NODES":

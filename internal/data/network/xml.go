@@ -70,7 +70,7 @@ func (x *xmlReader) content(visit func(element) error) (string, error) {
 				return "", errTooDeep(offset)
 			}
 			if x.depth == depth+1 && visit != nil {
-				if err := visit(element{token.Name.Local, token.Attr, offset}); err != nil {
+				if err := visit(element{name: token.Name.Local, attrs: token.Attr, offset: offset}); err != nil {
 					return "", err
 				}
 			}
@@ -116,7 +116,7 @@ func (x *xmlReader) explain(err error) error {
 func newRecord(e element, names ...string) *record {
 	r := &record{offset: e.offset}
 	for _, name := range names {
-		r.fields = append(r.fields, field{name, strings.TrimSpace(e.attr(name)), e.offset})
+		r.fields = append(r.fields, field{name: name, text: strings.TrimSpace(e.attr(name)), offset: e.offset})
 	}
 	return r
 }

@@ -24,11 +24,11 @@ type Table struct {
 // New returns the table of a graph. Of two paths with one delay, it keeps the one
 // whose edges come first in the list.
 func New(nodes int, edges []Edge) *Table {
-	g := graph{edges, make([][]int32, nodes)}
+	g := graph{edges: edges, around: make([][]int32, nodes)}
 	for i, e := range edges {
 		g.around[e.A], g.around[e.B] = append(g.around[e.A], int32(i)), append(g.around[e.B], int32(i))
 	}
-	t := &Table{make([]tree, nodes), make([][]float64, nodes)}
+	t := &Table{trees: make([]tree, nodes), toMS: make([][]float64, nodes)}
 	parallel.For(nodes, func(from int) { t.trees[from] = g.tree(from) })
 	for to := range t.toMS {
 		t.toMS[to] = make([]float64, nodes)

@@ -26,7 +26,7 @@ type step struct{ from, edge, to int32 }
 
 func (g graph) tree(from int) tree {
 	nodes := len(g.around)
-	t := tree{g.delays(from), make([][]int32, nodes), make([]step, 0, nodes-1)}
+	t := tree{delayMS: g.delays(from), edges: make([][]int32, nodes), steps: make([]step, 0, nodes-1)}
 	// A walk in depth along the edges that keep to the least delays meets each node by
 	// the wanted path. The first path to go on from another extends it in place: copies
 	// of every path would take a gigabyte on a ring of 1,000 nodes.
@@ -35,7 +35,7 @@ func (g graph) tree(from int) tree {
 		t.edges[at] = slices.Clip(way)
 		for _, i := range g.around[at] {
 			if next := g.across(i, at); next != from && t.edges[next] == nil && t.delayMS[at]+g.edges[i].DelayMS == t.delayMS[next] {
-				t.steps = append(t.steps, step{int32(at), i, int32(next)})
+				t.steps = append(t.steps, step{from: int32(at), edge: i, to: int32(next)})
 				walk(next, append(way, i))
 				way = slices.Clip(way)
 			}
@@ -48,7 +48,7 @@ func (g graph) tree(from int) tree {
 // delays is Dijkstra's algorithm. gonum's keeps its graph in maps, which is several times as slow.
 func (g graph) delays(from int) []float64 {
 	delayMS := slices.Repeat([]float64{math.Inf(1)}, len(g.around))
-	waiting := arrivals{{from, 0}}
+	waiting := arrivals{{node: from, delayMS: 0}}
 	for delayMS[from] = 0; len(waiting) > 0; {
 		first := waiting[0]
 		heap.Pop(&waiting)
@@ -58,7 +58,7 @@ func (g graph) delays(from int) []float64 {
 		for _, i := range g.around[first.node] {
 			if next, ms := g.across(i, first.node), first.delayMS+g.edges[i].DelayMS; ms < delayMS[next] {
 				delayMS[next] = ms
-				waiting = append(waiting, arrival{next, ms})
+				waiting = append(waiting, arrival{node: next, delayMS: ms})
 				heap.Fix(&waiting, len(waiting)-1)
 			}
 		}

@@ -52,7 +52,7 @@ func (s Server) Open() (*Client, error) {
 		return nil, fmt.Errorf("--prometheus-config: %w", err)
 	}
 	client, err := api.NewClient(api.Config{Address: s.URL, Client: transport})
-	return &Client{v1.NewAPI(client)}, err
+	return &Client{api: v1.NewAPI(client)}, err
 }
 
 // ErrQuery is in the error for a query that the server could not understand.
@@ -76,7 +76,7 @@ func (c *Client) Now(ctx context.Context) (time.Time, error) {
 // Recent returns the samples of a selector's series in the window that ends at a time, as they were scraped.
 func (c *Client) Recent(ctx context.Context, selector string, window time.Duration, at time.Time) (Answer, error) {
 	series, warnings, err := expect[model.Matrix](c.api.Query(ctx, fmt.Sprintf("%s[%s]", selector, model.Duration(window)), at))
-	return Answer{series, warnings}, err
+	return Answer{Series: series, Warnings: warnings}, err
 }
 
 const (

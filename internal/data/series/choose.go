@@ -28,7 +28,7 @@ func choose(t *Table, signals []*signal, items []string) ([]pick, error) {
 		// A name may itself hold = or +, so the whole item is tried first.
 		if found := match(signals, item); len(found) > 0 {
 			for _, s := range found {
-				picks = append(picks, pick{s.name, []*signal{s}, strings.EqualFold(s.name, item)})
+				picks = append(picks, pick{name: s.name, parts: []*signal{s}, asked: strings.EqualFold(s.name, item)})
 			}
 			continue
 		}
@@ -41,7 +41,7 @@ func choose(t *Table, signals []*signal, items []string) ([]pick, error) {
 		if err != nil {
 			return nil, err
 		}
-		picks = append(picks, pick{tidy(name), parts, true})
+		picks = append(picks, pick{name: tidy(name), parts: parts, asked: true})
 	}
 	taken := namer{}
 	for _, p := range picks {

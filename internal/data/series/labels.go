@@ -28,7 +28,7 @@ func refine[K comparable](p partition, key func(row int) K) partition {
 	numbers := map[pair]int32{}
 	finer := make([]int32, len(p.of))
 	for r, group := range p.of {
-		k := pair{group, key(r)}
+		k := pair{group: group, key: key(r)}
 		number, ok := numbers[k]
 		if !ok {
 			number = int32(len(numbers))
@@ -36,7 +36,7 @@ func refine[K comparable](p partition, key func(row int) K) partition {
 		}
 		finer[r] = number
 	}
-	return partition{finer, len(numbers)}
+	return partition{of: finer, groups: len(numbers)}
 }
 
 func (s *sheet) refineBy(p partition, c int) partition {
@@ -59,7 +59,7 @@ func (p partition) distinct(times []int64) int {
 
 // split divides the rows into series. The columns that it uses lose their roles.
 func (s *sheet) split(roles []role, times []int64) ([]group, error) {
-	p := partition{make([]int32, s.rows()), 1}
+	p := partition{of: make([]int32, s.rows()), groups: 1}
 	var keys []int
 	var err error
 	if by := s.options.SeriesBy; len(by) == 0 {

@@ -49,7 +49,7 @@ func records(data []byte, separator rune) iter.Seq[record] {
 			if separator == ' ' && !blank {
 				cells = trimEmpty(cells)
 			}
-			if line, _ := r.FieldPos(0); !yield(record{cells, line}) {
+			if line, _ := r.FieldPos(0); !yield(record{cells: cells, line: line}) {
 				return
 			}
 		}
@@ -132,7 +132,7 @@ func (t tally) kind() kind {
 func sample(data []byte, separator rune) (rows []record) {
 	cells := 0
 	for r := range records(data, separator) {
-		rows = append(rows, record{slices.Clone(r.cells), r.line})
+		rows = append(rows, record{cells: slices.Clone(r.cells), line: r.line})
 		cells += len(r.cells)
 		if len(rows) == sampleRows || cells > sampleCells && len(rows) >= 10 {
 			break
@@ -231,7 +231,7 @@ func findLayout(rows []record) (l layout) {
 		case upper.cells != nil && (isUnits(r) || namesTime(upper) && !namesTime(r) && len(slices.Compact(slices.Clone(upper.cells))) == l.width):
 			l.units = r.cells
 		case upper.cells != nil && len(trimEmpty(r.cells)) == 1 && upper.cells[0] == "": // pandas names its index on a row of its own
-			l.header = record{slices.Concat(r.cells[:1], upper.cells[1:]), upper.line}
+			l.header = record{cells: slices.Concat(r.cells[:1], upper.cells[1:]), line: upper.line}
 			l.above -= 2
 			for j := i - 2; j >= 0 && len(rows[j].cells) == len(r.cells) && rows[j].cells[0] == ""; j-- { // and has a row for each level of names
 				for c := 1; c < len(r.cells); c++ {

@@ -23,10 +23,10 @@ var (
 // units holds the suffixes between which Grafana switches from cell to cell.
 var units = func() map[string]unit {
 	all := map[string]unit{
-		"%": {"%", 1}, "Mil": {"", 1e6}, "Bil": {"", 1e9}, "Tri": {"", 1e12}, "Quadr": {"", 1e15},
-		"ns": {"s", 1e-9}, "\u00b5s": {"s", 1e-6}, "\u03bcs": {"s", 1e-6}, "us": {"s", 1e-6}, "ms": {"s", 1e-3}, "s": {"s", 1},
-		"min": {"s", 60}, "mins": {"s", 60}, "hour": {"s", 3600}, "hours": {"s", 3600},
-		"day": {"s", 86400}, "days": {"s", 86400}, "week": {"s", 604800}, "weeks": {"s", 604800},
+		"%": {base: "%", scale: 1}, "Mil": {base: "", scale: 1e6}, "Bil": {base: "", scale: 1e9}, "Tri": {base: "", scale: 1e12}, "Quadr": {base: "", scale: 1e15},
+		"ns": {base: "s", scale: 1e-9}, "\u00b5s": {base: "s", scale: 1e-6}, "\u03bcs": {base: "s", scale: 1e-6}, "us": {base: "s", scale: 1e-6}, "ms": {base: "s", scale: 1e-3}, "s": {base: "s", scale: 1},
+		"min": {base: "s", scale: 60}, "mins": {base: "s", scale: 60}, "hour": {base: "s", scale: 3600}, "hours": {base: "s", scale: 3600},
+		"day": {base: "s", scale: 86400}, "days": {base: "s", scale: 86400}, "week": {base: "s", scale: 604800}, "weeks": {base: "s", scale: 604800},
 	}
 	for prefix, scale := range largePrefixes {
 		for base := range strings.SplitSeq(",b,B,bit,b/s,B/s,bit/s,bps,Bps,p/s,pps,H/s,Hz,W,Wh", ",") {

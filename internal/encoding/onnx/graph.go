@@ -96,19 +96,19 @@ type Value struct {
 
 func (g *Graph) value(kind string, t Type) Value {
 	g.names++
-	return Value{g, t, fmt.Sprint(kind, "_", g.names)}
+	return Value{Graph: g, Type: t, name: fmt.Sprint(kind, "_", g.names)}
 }
 
 // Input adds an input.
 func (g *Graph) Input(name string, t Type, shape []Dim, doc string) Value {
-	g.Inputs = append(g.Inputs, Port{name, doc, t, shape})
-	return Value{g, t, name}
+	g.Inputs = append(g.Inputs, Port{Name: name, Doc: doc, Type: t, Shape: shape})
+	return Value{Graph: g, Type: t, name: name}
 }
 
 // Output makes a value an output.
 func (g *Graph) Output(name string, v Value, shape []Dim, doc string) {
 	g.nodes = append(g.nodes, node{op: "Identity", inputs: []string{v.name}, outputs: []string{name}})
-	g.Outputs = append(g.Outputs, Port{name, doc, v.Type, shape})
+	g.Outputs = append(g.Outputs, Port{Name: name, Doc: doc, Type: v.Type, Shape: shape})
 }
 
 // Constant adds row-major data to a graph. Without a shape it is a scalar.
@@ -123,7 +123,7 @@ func Constant[T float32 | float64 | int64 | bool](g *Graph, name string, data []
 		t = Int64
 	}
 	raw, _ := binary.Append(nil, binary.LittleEndian, data) // which fails only for other types
-	c := constant{g.value(name, t), shape, raw}
+	c := constant{Value: g.value(name, t), shape: shape, data: raw}
 	g.constants = append(g.constants, c)
 	return c.Value
 }
@@ -203,5 +203,5 @@ func (g *Graph) Scan(state, sequences []Value, step func(state, elements []Value
 	}
 	steps := g.body
 	g.body = outer
-	return g.Node("Scan", types, given, Attribute{"body", steps}, Attribute{"num_scan_inputs", len(sequences)})[len(state):]
+	return g.Node("Scan", types, given, Attribute{Name: "body", Value: steps}, Attribute{Name: "num_scan_inputs", Value: len(sequences)})[len(state):]
 }

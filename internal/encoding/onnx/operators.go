@@ -86,22 +86,24 @@ func (v Value) If(condition Value, o Operand) Value {
 }
 
 // As converts the elements.
-func (v Value) As(t Type) Value { return v.op("Cast", t, Attribute{"to", int(t)}) }
+func (v Value) As(t Type) Value { return v.op("Cast", t, Attribute{Name: "to", Value: int(t)}) }
 
 // Sum adds along an axis, which remains with a length of 1.
 func (v Value) Sum(axis int) Value { return v.Op("ReduceSum", v.Graph.Ints(axis)) }
 
 // Least is Sum for the minimum.
-func (v Value) Least(axis int) Value { return v.Op("ReduceMin", Attribute{"axes", []int{axis}}) }
+func (v Value) Least(axis int) Value {
+	return v.Op("ReduceMin", Attribute{Name: "axes", Value: []int{axis}})
+}
 
 // ArgMax returns the index of the first maximum along the last axis, which it removes.
 func (v Value) ArgMax() Value {
-	return v.op("ArgMax", Int64, Attribute{"axis", -1}, Attribute{"keepdims", 0})
+	return v.op("ArgMax", Int64, Attribute{Name: "axis", Value: -1}, Attribute{Name: "keepdims", Value: 0})
 }
 
 // Sorted returns the n least along the last axis, in order.
 func (v Value) Sorted(n int) Value {
-	return v.Graph.Node("TopK", []Type{v.Type, Int64}, []Value{v, v.Graph.Ints(n)}, Attribute{"largest", 0})[0]
+	return v.Graph.Node("TopK", []Type{v.Type, Int64}, []Value{v, v.Graph.Ints(n)}, Attribute{Name: "largest", Value: 0})[0]
 }
 
 // Shape returns the lengths of the axes, as a vector.
@@ -117,7 +119,9 @@ func (v Value) Unsqueeze(axis int) Value { return v.Op("Unsqueeze", v.Graph.Ints
 func (v Value) Squeeze(axis int) Value { return v.Op("Squeeze", v.Graph.Ints(axis)) }
 
 // Transpose puts the axes in another order.
-func (v Value) Transpose(axes ...int) Value { return v.Op("Transpose", Attribute{"perm", axes}) }
+func (v Value) Transpose(axes ...int) Value {
+	return v.Op("Transpose", Attribute{Name: "perm", Value: axes})
+}
 
 // Slice is v[from:to] along an axis, by Python's rules.
 func (v Value) Slice(axis, from, to int) Value {
@@ -126,7 +130,7 @@ func (v Value) Slice(axis, from, to int) Value {
 
 // Concat joins values along an axis.
 func Concat(axis int, values ...Value) Value {
-	return values[0].Graph.Node("Concat", []Type{values[0].Type}, values, Attribute{"axis", axis})[0]
+	return values[0].Graph.Node("Concat", []Type{values[0].Type}, values, Attribute{Name: "axis", Value: axis})[0]
 }
 
 // Length returns that of an axis, as a scalar.

@@ -13,7 +13,7 @@ import (
 
 type bounds struct{ low, high float64 }
 
-var anyNumber = bounds{math.Inf(-1), math.Inf(1)}
+var anyNumber = bounds{low: math.Inf(-1), high: math.Inf(1)}
 
 func (b bounds) String() string {
 	if b == anyNumber {
@@ -51,7 +51,12 @@ func fieldsOf(t reflect.Type) (fields []field) {
 				panic(fmt.Sprintf("the range of %v.%s: %v", t, f.Name, err))
 			}
 		}
-		fields = append(fields, field{cmp.Or(name, f.Name), f.Index, strings.Contains(options, "omit"), b})
+		fields = append(fields, field{
+			name:     cmp.Or(name, f.Name),
+			index:    f.Index,
+			optional: strings.Contains(options, "omit"),
+			bounds:   b,
+		})
 	}
 	schemas.Store(t, fields)
 	return fields
@@ -94,7 +99,12 @@ func Fields[T any]() (described []Field) {
 	}
 	for _, f := range fieldsOf(t) {
 		declared := t.FieldByIndex(f.index)
-		described = append(described, Field{f.name, expected(declared.Type, f.bounds), !f.optional, declared.Tag.Get("help")})
+		described = append(described, Field{
+			Name:     f.name,
+			Type:     expected(declared.Type, f.bounds),
+			Required: !f.optional,
+			Help:     declared.Tag.Get("help"),
+		})
 	}
 	return described
 }

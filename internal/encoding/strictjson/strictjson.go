@@ -46,7 +46,7 @@ func (e *Error) Error() string {
 // Errorf returns an Error. The fault follows the field's name in a sentence, as
 // in Errorf("hosts", "has %d nodes for %d VNFs", ...).
 func Errorf(field, format string, args ...any) error {
-	return &Error{field, fmt.Sprintf(format, args...)}
+	return &Error{Field: field, Fault: fmt.Sprintf(format, args...)}
 }
 
 // A manner is how much a reader lets pass.
@@ -105,7 +105,7 @@ func (e *Error) within(step string) *Error {
 	if e.Field != "" && e.Field[0] != '[' {
 		step += "."
 	}
-	return &Error{step + e.Field, e.Fault}
+	return &Error{Field: step + e.Field, Fault: e.Fault}
 }
 
 func malformed(err error) *Error {
@@ -117,7 +117,7 @@ func malformed(err error) *Error {
 	case !ok || errors.Is(err, io.ErrUnexpectedEOF):
 		return &Error{Fault: "is cut off"}
 	case errors.Is(err, jsontext.ErrDuplicateName):
-		return &Error{syntax.JSONPointer.LastToken(), "is given twice"}
+		return &Error{Field: syntax.JSONPointer.LastToken(), Fault: "is given twice"}
 	}
 	return &Error{Fault: fmt.Sprintf("is malformed at byte %d: %v", syntax.ByteOffset+1, syntax.Err)}
 }
@@ -267,7 +267,7 @@ func (r reader) object(v reflect.Value) *Error {
 	}
 	for i, f := range fields {
 		if !given[i] && !f.optional {
-			return &Error{f.name, "is missing"}
+			return &Error{Field: f.name, Fault: "is missing"}
 		}
 	}
 	return nil

@@ -22,7 +22,7 @@ func (s *span) add(figures ...float64) {
 			continue
 		}
 		if !s.any {
-			*s = span{x, x, true}
+			*s = span{Low: x, High: x, any: true}
 		}
 		s.Low = min(s.Low, x)
 		s.High = max(s.High, x)
@@ -105,7 +105,7 @@ func (a Axis) fit(s span, steps int, padded bool) ruler {
 	r := ruler{span: s}
 	for i := range int(last-first) + 1 {
 		value := (first + float64(i)) * step
-		r.Ticks = append(r.Ticks, tick{s.share(value), a.Scale.label(value, step, max(-s.Low, s.High))})
+		r.Ticks = append(r.Ticks, tick{At: s.share(value), Label: a.Scale.label(value, step, max(-s.Low, s.High))})
 	}
 	return r
 }

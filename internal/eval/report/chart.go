@@ -86,7 +86,7 @@ func (c *Chart) view(p palette) (*chartView, error) {
 	}
 	for _, limit := range c.Limits {
 		if finite(limit.Y) {
-			v.Limits = append(v.Limits, tick{v.Y.share(limit.Y), limit.Name})
+			v.Limits = append(v.Limits, tick{At: v.Y.share(limit.Y), Label: limit.Name})
 		}
 	}
 	var backdrops []seriesView
@@ -99,7 +99,7 @@ func (c *Chart) view(p palette) (*chartView, error) {
 			drawn.Class = p.class(s.Name)
 			v.Series = append(v.Series, drawn)
 		}
-		key := swatch{s.Name, drawn.Class}
+		key := swatch{Name: s.Name, Class: drawn.Class}
 		if s.Mark == Dots {
 			key.Class += " dot"
 		}
@@ -131,7 +131,7 @@ func path(points []point) string {
 
 func (v *chartView) at(x, y float64) point {
 	within := func(share float64) float64 { return side * max(0, min(share, 1)) }
-	return point{within(v.X.share(x)), side - within(v.Y.share(y))}
+	return point{X: within(v.X.share(x)), Y: side - within(v.Y.share(y))}
 }
 
 func (v *chartView) draw(s *Series) seriesView {
@@ -146,7 +146,7 @@ func (v *chartView) draw(s *Series) seriesView {
 		drawn := map[point]bool{} // so that a million cost no more than the pixels that they cover
 		for i, y := range s.Y {
 			p := v.at(s.x(i), y)
-			if cell := (point{math.Round(p.X / 4), math.Round(p.Y / 8)}); finite(y) && finite(s.x(i)) && !drawn[cell] {
+			if cell := (point{X: math.Round(p.X / 4), Y: math.Round(p.Y / 8)}); finite(y) && finite(s.x(i)) && !drawn[cell] {
 				drawn[cell] = true
 				dots.WriteString(path([]point{p}))
 			}
@@ -160,7 +160,7 @@ func (v *chartView) draw(s *Series) seriesView {
 		}
 		line.WriteString(path(points))
 		if s.Mark == Area {
-			fill.WriteString(path(append(points, point{points[len(points)-1].X, side}, point{points[0].X, side})) + "z")
+			fill.WriteString(path(append(points, point{X: points[len(points)-1].X, Y: side}, point{X: points[0].X, Y: side})) + "z")
 		}
 	}
 	return seriesView{Name: s.Name, Fill: fill.String(), Line: line.String(), Dots: dots.String()}
@@ -195,7 +195,7 @@ func (v *chartView) outline(s *Series, figures, partner []float64, choose func(l
 		for _, i := range choose(least, most) {
 			p := v.at(s.x(i), figures[i])
 			if s.Mark == Steps && len(*run) > 0 && (*run)[len(*run)-1].Y != p.Y {
-				*run = append(*run, point{p.X, (*run)[len(*run)-1].Y})
+				*run = append(*run, point{X: p.X, Y: (*run)[len(*run)-1].Y})
 			}
 			*run = append(*run, p)
 		}

@@ -42,7 +42,7 @@ func (c *Curve) Add(x, y float64) {
 	if len(c.points) == 0 || c.points[len(c.points)-1].count > c.each {
 		c.points = append(c.points, summary{})
 	}
-	c.points[len(c.points)-1].add(summary{1, x, y, span{y, y, true}})
+	c.points[len(c.points)-1].add(summary{count: 1, x: x, y: y, ys: span{Low: y, High: y, any: true}})
 }
 
 // flat reports whether the figure has stayed the same for more than one round.

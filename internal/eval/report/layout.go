@@ -6,16 +6,16 @@ import (
 	"slices"
 )
 
-func (p point) plus(q point) point    { return point{p.X + q.X, p.Y + q.Y} }
-func (p point) minus(q point) point   { return point{p.X - q.X, p.Y - q.Y} }
-func (p point) times(k float64) point { return point{k * p.X, k * p.Y} }
+func (p point) plus(q point) point    { return point{X: p.X + q.X, Y: p.Y + q.Y} }
+func (p point) minus(q point) point   { return point{X: p.X - q.X, Y: p.Y - q.Y} }
+func (p point) times(k float64) point { return point{X: k * p.X, Y: k * p.Y} }
 func (p point) length() float64       { return math.Sqrt(p.X*p.X + p.Y*p.Y) }
 
 // turn returns the ith of a sequence of unit steps in which neighbours differ widely:
 // each is a golden angle from the last. It breaks ties without drawing lots.
 func turn(i int) point {
 	sin, cos := math.Sincos(2.399963 * float64(i))
-	return point{cos, sin}
+	return point{X: cos, Y: sin}
 }
 
 func bounds(points []point) (xs, ys span) {
@@ -58,7 +58,7 @@ func (n *Network) layout() (at []point, note string) {
 	for i, node := range n.Nodes {
 		if node.Placed && finite(node.X) && finite(node.Y) {
 			placed = append(placed, i)
-			known = append(known, point{node.X, -node.Y})
+			known = append(known, point{X: node.X, Y: -node.Y})
 		}
 	}
 	if 2*len(placed) < len(g) || !slices.ContainsFunc(known, func(p point) bool { return p != known[0] }) {
@@ -93,7 +93,7 @@ func reinIn(points []point) (moved int) {
 	last := len(points) - 1 - len(points)/12
 	size := max(xs[last]-xs[first], ys[last]-ys[first])
 	within := func(p point, room float64) point {
-		return point{max(xs[first]-room, min(p.X, xs[last]+room)), max(ys[first]-room, min(p.Y, ys[last]+room))}
+		return point{X: max(xs[first]-room, min(p.X, xs[last]+room)), Y: max(ys[first]-room, min(p.Y, ys[last]+room))}
 	}
 	for i, p := range points {
 		if size > 0 && within(p, 1.5*size) != p {
@@ -119,7 +119,7 @@ func (g graph) attach(at []point, placed []int) {
 	var loose int
 	for i := range g {
 		if distance[i] < 0 {
-			at[i] = point{float64(apart * (loose % perRow)), ys.High + float64(apart*(2+loose/perRow))}
+			at[i] = point{X: float64(apart * (loose % perRow)), Y: ys.High + float64(apart*(2+loose/perRow))}
 			loose++
 		}
 	}
@@ -149,7 +149,7 @@ func (g graph) stress() []point {
 	at := make([]point, n)
 	for i := range at { // the first pivots are far apart, so their distances make a rough map
 		d := func(pivot int) float64 { return float64(hops[pivot%len(hops)][i]) }
-		at[i] = point{d(1) - d(2), d(3) - d(4)}.times(0.5).plus(turn(i).times(0.3))
+		at[i] = point{X: d(1) - d(2), Y: d(3) - d(4)}.times(0.5).plus(turn(i).times(0.3))
 	}
 	for range sweeps {
 		for i := range at {
@@ -190,7 +190,7 @@ func level(points []point) []point {
 	}
 	sin, cos := math.Sincos(-math.Atan2(shear, spread) / 2)
 	for i, p := range points {
-		points[i] = point{cos*p.X - sin*p.Y, sin*p.X + cos*p.Y}
+		points[i] = point{X: cos*p.X - sin*p.Y, Y: sin*p.X + cos*p.Y}
 	}
 	return points
 }
@@ -202,7 +202,7 @@ func fitInto(points []point, width, height float64) float64 {
 	across, down := xs.High/2-xs.Low/2, ys.High/2-ys.Low/2 // halves, which cannot overflow
 	unit := max(across/width, down/height, 1e-300)
 	for i, p := range points {
-		points[i] = point{(p.X/2-xs.Low/2)/unit + (width-across/unit)/2, (p.Y/2 - ys.Low/2) / unit}
+		points[i] = point{X: (p.X/2-xs.Low/2)/unit + (width-across/unit)/2, Y: (p.Y/2 - ys.Low/2) / unit}
 	}
 	return down / unit
 }

@@ -104,7 +104,7 @@ func (n *Network) view() (*networkView, error) {
 	separate(at, 3.2*v.Radius)
 	v.Height = math.Ceil(fitInto(at, width, tallest)) + 2*mapMargin
 	for i := range at {
-		at[i] = at[i].plus(point{mapMargin, mapMargin})
+		at[i] = at[i].plus(point{X: mapMargin, Y: mapMargin})
 	}
 
 	var links [shades + 1]strings.Builder
@@ -117,7 +117,7 @@ func (n *Network) view() (*networkView, error) {
 	}
 	for s := range links {
 		if links[s].Len() > 0 {
-			v.Links = append(v.Links, stroke{links[s].String(), s, max(0.8, v.Radius/7) * (1 + widen*float64(s))})
+			v.Links = append(v.Links, stroke{Path: links[s].String(), Shade: s, Width: max(0.8, v.Radius/7) * (1 + widen*float64(s))})
 		}
 	}
 	reach := v.route(n, at)
@@ -127,7 +127,7 @@ func (n *Network) view() (*networkView, error) {
 			drawn.Title += fmt.Sprintf(": %.0f%%", 100*node.Load)
 		}
 		if r := v.Radius; node.Key {
-			drawn.Square = fmt.Sprintf("M%vh%.1[2]fv%.1[2]fh-%.1[2]fz", at[i].minus(point{r, r}), 2*r)
+			drawn.Square = fmt.Sprintf("M%vh%.1[2]fv%.1[2]fh-%.1[2]fz", at[i].minus(point{X: r, Y: r}), 2*r)
 		}
 		v.Nodes = append(v.Nodes, drawn)
 	}
@@ -159,7 +159,7 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 			}
 			// The lanes of a link go 0, 1, −1, 2, −2... from its middle.
 			lane := float64((lanes[link]+1)/2*(lanes[link]%2*2-1)) * v.RouteWidth * 1.15
-			aside := point{-along.Y, along.X}.times(lane / max(along.length(), 1e-9))
+			aside := point{X: -along.Y, Y: along.X}.times(lane / max(along.length(), 1e-9))
 			points = append(points, at[walk[i-1]].plus(aside), at[walk[i]].plus(aside))
 			lanes[link]++
 		}
@@ -173,15 +173,15 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 		for i, stop := range r.Stops {
 			if !slices.ContainsFunc(r.Stops[:i], func(s Stop) bool { return s.Node == stop.Node }) {
 				reach[stop.Node] += v.RouteWidth * 1.15
-				drawn.Stops = append(drawn.Stops, ring{at[stop.Node], reach[stop.Node]})
+				drawn.Stops = append(drawn.Stops, ring{point: at[stop.Node], Radius: reach[stop.Node]})
 			}
 		}
 		v.Routes = append(v.Routes, drawn)
-		v.Legend = append(v.Legend, swatch{drawn.Name, drawn.Class})
+		v.Legend = append(v.Legend, swatch{Name: drawn.Name, Class: drawn.Class})
 	}
 	v.Others = thin.String()
 	if len(n.Routes) > colouredRoutes {
-		v.Legend = append(v.Legend, swatch{fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), "grey"})
+		v.Legend = append(v.Legend, swatch{Name: fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), Class: "grey"})
 	}
 	return reach
 }
@@ -191,7 +191,7 @@ func (v *networkView) arrow(from, to point) string {
 	along := to.minus(from)
 	ahead := along.times(2.2 * v.RouteWidth / max(along.length(), 1e-9))
 	middle := from.plus(along.times(0.5))
-	aside := point{-ahead.Y, ahead.X}
+	aside := point{X: -ahead.Y, Y: ahead.X}
 	return path([]point{middle.plus(ahead), middle.minus(ahead).plus(aside), middle.minus(ahead).minus(aside)}) + "z"
 }
 
@@ -237,7 +237,7 @@ func (v *networkView) label(n *Network, at []point, reach []float64, size float6
 		if rank[i] > 0 || len(at) <= allNamed {
 			order = append(order, i)
 		}
-		taken = append(taken, box{at[i], point{reach[i], reach[i]}})
+		taken = append(taken, box{centre: at[i], half: point{X: reach[i], Y: reach[i]}})
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(rank[b]-rank[a], cmp.Compare(n.Nodes[b].Load, n.Nodes[a].Load)) })
 	for _, i := range order[:min(len(order), mostNamed)] {
@@ -245,20 +245,20 @@ func (v *networkView) label(n *Network, at []point, reach []float64, size float6
 		if utf8.RuneCountInString(text) > longest {
 			text = string([]rune(text)[:longest-1]) + "…"
 		}
-		half := point{0.31 * size * float64(utf8.RuneCountInString(text)), 0.55 * size}
+		half := point{X: 0.31 * size * float64(utf8.RuneCountInString(text)), Y: 0.55 * size}
 		covered := []int{0} // a node that matters is named over other nodes, if it must be
 		if rank[i] > 0 {
 			covered = append(covered, len(at))
 		}
 	search:
 		for _, from := range covered {
-			for _, way := range []point{{0, -1}, {0, 1}, {1, 0}, {-1, 0}, {1, -1}, {-1, -1}, {1, 1}, {-1, 1}} {
-				c := at[i].plus(point{way.X * (half.X + reach[i] + 3), way.Y * (half.Y + reach[i] + 2)})
+			for _, way := range []point{{X: 0, Y: -1}, {X: 0, Y: 1}, {X: 1, Y: 0}, {X: -1, Y: 0}, {X: 1, Y: -1}, {X: -1, Y: -1}, {X: 1, Y: 1}, {X: -1, Y: 1}} {
+				c := at[i].plus(point{X: way.X * (half.X + reach[i] + 3), Y: way.Y * (half.Y + reach[i] + 2)})
 				if c.X > half.X && c.X < side-half.X && c.Y > half.Y && c.Y < v.Height-half.Y && !slices.ContainsFunc(taken[from:], func(b box) bool {
 					return math.Abs(b.centre.X-c.X) < b.half.X+half.X && math.Abs(b.centre.Y-c.Y) < b.half.Y+half.Y
 				}) {
-					taken = append(taken, box{c, half})
-					labels = append(labels, label{c, text})
+					taken = append(taken, box{centre: c, half: half})
+					labels = append(labels, label{point: c, Text: text})
 					break search
 				}
 			}

@@ -122,7 +122,7 @@ func (t *Table) view() tableView {
 		r := rowView{Name: row.Method, Aside: row.Settings, Model: i == 0 && t.Heading == ""}
 		for j, c := range t.Columns {
 			value, margin, _ := strings.Cut(c.format(row.Figures[j]), " ± ")
-			r.Cells = append(r.Cells, cell{value, margin})
+			r.Cells = append(r.Cells, cell{Value: value, Margin: margin})
 		}
 		v.Rows = append(v.Rows, r)
 	}

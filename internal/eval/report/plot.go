@@ -55,7 +55,7 @@ func (t *Table) plot(column, top int) *plotView {
 		})
 	}
 	for _, mark := range r.Ticks {
-		v.Ticks = append(v.Ticks, tick{at(mark.At), mark.Label})
+		v.Ticks = append(v.Ticks, tick{At: at(mark.At), Label: mark.Label})
 	}
 	v.Foot = top + rowHeight*len(t.Rows) + 10
 	v.Height = v.Foot + 10

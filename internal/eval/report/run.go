@@ -131,9 +131,9 @@ func (r *Run) page() *page {
 	p.Sections = slices.Concat(tables, curves([]*Run{r}, palette{}), pictures, []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
 	if done := r.Results; done != nil {
 		if done.Steps > 0 && done.Seconds > 0 {
-			p.Facts = []Setting{{"steps", grouped(done.Steps)}, {"trained in", fmt.Sprintf("%.1f s", done.Seconds)}, {"steps a second", grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
+			p.Facts = []Setting{{Name: "steps", Value: grouped(done.Steps)}, {Name: "trained in", Value: fmt.Sprintf("%.1f s", done.Seconds)}, {Name: "steps a second", Value: grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
 		}
-		p.Facts = append(p.Facts, Setting{"weights", fmt.Sprintf("%.16s", done.WeightsSHA256)})
+		p.Facts = append(p.Facts, Setting{Name: "weights", Value: fmt.Sprintf("%.16s", done.WeightsSHA256)})
 	}
 	return p
 }

@@ -24,7 +24,7 @@ import (
 type Estimate struct{ Value, Margin float64 }
 
 // Exactly returns a figure without an interval.
-func Exactly(value float64) Estimate { return Estimate{value, math.NaN()} }
+func Exactly(value float64) Estimate { return Estimate{Value: value, Margin: math.NaN()} }
 
 // Missing is a figure that does not apply.
 var Missing = Exactly(math.NaN())
@@ -36,7 +36,7 @@ func Mean(samples []float64) Estimate {
 	}
 	mean, deviation := stat.MeanStdDev(samples, nil)
 	n := float64(len(samples))
-	return Estimate{mean, distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * stat.StdErr(deviation, n)}
+	return Estimate{Value: mean, Margin: distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * stat.StdErr(deviation, n)}
 }
 
 // MeanOf returns the Mean of one figure of each item.

@@ -17,7 +17,9 @@ func (m Matrix) Rows() int { return int(uint32(len(m.Data)) / uint32(max(m.Cols,
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Cols : (i+1)*m.Cols] }
 
 // Slice returns the rows from one index up to another.
-func (m Matrix) Slice(from, to int) Matrix { return Matrix{m.Cols, m.Data[from*m.Cols : to*m.Cols]} }
+func (m Matrix) Slice(from, to int) Matrix {
+	return Matrix{Cols: m.Cols, Data: m.Data[from*m.Cols : to*m.Cols]}
+}
 
 // Transpose sets dst = aᵀ.
 func Transpose(dst, a Matrix) {

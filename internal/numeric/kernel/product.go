@@ -11,23 +11,23 @@ var zero, one = strided{data: make([]float32, 64)}, strided{data: []float32{1}}
 
 // Mul sets dst = a·b.
 func Mul(dst, a, b Matrix) {
-	product(dst, b, &zero, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
+	product(dst, b, &zero, &strided{data: a.Data, row: a.Cols, col: 1}, a.Rows(), a.Cols)
 }
 
 // MulAdd adds a·b to dst.
 func MulAdd(dst, a, b Matrix) {
-	product(dst, b, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
+	product(dst, b, &strided{data: dst.Data, row: dst.Cols, col: 1}, &strided{data: a.Data, row: a.Cols, col: 1}, a.Rows(), a.Cols)
 }
 
 // Affine sets each row of dst to bias plus that row of a·b.
 func Affine(dst, a, b Matrix, bias []float32) {
 	check(len(bias) == dst.Cols)
-	product(dst, b, &strided{bias, 0, 1}, &strided{a.Data, a.Cols, 1}, a.Rows(), a.Cols)
+	product(dst, b, &strided{data: bias, row: 0, col: 1}, &strided{data: a.Data, row: a.Cols, col: 1}, a.Rows(), a.Cols)
 }
 
 // TransposeMulAdd adds aᵀ·b to dst.
 func TransposeMulAdd(dst, a, b Matrix) {
-	product(dst, b, &strided{dst.Data, dst.Cols, 1}, &strided{a.Data, 1, a.Cols}, a.Cols, a.Rows())
+	product(dst, b, &strided{data: dst.Data, row: dst.Cols, col: 1}, &strided{data: a.Data, row: 1, col: a.Cols}, a.Cols, a.Rows())
 }
 
 func check(shapesMatch bool) {

@@ -18,5 +18,5 @@ func AddRows(dst []float32, a Matrix) {
 			return
 		}
 	}
-	product(Matrix{a.Cols, dst}, a, &strided{dst, 0, 1}, &one, 1, rows)
+	product(Matrix{Cols: a.Cols, Data: dst}, a, &strided{data: dst, row: 0, col: 1}, &one, 1, rows)
 }

@@ -136,7 +136,7 @@ func (d *derivatives) bend(row, col int, a float64, x []float64) {
 func newton(penalty []float64, loss func(w []float64, d *derivatives) float64) []float64 {
 	n := len(penalty)
 	at := func(w []float64) (float64, *derivatives) {
-		d := &derivatives{make([]float64, n), make([]float64, n*n)}
+		d := &derivatives{gradient: make([]float64, n), hessian: make([]float64, n*n)}
 		value := loss(w, d)
 		for i, p := range penalty {
 			value += float64(p * w[i] * w[i] / 2)

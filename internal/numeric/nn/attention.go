@@ -8,7 +8,7 @@ type Attention struct{ Query Dense }
 
 // NewAttention adds attention over rows of a width to a layout.
 func NewAttention(l *Layout, name string, inputs, width int) Attention {
-	return Attention{NewDense(l, name+".query", inputs, width, 1)}
+	return Attention{Query: NewDense(l, name+".query", inputs, width, 1)}
 }
 
 // A Memory is the rows that Attention reads, and their gradient so far.
@@ -19,7 +19,7 @@ type Memory struct {
 
 // NewMemory wraps rows, which it keeps.
 func NewMemory(s *Scratch, rows Matrix) Memory {
-	m := Memory{rows, s.Zeros(rows.Rows(), rows.Cols), s.Matrix(rows.Cols, rows.Rows())}
+	m := Memory{Values: rows, Grad: s.Zeros(rows.Rows(), rows.Cols), turned: s.Matrix(rows.Cols, rows.Rows())}
 	kernel.Transpose(m.turned, rows)
 	return m
 }

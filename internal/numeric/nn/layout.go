@@ -40,7 +40,7 @@ type Layout struct {
 // Add makes room for a tensor that starts out normal with a deviation of
 // gain/√rows. A gain of 0 suits a bias.
 func (l *Layout) Add(name string, rows, cols int, gain float64) Tensor {
-	t := Tensor{name, rows, cols, l.Size, gain / math.Sqrt(float64(rows))}
+	t := Tensor{Name: name, Rows: rows, Cols: cols, offset: l.Size, deviation: gain / math.Sqrt(float64(rows))}
 	l.Tensors = append(l.Tensors, t)
 	l.Size += aligned(rows * cols)
 	return t
@@ -76,7 +76,7 @@ type Weights struct {
 
 // NewWeights wraps values, which it keeps.
 func NewWeights(layout *Layout, values []float32) *Weights {
-	w := &Weights{values, make([]float32, layout.Size), layout}
+	w := &Weights{Values: values, transposes: make([]float32, layout.Size), layout: layout}
 	w.Changed()
 	return w
 }

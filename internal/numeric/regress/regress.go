@@ -146,5 +146,5 @@ func Logistic(rows []Row, ridge float64) (Fit, error) {
 			break
 		}
 	}
-	return Fit{c, max(deviance(c), 0)}, nil
+	return Fit{Coefficients: c, Deviance: max(deviance(c), 0)}, nil
 }

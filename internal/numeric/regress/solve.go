@@ -54,7 +54,7 @@ func factorise(upper []float64, n int, ridge float64) (*equations, error) {
 	if !codec.Finite(upper) || !cholesky.Factorize(matrix) {
 		return nil, errSingular
 	}
-	return &equations{matrix, cholesky}, nil
+	return &equations{matrix: matrix, solver: cholesky}, nil
 }
 
 func (e *equations) solve(b []float64) []float64 {

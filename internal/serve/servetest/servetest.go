@@ -21,7 +21,7 @@ type Client struct {
 func Start(sh *commandtest.Shell, args string) (*Client, *commandtest.Process) {
 	sh.Helper()
 	p := sh.Start("policy serve " + args + " --listen 127.0.0.1:0")
-	return &Client{sh.T, p.Says(`at (http://\S+)/\n`)}, p
+	return &Client{TB: sh.T, URL: p.Says(`at (http://\S+)/\n`)}, p
 }
 
 // Do sends a request with some headers, each a name and then its value. The status is 0 if that fails.

@@ -86,7 +86,7 @@ func (f Form) Arrays() (arrays []Array) {
 	}
 	add := func(key string, parts []Array) {
 		for _, a := range parts {
-			arrays = append(arrays, Array{"." + key + a.Path, a.Shape, a.Positions})
+			arrays = append(arrays, Array{Path: "." + key + a.Path, Shape: a.Shape, Positions: a.Positions})
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(f.object)) {
@@ -107,7 +107,7 @@ func (f Form) Arrays() (arrays []Array) {
 		}
 	}
 	if even {
-		return []Array{{"", append([]int{len(f.list)}, arrays[0].Shape...), positions}}
+		return []Array{{Path: "", Shape: append([]int{len(f.list)}, arrays[0].Shape...), Positions: positions}}
 	}
 	return arrays
 }

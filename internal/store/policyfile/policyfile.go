@@ -35,7 +35,7 @@ type File struct {
 func New(task string, tensors []Tensor, settings any) (*File, error) {
 	text, err := json.Marshal(settings)
 	tensors = slices.SortedFunc(slices.Values(tensors), func(a, b Tensor) int { return strings.Compare(a.Name, b.Name) })
-	return &File{task, tensors, text}, err
+	return &File{Task: task, Tensors: tensors, settings: text}, err
 }
 
 // Settings fills in the struct that New was given.
@@ -69,7 +69,7 @@ func (f *File) checksum() string {
 func Views(layout *nn.Layout, weights []float32) []Tensor {
 	var views []Tensor
 	for _, t := range layout.Tensors {
-		views = append(views, Tensor{t.Name, []int{t.Rows, t.Cols}, t.In(weights).Data})
+		views = append(views, Tensor{Name: t.Name, Shape: []int{t.Rows, t.Cols}, Data: t.In(weights).Data})
 	}
 	return views
 }

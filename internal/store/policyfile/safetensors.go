@@ -37,11 +37,16 @@ type entry struct {
 // and the data.
 func (f *File) Encode() []byte {
 	header := map[string]json.RawMessage{
-		metadataKey: mustJSON(metadata{strconv.Itoa(format), f.Task, string(f.settings), f.checksum()}),
+		metadataKey: mustJSON(metadata{
+			Format:   strconv.Itoa(format),
+			Task:     f.Task,
+			Settings: string(f.settings),
+			Checksum: f.checksum(),
+		}),
 	}
 	var data []byte
 	for _, t := range f.Tensors {
-		header[t.Name] = mustJSON(entry{"F32", t.Shape, [2]int{len(data), len(data) + 4*len(t.Data)}})
+		header[t.Name] = mustJSON(entry{DType: "F32", Shape: t.Shape, Offsets: [2]int{len(data), len(data) + 4*len(t.Data)}})
 		data = append(data, t.Data.Bytes()...)
 	}
 	text := mustJSON(header)
@@ -98,7 +103,7 @@ func Decode(file []byte) (*File, error) {
 		if e.Offsets != [2]int{at, at + size} || at+size > len(data) {
 			return nil, errDamaged
 		}
-		t := Tensor{name, e.Shape, make(codec.Floats, size/4)}
+		t := Tensor{Name: name, Shape: e.Shape, Data: make(codec.Floats, size/4)}
 		at += copy(t.Data.Bytes(), data[at:])
 		f.Tensors = append(f.Tensors, t)
 	}

@@ -54,9 +54,9 @@ func (s *scenario) methods(file *policyfile.File) ([]method, error) {
 	}
 	choose := policy.Chooser()
 	return []method{
-		{"ppo", func(observation []float32) int { return choose(observation, nil) }},
-		{"linear", cartpole.Linear},
-		{"random", cartpole.Random(random.New(s.seed, "coin"))},
+		{name: "ppo", controller: func(observation []float32) int { return choose(observation, nil) }},
+		{name: "linear", controller: cartpole.Linear},
+		{name: "random", controller: cartpole.Random(random.New(s.seed, "coin"))},
 	}, nil
 }
 

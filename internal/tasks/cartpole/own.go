@@ -34,7 +34,7 @@ func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
 			return func(observation []float32) int {
 				var answer push
 				step++
-				_ = session.Ask(question{state{observation}, step}, &answer) // Play returns the fault
+				_ = session.Ask(question{state: state{Observation: observation}, Step: step}, &answer) // Play returns the fault
 				return answer.Action
 			}
 		})

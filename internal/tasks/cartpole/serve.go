@@ -35,9 +35,9 @@ func (s *server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]s
 		case len(r.Observation) != shape.Observations:
 			return push{}, strictjson.Errorf("observation", "must have %d numbers, not %d", shape.Observations, len(r.Observation))
 		case s.Method == "linear":
-			return push{cartpole.Linear(r.Observation)}, nil
+			return push{Action: cartpole.Linear(r.Observation)}, nil
 		}
-		return push{policy.Chooser()(r.Observation, nil)}, nil // a chooser is for one goroutine
+		return push{Action: policy.Chooser()(r.Observation, nil)}, nil // a chooser is for one goroutine
 	}
-	return []serve.Endpoint{serve.Post("/act", "Push the cart: 0 is left, and 1 right.", state{[]float32{0, 0.1, 0.02, 0.3}}, act)}, err
+	return []serve.Endpoint{serve.Post("/act", "Push the cart: 0 is left, and 1 right.", state{Observation: []float32{0, 0.1, 0.02, 0.3}}, act)}, err
 }

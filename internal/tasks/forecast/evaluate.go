@@ -19,7 +19,7 @@ type method struct {
 }
 
 func learned(name string, f *bigru.Forecaster) method {
-	return method{name, func(c *forecast.Client) ([]bigru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
+	return method{name: name, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
 }
 
 // A classic is a baseline that needs no weights.
@@ -159,7 +159,7 @@ func retrain(ctx context.Context, s *bigru.Simulation, scored []int, atSite bool
 			for i, f := range parallel.Map(scored, func(i int) *bigru.Forecaster { return s.Forecaster(ctx, s.Alone(ctx, i), []int{i}) }) {
 				own[s.Roster.Client(scored[i]).Name] = f
 			}
-			return method{"alone", func(c *forecast.Client) ([]bigru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
+			return method{name: "alone", predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
 		},
 	}
 	if atSite {

@@ -83,7 +83,14 @@ func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) er
 	if err != nil {
 		return err
 	}
-	job := task.Job{Kind: sitesKind, Spec: &charter{id, s.Method, t.Model, run.Seed, f.Clients, t.Retrain}, Show: []string{"loss", "clients"}}
+	job := task.Job{Kind: sitesKind, Spec: &charter{
+		Run:      id,
+		Method:   s.Method,
+		Settings: t.Model,
+		Seed:     run.Seed,
+		Sites:    f.Clients,
+		Retrain:  t.Retrain,
+	}, Show: []string{"loss", "clients"}}
 	job.Plan = learner.Plan{Rounds: t.Model.Rounds + 1, Federation: &learner.Federation{
 		Sites: f.Clients, Quorum: f.Quorum, Deadline: f.Deadline, Every: f.RoundEvery,
 		Sample: func(round int, sites []string) []string { return bigru.Draw(t.Model, run.Seed, round, sites) },

@@ -91,7 +91,7 @@ func (l *live) catchUp(c *forecast.Client, table *series.Table) error {
 func (l *live) scorecard(c *forecast.Client, grid *series.Table, name string) (*scorecard, error) {
 	appended := *c
 	appended.Train = l.from
-	model := method{name, func(*forecast.Client) ([]bigru.Forecast, error) { return l.forecasts, nil }}
+	model := method{name: name, predict: func(*forecast.Client) ([]bigru.Forecast, error) { return l.forecasts, nil }}
 	card, err := score([]*forecast.Client{&appended}, append([]method{model}, classicMethods()...))
 	if err != nil {
 		return nil, err

@@ -52,7 +52,7 @@ func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indi
 	if err := settleQuantiles(own); err != nil {
 		return m, fmt.Errorf("%s: %w", s.own.Name, err)
 	}
-	return method{report.Own, func(c *forecast.Client) ([]bigru.Forecast, error) { return own[c], nil }}, nil
+	return method{name: report.Own, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return own[c], nil }}, nil
 }
 
 // settleQuantiles drops the quantiles if all are NaN, and otherwise requires each that is scored.
@@ -111,7 +111,7 @@ type question struct {
 // askOwn starts the user's program afresh for a client, so that one client's test
 // rows tell it nothing of the same hours at the next.
 func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.Table) ([]bigru.Forecast, error) {
-	setup := briefing{name, c.Name, c.Step.Seconds(), "", c.Names()}
+	setup := briefing{Task: name, Client: c.Name, StepS: c.Step.Seconds(), Start: "", Columns: c.Names()}
 	forecasts := make([]bigru.Forecast, len(c.Columns))
 	if !grid.Start.IsZero() {
 		setup.Start = stamp(grid, 0)

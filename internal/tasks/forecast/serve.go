@@ -43,7 +43,7 @@ type samples struct {
 }
 
 func samplesOf(name string, values []float64) samples {
-	s := samples{name, make([]*float64, len(values))}
+	s := samples{Name: name, Values: make([]*float64, len(values))}
 	for i := range values {
 		if !math.IsNaN(values[i]) {
 			s.Values[i] = &values[i]

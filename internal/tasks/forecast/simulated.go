@@ -75,7 +75,7 @@ func simulate(ctx context.Context, run *task.Run, stage string, s *bigru.Simulat
 		Show:  []string{"loss"},
 	}
 	if len(s.Roster.Given) > 0 {
-		job.Plan.Inputs = clientInputs{s}
+		job.Plan.Inputs = clientInputs{Simulation: s}
 	}
 	method := learner.NewFedAvg(s.Settings, s.Seed)
 	return method, task.Train(ctx, run, job, method)

@@ -134,7 +134,7 @@ func (s *site) logSuspects() {
 
 // record returns the folder's config, and its other files but the policy.
 func (s *site) record() (text []byte, files map[string][]byte, err error) {
-	text, files, err = config.Record(name, kong.Must(&dataFlags{config.Files{s.file}, s.reading}).Model.Flags)
+	text, files, err = config.Record(name, kong.Must(&dataFlags{Data: config.Files{s.file}, readingFlags: s.reading}).Model.Flags)
 	if err == nil {
 		files[runfolder.Site], err = json.Marshal(s.about)
 	}
@@ -255,7 +255,7 @@ func (s *site) finish(shared []float32) (summary, error) {
 
 func (s *site) asScenario() *scenario {
 	return &scenario{
-		Files: dataFlags{config.Files{s.file}, s.reading}, Score: 1, Retrain: s.charter.Retrain,
+		Files: dataFlags{Data: config.Files{s.file}, readingFlags: s.reading}, Score: 1, Retrain: s.charter.Retrain,
 		roster: forecast.Roster{Given: []forecast.Client{*s.client}}, grids: []*series.Table{s.table},
 	}
 }

@@ -188,7 +188,15 @@ func (s *scenario) writeChains(w io.Writer) error {
 	m := s.model
 	lines := json.NewEncoder(w)
 	for _, c := range m.Chains {
-		if err := lines.Encode(line{c.ID, c.Slice, m.Nodes[c.Ingress].ID, m.Nodes[c.Egress].ID, c.MaxDelayMS, c.VNFs, nodeIDs(m, c.Hosts)}); err != nil {
+		if err := lines.Encode(line{
+			ID:         c.ID,
+			Slice:      c.Slice,
+			Ingress:    m.Nodes[c.Ingress].ID,
+			Egress:     m.Nodes[c.Egress].ID,
+			MaxDelayMS: c.MaxDelayMS,
+			VNFs:       c.VNFs,
+			Hosts:      nodeIDs(m, c.Hosts),
+		}); err != nil {
 			return err
 		}
 	}

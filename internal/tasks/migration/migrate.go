@@ -86,7 +86,7 @@ func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 	out := bufio.NewWriter(streams.Out)
 	slot := s.test
 	for hosts := range s.model.PlayMeasured(timed, s.traffic, s.test) {
-		if err := json.NewEncoder(out).Encode(slotPlan{&slot, layoutOf(s.model, hosts)}); err != nil {
+		if err := json.NewEncoder(out).Encode(slotPlan{Slot: &slot, Hosts: layoutOf(s.model, hosts)}); err != nil {
 			return err
 		}
 		slot++

@@ -152,7 +152,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 		return nil, context.Cause(ctx)
 	}
 	if t.Preset == "paper" {
-		s.Paper = &paper{t.Band, m.Servers()}
+		s.Paper = &paper{Band: t.Band, Servers: m.Servers()}
 	}
 
 	tensors := t.forecaster.Tensors()

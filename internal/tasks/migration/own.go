@@ -31,7 +31,15 @@ type briefing struct {
 func (s *scenario) briefing() (briefing, error) {
 	var network, chains bytes.Buffer
 	err := errors.Join(s.network.WriteJSON(&network), s.writeChains(&chains))
-	b := briefing{name, s.grid.Step.Seconds(), s.Cost.ImbalanceWeight, s.Cost.MoveWeight, s.Cost.MaxViolated, network.Bytes(), nil}
+	b := briefing{
+		Task:            name,
+		StepS:           s.grid.Step.Seconds(),
+		ImbalanceWeight: s.Cost.ImbalanceWeight,
+		MoveWeight:      s.Cost.MoveWeight,
+		MaxViolated:     s.Cost.MaxViolated,
+		Network:         network.Bytes(),
+		Chains:          nil,
+	}
 	for line := range bytes.Lines(chains.Bytes()) {
 		b.Chains = append(b.Chains, line)
 	}
@@ -56,7 +64,7 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 	err = s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 		plan := func(slot int, hosts []int, violated float64) {
 			var answer slotPlan
-			q := question{slot, request{historyOf(s.model, s.traffic, told, slot), layoutOf(s.model, hosts)}, violated}
+			q := question{Slot: slot, request: request{Traffic: historyOf(s.model, s.traffic, told, slot), Hosts: layoutOf(s.model, hosts)}, Violated: violated}
 			told = slot
 			if session.Ask(q, &answer) != nil { // Play returns the fault
 				return

@@ -102,7 +102,7 @@ func (s *scenario) methods(t *trained) []method {
 	m := s.model
 	methods := []method(nil)
 	add := func(name, settings string, look outlook, planner func(*migration.Outlook) (migration.Planner, error)) {
-		methods = append(methods, method{name, settings, func() (migration.Planner, error) {
+		methods = append(methods, method{name: name, settings: settings, planner: func() (migration.Planner, error) {
 			o, err := look()
 			if err != nil {
 				return nil, err

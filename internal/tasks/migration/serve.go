@@ -76,7 +76,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, hosts)}, Notes: notes}, nil
 	}
 	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
-	return []serve.Endpoint{serve.Post("/migrate", help, request{historyOf(s.model, s.traffic, 0, exampleSlots), layoutOf(s.model, s.model.Start())}, next)}, nil
+	return []serve.Endpoint{serve.Post("/migrate", help, request{Traffic: historyOf(s.model, s.traffic, 0, exampleSlots), Hosts: layoutOf(s.model, s.model.Start())}, next)}, nil
 }
 
 // take makes a history the scenario's traffic, and the slot that follows it the one to plan.

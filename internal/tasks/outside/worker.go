@@ -28,7 +28,7 @@ func (s *spec) Worker() (actor.Worker, error) {
 		return nil, err
 	}
 	if s.known != nil {
-		return answered{s.known}, nil
+		return answered{result: s.known}, nil
 	}
 	return &worker{spec: s}, nil
 }
@@ -78,7 +78,7 @@ func (w *worker) play(set *external.Set) {
 	w.Closer = set
 	if w.spec.FreeRunning {
 		set.RunFree(w.spec.Settings.ShardCount())
-		w.Worker = unproven{w.Worker}
+		w.Worker = unproven{Worker: w.Worker}
 	}
 }
 

@@ -96,7 +96,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 func (e *evaluator) play(ctx context.Context, t *trained) (ours []string) {
 	e.players = nil
 	add := func(name, settings string, method placement.Method) {
-		e.players = append(e.players, player{name, settings, e.placeEach(ctx, e.tests, method)})
+		e.players = append(e.players, player{name: name, settings: settings, outcomes: e.placeEach(ctx, e.tests, method)})
 	}
 	d := t.Decoding
 	add(t.title(), fmt.Sprintf("the best of %d × %d drafts, at temperatures up to %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))

@@ -69,7 +69,7 @@ func (f filling) complete(n *network.Network) (*site, error) {
 			built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
 		}
 	}
-	return &site{filler, placement.NewModel(built), n.Index()}, nil
+	return &site{Filler: filler, model: placement.NewModel(built), nodes: n.Index()}, nil
 }
 
 // read parses and completes a network file.

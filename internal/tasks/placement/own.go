@@ -28,7 +28,7 @@ func (e *evaluator) Admit(own *usermethod.Rival) error {
 
 // playOwn scores the user's answers. A file's may come in any order, and leave requests out.
 func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
-	p := &player{report.Own, e.own.Name, slices.Repeat([]outcome{{err: errUnanswered}}, len(e.tests))}
+	p := &player{name: report.Own, settings: e.own.Name, outcomes: slices.Repeat([]outcome{{err: errUnanswered}}, len(e.tests))}
 	if e.own.IsFile() {
 		return p, e.readOwn(p.outcomes)
 	}

@@ -82,7 +82,7 @@ func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
 // Train sees only requests that it draws from the mix, and none of the test's.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
 	method := learner.NewReinforce(t.Reinforce, run.Seed)
-	job := task.Job{Kind: name, Spec: &spec{t.model.Network, t.mix, t.Reinforce, run.Seed}, Plan: method.Plan(), Show: []string{"delay_ms", "fitted"}}
+	job := task.Job{Kind: name, Spec: &spec{Network: t.model.Network, Mix: t.mix, Settings: t.Reinforce, Seed: run.Seed}, Plan: method.Plan(), Show: []string{"delay_ms", "fitted"}}
 	if err := task.Train(ctx, run, job, method); err != nil {
 		return nil, err
 	}

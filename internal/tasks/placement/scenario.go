@@ -77,7 +77,7 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 		s.mix = append(s.mix, placement.Request{Mbps: e.given.Mbps, VNFs: e.given.functions()})
 	}
 	own := scale(n)
-	s.filling = filling{s.seed, cmp.Or(trained, s.mix.Scale(), own)}
+	s.filling = filling{Seed: s.seed, Scale: cmp.Or(trained, s.mix.Scale(), own)}
 	if s.site, err = s.filling.complete(n); err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}

@@ -87,7 +87,7 @@ func (s *site) book(method placement.Method) serve.Handler[request, answer] {
 		line.ArrivalS = given.ArrivalS
 		line.LifetimeS = given.LifetimeS
 		if err == nil && given.ID.Text != "" {
-			held[given.ID.Text] = booking{*given, line, nowS + stay.LifetimeS}
+			held[given.ID.Text] = booking{given: *given, answer: line, untilS: nowS + stay.LifetimeS}
 		}
 		return line, nil
 	}

@@ -40,7 +40,7 @@ type kind struct{ count, source, target int }
 
 func (c tally) add(r *routing.Route) {
 	if c[r.Refusal] == nil {
-		c[r.Refusal] = &kind{0, r.Source, r.Target}
+		c[r.Refusal] = &kind{count: 0, source: r.Source, target: r.Target}
 	}
 	c[r.Refusal].count++
 }

@@ -73,7 +73,7 @@ func learn(ctx context.Context, run *task.Run, plan *routing.Plan, shards int) e
 		}
 		return []learner.Metric{{Name: "routed", Value: routed / float64(nodes*(nodes-1))}, {Name: "blocking", Value: blocking / max(routed, 1)}}
 	}
-	err := task.Train(ctx, run, task.Job{Kind: name, Spec: &valuesSpec{plan.Problem, shards}, Plan: c.Plan(), Show: []string{"routed"}}, c)
+	err := task.Train(ctx, run, task.Job{Kind: name, Spec: &valuesSpec{Problem: plan.Problem, Shards: shards}, Plan: c.Plan(), Show: []string{"routed"}}, c)
 	plan.Values = c.Values
 	for _, v := range c.Values {
 		run.Steps += len(v.Arc)

@@ -20,7 +20,7 @@ type pair struct {
 }
 
 func pairOf(source, target string) pair {
-	return pair{network.Name{Text: source}, network.Name{Text: target}}
+	return pair{Source: network.Name{Text: source}, Target: network.Name{Text: target}}
 }
 
 // A pairLine asks for a pair's route.
@@ -161,7 +161,7 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 		}
 		s.unnamed[f] = len(s.shares)
 	}
-	s.shares = append(s.shares, share{asker{line.ID, true, line.PacketsPerS, seen}, f})
+	s.shares = append(s.shares, share{asker: asker{id: line.ID, isFlow: true, packetsPerS: line.PacketsPerS, repeats: seen}, flow: f})
 	return nil
 }
 

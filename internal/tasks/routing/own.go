@@ -118,7 +118,14 @@ func (c *consultation) question(n *routing.Network, flows []routing.Flow) questi
 		q.Links = []linkLine{}
 		for _, l := range n.Links {
 			if !l.Dead && !math.IsInf(l.SNRdB, 0) {
-				q.Links = append(q.Links, linkLine{c.pair(l.A, l.B), l.Load, l.Queue, l.PacketsPerS, l.SNRdB, l.TravelMS})
+				q.Links = append(q.Links, linkLine{
+					pair:        c.pair(l.A, l.B),
+					Load:        l.Load,
+					Queue:       l.Queue,
+					PacketsPerS: l.PacketsPerS,
+					SNRdB:       l.SNRdB,
+					TravelMS:    l.TravelMS,
+				})
 			}
 		}
 	}

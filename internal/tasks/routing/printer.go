@@ -71,7 +71,7 @@ func (p printer) tables(routes iter.Seq[*routing.Route]) iter.Seq[[]byte] {
 		entries := make([][]entry, len(p.names))
 		for r := range routes {
 			for i := 1; i < len(r.Path); i++ {
-				entries[r.Path[i-1]] = append(entries[r.Path[i-1]], entry{uint16(r.Source), uint16(r.Target), uint16(r.Path[i])})
+				entries[r.Path[i-1]] = append(entries[r.Path[i-1]], entry{source: uint16(r.Source), target: uint16(r.Target), next: uint16(r.Path[i])})
 			}
 		}
 		var text []byte

@@ -50,7 +50,7 @@ func (c *route) Act(ctx context.Context, streams task.Streams) error {
 	keeps := func(r *routing.Route) bool {
 		return (r.Refusal != "") == c.Unrouted || c.Flows.Path != "" && !c.Unrouted // a flow always has its line
 	}
-	notes := d.write(a, view{c.Tables, keeps}, func(object []byte) {
+	notes := d.write(a, view{tables: c.Tables, keeps: keeps}, func(object []byte) {
 		_, _ = out.Write(object) // Flush reports any failure
 		_ = out.WriteByte('\n')
 	})

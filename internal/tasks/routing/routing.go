@@ -104,7 +104,7 @@ func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
 	samples := t.measured
 	if samples == nil {
-		if samples, err = simulate(ctx, run, &surveySpec{t.survey, t.Simulations, t.Shards}, t.settings()); err != nil {
+		if samples, err = simulate(ctx, run, &surveySpec{Survey: t.survey, Count: t.Simulations, Shards: t.Shards}, t.settings()); err != nil {
 			return nil, err
 		}
 		if err := run.Folder.Write(samplesFile, samplesText(samples)); err != nil {

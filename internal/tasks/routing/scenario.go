@@ -69,7 +69,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if s.Flows.Path == "" {
 		s.traffic = &flowSet{flows: s.lightFlows()}
 		for f, flow := range s.traffic.flows {
-			s.traffic.shares = append(s.traffic.shares, share{asker{isFlow: true, packetsPerS: flow.PacketsPerS}, f})
+			s.traffic.shares = append(s.traffic.shares, share{asker: asker{isFlow: true, packetsPerS: flow.PacketsPerS}, flow: f})
 		}
 	} else if s.traffic, err = readFlows(s.Flows, s.topology); err != nil {
 		return err

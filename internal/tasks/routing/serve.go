@@ -95,7 +95,7 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 		return reply{}, err
 	}
 	objects := []json.RawMessage{}
-	notes := d.write(a, view{tables, func(*routing.Route) bool { return true }}, func(object []byte) { objects = append(objects, slices.Clone(object)) })
+	notes := d.write(a, view{tables: tables, keeps: func(*routing.Route) bool { return true }}, func(object []byte) { objects = append(objects, slices.Clone(object)) })
 	if tables {
 		return reply{Tables: objects, Notes: slices.Concat(read, notes)}, nil
 	}

@@ -68,10 +68,13 @@ func (s *scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 		}
 	}
 	if sent > 0 {
-		arenas = append(arenas, arena{"network", s.topology.names, func(_ context.Context, i int) (*routing.Trial, error) {
-			seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
-			return &routing.Trial{Network: s.topology.links, Flows: s.traffic.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
-		}, s.steerOnce(ctx, p)})
+		arenas = append(arenas, arena{name: "network",
+			ids: s.topology.names,
+			trial: func(_ context.Context, i int) (*routing.Trial, error) {
+				seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
+				return &routing.Trial{Network: s.topology.links, Flows: s.traffic.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
+			},
+			steer: s.steerOnce(ctx, p)})
 	}
 	if p.Fit.Covers(0, routing.LeastQueue) != nil || p.Fit.Covers(0, routing.MostQueue) != nil {
 		return arenas
@@ -88,7 +91,12 @@ func (s *scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
 			return t, t.Congest(ctx, s.limits(), s.Trials.Congestion, s.steer(routing.Method{Model: routing.Exact{}, Aim: routing.FewestHops}))
 		}
 	}
-	return append(arenas, arena{"still", ids, field(0), s.steer}, arena{"moving", ids, field(s.Trials.TopSpeed), s.steer})
+	return append(arenas, arena{name: "still", ids: ids, trial: field(0), steer: s.steer}, arena{
+		name:  "moving",
+		ids:   ids,
+		trial: field(s.Trials.TopSpeed),
+		steer: s.steer,
+	})
 }
 
 var trialColumns = []report.Column{

@@ -30,6 +30,6 @@ func (s *DQNSpec[S]) Worker() (actor.Worker, error) {
 func TrainDQN[S envs.Simulator](ctx context.Context, run *Run, kind string, simulator S, settings dqn.Settings) ([]policyfile.Tensor, error) {
 	method := learner.NewDQN(simulator.Shape(), settings, run.Seed)
 	run.Steps += settings.Shared.Rounds() * settings.Shared.RoundSteps()
-	err := Train(ctx, run, Job{Kind: kind, Spec: &DQNSpec[S]{simulator, settings, run.Seed}, Plan: method.Plan(), Show: []string{"reward"}}, method)
+	err := Train(ctx, run, Job{Kind: kind, Spec: &DQNSpec[S]{Simulator: simulator, Settings: settings, Seed: run.Seed}, Plan: method.Plan(), Show: []string{"reward"}}, method)
 	return method.Tensors(), err
 }

@@ -33,7 +33,7 @@ func TrainPPO[S envs.Simulator](ctx context.Context, run *Run, kind string, simu
 
 // TrainPPOStage is TrainPPO for a Job with a Stage.
 func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind string, simulator S, settings ppo.Settings) (*ppo.Policy, error) {
-	return TrainPPOJob(ctx, run, Job{Kind: kind, Spec: &PPOSpec[S]{simulator, settings, run.Seed}, Stage: stage}, simulator.Shape(), settings)
+	return TrainPPOJob(ctx, run, Job{Kind: kind, Spec: &PPOSpec[S]{Simulator: simulator, Settings: settings, Seed: run.Seed}, Stage: stage}, simulator.Shape(), settings)
 }
 
 // TrainPPOJob is TrainPPO for a Spec of the caller's own, whose workers are

@@ -100,7 +100,15 @@ func (d *distil) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	return d.print(streams, distilled{d.Out, d.Model, c, d.States, d.States - len(lesson.samples), classifier.Accuracy(test), weightsTable(lesson.features, classifier)})
+	return d.print(streams, distilled{
+		Run:      d.Out,
+		Model:    d.Model,
+		C:        c,
+		States:   d.States,
+		Outliers: d.States - len(lesson.samples),
+		Accuracy: classifier.Accuracy(test),
+		Weights:  weightsTable(lesson.features, classifier),
+	})
 }
 
 // holdOut splits off the last fifth.

@@ -43,8 +43,19 @@ type briefing struct {
 // follow one rate, so a program that lived through one would know the next's future.
 func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
 	p := &s.Pool
-	setup := briefing{name, p.Slots, p.MinPods, p.MaxPods, p.MaxBlocking, p.HourlyBlocking,
-		p.Boot.Seconds(), p.Session.Seconds(), p.SessionLaw, p.DecideEvery.Seconds(), p.Scrape.Seconds(), p.MetricDelay.Seconds(), p.DrainTimeout.Seconds()}
+	setup := briefing{Task: name,
+		Slots:          p.Slots,
+		MinPods:        p.MinPods,
+		MaxPods:        p.MaxPods,
+		MaxBlocking:    p.MaxBlocking,
+		HourlyBlocking: p.HourlyBlocking,
+		BootS:          p.Boot.Seconds(),
+		SessionS:       p.Session.Seconds(),
+		SessionLaw:     p.SessionLaw,
+		DecideEveryS:   p.DecideEvery.Seconds(),
+		ScrapeS:        p.Scrape.Seconds(),
+		MetricDelayS:   p.MetricDelay.Seconds(),
+		DrainTimeoutS:  p.DrainTimeout.Seconds()}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	outcomes := make([]upf.Outcome, trial.Plays)

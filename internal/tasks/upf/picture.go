@@ -79,14 +79,19 @@ func (s *scenario) offered(seconds float64) report.Series {
 
 func (s *scenario) record(ctx context.Context, trial upf.Trial, m method) recording {
 	decisions := int(math.Ceil(trial.Seconds / s.Pool.DecideEvery.Seconds()))
-	r := recording{make([]stretch, min(podStretches, decisions)), make([]stretch, min(blockingStretches, decisions))}
+	r := recording{pods: make([]stretch, min(podStretches, decisions)), blocking: make([]stretch, min(blockingStretches, decisions))}
 	trial.Play(ctx, func() upf.Controller {
 		control := m.controller(&s.Pool)
 		decision := 0
 		return func(reading upf.Reading) int {
 			for _, stretches := range [][]stretch{r.pods, r.blocking} {
 				at := &stretches[min(decision, decisions-1)*len(stretches)/decisions]
-				*at = stretch{at.decisions + 1, at.serving + float64(reading.Serving), at.arrivals + float64(reading.Arrivals), at.blocked + float64(reading.Blocked)}
+				*at = stretch{
+					decisions: at.decisions + 1,
+					serving:   at.serving + float64(reading.Serving),
+					arrivals:  at.arrivals + float64(reading.Arrivals),
+					blocked:   at.blocked + float64(reading.Blocked),
+				}
 			}
 			decision++
 			return control(reading)

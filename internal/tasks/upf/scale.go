@@ -54,7 +54,7 @@ func (c *scale) Act(_ context.Context, streams task.Streams) error {
 		return err
 	}
 	out := bufio.NewWriter(streams.Out)
-	err = answerLines(flushFirst{streams.In, out}, out, newScaler(m, &trained.Pool, streams.Log))
+	err = answerLines(flushFirst{in: streams.In, out: out}, out, newScaler(m, &trained.Pool, streams.Log))
 	return cmp.Or(out.Flush(), err) // a failure to write cuts the input short, perhaps within a line
 }
 

@@ -30,7 +30,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	pool := &trained.Pool
 	help := fmt.Sprintf("Answer a pool's reading with the replicas to run. Send one every %v, under a name of the pool's own, since the controller remembers.", pool.DecideEvery)
 	memory := serve.Memory{Of: "pool", Most: s.MaxPools, Idle: max(10*time.Minute, 10*pool.DecideEvery)}
-	return serve.Remembering("/scale", help, status{40, 0, 290, 300, 2}, memory, func() serve.Handler[status, decision] {
+	return serve.Remembering("/scale", help, status{Serving: 40, Booting: 0, Sessions: 290, Arrivals: 300, Blocked: 2}, memory, func() serve.Handler[status, decision] {
 		scaler := newScaler(m, pool, log)
 		return func(_ context.Context, r *status) (decision, error) { return scaler.answer(*r) }
 	}), nil

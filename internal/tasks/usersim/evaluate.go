@@ -64,7 +64,7 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	}
 	trained := p.controller()
 	e.played = nil
-	for _, method := range slices.Concat([]Baseline{{Trained, func(int) Controller { return trained }}}, baselines, []Baseline{{Random, e.random(d)}}) {
+	for _, method := range slices.Concat([]Baseline{{Name: Trained, Begin: func(int) Controller { return trained }}}, baselines, []Baseline{{Name: Random, Begin: e.random(d)}}) {
 		outcomes, err := e.play(ctx, set, p.copies, method.Begin)
 		if err != nil {
 			return nil, fmt.Errorf("playing %s: %w", method.Name, err)
@@ -74,7 +74,7 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	if e.own != nil {
 		err = e.own.Play(ctx, d, func(ctx context.Context, s *usermethod.Session) error {
 			outcomes, err := e.play(ctx, set, 1, func(int) Controller { return ownController(s, d) })
-			e.played = append(e.played, played{report.Own, e.own.Name, outcomes})
+			e.played = append(e.played, played{method: report.Own, settings: e.own.Name, outcomes: outcomes})
 			return err
 		})
 		if err != nil {

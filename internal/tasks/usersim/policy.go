@@ -51,7 +51,7 @@ func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d ve
 	if err != nil {
 		return nil, err
 	}
-	kept := settings{format, d, s.ShardEnvs(0)}
+	kept := settings{Format: format, Simulator: d, Copies: s.ShardEnvs(0)}
 	if d.Form != nil {
 		kept.Format = formFormat
 	}

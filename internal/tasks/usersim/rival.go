@@ -26,7 +26,7 @@ func ownController(s *usermethod.Session, d vecenv.Description) Controller {
 	}
 	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
 		defer func() { question.Step++ }()
-		question.state = state{observation[:d.Seen()], d.WrittenMask(allowed)}
+		question.state = state{Observation: observation[:d.Seen()], Allowed: d.WrittenMask(allowed)}
 		if d.Form != nil {
 			var answer act[json.RawMessage]
 			if err := s.Ask(question, &answer); err != nil {

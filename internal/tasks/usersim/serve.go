@@ -44,7 +44,7 @@ func (*server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]ser
 		if err != nil {
 			return act[any]{}, err
 		}
-		return act[any]{p.own(row)}, nil
+		return act[any]{Action: p.own(row)}, nil
 	}
 	help := strings.TrimSpace(fmt.Sprintf("Choose an action for %v. %s", p.Description, p.Layout))
 	return []serve.Endpoint{serve.Post("/act", help, example, answer)}, nil

@@ -128,7 +128,7 @@ func (s *Scheduler) Heard(now time.Duration, name string, serial uint64, busy bo
 			t.lostWith = slices.DeleteFunc(t.lostWith, func(lost string) bool { return lost == name })
 		}
 		if busy { // it was taken for gone, and its ticket went to another
-			a.holds = &Assignment{Copies: []Copy{{Key{Round: -1}, serial}}, at: now}
+			a.holds = &Assignment{Copies: []Copy{{Key: Key{Round: -1}, Serial: serial}}, at: now}
 		} else {
 			s.idle = append(s.idle, a)
 		}
@@ -214,7 +214,7 @@ func (s *Scheduler) issue(t *ticket, to *Assignment) {
 	t.last = to
 	to.work += s.usual[t.Shard]
 	to.late = max(to.late, lateFactor*to.work)
-	to.Copies, s.unanswered[serial] = append(to.Copies, Copy{t.Key, serial}), issue{t.Key, to}
+	to.Copies, s.unanswered[serial] = append(to.Copies, Copy{Key: t.Key, Serial: serial}), issue{Key: t.Key, Assignment: to}
 	if old, ok := s.unanswered[serial-remembered]; ok {
 		if a := s.actors[old.Actor]; a == nil || a.holds != old.Assignment {
 			delete(s.unanswered, serial-remembered)

@@ -76,7 +76,7 @@ type Tensor struct {
 
 // Of returns a tensor. Without a shape it is a scalar.
 func Of[T float32 | float64 | int](data []T, shape ...int) Tensor {
-	t := Tensor{shape, make([]Number, len(data))}
+	t := Tensor{Shape: shape, Data: make([]Number, len(data))}
 	for i, x := range data {
 		t.Data[i] = Number(x)
 	}

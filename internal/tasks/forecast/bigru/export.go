@@ -43,7 +43,7 @@ func (f *Forecaster) Export(client string) (*onnx.Graph, error) {
 	}
 	history := g.Input("history", onnx.Float64, append(onnx.Batch(), onnx.Dim{Name: "rows"}, columns), "The rows so far, in their own units, with NaN for a gap."+order)
 	ahead := g.Input("ahead", onnx.Int64, []onnx.Dim{}, fmt.Sprintf("Which row after the last to forecast, from 1 to %d. Any other gives NaN.", n.Horizon))
-	e := exporter{n, nn.NewWeights(&n.Layout, weights), g, ahead.Max(1).Min(n.Horizon)}
+	e := exporter{Network: n, weights: nn.NewWeights(&n.Layout, weights), g: g, ahead: ahead.Max(1).Min(n.Horizon)}
 	possible := ahead.Equal(e.ahead)
 	shape := append(onnx.Batch(), columns)
 

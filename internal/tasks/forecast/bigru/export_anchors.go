@@ -21,7 +21,15 @@ func (k *exportedTracks) windows(last, ahead onnx.Value, length int) *exportedWi
 	periods := func(period onnx.Value) onnx.Value {
 		return last.Add(1-length).Sub(k.first).Max(0).Div(period.Max(1)).If(period.AtLeast(ahead.Add(reach)), 0)
 	}
-	return &exportedWindows{k, length, last, ahead, k.at(k.x, last), periods(k.season), periods(k.long)}
+	return &exportedWindows{
+		exportedTracks: k,
+		length:         length,
+		last:           last,
+		ahead:          ahead,
+		now:            k.at(k.x, last),
+		days:           periods(k.season),
+		weeks:          periods(k.long),
+	}
 }
 
 // recent returns the indices of so many rows up to the last, in order.

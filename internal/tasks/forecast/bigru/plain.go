@@ -29,7 +29,7 @@ func scales(c *forecast.Client) []Scale {
 				squares += float64(change * (x - mean))
 			}
 		}
-		all[i] = Scale{mean, cmp.Or(math.Sqrt(squares/max(n, 1)), 1)}
+		all[i] = Scale{Mean: mean, Deviation: cmp.Or(math.Sqrt(squares/max(n, 1)), 1)}
 	}
 	return all
 }

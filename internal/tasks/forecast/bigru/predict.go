@@ -100,20 +100,20 @@ func (p *predictor) column(v view, from, to, steps int) Forecast {
 	if !p.plain() {
 		start = max(from-steps-calibrationRows, 0)
 	}
-	out := Forecast{slices.Repeat([]float64{math.NaN()}, to-start), slices.Repeat([]float64{math.NaN()}, to-start)}
+	out := Forecast{Median: slices.Repeat([]float64{math.NaN()}, to-start), Upper: slices.Repeat([]float64{math.NaN()}, to-start)}
 	if first := slices.IndexFunc(values, func(x float64) bool { return !math.IsNaN(x) }); first >= 0 {
 		const block = 64 * passWindows
 		known := max(start, first+steps)
 		parallel.For((to-known+block-1)/block, func(b int) {
 			row := known + b*block
-			p.rows(v, row, min(row+block, to), steps, Forecast{out.Median[row-start:], out.Upper[row-start:]})
+			p.rows(v, row, min(row+block, to), steps, Forecast{Median: out.Median[row-start:], Upper: out.Upper[row-start:]})
 		})
 	}
 	if p.plain() {
 		return Forecast{Median: out.Median}
 	}
 	calibrate(out, values[min(start, len(values)):], steps)
-	return Forecast{out.Median[from-start:], out.Upper[from-start:]}
+	return Forecast{Median: out.Median[from-start:], Upper: out.Upper[from-start:]}
 }
 
 func (p *predictor) rows(v view, from, to, steps int, out Forecast) {

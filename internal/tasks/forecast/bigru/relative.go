@@ -60,7 +60,7 @@ func newRelative(a Architecture, clients []*forecast.Client) *relativeFraming {
 			if !math.IsNaN(k.measured[last]) && !math.IsNaN(k.measured[last+1]) {
 				size := k.restless[last] + float64(usual/2)
 				total += size / usual
-				f.choices = append(f.choices, window{series, last, 1, float32(1 / size)})
+				f.choices = append(f.choices, window{series: series, last: last, ahead: 1, weight: float32(1 / size)})
 				f.chances = append(f.chances, total)
 			}
 		}

@@ -23,7 +23,13 @@ type Server struct {
 // NewServer returns a server that holds the initial weights.
 func NewServer(settings Settings, seed uint64) *Server {
 	weights := NewNetwork(settings.Architecture).Start(seed)
-	return &Server{weights, make([]float32, len(weights)), make([]float32, len(weights)), settings, len(weights)}
+	return &Server{
+		Weights:  weights,
+		Mean:     make([]float32, len(weights)),
+		Square:   make([]float32, len(weights)),
+		settings: settings,
+		size:     len(weights),
+	}
 }
 
 // Draw returns the clients of a round, in order: all, or a seeded sample.

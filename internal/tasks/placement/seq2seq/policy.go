@@ -129,7 +129,7 @@ func (p *Policy) answers(c *placement.Case, masked bool, temperatures []float32)
 			p.model.decode(&space.scratch, w, &space.pass, &space.drafts, some, &rng)
 			for i := range some {
 				if score := space.drafts.Score(i); score.Excess == (placement.Excess{}) {
-					answers = append(answers, answer{slices.Clone(space.drafts.Hosts(i)), score.DelayMS})
+					answers = append(answers, answer{hosts: slices.Clone(space.drafts.Hosts(i)), delayMS: score.DelayMS})
 				}
 			}
 		}

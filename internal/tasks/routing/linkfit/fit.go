@@ -21,7 +21,7 @@ const LeastSamples = 50
 const ridge = 0.1
 
 // shapes are what Fit chooses among, smallest first.
-var shapes = []Shape{{2, 2, 0}, {4, 4, 0}, {7, 6, 0}, {10, 8, 0}, {12, 10, 0}, {6, 5, 2}, {10, 8, 3}, {10, 8, 5}}
+var shapes = []Shape{{Drift: 2, Load: 2, Mixed: 0}, {Drift: 4, Load: 4, Mixed: 0}, {Drift: 7, Load: 6, Mixed: 0}, {Drift: 10, Load: 8, Mixed: 0}, {Drift: 12, Load: 10, Mixed: 0}, {Drift: 6, Load: 5, Mixed: 2}, {Drift: 10, Load: 8, Mixed: 3}, {Drift: 10, Load: 8, Mixed: 5}}
 
 // Quality is how a model did on the samples that it was not fitted to.
 type Quality struct {
