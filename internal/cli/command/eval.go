@@ -56,7 +56,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 		ctx, cancel = interruptible()
 		defer cancel(nil)
 	}
-	table, err := evaluator.Evaluate(ctx, policy)
+	table, err := task.Evaluate(ctx, evaluator, policy)
 	if err != nil {
 		return err
 	}

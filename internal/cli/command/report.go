@@ -173,7 +173,7 @@ func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) 
 	var table *report.Table
 	evaluator, err := r.evaluator(h.dir, policy)
 	if err == nil {
-		table, err = evaluator.Evaluate(ctx, policy)
+		table, err = task.Evaluate(ctx, evaluator, policy)
 	}
 	switch {
 	case err == nil:

@@ -68,7 +68,7 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 		return nil, nil, err
 	}
 	run.Display.Log.Info("evaluating")
-	table, err := r.trainer.Evaluate(ctx, policy)
+	table, err := task.Evaluate(ctx, r.trainer, policy)
 	return policy, table, err
 }
 
@@ -100,6 +100,7 @@ type results struct {
 	Steps         int           `json:"steps,omitempty"`
 	Seconds       float64       `json:"seconds,omitempty"`
 	WeightsSHA256 string        `json:"weights_sha256"`
+	Deployed      string        `json:"deployed"`
 	Results       *report.Table `json:"results"`
 	Details       *report.Table `json:"details,omitempty"`
 	Notes         []string      `json:"notes"`
@@ -110,6 +111,7 @@ func show(asJSON bool, r results, policy *policyfile.File, table report.Table) e
 	r.Task = policy.Task
 	r.WeightsSHA256 = policy.WeightsSHA256()
 	if asJSON {
+		r.Deployed = task.Deployed(policy, &table)
 		r.Results = &table
 		r.Details = table.Details
 		r.Notes = append([]string{table.Title}, table.Notes...)

@@ -1,6 +1,6 @@
 // Package policyfile reads and writes policy.safetensors: float32 tensors, and
 // metadata with the format's version, the task, the task's own settings as JSON,
-// and a checksum. It knows nothing of what a task does with them.
+// the method to deploy and a checksum. It knows nothing of what a task does with them.
 package policyfile
 
 import (
@@ -27,6 +27,7 @@ type Tensor struct {
 type File struct {
 	Task     string
 	Tensors  []Tensor // in the order of their names
+	Deployed string   // the method that acts unless --method names another; if empty, the learned one
 	settings []byte
 }
 
@@ -62,6 +63,7 @@ func (f *File) checksum() string {
 	for _, t := range f.Tensors {
 		fmt.Fprintf(hash, "%s %v\n", t.Name, t.Shape)
 	}
+	fmt.Fprint(hash, f.Deployed)
 	return hex.EncodeToString(hash.Sum(nil))
 }
 

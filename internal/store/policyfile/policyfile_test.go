@@ -19,6 +19,7 @@ func sample(t testing.TB) *File {
 	if err != nil {
 		t.Fatal(err)
 	}
+	f.Deployed = "erlang-b"
 	return f
 }
 
@@ -29,7 +30,7 @@ func TestRoundTrip(t *testing.T) {
 		t.Fatal(err)
 	}
 	var s settings
-	if diff := cmp.Diff(want.Tensors, got.Tensors); diff != "" || got.Task != "upf" || got.Settings(&s) != nil || s.Slots != 8 {
+	if diff := cmp.Diff(want.Tensors, got.Tensors); diff != "" || got.Task != "upf" || got.Deployed != "erlang-b" || got.Settings(&s) != nil || s.Slots != 8 {
 		t.Error(diff, got.Task, s)
 	}
 	if err := got.Fill([]Tensor{{"b", []int{4}, make([]float32, 4)}}); err == nil {
@@ -62,7 +63,7 @@ func TestNoDamageGoesUnnoticed(t *testing.T) {
 }
 
 func TestALaterFormatAsksForAnUpgrade(t *testing.T) {
-	_, err := Decode(bytes.Replace(sample(t).Encode(), []byte(`format":"1"`), []byte(`format":"9"`), 1))
+	_, err := Decode(bytes.Replace(sample(t).Encode(), []byte(`format":"2"`), []byte(`format":"9"`), 1))
 	if err == nil || !strings.Contains(err.Error(), "upgrade") {
 		t.Error(err)
 	}

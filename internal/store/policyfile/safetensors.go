@@ -12,8 +12,8 @@ import (
 	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
-// format is the version of what Encode writes.
-const format = 1
+// format is the version of what Encode writes. Format 1 is the same without "deployed".
+const format = 2
 
 const (
 	metadataKey = "__metadata__"
@@ -24,6 +24,7 @@ type metadata struct {
 	Format   string `json:"troupe_format"`
 	Task     string `json:"task"`
 	Settings string `json:"settings"`
+	Deployed string `json:"deployed,omitempty"`
 	Checksum string `json:"checksum"`
 }
 
@@ -41,6 +42,7 @@ func (f *File) Encode() []byte {
 			Format:   strconv.Itoa(format),
 			Task:     f.Task,
 			Settings: string(f.settings),
+			Deployed: f.Deployed,
 			Checksum: f.checksum(),
 		}),
 	}
@@ -80,12 +82,12 @@ func Decode(file []byte) (*File, error) {
 	if json.Unmarshal(file[8:end], &header) != nil || json.Unmarshal(header[metadataKey], &about) != nil || about.Format == "" {
 		return nil, errForeign
 	}
-	if about.Format != strconv.Itoa(format) {
-		return nil, fmt.Errorf("the policy file has format %q and this release reads format %d: upgrade Troupe", about.Format, format)
+	if about.Format != "1" && about.Format != strconv.Itoa(format) {
+		return nil, fmt.Errorf("the policy file has format %q and this release reads up to format %d: upgrade Troupe", about.Format, format)
 	}
 	delete(header, metadataKey)
 
-	f := &File{Task: about.Task, settings: []byte(about.Settings)}
+	f := &File{Task: about.Task, Deployed: about.Deployed, settings: []byte(about.Settings)}
 	data := file[end:]
 	at := 0
 	for _, name := range slices.Sorted(maps.Keys(header)) {

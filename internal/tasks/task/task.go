@@ -43,7 +43,8 @@ type Seeds struct {
 // A Trainer trains a policy.
 type Trainer interface {
 	Evaluator
-	// Train runs the task's jobs. If the run is being resumed, so are they.
+	// Train runs the task's jobs. If the run is being resumed, so are they. It names the
+	// winner on validation data as the file's Deployed: see compare.Contest.Winner.
 	Train(ctx context.Context, run *Run) (*policyfile.File, error)
 }
 
@@ -64,7 +65,7 @@ type Fetcher interface {
 type Evaluator interface {
 	// Prepare checks the settings and reads the inputs, before anything is written.
 	Prepare(seeds Seeds, log hclog.Logger) error
-	// Evaluate returns a table whose first note is the verdict: see report.Table.Verdict.
+	// Evaluate returns a table whose first note is the verdict: see package compare.
 	Evaluate(ctx context.Context, policy *policyfile.File) (*report.Table, error)
 }
 

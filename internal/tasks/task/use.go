@@ -3,7 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -66,18 +65,6 @@ func FromRun(run, flags string, files ...RunFile) (err error) {
 		}
 	}
 	return nil
-}
-
-// Choose returns the method that --method names, or without that flag the first, which is the policy.
-func Choose[M any](chosen string, methods []M, name func(M) string) (none M, _ error) {
-	var names []string
-	for _, m := range methods {
-		if chosen == "" || chosen == name(m) {
-			return m, nil
-		}
-		names = append(names, name(m))
-	}
-	return none, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), chosen)
 }
 
 // Tell logs notes, which may quote a user's files.

@@ -1,0 +1,44 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/store/policyfile"
+)
+
+// Choose returns the method with a name, which is that of --method or else the policy
+// file's Deployed. If neither has one it returns the first, which is the learned one.
+func Choose[M any](chosen string, methods []M, name func(M) string) (none M, _ error) {
+	var names []string
+	for _, m := range methods {
+		if chosen == "" || chosen == name(m) {
+			return m, nil
+		}
+		names = append(names, name(m))
+	}
+	return none, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), chosen)
+}
+
+// Deployed returns the name of the method that a policy file deploys, given its table.
+func Deployed(policy *policyfile.File, table *report.Table) string {
+	return cmp.Or(policy.Deployed, table.Rows[0].Method)
+}
+
+// Evaluate returns an evaluator's table, and ends its verdict with what is deployed.
+func Evaluate(ctx context.Context, evaluator Evaluator, policy *policyfile.File) (*report.Table, error) {
+	table, err := evaluator.Evaluate(ctx, policy)
+	if err != nil {
+		return nil, err
+	}
+	learned := table.Rows[0].Method
+	sentence := fmt.Sprintf("The run deploys %s.", learned)
+	if deployed := Deployed(policy, table); deployed != learned {
+		sentence = fmt.Sprintf("The run deploys %s, which beat %s on validation data.", deployed, learned)
+	}
+	table.Notes[0] = strings.TrimSpace(table.Notes[0] + " " + sentence)
+	return table, nil
+}
