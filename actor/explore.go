@@ -14,7 +14,7 @@ type explore struct {
 	simulator envs.Simulator
 	settings  dqn.Settings
 	seed      uint64
-	weights   decoded[codec.Floats]
+	weights   Decoded[codec.Floats]
 }
 
 // NewExplore returns a worker that plays a simulator for a DQN learner.
@@ -29,7 +29,7 @@ func (e *explore) Known() (*protocol.Ticket, *protocol.Params) {
 }
 
 func (e *explore) Do(t *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	weights, err := e.weights.get(params, weightsOfSize(e.model.Size))
+	weights, err := e.weights.Get(params, WeightsOfSize(e.model.Size))
 	if err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ type rollout struct {
 	*ppo.Rollout
 	local  *ppo.Local // in DPPO
 	seed   uint64
-	params decoded[ppo.Params]
+	params Decoded[ppo.Params]
 }
 
 // NewRollout returns a worker that plays a simulator for a PPO learner.
@@ -54,7 +54,7 @@ func (r *rollout) admit(p *ppo.Params) error {
 }
 
 func (r *rollout) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	p, err := r.params.get(params, r.admit)
+	p, err := r.params.Get(params, r.admit)
 	if err != nil {
 		return nil, err
 	}

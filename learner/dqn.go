@@ -39,7 +39,7 @@ func (d *DQN) State() any { return d.trainer }
 
 // Read implements Method.
 func (d *DQN) Read(from Origin, data []byte) (*dqn.Steps, error) {
-	return readChecked(data, func(s *dqn.Steps) error { return d.model.Check(s, d.settings.Shared.ShardSteps(from.Shard)) })
+	return ReadChecked(data, func(s *dqn.Steps) error { return d.model.Check(s, d.settings.Shared.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.

@@ -71,8 +71,8 @@ func (p Plan) versions() int {
 	return p.Lag + 1
 }
 
-// readChecked is a Method's Read for results that are one value, which check may refuse.
-func readChecked[T any](data []byte, check func(*T) error) (*T, error) {
+// ReadChecked is a Method's Read for results that are one value, which check may refuse.
+func ReadChecked[T any](data []byte, check func(*T) error) (*T, error) {
 	result := new(T)
 	if err := codec.Unmarshal(data, result); err != nil {
 		return nil, err

@@ -41,7 +41,7 @@ func (p *PPO) State() any { return &p.trainer.State }
 
 // Read implements Method.
 func (p *PPO) Read(from Origin, data []byte) (*ppo.Batch, error) {
-	return readChecked(data, func(b *ppo.Batch) error { return p.model.CheckBatch(b, p.settings.ShardSteps(from.Shard)) })
+	return ReadChecked(data, func(b *ppo.Batch) error { return p.model.CheckBatch(b, p.settings.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.
@@ -67,7 +67,7 @@ type DPPO struct{ *PPO }
 
 // Read implements Method.
 func (p DPPO) Read(from Origin, data []byte) (*ppo.Change, error) {
-	return readChecked(data, func(c *ppo.Change) error { return p.model.CheckChange(c, p.settings.ShardSteps(from.Shard)) })
+	return ReadChecked(data, func(c *ppo.Change) error { return p.model.CheckChange(c, p.settings.ShardSteps(from.Shard)) })
 }
 
 // Update implements Method.

@@ -26,20 +26,20 @@ type charter struct {
 
 // Worker returns one for the known ticket alone. Only a site can do the others.
 func (c *charter) Worker() (actor.Worker, error) {
-	return actor.NewFit(c.Settings, nil), c.Settings.Check()
+	return newWorker(c.Settings, nil), c.Settings.Check()
 }
 
 // closing is federated averaging with one more round, in which the sites get
 // the final weights and answer with summaries.
 type closing struct {
-	*learner.FedAvg
+	*averaging
 	Summaries []summary
 	rounds    int
 }
 
 // An answer is a contribution, or in the last round a summary.
 type answer struct {
-	learner.Contribution
+	contribution
 	summary summary
 }
 
@@ -47,7 +47,7 @@ func (c *closing) State() any { return c }
 
 func (c *closing) Read(from learner.Origin, data []byte) (a answer, err error) {
 	if from.Round < c.rounds {
-		a.Contribution, err = c.FedAvg.Read(from, data)
+		a.contribution, err = c.averaging.Read(from, data)
 		return a, err
 	}
 	err = codec.Unmarshal(data, &a.summary)
@@ -59,9 +59,9 @@ func (c *closing) Read(from learner.Origin, data []byte) (a answer, err error) {
 }
 
 func (c *closing) Update(round int, answers []answer) ([]learner.Metric, error) {
-	var contributions []learner.Contribution
+	var contributions []contribution
 	for _, a := range answers {
-		contributions = append(contributions, a.Contribution)
+		contributions = append(contributions, a.contribution)
 		if round == c.rounds {
 			c.Summaries = append(c.Summaries, a.summary)
 		}
@@ -69,7 +69,7 @@ func (c *closing) Update(round int, answers []answer) ([]learner.Metric, error) 
 	if round == c.rounds {
 		return []learner.Metric{{Name: "clients", Value: float64(len(answers))}}, nil
 	}
-	metrics, err := c.FedAvg.Update(round, contributions)
+	metrics, err := c.averaging.Update(round, contributions)
 	if round == c.rounds-1 && c.Spent.Windows == 0 {
 		err = errors.New("no round reached its quorum with anything to learn from")
 	}
@@ -78,7 +78,7 @@ func (c *closing) Update(round int, answers []answer) ([]learner.Metric, error) 
 
 func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) error {
 	f := t.Federation
-	method := &closing{FedAvg: learner.NewFedAvg(t.Model, run.Seed), rounds: t.Model.Rounds}
+	method := &closing{averaging: newAveraging(t.Model, run.Seed), rounds: t.Model.Rounds}
 	id, err := run.Folder.ID()
 	if err != nil {
 		return err

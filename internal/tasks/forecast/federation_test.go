@@ -132,7 +132,7 @@ func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 		_ = actor.Run(ctx, actor.Config{Access: access, Site: "mad *.>", Log: hclog.NewNullLogger(), Build: func(_ string, spec []byte) (actor.Worker, error) {
 			var c charter
 			err := codec.Unmarshal(spec, &c)
-			return actor.NewFit(c.Settings, func(_ *protocol.Ticket, shared []float32) (any, error) {
+			return newWorker(c.Settings, func(_ *protocol.Ticket, shared []float32) (any, error) {
 				return bigru.Update{Change: slices.Repeat([]float32{float32(math.NaN())}, len(shared)), Weight: 9, Windows: 9}, nil
 			}), err
 		}})

@@ -11,7 +11,6 @@ import (
 	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
-	"github.com/troupe/troupe/learner"
 )
 
 // A source is a site's file, which may grow.
@@ -59,7 +58,7 @@ func (s *source) refresh(accept func(*forecast.Client) error) (changed bool, err
 // live is what a site gathers as the rounds go by. Online no rows are held out,
 // so each is scored by the forecast that was made before it was learnt from.
 type live struct {
-	spent      learner.Spent
+	spent      spending
 	forecaster *bigru.Forecaster
 
 	start     time.Time

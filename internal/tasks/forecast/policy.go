@@ -12,7 +12,6 @@ import (
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
-	"github.com/troupe/troupe/learner"
 )
 
 // saved is what the policy file holds beside the tensors.
@@ -22,7 +21,7 @@ type saved struct {
 	Training   bigru.Settings    `json:"training"` // so that the baselines can be trained alike
 	Seed       uint64            `json:"seed"`
 	Reading    series.Options    `json:"reading"`
-	Spent      learner.Spent     `json:"spent"`
+	Spent      spending          `json:"spent"`
 	Sites      []summary         `json:"sites,omitempty"` // what a federation's sites said of their results
 	AtSite     bool              `json:"at_site,omitempty"`
 }

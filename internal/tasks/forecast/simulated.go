@@ -28,7 +28,7 @@ func (s *simulated) Worker() (actor.Worker, error) {
 	}
 	slices := &bigru.Simulation{Settings: s.Settings, Seed: s.Seed, Roster: forecast.Roster{Slices: s.Slices}}
 	given := new(bigru.Fitters)
-	return actor.NewFit(s.Settings, func(ticket *protocol.Ticket, shared []float32) (any, error) {
+	return newWorker(s.Settings, func(ticket *protocol.Ticket, shared []float32) (any, error) {
 		if ticket.Input == protocol.NoInput {
 			return slices.Fitter(slices.Clients(ticket.Round)[ticket.Shard]).Round(ticket.Round, shared), nil
 		}
@@ -66,7 +66,7 @@ func (c clientInputs) Of(round, shard int) int { return c.Clients(round)[shard] 
 // Data implements learner.Inputs.
 func (c clientInputs) Data(input int) []byte { return codec.Marshal(c.Roster.Training(input - 1)) }
 
-func simulate(ctx context.Context, run *task.Run, stage string, s *bigru.Simulation) (*learner.FedAvg, error) {
+func simulate(ctx context.Context, run *task.Run, stage string, s *bigru.Simulation) (*averaging, error) {
 	job := task.Job{
 		Kind:  name,
 		Spec:  &simulated{Settings: s.Settings, Seed: s.Seed, Slices: s.Roster.Slices},
@@ -77,6 +77,6 @@ func simulate(ctx context.Context, run *task.Run, stage string, s *bigru.Simulat
 	if len(s.Roster.Given) > 0 {
 		job.Plan.Inputs = clientInputs{Simulation: s}
 	}
-	method := learner.NewFedAvg(s.Settings, s.Seed)
+	method := newAveraging(s.Settings, s.Seed)
 	return method, task.Train(ctx, run, job, method)
 }

@@ -181,7 +181,7 @@ func (s *site) Build(kind string, spec []byte) (actor.Worker, error) {
 	}
 	s.about.Run = s.charter.Run
 	s.fitter = nil
-	return actor.NewFit(s.charter.Settings, s.fit), s.save(nil)
+	return newWorker(s.charter.Settings, s.fit), s.save(nil)
 }
 
 // fit does a ticket. The cause of a failure may quote a row, so it stays here.

@@ -15,7 +15,6 @@ import (
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
 	"github.com/troupe/troupe/internal/tasks/task"
-	"github.com/troupe/troupe/learner"
 )
 
 const name = "placement"
@@ -81,7 +80,7 @@ func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
 
 // Train sees only requests that it draws from the mix, and none of the test's.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
-	method := learner.NewReinforce(t.Reinforce, run.Seed)
+	method := newReinforce(t.Reinforce, run.Seed)
 	job := task.Job{Kind: name, Spec: &spec{Network: t.model.Network, Mix: t.mix, Settings: t.Reinforce, Seed: run.Seed}, Plan: method.Plan(), Show: []string{"delay_ms", "fitted"}}
 	if err := task.Train(ctx, run, job, method); err != nil {
 		return nil, err
@@ -113,5 +112,5 @@ func (s *spec) Worker() (actor.Worker, error) {
 		return nil, err
 	}
 	sampler := &seq2seq.Sampler{Model: seq2seq.NewModel(s.Settings.Hidden), Settings: s.Settings, Network: placement.NewModel(s.Network), Mix: s.Mix}
-	return actor.NewReinforce(sampler, s.Seed), nil
+	return newWorker(sampler, s.Seed), nil
 }
