@@ -1,57 +1,33 @@
-// Package actor is the side of Troupe that does tickets: the loop that asks a
-// learner for them, and the kinds of work. An actor holds nothing that matters,
-// so it may join, leave or die at any time. It meets the learner only in package
-// protocol, and names no task.
 package actor
 
 import (
-	"cmp"
-	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/broker"
 	"github.com/troupe/troupe/protocol"
 )
 
-// Config says which learner to serve, and how.
-type Config struct {
-	Access broker.Access
-	Run    string // the name or ID of a learner; empty for the first that answers
-	Site   string // the federated client whose data it holds; empty for an actor that takes any ticket
-	Build  func(kind string, spec []byte) (Worker, error)
-	Log    hclog.Logger
-	Watch  *Watch // optional
-}
-
-// A Watch lets other goroutines see how actors are doing.
-type Watch struct {
-	Done, Failed atomic.Int64 // tickets
-	conn         atomic.Pointer[broker.Conn]
-}
-
-// Connected reports whether the server is within reach.
-func (w *Watch) Connected() bool {
-	conn := w.conn.Load()
-	return conn != nil && conn.Connected()
-}
-
 // keptVersions covers the lag, and a late ticket from the round before.
 const keptVersions = 4
 
+// A link is an actor's way to the server.
+type link interface {
+	Send(subject string, data []byte) error
+	Listen(subject string) (unsubscribe func(), err error)
+	// Receiving reports whether a large message is on its way in.
+	Receiving() bool
+}
+
+// An actor obeys orders and sends reports. It is given its link and its clock, so tests can drive both.
 type actor struct {
 	Config
-	name  string
-	conn  *broker.Conn
-	inbox *broker.Inbox
+	link link
+	now  func() time.Time
 
 	worker      Worker
 	params      []*protocol.Params // the latest broadcasts
@@ -64,66 +40,28 @@ type actor struct {
 	state   protocol.Report
 }
 
+func newActor(config Config, link link, now func() time.Time) *actor {
+	return &actor{
+		Config:      config,
+		link:        link,
+		now:         now,
+		unsubscribe: func() {},
+		learner:     protocol.Lobby,
+		state:       protocol.Report{Run: config.Run},
+	}
+}
+
 // errFinished ends the loop when the learner has no more work.
 var errFinished = errors.New("finished")
-
-// Run does tickets until the run is finished or the context ends, which lets the
-// ticket in hand be finished. It waits for a server or a learner that is not
-// there, and returns an error if either refuses it.
-func Run(ctx context.Context, config Config) error {
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	a := &actor{Config: config, name: protocol.ActorName(config.Site, rand.Text()[:10]), learner: protocol.Lobby, unsubscribe: func() {}}
-	a.state.Run = config.Run
-	a.Access.Actor = a.name
-	a.Watch = cmp.Or(config.Watch, new(Watch))
-	err := a.connect(ctx)
-	if err == nil {
-		defer a.conn.Close()
-		defer a.dismiss()
-		go a.beat(ctx)
-		err = a.serve(ctx)
-		a.report(func(r *protocol.Report) { r.Leaving = true })
-	}
-	if errors.Is(err, errFinished) || ctx.Err() != nil {
-		return nil
-	}
-	return err
-}
-
-func (a *actor) connect(ctx context.Context) (err error) {
-	for attempt := 0; ctx.Err() == nil; attempt++ {
-		if a.conn, err = broker.Connect(a.Access); !errors.Is(err, broker.ErrUnreachable) {
-			break
-		}
-		if attempt == 0 {
-			a.Log.Info("waiting for the server", "cause", err)
-		}
-		time.Sleep(protocol.Heartbeat)
-	}
-	if err != nil || ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
-	}
-	a.Watch.conn.Store(a.conn)
-	a.inbox = a.conn.NewInbox(1024)
-	_, err = a.inbox.Listen(protocol.OrderSubject(protocol.AnyLearner, a.name))
-	return err
-}
-
-func (a *actor) beat(ctx context.Context) {
-	for ticker := time.Tick(protocol.Heartbeat); ctx.Err() == nil; <-ticker {
-		a.report(func(*protocol.Report) {})
-	}
-}
 
 // report changes the actor's state and sends it. Answers go only once.
 func (a *actor) report(change func(*protocol.Report)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	change(&a.state)
-	a.state.Receiving = a.inbox.Receiving()
-	subject := protocol.ReportSubject(a.learner, a.name)
-	send := func(encoded []byte) error { return a.conn.Send(subject, encoded) }
+	a.state.Receiving = a.link.Receiving()
+	subject := protocol.ReportSubject(a.learner, a.Access.Actor)
+	send := func(encoded []byte) error { return a.link.Send(subject, encoded) }
 	// Any other failure to send is one more lost message, which the next heartbeat makes good.
 	if err := protocol.Encode(&a.state, send); errors.Is(err, broker.ErrTooLarge) {
 		for i, answer := range a.state.Answers {
@@ -134,22 +72,21 @@ func (a *actor) report(change func(*protocol.Report)) {
 	a.state.Answers = nil
 }
 
-func (a *actor) serve(ctx context.Context) error {
-	a.Log.Info("waiting for a learner", "server", a.Access)
-	for {
-		message, err := a.inbox.Receive(ctx, protocol.Heartbeat)
-		if err != nil {
-			return err
-		}
-		if message != nil {
-			if err := a.obey(message); err != nil {
-				return err
-			}
-		} else if a.learner != protocol.Lobby && time.Now().After(a.orphaned) && !a.inbox.Receiving() {
-			a.Log.Info("the learner has gone quiet; waiting for one")
-			a.leave()
-		}
+// repeat sends the state as it is.
+func (a *actor) repeat() { a.report(func(*protocol.Report) {}) }
+
+// idle is called when no order has come for a while.
+func (a *actor) idle() {
+	if a.learner != protocol.Lobby && a.now().After(a.orphaned) && !a.link.Receiving() {
+		a.Log.Info("the learner has gone quiet; waiting for one")
+		a.leave()
 	}
+}
+
+// quit sends the last report.
+func (a *actor) quit() {
+	a.report(func(r *protocol.Report) { r.Leaving = true })
+	a.dismiss()
 }
 
 func (a *actor) obey(message *broker.Message) error {
@@ -170,14 +107,14 @@ func (a *actor) obey(message *broker.Message) error {
 		return errFinished
 	case order.Job != nil && order.Job.ID != a.state.Job:
 		err = a.join(from, order.Job)
-		a.orphaned = time.Now().Add(protocol.Silence)
+		a.orphaned = a.now().Add(protocol.Silence)
 		return err
 	case order.JobID == a.state.Job && a.worker != nil:
 		a.take(order)
 	case from == a.learner: // it has moved on to another job, and will send that
-		a.report(func(*protocol.Report) {})
+		a.repeat()
 	}
-	a.orphaned = time.Now().Add(protocol.Silence)
+	a.orphaned = a.now().Add(protocol.Silence)
 	return nil
 }
 
@@ -198,10 +135,11 @@ func (a *actor) take(order *protocol.Order) {
 // join takes up a job, and shows the learner that it computes the same bits.
 func (a *actor) join(learner string, job *protocol.Job) error {
 	a.unsubscribe()
-	var err error
-	if a.unsubscribe, err = a.inbox.Listen(protocol.BroadcastSubject(learner)); err != nil {
+	unsubscribe, err := a.link.Listen(protocol.BroadcastSubject(learner))
+	if err != nil {
 		return err
 	}
+	a.unsubscribe = unsubscribe
 	a.report(func(r *protocol.Report) {
 		a.learner = learner
 		*r = protocol.Report{Run: a.Run, Job: job.ID}
@@ -217,7 +155,7 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 		return fmt.Errorf("cannot take up the learner's %s job: %w", job.Kind, err)
 	}
 	a.report(func(r *protocol.Report) { r.Probe = probe })
-	a.Log.Info("joined", "job", job.Kind, "as", a.name)
+	a.Log.Info("joined", "job", job.Kind, "as", a.Access.Actor)
 	return nil
 }
 
