@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -93,7 +94,7 @@ func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) er
 	}, Show: []string{"loss", "clients"}}
 	job.Plan = learner.Plan{Rounds: t.Model.Rounds + 1, Federation: &learner.Federation{
 		Sites: f.Clients, Quorum: f.Quorum, Deadline: f.Deadline, Every: f.RoundEvery,
-		Sample: func(round int, sites []string) []string { return bigru.Draw(t.Model, run.Seed, round, sites) },
+		Sample: func(round int, sites []string) []string { return fedavg.Draw(t.Model.Sample, run.Seed, round, sites) },
 	}}
 	err = task.Train(ctx, run, job, method)
 	run.Steps += method.Spent.Windows

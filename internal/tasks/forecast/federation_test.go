@@ -17,10 +17,10 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/protocol"
 )
@@ -133,7 +133,7 @@ func TestASiteThatSendsNaNIsNamedAndChangesNothing(t *testing.T) {
 			var c charter
 			err := codec.Unmarshal(spec, &c)
 			return newWorker(c.Settings, func(_ *protocol.Ticket, shared []float32) (any, error) {
-				return bigru.Update{Change: slices.Repeat([]float32{float32(math.NaN())}, len(shared)), Weight: 9, Windows: 9}, nil
+				return fedavg.Update{Change: slices.Repeat([]float32{float32(math.NaN())}, len(shared)), Weight: 9, Windows: 9}, nil
 			}), err
 		}})
 	})

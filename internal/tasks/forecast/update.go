@@ -4,16 +4,20 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/learner"
 )
 
 // averaging is the learner.Method that averages the changes that clients have made, in one
-// of the ways of package bigru.
+// of the ways of package fedavg.
 type averaging struct {
-	Server bigru.Server
+	Server fedavg.Server
 	Spent  spending
+
+	settings bigru.Settings
+	size     int // of the weights, which Read may not look at
 }
 
 // spending is what a federated training has taken.
@@ -24,13 +28,14 @@ type spending struct {
 
 // A contribution is an update as it arrived.
 type contribution struct {
-	bigru.Update
+	fedavg.Update
 	Bytes int
 }
 
 // newAveraging returns the method with its initial weights.
 func newAveraging(settings bigru.Settings, seed uint64) *averaging {
-	return &averaging{Server: *bigru.NewServer(settings, seed)}
+	server := bigru.NewServer(settings, seed)
+	return &averaging{Server: *server, settings: settings, size: len(server.Weights)}
 }
 
 // Params implements learner.Method.
@@ -46,7 +51,7 @@ func (f *averaging) Read(from learner.Origin, data []byte) (contribution, error)
 		return c, err
 	}
 	c.Client = cmp.Or(from.Site, c.Client) // a site cannot speak for another
-	if err := f.Server.Check(&c.Update); err != nil {
+	if err := f.settings.CheckUpdate(&c.Update, f.size); err != nil {
 		return c, fmt.Errorf("client %q: %w", c.Client, err)
 	}
 	return c, nil
@@ -54,7 +59,7 @@ func (f *averaging) Read(from learner.Origin, data []byte) (contribution, error)
 
 // Update implements learner.Method. Its metrics say who took part, and with how many rows.
 func (f *averaging) Update(round int, contributions []contribution) ([]learner.Metric, error) {
-	var updates []bigru.Update
+	var updates []fedavg.Update
 	var rows []learner.Metric
 	var loss, windows float64
 	for _, c := range contributions {
@@ -65,7 +70,7 @@ func (f *averaging) Update(round int, contributions []contribution) ([]learner.M
 		f.Spent.Up += c.Bytes
 		f.Spent.Down += 4 * len(f.Server.Weights)
 	}
-	f.Server.Apply(round, updates)
+	f.Server.Apply(f.settings.Rule(round), updates)
 	f.Spent.Windows += int(windows)
 	metrics := []learner.Metric{{Name: "steps", Value: float64(f.Spent.Windows)}, {Name: "clients", Value: float64(len(updates))}}
 	if windows > 0 {

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/nn/nntest"
@@ -137,34 +138,18 @@ func TestForecastsFollowTheUnit(t *testing.T) {
 	}
 }
 
-func TestUpdatesCombineAsInWorkedExamples(t *testing.T) {
-	updates := []Update{{Change: []float32{1, -4}, Weight: 1}, {Change: []float32{2, 0}, Weight: 2}, {}, {Change: []float32{103, 8}, Weight: 1}}
-	// FedAdam: m = 0.1·Δ and √v = 0.1·|Δ|, with the weighted mean Δ = (27, 1).
-	for aggregate, want := range map[string][]float32{
-		"fedavg": {10 + 27, 10 + 1}, "trimmed": {10 + 2, 10 + 0}, "fedadam": {10 + 0.01*2.7/2.701, 10 + 0.01*0.1/0.101},
-	} {
-		s := &Server{Weights: []float32{10, 10}, Mean: make([]float32, 2), Square: make([]float32, 2), settings: defaults()}
-		s.settings.Aggregate = aggregate
-		s.Apply(0, updates)
-		s.Apply(1, nil)
-		if diff := cmp.Diff(want, []float32(s.Weights), cmpopts.EquateApprox(0, 1e-6)); diff != "" {
-			t.Error(aggregate, diff)
-		}
-	}
-}
-
 func TestBadUpdatesAreRefused(t *testing.T) {
 	s := small("relative")
 	server := NewServer(s, 1)
-	for want, spoil := range map[string]func(*Update){
-		"":            func(*Update) {},
-		"wrong shape": func(u *Update) { u.Change = u.Change[1:] },
-		"not finite":  func(u *Update) { u.Change[5] = float32(math.NaN()) },
-		"larger than": func(u *Update) { u.Change[5] = -1 },
+	for want, spoil := range map[string]func(*fedavg.Update){
+		"":            func(*fedavg.Update) {},
+		"wrong shape": func(u *fedavg.Update) { u.Change = u.Change[1:] },
+		"not finite":  func(u *fedavg.Update) { u.Change[5] = float32(math.NaN()) },
+		"larger than": func(u *fedavg.Update) { u.Change[5] = -1 },
 	} {
 		u := NewFitter(s, 1, hourly(300)).Round(0, server.Weights)
 		spoil(&u)
-		if err := server.Check(&u); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+		if err := s.CheckUpdate(&u, len(server.Weights)); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -181,23 +166,6 @@ func TestProxKeepsAClientNearTheSharedWeights(t *testing.T) {
 	}
 	if free, held := moved(0), moved(10); !(held <= free/4) {
 		t.Errorf("it moved %v with the pull and %v without", held, free)
-	}
-}
-
-func TestEveryClientIsDrawnAlike(t *testing.T) {
-	s := defaults()
-	counts := make([]int, 5)
-	s.Sample = 2
-	for round := range 5000 {
-		drawn := Draw(s, 1, round, []int{0, 1, 2, 3, 4})
-		if len(drawn) != 2 || drawn[0] >= drawn[1] {
-			t.Fatal(drawn)
-		}
-		counts[drawn[0]]++
-		counts[drawn[1]]++
-	}
-	if slices.Min(counts) < 1880 || slices.Max(counts) > 2120 {
-		t.Error(counts)
 	}
 }
 

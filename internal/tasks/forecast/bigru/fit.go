@@ -6,21 +6,11 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
-	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
-
-// An Update is all that a client sends in a round.
-type Update struct {
-	Client  string
-	Change  codec.Floats // to the shared weights; empty if it had nothing to learn from
-	Rows    int          // that it may train on
-	Weight  int          // the windows in those rows, by which it counts in the average
-	Windows int          // that it fitted
-	Loss    float64      // their mean, which has no unit
-}
 
 // A Fitter does a client's side of the training. It keeps no state between calls.
 type Fitter struct {
@@ -69,8 +59,8 @@ func (n *Network) scalesOf(c *forecast.Client) []Scale {
 }
 
 // Round fits a copy of the shared weights, with an Adam that starts afresh.
-func (f *Fitter) Round(round int, shared []float32) Update {
-	u := Update{Client: f.clients[0].Name, Rows: f.clients[0].Train, Weight: f.framing.available()}
+func (f *Fitter) Round(round int, shared []float32) fedavg.Update {
+	u := fedavg.Update{Client: f.clients[0].Name, Rows: f.clients[0].Train, Weight: f.framing.available()}
 	if u.Weight == 0 {
 		return u
 	}

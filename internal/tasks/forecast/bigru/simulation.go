@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
@@ -52,7 +53,9 @@ func (s *Simulation) All() []int {
 }
 
 // Clients returns the indices of those that take part in a round.
-func (s *Simulation) Clients(round int) []int { return Draw(s.Settings, s.Seed, round, s.All()) }
+func (s *Simulation) Clients(round int) []int {
+	return fedavg.Draw(s.Settings.Sample, s.Seed, round, s.All())
+}
 
 // Forecaster fine-tunes shared weights for some of the clients. It leaves
 // members out if the context ends.
@@ -70,15 +73,15 @@ func (s *Simulation) Forecaster(ctx context.Context, shared []float32, clients [
 // Federated returns the shared weights, which are those that a learner and
 // actors arrive at.
 func (s *Simulation) Federated(ctx context.Context) []float32 {
-	return s.train(ctx, func(round int, shared []float32) []Update {
-		return parallel.Map(s.Clients(round), func(i int) Update { return s.Fitter(i).Round(round, shared) })
+	return s.train(ctx, func(round int, shared []float32) []fedavg.Update {
+		return parallel.Map(s.Clients(round), func(i int) fedavg.Update { return s.Fitter(i).Round(round, shared) })
 	})
 }
 
 // Alone returns the weights of a client that takes part in every round by itself.
 func (s *Simulation) Alone(ctx context.Context, client int) []float32 {
 	f := s.Fitter(client)
-	return s.train(ctx, func(round int, shared []float32) []Update { return []Update{f.Round(round, shared)} })
+	return s.train(ctx, func(round int, shared []float32) []fedavg.Update { return []fedavg.Update{f.Round(round, shared)} })
 }
 
 // Pooled returns the weights of a single client that has the rows of all those in
@@ -87,18 +90,18 @@ func (s *Simulation) Pooled(ctx context.Context) []float32 {
 	settings := s.Settings
 	settings.LocalWindows *= len(s.Clients(0))
 	var f *Fitter
-	return s.train(ctx, func(round int, shared []float32) []Update {
+	return s.train(ctx, func(round int, shared []float32) []fedavg.Update {
 		if f == nil || s.Roster.Len() > settings.Sample {
 			f = NewFitter(settings, s.Seed, parallel.Map(s.Clients(round), s.Roster.Training)...)
 		}
-		return []Update{f.Round(round, shared)}
+		return []fedavg.Update{f.Round(round, shared)}
 	})
 }
 
-func (s *Simulation) train(ctx context.Context, fit func(round int, shared []float32) []Update) []float32 {
+func (s *Simulation) train(ctx context.Context, fit func(round int, shared []float32) []fedavg.Update) []float32 {
 	server := NewServer(s.Settings, s.Seed)
 	for round := 0; round < s.Settings.Rounds && ctx.Err() == nil; round++ {
-		server.Apply(round, fit(round, server.Weights))
+		server.Apply(s.Settings.Rule(round), fit(round, server.Weights))
 	}
 	return server.Weights
 }
