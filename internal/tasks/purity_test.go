@@ -26,11 +26,13 @@ const (
 	smallRouting   = "routing --nodes 24 --simulations 200 --packets 10000 --shards 4"
 )
 
-// workerCases has a run for each kind of worker, and for each setting that takes one down other paths.
-var workerCases = []struct {
+type workerCase struct {
 	kind    string // of the job whose tickets are tried
 	command string
-}{
+}
+
+// workerCases has a short run for each setting that takes a worker down other paths.
+var workerCases = []workerCase{
 	{"upf", "upf" + smallPPO},
 	{"upf", "upf" + briefPPO},
 	{"upf", "upf --session-law constant" + briefPPO},
@@ -67,24 +69,23 @@ const (
 	atSites = "forecast at sites"
 )
 
-func TestEveryKindOfWorkerHasACase(t *testing.T) {
-	tried := map[string]bool{}
-	for _, c := range workerCases {
-		tried[c.kind] = true
-	}
+// everyCase adds a task's default run for each kind of worker that has no case, so that none escapes.
+func everyCase() []workerCase {
+	cases := slices.Clone(workerCases)
 	for _, task := range tasks.All {
 		for kind := range task.Workers {
-			if !tried[kind] {
-				t.Errorf("%s has a worker of the kind %q, which workerCases lacks", task.Name, kind)
+			if !slices.ContainsFunc(cases, func(c workerCase) bool { return c.kind == kind }) {
+				cases = append(cases, workerCase{kind: kind, command: task.Name})
 			}
 		}
 	}
+	return cases
 }
 
 // TestWorkersWithDifferentPastsReturnTheSameBytes overhears a real run's tickets, and then
 // gives them to a real actor: each to a new worker, and all to one in several orders.
 func TestWorkersWithDifferentPastsReturnTheSameBytes(t *testing.T) {
-	for _, c := range workerCases {
+	for _, c := range everyCase() {
 		t.Run(c.kind+": "+c.command, func(t *testing.T) {
 			sh := purityShell(t)
 			_, port := sh.Server("")
