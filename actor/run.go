@@ -48,10 +48,11 @@ func Run(ctx context.Context, config Config) error {
 	}
 	config.Access.Actor = protocol.ActorName(config.Site, rand.Text()[:10])
 	err := serve(ctx, config)
-	if errors.Is(err, errFinished) || ctx.Err() != nil {
-		return nil
+	stopped := ctx.Err() != nil
+	if err != nil && !stopped && !errors.Is(err, errFinished) {
+		return err
 	}
-	return err
+	return nil
 }
 
 // inboxMessages is how many may wait while a ticket is being done.

@@ -24,7 +24,7 @@ func TestAPanicNamesOurLineAndNotTheLibrarys(t *testing.T) {
 			work()
 			return nil
 		}()
-		if got := fmt.Sprint(err); !strings.Contains(got, ", in blame.TestAPanic") || !strings.HasSuffix(got, fmt.Sprintf("(blame_test.go:%d)", line)) {
+		if got := fmt.Sprint(err); !strings.Contains(got, ", in panics.TestAPanic") || !strings.HasSuffix(got, fmt.Sprintf("(panics_test.go:%d)", line)) {
 			t.Errorf("line %d: %s", line, got)
 		}
 	}

@@ -65,7 +65,9 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	p.ctx, p.cancel = context.WithCancelCause(ctx)
 	context.AfterFunc(p.ctx, func() {
 		killAll()
-		_, _, _ = cmd.Process.Kill(), in.Close(), out.Close() // in case it has left the group
+		_ = cmd.Process.Kill()
+		_ = in.Close()
+		_ = out.Close() // in case it has left the group
 	})
 	go func() {
 		defer close(p.ended)
