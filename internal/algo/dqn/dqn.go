@@ -53,14 +53,16 @@ func (s Settings) CheckSizes(shape envs.Shape, stateBytes int) error {
 type Model struct {
 	envs.Shape
 	nn.Layout
-	net nn.MLP
+	net nn.Network
 }
+
+// headGain is small, so that at first all actions have about the same value.
+const headGain = 0.01
 
 // NewModel returns the model for a simulator.
 func NewModel(shape envs.Shape, hidden []int) *Model {
 	m := &Model{Shape: shape}
-	m.net = nn.NewMLP(&m.Layout, "q", shape.Observations, hidden, shape.Actions, 0.01)
-	m.net.Rectify()
+	m.net = nn.NewMLP(&m.Layout, "q", shape.Observations, hidden, nn.ReLU, shape.Actions, headGain)
 	return m
 }
 
@@ -76,12 +78,17 @@ func Load(file *policyfile.File, shape envs.Shape) (*Model, []float32, error) {
 
 // Greedy returns a function, for one goroutine, that takes the allowed action of the highest value.
 func (m *Model) Greedy(weights []float32) func(observation []float32, allowed []bool) int {
-	s := new(nn.Scratch)
+	t := new(nn.Tape)
 	w := nn.NewWeights(&m.Layout, weights)
 	return func(observation []float32, allowed []bool) int {
-		s.Reset()
-		return nn.Best(m.net.Forward(s, w, m.rows(observation)).Output().Data, allowed)
+		t.Act(w)
+		return nn.Best(m.values(t, m.rows(observation)).Data, allowed)
 	}
+}
+
+// values returns each action's value, for rows of observations.
+func (m *Model) values(t *nn.Tape, observations nn.Matrix) *nn.Value {
+	return m.net.Forward(t, t.Input(observations))
 }
 
 func (m *Model) rows(observations []float32) nn.Matrix {

@@ -51,7 +51,7 @@ func TestValuesConvergeToTheBellmanSolution(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	q := m.net.Forward(new(nn.Scratch), nn.NewWeights(&m.Layout, trainer.Weights), m.rows([]float32{1})).Output().Data
+	q := m.fixedValues(new(nn.Tape), nn.NewWeights(&m.Layout, trainer.Weights), m.rows([]float32{1})).Data
 	if !(math.Abs(float64(q[0])-1/(1-0.8)) <= 0.05) || !(math.Abs(float64(q[1])-2) <= 0.05) || m.Check(&trainer.Replay, 1000) != nil {
 		t.Errorf("the values are %v, from %d steps", q, len(trainer.Replay.Actions))
 	}

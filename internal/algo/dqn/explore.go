@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs"
-	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/detmath"
 	"github.com/troupe/troupe/internal/numeric/nn"
@@ -16,10 +15,19 @@ import (
 // episodes if that is empty, through one round of ε-greedy actions. It returns
 // the steps and the next snapshot.
 func (m *Model) Explore(s Settings, simulator envs.Simulator, weights []float32, round, shard int, snapshot []byte, rng random.Source) (*Steps, []byte, error) {
-	copies := ppo.NewCopies(simulator, s.Shared.ShardEnvs(shard))
-	states, err := ppo.Restore(copies, snapshot, &rng)
-	if err != nil {
-		return nil, nil, err
+	copies := make([]envs.Env, s.Shared.ShardEnvs(shard))
+	states := make([]any, len(copies))
+	for i := range copies {
+		copies[i] = simulator.New()
+		if len(snapshot) == 0 {
+			copies[i].Reset(rng.Uint64())
+		}
+		states[i] = copies[i].State()
+	}
+	if len(snapshot) > 0 {
+		if err := codec.Unmarshal(snapshot, states...); err != nil {
+			return nil, nil, err
+		}
 	}
 
 	epsilon := detmath.Lerp(1, s.Epsilon, min(5*float64(round)/float64(s.Shared.Rounds()), 1))

@@ -21,6 +21,6 @@ func TestONNXRuntimeGivesTheSameValues(t *testing.T) {
 		weights[i] = float32(0.4 * rng.Normal())
 	}
 	g.Output("values", m.Export(weights, g.Input("observation", onnx.Float32, onnx.Batch(5), "Anything.")), onnx.Batch(3), "Values.")
-	ours := m.net.Forward(new(nn.Scratch), nn.NewWeights(&m.Layout, weights), m.rows(states.Observations)).Output().Data
+	ours := m.fixedValues(new(nn.Tape), nn.NewWeights(&m.Layout, weights), m.rows(states.Observations)).Data
 	onnxtest.Match(t, "values", onnxtest.Run(t, g, states.Feed(100))[0]["values"], ours, 1)
 }

@@ -50,8 +50,8 @@ func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
 		for i := range minibatch {
 			minibatch[i] = int32(rng.IntN(len(t.Replay.Actions)))
 		}
-		grad, sum := t.gradient.Sum(m.Size, minibatch, func(scratch *nn.Scratch, grad []float32, rows []int32) float64 {
-			return t.loss(scratch, w, target, grad, rows)
+		grad, sum := t.gradient.Sum(w, minibatch, func(tape *nn.Tape, rows []int32) float64 {
+			return t.loss(tape, w, target, rows)
 		})
 		t.Adam.Step(w, grad, rate, s.MaxGradNorm)
 		loss += sum / float64(count)
@@ -63,23 +63,31 @@ func (t *Trainer) Update(round int, parts []*Steps) (loss float64, err error) {
 }
 
 // loss is half the square of Q(s, a) − r − γ·Q_target(s′, argmax Q(s′)).
-func (t *Trainer) loss(s *nn.Scratch, w, target *nn.Weights, grad []float32, rows []int32) (sum float64) {
+func (t *Trainer) loss(tape *nn.Tape, w, target *nn.Weights, rows []int32) (sum float64) {
 	m := t.model
 	r := &t.Replay
-	after := s.Gather(m.rows(r.After), rows, m.Observations)
-	choices := m.net.Forward(s, w, after).Output()
-	worth := m.net.Forward(s, target, after).Output()
-	tape := m.net.Forward(s, w, s.Gather(m.rows(r.Before), rows, m.Observations))
-	dq := s.Zeros(len(rows), m.Actions)
+	after := tape.Gather(m.rows(r.After), rows, m.Observations)
+	choices := m.fixedValues(tape, w, after)
+	worth := m.fixedValues(tape, target, after)
+	q := m.values(tape, tape.Gather(m.rows(r.Before), rows, m.Observations))
+	dq := tape.Zeros(len(rows), m.Actions)
 	share := 1 / float32(t.settings.Shared.Minibatch)
 	for i, row := range rows {
-		miss := tape.Output().Row(i)[r.Actions[row]] - r.Rewards[row]
+		miss := q.Row(i)[r.Actions[row]] - r.Rewards[row]
 		if next := nn.Best(choices.Row(i), r.Next[int(row)*m.Actions:][:m.Actions]); next >= 0 {
 			miss -= float32(float32(t.settings.Shared.Discount) * worth.Row(i)[next])
 		}
 		dq.Row(i)[r.Actions[row]] = miss * share
 		sum += float64(miss * miss * share / 2)
 	}
-	m.net.Accumulate(s, w, grad, tape, dq)
+	tape.AddGrad(q, dq)
 	return sum
+}
+
+// fixedValues is values at some weights, with no gradient. The result is in the tape's memory.
+func (m *Model) fixedValues(tape *nn.Tape, w *nn.Weights, observations nn.Matrix) nn.Matrix {
+	acting := nn.Borrow()
+	defer acting.Return()
+	acting.Act(w)
+	return tape.Clone(m.values(acting, observations).Matrix)
 }

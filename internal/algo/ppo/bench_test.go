@@ -46,3 +46,14 @@ func BenchmarkRound(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkChoose times one decision of a trained policy.
+func BenchmarkChoose(b *testing.B) {
+	m := NewModel(cartpole.Simulator{}.Shape(), []int{64, 64})
+	params := m.Initial(1)
+	choose := m.Policy(&params).Chooser()
+	observation := []float32{0.1, -0.2, 0.3, 0.4}
+	for b.Loop() {
+		choose(observation, nil)
+	}
+}

@@ -125,13 +125,7 @@ func TestTheGradientOfDescribedActions(t *testing.T) {
 	m := rollout.Model()
 	rows := []int32{5, 9, 200, 31}
 	w := nn.NewWeights(&m.policy.Layout, trainer.Policy)
-	loss := m.policyLoss(w, &trainer.batch, rows, 1, 0.3)
-	grad := make([]float32, len(w.Values))
-	loss(new(nn.Scratch), grad, rows)
-	nntest.CheckGradient(t, w.Values, grad, func() float64 {
-		w.Changed()
-		return loss(new(nn.Scratch), make([]float32, len(grad)), rows)
-	})
+	checkLoss(t, w, m.policyLoss(&trainer.batch, rows, 1, 0.3), rows)
 }
 
 func TestAnInstantStepIsNotDiscounted(t *testing.T) {

@@ -14,9 +14,9 @@ type gaussian struct {
 	entropy    float32 // Σ ln σ, which leaves out a constant
 }
 
-func (m *Model) gaussian(s *nn.Scratch, w *nn.Weights) gaussian {
-	logs := m.logDeviation.In(w.Values).Data
-	g := gaussian{deviations: s.Vector(len(logs))}
+func (m *Model) gaussian(t *nn.Tape) gaussian {
+	logs := t.Weight(&m.logDeviation).Data
+	g := gaussian{deviations: t.Vector(len(logs))}
 	kernel.Exp(g.deviations, logs)
 	for _, x := range logs {
 		g.entropy += x
@@ -38,8 +38,8 @@ func bounded(x float32) float32 { return min(max(x, -1), 1) }
 
 // draw sets the actions for rows of means, and records them from the given row.
 func (r *Rollout) draw(row int, actions []float32, means nn.Matrix, rng *random.Source) {
-	g := r.model.gaussian(&r.scratch, r.policy)
-	z := r.scratch.Vector(means.Cols)
+	g := r.model.gaussian(&r.tape)
+	z := r.tape.Vector(means.Cols)
 	draws := reshape(r.batch.Draws, means.Cols)
 	for i := range means.Rows() {
 		draw := draws.Row(row + i)
@@ -59,20 +59,20 @@ const mostLogRatio = 20
 // Unless ρ is clipped,
 //
 //	∂L/∂μⱼ = −ρ·A·zⱼ/σⱼ      ∂L/∂ln σⱼ = −ρ·A·(zⱼ² − 1) − ξ
-func (m *Model) gaussianLoss(w *nn.Weights, b *Batch, mean, scale float64, clip, bonus float32) loss {
+func (m *Model) gaussianLoss(b *Batch, mean, scale float64, clip, bonus float32) nn.Loss {
 	draws := reshape(b.Draws, m.Actions)
-	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
-		tape, means := m.score(s, w, s.Gather(m.rows(b.Observations), rows, m.Seen()))
-		g := m.gaussian(s, w)
-		d := s.Matrix(len(rows), m.Actions)
-		ratios := s.Vector(len(rows))
+	return func(t *nn.Tape, rows []int32) float64 {
+		means := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()))
+		g := m.gaussian(t)
+		d := t.Matrix(len(rows), m.Actions)
+		ratios := t.Vector(len(rows))
 		for i, row := range rows {
 			ratios[i] = min(g.logDensity(d.Row(i), draws.Row(int(row)), means.Row(i))-b.LogDensities[row], mostLogRatio)
 		}
 		kernel.Exp(ratios, ratios)
 
 		var total float32
-		dLog := m.logDeviation.In(grad).Data
+		dLog := t.WeightGrad(&m.logDeviation).Data
 		for i, row := range rows {
 			objective, gain := clipped(ratios[i], float32((float64(b.Advantages[row])-mean)*scale), clip)
 			total -= objective + float32(bonus*g.entropy)
@@ -82,7 +82,7 @@ func (m *Model) gaussianLoss(w *nn.Weights, b *Batch, mean, scale float64, clip,
 				dLog[j] -= float32(gain*(float32(z*z)-1)) + bonus
 			}
 		}
-		m.policy.Accumulate(s, w, grad, tape, d)
+		t.AddGrad(means, d)
 		return float64(total)
 	}
 }
@@ -90,9 +90,9 @@ func (m *Model) gaussianLoss(w *nn.Weights, b *Batch, mean, scale float64, clip,
 // Steerer is Chooser for continuous actions. It gives the means, within ±1, and
 // they are valid until it is next called.
 func (p *Policy) Steerer() func(observation []float32) []float32 {
-	var s nn.Scratch
+	var t nn.Tape
 	return func(observation []float32) []float32 {
-		action := p.score(&s, observation).Data
+		action := p.score(&t, observation).Data
 		for j, x := range action {
 			action[j] = bounded(x)
 		}

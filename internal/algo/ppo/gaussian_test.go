@@ -11,7 +11,6 @@ import (
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/nn"
-	"github.com/troupe/troupe/internal/numeric/nn/nntest"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -60,13 +59,7 @@ func TestGaussianGradientsMatchFiniteDifferences(t *testing.T) {
 		b.LogDensities[row] += []float32{-0.7, 0.7}[i%2]
 	}
 	w := nn.NewWeights(&m.policy.Layout, trainer.Policy)
-	loss := m.policyLoss(w, b, rows, 0.2, 0.3)
-	grad := make([]float32, len(w.Values))
-	loss(new(nn.Scratch), grad, rows)
-	nntest.CheckGradient(t, w.Values, grad, func() float64 {
-		w.Changed()
-		return loss(new(nn.Scratch), make([]float32, len(grad)), rows)
-	})
+	checkLoss(t, w, m.policyLoss(b, rows, 0.2, 0.3), rows)
 }
 
 func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
@@ -75,7 +68,7 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 	rollout := NewSetRollout(vecenv.Of(aim{}), s)
 	m := rollout.Model()
 	params := m.Initial(1)
-	last := m.policy.MLP[1]
+	last := m.policy.Head()
 	want := []distuv.Normal{{Mu: 0.5, Sigma: 0.1}, {Mu: -2, Sigma: 1}, {Mu: 0, Sigma: 3}}
 	clear(last.W.In(params.Policy).Data)
 	for j, normal := range want {

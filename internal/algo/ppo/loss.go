@@ -6,10 +6,6 @@ import (
 	"github.com/troupe/troupe/internal/numeric/nn"
 )
 
-// A loss takes some of a minibatch's rows. It adds their part of the gradient
-// of the minibatch's mean loss to grad, and returns their part of that loss.
-type loss = func(s *nn.Scratch, grad []float32, rows []int32) float64
-
 // policyLoss is the clipped objective with an entropy bonus,
 //
 //	L = −min(ρ·A, clip(ρ, 1−ε, 1+ε)·A) − ξ·H      ρ = p(a) / p_old(a)
@@ -17,7 +13,7 @@ type loss = func(s *nn.Scratch, grad []float32, rows []int32) float64
 // with the advantages A normalised over the minibatch. For the logit of action j,
 //
 //	∂L/∂zⱼ = ρ·A·(pⱼ − [j = a]), unless clipped, + ξ·pⱼ·(ln pⱼ + H)
-func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, entropyWeight float32) loss {
+func (m *Model) policyLoss(b *Batch, minibatch []int32, clip, entropyWeight float32) nn.Loss {
 	var sum, squares float64
 	for _, row := range minibatch {
 		a := float64(b.Advantages[row])
@@ -33,40 +29,35 @@ func (m *Model) policyLoss(w *nn.Weights, b *Batch, minibatch []int32, clip, ent
 	}
 	bonus := entropyWeight / float32(n)
 	if m.Continuous {
-		return m.gaussianLoss(w, b, mean, scale, clip, bonus)
+		return m.gaussianLoss(b, mean, scale, clip, bonus)
 	}
 
-	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
+	return func(t *nn.Tape, rows []int32) float64 {
 		width := m.maskWidth()
-		allowed := s.Mask(len(rows) * width)
-		for i := 0; i < len(rows) && width > 0; i++ {
-			copy(allowed[i*width:(i+1)*width], b.Allowed[int(rows[i])*width:])
+		allowed := t.Mask(len(rows) * width)
+		if m.Masked {
+			for i, row := range rows {
+				copy(allowed[i*width:(i+1)*width], b.Allowed[int(row)*width:])
+			}
 		}
-		tape, logits := m.score(s, w, s.Gather(m.rows(b.Observations), rows, m.Seen()))
-		chances, logChances := nn.Softmax(s, logits, allowed)
+		logits := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()))
+		chances, logChances := t.LogProbabilities(logits.Matrix, allowed)
 
 		var total float32
-		dz := s.Matrix(len(rows), m.Actions)
+		dz := t.Matrix(len(rows), m.Actions)
 		for i, row := range rows {
 			from := i * dz.Cols
 			to := (i + 1) * dz.Cols
 			p := chances.Data[from:to]
 			logP := logChances.Data[from:to]
-			d := dz.Data[from:to]
-			var entropy float32
-			for j := range p {
-				entropy -= float32(p[j] * logP[j])
-			}
+			entropy := nn.Entropy(p, logP)
 			action := b.Actions[row]
 			advantage := float32((float64(b.Advantages[row]) - mean) * scale)
 			objective, gain := clipped(p[action]/b.Chances[row], advantage, clip)
 			total -= objective + float32(bonus*entropy)
-			for j := range p {
-				d[j] = p[j] * (gain + float32(bonus*(logP[j]+entropy)))
-			}
-			d[action] -= gain
+			nn.ChoiceGrad(dz.Data[from:to], p, logP, int(action), gain, bonus, entropy)
 		}
-		m.policy.Accumulate(s, w, grad, tape, reshape(dz.Data, tape.Output().Cols))
+		t.AddGrad(logits, dz)
 		return float64(total)
 	}
 }
@@ -83,20 +74,20 @@ func clipped(ratio, advantage, clip float32) (objective, gain float32) {
 }
 
 // criticLoss is half the squared error of the normalised return.
-func (m *Model) criticLoss(w *nn.Weights, b *Batch, minibatch []int32, returns Normaliser) loss {
+func (m *Model) criticLoss(b *Batch, minibatch []int32, returns Normaliser) nn.Loss {
 	mean := returns.Mean[0]
 	inverse := 1 / returns.Deviation[0]
 	share := 1 / float32(len(minibatch))
-	return func(s *nn.Scratch, grad []float32, rows []int32) float64 {
-		tape := m.value(s, w, s.Gather(m.rows(b.Observations), rows, m.Observations))
+	return func(t *nn.Tape, rows []int32) float64 {
+		values := m.value(t, t.Gather(m.rows(b.Observations), rows, m.Observations))
 		var total float32
-		dv := s.Matrix(len(rows), 1)
-		for i, value := range tape.Output().Data {
+		dv := t.Matrix(len(rows), 1)
+		for i, value := range values.Data {
 			miss := value - float32((b.Returns[rows[i]]-mean)*inverse)
 			dv.Data[i] = miss * share
 			total += float32(miss * miss)
 		}
-		m.critic.Accumulate(s, w, grad, tape, dv)
+		t.AddGrad(values, dv)
 		return float64(total * share / 2)
 	}
 }

@@ -15,62 +15,78 @@ type Model struct {
 	envs.Shape
 	policy, critic network
 	logDeviation   nn.Tensor // of continuous actions, among the policy's weights
+	policyInputs   int       // what the policy sees or, if actions are described, what it sees of one
+	rectified      bool      // its layers have ReLU between them
 	rawAdvantages  bool      // are not normalised
 	described      int       // the observations that describe actions, which are neither normalised nor shown to the critic
 }
 
 type network struct {
 	nn.Layout
-	nn.MLP
+	nn.Network
 }
 
-// NewModel returns the model for a simulator.
-func NewModel(shape envs.Shape, hidden []int) *Model {
-	m := &Model{Shape: shape}
-	inputs := shape.Seen()
-	outputs := shape.Actions
-	if shape.Described {
-		inputs, outputs, m.described = inputs/outputs, 1, inputs
-	}
-	m.policy.MLP = nn.NewMLP(&m.policy.Layout, "policy", inputs, hidden, outputs, 0.01)
-	if shape.Continuous {
-		m.logDeviation = m.policy.Add("policy.log_deviation", 1, outputs, 0)
-	}
-	m.critic.MLP = nn.NewMLP(&m.critic.Layout, "critic", shape.Observations-m.described, hidden, 1, 1)
-	return m
-}
+// The policy's head starts small, so that at first all actions are about as likely.
+const (
+	policyHeadGain = 0.01
+	criticHeadGain = 1
+)
+
+// NewModel returns the model for a simulator, with tanh perceptrons.
+func NewModel(shape envs.Shape, hidden []int) *Model { return Settings{Hidden: hidden}.Model(shape) }
 
 // Model returns the one that the settings describe.
 func (s Settings) Model(shape envs.Shape) *Model {
-	m := NewModel(shape, s.Hidden)
-	m.rawAdvantages = s.AverageReward > 0
-	for _, n := range []*network{&m.policy, &m.critic} {
-		n.Xavier = s.ReLU
-		if s.ReLU {
-			n.Rectify()
-		}
+	between := nn.Tanh
+	if s.ReLU {
+		between = nn.ReLU
 	}
+	m := newModel(shape, nn.Perceptron(s.Hidden, between))
+	m.rawAdvantages = s.AverageReward > 0
+	m.rectified = s.ReLU
+	m.policy.Xavier = s.ReLU
+	m.critic.Xavier = s.ReLU
+	return m
+}
+
+// newModel returns a model whose two networks have an architecture.
+func newModel(shape envs.Shape, architecture nn.Architecture) *Model {
+	m := &Model{Shape: shape, policyInputs: shape.Seen()}
+	outputs := shape.Actions
+	if shape.Described {
+		m.described = shape.Seen()
+		m.policyInputs /= shape.Actions
+		outputs = 1
+	}
+	m.policy.Network = architecture(&m.policy.Layout, "policy", m.policyInputs, outputs, policyHeadGain)
+	if shape.Continuous {
+		m.logDeviation = m.policy.Add("policy.log_deviation", 1, outputs, 0)
+	}
+	m.critic.Network = architecture(&m.critic.Layout, "critic", shape.Observations-m.described, 1, criticHeadGain)
 	return m
 }
 
 // score runs the policy on rows of what it sees, and returns a row for each: of
 // logits, or of the means of continuous actions.
-func (m *Model) score(s *nn.Scratch, w *nn.Weights, seen nn.Matrix) (nn.Tape, nn.Matrix) {
-	x := reshape(seen.Data, m.policy.MLP[0].W.Rows)
-	tape := m.policy.Forward(s, w, x)
-	logits := tape.Output().Data
-	for i := 0; i < len(logits) && m.Described; i++ {
-		logits[i] += x.Data[i*x.Cols]
+func (m *Model) score(t *nn.Tape, seen nn.Matrix) *nn.Value {
+	x := reshape(seen.Data, m.policyInputs)
+	scores := m.policy.Forward(t, t.Input(x))
+	if !m.Described {
+		return scores
 	}
-	return tape, reshape(logits, m.Actions)
+	priors := t.Matrix(x.Rows(), 1)
+	for i := range priors.Data {
+		priors.Data[i] = x.Data[i*x.Cols]
+	}
+	return nn.Reshape(t, nn.Add(t, scores, t.Input(priors)), m.Actions)
 }
 
 // value runs the critic on rows of observations.
-func (m *Model) value(s *nn.Scratch, w *nn.Weights, x nn.Matrix) nn.Tape {
+func (m *Model) value(t *nn.Tape, x nn.Matrix) *nn.Value {
 	if m.Described {
-		x = s.Columns(x, m.described, m.Hints)
+		x = t.Columns(x, m.described, m.Hints)
 	}
-	return m.critic.Forward(s, w, x)
+	return m.critic.Forward(t, t.Input(x))
 }
 
 func reshape(data []float32, cols int) nn.Matrix { return nn.Matrix{Cols: cols, Data: data} }

@@ -72,7 +72,8 @@ func (o *Online) Agent() func(observation []float32, allowed []bool, reward floa
 func (o *Online) learn(world *outside) {
 	rollout := NewRollout(world, o.settings)
 	trainer := NewTrainer(rollout.model, o.settings, 0)
-	for round, spoilt := o.settings.Rounds(), true; !world.over; round++ {
+	spoilt := true
+	for round := o.settings.Rounds(); !world.over; round++ {
 		if spoilt { // at first, and should learning ever fail
 			trainer.State = State{}
 			_ = codec.Unmarshal(o.params, &trainer.Params) // LoadOnline wrote them

@@ -23,7 +23,7 @@ func (m *Model) Policy(p *Params) *Policy {
 func (p *Policy) Tensors() []policyfile.Tensor {
 	views := policyfile.Views(&p.model.policy.Layout, p.weights.Values)
 	width := p.model.Seen()
-	if p.model.policy.Xavier {
+	if p.model.rectified {
 		views = append(views, policyfile.Tensor{Name: reluMark, Shape: []int{1}, Data: []float32{1}})
 	}
 	if p.model.Described {
@@ -51,19 +51,17 @@ func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
 // Chances returns a function, for one goroutine, that gives each action's
 // probability until it is next called. It normalises the observation in place.
 func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
-	var s nn.Scratch
+	var t nn.Tape
 	return func(observation []float32, allowed []bool) []float32 {
-		chances, _ := nn.Softmax(&s, p.score(&s, observation), allowed)
-		return chances.Data
+		return t.Probabilities(p.score(&t, observation), allowed).Data
 	}
 }
 
-func (p *Policy) score(s *nn.Scratch, observation []float32) nn.Matrix {
-	s.Reset()
+func (p *Policy) score(t *nn.Tape, observation []float32) nn.Matrix {
+	t.Act(p.weights)
 	seen := observation[:p.model.Seen()]
 	p.observations.apply(seen[p.model.described:])
-	_, scores := p.model.score(s, p.weights, reshape(seen, len(seen)))
-	return scores
+	return p.model.score(t, reshape(seen, len(seen))).Matrix
 }
 
 // Chooser is Chances for taking the most probable action.

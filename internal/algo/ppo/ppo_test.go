@@ -7,7 +7,9 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/envs"
+	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/encoding/onnx"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/nn/nntest"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -149,13 +151,71 @@ func TestLossGradientsMatchFiniteDifferences(t *testing.T) {
 	}
 	policy := nn.NewWeights(&m.policy.Layout, trainer.Policy)
 	critic := nn.NewWeights(&m.critic.Layout, trainer.Critic)
-	for w, loss := range map[*nn.Weights]loss{policy: m.policyLoss(policy, b, rows, 0.2, 0.3), critic: m.criticLoss(critic, b, rows, trainer.Returns)} {
-		grad := make([]float32, len(w.Values))
-		loss(new(nn.Scratch), grad, rows)
-		nntest.CheckGradient(t, w.Values, grad, func() float64 {
-			w.Changed()
-			return loss(new(nn.Scratch), make([]float32, len(grad)), rows)
-		})
+	checkLoss(t, policy, m.policyLoss(b, rows, 0.2, 0.3), rows)
+	checkLoss(t, critic, m.criticLoss(b, rows, trainer.Returns), rows)
+}
+
+func checkLoss(t *testing.T, w *nn.Weights, loss nn.Loss, rows []int32) {
+	t.Helper()
+	nntest.CheckLoss(t, w, func(tape *nn.Tape) float64 { return loss(tape, rows) })
+}
+
+// A skipping network is no perceptron: its head also reads the input.
+type skipping struct{ hidden, head nn.Dense }
+
+func newSkipping(l *nn.Layout, name string, inputs, outputs int, headGain float64) nn.Network {
+	const width = 8
+	n := &skipping{hidden: nn.NewDense(l, name+".hidden", inputs, width, 1)}
+	n.hidden.Activation = nn.Tanh
+	n.head = nn.NewDense(l, name+".head", inputs+width, outputs, headGain)
+	return n
+}
+
+func (n *skipping) Forward(t *nn.Tape, x *nn.Value) *nn.Value {
+	return n.head.Forward(t, nn.Concat(t, x, n.hidden.Forward(t, x)))
+}
+
+func (n *skipping) Export(w *nn.Weights, x onnx.Value) onnx.Value {
+	return n.head.Export(w, onnx.Concat(1, x, n.hidden.Export(w, x)))
+}
+
+func (n *skipping) Head() *nn.Dense { return &n.head }
+
+func TestAnyNetworkCanBeTrained(t *testing.T) {
+	simulator := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: float64(action % 2)} }}
+	rollout := NewRollout(simulator, settings(30))
+	rollout.model = newModel(simulator.Shape(), newSkipping)
+	trainer, _ := trainWith(t, rollout, nil)
+	chances := rollout.model.Policy(&trainer.Params).Chances()([]float32{100, 0}, nil)
+	if !(chances[1] > 0.8) {
+		t.Errorf("only action 1 pays, and the chances are %v", chances)
+	}
+}
+
+func TestASnapshotWithoutAListPlaysTheSame(t *testing.T) {
+	rollout := NewRollout(cartpole.Simulator{}, settings(1))
+	params := rollout.Model().Initial(1)
+	rollout.Use(&params)
+	play := func(snapshot []byte) (batch, next []byte) {
+		b, next, err := rollout.Play(0, snapshot, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return codec.Marshal(b), next
+	}
+	_, listed := play(nil)
+	var earned codec.Vector[float64]
+	var states [][]byte
+	if err := codec.Unmarshal(listed, &earned, &states); err != nil {
+		t.Fatal(err)
+	}
+	want, _ := play(listed)
+	got, _ := play(append(codec.Marshal(earned), slices.Concat(states...)...))
+	if !slices.Equal(got, want) {
+		t.Error("the experience differs")
+	}
+	if _, _, err := rollout.Play(0, codec.Marshal(earned, states[1:]), 1); err == nil {
+		t.Error("a snapshot with a copy missing was played")
 	}
 }
 

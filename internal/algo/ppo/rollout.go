@@ -12,24 +12,25 @@ import (
 )
 
 // A Rollout gathers experience. It keeps memory between calls, but no state: each
-// call plays new copies of the simulator, in which nothing of the last can be left.
+// call starts every copy of the simulator from a snapshot or a seed.
 type Rollout struct {
-	model          *Model
-	settings       Settings
-	simulator      envs.Simulator    // either this
-	newSet         func() vecenv.Set // or this,
-	set            vecenv.Set        // with what it last returned
+	model    *Model
+	settings Settings
+	// open returns the set that holds a shard's copies, and their numbers in it.
+	open func(shard int) (vecenv.Set, []int)
+	// inTurn is the set of a built-in simulator, and otherwise nil.
+	inTurn *vecenv.Local[int]
+
 	params         *Params
 	policy, critic *nn.Weights
-	playing        []observer // the shard's copies
-	scratch        nn.Scratch
-	batch          Batch
-	steps          []transition
-	cutOff         []float32 // the last observation of each truncated episode
-}
 
-type observer interface {
-	Observe(observation []float32, allowed []bool)
+	set    vecenv.Set
+	copies []int
+	earned codec.Vector[float64] // so far in each copy's episode
+	tape   nn.Tape
+	batch  Batch
+	steps  []transition
+	cutOff []float32 // the last observation of each truncated episode
 }
 
 // A transition is what the advantages need to know of a step.
@@ -40,9 +41,42 @@ type transition struct {
 	after   int // if it ended: its row in cutOff, or -1 if it was terminated
 }
 
-// NewRollout returns a rollout of a simulator.
+// NewSetRollout returns a rollout of copies that step together, and outlast a call
+// of Play. Each shard has copies of its own, so a set that is slow to load can tell
+// when they are already where the snapshot wants them.
+func NewSetRollout(set vecenv.Set, settings Settings) *Rollout {
+	open := func(shard int) (vecenv.Set, []int) {
+		return set, numbers(shard, settings.ShardCount(), settings.ShardEnvs(shard))
+	}
+	return &Rollout{model: settings.Model(set.Shape()), settings: settings, open: open}
+}
+
+// NewRolloutOf is NewSetRollout for a user's simulator in this process. Each Play
+// has new copies, in which nothing of the last can be left.
+func NewRolloutOf[A envs.Action](simulator envs.SimulatorOf[A], settings Settings) *Rollout {
+	open := func(shard int) (vecenv.Set, []int) {
+		return vecenv.Of(simulator), numbers(0, 1, settings.ShardEnvs(shard))
+	}
+	return &Rollout{model: settings.Model(simulator.Shape()), settings: settings, open: open}
+}
+
+// NewRollout is NewRolloutOf for a built-in simulator. Its copies step in turn, which
+// is a tenth faster, and may take any seed, since its task keeps evaluation apart.
 func NewRollout(simulator envs.Simulator, settings Settings) *Rollout {
-	return &Rollout{model: settings.Model(simulator.Shape()), settings: settings, simulator: simulator}
+	r := &Rollout{model: settings.Model(simulator.Shape()), settings: settings}
+	r.open = func(shard int) (vecenv.Set, []int) {
+		r.inTurn = vecenv.Of(simulator)
+		return r.inTurn, numbers(0, 1, settings.ShardEnvs(shard))
+	}
+	return r
+}
+
+func numbers(first, stride, count int) []int {
+	list := make([]int, count)
+	for i := range list {
+		list[i] = first + i*stride
+	}
+	return list
 }
 
 // Model returns the model that the rollout plays.
@@ -59,53 +93,22 @@ func (r *Rollout) Use(p *Params) {
 // episodes if that is empty, through one round. It returns the experience,
 // which is valid until the next call, and the next snapshot.
 func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, []byte, error) {
-	if r.newSet != nil {
-		return r.playSet(shard, snapshot, rng)
-	}
-	n := r.settings.ShardEnvs(shard)
-	copies := NewCopies(r.simulator, n)
-	earned := make(codec.Vector[float64], n) // so far in each episode
-	states, err := Restore(copies, snapshot, &rng, &earned)
-	if err != nil {
+	r.set, r.copies = r.open(shard)
+	r.start(len(r.copies))
+	if err := r.restore(snapshot, &rng); err != nil {
 		return nil, nil, err
 	}
-
-	r.start(n)
-	for i, env := range copies {
-		r.playing[i] = env
-	}
 	for t := range r.settings.Horizon {
-		if err := r.step(t*n, copies, earned, &rng); err != nil {
+		if err := r.step(t*len(r.copies), &rng); err != nil {
 			return nil, nil, err
 		}
 	}
+	next, err := r.snapshot()
+	if err != nil {
+		return nil, nil, err
+	}
 	r.estimate()
-	return &r.batch, codec.Marshal(states...), nil
-}
-
-// NewCopies returns so many new copies of a simulator.
-func NewCopies(simulator envs.Simulator, n int) []envs.Env {
-	copies := make([]envs.Env, n)
-	for i := range copies {
-		copies[i] = simulator.New()
-	}
-	return copies
-}
-
-// Restore sets copies of a simulator from a snapshot, or starts fresh episodes if
-// that is empty. It returns what the next snapshot holds: the caller's own states,
-// and then the copies'.
-func Restore(copies []envs.Env, snapshot []byte, rng *random.Source, states ...any) ([]any, error) {
-	for _, env := range copies {
-		if len(snapshot) == 0 {
-			env.Reset(rng.Uint64())
-		}
-		states = append(states, env.State())
-	}
-	if len(snapshot) == 0 {
-		return states, nil
-	}
-	return states, codec.Unmarshal(snapshot, states...)
+	return &r.batch, next, nil
 }
 
 func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
@@ -126,40 +129,83 @@ func (r *Rollout) start(n int) {
 		Draws:        resize(b.Draws, continuous*r.model.Actions),
 		LogDensities: resize(b.LogDensities, continuous),
 	}
-	clear(b.Observations) // in case the simulator leaves some unset
-	clear(b.Allowed)
 	r.steps = resize(r.steps, rows)
 	r.cutOff = r.cutOff[:0]
-	r.playing = resize(r.playing, n)
+	r.earned = make([]float64, n)
 }
 
 // step moves every copy on by one action, and records that from the given row.
-func (r *Rollout) step(row int, copies []envs.Env, earned []float64, rng *random.Source) error {
-	logits, allowed, err := r.look(row)
+func (r *Rollout) step(row int, rng *random.Source) error {
+	scores, allowed, err := r.look(row)
 	if err != nil {
 		return err
 	}
-	chances, _ := nn.Softmax(&r.scratch, logits, allowed)
-	for i, env := range copies {
-		action := r.choose(row+i, chances.Data[i*chances.Cols:(i+1)*chances.Cols], rng)
-		if r.record(row+i, env.Step(action), r.playing[i], &earned[i]) {
-			env.Reset(rng.Uint64())
+	if r.inTurn != nil {
+		chances := r.tape.Probabilities(scores, allowed)
+		for i, env := range r.inTurn.Envs() {
+			if r.record(row, i, env.Step(r.choose(row+i, chances.Row(i), rng))) {
+				env.Reset(rng.Uint64())
+			}
+		}
+		return nil
+	}
+
+	if !codec.Finite(scores.Data) { // another program must not be sent such actions
+		return errNotFinite
+	}
+	steps, err := r.set.Step(r.copies, r.actions(row, scores, allowed, rng))
+	if err != nil {
+		return err
+	}
+	var ended []int
+	for i, step := range steps {
+		if r.record(row, i, step) {
+			ended = append(ended, r.copies[i])
 		}
 	}
-	return nil
+	return r.restart(ended, rng)
+}
+
+// actions draws every copy's action, as the rows that a set takes.
+func (r *Rollout) actions(row int, scores nn.Matrix, allowed []bool, rng *random.Source) []float32 {
+	actions := r.tape.Vector(len(r.copies) * vecenv.Width(r.model.Shape))
+	if r.model.Continuous {
+		r.draw(row, actions, scores, rng)
+		return actions
+	}
+	chances := r.tape.Probabilities(scores, allowed)
+	for i := range actions {
+		actions[i] = float32(r.choose(row+i, chances.Row(i), rng))
+	}
+	return actions
+}
+
+// restart begins a new episode in some copies.
+func (r *Rollout) restart(copies []int, rng *random.Source) error {
+	if len(copies) == 0 {
+		return nil
+	}
+	seeds := make([]uint64, len(copies))
+	for i := range seeds {
+		seeds[i] = rng.Uint64()
+		if r.inTurn == nil {
+			seeds[i] = vecenv.TrainingSeed(seeds[i])
+		}
+	}
+	return r.set.Reset(copies, seeds)
 }
 
 // look records what every copy shows, from the given row, and runs the policy on it.
 func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 	b := &r.batch
-	n := len(r.playing)
+	n := len(r.copies)
 	width := r.model.maskWidth()
 	x := r.model.rows(b.Observations).Slice(row, row+n)
 	allowed = b.Allowed[row*width : (row+n)*width]
-	for i, env := range r.playing {
+	for i, number := range r.copies {
 		mask := allowed[i*width : (i+1)*width]
-		seen := x.Data[i*x.Cols : (i+1)*x.Cols]
-		env.Observe(seen, mask)
+		seen := x.Row(i)
+		r.set.Observe(number, seen, mask)
 		if width > 0 && !slices.Contains(mask, true) {
 			return scores, nil, errors.New("the simulator allows no action")
 		}
@@ -167,9 +213,8 @@ func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 		b.Seen.add(plain)
 		r.params.Observations.apply(plain)
 	}
-	r.scratch.Reset()
-	_, scores = r.model.score(&r.scratch, r.policy, r.scratch.Left(x, r.model.Seen()))
-	return scores, allowed, nil
+	r.tape.Act(r.policy)
+	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen())).Matrix, allowed, nil
 }
 
 // choose draws a row's discrete action.
@@ -180,13 +225,14 @@ func (r *Rollout) choose(row int, chances []float32, rng *random.Source) int {
 	return action
 }
 
-// record keeps what came of a row's action, and reports whether the episode ended.
-func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64) bool {
+// record keeps what came of the action of copy i, in the step that begins at a row.
+// It reports whether the episode ended.
+func (r *Rollout) record(row, i int, step envs.Step) bool {
 	b := &r.batch
 	b.Reward += step.Reward
 	b.Cost += step.Cost
 	b.Budget += step.Budget
-	*earned += step.Reward
+	r.earned[i] += step.Reward
 
 	t := transition{
 		reward:  float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)),
@@ -196,81 +242,21 @@ func (r *Rollout) record(row int, step envs.Step, env observer, earned *float64)
 	}
 	if t.ended {
 		if !step.Terminated {
-			t.after = r.keepLast(env)
+			t.after = r.keepLast(r.copies[i])
 		}
 		b.Episodes++
-		b.EpisodeReturn += *earned
-		*earned = 0
+		b.EpisodeReturn += r.earned[i]
+		r.earned[i] = 0
 	}
-	r.steps[row] = t
+	r.steps[row+i] = t
 	return t.ended
 }
 
 // keepLast adds what a copy now shows to cutOff, and returns its row.
-func (r *Rollout) keepLast(env observer) int {
+func (r *Rollout) keepLast(number int) int {
 	from := len(r.cutOff)
 	r.cutOff = append(r.cutOff, make([]float32, r.model.Observations)...)
-	env.Observe(r.cutOff[from:], make([]bool, r.model.maskWidth()))
+	r.set.Observe(number, r.cutOff[from:], make([]bool, r.model.maskWidth()))
 	r.params.Observations.apply(r.cutOff[from+r.model.described:])
 	return from / r.model.Observations
-}
-
-// estimate fills in the returns, and the advantages by generalised advantage
-// estimation (Schulman et al., 2016):
-//
-//	δₜ = rₜ + γ·V(sₜ₊₁) − V(sₜ)      Aₜ = δₜ + γλ·Aₜ₊₁
-//
-// At the end of an episode Aₜ₊₁ is 0. So is V(sₜ₊₁), unless it was truncated.
-// For a step that took no time, γ and λ are 1.
-func (r *Rollout) estimate() {
-	b := &r.batch
-	n := len(r.playing)
-	last := len(r.cutOff) / r.model.Observations
-	for _, env := range r.playing {
-		r.keepLast(env)
-	}
-	values := r.values(b.Returns, b.Observations) // each is replaced by its return once it is used
-	cutOff := r.values(make([]float32, last+n), r.cutOff)
-
-	for i := range n {
-		next := cutOff[last+i]
-		advantage := float32(0)
-		for row := len(values) - n + i; row >= 0; row -= n {
-			t := r.steps[row]
-			gamma := float32(r.settings.Discount)
-			decay := float32(r.settings.Discount * r.settings.GAELambda)
-			if t.instant {
-				gamma = 1
-				decay = 1
-			}
-			if t.ended {
-				next = 0
-				advantage = 0
-				if t.after >= 0 {
-					next = cutOff[t.after]
-				}
-			}
-			advantage = t.reward + float32(gamma*next) - values[row] + float32(decay*advantage)
-			next = values[row]
-			b.Advantages[row] = advantage
-			b.Returns[row] = advantage + next
-		}
-	}
-}
-
-// values sets dst to the critic's value of each observation.
-func (r *Rollout) values(dst, observations []float32) []float32 {
-	x := r.model.rows(observations)
-	for from := 0; from < x.Rows(); from += nn.PassRows {
-		r.scratch.Reset()
-		part := x.Slice(from, min(from+nn.PassRows, x.Rows()))
-		for i, v := range r.model.value(&r.scratch, r.critic, part).Output().Data {
-			dst[from+i] = r.params.Returns.Mean[0] + float32(r.params.Returns.Deviation[0]*v)
-		}
-	}
-	return dst
-}
-
-func (m *Model) rows(observations []float32) nn.Matrix {
-	return reshape(observations, m.Observations)
 }

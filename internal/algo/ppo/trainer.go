@@ -64,13 +64,13 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 		f.rng = random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
 			w := nn.NewWeights(&t.model.policy.Layout, t.Policy)
-			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Returns), func(rows []int32) loss {
-				return t.model.policyLoss(w, b, rows, float32(t.settings.Clip), float32(entropy))
+			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Returns), func(rows []int32) nn.Loss {
+				return t.model.policyLoss(b, rows, float32(t.settings.Clip), float32(entropy))
 			})
 		} else {
 			w := nn.NewWeights(&t.model.critic.Layout, t.Critic)
-			progress.CriticLoss = f.fit(w, &t.CriticAdam, len(b.Returns), func(rows []int32) loss {
-				return t.model.criticLoss(w, b, rows, t.Returns)
+			progress.CriticLoss = f.fit(w, &t.CriticAdam, len(b.Returns), func(rows []int32) nn.Loss {
+				return t.model.criticLoss(b, rows, t.Returns)
 			})
 		}
 	}
@@ -101,7 +101,7 @@ func (t *Trainer) followReturns(round int, returns Moments) {
 	deviation := t.Returns.Deviation[0]
 	t.Returns.blend(returns, max(1/float64(round+1), 0.02))
 
-	last := t.model.critic.MLP[len(t.model.critic.MLP)-1]
+	last := t.model.critic.Head()
 	weights := last.W.In(t.Critic).Data
 	bias := last.B.In(t.Critic).Data
 	for i := range weights {
@@ -131,7 +131,7 @@ type fitter struct {
 
 // fit returns the mean loss of the last epoch. Minibatches differ by at most
 // one row, so that no remainder is left to make a tiny one.
-func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, rows int, lossOn func(rows []int32) loss) (mean float64) {
+func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, rows int, lossOn func(rows []int32) nn.Loss) (mean float64) {
 	f.order = resize(f.order, rows)
 	for i := range f.order {
 		f.order[i] = int32(i)
@@ -142,7 +142,7 @@ func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, rows int, lossOn func(rows []
 		mean = 0
 		for i := range minibatches {
 			minibatch := f.order[i*rows/minibatches : (i+1)*rows/minibatches]
-			grad, value := f.gradient.Sum(len(w.Values), minibatch, lossOn(minibatch))
+			grad, value := f.gradient.Sum(w, minibatch, lossOn(minibatch))
 			adam.Step(w, grad, f.rate, f.settings.MaxGradNorm)
 			mean += value / float64(minibatches)
 		}

@@ -9,20 +9,25 @@ import (
 
 // Export is Forward in an ONNX graph. The last axis of x is the layer's inputs.
 func (d *Dense) Export(w *Weights, x onnx.Value) onnx.Value {
-	return x.Op("MatMul", onnx.Constant(x.Graph, d.W.Name, d.W.In(w.Values).Data, d.W.Rows, d.W.Cols)).
-		Add(onnx.Constant(x.Graph, d.B.Name, d.B.In(w.Values).Data, d.B.Cols))
+	product := x.Op("MatMul", onnx.Constant(x.Graph, d.W.Name, d.W.In(w.Values).Data, d.W.Rows, d.W.Cols))
+	return d.Activation.Export(product.Add(onnx.Constant(x.Graph, d.B.Name, d.B.In(w.Values).Data, d.B.Cols)))
 }
 
 // Export is Forward in an ONNX graph.
+func (a Activation) Export(x onnx.Value) onnx.Value {
+	switch a {
+	case Tanh:
+		return x.Op("Tanh")
+	case ReLU:
+		return x.Op("Relu")
+	}
+	return x
+}
+
+// Export implements Network.
 func (m MLP) Export(w *Weights, x onnx.Value) onnx.Value {
 	for i := range m {
-		switch x = m[i].Export(w, x); {
-		case i == len(m)-1:
-		case m[i].rectified:
-			x = x.Op("Relu")
-		default:
-			x = x.Op("Tanh")
-		}
+		x = m[i].Export(w, x)
 	}
 	return x
 }
@@ -54,7 +59,7 @@ func ExportMask(g *onnx.Graph, actions int) onnx.Value {
 	return g.Input("allowed", onnx.Bool, onnx.Batch(actions), "Which actions may be taken.")
 }
 
-// ExportSoftmax is Softmax in an ONNX graph. Allowed may be the zero Value.
+// ExportSoftmax is Scratch.Probabilities in an ONNX graph. Allowed may be the zero Value.
 func ExportSoftmax(logits, allowed onnx.Value) onnx.Value {
 	if allowed.Graph == nil {
 		return logits.Op("Softmax")

@@ -21,24 +21,30 @@ const blockRows = 4 * PassRows // that one core takes at a time
 // GradientBlocks returns how many vectors a Gradient keeps for a minibatch of so many rows.
 func GradientBlocks(rows int) int { return (rows + blockRows - 1) / blockRows }
 
-// Sum returns the sum of what add puts in grad, and of what it returns, over
+// A Loss takes some of a minibatch's rows forward on a tape that is learning. It
+// gives the results their gradients with AddGrad, and returns the rows' part of the loss.
+type Loss func(t *Tape, rows []int32) float64
+
+// Sum returns the gradient of a loss at some weights, and its value, summed over
 // all the rows. The vector is valid until the next call.
-func (g *Gradient) Sum(size int, rows []int32, add func(s *Scratch, grad []float32, rows []int32) float64) ([]float32, float64) {
+func (g *Gradient) Sum(w *Weights, rows []int32, loss Loss) ([]float32, float64) {
 	count := GradientBlocks(len(rows))
 	for len(g.blocks) < count {
-		g.blocks = append(g.blocks, make([]float32, size))
+		g.blocks = append(g.blocks, make([]float32, len(w.Values)))
 		g.losses = append(g.losses, 0)
 	}
 	parallel.For(count, func(b int) {
-		s := Borrow()
-		defer s.Return()
+		t := Borrow()
+		defer t.Return()
 		clear(g.blocks[b])
-		var loss float64
-		for from, end := b*blockRows, min((b+1)*blockRows, len(rows)); from < end; from += PassRows {
-			s.Reset()
-			loss += add(s, g.blocks[b], rows[from:min(from+PassRows, end)])
+		var sum float64
+		end := min((b+1)*blockRows, len(rows))
+		for from := b * blockRows; from < end; from += PassRows {
+			t.Learn(w, g.blocks[b])
+			sum += loss(t, rows[from:min(from+PassRows, end)])
+			t.Backward()
 		}
-		g.losses[b] = loss
+		g.losses[b] = sum
 	})
 	for b := 1; b < count; b++ {
 		kernel.Add(g.blocks[0], g.blocks[0], g.blocks[b])

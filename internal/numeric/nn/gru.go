@@ -24,145 +24,194 @@ func NewGRU(l *Layout, name string, inputs, hidden int, reversed bool) GRU {
 	return g
 }
 
-// The places on a GRU's tape after the three gates.
-const (
-	gruMemory = iota + 3 // h·Un + cn
-	gruBefore            // the state that each step starts from
-	gruInput
-	gruOutput
-)
+// Forward reads a batch of sequences from a state of 0, and returns each one's
+// final state. Row i + step·batch of x is that step of sequence i.
+func (g *GRU) Forward(t *Tape, x *Value, batch int) *Value {
+	q := g.readAll(t, x.Matrix, batch)
+	return Record(t, q.step(q.after, q.steps-1), sequenceStep{sequence: q, x: x})
+}
 
-// Forward reads a batch of sequences from a state of 0. Row t·batch + i of x is
-// step t of sequence i. The tape's output is each sequence's final state.
-func (g *GRU) Forward(s *Scratch, w *Weights, x Matrix, batch int) Tape {
-	tape := g.Start(s, x, batch)
-	first, last, next := g.order(tape)
-	g.read(w, tape, 0, x.Rows())
-	for t := first; t != last+next; t += next {
-		g.advance(w, tape, t)
+// States is Forward, but returns the state after every step, in the rows of that step.
+func (g *GRU) States(t *Tape, x *Value, batch int) *Value {
+	q := g.readAll(t, x.Matrix, batch)
+	return Record(t, q.after, sequenceStep{sequence: q, x: x, everyState: true})
+}
+
+// Start begins a batch of sequences of at most so many steps, which are not known
+// yet because each depends on the state before it. Next reads them one at a time.
+func (g *GRU) Start(t *Tape, steps, batch int) *Sequence {
+	return g.begin(t, t.Matrix(steps*batch, g.Input[0].W.Rows), batch)
+}
+
+// A Sequence is a GRU's way through a batch. Each matrix holds all the steps, so
+// that the gradient of each weight is one product. Steps are counted in the order
+// that they are read.
+type Sequence struct {
+	gru           *GRU
+	steps, batch  int
+	x             Matrix
+	gates         [3]Matrix // r, z and n; on the way back, the gradients of their sums
+	memory        Matrix    // h·Un + cn; on the way back, its gradient
+	before, after Matrix    // each step's states: two views of the same memory
+
+	// These are for Next.
+	read    int    // steps so far
+	state   *Value // after those
+	reached int    // the steps that a gradient has come back to
+}
+
+func (g *GRU) begin(t *Tape, x Matrix, batch int) *Sequence {
+	rows := x.Rows()
+	hidden := g.Bias.Cols
+	q := keep[Sequence](t)
+	*q = Sequence{gru: g, steps: rows / batch, batch: batch, x: x}
+	for gate := range q.gates {
+		q.gates[gate] = t.Matrix(rows, hidden)
 	}
-	return tape
-}
-
-// Start returns the tape of sequences whose steps are not known yet, because each
-// depends on the state before it. The caller fills in a step of x, and calls Step.
-func (g *GRU) Start(s *Scratch, x Matrix, batch int) Tape {
-	tape := s.Tape(gruOutput + 1)
-	for i := range gruInput {
-		tape[i] = s.Matrix(x.Rows(), g.Bias.Cols)
+	q.memory = t.Matrix(rows, hidden)
+	states := t.Matrix(rows+batch, hidden)
+	q.before = states.Slice(0, rows)
+	q.after = states.Slice(batch, rows+batch)
+	if g.Reversed {
+		q.before, q.after = q.after, q.before
 	}
-	tape[gruInput], tape[gruOutput] = x, s.Matrix(batch, g.Bias.Cols)
-	first, _, _ := g.order(tape)
-	clear(tape[gruBefore].Slice(first*batch, (first+1)*batch).Data)
-	return tape
+	clear(q.step(q.before, 0).Data)
+	return q
 }
 
-// Step reads step t, and returns the state after it.
-func (g *GRU) Step(w *Weights, tape Tape, t int) Matrix {
-	batch := tape[gruOutput].Rows()
-	g.read(w, tape, t*batch, (t+1)*batch)
-	return g.advance(w, tape, t)
-}
-
-// read puts the input's part of the gates on the tape, for some rows.
-func (g *GRU) read(w *Weights, tape Tape, from, to int) {
+func (g *GRU) readAll(t *Tape, x Matrix, batch int) *Sequence {
+	q := g.begin(t, x, batch)
 	for gate := range g.Input {
-		g.Input[gate].apply(tape[gate].Slice(from, to), w, tape[gruInput].Slice(from, to))
+		g.Input[gate].affine(t, q.gates[gate], x)
 	}
+	for i := range q.steps {
+		q.advance(t, i)
+	}
+	return q
 }
 
-// advance adds the state's part for step t, and returns the state after it.
-func (g *GRU) advance(w *Weights, tape Tape, t int) Matrix {
-	batch := tape[gruOutput].Rows()
-	at := func(place int) Matrix { return tape[place].Slice(t*batch, (t+1)*batch) }
-	r := at(0)
-	z := at(1)
-	n := at(2)
-	m := at(gruMemory)
-	h := at(gruBefore)
-	if first, _, _ := g.order(tape); t == first { // h is 0
-		for i := range batch {
-			copy(m.Row(i), g.Bias.In(w.Values).Data)
+// Next reads one step, with a row of x for each sequence, and returns the state after it.
+func (q *Sequence) Next(t *Tape, x *Value) *Value {
+	i := q.read
+	q.read++
+	copy(q.step(q.x, i).Data, x.Data)
+	for gate := range q.gru.Input {
+		q.gru.Input[gate].affine(t, q.step(q.gates[gate], i), x.Matrix)
+	}
+	q.advance(t, i)
+	q.state = Record(t, q.step(q.after, i), nextStep{sequence: q, index: i, x: x, before: q.state})
+	return q.state
+}
+
+// step returns the rows of m that belong to step i.
+func (q *Sequence) step(m Matrix, i int) Matrix {
+	if q.gru.Reversed {
+		i = q.steps - 1 - i
+	}
+	return m.Slice(i*q.batch, (i+1)*q.batch)
+}
+
+// span returns the rows of m that belong to the steps from one up to another.
+func (q *Sequence) span(m Matrix, from, to int) Matrix {
+	if q.gru.Reversed {
+		return m.Slice((q.steps-to)*q.batch, (q.steps-from)*q.batch)
+	}
+	return m.Slice(from*q.batch, to*q.batch)
+}
+
+// advance finishes step i, whose gates already hold the input's part.
+func (q *Sequence) advance(t *Tape, i int) {
+	r := q.step(q.gates[0], i)
+	z := q.step(q.gates[1], i)
+	n := q.step(q.gates[2], i)
+	m := q.step(q.memory, i)
+	h := q.step(q.before, i)
+	bias := t.Weight(&q.gru.Bias).Data
+	if i == 0 { // h is 0
+		for row := range q.batch {
+			copy(m.Row(row), bias)
 		}
 	} else {
-		kernel.MulAdd(r, h, g.Recurrent[0].In(w.Values))
-		kernel.MulAdd(z, h, g.Recurrent[1].In(w.Values))
-		kernel.Affine(m, h, g.Recurrent[2].In(w.Values), g.Bias.In(w.Values).Data)
+		kernel.MulAdd(r, h, t.Weight(&q.gru.Recurrent[0]))
+		kernel.MulAdd(z, h, t.Weight(&q.gru.Recurrent[1]))
+		kernel.Affine(m, h, t.Weight(&q.gru.Recurrent[2]), bias)
 	}
-	after := g.after(tape, t)
-	kernel.GRUGates(after.Data, r.Data, z.Data, n.Data, m.Data, h.Data)
-	return after
+	kernel.GRUGates(q.step(q.after, i).Data, r.Data, z.Data, n.Data, m.Data, h.Data)
 }
 
-// States returns the state after each step, in the rows of that step.
-func (g *GRU) States(s *Scratch, tape Tape) Matrix {
-	states := s.Matrix(tape[gruInput].Rows(), g.Bias.Cols)
-	batch := tape[gruOutput].Rows()
-	for t := range states.Rows() / batch {
-		copy(states.Slice(t*batch, (t+1)*batch).Data, g.after(tape, t).Data)
+// retreat turns dh, the gradient of the state after step i, into that of the state before it.
+func (q *Sequence) retreat(t *Tape, i int, dh Matrix) {
+	r := q.step(q.gates[0], i)
+	z := q.step(q.gates[1], i)
+	n := q.step(q.gates[2], i)
+	m := q.step(q.memory, i)
+	kernel.GRUGatesBack(dh.Data, r.Data, z.Data, n.Data, m.Data, q.step(q.before, i).Data)
+	if i > 0 {
+		kernel.MulAdd(dh, r, t.weights.transposed(&q.gru.Recurrent[0]))
+		kernel.MulAdd(dh, z, t.weights.transposed(&q.gru.Recurrent[1]))
+		kernel.MulAdd(dh, m, t.weights.transposed(&q.gru.Recurrent[2]))
 	}
-	return states
 }
 
-// order returns the steps that are read first and last, and what to add to one to get the next.
-func (g *GRU) order(tape Tape) (first, last, next int) {
-	last = len(tape[gruBefore].Data)/len(tape[gruOutput].Data) - 1
-	if g.Reversed {
-		return last, 0, -1
+// addInputGrad adds to the gradient of x, the input of some steps that retreat has been through.
+func (q *Sequence) addInputGrad(t *Tape, x *Value, from, to int) {
+	if !x.NeedsGrad() {
+		return
 	}
-	return 0, last, 1
-}
-
-// after returns where the tape keeps the state after step t.
-func (g *GRU) after(tape Tape, t int) Matrix {
-	_, last, next := g.order(tape)
-	if t == last {
-		return tape[gruOutput]
+	for gate := range q.gru.Input {
+		kernel.MulAdd(t.Grad(x), q.span(q.gates[gate], from, to), t.weights.transposed(&q.gru.Input[gate].W))
 	}
-	batch := tape[gruOutput].Rows()
-	return tape[gruBefore].Slice((t+next)*batch, (t+next+1)*batch)
 }
 
-// Accumulate adds the gradient of the weights to grad, given that of the final
-// state. It uses up both the tape and dh.
-func (g *GRU) Accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh Matrix) {
-	g.accumulate(s, w, grad, tape, dh, Matrix{})
-}
-
-// AccumulateStates is Accumulate, given the gradient of all the States.
-func (g *GRU) AccumulateStates(s *Scratch, w *Weights, grad []float32, tape Tape, dStates Matrix) {
-	g.accumulate(s, w, grad, tape, s.Zeros(tape[gruOutput].Rows(), dStates.Cols), dStates)
-}
-
-func (g *GRU) accumulate(s *Scratch, w *Weights, grad []float32, tape Tape, dh, dStates Matrix) {
-	batch := dh.Rows()
-	first, last, next := g.order(tape)
-	for t := last; ; t -= next {
-		at := func(m Matrix) Matrix { return m.Slice(t*batch, (t+1)*batch) }
-		if dStates.Data != nil {
-			kernel.Add(dh.Data, dh.Data, at(dStates).Data)
-		}
-		r := at(tape[0])
-		z := at(tape[1])
-		m := at(tape[gruMemory])
-		kernel.GRUGatesBack(dh.Data, r.Data, z.Data, at(tape[2]).Data, m.Data, at(tape[gruBefore]).Data)
-		if t == first {
-			break
-		}
-		kernel.MulAdd(dh, r, w.transposed(&g.Recurrent[0]))
-		kernel.MulAdd(dh, z, w.transposed(&g.Recurrent[1]))
-		kernel.MulAdd(dh, m, w.transposed(&g.Recurrent[2]))
-	}
-
-	// The tape now holds every step's gradients, so each weight's is one product.
-	// The first step adds nothing to U's, since its state is 0.
-	from := min(first+next, last) * batch
-	to := (max(first+next, last) + 1) * batch
-	for gate, place := range []int{0, 1, gruMemory} {
-		g.Input[gate].Accumulate(s, grad, tape[gruInput], tape[gate])
-		if first != last {
-			kernel.TransposeMulAdd(g.Recurrent[gate].In(grad), tape[gruBefore].Slice(from, to), tape[place].Slice(from, to))
+// addWeightGrads adds what the first steps give the weights, once retreat has been through them all.
+func (q *Sequence) addWeightGrads(t *Tape, steps int) {
+	for gate, recurrent := range [...]Matrix{q.gates[0], q.gates[1], q.memory} {
+		q.gru.Input[gate].addWeightGrads(t, q.span(q.x, 0, steps), q.span(q.gates[gate], 0, steps))
+		if steps > 1 { // the first step adds nothing to U's, since its state is 0
+			kernel.TransposeMulAdd(t.WeightGrad(&q.gru.Recurrent[gate]), q.span(q.before, 1, steps), q.span(recurrent, 1, steps))
 		}
 	}
-	kernel.AddRows(g.Bias.In(grad).Data, tape[gruMemory])
+	kernel.AddRows(t.WeightGrad(&q.gru.Bias).Data, q.span(q.memory, 0, steps))
+}
+
+// A sequenceStep leads back from Forward or States.
+type sequenceStep struct {
+	sequence   *Sequence
+	x          *Value
+	everyState bool
+}
+
+func (s *sequenceStep) Backward(t *Tape, dy Matrix) {
+	q := s.sequence
+	dh := dy
+	if s.everyState {
+		dh = t.Zeros(q.batch, dy.Cols)
+	}
+	for i := q.steps - 1; i >= 0; i-- {
+		if s.everyState {
+			kernel.Add(dh.Data, dh.Data, q.step(dy, i).Data)
+		}
+		q.retreat(t, i, dh)
+	}
+	q.addInputGrad(t, s.x, 0, q.steps)
+	q.addWeightGrads(t, q.steps)
+}
+
+// A nextStep leads back from Next.
+type nextStep struct {
+	sequence  *Sequence
+	index     int
+	x, before *Value
+}
+
+func (s *nextStep) Backward(t *Tape, dh Matrix) {
+	q := s.sequence
+	q.reached = max(q.reached, s.index+1)
+	q.retreat(t, s.index, dh)
+	q.addInputGrad(t, s.x, s.index, s.index+1)
+	if s.index > 0 {
+		t.AddGrad(s.before, dh)
+	} else {
+		q.addWeightGrads(t, q.reached)
+	}
 }

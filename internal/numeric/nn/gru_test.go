@@ -16,25 +16,54 @@ import (
 )
 
 func TestGRUGradientMatchesFiniteDifferences(t *testing.T) {
+	const batch = 3
 	for _, reversed := range []bool{false, true} {
 		for _, steps := range []int{1, 7} {
-			rng := random.New(1, "test")
 			var layout nn.Layout
-			gru := nn.NewGRU(&layout, "gru", 4, 19, reversed)
-			w := nn.NewWeights(&layout, nntest.Normal(&rng, 1, layout.Size).Data)
-			kernel.Scale(w.Values, w.Values, 0.3)
-			w.Changed()
-			x := nntest.Normal(&rng, steps*3, 4)
-			dh := nntest.Normal(&rng, 3, 19)
-
-			s := new(nn.Scratch)
-			grad := make([]float32, layout.Size)
-			gru.Accumulate(s, w, grad, gru.Forward(s, w, x, 3), s.Columns(dh, 0, dh.Cols))
-			nntest.CheckGradient(t, w.Values, grad, func() float64 {
-				s.Reset()
-				return kernel.Dot(gru.Forward(s, w, x, 3).Output().Data, dh.Data)
-			})
+			x := layout.Add("x", steps*batch, 4, 1)
+			gru := nn.NewGRU(&layout, "gru", 4, 11, reversed)
+			for _, read := range []func(*nn.Tape, *nn.Value, int) *nn.Value{gru.Forward, gru.States} {
+				nntest.CheckModel(t, &layout, func(tape *nn.Tape) *nn.Value {
+					return read(tape, nn.Parameter(tape, &x), batch)
+				})
+			}
 		}
+	}
+}
+
+func TestAGRUCanReadItsOwnOutput(t *testing.T) {
+	for _, reversed := range []bool{false, true} {
+		var layout nn.Layout
+		first := layout.Add("first", 3, 4, 1)
+		gru := nn.NewGRU(&layout, "gru", 4, 6, reversed)
+		head := nn.NewDense(&layout, "head", 6, 4, 1)
+		nntest.CheckModel(t, &layout, func(tape *nn.Tape) *nn.Value {
+			sequence := gru.Start(tape, 6, 3)
+			x := nn.Parameter(tape, &first)
+			for range 4 {
+				x = head.Forward(tape, sequence.Next(tape, x))
+			}
+			sequence.Next(tape, x) // one step leads nowhere, and one is never read
+			return x
+		})
+	}
+}
+
+func TestAGRUGivesTheSameStatesStepByStep(t *testing.T) {
+	const steps, batch = 5, 2
+	rng := random.New(1, "test")
+	var layout nn.Layout
+	gru := nn.NewGRU(&layout, "gru", 4, 6, false)
+	x := nntest.Normal(&rng, steps*batch, 4)
+	tape := new(nn.Tape)
+	tape.Act(nn.NewWeights(&layout, layout.Initial(rng)))
+	var states []float32
+	sequence := gru.Start(tape, steps, batch)
+	for i := range steps {
+		states = append(states, sequence.Next(tape, tape.Input(x.Slice(i*batch, (i+1)*batch))).Data...)
+	}
+	if diff := cmp.Diff(gru.States(tape, tape.Input(x), batch).Data, states); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -73,13 +102,15 @@ func TestBidirectionalGRUMatchesPyTorch(t *testing.T) {
 			return nn.Matrix{Cols: hidden, Data: slices.Clone(both)}.Slice(direction*batch, (direction+1)*batch)
 		}
 
-		s := new(nn.Scratch)
+		tape := new(nn.Tape)
 		w := nn.NewWeights(&layout, convert(torch.Weights, true))
 		grad := make([]float32, layout.Size)
-		tape := gru.Forward(s, w, nn.Matrix{Cols: inputs, Data: torch.X}, batch)
-		gru.Accumulate(s, w, grad, tape, own(torch.DH))
+		tape.Learn(w, grad)
+		h := gru.Forward(tape, tape.Input(nn.Matrix{Cols: inputs, Data: torch.X}), batch)
+		tape.AddGrad(h, own(torch.DH))
+		tape.Backward()
 		near := cmpopts.EquateApprox(0, 1e-6)
-		if diff := cmp.Diff(own(torch.H), tape.Output(), near) + cmp.Diff(convert(torch.Gradients, false), grad, near); diff != "" {
+		if diff := cmp.Diff(own(torch.H), h.Matrix, near) + cmp.Diff(convert(torch.Gradients, false), grad, near); diff != "" {
 			t.Error(suffix, diff)
 		}
 	}

@@ -1,10 +1,15 @@
-// Package nn builds models from layers with hand-written backward passes.
+// Package nn builds models from layers. A model is a forward pass only: each
+// operation records its backward step on a Tape, which runs them in reverse.
 //
 // A model's weights are one flat vector, and so is its gradient: that is what
 // travels, is averaged and is stepped by Adam. A layer only records where its
 // tensors lie in such a vector, so one layer serves any number of goroutines
-// and versions of the weights. Activations live in a Scratch, and hot loops
-// allocate nothing. The package knows nothing of tasks or learning rules.
+// and versions of the weights. Activations live in the tape's Scratch, and hot
+// loops allocate nothing. The package knows nothing of tasks or learning rules.
+//
+// A new layer is one file. If it is made of the operations here, as attention.go
+// is, it needs no backward step. Otherwise it computes its result and calls Record
+// with a Step of its own, as those in rows.go do. nntest.CheckModel checks either kind.
 package nn
 
 import (

@@ -7,63 +7,37 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/nn/nntest"
-	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 func TestMLPGradientMatchesFiniteDifferences(t *testing.T) {
-	rng := random.New(1, "test")
 	var layout nn.Layout
-	mlp := nn.NewMLP(&layout, "mlp", 5, []int{19, 7}, 3, 1)
-	w := nn.NewWeights(&layout, layout.Initial(rng))
-	x := nntest.Normal(&rng, 11, 5)
-	dy := nntest.Normal(&rng, 11, 3)
-	loss := func() float64 {
-		w.Changed()
-		return kernel.Dot(mlp.Forward(new(nn.Scratch), w, x).Output().Data, dy.Data)
-	}
-
-	s := new(nn.Scratch)
-	grad := make([]float32, layout.Size)
-	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, mlp.Forward(s, w, x), dy))
-	nntest.CheckGradient(t, w.Values, grad, loss)
-	nntest.CheckGradient(t, x.Data, dx.Data, loss)
+	x := layout.Add("x", 11, 5, 1)
+	mlp := nn.NewMLP(&layout, "mlp", 5, []int{64, 3, 7}, nn.Tanh, 3, 1) // fused, narrow and neither
+	nntest.CheckModel(t, &layout, func(tape *nn.Tape) *nn.Value {
+		return mlp.Forward(tape, nn.Parameter(tape, &x))
+	})
 }
 
 func TestRectifiedLayers(t *testing.T) {
 	var layout nn.Layout
-	mlp := nn.NewMLP(&layout, "mlp", 1, []int{2}, 1, 1)
-	mlp.Rectify()
+	x := layout.Add("x", 2, 1, 0)
+	mlp := nn.NewMLP(&layout, "mlp", 1, []int{2}, nn.ReLU, 1, 1)
 	values := make([]float32, layout.Size)
-	grad := make([]float32, layout.Size)
-	s := new(nn.Scratch)
+	copy(x.In(values).Data, []float32{5, -7})
 	copy(mlp[0].W.In(values).Data, []float32{1, -1})
 	copy(mlp[1].W.In(values).Data, []float32{2, 3})
-	w := nn.NewWeights(&layout, values)
-	tape := mlp.Forward(s, w, nn.Matrix{Cols: 1, Data: []float32{5, -7}})
-	dx := mlp[0].Backward(s, w, mlp.Accumulate(s, w, grad, tape, nn.Matrix{Cols: 1, Data: []float32{1, 1}}))
-	if !slices.Equal(tape.Output().Data, []float32{10, 21}) || !slices.Equal(dx.Data, []float32{2, -3}) {
-		t.Error(tape.Output().Data, dx.Data)
-	}
-}
 
-func TestPassesStopAllocating(t *testing.T) {
-	rng := random.New(1, "test")
-	var layout nn.Layout
-	mlp := nn.NewMLP(&layout, "mlp", 4, []int{64, 64}, 2, 1)
-	w := nn.NewWeights(&layout, layout.Initial(rng))
-	x := nntest.Normal(&rng, 200, 4)
-	s := new(nn.Scratch)
 	grad := make([]float32, layout.Size)
-	if allocations := testing.AllocsPerRun(10, func() {
-		s.Reset()
-		tape := mlp.Forward(s, w, x)
-		mlp.Accumulate(s, w, grad, tape, tape.Output())
-	}); allocations > 0 {
-		t.Errorf("%v allocations a pass", allocations)
+	tape := new(nn.Tape)
+	tape.Learn(nn.NewWeights(&layout, values), grad)
+	y := mlp.Forward(tape, nn.Parameter(tape, &x))
+	tape.AddGrad(y, nn.Matrix{Cols: 1, Data: []float32{1, 1}})
+	tape.Backward()
+	if !slices.Equal(y.Data, []float32{10, 21}) || !slices.Equal(x.In(grad).Data, []float32{2, -3}) {
+		t.Error(y.Data, x.In(grad).Data)
 	}
 }
 
@@ -73,7 +47,7 @@ func TestMaskedActionsAreNeverChosen(t *testing.T) {
 		logits := rapid.SliceOfN(rapid.Float32Range(-1e30, 1e30), n, n).Draw(t, "logits")
 		allowed := rapid.SliceOfN(rapid.Bool(), n, n).Draw(t, "allowed")
 		allowed[rapid.IntRange(0, n-1).Draw(t, "open")] = true
-		p, logP := nn.Softmax(new(nn.Scratch), nn.Matrix{Cols: n, Data: logits}, allowed)
+		p, logP := new(nn.Scratch).LogProbabilities(nn.Matrix{Cols: n, Data: logits}, allowed)
 
 		var sum float64
 		for i, x := range p.Data {
@@ -113,15 +87,18 @@ func TestAdamsFirstStepIsTheRate(t *testing.T) {
 }
 
 func TestGradientVisitsEveryRowOnce(t *testing.T) {
+	var layout nn.Layout
+	visits := layout.Add("visits", 1, 1000, 0)
+	w := nn.NewWeights(&layout, make([]float32, layout.Size))
 	var g nn.Gradient
 	for _, n := range []int{1, 64, 257, 1000, 3} {
 		rows := make([]int32, n)
 		for i := range rows {
 			rows[i] = int32(i)
 		}
-		grad, total := g.Sum(1000, rows, func(_ *nn.Scratch, grad []float32, rows []int32) float64 {
+		grad, total := g.Sum(w, rows, func(tape *nn.Tape, rows []int32) float64 {
 			for _, row := range rows {
-				grad[row]++
+				tape.WeightGrad(&visits).Data[row]++
 			}
 			return float64(len(rows))
 		})

@@ -1,31 +1,21 @@
 package nn
 
-import (
-	"slices"
-	"sync"
-)
+import "slices"
 
 // A Scratch hands out the memory of one pass through a model, and takes it all
-// back at once. The zero value is ready, and soon stops allocating.
+// back at once. Its methods work on plain matrices, and record nothing. The zero
+// value is ready, and soon stops allocating.
 type Scratch struct {
-	memory []float32
-	used   int
-	tape   []Matrix
-	mask   []bool
+	memory  []float32
+	used    int
+	indices []int32
+	mask    []bool
 }
-
-var scratches = sync.Pool{New: func() any { return new(Scratch) }}
-
-// Borrow returns a scratch that may already have its memory.
-func Borrow() *Scratch { return scratches.Get().(*Scratch) }
-
-// Return gives back a borrowed scratch.
-func (s *Scratch) Return() { scratches.Put(s) }
 
 // Reset takes back everything that was handed out.
 func (s *Scratch) Reset() {
 	s.used = 0
-	s.tape = s.tape[:0]
+	s.indices = s.indices[:0]
 	s.mask = s.mask[:0]
 }
 
@@ -41,6 +31,11 @@ func (s *Scratch) Zeros(rows, cols int) Matrix {
 	return m
 }
 
+// Clone returns a copy of a matrix.
+func (s *Scratch) Clone(m Matrix) Matrix {
+	return Matrix{Cols: m.Cols, Data: append(s.Vector(len(m.Data))[:0], m.Data...)}
+}
+
 // Vector returns n arbitrary values.
 func (s *Scratch) Vector(n int) []float32 {
 	from := s.used
@@ -51,11 +46,8 @@ func (s *Scratch) Vector(n int) []float32 {
 	return s.memory[from : from+n : from+n]
 }
 
-// A Tape is what a forward pass keeps for the backward pass.
-type Tape []Matrix
-
-// Tape returns room for n matrices.
-func (s *Scratch) Tape(n int) Tape { return extend(&s.tape, n) }
+// Indices returns n arbitrary row numbers.
+func (s *Scratch) Indices(n int) []int32 { return extend(&s.indices, n) }
 
 // Mask returns n arbitrary truth values.
 func (s *Scratch) Mask(n int) []bool { return extend(&s.mask, n) }
@@ -65,9 +57,6 @@ func extend[T any](list *[]T, n int) []T {
 	*list = slices.Grow(*list, n)[:from+n]
 	return (*list)[from:]
 }
-
-// Output returns the result of the forward pass.
-func (t Tape) Output() Matrix { return t[len(t)-1] }
 
 // Left returns the first columns of a matrix, which may be the matrix itself.
 func (s *Scratch) Left(from Matrix, cols int) Matrix {
@@ -82,22 +71,6 @@ func (s *Scratch) Columns(from Matrix, first, cols int) Matrix {
 	m := s.Matrix(from.Rows(), cols)
 	for i := range m.Rows() {
 		copy(m.Row(i), from.Row(i)[first:])
-	}
-	return m
-}
-
-// Beside returns matrices of one height side by side.
-func (s *Scratch) Beside(parts ...Matrix) Matrix {
-	var cols int
-	for _, part := range parts {
-		cols += part.Cols
-	}
-	m := s.Matrix(parts[0].Rows(), cols)
-	at := 0
-	for i := range m.Rows() {
-		for _, part := range parts {
-			at += copy(m.Data[at:], part.Row(i))
-		}
 	}
 	return m
 }

@@ -6,15 +6,59 @@ import (
 	"github.com/troupe/troupe/internal/numeric/kernel"
 )
 
-// Softmax turns each row of logits into probabilities and their logarithms.
-// Where allowed is not empty and false, the probability is exactly 0 and the
-// logarithm is finite but meaningless. Each row must allow something.
-func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
-	p = s.Matrix(logits.Rows(), logits.Cols)
-	logP = s.Matrix(logits.Rows(), logits.Cols)
+// Softmax is Scratch.Probabilities as an operation on the tape.
+func Softmax(t *Tape, logits *Value, allowed []bool) *Value {
+	p := t.Probabilities(logits.Matrix, allowed)
+	return Record(t, p, softmaxStep{logits: logits, p: p})
+}
+
+type softmaxStep struct {
+	logits *Value
+	p      Matrix
+}
+
+// Backward uses ∂L/∂zⱼ = pⱼ·(dyⱼ − Σ p·dy).
+func (s *softmaxStep) Backward(t *Tape, dy Matrix) {
+	for i := range dy.Rows() {
+		var mean float32
+		row := dy.Row(i)
+		for j, p := range s.p.Row(i) {
+			mean += float32(p * row[j])
+		}
+		for j, p := range s.p.Row(i) {
+			row[j] = p * (row[j] - mean)
+		}
+	}
+	t.AddGrad(s.logits, dy)
+}
+
+// Probabilities is the softmax of each row of logits. Where allowed is not empty and
+// false, the probability is exactly 0. Each row must allow something.
+func (s *Scratch) Probabilities(logits Matrix, allowed []bool) Matrix {
+	p, _, _ := s.softmax(logits, allowed)
+	return Matrix{Cols: logits.Cols, Data: p}
+}
+
+// LogProbabilities is Probabilities with their logarithms. That of a choice which
+// is not allowed is finite but meaningless.
+func (s *Scratch) LogProbabilities(logits Matrix, allowed []bool) (p, logP Matrix) {
+	chances, logs, sums := s.softmax(logits, allowed)
+	kernel.Log(sums, sums)
+	n := logits.Cols
+	for i, logSum := range sums {
+		for j := i * n; j < i*n+n; j++ {
+			logs[j] -= logSum
+		}
+	}
+	return Matrix{Cols: n, Data: chances}, Matrix{Cols: n, Data: logs}
+}
+
+// softmax also returns the logits less the highest of their row, and each row's sum of the exponentials of those.
+func (s *Scratch) softmax(logits Matrix, allowed []bool) (p, shifted, sums []float32) {
 	n := logits.Cols
 	z := logits.Data
-	shifted := logP.Data[:len(logits.Data)]
+	p = s.Vector(len(z))
+	shifted = s.Vector(len(z))
 	if len(allowed) > 0 {
 		for j, ok := range allowed {
 			shifted[j] = z[j]
@@ -29,42 +73,55 @@ func Softmax(s *Scratch, logits Matrix, allowed []bool) (p, logP Matrix) {
 		for _, x := range z[at : at+n] {
 			highest = max(highest, ordered(int32(math.Float32bits(x))))
 		}
-		for j, top := at, math.Float32frombits(uint32(ordered(highest))); j < at+n; j++ {
+		top := math.Float32frombits(uint32(ordered(highest)))
+		for j := at; j < at+n; j++ {
 			shifted[j] = z[j] - top
 		}
 	}
-	kernel.Exp(p.Data, shifted)
+	kernel.Exp(p, shifted)
 	for j, ok := range allowed {
 		if !ok {
-			p.Data[j] = 0
+			p[j] = 0
 			shifted[j] = 0
 		}
 	}
 
-	sums := s.Vector(logits.Rows())
-	logSums := s.Vector(logits.Rows())
-	chances := p.Data[:len(shifted)]
+	sums = s.Vector(logits.Rows())
 	for i := range sums {
+		row := p[i*n : i*n+n]
 		var sum float32
-		for _, x := range chances[i*n : i*n+n] {
+		for _, x := range row {
 			sum += x
 		}
 		sums[i] = sum
-	}
-	kernel.Log(logSums, sums)
-	for i, sum := range sums {
 		inverse := 1 / sum
-		logSum := logSums[i]
-		for j := i * n; j < i*n+n; j++ {
-			chances[j] *= inverse
-			shifted[j] -= logSum
+		for j := range row {
+			row[j] *= inverse
 		}
 	}
-	return p, logP
+	return p, shifted, sums
 }
 
 // ordered maps the bits of a float32 to an integer of the same rank, and back.
 func ordered(bits int32) int32 { return bits ^ int32(uint32(bits>>31)>>1) }
+
+// Entropy returns H = −Σ p·ln p, for a row of what Scratch.LogProbabilities gives.
+func Entropy(p, logP []float32) (entropy float32) {
+	for j, chance := range p {
+		entropy -= float32(chance * logP[j])
+	}
+	return entropy
+}
+
+// ChoiceGrad sets d to the derivative of −gain·ln p(choice) − bonus·H by a row of logits,
+//
+//	dⱼ = gain·(pⱼ − [j = choice]) + bonus·pⱼ·(ln pⱼ + H)
+func ChoiceGrad(d, p, logP []float32, choice int, gain, bonus, entropy float32) {
+	for j, chance := range p {
+		d[j] = chance * (gain + float32(bonus*(logP[j]+entropy)))
+	}
+	d[choice] -= gain
+}
 
 // Sample returns the index that a uniform draw u selects from probabilities p.
 // It is never one of probability 0, however the sum was rounded.

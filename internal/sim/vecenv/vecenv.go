@@ -18,7 +18,7 @@ import (
 type Set interface {
 	Shape() envs.Shape
 	Reset(copies []int, seeds []uint64) error
-	// Observe is that of envs.Env.
+	// Observe is that of envs.Env, and sets every value.
 	Observe(number int, observation []float32, allowed []bool)
 	// Step takes a row of Width values for each copy. Its result is valid until the next call.
 	Step(copies []int, actions []float32) ([]envs.Step, error)
@@ -73,21 +73,26 @@ func TrainingSeed(bits uint64) uint64 { return bits &^ 1 }
 // EvaluationSeed makes a seed that TrainingSeed never does.
 func EvaluationSeed(bits uint64) uint64 { return bits | 1 }
 
-type local[A envs.Action] struct {
+// Local is the Set of a simulator in this process.
+type Local[A envs.Action] struct {
 	simulator envs.SimulatorOf[A]
 	shape     envs.Shape
 	copies    []envs.EnvOf[A]
 	steps     []envs.Step
 }
 
-// Of returns the Set of a simulator in this process.
-func Of[A envs.Action](simulator envs.SimulatorOf[A]) Set {
-	return &local[A]{simulator: simulator, shape: simulator.Shape()}
+// Of returns a set that has no copies yet.
+func Of[A envs.Action](simulator envs.SimulatorOf[A]) *Local[A] {
+	return &Local[A]{simulator: simulator, shape: simulator.Shape()}
 }
 
-func (l *local[A]) Shape() envs.Shape { return l.shape }
+// Shape implements Set.
+func (l *Local[A]) Shape() envs.Shape { return l.shape }
 
-func (l *local[A]) env(number int) envs.EnvOf[A] {
+// Envs returns the copies by number, for a caller that steps them one at a time.
+func (l *Local[A]) Envs() []envs.EnvOf[A] { return l.copies }
+
+func (l *Local[A]) env(number int) envs.EnvOf[A] {
 	if missing := number + 1 - len(l.copies); missing > 0 {
 		l.copies = append(l.copies, make([]envs.EnvOf[A], missing)...)
 	}
@@ -97,20 +102,23 @@ func (l *local[A]) env(number int) envs.EnvOf[A] {
 	return l.copies[number]
 }
 
-func (l *local[A]) Reset(copies []int, seeds []uint64) error {
+// Reset implements Set.
+func (l *Local[A]) Reset(copies []int, seeds []uint64) error {
 	for i, number := range copies {
 		l.env(number).Reset(seeds[i])
 	}
 	return nil
 }
 
-func (l *local[A]) Observe(number int, observation []float32, allowed []bool) {
+// Observe implements Set.
+func (l *Local[A]) Observe(number int, observation []float32, allowed []bool) {
 	clear(observation) // so that what a simulator leaves out does not depend on the actor's past
 	clear(allowed)
 	l.copies[number].Observe(observation, allowed)
 }
 
-func (l *local[A]) Step(copies []int, actions []float32) ([]envs.Step, error) {
+// Step implements Set.
+func (l *Local[A]) Step(copies []int, actions []float32) ([]envs.Step, error) {
 	l.steps = l.steps[:0]
 	width := Width(l.shape)
 	for i, number := range copies {
@@ -123,14 +131,16 @@ func (l *local[A]) Step(copies []int, actions []float32) ([]envs.Step, error) {
 	return l.steps, nil
 }
 
-func (l *local[A]) Save(copies []int) (states [][]byte, _ error) {
+// Save implements Set.
+func (l *Local[A]) Save(copies []int) (states [][]byte, _ error) {
 	for _, number := range copies {
 		states = append(states, codec.Marshal(l.copies[number].State()))
 	}
 	return states, nil
 }
 
-func (l *local[A]) Load(copies []int, states [][]byte) error {
+// Load implements Set.
+func (l *Local[A]) Load(copies []int, states [][]byte) error {
 	for i, number := range copies {
 		if err := codec.Unmarshal(states[i], l.env(number).State()); err != nil {
 			return fmt.Errorf("the simulator's state: %w", err)

@@ -3,8 +3,10 @@ package nntest
 
 import (
 	"math"
+	"slices"
 	"testing"
 
+	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
@@ -16,6 +18,64 @@ func Normal(rng *random.Source, rows, cols int) nn.Matrix {
 		m.Data[i] = float32(rng.Normal())
 	}
 	return m
+}
+
+// CheckModel checks a forward pass at random weights. Its gradient must match
+// finite differences, it must give the same result when it only acts, and it must
+// stop allocating. To check the gradient of an input too, add a tensor for that to
+// the layout, and read it with nn.Parameter.
+func CheckModel(t testing.TB, layout *nn.Layout, forward func(*nn.Tape) *nn.Value) {
+	t.Helper()
+	const deviation = 0.3
+	rng := random.New(1, "nntest")
+	values := Normal(&rng, 1, layout.Size).Data
+	kernel.Scale(values, values, deviation)
+	w := nn.NewWeights(layout, values)
+
+	tape := new(nn.Tape)
+	tape.Act(w)
+	acted := forward(tape).Matrix
+	want := slices.Clone(acted.Data)
+	dy := Normal(&rng, acted.Rows(), acted.Cols)
+	CheckLoss(t, w, func(tape *nn.Tape) float64 {
+		y := forward(tape)
+		tape.AddGrad(y, tape.Clone(dy))
+		return kernel.Dot(y.Data, dy.Data)
+	})
+
+	grad := make([]float32, layout.Size)
+	allocations := testing.AllocsPerRun(10, func() {
+		tape.Learn(w, grad)
+		y := forward(tape)
+		if !slices.Equal(y.Data, want) {
+			t.Fatal("learning gives another result than acting")
+		}
+		tape.AddGrad(y, tape.Clone(dy))
+		tape.Backward()
+	})
+	if allocations > 0 {
+		t.Errorf("a pass allocates %v times", allocations)
+	}
+}
+
+// CheckLoss compares the gradient that a loss leaves on a tape with finite
+// differences of what it returns. It returns that gradient.
+func CheckLoss(t testing.TB, w *nn.Weights, loss func(*nn.Tape) float64) []float32 {
+	t.Helper()
+	tape := new(nn.Tape)
+	grad := make([]float32, len(w.Values))
+	tape.Learn(w, grad)
+	loss(tape)
+	tape.Backward()
+
+	unused := make([]float32, len(grad))
+	CheckGradient(t, w.Values, grad, func() float64 {
+		w.Changed()
+		tape.Learn(w, unused)
+		return loss(tape)
+	})
+	w.Changed()
+	return grad
 }
 
 // CheckGradient compares grad with central differences of loss in each of the

@@ -57,16 +57,13 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		rng := random.New(1, "test")
 		f := NewFitter(s, 1, hourly(300))
 		w := nn.NewWeights(&f.Layout, noisy(s, hourly(300)).shared)
-		grad := make([]float32, f.Size)
 		windows := f.framing.draw(&rng, 3, false)
 		dy := nntest.Normal(&rng, 3, f.outputs)
 		var p pass
-		scratch := new(nn.Scratch)
-		f.forward(scratch, w, f.framing, &p, windows)
-		f.backward(scratch, w, grad, &p, dy)
-		nntest.CheckGradient(t, w.Values, grad, func() float64 {
-			w.Changed()
-			return kernel.Dot(f.forward(scratch, w, f.framing, &p, windows).Data, dy.Data)
+		nntest.CheckLoss(t, w, func(tape *nn.Tape) float64 {
+			outputs := f.forward(tape, f.framing, &p, windows)
+			tape.AddGrad(outputs, tape.Clone(dy))
+			return kernel.Dot(outputs.Data, dy.Data)
 		})
 	}
 }

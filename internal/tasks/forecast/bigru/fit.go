@@ -98,8 +98,8 @@ func (f *Fitter) fit(shared []float32, rng random.Source, count int, home []floa
 	if home == nil {
 		home = make([]float32, len(shared))
 	}
-	s := nn.Borrow()
-	defer s.Return()
+	tape := nn.Borrow()
+	defer tape.Return()
 	var adam nn.Adam
 	var p pass
 	done := 0
@@ -107,9 +107,12 @@ func (f *Fitter) fit(shared []float32, rng random.Source, count int, home []floa
 	for batch := range slices.Chunk(f.framing.draw(&rng, count, f.settings.Online), f.settings.Batch) {
 		clear(grad)
 		for windows := range slices.Chunk(batch, passWindows) {
-			outputs := f.forward(s, w, f.framing, &p, windows)
-			loss += f.framing.loss(&p, outputs)
-			f.backward(s, w, grad, &p, outputs)
+			tape.Learn(w, grad)
+			outputs := f.forward(tape, f.framing, &p, windows)
+			dOutputs := tape.Clone(outputs.Matrix)
+			loss += f.framing.loss(&p, dOutputs)
+			tape.AddGrad(outputs, dOutputs)
+			tape.Backward()
 		}
 		kernel.Scale(grad, grad, 1/float32(len(batch)))
 		if mu := float32(f.settings.Prox); mu > 0 { // the gradient of μ/2·‖w − shared‖²

@@ -32,7 +32,7 @@ func NewNetwork(a Architecture) *Network {
 	if !a.OneWay {
 		n.grus = append(n.grus, nn.NewGRU(&n.Layout, "back", n.inputs, a.Hidden, true))
 	}
-	n.head = nn.NewMLP(&n.Layout, "head", len(n.grus)*a.Hidden+n.context, n.sizes.head, n.outputs, n.headGain)
+	n.head = nn.NewMLP(&n.Layout, "head", len(n.grus)*a.Hidden+n.context, n.sizes.head, nn.Tanh, n.outputs, n.headGain)
 	return n
 }
 
@@ -49,32 +49,22 @@ type pass struct {
 	x, context nn.Matrix // x has a row for each step of each window, step by step
 	anchors    nn.Matrix // of the relative framing, in its units
 	units      [passWindows]float64
-	grus       [2]nn.Tape
-	head       nn.Tape
 }
 
 // forward frames some windows and returns the outputs, a row for each.
-func (n *Network) forward(s *nn.Scratch, w *nn.Weights, f framing, p *pass, windows []window) nn.Matrix {
-	s.Reset()
+func (n *Network) forward(t *nn.Tape, f framing, p *pass, windows []window) *nn.Value {
 	p.windows = windows
-	p.x = s.Matrix(n.Window*len(windows), n.inputs)
-	p.context = s.Matrix(len(windows), n.context)
-	f.frame(s, p)
-	parts := make([]nn.Matrix, 0, 3)
-	for i := range n.grus {
-		p.grus[i] = n.grus[i].Forward(s, w, p.x, len(windows))
-		parts = append(parts, p.grus[i].Output())
-	}
-	p.head = n.head.Forward(s, w, s.Beside(append(parts, p.context)...))
-	return p.head.Output()
-}
+	p.x = t.Matrix(n.Window*len(windows), n.inputs)
+	p.context = t.Matrix(len(windows), n.context)
+	f.frame(&t.Scratch, p)
 
-// backward adds the gradient of the weights to grad, given that of the outputs.
-func (n *Network) backward(s *nn.Scratch, w *nn.Weights, grad []float32, p *pass, dy nn.Matrix) {
-	joined := n.head[0].Backward(s, w, n.head.Accumulate(s, w, grad, p.head, dy))
+	x := t.Input(p.x)
+	parts := make([]*nn.Value, 0, 3) // both directions, and the context
 	for i := range n.grus {
-		n.grus[i].Accumulate(s, w, grad, p.grus[i], s.Columns(joined, i*n.Hidden, n.Hidden))
+		parts = append(parts, n.grus[i].Forward(t, x, len(windows)))
 	}
+	parts = append(parts, t.Input(p.context))
+	return n.head.Forward(t, nn.Concat(t, parts...))
 }
 
 // A window is one forecast to make: of the row so many steps after the last

@@ -117,8 +117,8 @@ func (p *predictor) column(v view, from, to, steps int) Forecast {
 }
 
 func (p *predictor) rows(v view, from, to, steps int, out Forecast) {
-	s := nn.Borrow()
-	defer s.Return()
+	tape := nn.Borrow()
+	defer tape.Return()
 	series := v.column
 	if p.plain() {
 		series = 0
@@ -130,7 +130,8 @@ func (p *predictor) rows(v view, from, to, steps int, out Forecast) {
 		for i := range part {
 			part[i] = window{series: series, last: row + i - steps, ahead: steps}
 		}
-		outputs := p.forward(s, p.weights, v.framing, &one, part)
+		tape.Act(p.weights)
+		outputs := p.forward(tape, v.framing, &one, part).Matrix
 		for i := range part {
 			out.Median[row+i-from], out.Upper[row+i-from] = v.framing.read(&one, outputs, i, v.column)
 		}

@@ -35,118 +35,73 @@ func NewModel(hidden int) *Model {
 	m.attention = nn.NewAttention(&m.Layout, "attention", hidden, hidden)
 	m.query = nn.NewDense(&m.Layout, "query", 3*hidden, 2*hidden, 1)
 	m.host = nn.NewDense(&m.Layout, "host", placement.HostFeatures, 2*hidden, 1.4)
-	m.scorer = nn.NewMLP(&m.Layout, "scorer", 2*hidden, []int{hidden}, 1, 0.1)
-	m.scorer.Rectify()
-	m.baseline = nn.NewMLP(&m.Layout, "baseline", placement.SummaryFeatures, []int{hidden}, 1, 0.1)
+	m.host.Activation = nn.ReLU
+	m.scorer = nn.NewMLP(&m.Layout, "scorer", 2*hidden, []int{hidden}, nn.ReLU, 1, 0.1)
+	m.baseline = nn.NewMLP(&m.Layout, "baseline", placement.SummaryFeatures, []int{hidden}, nn.Tanh, 1, 0.1)
 	return m
 }
 
-// A pass is one decoding of some drafts, with all that its gradient needs.
-type pass struct {
-	encoder, decoder nn.Tape
-	memory           nn.Memory
-	steps            [placement.MaxVNFs]step
-	choices          []int // by (VNF, draft)
-}
-
-// A step is the placing of one VNF, in every draft.
+// A step is the placing of one VNF. Each matrix has a row for each draft.
 type step struct {
-	attention, scorer nn.Tape
-	seen, hosts       nn.Matrix // the inputs of query and host
-	p, logP           nn.Matrix
+	logits  *nn.Value
+	p, logP nn.Matrix
+	choices []int32
 }
 
-// decode finishes drafts that have just been started, one for each temperature.
-// At a temperature of 0, a draft takes the likeliest host.
-func (m *Model) decode(s *nn.Scratch, w *nn.Weights, p *pass, drafts *placement.Drafts, temperatures []float32, rng *random.Source) {
+// decode finishes drafts that have just been started, one for each temperature, and
+// appends a step for each VNF. At a temperature of 0, a draft takes the likeliest
+// host. On a tape that is learning, every temperature must be 1.
+func (m *Model) decode(t *nn.Tape, steps []step, drafts *placement.Drafts, temperatures []float32, rng *random.Source) []step {
 	vnfs := len(drafts.VNFs)
 	batch := len(temperatures)
-	chain := s.Matrix(vnfs, placement.VNFFeatures)
-	states := s.Matrix(vnfs*batch, placement.StateFeatures)
-	for t := range vnfs {
-		drafts.DescribeVNF(t, chain.Row(t))
+	chain := t.Matrix(vnfs, placement.VNFFeatures)
+	for vnf := range vnfs {
+		drafts.DescribeVNF(vnf, chain.Row(vnf))
 	}
-	p.encoder = m.encoder.Forward(s, w, chain, 1)
-	p.decoder = m.decoder.Start(s, states, batch)
-	p.choices = p.choices[:0]
-	p.memory = nn.NewMemory(s, m.encoder.States(s, p.encoder))
+	memory := m.encoder.States(t, t.Input(chain), 1)
+	decoder := m.decoder.Start(t, vnfs, batch)
 
-	for t := range vnfs {
-		now := &p.steps[t]
-		offered := s.Mask(batch * placement.Choices)
-		here := s.Matrix(batch, p.memory.Values.Cols)
-		now.hosts = s.Matrix(batch*placement.Choices, placement.HostFeatures)
+	for vnf := range vnfs {
+		progress := t.Matrix(batch, placement.StateFeatures)
+		hosts := t.Matrix(batch*placement.Choices, placement.HostFeatures)
+		offered := t.Mask(batch * placement.Choices)
+		here := t.Indices(batch)
 		for i := range batch {
 			from := i * placement.Choices
 			to := (i + 1) * placement.Choices
-			drafts.Offer(i, states.Row(t*batch+i), now.hosts.Slice(from, to).Data, offered[from:to])
-			copy(here.Row(i), p.memory.Values.Row(t))
+			drafts.Offer(i, progress.Row(i), hosts.Slice(from, to).Data, offered[from:to])
+			here[i] = int32(vnf)
 		}
-		state := m.decoder.Step(w, p.decoder, t)
-		now.attention = m.attention.Forward(s, w, state, &p.memory)
-		now.seen = s.Beside(state, now.attention.Output(), here)
-		query := m.query.Forward(s, w, now.seen)
-		joint := m.host.Forward(s, w, now.hosts)
-		for row := range joint.Rows() {
-			kernel.Add(joint.Row(row), joint.Row(row), query.Row(row/placement.Choices))
-		}
-		kernel.ReLU(joint.Data, joint.Data)
-		now.scorer = m.scorer.Forward(s, w, joint)
 
-		logits := nn.Matrix{Cols: placement.Choices, Data: now.scorer.Output().Data}
-		for i, temperature := range temperatures {
-			if temperature > 0 {
-				kernel.Scale(logits.Row(i), logits.Row(i), 1/temperature)
-			}
+		state := decoder.Next(t, t.Input(progress))
+		context := m.attention.Forward(t, state, memory)
+		query := m.query.Forward(t, nn.Concat(t, state, context, nn.Gather(t, memory, here)))
+		scores := m.scorer.Forward(t, m.host.Conditioned(t, t.Input(hosts), query))
+
+		now := choose(t, nn.Reshape(t, scores, placement.Choices), offered, temperatures, rng)
+		for i, choice := range now.choices {
+			drafts.Choose(i, int(choice))
 		}
-		now.p, now.logP = nn.Softmax(s, logits, offered)
-		for i, temperature := range temperatures {
-			choice := nn.Best(now.p.Row(i), nil)
-			if temperature > 0 {
-				choice = nn.Sample(now.p.Row(i), rng.Float64())
-			}
-			drafts.Choose(i, choice)
-			p.choices = append(p.choices, choice)
-		}
+		steps = append(steps, now)
 	}
+	return steps
 }
 
-// accumulate adds to grad the gradient of Σ advantage·ln π(draft) − bonus·entropy,
-// for a pass at a temperature of 1, which it uses up. It returns the sum of the entropies.
-func (m *Model) accumulate(s *nn.Scratch, w *nn.Weights, grad []float32, p *pass, advantages []float32, bonus float32) (entropies float64) {
-	batch := len(advantages)
-	hidden := p.memory.Values.Cols
-	dStates := s.Matrix(len(p.choices), hidden)
-	for t := range p.memory.Values.Rows() {
-		now := &p.steps[t]
-		dLogits := s.Matrix(batch*placement.Choices, 1)
-		for i, advantage := range advantages {
-			var entropy float32
-			logP := now.logP.Row(i)
-			d := dLogits.Data[i*placement.Choices:]
-			for j, chance := range now.p.Row(i) {
-				entropy -= float32(chance * logP[j])
-			}
-			for j, chance := range now.p.Row(i) {
-				d[j] = chance * (float32(bonus*(logP[j]+entropy)) - advantage)
-			}
-			d[p.choices[t*batch+i]] += advantage
-			entropies += float64(entropy)
+// choose picks one of the offered hosts for each draft.
+func choose(t *nn.Tape, logits *nn.Value, offered []bool, temperatures []float32, rng *random.Source) step {
+	for i, temperature := range temperatures {
+		if temperature > 0 {
+			kernel.Scale(logits.Row(i), logits.Row(i), 1/temperature)
 		}
-		dJoint := m.scorer[0].Backward(s, w, m.scorer.Accumulate(s, w, grad, now.scorer, dLogits))
-		kernel.ReLUBack(dJoint.Data, now.scorer[0].Data)
-		m.host.Accumulate(s, grad, now.hosts, dJoint)
-		dQuery := s.Zeros(batch, dJoint.Cols)
-		for i := range batch {
-			kernel.AddRows(dQuery.Row(i), dJoint.Slice(i*placement.Choices, (i+1)*placement.Choices))
-		}
-		m.query.Accumulate(s, grad, now.seen, dQuery)
-		dSeen := m.query.Backward(s, w, dQuery)
-		dState := m.attention.Accumulate(s, w, grad, now.attention, &p.memory, s.Columns(dSeen, hidden, hidden))
-		kernel.Add(dStates.Slice(t*batch, (t+1)*batch).Data, dState.Data, s.Columns(dSeen, 0, hidden).Data)
-		kernel.AddRows(p.memory.Grad.Row(t), s.Columns(dSeen, 2*hidden, hidden))
 	}
-	m.decoder.AccumulateStates(s, w, grad, p.decoder, dStates)
-	m.encoder.AccumulateStates(s, w, grad, p.encoder, p.memory.Grad)
-	return entropies
+	now := step{logits: logits, choices: t.Indices(len(temperatures))}
+	now.p, now.logP = t.LogProbabilities(logits.Matrix, offered)
+	for i, temperature := range temperatures {
+		if temperature > 0 {
+			now.choices[i] = int32(nn.Sample(now.p.Row(i), rng.Float64()))
+		} else {
+			now.choices[i] = int32(nn.Best(now.p.Row(i), nil))
+		}
+	}
+	return now
 }

@@ -77,9 +77,9 @@ const (
 )
 
 type workspace struct {
-	scratch nn.Scratch
-	pass    pass
-	drafts  placement.Drafts
+	tape   nn.Tape
+	steps  []step
+	drafts placement.Drafts
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -124,9 +124,9 @@ func (p *Policy) answers(c *placement.Case, masked bool, temperatures []float32)
 	space.drafts.Masked = masked
 	for _, w := range p.weights {
 		for some := range slices.Chunk(temperatures, batch) {
-			space.scratch.Reset()
+			space.tape.Act(w)
 			space.drafts.Start(c, len(some))
-			p.model.decode(&space.scratch, w, &space.pass, &space.drafts, some, &rng)
+			space.steps = p.model.decode(&space.tape, space.steps[:0], &space.drafts, some, &rng)
 			for i := range some {
 				if score := space.drafts.Score(i); score.Excess == (placement.Excess{}) {
 					answers = append(answers, answer{hosts: slices.Clone(space.drafts.Hosts(i)), delayMS: score.DelayMS})

@@ -73,9 +73,9 @@ type Sampler struct {
 	Network  *placement.Model
 	Mix      placement.Mix
 
-	scratch nn.Scratch
-	pass    pass
-	drafts  placement.Drafts
+	tape   nn.Tape
+	steps  []step
+	drafts placement.Drafts
 }
 
 // Sample draws a shard's requests, tries each several times, and differentiates.
@@ -100,17 +100,17 @@ func (s *Sampler) Sample(p *Params, shard int, rng random.Source) (*Gradient, er
 
 func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, c *placement.Case, rng *random.Source) {
 	m := s.Model
-	scratch := &s.scratch
+	t := &s.tape
 	tries := s.Settings.Tries
-	scratch.Reset()
+	t.Learn(w, g.Sum)
 	s.drafts.Masked = s.Settings.Mask
 	s.drafts.Start(c, tries)
-	summary := scratch.Matrix(1, placement.SummaryFeatures)
+	summary := t.Matrix(1, placement.SummaryFeatures)
 	s.drafts.Summarise(summary.Data)
-	baseline := m.baseline.Forward(scratch, w, summary)
-	m.decode(scratch, w, &s.pass, &s.drafts, slices.Repeat([]float32{1}, tries), rng)
+	baseline := m.baseline.Forward(t, t.Input(summary))
+	s.steps = m.decode(t, s.steps[:0], &s.drafts, slices.Repeat([]float32{1}, tries), rng)
 
-	costs := scratch.Vector(tries)
+	costs := t.Vector(tries)
 	fitted := g.Fitted
 	n := float64(tries)
 	var total float32
@@ -131,13 +131,30 @@ func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, 
 	g.Tries += n
 	g.Steps += float64(n * float64(len(c.VNFs)))
 
-	predicted := baseline.Output().Data[0]
-	miss := scratch.Matrix(1, 1)
+	predicted := baseline.Data[0]
 	judge(costs, total, predicted)
-	g.Entropy += m.accumulate(scratch, w, g.Sum, &s.pass, costs, float32(s.Settings.Entropy/float64(len(c.VNFs))))
-	miss.Data[0] = predicted - total/float32(tries)
-	g.BaselineLoss += float64(n * float64(miss.Data[0]*miss.Data[0]))
-	m.baseline.Accumulate(scratch, w, g.Sum, baseline, miss)
+	g.Entropy += reinforce(t, s.steps, costs, float32(s.Settings.Entropy/float64(len(c.VNFs))))
+	miss := predicted - total/float32(tries)
+	g.BaselineLoss += float64(n * float64(miss*miss))
+	t.Grad(baseline).Data[0] = miss
+	t.Backward()
+}
+
+// reinforce gives the logits the gradient of Σ advantage·ln π(draft) − bonus·entropy.
+// It returns the sum of the entropies.
+func reinforce(t *nn.Tape, steps []step, advantages []float32, bonus float32) (entropies float64) {
+	for _, now := range steps {
+		dLogits := t.Matrix(len(advantages), placement.Choices)
+		for i, advantage := range advantages {
+			p := now.p.Row(i)
+			logP := now.logP.Row(i)
+			entropy := nn.Entropy(p, logP)
+			nn.ChoiceGrad(dLogits.Row(i), p, logP, int(now.choices[i]), -advantage, bonus, entropy)
+			entropies += float64(entropy)
+		}
+		t.AddGrad(now.logits, dLogits)
+	}
+	return entropies
 }
 
 // judge turns costs into advantages. A try is set against the mean of the others and

@@ -48,40 +48,37 @@ func TestTheGradientIsThatOfTheSampledLoss(t *testing.T) {
 		}
 	}
 
-	var s nn.Scratch
-	var p pass
-	decode := func() *nn.Weights {
-		w := nn.NewWeights(&m.Layout, values)
+	var first []int32
+	grad := nntest.CheckLoss(t, nn.NewWeights(&m.Layout, values), func(tape *nn.Tape) (loss float64) {
 		drafts := placement.Drafts{Masked: true}
 		draws := random.New(1, "draws")
-		s.Reset()
 		drafts.Start(c, len(advantages))
-		m.decode(&s, w, &p, &drafts, []float32{1, 1, 1}, &draws)
-		return w
-	}
-	grad := make([]float32, len(values))
-	m.accumulate(&s, decode(), grad, &p, advantages, bonus)
-	choices := slices.Clone(p.choices)
+		steps := m.decode(tape, nil, &drafts, []float32{1, 1, 1}, &draws)
+		reinforce(tape, steps, advantages, bonus)
+
+		var choices []int32
+		for _, now := range steps {
+			choices = append(choices, now.choices...)
+			for i, choice := range now.choices {
+				loss += float64(advantages[i] * now.logP.Row(i)[choice])
+				for j, chance := range now.p.Row(i) {
+					loss += bonus * float64(chance*now.logP.Row(i)[j])
+				}
+			}
+		}
+		if first == nil {
+			first = choices
+		}
+		if !slices.Equal(choices, first) {
+			t.Fatal("a nudge to a weight changed a choice")
+		}
+		return loss
+	})
 	for _, tensor := range m.Layout.Tensors[:len(m.Layout.Tensors)-2*len(m.baseline)-1] { // a bias on every logit changes nothing
 		if !slices.ContainsFunc(tensor.In(grad).Data, func(g float32) bool { return g != 0 }) {
 			t.Errorf("%s has no gradient", tensor.Name)
 		}
 	}
-	nntest.CheckGradient(t, values, grad, func() (loss float64) {
-		decode()
-		if !slices.Equal(p.choices, choices) {
-			t.Fatal("a nudge to a weight changed a choice")
-		}
-		for at, choice := range choices {
-			now := &p.steps[at/len(advantages)]
-			i := at % len(advantages)
-			loss += float64(advantages[i] * now.logP.Row(i)[choice])
-			for j, chance := range now.p.Row(i) {
-				loss += bonus * float64(chance*now.logP.Row(i)[j])
-			}
-		}
-		return loss
-	})
 }
 
 func train(t testing.TB, network *placement.Model, mix placement.Mix, s Settings) (trainer *Trainer, first, last Tally) {
@@ -183,5 +180,20 @@ func BenchmarkPlace(b *testing.B) {
 	free := network.Whole()
 	for i := 0; b.Loop(); i++ {
 		_, _ = network.Case(&mix[i%len(mix)], free).Place(method)
+	}
+}
+
+// BenchmarkSample times an actor's part of training.
+func BenchmarkSample(b *testing.B) {
+	network := ring(24)
+	s := quick
+	s.Hidden = 32
+	m := NewModel(s.Hidden)
+	params := m.Initial(s, 1)
+	sampler := Sampler{Model: m, Settings: s, Network: network, Mix: network.Invent(placement.UsualScale, 10, 14, 1)}
+	for b.Loop() {
+		if _, err := sampler.Sample(&params, 0, random.New(1, "requests")); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
