@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -36,9 +37,18 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	graph, err := e.graph(policy)
+	t, err := findTask(e.tasks, policy.Task)
 	if err != nil {
 		return fmt.Errorf("%s: %w", e.Run, err)
+	}
+	graph, err := e.graph(t, policy)
+	if err != nil {
+		return fmt.Errorf("%s: %w", e.Run, err)
+	}
+	if slices.Contains(t.Alternatives, policy.Deployed) && !e.Forecaster {
+		caveat := fmt.Sprintf("This graph is the learned model. The run deploys %s instead, which beat it on validation data and has no graph.", policy.Deployed)
+		streams.Log.Warn(caveat)
+		graph.Doc += "\n" + caveat
 	}
 	metadata := map[string]string{"troupe.format": exportFormat, "troupe.task": policy.Task, "troupe.weights_sha256": policy.WeightsSHA256()}
 	maps.Copy(metadata, graph.Metadata)
@@ -58,11 +68,7 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 // exportFormat changes if an input or an output changes its name, shape or meaning.
 const exportFormat = "2"
 
-func (e *export) graph(policy *policyfile.File) (*onnx.Graph, error) {
-	t, err := findTask(e.tasks, policy.Task)
-	if err != nil {
-		return nil, err
-	}
+func (e *export) graph(t task.Task, policy *policyfile.File) (*onnx.Graph, error) {
 	evaluator := t.Evaluator()
 	exporter, acts := evaluator.(task.Exporter)
 	forecaster, forecasts := evaluator.(task.ForecastExporter)

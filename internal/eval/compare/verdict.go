@@ -16,11 +16,9 @@ const CarriedOver = "The baselines were tuned in training, and their settings we
 // It is empty if there is nothing to say.
 func (c *Contest) Verdict() string {
 	policy := c.policy()
-	sentences := []string{c.keeps(policy), c.againstBaselines(), c.whoMisses()}
-	for i := range c.Entries {
-		if own := &c.Entries[i]; own.Role == Own {
-			sentences = append(sentences, c.keeps(own), c.againstAll(own))
-		}
+	sentences := []string{c.keeps(policy), c.BaselineVerdict(), c.whoMisses()}
+	if own := c.own(); own != nil {
+		sentences = append(sentences, c.keeps(own), c.OwnVerdict())
 	}
 	return join(sentences)
 }
@@ -73,7 +71,8 @@ func (c *Contest) whoMisses() string {
 	return fmt.Sprintf("Methods that miss %s: %s.", c.Limit, strings.Join(names, ", "))
 }
 
-func (c *Contest) againstBaselines() string {
+// BaselineVerdict is the sentence of the Verdict that sets the policy beside the best baseline.
+func (c *Contest) BaselineVerdict() string {
 	best, m := c.strongest(c.policy(), Baseline)
 	switch {
 	case best == nil:
@@ -94,7 +93,19 @@ func (c *Contest) againstBaselines() string {
 
 const widerMiss = "but the one that leads misses the limit by more"
 
-func (c *Contest) againstAll(own *Entry) string {
+func (c *Contest) own() *Entry {
+	if i := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Role == Own }); i >= 0 {
+		return &c.Entries[i]
+	}
+	return nil
+}
+
+// OwnVerdict is the sentence of the Verdict that sets the user's own method beside the best of the rest.
+func (c *Contest) OwnVerdict() string {
+	own := c.own()
+	if own == nil {
+		return ""
+	}
 	best, m := c.strongest(own, Learned, Baseline, Ablation)
 	if best == nil {
 		return ""

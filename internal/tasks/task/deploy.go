@@ -23,6 +23,11 @@ func Choose[M any](chosen string, methods []M, name func(M) string) (none M, _ e
 	return none, fmt.Errorf("--method must be one of %s, not %q", strings.Join(names, ", "), chosen)
 }
 
+// A Choice is the flag --method of a command that acts.
+type Choice struct {
+	Method string `placeholder:"NAME" help:"A method from the run's table. Default: the one that training deployed."`
+}
+
 // Deployed returns the name of the method that a policy file deploys, given its table.
 func Deployed(policy *policyfile.File, table *report.Table) string {
 	return cmp.Or(policy.Deployed, table.Rows[0].Method)

@@ -23,6 +23,9 @@ type Task struct {
 	Defaults   kong.Vars         // for the variables in the tags of shared settings
 	Presets    map[string]string // config files, by the value of the Trainer's flag --preset; flags and --config win
 
+	// Alternatives are the methods that training may deploy in place of the learned one.
+	Alternatives []string
+
 	Trainer   func() Trainer   // learner NAME
 	Evaluator func() Evaluator // policy eval; its flags are some of the Trainer's
 	Server    func() Server    // policy serve

@@ -29,7 +29,7 @@ type Server interface {
 type Referee interface {
 	// Admit is called before Prepare, and only if there is such a method. Evaluate
 	// then ends its table with a row named report.Own, played on the same inputs as the
-	// rest, which report.Table.Verdict counts. If a file or a program makes no sense
+	// rest, as an entry with the role compare.Own. If a file or a program makes no sense
 	// for the task, Admit returns an error that says why, and what to do instead.
 	Admit(own *usermethod.Rival) error
 }

@@ -190,11 +190,12 @@ func (p *Process) Output() string {
 
 // Results is what --json prints.
 type Results struct {
-	Task    string
-	Steps   int
-	Seconds float64
-	Weights string `json:"weights_sha256"`
-	Results []Row
+	Task     string
+	Steps    int
+	Seconds  float64
+	Weights  string `json:"weights_sha256"`
+	Deployed string
+	Results  []Row
 }
 
 // A Row is one method's results.
