@@ -20,11 +20,12 @@ const name = "cartpole"
 // Task is the task's entry in the list.
 var Task = task.Task{
 	Name: name, Help: "Balance a pole: the yardstick for speed.",
-	Defaults:  kong.Vars{"steps": "1228800"},
-	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(scenario) },
-	Server:    func() task.Server { return new(server) },
-	Workers:   task.Workers{name: task.Worker[task.PPOSpec[cartpole.Simulator]]},
+	Defaults:     kong.Vars{"steps": "1228800"},
+	Alternatives: []string{linear},
+	Trainer:      func() task.Trainer { return new(trainer) },
+	Evaluator:    func() task.Evaluator { return new(scenario) },
+	Server:       func() task.Server { return new(server) },
+	Workers:      task.Workers{name: task.Worker[task.PPOSpec[cartpole.Simulator]]},
 }
 
 type trainer struct {
@@ -53,5 +54,10 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if err != nil {
 		return nil, err
 	}
-	return policyfile.New(name, policy.Tensors(), struct{}{})
+	file, err := policyfile.New(name, policy.Tensors(), struct{}{})
+	if err != nil {
+		return nil, err
+	}
+	file.Deployed, err = t.winner(file)
+	return file, err
 }

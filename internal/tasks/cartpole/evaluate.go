@@ -3,11 +3,13 @@ package cartpole
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/cartpole"
 	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -32,32 +34,57 @@ func (s *scenario) episodeSeed(episode int) uint64 {
 	return uint64(random.New(s.seed, "evaluation", episode))
 }
 
-// row plays each episode with the controller that it is given for it.
-func (s *scenario) row(method string, controller func() cartpole.Controller) report.Row {
+// entry plays each episode with the controller that it is given for it.
+func (s *scenario) entry(name string, role compare.Role, controller func() cartpole.Controller) compare.Entry {
 	returns := make([]float64, episodes)
 	for i := range returns {
 		returns[i] = cartpole.Play(controller(), s.episodeSeed(i))
 	}
-	return report.Row{Method: method, Figures: []report.Estimate{report.Mean(returns)}}
+	return compare.Entry{Name: name, Role: role, Samples: [][]float64{returns}, Figures: []report.Estimate{report.Mean(returns)}}
 }
+
+// The methods that can be deployed.
+const (
+	learned = "ppo"
+	linear  = "linear"
+)
 
 type method struct {
 	name       string
+	role       compare.Role
 	controller cartpole.Controller
 }
 
-// methods returns a file's policy and then its baselines, each for one goroutine.
-func (s *scenario) methods(file *policyfile.File) ([]method, error) {
+// deployable returns a file's policy and then the baseline that can take its place.
+// Several goroutines may use them.
+func deployable(file *policyfile.File) ([]method, error) {
 	policy, err := ppo.LoadPolicy(file, cartpole.Simulator{}.Shape())
 	if err != nil {
 		return nil, err
 	}
-	choose := policy.Chooser()
-	return []method{
-		{name: "ppo", controller: func(observation []float32) int { return choose(observation, nil) }},
-		{name: "linear", controller: cartpole.Linear},
-		{name: "random", controller: cartpole.Random(random.New(s.seed, "coin"))},
-	}, nil
+	type chooser = func(observation []float32, allowed []bool) int
+	idle := sync.Pool{New: func() any { return policy.Chooser() }} // a chooser is for one goroutine
+	act := func(observation []float32) int {
+		choose := idle.Get().(chooser)
+		defer idle.Put(choose)
+		return choose(observation, nil)
+	}
+	return []method{{name: learned, role: compare.Learned, controller: act}, {name: linear, controller: cartpole.Linear}}, nil
+}
+
+// methods are those of the table.
+func (s *scenario) methods(file *policyfile.File) ([]method, error) {
+	methods, err := deployable(file)
+	return append(methods, method{name: "random", controller: cartpole.Random(random.New(s.seed, "coin"))}), err
+}
+
+func (s *scenario) contest(methods []method) *compare.Contest {
+	difference := report.Column{Key: "difference", Title: "less " + learned + "'s", Decimals: 1}
+	contest := &compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}}
+	for _, m := range methods {
+		contest.Entries = append(contest.Entries, s.entry(m.name, m.role, func() cartpole.Controller { return m.controller }))
+	}
+	return contest
 }
 
 func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
@@ -65,23 +92,26 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
-	table := &report.Table{
-		Title:   fmt.Sprintf("%d new episodes, of at most %d steps", episodes, cartpole.MaxSteps),
-		Columns: []report.Column{{Key: "return", Title: "return", Decimals: 1}},
-	}
-	for _, m := range methods {
-		table.Rows = append(table.Rows, s.row(m.name, func() cartpole.Controller { return m.controller }))
-	}
+	contest := s.contest(methods)
 	if s.own != nil {
 		own, err := s.playOwn(ctx)
 		if err != nil {
 			return nil, err
 		}
-		table.Rows = append(table.Rows, own)
+		contest.Entries = append(contest.Entries, own)
 	}
-	table.Notes = []string{
-		table.Verdict(report.Contest{Key: "return", Measure: "return", Higher: true}),
-		"± is a 95% interval over the episodes, for this one trained policy.",
-	}
+	title := fmt.Sprintf("%d new episodes, of at most %d steps", episodes, cartpole.MaxSteps)
+	table := contest.Table(title, []report.Column{{Key: "return", Title: "return", Decimals: 1}})
+	table.Notes = append(table.Notes, "± is a 95% interval over the episodes, for this one trained policy.")
 	return table, nil
+}
+
+// winner returns the method to deploy, by episodes that are not the test's.
+func (s *scenario) winner(file *policyfile.File) (string, error) {
+	methods, err := deployable(file)
+	if err != nil {
+		return "", err
+	}
+	validation := scenario{seed: uint64(random.New(s.seed, "validation"))}
+	return validation.contest(methods).Winner(), nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/troupe/troupe/envs/cartpole"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 )
@@ -19,7 +20,7 @@ func (s *scenario) Admit(own *usermethod.Rival) error {
 }
 
 // playOwn gives all the episodes to one life of the program, and tells it which step of one it is at.
-func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
+func (s *scenario) playOwn(ctx context.Context) (entry compare.Entry, err error) {
 	type question struct {
 		state
 		Step int `json:"step"`
@@ -29,7 +30,7 @@ func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
 		MaxSteps int    `json:"max_steps"`
 	}{name, cartpole.MaxSteps}
 	err = s.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) error {
-		row = s.row(report.Own, func() cartpole.Controller {
+		entry = s.entry(report.Own, compare.Own, func() cartpole.Controller {
 			step := -1
 			return func(observation []float32) int {
 				var answer push
@@ -40,6 +41,6 @@ func (s *scenario) playOwn(ctx context.Context) (row report.Row, err error) {
 		})
 		return nil
 	})
-	row.Settings = s.own.Name
-	return row, err
+	entry.Settings = s.own.Name
+	return entry, err
 }

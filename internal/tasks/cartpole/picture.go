@@ -22,10 +22,12 @@ func (s *scenario) Illustrate(_ context.Context, file *policyfile.File) ([]repor
 		angle := report.Series{Name: m.name}
 		position := report.Series{Name: m.name}
 		cartpole.Play(func(o []float32) int {
-			position.Y, angle.Y = append(position.Y, float64(o[0])), append(angle.Y, float64(o[2])*180/math.Pi)
+			position.Y = append(position.Y, float64(o[0]))
+			angle.Y = append(angle.Y, float64(o[2])*180/math.Pi)
 			return m.controller(o)
 		}, s.episodeSeed(0))
-		angles.Series, positions.Series = append(angles.Series, angle), append(positions.Series, position)
+		angles.Series = append(angles.Series, angle)
+		positions.Series = append(positions.Series, position)
 	}
 	return []report.Picture{
 		{Title: "The pole", Chart: angles, Caption: "The first test episode, from the same start for each method. A line ends where its episode does."},
