@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -34,6 +34,7 @@ type Evaluation struct {
 
 type played struct {
 	method, settings string
+	role             compare.Role
 	outcomes         []outcome
 }
 
@@ -71,10 +72,11 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 		}
 		e.played = append(e.played, played{method: method.Name, outcomes: outcomes})
 	}
+	e.played[0].role = compare.Learned
 	if e.own != nil {
 		err = e.own.Play(ctx, d, func(ctx context.Context, s *usermethod.Session) error {
 			outcomes, err := e.play(ctx, set, 1, func(int) Controller { return ownController(s, d) })
-			e.played = append(e.played, played{method: report.Own, settings: e.own.Name, outcomes: outcomes})
+			e.played = append(e.played, played{method: report.Own, settings: e.own.Name, role: compare.Own, outcomes: outcomes})
 			return err
 		})
 		if err != nil {
@@ -116,62 +118,48 @@ func (p played) budgetUsed() report.Estimate {
 }
 
 func (e *Evaluation) table(name string) *report.Table {
-	first := e.played[0]
+	decimals := 1 // and more, until the policy's return shows three figures
+	for size := math.Abs(report.Mean(e.played[0].returns()).Value); size > 0 && size < 10 && decimals < 9; size *= 10 {
+		decimals++
+	}
+	columns := []report.Column{{Key: "return", Title: "return", Decimals: decimals}, {Key: "length", Title: "steps", Decimals: 1}}
+	difference := report.Column{Key: "difference", Title: "return less " + Trained + "'s", Decimals: decimals}
+	contest := compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}}
+	constrained := slices.ContainsFunc(e.played, func(p played) bool { return !math.IsNaN(p.budgetUsed().Value) })
+	if constrained {
+		contest.Limit = "the budget"
+		columns = append(columns, report.Column{Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true})
+	}
+
 	cut := 0
-	constrained := false
-	t := &report.Table{Title: fmt.Sprintf("%d new episodes of %s", e.Episodes, name)}
-	var over []string
-	for i, p := range e.played {
-		differences := p.returns()
-		for j, o := range p.outcomes {
-			differences[j] -= first.outcomes[j].reward
+	for _, p := range e.played {
+		returns := p.returns()
+		steps := report.MeanOf(p.outcomes, func(o outcome) float64 { return float64(o.steps) })
+		entry := compare.Entry{
+			Name:     p.method,
+			Settings: p.settings,
+			Role:     p.role,
+			Samples:  [][]float64{returns},
+			Figures:  []report.Estimate{report.Mean(returns), report.Exactly(steps.Value)},
+		}
+		if constrained {
+			used := p.budgetUsed()
+			entry.Excess = used.Value - 1
+			entry.Figures = append(entry.Figures, used)
+		}
+		contest.Entries = append(contest.Entries, entry)
+		for _, o := range p.outcomes {
 			if o.cut {
 				cut++
 			}
 		}
-		steps := report.MeanOf(p.outcomes, func(o outcome) float64 { return float64(o.steps) })
-		used := p.budgetUsed()
-		row := report.Row{Method: p.method, Settings: p.settings, Figures: []report.Estimate{report.Mean(p.returns()), report.Mean(differences), report.Exactly(steps.Value), used}}
-		if i == 0 {
-			row.Figures[1] = report.Missing
-		}
-		constrained = constrained || !math.IsNaN(used.Value)
-		if used.Value > 1 {
-			over = append(over, p.method)
-		}
-		t.Rows = append(t.Rows, row)
 	}
-	decimals := 1 // and more, until the policy's return shows three figures
-	for size := math.Abs(t.Rows[0].Figures[0].Value); size > 0 && size < 10 && decimals < 9; size *= 10 {
-		decimals++
-	}
-	t.Columns = []report.Column{
-		{Key: "return", Title: "return", Decimals: decimals}, {Key: "difference", Title: "less " + Trained + "'s", Decimals: decimals},
-		{Key: "length", Title: "steps", Decimals: 1}, {Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true},
-	}
-	contest := report.Contest{Key: "return", Measure: "return", Higher: true, Paired: "difference"}
-	if !constrained {
-		t.Columns = t.Columns[:3]
-	} else if !slices.Contains(over, Trained) { // or else the policy would be judged by an easier rule than the rest
-		contest.Except = over
-	}
-	t.Notes = []string{strings.TrimSpace(t.Verdict(contest) + budgetNote(constrained, over)), "± is a 95% interval over the episodes, for this one trained policy. Every method meets the same seeds."}
+	t := contest.Table(fmt.Sprintf("%d new episodes of %s", e.Episodes, name), columns)
+	t.Notes = append(t.Notes, "± is a 95% interval over the episodes, for this one trained policy. Every method meets the same seeds.")
 	if cut > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("--episode-limit cut %d episodes short, of all the methods' together.", cut))
 	}
 	return t
-}
-
-func budgetNote(constrained bool, over []string) string {
-	switch {
-	case !constrained:
-		return ""
-	case slices.Contains(over, Trained):
-		return " The policy is over its budget."
-	case len(over) > 0:
-		return " The policy keeps its budget. Over it, and not ranked: " + strings.Join(over, ", ") + "."
-	}
-	return " The policy keeps its budget."
 }
 
 // Illustrate implements task.Illustrator.

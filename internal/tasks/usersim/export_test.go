@@ -71,7 +71,7 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 		}
 		model := ppo.NewModel(d.Shape, []int{8})
 		params := model.Initial(1)
-		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{formFormat, d, 1})
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{format, d, 1})
 		policy, err := Load(file)
 		if err != nil {
 			t.Fatal(err)

@@ -30,7 +30,9 @@ func (e *Evaluation) play(ctx context.Context, set vecenv.Set, together int, beg
 		seeds := make([]uint64, len(part))
 		controllers := make([]Controller, len(part))
 		for i := range part {
-			copies[i], seeds[i], controllers[i] = i, vecenv.EvaluationSeed(uint64(random.New(e.seed, "evaluation", first+i))), begin(first+i)
+			copies[i] = i
+			seeds[i] = vecenv.EvaluationSeed(uint64(random.New(e.seed, "evaluation", first+i)))
+			controllers[i] = begin(first + i)
 		}
 		err := set.Reset(copies, seeds)
 		for len(copies) > 0 && err == nil {

@@ -31,12 +31,8 @@ func Defaults() kong.Vars {
 	}
 }
 
-// A file has a later format only if it has something that an earlier release would pass over.
-const (
-	format         = 1
-	formFormat     = 2 // its actions have a form
-	partMaskFormat = 3 // its masks are written part by part
-)
+// format is the version of the settings. Format 2 lacks mask_by_part, and format 1 the form of the actions too.
+const format = 3
 
 // settings are those of the policy file.
 type settings struct {
@@ -51,14 +47,9 @@ func Train(ctx context.Context, run *task.Run, name string, spec task.Spec, d ve
 	if err != nil {
 		return nil, err
 	}
-	kept := settings{Format: format, Simulator: d, Copies: s.ShardEnvs(0)}
-	if d.Form != nil {
-		kept.Format = formFormat
-	}
-	if d.MaskByPart {
-		kept.Format = partMaskFormat
-	}
-	return policyfile.New(name, policy.Tensors(), kept)
+	file, err := policyfile.New(name, policy.Tensors(), settings{Format: format, Simulator: d, Copies: s.ShardEnvs(0)})
+	file.Deployed = Trained // a baseline is the user's code and needs the simulator, so the file cannot hold one
+	return file, err
 }
 
 // Announce logs the limits that training will keep.
@@ -85,8 +76,8 @@ func Load(file *policyfile.File) (*Policy, error) {
 	switch err := file.Settings(&s); {
 	case err != nil || s.Format == 0:
 		return nil, fmt.Errorf("this is a policy of the task %.40q, not one for a simulator of your own", file.Task)
-	case s.Format < format || s.Format > partMaskFormat:
-		return nil, fmt.Errorf("the policy has format %d and this release reads formats %d to %d", s.Format, format, partMaskFormat)
+	case s.Format < 1 || s.Format > format:
+		return nil, fmt.Errorf("the policy has format %d and this release reads formats 1 to %d", s.Format, format)
 	}
 	if err := validate.First(s.Simulator.Check(), validate.Between("copies", s.Copies, 1, 1<<16)); err != nil {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
