@@ -37,9 +37,7 @@ type queues struct { // its exported fields are the snapshot
 
 func (q *queues) State() any { return q }
 func (q *queues) Reset(seed uint64) {
-	q.Waiting = make([]int, len(q.network.Rates))
-	q.Packets = 0
-	q.Random = envs.Random(seed)
+	*q = queues{network: q.network, Waiting: make([]int, len(q.network.Rates)), Random: envs.Random(seed)}
 }
 
 func (q *queues) Observe(observation []float32, _ []bool) {
