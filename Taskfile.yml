@@ -89,7 +89,7 @@ tasks:
         cmd: >-
           bin/learner --workers 16 --boot {{.ITEM.BOOT}}s --seed {{.ITEM.SEED}}
           --out runs/bench/upf-{{.ITEM.BOOT}}-{{.ITEM.SEED}} --resume-if-exists &&
-          go run bench/referee/upf.go -boot {{.ITEM.BOOT}} bin/policy scale runs/bench/upf-{{.ITEM.BOOT}}-{{.ITEM.SEED}}
+          go run bench/referee/upf.go -boot {{.ITEM.BOOT}} bin/policy scale runs/bench/upf-{{.ITEM.BOOT}}-{{.ITEM.SEED}} --method ppo
 
   bench:paper:
     desc: Regenerate the UPF paper's tables, beside its own figures

@@ -48,10 +48,15 @@ type Point struct {
 	Dial    float64    // the setting tried that is closest without blocking more
 	Pods    [2]float64 // by Measure, interpolated between the settings on either side
 	Slope   float64    // of ln blocking against the dial
+	PerFold [2]float64 // by Measure, the pods that divide blocking by e
 	Reached bool       // false if no setting blocks so little, or none so much
 }
 
-const maxDial = 16
+const (
+	maxDial   = 16
+	leastUsed = 0.001 // of a goal's blocking, which keeps its logarithm finite
+	wideApart = 0.1   // in ln blocking: the slope between closer probes is mostly chance
+)
 
 // probe is one setting's result. Its excess is ln(blocking / the blocking sought).
 type probe struct {
@@ -65,7 +70,7 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	try := func(dial float64) probe {
 		outcomes := t.Play(ctx, func() Controller { return family.Controller(t.Settings, dial) })
 		total := Total(outcomes)
-		used := max(total.Blocking()/goal.Blocking, 0.001)
+		used := max(total.Blocking()/goal.Blocking, leastUsed)
 		if goal.WorstHour > 0 {
 			used = max(used, WorstHour(outcomes)/goal.WorstHour)
 		}
@@ -76,14 +81,17 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	for step := max(min(math.Abs(low.excess), 1), 0.05); (low.excess <= 0 || high.excess > 0) && ctx.Err() == nil; step *= 3 {
 		switch {
 		case low.excess <= 0 && low.dial > -maxDial:
-			low, high = try(low.dial-step), low
+			high = low
+			low = try(low.dial - step)
 		case high.excess > 0 && high.dial < maxDial:
-			low, high = high, try(high.dial+step)
+			low = high
+			high = try(high.dial + step)
 		default:
 			return Point{Dial: high.dial, Pods: [2]float64{high.Count(Running), high.Count(WithBooting)}}
 		}
 	}
 	slope := (high.excess - low.excess) / (high.dial - low.dial)
+	pods := perFold(low, high)
 	for tries := 0; tries < 8 && high.excess < -goal.Tolerance && ctx.Err() == nil; tries++ {
 		// Aim just inside the budget, and keep clear of the ends so that the bracket shrinks.
 		share := min(max((low.excess+float64(goal.Tolerance/3))/(low.excess-high.excess), 0.15), 0.85)
@@ -93,11 +101,21 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		} else {
 			high = next
 		}
+		if low.excess-high.excess > wideApart {
+			pods = perFold(low, high)
+		}
 		if _, whole := family.(Fixed); whole && high.Pods()-low.Pods() < 1.5 { // nothing lies between
 			break
 		}
 	}
 	share := low.excess / (low.excess - high.excess)
 	between := func(m Measure) float64 { return detmath.Lerp(low.Count(m), high.Count(m), share) }
-	return Point{Dial: high.dial, Pods: [2]float64{between(Running), between(WithBooting)}, Slope: slope, Reached: true}
+	return Point{Dial: high.dial, Pods: [2]float64{between(Running), between(WithBooting)}, Slope: slope, PerFold: pods, Reached: true}
+}
+
+func perFold(low, high probe) (pods [2]float64) {
+	for _, m := range []Measure{Running, WithBooting} {
+		pods[m] = max(high.Count(m)-low.Count(m), 0) / (low.excess - high.excess)
+	}
+	return pods
 }

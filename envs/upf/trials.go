@@ -14,6 +14,14 @@ func Validation(s *Settings, training Traffic, seed uint64) Trial {
 	return Trial{Settings: s, Traffic: training, Seed: uint64(random.New(seed, "validation")), Plays: plays, Spread: true, Seconds: max(seconds, s.shortestPlay())}
 }
 
+// Short returns a part of the trial that is enough to rank controllers, since they meet the same arrivals.
+func (t Trial) Short() Trial {
+	if t.Settings.HourlyBlocking == 0 {
+		t.Seconds = max(t.Seconds/4, t.Settings.shortestPlay())
+	}
+	return t
+}
+
 // shortestPlay is the seconds after which a play's start no longer matters.
 func (s *Settings) shortestPlay() float64 {
 	return max(200*s.DecideEvery, 10*s.Boot, 10*s.Session).Seconds()

@@ -59,10 +59,7 @@ func tune[F interface {
 	Family
 	comparable
 }](ctx context.Context, t Trial, family F, axes ...func(F) []F) (best Best[F]) {
-	short := t // is enough to rank rules, since they meet the same arrivals
-	if t.Settings.HourlyBlocking == 0 {
-		short.Seconds = max(t.Seconds/4, t.Settings.shortestPlay())
-	}
+	short := t.Short()
 	points := map[F]Point{}
 	cost := func(f F, m Measure) float64 {
 		p, tried := points[f]

@@ -34,6 +34,8 @@ type action struct {
 	Kubeconfig string `type:"path" placeholder:"FILE" help:"Default: as for kubectl, or this pod's service account."`
 	Write      bool   `name:"act" help:"Set the replicas. Without it, only report what would be done."`
 
+	task.Choice `embed:""`
+
 	MinReplicas *int   `placeholder:"N" help:"Default: the run's --min-pods."`
 	MaxReplicas *int   `placeholder:"N" help:"Default: the run's --max-pods."`
 	MaxScaleIn  *int   `placeholder:"N" help:"Most replicas to remove at one decision. Default: a tenth, rounded up."`
@@ -77,7 +79,7 @@ func (a *action) Act(ctx context.Context, streams task.Streams) error {
 		return err
 	}
 	defer stopHTTP()
-	c.log.Info("watching", "deployment", c.cluster.namespace+"/"+a.Deployment, "act", a.Write, "every", pool.DecideEvery, "min", pool.MinPods, "max", pool.MaxPods)
+	c.log.Info("watching", "deployment", c.cluster.namespace+"/"+a.Deployment, "method", a.Method, "act", a.Write, "every", pool.DecideEvery, "min", pool.MinPods, "max", pool.MaxPods)
 	if a.Write {
 		resign, err := c.cluster.campaign()
 		if err != nil {
@@ -120,6 +122,7 @@ func (a *action) decider() (*decider, error) {
 	if d.erlang, err = limited.Controller("erlang-b"); err != nil { // the run tuned no baselines
 		d.erlang = simulator.Erlang{Weight: 0.2, Hysteresis: 1}.Controller(pool, 0)
 	}
-	d.policy, err = trained.Controller("")
+	a.Method = cmp.Or(a.Method, trained.Deployed)
+	d.policy, err = trained.Controller(a.Method)
 	return d, err
 }

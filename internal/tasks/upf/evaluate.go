@@ -1,12 +1,14 @@
 package upf
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
@@ -33,8 +35,45 @@ func (s *scenario) methods(t *Trained) []method {
 	if s.Trace.Replicas == "" {
 		return s.controllers(t)
 	}
-	return append(slices.Clip(s.controllers(t)), only("recorded", s.Trace.recorded, 0))
+	return append(slices.Clip(s.controllers(t)), only("recorded", compare.Reference, s.Trace.recorded, 0))
 }
+
+// A result is a method's plays of a trial, as it is set.
+type result struct {
+	method
+	outcomes []upf.Outcome
+}
+
+func (s *scenario) play(ctx context.Context, trial upf.Trial, m method) result {
+	return result{method: m, outcomes: trial.Play(ctx, func() upf.Controller { return m.controller(&s.Pool) })}
+}
+
+// playAll plays some methods, and then any controller of the user's own.
+func (s *scenario) playAll(ctx context.Context, trial upf.Trial, methods []method) ([]result, error) {
+	var own []result
+	if s.own != nil { // first, so that a fault in it is not waited for
+		outcomes, err := s.playOwn(ctx, trial)
+		if err != nil {
+			return nil, err
+		}
+		own = []result{{method: method{name: report.Own, role: compare.Own}, outcomes: outcomes}}
+	}
+	var results []result
+	for _, m := range methods {
+		results = append(results, s.play(ctx, trial, m))
+	}
+	return append(results, own...), nil
+}
+
+func (r result) pods(measure upf.Measure) []float64 {
+	var pods []float64
+	for _, o := range r.outcomes {
+		pods = append(pods, o.Count(measure))
+	}
+	return pods
+}
+
+func (r result) blocking() float64 { return upf.Total(r.outcomes).Blocking() }
 
 // Evaluate implements task.Evaluator.
 func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
@@ -43,131 +82,103 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	trial := upf.Evaluation(&s.Pool, s.test, s.seed)
-	table := &report.Table{Title: fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), Columns: columns}
-	var own []upf.Outcome
-	if s.own != nil { // first, so that a fault in it is not waited for
-		if own, err = s.playOwn(ctx, trial); err != nil {
-			return nil, err
+	results, err := s.playAll(ctx, trial, s.methods(trained))
+	if err != nil {
+		return nil, err
+	}
+	matched := atSameBlocking(ctx, trial, results, 0, upf.WithBooting)
+	running := matched[upf.Running]
+	asSet := asSet(&s.Pool, results)
+	shown := columns
+	notes := []string{
+		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals, the same for every method, for this one trained policy.", trial.Plays),
+		"* For a fair comparison, each baseline is adjusted until it blocks as much as the policy. Its other settings are carried over from its tuning in training.",
+	}
+	var ownVerdict string
+	if s.own != nil {
+		yours := atSameBlocking(ctx, trial, results, len(results)-1, upf.Running)[upf.Running]
+		ownVerdict = cmp.Or(yours.OwnVerdict(), asSet.OwnVerdict())
+		shown = append(slices.Clip(shown), report.Column{Key: "pods_at_your_blocking", Title: "pods†", Decimals: 2})
+		matched = append(matched, yours)
+		notes = append(notes, "† Each other method is adjusted until it blocks as much as your controller.")
+	}
+	for i, r := range results {
+		running.Entries[i].Settings = s.settings(r.method)
+		running.Entries[i].Figures = figures(r.outcomes)
+		for _, contest := range matched {
+			running.Entries[i].Figures = append(running.Entries[i].Figures, meanPods(contest.Entries[i]))
 		}
 	}
+
+	table := running.Table(fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), shown)
+	table.Notes[0] = strings.Join(strings.Fields(table.Notes[0]+" "+ownVerdict+" "+waste(asSet)), " ")
+	if verdict := matched[upf.WithBooting].BaselineVerdict(); verdict != "" && running.Entries[0].Excess <= 0 {
+		table.Notes = append(table.Notes, verdict)
+	}
+	if running.Entries[0].Excess > 0 && results[0].blocking() <= s.Pool.MaxBlocking {
+		table.Notes = append(table.Notes, "It is the hourly budget that the policy misses. It keeps the overall one.")
+	}
+	if recorded := asSet.Asides(); recorded != "" {
+		table.Notes = append(table.Notes, recorded)
+	}
+	if running.Winner() == fixed {
+		table.Notes = append(table.Notes, "Training never deploys a fixed pool, which could not follow traffic that grows. --method fixed does.")
+	}
+	table.Notes = append(table.Notes, notes...)
 	if table.Details, err = s.stress(ctx, s.controllers(trained), trained.PeakRate); err != nil {
 		return nil, err
 	}
-	methods := s.methods(trained)
-	var policy upf.Tally // in the first two plays, which are enough to read a baseline's curve on
-	pair := trial
-	pair.Plays = 2
-	for i, m := range methods {
-		outcomes := trial.Play(ctx, func() upf.Controller { return m.controller(&s.Pool) })
-		var matched []report.Estimate
-		if i == 0 {
-			policy = upf.Total(outcomes[:pair.Plays])
-			matched = []report.Estimate{report.Exactly(policy.Count(upf.Running)), report.Exactly(policy.Count(upf.WithBooting))}
-		} else {
-			matched = match(ctx, pair, m, policy.Blocking())
-		}
-		tuned := m.tuned[upf.Running]
-		table.Rows = append(table.Rows, report.Row{Method: m.name, Settings: tuned.Family.Describe(&s.Pool, tuned.Dial), Figures: figures(outcomes, matched...)})
-	}
-	notes := []string{
-		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals, the same for every method, for this one trained policy.", trial.Plays),
-		"* At the policy's blocking, in the first two draws. A baseline is tuned for that column on training traffic, and then turned to that blocking on this.",
-	}
-	if s.own != nil {
-		table.Rows = append(table.Rows, report.Row{Method: report.Own, Settings: s.own.Name, Figures: figures(own, report.Missing, report.Missing)})
-		meetOwn(ctx, table, pair, methods, upf.Total(own[:pair.Plays]))
-		notes = append(notes, "† At your controller's blocking, in the first two draws. Each other method is turned to that.")
-	}
-	table.Notes = append(s.verdict(table), notes...)
 	return table, context.Cause(ctx)
 }
 
-func figures(outcomes []upf.Outcome, matched ...report.Estimate) []report.Estimate {
-	return append([]report.Estimate{
+func (s *scenario) settings(m method) string {
+	if m.role == compare.Own {
+		return s.own.Name
+	}
+	tuned := m.tuned[upf.Running]
+	return tuned.Family.Describe(&s.Pool, tuned.Dial)
+}
+
+func figures(outcomes []upf.Outcome) []report.Estimate {
+	return []report.Estimate{
 		report.MeanOf(outcomes, upf.Outcome.Pods),
 		report.Exactly(upf.Total(outcomes).Booting()),
 		report.MeanOf(outcomes, upf.Outcome.Blocking),
 		report.Exactly(upf.WorstHour(outcomes)),
-	}, matched...)
-}
-
-// match reads a baseline's curves of pods against blocking, by each measure, at a blocking.
-func match(ctx context.Context, trial upf.Trial, m method, blocking float64) []report.Estimate {
-	figures := []report.Estimate{report.Missing, report.Missing}
-	var point upf.Point
-	for measure, t := range m.tuned {
-		if blocking == 0 || !m.hasDial() { // there is no such point, or no way to it
-			break
-		}
-		if measure == 0 || t != m.tuned[0] {
-			point = trial.Meet(ctx, t.Family, t.Dial, upf.Goal{Blocking: blocking, Tolerance: upf.ToCompare})
-		}
-		if point.Reached {
-			figures[measure] = report.Exactly(point.Pods[measure])
-		}
 	}
-	return figures
-}
-
-// keeps says how a row stands to the budget.
-func (s *scenario) keeps(t *report.Table, row int) string {
-	if t.Figure(row, "blocking") > s.Pool.MaxBlocking {
-		return "MISSES the budget"
-	} else if hourly := s.Pool.HourlyBlocking; hourly > 0 && t.Figure(row, "worst_hour_blocking") > hourly {
-		return "keeps the overall budget, but MISSES the hourly one"
-	}
-	return "keeps the budget"
-}
-
-// verdict returns the verdict, and then how it would be with booting pods counted.
-func (s *scenario) verdict(t *report.Table) []string {
-	sentences := []string{fmt.Sprintf("The policy %s.", s.keeps(t, 0)), t.Verdict(report.Contest{Key: "pods_at_same_blocking", Measure: "pod count at the same blocking"})}
-	// The policy may block so little that no baseline is turned to it, or that doing so hides the waste.
-	cheapest := ""
-	fewest := 0.98 * t.Figure(0, "pods")
-	for i, row := range t.Rows[1:] {
-		if pods := t.Figure(i+1, "pods"); pods < fewest && t.Figure(i+1, "blocking") <= s.Pool.MaxBlocking {
-			cheapest = row.Method
-			fewest = pods
-		}
-	}
-	if cheapest != "" {
-		sentences = append(sentences, fmt.Sprintf("As it is set, %s wins: it keeps the overall budget with %.1f%% fewer pods.", cheapest, 100*(1-fewest/t.Figure(0, "pods"))))
-	}
-	if s.own != nil {
-		sentences = append(sentences, s.ownVerdict(t)...)
-	}
-	said := func(all ...string) []string {
-		return slices.DeleteFunc(all, func(text string) bool { return text == "" })
-	}
-	return said(strings.Join(said(sentences...), " "), t.Verdict(report.Contest{Key: "with_booting_at_same_blocking", Measure: "pod count with booting ones"}))
 }
 
 // stress plays what no trace shows: a surge beyond its peak, and the loss of pods.
 func (s *scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
 	mean := s.test.MeanRate()
 	peak := max(trainedPeak, float64(slices.Max(s.test.Rates)))
-	t := &report.Table{
-		Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
-			s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare),
-		Columns: []report.Column{{Key: "surge_blocking", Title: "surge", Decimals: 2, Percent: true}, {Key: "loss_blocking", Title: "loss of pods", Decimals: 2, Percent: true}},
-	}
-	for _, m := range methods {
-		t.Rows = append(t.Rows, report.Row{Method: m.name})
-	}
-	if s.own != nil {
-		t.Rows = append(t.Rows, report.Row{Method: report.Own})
-	}
-	for _, trial := range []upf.Trial{upf.Surge(&s.Pool, mean, peak, s.seed), upf.Loss(&s.Pool, mean, s.seed)} {
-		for i := range t.Rows {
-			var outcomes []upf.Outcome
-			var err error
-			if i < len(methods) {
-				outcomes = trial.Play(ctx, func() upf.Controller { return methods[i].controller(&s.Pool) })
-			} else if outcomes, err = s.playOwn(ctx, trial); err != nil {
-				return nil, err
+	t := &report.Table{Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
+		s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare)}
+	for _, blow := range []struct {
+		key, title string
+		trial      upf.Trial
+	}{
+		{key: "surge", title: "surge", trial: upf.Surge(&s.Pool, mean, peak, s.seed)},
+		{key: "loss", title: "loss of pods", trial: upf.Loss(&s.Pool, mean, s.seed)},
+	} {
+		results, err := s.playAll(ctx, blow.trial, methods)
+		if err != nil {
+			return nil, err
+		}
+		t.Columns = append(t.Columns,
+			report.Column{Key: blow.key + "_blocking", Title: blow.title, Decimals: 2, Percent: true},
+			report.Column{Key: blow.key + "_over_policy", Title: "over the policy's", Decimals: 2, Percent: true})
+		contest := compare.Contest{Measures: []compare.Measure{{Name: "blocking"}}}
+		for i, r := range results {
+			var blocking []float64
+			for _, o := range r.outcomes {
+				blocking = append(blocking, o.Blocking())
 			}
-			t.Rows[i].Figures = append(t.Rows[i].Figures, report.MeanOf(outcomes, upf.Outcome.Blocking))
+			contest.Entries = append(contest.Entries, compare.Entry{Name: r.name, Role: r.role, Samples: [][]float64{blocking}})
+			if i == len(t.Rows) {
+				t.Rows = append(t.Rows, report.Row{Method: r.name})
+			}
+			t.Rows[i].Figures = append(t.Rows[i].Figures, report.Mean(blocking), contest.Difference(i, 0))
 		}
 	}
 	return t, nil

@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -92,7 +93,7 @@ func TestONNXRuntimeScalesAsWeDo(t *testing.T) {
 				}
 				tuned.Family = learned
 			}
-			m := only(s.Agent, tuned.Family, tuned.Dial)
+			m := only(s.Agent, compare.Learned, tuned.Family, tuned.Dial)
 			first, _ := m.deploy(&s.Pool)
 			second, _ := m.deploy(&s.Pool)
 			pools := []upf.Controller{first, second}

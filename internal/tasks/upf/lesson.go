@@ -128,5 +128,5 @@ func (t *Trained) pupil(ctx context.Context, model string, shape envs.Shape, c l
 	} else {
 		s.Ours = new(validation.Calibrate(ctx, certain(policy)))
 	}
-	return policyfile.New(name, tensors, s)
+	return s.file(tensors)
 }

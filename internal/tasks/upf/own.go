@@ -1,14 +1,10 @@
 package upf
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 )
@@ -75,38 +71,4 @@ func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome,
 		}
 	})
 	return outcomes, context.Cause(ctx)
-}
-
-var ownColumn = report.Column{Key: "pods_at_your_blocking", Title: "pods†", Decimals: 2}
-
-// meetOwn adds a column in which each method is turned to the blocking of the user's
-// controller, which has no dial to be turned to theirs. That is the table's last row.
-func meetOwn(ctx context.Context, t *report.Table, pair upf.Trial, methods []method, own upf.Tally) {
-	t.Columns = append(slices.Clip(t.Columns), ownColumn)
-	for i := range t.Rows {
-		figure := report.Missing
-		if i == len(methods) {
-			figure = report.Exactly(own.Pods())
-		} else if m := methods[i]; own.Blocking() > 0 && (i == 0 || m.hasDial()) {
-			tuned := m.tuned[upf.Running]
-			if point := pair.Meet(ctx, tuned.Family, tuned.Dial, upf.Goal{Blocking: own.Blocking(), Tolerance: upf.ToCompare}); point.Reached {
-				figure = report.Exactly(point.Pods[upf.Running])
-			}
-		}
-		t.Rows[i].Figures = append(t.Rows[i].Figures, figure)
-	}
-}
-
-// ownVerdict falls back on the methods as they are set, if none can be turned to the controller's blocking.
-func (s *scenario) ownVerdict(t *report.Table) []string {
-	asSet := report.Contest{Key: "pods", Measure: "pod count within the budget"}
-	for i, row := range t.Rows {
-		if t.Figure(i, "blocking") > s.Pool.MaxBlocking {
-			asSet.Except = append(asSet.Except, row.Method)
-		}
-	}
-	return []string{
-		fmt.Sprintf("Yours %s.", s.keeps(t, len(t.Rows)-1)),
-		cmp.Or(t.OwnVerdict(report.Contest{Key: ownColumn.Key, Measure: "pod count at the same blocking"}), t.OwnVerdict(asSet)),
-	}
 }

@@ -106,7 +106,8 @@ func (s *scenario) steps(name string, stretches []stretch, figure func(stretch) 
 	decisions := 0.0
 	for _, part := range stretches {
 		decisions += part.decisions
-		series.X, series.Y = append(series.X, decisions*s.Pool.DecideEvery.Seconds()), append(series.Y, figure(part))
+		series.X = append(series.X, decisions*s.Pool.DecideEvery.Seconds())
+		series.Y = append(series.Y, figure(part))
 	}
 	series.Y = append(series.Y, series.Y[len(series.Y)-1])
 	return series

@@ -1,6 +1,7 @@
 package upf
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -25,6 +27,13 @@ type saved struct {
 	Paper *paperProblem           `json:"paper,omitempty"`
 }
 
+// file returns a policy file that deploys the agent.
+func (s saved) file(tensors []policyfile.Tensor) (*policyfile.File, error) {
+	file, err := policyfile.New(name, tensors, s)
+	file.Deployed = s.Agent
+	return file, err
+}
+
 type paperProblem struct {
 	Kappa    float64       `json:"kappa"`
 	Headroom float64       `json:"headroom,omitempty"`
@@ -34,9 +43,19 @@ type paperProblem struct {
 // A method is a controller that can be evaluated or deployed, with its best
 // settings by each upf.Measure.
 type method struct {
-	name  string
-	tuned upf.Best[upf.Family]
+	name     string
+	role     compare.Role
+	tuned    upf.Best[upf.Family]
+	deployed bool // by training
 }
+
+// The baselines.
+const (
+	erlangB    = "erlang-b"
+	kubernetes = "kubernetes"
+	hpa        = "hpa"
+	fixed      = "fixed"
+)
 
 func baseline[F upf.Family](name string, best upf.Best[F]) (m method) {
 	for i, t := range best {
@@ -46,8 +65,8 @@ func baseline[F upf.Family](name string, best upf.Best[F]) (m method) {
 	return m
 }
 
-func only(name string, family upf.Family, dial float64) method {
-	return baseline(name, upf.Best[upf.Family]{{Family: family, Dial: dial}})
+func only(name string, role compare.Role, family upf.Family, dial float64) method {
+	return method{name: name, role: role, tuned: upf.Best[upf.Family]{{Family: family, Dial: dial}}}
 }
 
 // trusting returns the method's controller as it was trained or tuned, without feedback.
@@ -57,10 +76,9 @@ func (m method) trusting(pool *upf.Settings) upf.Controller {
 }
 
 // deploy returns the controller of a real pool, and its feedback. The autoscalers
-// that stand for other people's are left as they are, with a nil feedback.
+// that stand for other people's are left as they are, with a nil feedback, unless training deployed them.
 func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
-	switch m.tuned[upf.Running].Family.(type) {
-	case upf.Learned, upf.PaperAgent, upf.Erlang:
+	if m.role == compare.Learned || m.name == erlangB || m.deployed {
 		feedback := upf.NewFeedback(pool)
 		return feedback.Around(m.trusting(pool)), feedback
 	}
@@ -77,20 +95,13 @@ func (m method) controller(pool *upf.Settings) upf.Controller {
 	return controller
 }
 
-// hasDial reports whether a baseline was tuned, and so can be turned to another blocking.
-func (m method) hasDial() bool { return m.tuned[upf.WithBooting].Family != nil }
-
 type chooser = func(observation []float32, allowed []bool) int
-
-// choice is the flag that puts a baseline in the policy's place.
-type choice struct {
-	Method string `placeholder:"NAME" help:"A tuned baseline from the run's table, such as erlang-b, in place of the policy."`
-}
 
 // Trained is a policy and its tuned baselines, ready to act.
 type Trained struct {
 	Pool     upf.Settings
 	PeakRate float64 // the most requests a second that they were trained on
+	Deployed string  // the method that acts unless another is named
 
 	saved     saved
 	methods   []method       // the policy first
@@ -110,8 +121,8 @@ func Open(run string) (*Trained, error) {
 	return t, nil
 }
 
-// Controller returns a new controller for one pool: the named baseline, or the
-// policy if the name is empty. It trusts Pool, so a real pool needs a upf.Feedback around it.
+// Controller returns a new controller for one pool: the named method, or the
+// deployed one if the name is empty. It trusts Pool, so a real pool needs a upf.Feedback around it.
 func (t *Trained) Controller(name string) (upf.Controller, error) {
 	m, err := t.method(name)
 	if err != nil {
@@ -121,7 +132,7 @@ func (t *Trained) Controller(name string) (upf.Controller, error) {
 }
 
 func (t *Trained) method(name string) (method, error) {
-	return task.Choose(name, t.methods, func(m method) string { return m.name })
+	return task.Choose(cmp.Or(name, t.Deployed), t.methods, func(m method) string { return m.name })
 }
 
 func load(file *policyfile.File) (*Trained, error) {
@@ -129,14 +140,17 @@ func load(file *policyfile.File) (*Trained, error) {
 	if err := validate.First(file.Settings(&s), s.Pool.Check()); err != nil {
 		return nil, err
 	}
-	t := &Trained{Pool: s.Pool, PeakRate: s.PeakRate, saved: s}
+	t := &Trained{Pool: s.Pool, PeakRate: s.PeakRate, Deployed: cmp.Or(file.Deployed, s.Agent), saved: s}
 	policy, err := t.loadPolicy(file)
 	if err != nil {
 		return nil, err
 	}
 	t.methods = []method{policy}
 	if b := s.Baselines; b != nil {
-		t.methods = append(t.methods, baseline("erlang-b", b.Erlang), baseline("kubernetes", b.Kubernetes), baseline("hpa", b.HPA), baseline("fixed", b.Fixed))
+		t.methods = append(t.methods, baseline(erlangB, b.Erlang), baseline(kubernetes, b.Kubernetes), baseline(hpa, b.HPA), baseline(fixed, b.Fixed))
+	}
+	for i := range t.methods {
+		t.methods[i].deployed = t.methods[i].name == t.Deployed
 	}
 	return t, nil
 }
@@ -150,7 +164,7 @@ func (t *Trained) loadPolicy(file *policyfile.File) (m method, err error) {
 		if s.Agent != "ppo" {
 			s.Ours.Family.NewPolicy = certain(policy)
 		}
-		return only(s.Agent, s.Ours.Family, s.Ours.Dial), err
+		return only(s.Agent, compare.Learned, s.Ours.Family, s.Ours.Dial), err
 	case s.Paper == nil:
 		return m, errors.New("the policy file names no agent")
 	case s.Agent == "dqn":
@@ -169,7 +183,7 @@ func (t *Trained) loadPolicy(file *policyfile.File) (m method, err error) {
 		online, err = ppo.LoadOnline(file, upf.PaperShape, *s.Paper.Learning)
 		agent.NewAgent = online.Agent
 	}
-	return only(s.Agent, agent, s.Paper.Headroom), err
+	return only(s.Agent, compare.Learned, agent, s.Paper.Headroom), err
 }
 
 // frozen returns an agent of the paper's problem that neither learns nor draws lots.

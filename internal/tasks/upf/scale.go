@@ -18,8 +18,8 @@ import (
 
 // scale is the command "policy scale".
 type scale struct {
-	Run    string `arg:"" help:"A run folder, or its policy file."`
-	choice `embed:""`
+	Run         string `arg:"" help:"A run folder, or its policy file."`
+	task.Choice `embed:""`
 }
 
 func (*scale) Help() string {

@@ -10,12 +10,13 @@ import (
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/serve"
 	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // server implements task.Server.
 type server struct {
-	choice   `embed:""`
-	MaxPools int `default:"1024" placeholder:"N" help:"Most pools to remember at once (default: ${default})."`
+	task.Choice `embed:""`
+	MaxPools    int `default:"1024" placeholder:"N" help:"Most pools to remember at once (default: ${default})."`
 }
 
 func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {

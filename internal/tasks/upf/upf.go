@@ -34,9 +34,10 @@ var Task = task.Task{
 			" epochs: 5, minibatch: 32, discount: 1, average-reward: 0.1, clip: 0.1, gae-lambda: 0.9, kappa: 20, entropy: 0.05, max-grad-norm: 1e9}",
 		"dqn": "{agent: dqn, kappa: 20, steps: 2000000, envs: 64, horizon: 32, hidden: 50, learning-rate: 0.001, epochs: 4, minibatch: 256, discount: 0.95, max-grad-norm: 10}",
 	},
-	Trainer:   func() task.Trainer { return new(trainer) },
-	Evaluator: func() task.Evaluator { return new(scenario) },
-	Server:    func() task.Server { return new(server) },
+	Alternatives: alternatives,
+	Trainer:      func() task.Trainer { return new(trainer) },
+	Evaluator:    func() task.Evaluator { return new(scenario) },
+	Server:       func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "scale", Help: "Answer each reading of a pool, a line of JSON, with the replicas to run.",
 		New: func() task.Action { return new(scale) },
@@ -103,10 +104,15 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 		run.Display.Log.Info("tuning the baselines, on training traffic")
 		s.Baselines = new(t.validation().TuneBaselines(ctx))
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
+	file, err := s.file(tensors)
+	if err != nil || s.Paper != nil { // a paper's agent is deployed whoever wins
+		return file, cmp.Or(context.Cause(ctx), err)
 	}
-	return policyfile.New(name, tensors, s)
+	trained, err := load(file)
+	if err == nil && t.Baselines {
+		file.Deployed = t.winner(ctx, trained)
+	}
+	return file, cmp.Or(context.Cause(ctx), err)
 }
 
 // The kinds of job, beside the task's own name.
@@ -122,7 +128,7 @@ func (t *trainer) train(ctx context.Context, run *task.Run, s *saved) ([]policyf
 		return policy.Tensors(), nil
 	}
 	simulator := &upf.PaperSimulator{Settings: t.Pool, Traffic: t.training, Kappa: t.Kappa}
-	s.Paper = (&paperProblem{Kappa: t.Kappa})
+	s.Paper = &paperProblem{Kappa: t.Kappa}
 	if t.Agent == "dqn" {
 		return task.TrainDQN(ctx, run, dqnKind, simulator, t.DQN)
 	}

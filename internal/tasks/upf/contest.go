@@ -1,0 +1,103 @@
+package upf
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/eval/compare"
+	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/numeric/parallel"
+)
+
+// excess is the share by which the overall budget or any hourly one is overspent, whichever is more.
+func excess(pool *upf.Settings, blocking, worstHour float64) float64 {
+	used := blocking / pool.MaxBlocking
+	if pool.HourlyBlocking > 0 {
+		used = max(used, worstHour/pool.HourlyBlocking)
+	}
+	return used - 1
+}
+
+// asSet ranks methods by their pods as they were tuned, whatever each blocks within the budget.
+func asSet(pool *upf.Settings, results []result) *compare.Contest {
+	contest := &compare.Contest{Measures: []compare.Measure{{Name: "pod count"}}, Limit: "the budget"}
+	for _, r := range results {
+		contest.Entries = append(contest.Entries, compare.Entry{
+			Name:    r.name,
+			Role:    r.role,
+			Samples: [][]float64{r.pods(upf.Running)},
+			Excess:  excess(pool, r.blocking(), upf.WorstHour(r.outcomes)),
+		})
+	}
+	return contest
+}
+
+// waste names any baseline that keeps the budget with clearly fewer pods than the policy.
+// The policy may block so little that no baseline can be adjusted to it, or that doing so hides the waste.
+func waste(asSet *compare.Contest) string {
+	const clearly = 0.02
+	winner := asSet.Winner()
+	for _, e := range asSet.Entries {
+		saved := 1 - meanPods(e).Value/meanPods(asSet.Entries[0]).Value
+		if e.Name == winner && e.Excess <= 0 && saved > clearly {
+			return fmt.Sprintf("As it is set, %s wins: it keeps the budget with %.1f%% fewer pods.", winner, 100*saved)
+		}
+	}
+	return ""
+}
+
+func meanPods(e compare.Entry) report.Estimate {
+	if e.Samples == nil {
+		return report.Missing
+	}
+	return report.Exactly(report.Mean(e.Samples[0]).Value)
+}
+
+var measures = [...]compare.Measure{
+	upf.Running:     {Name: "pod count at the same blocking", Difference: report.Column{Key: "pods_over_policy", Title: "pods* over the policy's", Decimals: 2}},
+	upf.WithBooting: {Name: "pod count with booting ones"},
+}
+
+// atSameBlocking adjusts each method until it blocks as much as one of them, the target, and
+// returns a contest for each measure up to the last. A method that cannot be adjusted has no samples.
+func atSameBlocking(ctx context.Context, trial upf.Trial, results []result, target int, last upf.Measure) []*compare.Contest {
+	matches := make([][len(measures)]*upf.Match, len(results))
+	parallel.For(len(results), func(i int) {
+		r := results[i]
+		if i == target || r.role == compare.Reference || r.role == compare.Own { // the last two have no dial
+			return
+		}
+		for measure := range last + 1 {
+			tuned := r.tuned[measure]
+			if measure != upf.Running && tuned == r.tuned[upf.Running] {
+				matches[i][measure] = matches[i][upf.Running]
+			} else {
+				matches[i][measure] = trial.Match(ctx, tuned.Family, tuned.Dial, results[target].outcomes)
+			}
+		}
+	})
+
+	var contests []*compare.Contest
+	for measure := range last + 1 {
+		contest := asSet(trial.Settings, results)
+		contest.Measures = []compare.Measure{measures[measure]}
+		targetKeeps := contest.Entries[target].Excess <= 0
+		for i := range contest.Entries {
+			entry := &contest.Entries[i]
+			switch match := matches[i][measure]; {
+			case i == target:
+				entry.Samples = [][]float64{results[i].pods(measure)}
+			case match == nil:
+				entry.Samples = nil
+			default:
+				entry.Samples = [][]float64{match.Pods[measure]}
+				if targetKeeps { // then so does a method that blocks as much, unless by the hour
+					entry.Excess = excess(trial.Settings, results[target].blocking(), match.WorstHour)
+				}
+			}
+		}
+		contests = append(contests, contest)
+	}
+	return contests
+}
