@@ -3,8 +3,10 @@ package migration
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -12,13 +14,14 @@ import (
 
 var columns = []report.Column{
 	{Key: "cost", Title: "cost", Decimals: 4},
-	{Key: "cost_over_policy", Title: "over the policy's", Decimals: 4},
 	{Key: "watts", Title: "watts"},
 	{Key: "imbalance", Title: "imbalance", Decimals: 3},
 	{Key: "violated", Title: "violated", Decimals: 2, Percent: true},
 	{Key: "moves", Title: "moves", Decimals: 2},
 	{Key: "awake", Title: "awake", Decimals: 1},
 }
+
+var cost = compare.Measure{Name: "cost", Difference: report.Column{Key: "cost_over_policy", Title: "over the policy's", Decimals: 4}}
 
 // stretches is how many parts the test slots are cut into. Slots are far from
 // independent, but long stretches nearly are.
@@ -45,73 +48,98 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 	return o
 }
 
+func (s *scenario) entry(m method, o outcome) compare.Entry {
+	entry := compare.Entry{Name: m.name, Settings: m.settings, Role: m.role, Samples: [][]float64{o.costs[:]}, Excess: o.Violated - s.Cost.MaxViolated}
+	for _, figure := range []float64{o.Cost, o.Watts, o.Imbalance, o.Violated, o.Moves, o.Awake} {
+		entry.Figures = append(entry.Figures, report.Exactly(figure))
+	}
+	return entry
+}
+
+// contest plays some methods on the test slots.
+func (s *scenario) contest(ctx context.Context, methods []method) (*compare.Contest, error) {
+	plans, err := planners(methods)
+	if err != nil {
+		return nil, err
+	}
+	c := &compare.Contest{Measures: []compare.Measure{cost}, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
+	for i, o := range parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) }) {
+		c.Entries = append(c.Entries, s.entry(methods[i], o))
+	}
+	return c, context.Cause(ctx)
+}
+
 // Evaluate implements task.Evaluator.
 func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
 	t, err := load(file)
 	if err != nil {
 		return nil, err
 	}
-	overlap := s.test < t.TestFrom && t.TestFrom < s.traffic.Slots() && fingerprint(s.traffic.Before(t.TestFrom)) == t.TrainedOn
-	if overlap && s.TestFrom == "" {
-		s.test = t.TestFrom
-		overlap = false
+	sameTraffic := t.TestFrom < s.traffic.Slots() && fingerprint(s.traffic.Before(t.TestFrom)) == t.TrainedOn
+	if sameTraffic && s.TestFrom == "" {
+		s.test = max(s.test, t.TestFrom)
 	}
-	var yours outcome
+	var yours []compare.Entry
 	if s.own != nil { // first, so that a fault in it is not waited for
-		if yours, err = s.playOwn(ctx); err != nil {
+		o, err := s.playOwn(ctx)
+		if err != nil {
 			return nil, err
 		}
+		yours = append(yours, s.entry(method{name: report.Own, settings: s.own.Name, role: compare.Own}, o))
 	}
-	methods := s.methods(t)
-	plans, err := planners(methods)
+	contest, err := s.contest(ctx, s.methods(t))
 	if err != nil {
 		return nil, err
 	}
-	outcomes := parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) })
-	if s.own != nil {
-		methods = append(methods, method{name: report.Own, settings: s.own.Name})
-		outcomes = append(outcomes, yours)
-	}
+	contest.Entries = append(contest.Entries, yours...)
 
-	table := &report.Table{Columns: columns, Title: fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot",
-		s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))}
-	for i, o := range outcomes {
-		over := report.Missing
-		if i > 0 {
-			for j := range o.costs {
-				o.costs[j] -= outcomes[0].costs[j]
-			}
-			over = report.Mean(o.costs[:])
-		}
-		table.Rows = append(table.Rows, report.Row{Method: methods[i].name, Settings: methods[i].settings, Figures: []report.Estimate{
-			report.Exactly(o.Cost), over, report.Exactly(o.Watts), report.Exactly(o.Imbalance), report.Exactly(o.Violated), report.Exactly(o.Moves), report.Exactly(o.Awake),
-		}})
+	title := fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot", s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))
+	table := contest.Table(title, columns)
+	if t.Paper == nil {
+		table.Notes[0] += " " + creditToLearning(contest)
 	}
-	table.Notes = []string{
-		s.verdict(table),
-		fmt.Sprintf("%s is local search on the forecast, and %s on the last two slots.", unlearned, localSearch),
-		fmt.Sprintf("± is a 95%% interval over %d stretches of these slots, for this one trained policy. Every method was tuned on training slots.", stretches),
+	table.Notes = append(table.Notes,
+		t.legend(),
+		fmt.Sprintf("± is a 95%% interval of the difference over %d stretches of these slots, for this one trained policy.", stretches))
+	if sameTraffic && t.Problem == fingerprint(s.model.Problem) {
+		table.Notes = append(table.Notes, "Every method was tuned on the training slots.")
+	} else {
+		table.Notes = append(table.Notes, compare.CarriedOver)
 	}
-	if t.Ablation {
-		table.Notes[1] += fmt.Sprintf(" %s is the policy trained on those instead of the forecast.", ablated)
-	}
-	if overlap {
+	if sameTraffic && s.test < t.TestFrom {
 		table.Notes = append(table.Notes, fmt.Sprintf("Every method was trained or tuned on the slots before %d, so these figures flatter them.", t.TestFrom))
 	}
 	table.Notes = append(table.Notes, s.tableNotes()...)
-	return table, context.Cause(ctx)
+	return table, nil
 }
 
-func (s *scenario) verdict(t *report.Table) string {
-	keeps := func(who string, row int) string {
-		if t.Figure(row, "violated") > s.Cost.MaxViolated {
-			return fmt.Sprintf("%s MISSES the limit of %g%% of chains violated.", who, 100*s.Cost.MaxViolated)
+// creditToLearning sets the policy beside the cheaper of the two searches that do without its training.
+func creditToLearning(c *compare.Contest) string {
+	saving := report.Exactly(math.Inf(1))
+	var against string
+	for i, e := range c.Entries {
+		difference := c.Difference(i, 0)
+		if (e.Name == untrained || e.Name == noLearning) && difference.Value < saving.Value {
+			saving = difference
+			against = e.Name
 		}
-		return fmt.Sprintf("%s keeps within %g%% of chains violated.", who, 100*s.Cost.MaxViolated)
 	}
-	text := keeps("The policy", 0) + " " + t.Verdict(report.Contest{Key: "cost", Measure: "cost", Paired: "cost_over_policy"})
-	if last := len(t.Rows) - 1; t.Rows[last].Method == report.Own {
-		text += " " + keeps("Yours", last)
+	switch {
+	case saving.Value > saving.Margin:
+		return fmt.Sprintf("Learning itself saves %.4f ± %.4f of the cost of the same search without it (%s).", saving.Value, saving.Margin, against)
+	case saving.Value < -saving.Margin:
+		return fmt.Sprintf("Learning itself does harm: the same search without it (%s) costs less.", against)
+	}
+	return fmt.Sprintf("Learning itself adds nothing measurable to the same search without it (%s).", against)
+}
+
+func (s *saved) legend() string {
+	text := fmt.Sprintf("%s is local search on the forecast, and %s on the last two slots.", noLearning, localSearch)
+	if s.Ablation {
+		text += fmt.Sprintf(" %s is the policy trained on those instead of the forecast.", noForecast)
+	}
+	if s.Paper == nil {
+		text += fmt.Sprintf(" %s is the policy with its first, random weights.", untrained)
 	}
 	return text
 }

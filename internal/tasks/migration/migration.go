@@ -22,7 +22,10 @@ import (
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
-const name, paperKind = "migration", "migration-paper"
+const (
+	name      = "migration"
+	paperKind = "migration-paper"
+)
 
 // Task is the task's entry in the list.
 var Task = task.Task{
@@ -39,7 +42,8 @@ var Task = task.Task{
 		Name: "migrate", Help: "Print each slot's hosts, a line of JSON, chosen from the traffic before it.",
 		New: func() task.Action { return new(migrate) },
 	}},
-	Workers: workers(),
+	Workers:      workers(),
+	Alternatives: []string{noForecast, noLearning, localSearch, thresholds, never},
 }
 
 func workers() task.Workers {
@@ -143,7 +147,20 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	}
 
 	run.Display.Log.Info("tuning the baselines, on training slots")
-	s := saved{Forecaster: t.forecaster, Cost: t.Cost, TestFrom: t.test, TrainedOn: fingerprint(measured), Step: t.grid.Step, MaxDelay: t.MaxDelay, Seed: t.seed, Ablation: t.Ablation, Older: m.TunePersistence(ctx, traffic)}
+	s := saved{
+		Forecaster: t.forecaster,
+		Cost:       t.Cost,
+		TestFrom:   t.test,
+		TrainedOn:  fingerprint(measured),
+		Problem:    fingerprint(m.Problem),
+		PolicySeed: run.Seed,
+		ReLU:       t.PPO.ReLU,
+		Step:       t.grid.Step,
+		MaxDelay:   t.MaxDelay,
+		Seed:       t.seed,
+		Ablation:   t.Ablation,
+		Older:      m.TunePersistence(ctx, traffic),
+	}
 	persistence := migration.Persistence(traffic, s.Older)
 	s.Forecast = m.Judge(ctx, traffic, forecast)
 	s.Persistence = m.Judge(ctx, traffic, &persistence)
@@ -157,12 +174,12 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 
 	tensors := t.forecaster.Tensors()
 	if t.Ablation {
-		policy, err := t.learn(ctx, run, ablated, &persistence, s.Persistence)
+		policy, err := t.learn(ctx, run, noForecast, &persistence, s.Persistence)
 		if err != nil {
 			return nil, err
 		}
 		for _, tensor := range policy.Tensors() {
-			tensor.Name = ablated + "." + tensor.Name
+			tensor.Name = noForecast + "." + tensor.Name
 			tensors = append(tensors, tensor)
 		}
 	}
@@ -170,7 +187,34 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	if err != nil {
 		return nil, err
 	}
-	return policyfile.New(name, slices.Concat(tensors, policy.Tensors()), s)
+	file, err := policyfile.New(name, slices.Concat(tensors, policy.Tensors()), s)
+	if err != nil {
+		return nil, err
+	}
+	file.Deployed = s.title()
+	if s.Paper == nil {
+		file.Deployed, err = t.winner(ctx, file, forecast, &persistence)
+	}
+	return file, err
+}
+
+// validationSlots bounds the training slots on which the method to deploy is picked: a week of five minutes.
+const validationSlots = 2016
+
+// winner picks the method to deploy, given the outlooks of the training slots.
+func (s *scenario) winner(ctx context.Context, file *policyfile.File, forecast, persistence *migration.Outlook) (string, error) {
+	t, err := load(file)
+	if err != nil {
+		return "", err
+	}
+	validation := *s
+	validation.traffic = s.traffic.Before(s.test)
+	validation.test = max(s.test-validationSlots, 1)
+	contest, err := validation.contest(ctx, deployable(t.methods(s.model, known(forecast), known(persistence))))
+	if err != nil {
+		return "", err
+	}
+	return contest.Winner(), nil
 }
 
 func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, j migration.Judgement) (*ppo.Policy, error) {

@@ -6,12 +6,15 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/store/config"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }
@@ -85,6 +88,31 @@ func TestFromNothingToAPlan(t *testing.T) {
 		}
 		sh.Refuses("policy migrate run --traffic short.csv", "give --from or --next")
 		sh.Refuses("policy migrate run --method best", "--method must be one of dppo, ")
+	})
+
+	run("only other inputs are said to have settings carried over", func(t *testing.T, sh *commandtest.Shell) {
+		sh.Write("other.csv", changed(100))
+		for flags, want := range map[string]bool{"": false, files: false, "--move-weight 1": true, "--nodes 9": true, "--traffic other.csv": true} {
+			if table := sh.Start("policy eval run " + flags).Output(); strings.Contains(table, compare.CarriedOver) != want {
+				t.Errorf("with %q: %s", flags, table)
+			}
+		}
+	})
+
+	run("a policy that training has spoilt is not deployed", func(t *testing.T, sh *commandtest.Shell) {
+		sh.Start(small + "--no-ablation --forecaster run --learning-rate 1 --entropy 1 --out spoilt").Output()
+		file, err := runfolder.ReadPolicy(sh.Path("spoilt"))
+		if err != nil || !slices.Contains([]string{noLearning, localSearch, thresholds}, file.Deployed) {
+			t.Fatalf("it deploys %q: %v", file.Deployed, err)
+		}
+		got := sh.Start("policy migrate spoilt").Output()
+		if got != sh.Start("policy migrate spoilt --method "+file.Deployed).Output() || got == sh.Start("policy migrate spoilt --method dppo").Output() {
+			t.Errorf("the plan is not that of %s", file.Deployed)
+		}
+		r := sh.Start("policy eval spoilt --json").Results()
+		if r.Figure(t, untrained, "cost") >= r.Figure(t, "dppo", "cost") || !strings.Contains(sh.Start("policy eval spoilt").Output(), "Learning itself does harm") {
+			t.Errorf("learning is credited: %s", r.Results)
+		}
 	})
 
 	run("the policy plans a larger network", func(t *testing.T, sh *commandtest.Shell) {

@@ -59,7 +59,8 @@ func (s *scenario) forecast(f *bigru.Forecaster, traffic migration.Traffic, firs
 		for j, c := range chains[i] {
 			for slot := 1; slot < traffic.Slots(); slot++ {
 				median := max(next[j].Median[slot], 0)
-				o.Median.Row(slot)[c], o.Spread.Row(slot)[c] = median, max(next[j].Upper[slot]-median, 0)/quantileZ
+				o.Median.Row(slot)[c] = median
+				o.Spread.Row(slot)[c] = max(next[j].Upper[slot]-median, 0) / quantileZ
 			}
 			for slot := first; slot < traffic.Slots(); slot++ {
 				o.Later.Row(slot)[c] = max(later[j].Median[slot-first], 0)

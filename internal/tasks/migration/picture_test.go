@@ -22,8 +22,14 @@ func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
 		t.Fatal(err)
 	}
 	for key, picture := range map[string]int{"awake": 1, "watts": 2} {
+		series := kept.Pictures[picture].Chart.Series
 		for i, row := range kept.Table.Rows {
-			if s := kept.Pictures[picture].Chart.Series[i]; s.Name != row.Method || !(math.Abs(stat.Mean(s.Y, nil)/kept.Table.Figure(i, key)-1) <= 1e-9) {
+			if row.Method == untrained {
+				continue
+			}
+			s := series[0]
+			series = series[1:]
+			if s.Name != row.Method || !(math.Abs(stat.Mean(s.Y, nil)/kept.Table.Figure(i, key)-1) <= 1e-9) {
 				t.Errorf("%s of %s: %v in the table, and %v", key, row.Method, kept.Table.Figure(i, key), s)
 			}
 		}

@@ -55,7 +55,8 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 
 	nodes := s.network.Index()
 	next := func(_ context.Context, r *request) (reply, error) {
-		now, hosts := *s, s.model.Start() // each request has traffic of its own
+		now := *s // each request has traffic of its own
+		hosts := s.model.Start()
 		err := now.take(r.Traffic)
 		if err == nil && r.Hosts != nil {
 			err = r.Hosts.fillPresent(s.model, nodes, hosts)

@@ -1,0 +1,129 @@
+package migration
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/eval/compare"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// The names of the methods other than the policy.
+const (
+	noForecast  = "no-forecast" // also names that policy's stage and tensors
+	untrained   = "untrained"
+	noLearning  = "no-learning"
+	localSearch = "local-search"
+	thresholds  = "thresholds"
+	never       = "never"
+)
+
+// A lookout works out an outlook.
+type lookout func() (*migration.Outlook, error)
+
+func known(o *migration.Outlook) lookout {
+	return func() (*migration.Outlook, error) { return o, nil }
+}
+
+// A method is a way of planning.
+type method struct {
+	name, settings string
+	role           compare.Role
+	outlook        lookout
+	plan           func(*migration.Outlook) (migration.Planner, error)
+}
+
+func (m method) planner() (migration.Planner, error) {
+	o, err := m.outlook()
+	if err != nil {
+		return nil, err
+	}
+	return m.plan(o)
+}
+
+// methods returns them all, for the scenario's traffic. An outlook is worked out
+// once, when the first planner that needs it is made.
+func (s *scenario) methods(t *trained) []method {
+	forecast := func() (*migration.Outlook, error) { return s.forecast(t.Forecaster, s.traffic, s.test) }
+	persistence := func() (*migration.Outlook, error) { return new(migration.MeasuredPersistence(s.traffic, t.Older)), nil }
+	return t.methods(s.model, sync.OnceValues(forecast), sync.OnceValues(persistence))
+}
+
+// methods returns the policy, its ablations and the baselines.
+func (t *trained) methods(m *migration.Model, forecast, persistence lookout) []method {
+	learned := func(name string, role compare.Role, outlook lookout, policy *ppo.Policy, j *migration.Judgement) method {
+		plan := func(o *migration.Outlook) (migration.Planner, error) { return t.learned(policy, m, o, j) }
+		return method{name: name, role: role, outlook: outlook, plan: plan}
+	}
+	search := func(name string, role compare.Role, outlook lookout, j *migration.Judgement) method {
+		plan := func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, j), nil }
+		return method{name: name, settings: j.Weights.String(), role: role, outlook: outlook, plan: plan}
+	}
+	byBand := func(o *migration.Outlook) (migration.Planner, error) { return m.Thresholds(o, t.Thresholds), nil }
+	stay := func(*migration.Outlook) (migration.Planner, error) { return migration.Never, nil }
+
+	methods := []method{learned(t.title(), compare.Learned, forecast, t.policy, &t.Forecast)}
+	if t.Ablation {
+		methods = append(methods, learned(noForecast, compare.Ablation, persistence, t.noForecast, &t.Persistence))
+	}
+	if t.Paper == nil {
+		methods = append(methods,
+			learned(untrained, compare.Ablation, forecast, t.untrained, &t.Forecast),
+			search(noLearning, compare.Ablation, forecast, &t.Forecast))
+	} else { // whose method has no search in it
+		methods = append(methods, search(noLearning, compare.Baseline, forecast, &t.Forecast))
+	}
+	return append(methods,
+		search(localSearch, compare.Baseline, persistence, &t.Persistence),
+		method{name: thresholds, settings: t.Thresholds.String(), role: compare.Baseline, outlook: forecast, plan: byBand},
+		method{name: never, role: compare.Baseline, outlook: known(nil), plan: stay})
+}
+
+// deployable leaves out the untrained policy, whose weights the policy file does not hold.
+func deployable(methods []method) []method {
+	return slices.DeleteFunc(methods, func(m method) bool { return m.name == untrained })
+}
+
+func (s *saved) title() string {
+	if s.Paper != nil {
+		return "paper"
+	}
+	return "dppo"
+}
+
+func (s *saved) learned(policy *ppo.Policy, m *migration.Model, o *migration.Outlook, j *migration.Judgement) (migration.Planner, error) {
+	switch {
+	case s.Paper == nil:
+		return m.Learned(o, j, policy.Chooser()), nil
+	case s.Paper.Servers != m.Servers():
+		return nil, fmt.Errorf("a policy of the paper's preset is tied to the %d hosting nodes that it was trained on, and this network has %d", s.Paper.Servers, m.Servers())
+	}
+	return m.Paper(o, s.Paper.Band, policy.Chooser()), nil
+}
+
+func planners(methods []method) (all []migration.Planner, err error) {
+	all = make([]migration.Planner, len(methods))
+	for i, m := range methods {
+		if all[i], err = m.planner(); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// choice is the flag that puts another method in the deployed one's place.
+type choice struct {
+	Method string `placeholder:"NAME" help:"dppo, no-forecast, no-learning, local-search, thresholds or never. Default: the one that training deployed."`
+}
+
+func (c choice) planner(s *scenario, t *trained) (migration.Planner, error) {
+	m, err := task.Choose(cmp.Or(c.Method, t.deployed), deployable(s.methods(t)), func(m method) string { return m.name })
+	if err != nil {
+		return nil, err
+	}
+	return m.planner()
+}
