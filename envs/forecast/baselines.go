@@ -10,8 +10,35 @@ import (
 	"github.com/troupe/troupe/internal/numeric/kernel"
 )
 
-// A Baseline predicts each test row of a column from the rows before it.
-type Baseline func(c *Client, column Column) []float64
+// A Baseline fits a Rule to a column's training rows.
+type Baseline func(c *Client, column Column) Rule
+
+// A Rule predicts row t of some Held values from the rows before it. The first that is known is before t.
+type Rule func(x []float64, first, t int) float64
+
+// Predict predicts each test row of a column from the rows so many steps before it,
+// by taking each prediction for the next row. It is NaN where none of those is known.
+func (b Baseline) Predict(c *Client, column Column, steps int) []float64 {
+	known := *c
+	known.Train = max(c.Train-steps+1, 0)
+	rule := b(&known, column)
+	held, first := column.Held()
+	x := slices.Clone(held)
+	firstNegative := column.FirstNegative()
+	predictions := slices.Repeat([]float64{math.NaN()}, len(x)-c.Train)
+	for row := max(c.Train, first+steps); row < len(x); row++ {
+		unknown := row - steps + 1
+		for t := unknown; t <= row; t++ {
+			x[t] = rule(x, first, t)
+			if unknown <= firstNegative {
+				x[t] = max(x[t], 0)
+			}
+		}
+		predictions[row-c.Train] = x[row]
+		copy(x[unknown:row+1], held[unknown:])
+	}
+	return predictions
+}
 
 // Ahead predicts so many rows after a column's last, by taking each prediction for
 // the next row. It stops short if the context ends.
@@ -24,33 +51,25 @@ func (b Baseline) Ahead(ctx context.Context, c Client, column Column, steps int)
 		}
 		c.Train = len(column.Values)
 		column.Values = append(column.Values, math.NaN())
-		column.Values[c.Train] = b(&c, column)[0]
+		column.Values[c.Train] = b.Predict(&c, column, 1)[0]
 	}
 	return column.Values[rows:]
 }
 
 // Persistence says that nothing will change.
-func Persistence(c *Client, column Column) []float64 { return repeat(c, column, 1) }
+func Persistence(*Client, Column) Rule { return repeat(1) }
 
 // Seasonal says that it will be as it was a season before.
-func Seasonal(c *Client, column Column) []float64 { return repeat(c, column, max(c.Season(), 1)) }
+func Seasonal(c *Client, _ Column) Rule { return repeat(max(c.Season(), 1)) }
 
-func repeat(c *Client, column Column, lag int) []float64 {
-	x, first := column.Held()
-	predictions := make([]float64, len(x)-c.Train)
-	for i := range predictions {
-		predictions[i] = before(x, first, c.Train+i, lag)
-	}
-	return predictions
+func repeat(lag int) Rule {
+	return func(x []float64, first, t int) float64 { return before(x, first, t, lag) }
 }
 
 // before returns the value so many rows before row t, or the last one if the
-// series does not go back that far. It is NaN if nothing comes before.
+// series does not go back that far.
 func before(x []float64, first, t, lag int) float64 {
-	switch {
-	case t <= first:
-		return math.NaN()
-	case t-lag < first:
+	if t-lag < first {
 		return x[t-1]
 	}
 	return x[t-lag]
@@ -64,7 +83,7 @@ const (
 
 // Linear is autoregression on 24 lags and the day before, fitted to the least
 // absolute error by iteratively reweighted least squares.
-func Linear(c *Client, column Column) []float64 {
+func Linear(c *Client, column Column) Rule {
 	x, first := column.Held()
 	var rows []int
 	var mean, scale float64                                             // of the values, and of their changes
@@ -76,40 +95,35 @@ func Linear(c *Client, column Column) []float64 {
 			scale += math.Abs(x[t] - x[t-1])
 		}
 	}
-	predictions := Persistence(c, column)
 	if scale == 0 || len(rows) < terms {
-		return predictions
+		return Persistence(c, column)
 	}
 	mean /= float64(len(rows))
 	scale /= float64(len(rows))
 	// Measured from the last value, the terms span the same models and are far better conditioned.
-	fill := func(row []float32, t int) {
+	season := max(c.Season(), 2)
+	fill := func(row []float32, x []float64, t int) {
 		for i := range lags - 1 {
 			row[i] = float32((before(x, first, t, i+2) - x[t-1]) / scale)
 		}
 		for i := range 3 {
-			row[lags-1+i] = float32((before(x, first, t, max(c.Season(), 2)-1+i) - x[t-1]) / scale)
+			row[lags-1+i] = float32((before(x, first, t, season-1+i) - x[t-1]) / scale)
 		}
 		row[lags+2] = float32((x[t-1] - mean) / scale)
 		row[lags+3] = 1
 	}
 	design := kernel.Matrix{Cols: terms + 1, Data: make([]float32, len(rows)*(terms+1))}
 	for i, t := range rows {
-		fill(design.Row(i), t)
+		fill(design.Row(i), x, t)
 		design.Row(i)[terms] = float32((x[t] - x[t-1]) / scale)
 	}
 
 	coefficients := leastAbsolute(design)
 	row := make([]float32, terms)
-	firstNegative := column.FirstNegative()
-	for i := range predictions {
-		fill(row, c.Train+i)
-		predictions[i] += float64(scale * kernel.Dot(row, coefficients))
-		if c.Train+i <= firstNegative {
-			predictions[i] = max(predictions[i], 0)
-		}
+	return func(x []float64, _, t int) float64 {
+		fill(row, x, t)
+		return x[t-1] + float64(scale*kernel.Dot(row, coefficients))
 	}
-	return predictions
 }
 
 // leastAbsolute fits the last column of design from the others.

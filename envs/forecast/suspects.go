@@ -24,14 +24,14 @@ func (c *Client) Screened(rows int) *Client {
 	return &screened
 }
 
-// Backtest predicts each test row without the values that were suspect just before it.
-func (b Baseline) Backtest(c *Client, column Column) []float64 {
-	predictions := slices.Repeat([]float64{math.NaN()}, c.Rows()-c.Train)
+// Backtest is Predict without the values that were suspect when each prediction was made.
+func (b Baseline) Backtest(c *Client, column Column, steps int) []float64 {
+	predictions := slices.Repeat([]float64{math.NaN()}, len(column.Values)-c.Train)
 	for _, era := range suspect.Review(column.Values).Eras {
-		from := max(era.From+1-c.Train, 0)
-		to := min(era.To+1-c.Train, len(predictions))
+		from := max(era.From+steps-c.Train, 0)
+		to := min(era.To+steps-c.Train, len(predictions))
 		if from < to {
-			copy(predictions[from:to], b(c, column.Without(era.Rows))[from:to])
+			copy(predictions[from:to], b.Predict(c, column.Without(era.Rows), steps)[from:to])
 		}
 	}
 	return predictions

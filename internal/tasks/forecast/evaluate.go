@@ -22,6 +22,23 @@ func learned(name string, f *bigru.Forecaster) method {
 	return method{name: name, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return f.Backtest(c, c.Train, 1) }}
 }
 
+// The ablations of the model.
+const (
+	shared = "shared"
+	alone  = "alone"
+	oneWay = "one-way"
+	pooled = "pooled"
+)
+
+// modelMethods returns the model and, if that is another, the model without fine-tuning.
+func modelMethods(name string, f *bigru.Forecaster) []method {
+	methods := []method{learned(name, f)}
+	if slices.ContainsFunc(f.Members, func(m bigru.Member) bool { return m.Tuned }) {
+		methods = append(methods, learned(shared, f.Shared()))
+	}
+	return methods
+}
+
 // A classic is a baseline that needs no weights.
 type classic struct {
 	name     string
@@ -30,7 +47,7 @@ type classic struct {
 
 func (b classic) backtest(c *forecast.Client) ([]bigru.Forecast, error) {
 	return parallel.Map(c.Columns, func(column forecast.Column) bigru.Forecast {
-		return bigru.Forecast{Median: b.baseline.Backtest(c, column)}
+		return bigru.Forecast{Median: b.baseline.Backtest(c, column, 1)}
 	}), nil
 }
 
@@ -74,10 +91,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	if s.overlapsTraining(policy.Forecaster) {
 		table.Title = card.title("rows that it partly trained on")
-		table.Notes[0] = "The test rows start before the training rows ended, which flatters the model: move --test-from."
-		if s.own != nil {
-			table.Notes[0] += " " + verdict(table)
-		}
+		table.Notes[0] = "The test rows start before the training rows ended, which flatters the model: move --test-from. " + table.Notes[0]
 	}
 	return table, nil
 }
@@ -114,10 +128,7 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	s.match(policy.Forecaster)
 	scored := s.scored()
 	clients := parallel.Map(scored, s.roster.Client)
-	methods := []method{learned(policy.Method, policy.Forecaster)}
-	if slices.ContainsFunc(policy.Forecaster.Members, func(m bigru.Member) bool { return m.Tuned }) {
-		methods = append(methods, learned("shared", policy.Forecaster.Shared()))
-	}
+	methods := modelMethods(policy.Method, policy.Forecaster)
 	last := classicMethods()
 	if s.own != nil {
 		own, err := s.playOwn(ctx, clients, scored)
@@ -129,7 +140,7 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	if s.Retrain {
 		simulation := &bigru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
 		if err := simulation.Check(); err != nil {
-			return nil, errors.Join(err, errors.New("--no-retrain leaves out the baselines that would train on it"))
+			return nil, errors.Join(err, errors.New("--no-retrain leaves out the ablations that would train on it"))
 		}
 		methods = append(methods, retrain(ctx, simulation, scored, policy.AtSite)...)
 	}
@@ -146,20 +157,20 @@ func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, er
 	return card, nil
 }
 
-// retrain trains the baselines that are GRUs, with the model's own settings and
+// retrain trains the ablations that need it, with the model's own settings and
 // fine-tuning. A site has only its own rows, and so can only train alone.
 func retrain(ctx context.Context, s *bigru.Simulation, scored []int, atSite bool) []method {
-	oneWay := &bigru.Simulation{Settings: s.Settings, Seed: s.Seed, Roster: s.Roster}
-	oneWay.Settings.OneWay = true
+	forwards := &bigru.Simulation{Settings: s.Settings, Seed: s.Seed, Roster: s.Roster}
+	forwards.Settings.OneWay = true
 	trainings := []func() method{
-		func() method { return learned("pooled", s.Forecaster(ctx, s.Pooled(ctx), scored)) }, // first, as it keeps one core busy the longest
-		func() method { return learned("one-way", oneWay.Forecaster(ctx, oneWay.Federated(ctx), scored)) },
+		func() method { return learned(pooled, s.Forecaster(ctx, s.Pooled(ctx), scored)) }, // first, as it keeps one core busy the longest
+		func() method { return learned(oneWay, forwards.Forecaster(ctx, forwards.Federated(ctx), scored)) },
 		func() method {
 			own := map[string]*bigru.Forecaster{}
 			for i, f := range parallel.Map(scored, func(i int) *bigru.Forecaster { return s.Forecaster(ctx, s.Alone(ctx, i), []int{i}) }) {
 				own[s.Roster.Client(scored[i]).Name] = f
 			}
-			return method{name: "alone", predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
+			return method{name: alone, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return learned("", own[c.Name]).predict(c) }}
 		},
 	}
 	if atSite {

@@ -23,6 +23,7 @@ type charter struct {
 	Seed     uint64
 	Sites    int
 	Retrain  bool
+	Picks    bool // each site picks the method that it deploys
 }
 
 // Worker returns one for the known ticket alone. Only a site can do the others.
@@ -91,6 +92,7 @@ func (t *trainer) federateSites(ctx context.Context, run *task.Run, s *saved) er
 		Seed:     run.Seed,
 		Sites:    f.Clients,
 		Retrain:  t.Retrain,
+		Picks:    t.Preset == "default",
 	}, Show: []string{"loss", "clients"}}
 	job.Plan = learner.Plan{Rounds: t.Model.Rounds + 1, Federation: &learner.Federation{
 		Sites: f.Clients, Quorum: f.Quorum, Deadline: f.Deadline, Every: f.RoundEvery,

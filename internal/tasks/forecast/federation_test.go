@@ -110,7 +110,7 @@ func TestNoRowLeavesASite(t *testing.T) {
 		if got, want := federated.Figure(t, "fedbi-gru", "mae_ratio"), simulated.Figure(t, "fedbi-gru", "mae_ratio"); math.Abs(got-want) > 1e-12 {
 			t.Errorf("the sites report %v, and the simulation gives %v", got, want)
 		}
-		if sh.Start("policy forecast site-a --data a.csv").Output() != sh.Start("policy forecast simulated --data a.csv").Output() {
+		if sh.Start("policy forecast site-a --data a.csv --method model").Output() != sh.Start("policy forecast simulated --data a.csv --method model").Output() {
 			t.Error("the site's own folder forecasts differently")
 		}
 		sh.Start("policy eval site-a --no-retrain").Output()

@@ -35,8 +35,9 @@ var Task = task.Task{
 		Name: "forecast", Help: "Forecast a series' next rows, or each of its rows from those before, as CSV.",
 		New: func() task.Action { return new(predict) },
 	}},
-	Workers: Workers,
-	Host:    func() task.Host { return new(host) },
+	Workers:      Workers,
+	Alternatives: []string{shared, "linear", "seasonal", yardstick},
+	Host:         func() task.Host { return new(host) },
 }
 
 // Workers are what an actor needs for the jobs of Federate.
@@ -109,6 +110,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if t.Preset == "paper" {
 		s.Method = "paper"
 	}
+	s.deployed = s.Method
 	if t.Sites() != 0 {
 		if err := t.federateSites(ctx, run, s); err != nil {
 			return nil, err
@@ -129,6 +131,13 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	s.Spent = method.Spent
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
+	}
+	if t.Preset == "default" {
+		run.Display.Log.Info("picking the method to deploy, on training rows")
+		s.deployed, err = winner(ctx, s, &t.roster)
+		if err != nil {
+			return nil, err
+		}
 	}
 	return s.file()
 }

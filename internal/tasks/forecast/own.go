@@ -85,7 +85,7 @@ func settleQuantiles(own map[*forecast.Client][]bigru.Forecast) error {
 // score leaves out those that are not: those that are Scored and have a measured one before them.
 func scoredRows(c *forecast.Client, column forecast.Column) (scored []bool) {
 	truth := column.Scored()
-	for i, last := range forecast.Persistence(c, column) {
+	for i, last := range forecast.Baseline(forecast.Persistence).Predict(c, column, 1) {
 		scored = append(scored, !math.IsNaN(last+truth.Values[c.Train+i]))
 	}
 	return scored
@@ -121,7 +121,8 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 		scored = append(scored, scoredRows(c, column))
 	}
 	return forecasts, s.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) error {
-		for told, row := 0, c.Train; row < c.Rows(); told, row = row, row+1 {
+		told := 0
+		for row := c.Train; row < c.Rows(); row++ {
 			q := question{Row: row}
 			answer := record(nil)
 			if !grid.Even() {
@@ -130,6 +131,7 @@ func (s *scenario) askOwn(ctx context.Context, c *forecast.Client, grid *series.
 			for _, column := range c.Columns {
 				q.Columns = append(q.Columns, samplesOf(column.Name, column.Values[told:row]))
 			}
+			told = row
 			if err := session.Ask(q, &answer); err != nil {
 				return err
 			}

@@ -12,26 +12,34 @@ import (
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
+	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // saved is what the policy file holds beside the tensors.
 type saved struct {
 	Method     string            `json:"method"` // what tables call it
 	Forecaster *bigru.Forecaster `json:"forecaster"`
-	Training   bigru.Settings    `json:"training"` // so that the baselines can be trained alike
+	Training   bigru.Settings    `json:"training"` // so that the ablations can be trained alike
 	Seed       uint64            `json:"seed"`
 	Reading    series.Options    `json:"reading"`
 	Spent      spending          `json:"spent"`
 	Sites      []summary         `json:"sites,omitempty"` // what a federation's sites said of their results
 	AtSite     bool              `json:"at_site,omitempty"`
+
+	deployed string // the policy file's
 }
 
 func (s *saved) file() (*policyfile.File, error) {
-	return policyfile.New(name, s.Forecaster.Tensors(), s)
+	file, err := policyfile.New(name, s.Forecaster.Tensors(), s)
+	if err != nil {
+		return nil, err
+	}
+	file.Deployed = s.deployed
+	return file, nil
 }
 
 func load(file *policyfile.File) (*saved, error) {
-	s := &saved{Forecaster: new(bigru.Forecaster)}
+	s := &saved{Forecaster: new(bigru.Forecaster), deployed: file.Deployed}
 	if err := file.Settings(s); err != nil {
 		return nil, err
 	}
@@ -41,9 +49,22 @@ func load(file *policyfile.File) (*saved, error) {
 	return s, validate.First(s.Training.Check(), s.Forecaster.Load(file))
 }
 
-// choice is the flag that puts a baseline in the model's place.
+// choice is the flag that puts another method in the deployed one's place.
 type choice struct {
-	Method string `default:"model" enum:"model,shared,linear,seasonal,persistence" help:"The model, or a baseline: ${enum}."`
+	Method string `placeholder:"NAME" help:"model, shared, linear, seasonal or persistence. Default: the one that training deployed."`
+
+	standsIn bool // no method was asked for, so a baseline must answer in the shape of the model
+}
+
+// settle checks the method, or else takes the one that a policy deploys.
+func (c *choice) settle(policy *saved) (err error) {
+	c.standsIn = c.Method == ""
+	names := []string{"model", policy.Method, shared}
+	for _, b := range classics {
+		names = append(names, b.name)
+	}
+	c.Method, err = task.Choose(cmp.Or(c.Method, policy.deployed), names, func(name string) string { return name })
+	return err
 }
 
 // classic returns the method, if it is one that needs no weights.

@@ -49,6 +49,9 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", p.Run, err)
 	}
+	if err := p.settle(policy); err != nil {
+		return err
+	}
 	c, table, err := (&readingFlags{Options: p.Options.Or(policy.Reading)}).client(p.Data)
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func (p *predict) Act(ctx context.Context, streams task.Streams) error {
 		if c.Name, err = identify(f, p.Client, like); err != nil {
 			return err
 		}
-		if len(f.Members) > 0 && !f.Knows(c.Name) && p.Method != "shared" {
+		if len(f.Members) > 0 && !f.Knows(c.Name) && p.Method != shared {
 			streams.Log.Info("the run has no client named like the file, so the shared weights serve; --client chooses one", "file", c.Name)
 		}
 	}
@@ -103,10 +106,13 @@ func (p *predict) forecast(ctx context.Context, f *bigru.Forecaster, c *forecast
 
 // byMethod returns the chosen method's forecasts, and the row at which they start.
 func (p *predict) byMethod(ctx context.Context, f *bigru.Forecaster, c *forecast.Client) (from int, forecasts []bigru.Forecast, err error) {
-	if b := p.classic(); b != nil {
+	switch b := p.classic(); {
+	case b != nil && p.standsIn:
+		return p.inModelsShape(ctx, b.baseline, f.Architecture, c)
+	case b != nil:
 		return p.byBaseline(ctx, *b, *c)
 	}
-	if p.Method == "shared" {
+	if p.Method == shared {
 		f = f.Shared()
 	}
 	if p.Backtest {
@@ -134,6 +140,42 @@ func (p *predict) byBaseline(ctx context.Context, b classic, c forecast.Client) 
 		return bigru.Forecast{Median: b.baseline.Ahead(ctx, c, column, p.Steps)}
 	})
 	return c.Rows(), forecasts, context.Cause(ctx)
+}
+
+// inModelsShape has a baseline forecast the rows that the model would, with a quantile if that has one.
+func (p *predict) inModelsShape(ctx context.Context, b forecast.Baseline, model bigru.Architecture, c *forecast.Client) (from int, forecasts []bigru.Forecast, err error) {
+	if err := model.Reaches(p.Steps); err != nil {
+		return 0, nil, err
+	}
+	from = c.Rows()
+	if p.Backtest {
+		from = min(p.Steps, c.Rows())
+	}
+	believed := c.Screened(c.Rows())
+	forecasts = make([]bigru.Forecast, len(c.Columns))
+	parallel.For(len(c.Columns), func(j int) {
+		column := c.Columns[j]
+		f := &forecasts[j]
+		f.Upper = []float64{} // has a column, even without rows
+		if p.Backtest {
+			past := b.History(*c, column, from, p.Steps)
+			margins := forecast.Margins(column, past)
+			f.Median = past[from:]
+			for i, median := range f.Median {
+				f.Upper = append(f.Upper, median+margins[i]) // that of the row from which it was forecast
+			}
+		} else {
+			f.Median = b.Ahead(ctx, *c, believed.Columns[j], p.Steps)
+			for i := 0; i < len(f.Median) && ctx.Err() == nil; i++ {
+				past := b.History(*c, column, max(from-forecast.CalibrationRows, 0), i+1)
+				f.Upper = append(f.Upper, f.Median[i]+forecast.Margins(column, past)[from-1])
+			}
+		}
+		if model.Framing != "relative" {
+			f.Upper = nil
+		}
+	})
+	return from, forecasts, context.Cause(ctx)
 }
 
 // stamp returns the time of a grid's row: without dates, the seconds from its start.

@@ -29,7 +29,7 @@ type scenario struct {
 	Waves  bool    `group:"Simulated slices" help:"Use the benchmark's noisy sines in place of demand."`
 
 	Score   int  `default:"32" placeholder:"N" group:"The closing table" help:"Most clients to score (default: ${default}), evenly spread."`
-	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the baselines that are GRUs: alone, one-way and pooled."`
+	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the ablations: alone, one-way and pooled."`
 
 	roster  forecast.Roster
 	grids   []*series.Table   // of the clients that were given
@@ -135,10 +135,13 @@ func (r *readingFlags) client(file config.File) (*forecast.Client, *series.Table
 }
 
 // scored returns the indices of the clients in the closing table.
-func (s *scenario) scored() []int {
-	indices := make([]int, min(s.Score, s.roster.Len()))
+func (s *scenario) scored() []int { return evenly(s.Score, s.roster.Len()) }
+
+// evenly returns at most so many indices, spread over a length.
+func evenly(most, length int) []int {
+	indices := make([]int, min(most, length))
 	for i := range indices {
-		indices[i] = i * s.roster.Len() / len(indices)
+		indices[i] = i * length / len(indices)
 	}
 	return indices
 }

@@ -71,6 +71,9 @@ func (s *server) Endpoints(run string, file *policyfile.File, _ hclog.Logger) ([
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
+	if err := s.settle(policy); err != nil {
+		return nil, err
+	}
 	f := policy.Forecaster
 	if _, err := identify(f, s.Client, ""); err != nil {
 		return nil, err
@@ -98,8 +101,11 @@ func (s *server) ahead(ctx context.Context, f *bigru.Forecaster, r *request) (a 
 	if c.Name, err = identify(f, cmp.Or(r.Client, s.Client), ""); err != nil {
 		return a, strictjson.Errorf("client", "is unknown: %v", err)
 	}
+	if horizon := f.Architecture.Horizon; p.Steps > horizon && (s.standsIn || s.classic() == nil) {
+		return a, strictjson.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", horizon, p.Steps)
+	}
 	if s.classic() == nil {
-		if err := suits(f, c, p.Steps); err != nil {
+		if err := suits(f, c); err != nil {
 			return a, err
 		}
 	}
@@ -123,12 +129,10 @@ func (s *server) ahead(ctx context.Context, f *bigru.Forecaster, r *request) (a 
 }
 
 // suits names the field of a request that the model cannot answer.
-func suits(f *bigru.Forecaster, c *forecast.Client, steps int) error {
+func suits(f *bigru.Forecaster, c *forecast.Client) error {
 	a := f.Architecture
 	m := f.Member(c.Name)
 	switch {
-	case steps > a.Horizon:
-		return strictjson.Errorf("steps", "must be from 1 to %d, the --horizon that the model was trained with, not %d", a.Horizon, steps)
 	case a.Framing == "relative":
 	case m == nil:
 		return strictjson.Errorf("client", "is missing, and the %s framing serves only the clients that it was trained for", a.Framing)

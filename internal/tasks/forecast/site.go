@@ -232,25 +232,44 @@ func (s *site) round(round int, shared []float32) (any, error) {
 
 func (s *site) policy(f *bigru.Forecaster) *saved {
 	c := s.charter
-	return &saved{Method: c.Method, Forecaster: f, Training: c.Settings, Seed: c.Seed, Reading: s.reading.Options, Spent: s.live.spent, AtSite: true}
+	return &saved{Method: c.Method, Forecaster: f, Training: c.Settings, Seed: c.Seed, Reading: s.reading.Options, Spent: s.live.spent, AtSite: true, deployed: c.Method}
 }
 
-// finish fine-tunes and saves the final weights, and scores them.
+// finish fine-tunes the final weights, picks the method to deploy, and saves and scores them.
 func (s *site) finish(shared []float32) (summary, error) {
 	c := s.charter
 	policy := s.policy(bigru.NewForecaster(c.Settings.Architecture, shared, s.fitter.Member(shared, c.Sites)))
-	err := s.save(policy)
-	var card *scorecard
-	if err == nil && c.Settings.Online {
-		card, err = s.live.scorecard(s.client, s.table, c.Method)
-	} else if err == nil {
-		card, err = s.asScenario().scorecard(context.Background(), policy)
+	if c.Picks && !c.Settings.Online { // with the model itself, since no second one can be federated
+		contest, err := contestOfDeployable(c.Method, policy.Forecaster, []*forecast.Client{forValidation(&s.asScenario().roster, 0)})
+		if err != nil {
+			return summary{}, err
+		}
+		policy.deployed = contest.Winner()
 	}
+	if err := s.save(policy); err != nil {
+		return summary{}, err
+	}
+	table, err := s.closingTable(policy)
 	if err != nil {
 		return summary{}, err
 	}
-	s.results = card.table(policy, 1)
-	return card.summary(), nil
+	s.results = table
+	return summaryOf(table), nil
+}
+
+func (s *site) closingTable(policy *saved) (*report.Table, error) {
+	if s.charter.Settings.Online {
+		card, err := s.live.scorecard(s.client, s.table, policy.Method)
+		if err != nil {
+			return nil, err
+		}
+		return card.table(policy, 1), nil
+	}
+	file, err := policy.file()
+	if err != nil {
+		return nil, err
+	}
+	return task.Evaluate(context.Background(), s.asScenario(), file)
 }
 
 func (s *site) asScenario() *scenario {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 )
 
@@ -14,6 +15,28 @@ var (
 	ratioColumn    = report.Column{Key: "mae_ratio", Title: "MAE / persistence", Decimals: 3}
 	coverageColumn = report.Column{Key: "coverage", Title: "under its 95% quantile", Decimals: 1, Percent: true}
 )
+
+// newContest returns one whose samples are ratios to the error of persistence.
+func newContest() *compare.Contest {
+	difference := report.Column{Key: "mae_ratio_over_model", Title: "over the model's", Decimals: 3}
+	return &compare.Contest{Subject: "model", Measures: []compare.Measure{{Name: "error", Difference: difference}}}
+}
+
+// enter adds a method to a contest. The first is the model.
+func enter(c *compare.Contest, name string, ratios []float64, figures ...report.Estimate) {
+	role := compare.Baseline
+	switch {
+	case len(c.Entries) == 0:
+		role = compare.Learned
+	case name == report.Own:
+		role = compare.Own
+	case slices.Contains([]string{shared, alone, oneWay, pooled}, name):
+		role = compare.Ablation
+	}
+	c.Entries = append(c.Entries, compare.Entry{Name: name, Role: role, Samples: [][]float64{ratios}, Figures: figures})
+}
+
+const nothingMoves = "No series moves during the test rows, so there is nothing to compare."
 
 // A scorecard is how each method did on each column of some clients.
 type scorecard struct {
@@ -57,13 +80,13 @@ func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
 	return card, nil
 }
 
-// figures returns a method's mean ratio to persistence, and its coverage, over
-// the columns that move during the test rows. Any method gets the others right.
-func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
+// figures returns a method's mean ratio to persistence in each block, and its coverage,
+// over the columns that move during the test rows. Any method gets the others right.
+func (card *scorecard) figures(method int) (ratios []float64, coverage report.Estimate) {
 	base := slices.Index(card.methods, yardstick)
 	moving := slices.DeleteFunc(slices.Clone(card.lines), func(l line) bool { return !(l.scores[base].MAE() > 0) })
 	if len(moving) == 0 {
-		return report.Missing, report.Missing
+		return nil, report.Missing
 	}
 	var blocks [forecast.Blocks]float64
 	var covered, rows int
@@ -78,7 +101,18 @@ func (card *scorecard) figures(method int) (ratio, coverage report.Estimate) {
 	if card.quantiles[method] {
 		coverage = report.Exactly(float64(covered) / float64(rows))
 	}
-	return report.Mean(blocks[:]), coverage
+	return blocks[:], coverage
+}
+
+func (card *scorecard) contest() *compare.Contest {
+	c := newContest()
+	for i, name := range card.methods {
+		tested := slices.DeleteFunc(slices.Clone(card.lines), func(l line) bool { return l.scores[i].Rows == 0 })
+		mae := report.MeanOf(tested, func(l line) float64 { return l.scores[i].MAE() }).Value
+		ratios, coverage := card.figures(i)
+		enter(c, name, ratios, report.Exactly(mae), report.Mean(ratios), coverage)
+	}
+	return c
 }
 
 func (card *scorecard) title(rows string) string {
@@ -86,16 +120,9 @@ func (card *scorecard) title(rows string) string {
 }
 
 func (card *scorecard) table(policy *saved, clients int) *report.Table {
-	t := &report.Table{
-		Title:   card.title("held-out rows"),
-		Columns: []report.Column{{Key: "mae", Title: "MAE", Decimals: report.Significant}, ratioColumn, coverageColumn},
-		Details: &report.Table{Title: "Mean absolute error of each series", Heading: "series"},
-	}
-	for i, name := range card.methods {
-		tested := slices.DeleteFunc(slices.Clone(card.lines), func(l line) bool { return l.scores[i].Rows == 0 })
-		ratio, coverage := card.figures(i)
-		mae := report.MeanOf(tested, func(l line) float64 { return l.scores[i].MAE() }).Value
-		t.Rows = append(t.Rows, report.Row{Method: name, Figures: []report.Estimate{report.Exactly(mae), ratio, coverage}})
+	t := card.contest().Table(card.title("held-out rows"), []report.Column{{Key: "mae", Title: "MAE", Decimals: report.Significant}, ratioColumn, coverageColumn})
+	t.Details = &report.Table{Title: "Mean absolute error of each series", Heading: "series"}
+	for _, name := range card.methods {
 		t.Details.Columns = append(t.Details.Columns, report.Column{Key: name, Title: name, Decimals: report.Significant})
 	}
 	for _, l := range card.lines {
@@ -105,27 +132,16 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 		}
 		t.Details.Rows = append(t.Details.Rows, row)
 	}
-	t.Notes = []string{
-		verdict(t),
+	t.Notes[0] = cmp.Or(t.Notes[0], nothingMoves)
+	t.Notes = append(t.Notes,
 		fmt.Sprintf("± is a 95%% interval over %d stretches of the test rows, for this one training. Ratios leave out series that never move there.", forecast.Blocks),
-	}
+		"linear was fitted anew on each series' rows before its test. No baseline has settings to carry over.")
 	if card.clients < clients {
 		t.Notes = append(t.Notes, fmt.Sprintf("The table scores %d of the %d clients; --score raises that.", card.clients, clients))
 	}
 	t.Notes = append(t.Notes, card.suspectNotes()...)
 	t.Notes = append(t.Notes, policy.traffic())
 	return t
-}
-
-func verdict(t *report.Table) string {
-	contest := report.Contest{Key: ratioColumn.Key, Measure: "error", Subject: "model"}
-	for i, row := range t.Rows {
-		// With one client, training alone or on pooled rows is the model itself.
-		if slices.Contains([]string{"shared", "alone", "pooled"}, row.Method) && t.Figure(i, contest.Key) == t.Figure(0, contest.Key) {
-			contest.Except = append(contest.Except, row.Method)
-		}
-	}
-	return cmp.Or(t.Verdict(contest), "No series moves during the test rows, so there is nothing to compare.")
 }
 
 func (s *saved) traffic() string {
@@ -144,12 +160,12 @@ type result struct {
 	Coverage *float64 `json:"coverage,omitempty"`
 }
 
-func (card *scorecard) summary() (s summary) {
-	for i, name := range card.methods {
-		ratio, coverage := card.figures(i)
-		r := result{Method: name, Ratio: ratio.Value}
-		if card.quantiles[i] {
-			r.Coverage = &coverage.Value
+// summaryOf returns that of a site's table.
+func summaryOf(t *report.Table) (s summary) {
+	for i, row := range t.Rows {
+		r := result{Method: row.Method, Ratio: t.Figure(i, ratioColumn.Key)}
+		if coverage := t.Figure(i, coverageColumn.Key); !math.IsNaN(coverage) {
+			r.Coverage = &coverage
 		}
 		if !math.IsNaN(r.Ratio) {
 			s.Results = append(s.Results, r)
@@ -158,38 +174,40 @@ func (card *scorecard) summary() (s summary) {
 	return s
 }
 
-// sitesTable is the closing table of a learner that has seen no rows.
+// sitesTable is the closing table of a learner that has seen no rows. Each site is a sample.
 func (s *saved) sitesTable() *report.Table {
-	t := &report.Table{
-		Title:   fmt.Sprintf("One step ahead on held-out rows, as %d sites report it", len(s.Sites)),
-		Columns: []report.Column{ratioColumn, coverageColumn},
-		Details: &report.Table{Title: "MAE / persistence at each site", Heading: "site"},
-	}
+	details := &report.Table{Title: "MAE / persistence at each site", Heading: "site"}
 	for _, site := range s.Sites {
-		t.Details.Rows = append(t.Details.Rows, report.Row{Method: site.Site})
+		details.Rows = append(details.Rows, report.Row{Method: site.Site})
 	}
-	for _, name := range []string{s.Method, "shared", "alone", "linear", "seasonal", yardstick} {
+	contest := newContest()
+	for _, name := range []string{s.Method, shared, alone, "linear", "seasonal", yardstick} {
+		bySite := slices.Repeat([]float64{math.NaN()}, len(s.Sites))
 		var ratios, coverages []float64
 		for i, site := range s.Sites {
-			figure := report.Missing
 			if at := slices.IndexFunc(site.Results, func(r result) bool { return r.Method == name }); at >= 0 {
 				r := site.Results[at]
-				figure = report.Exactly(r.Ratio)
+				bySite[i] = r.Ratio
 				ratios = append(ratios, r.Ratio)
 				if r.Coverage != nil {
 					coverages = append(coverages, *r.Coverage)
 				}
 			}
-			t.Details.Rows[i].Figures = append(t.Details.Rows[i].Figures, figure)
+			details.Rows[i].Figures = append(details.Rows[i].Figures, report.Exactly(bySite[i]))
 		}
-		t.Details.Columns = append(t.Details.Columns, report.Column{Key: name, Title: name, Decimals: 3})
-		t.Rows = append(t.Rows, report.Row{Method: name, Figures: []report.Estimate{report.Mean(ratios), report.Mean(coverages)}})
+		details.Columns = append(details.Columns, report.Column{Key: name, Title: name, Decimals: 3})
+		if len(ratios) < 2 { // one would be taken for an exact figure
+			bySite = nil
+		}
+		enter(contest, name, bySite, report.Mean(ratios), report.Mean(coverages))
 	}
-	t.Notes = []string{
-		verdict(t),
+	t := contest.Table(fmt.Sprintf("One step ahead on held-out rows, as %d sites report it", len(s.Sites)), []report.Column{ratioColumn, coverageColumn})
+	t.Details = details
+	t.Notes[0] = cmp.Or(t.Notes[0], "Fewer than two sites have results, which gives no interval: see the site's own table.")
+	t.Notes = append(t.Notes,
 		"± is a 95% interval over the sites. Each site prints its errors in its own units. Nobody holds the rows that pooled and one-way would need.",
+		"Each site picks the method that it deploys for itself.",
 		"Each site leaves its suspect values out of every method's score, and names them in its own log.",
-		s.traffic(),
-	}
+		s.traffic())
 	return t
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/numeric/nn"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 )
@@ -64,6 +65,14 @@ func (f *Forecaster) Ahead(c *Client, steps int) ([]Forecast, error) {
 	}), nil
 }
 
+// Reaches returns an error unless the model forecasts so many steps ahead.
+func (a Architecture) Reaches(steps int) error {
+	if steps < 1 || steps > a.Horizon {
+		return fmt.Errorf("the model forecasts 1 to %d steps ahead, not %d: train with a longer --horizon", a.Horizon, steps)
+	}
+	return nil
+}
+
 // A predictor is a forecaster set up for one client.
 type predictor struct {
 	*Network
@@ -76,9 +85,10 @@ type predictor struct {
 func (f *Forecaster) predictor(c *Client, steps int) (*predictor, error) {
 	n := NewNetwork(f.Architecture)
 	m := f.Member(c.Name)
+	if err := n.Reaches(steps); err != nil {
+		return nil, err
+	}
 	switch {
-	case steps < 1 || steps > n.Horizon:
-		return nil, fmt.Errorf("the model forecasts 1 to %d steps ahead, not %d: train with a longer --horizon", n.Horizon, steps)
 	case n.plain() && m == nil:
 		return nil, fmt.Errorf("the %s framing serves only the clients that it was trained for, not %q", n.Framing, c.Name)
 	case n.plain() && !slices.Equal(m.Columns, c.Names()):
@@ -139,7 +149,7 @@ func (p *predictor) rows(v view, from, to, steps int, out Forecast) {
 }
 
 const (
-	calibrationRows = 500
+	calibrationRows = forecast.CalibrationRows
 	leastCalibrated = 100
 	leastStretch    = 0.25
 	mostStretch     = 4
@@ -156,19 +166,10 @@ func calibrate(f Forecast, truth []float64, steps int) {
 			needed[i] = (truth[i] - f.Median[i]) / (f.Upper[i] - f.Median[i])
 		}
 	}
-	var latest []float64 // in order of size
+	factors := forecast.RollingQuantile(needed, leastCalibrated)
 	for i := steps; i < len(needed); i++ {
-		if x := needed[i-steps]; !math.IsNaN(x) {
-			at, _ := slices.BinarySearch(latest, x)
-			latest = slices.Insert(latest, at, x)
-		}
-		if old := i - steps - calibrationRows; old >= 0 && !math.IsNaN(needed[old]) {
-			at, _ := slices.BinarySearch(latest, needed[old])
-			latest = slices.Delete(latest, at, at+1)
-		}
-		if len(latest) >= leastCalibrated {
-			factor := min(max(latest[int(Quantile*float64(len(latest)))], leastStretch), mostStretch)
-			f.Upper[i] = f.Median[i] + float64(factor*(f.Upper[i]-f.Median[i]))
+		if factor := factors[i-steps]; !math.IsNaN(factor) {
+			f.Upper[i] = f.Median[i] + float64(min(max(factor, leastStretch), mostStretch)*(f.Upper[i]-f.Median[i]))
 		}
 	}
 }

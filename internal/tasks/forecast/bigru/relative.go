@@ -12,7 +12,7 @@ import (
 )
 
 // Quantile is the share of values that the upper forecast should cover.
-const Quantile = 0.95
+const Quantile = forecast.Quantile
 
 const (
 	stepInputs   = 5

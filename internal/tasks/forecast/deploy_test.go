@@ -1,0 +1,98 @@
+package forecast
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/serve/servetest"
+	"github.com/troupe/troupe/internal/store/runfolder"
+)
+
+// swinging is hourly rows that swing about 100, which is just what linear can fit.
+// From a row on they are a random walk instead.
+func swinging(rows, walkFrom int) string {
+	rng := random.New(1, "swinging")
+	var text strings.Builder
+	text.WriteString("time,load\n")
+	var x float64
+	for row := range rows {
+		if row < walkFrom {
+			x *= -0.95
+		}
+		x += rng.Normal()
+		fmt.Fprintf(&text, "%d,%.3f\n", 1_700_002_800+3600*row, 100+x)
+	}
+	return text.String()
+}
+
+func deployedBy(t *testing.T, sh *commandtest.Shell, flags, out string) string {
+	sh.Start(cheap + flags + " --out " + out).Output()
+	file, err := runfolder.ReadPolicy(sh.Path(out))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file.Deployed
+}
+
+func TestTheMethodIsPickedWithoutTheTestRows(t *testing.T) {
+	sh := commandtest.New(t)
+	sh.Write("changing.csv", swinging(1500, 1200))
+	if got := deployedBy(t, sh, "--data changing.csv", "run"); got != "linear" {
+		t.Errorf("it deploys %q", got)
+	}
+	if r := sh.Start("policy eval run --json").Results(); r.Figure(t, "linear", "rank") <= r.Figure(t, "persistence", "rank") {
+		t.Errorf("linear should lose on the test rows: %s", r.Results)
+	}
+	if got := deployedBy(t, sh, "--data changing.csv --preset paper", "paper"); got != "paper" {
+		t.Errorf("the paper's preset deploys %q", got)
+	}
+}
+
+func TestADeployedBaselineAnswersInTheModelsShape(t *testing.T) {
+	sh := commandtest.New(t)
+	sh.Write("a.csv", swinging(1500, 1500))
+	if got := deployedBy(t, sh, "--data a.csv", "run"); got != "linear" {
+		t.Fatalf("it deploys %q", got)
+	}
+	lines := func(flags string) []string { return strings.Fields(sh.Start("policy forecast run " + flags).Output()) }
+	for _, flags := range []string{"--steps 3", "--backtest", "--backtest --steps 3"} {
+		got := lines("--data a.csv " + flags)
+		model := lines("--data a.csv --method model " + flags)
+		sameTime := func(a, b string) bool { return strings.Split(a, ",")[0] == strings.Split(b, ",")[0] }
+		if got[0] != model[0] || !slices.EqualFunc(got, model, sameTime) || slices.Equal(got, model) {
+			t.Errorf("%s gives %q, and the model %q", flags, got[:2], model[:2])
+		}
+	}
+	ahead := lines("--data a.csv --steps 3")
+	if plain := lines("--data a.csv --steps 3 --method linear"); !strings.HasPrefix(ahead[3], plain[3]+",") {
+		t.Errorf("it forecasts %q, and linear %q", ahead[3], plain[3])
+	}
+	sh.Refuses("policy forecast run --data a.csv --steps 4", "1 to 3 steps ahead")
+
+	// Three steps ahead the error has a deviation of √(1 + 0.95² + 0.95⁴), or 1.65.
+	backtest := lines("--data a.csv --backtest --steps 3")
+	cells := strings.Split(backtest[len(backtest)-1], ",")
+	median, _ := strconv.ParseFloat(cells[1], 64)
+	upper, _ := strconv.ParseFloat(cells[2], 64)
+	if z := (upper - median) / 1.65; z < 1.4 || z > 1.9 {
+		t.Errorf("the quantile is %v deviations above the median", z)
+	}
+	for _, from := range []int{599, 1199, 1400} {
+		sh.Write("b.csv", swinging(1500, from))
+		other := lines("--data b.csv --backtest --steps 3")
+		if !slices.Equal(other[:from+1], backtest[:from+1]) || other[from+1] == backtest[from+1] {
+			t.Errorf("a change from row %d on shows too early, or too late", from)
+		}
+	}
+
+	client, _ := servetest.Start(sh, "run")
+	answer := client.Post("/forecast", `{"columns": [{"name": "load", "values": [3, 5]}], "step_s": 3600}`)
+	if !strings.Contains(answer, `"load":5,"load_p95":7`) { // too few rows to fit, so the last value and the one error
+		t.Error(answer)
+	}
+}
