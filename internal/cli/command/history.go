@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/runfolder"
 	"github.com/troupe/troupe/learner"
@@ -17,7 +17,7 @@ import (
 
 // A history is what a run's folder says of its settings and its training. It can follow one that is still growing.
 type history struct {
-	report.Run
+	page.Run
 	dir  string
 	jobs map[string]*jobHistory // by stage
 }
@@ -25,7 +25,7 @@ type history struct {
 type jobHistory struct {
 	offset int64
 	rounds int
-	curves []*report.Curve
+	curves []*page.Curve
 }
 
 func readHistory(dir string) (*history, error) {
@@ -37,13 +37,13 @@ func readHistory(dir string) (*history, error) {
 	if c.Task == "" {
 		return nil, fmt.Errorf("%s names no task", path)
 	}
-	h := &history{Run: report.Run{Task: c.Task, Name: folderName(dir)}, dir: dir, jobs: map[string]*jobHistory{}}
+	h := &history{Run: page.Run{Task: c.Task, Name: folderName(dir)}, dir: dir, jobs: map[string]*jobHistory{}}
 	for key, values := range c.All() {
-		h.Settings = append(h.Settings, report.Setting{Name: key, Value: strings.Join(values, ", ")})
+		h.Settings = append(h.Settings, page.Setting{Name: key, Value: strings.Join(values, ", ")})
 	}
 	inputs, err := runfolder.ReadInputs(dir)
 	if hash := runfolder.InputsHash(inputs); hash != "" {
-		h.Settings = append(h.Settings, report.Setting{Name: report.Inputs, Value: hash})
+		h.Settings = append(h.Settings, page.Setting{Name: page.Inputs, Value: hash})
 	}
 	return h, cmp.Or(err, h.follow())
 }
@@ -66,7 +66,7 @@ func (h *history) follow() error {
 			err = cmp.Or(err, failure)
 		}
 		if len(job.curves) > 0 {
-			h.Stages = append(h.Stages, report.Stage{Name: stage, Curves: job.curves})
+			h.Stages = append(h.Stages, page.Stage{Name: stage, Curves: job.curves})
 		}
 	}
 	return err
@@ -92,13 +92,13 @@ func (j *jobHistory) add(line learner.Line) {
 	}
 }
 
-func (j *jobHistory) curve(name string, byRound bool) *report.Curve {
-	if at := slices.IndexFunc(j.curves, func(c *report.Curve) bool { return c.Name == name }); at >= 0 {
+func (j *jobHistory) curve(name string, byRound bool) *page.Curve {
+	if at := slices.IndexFunc(j.curves, func(c *page.Curve) bool { return c.Name == name }); at >= 0 {
 		return j.curves[at]
 	}
-	c := &report.Curve{Name: name, Rounds: byRound}
+	c := &page.Curve{Name: name, Rounds: byRound}
 	j.curves = append(j.curves, c)
-	rank := func(c *report.Curve) uint { return uint(slices.Index(leading, c.Name)) } // −1 wraps to the greatest
-	slices.SortStableFunc(j.curves, func(a, b *report.Curve) int { return cmp.Compare(rank(a), rank(b)) })
+	rank := func(c *page.Curve) uint { return uint(slices.Index(leading, c.Name)) } // −1 wraps to the greatest
+	slices.SortStableFunc(j.curves, func(a, b *page.Curve) int { return cmp.Compare(rank(a), rank(b)) })
 	return c
 }

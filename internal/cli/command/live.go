@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/learner"
 )
 
@@ -31,16 +31,16 @@ const pollEvery = time.Second
 func (l *livePage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	polls := r.Header.Get("Troupe-Poll") != ""
 	final := l.final.Load()
-	page := []byte(nil)
+	html := []byte(nil)
 	err := error(nil)
 	if final != nil {
-		page = *final
-	} else if page, err = l.draw(); err != nil {
+		html = *final
+	} else if html, err = l.draw(); err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
 	for name, value := range map[string]string{
-		"Content-Type": "text/html; charset=utf-8", "Content-Length": fmt.Sprint(len(page)), "Cache-Control": "no-store", "Referrer-Policy": "no-referrer",
+		"Content-Type": "text/html; charset=utf-8", "Content-Length": fmt.Sprint(len(html)), "Cache-Control": "no-store", "Referrer-Policy": "no-referrer",
 		"X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY", "Cross-Origin-Resource-Policy": "same-origin",
 	} {
 		w.Header().Set(name, value)
@@ -48,7 +48,7 @@ func (l *livePage) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if polls {
 		l.polled.Store(new(time.Now()))
 	}
-	_, _ = w.Write(page) // the browser will ask again
+	_, _ = w.Write(html) // the browser will ask again
 	if polls && final != nil && http.NewResponseController(w).Flush() == nil {
 		select {
 		case l.taken <- struct{}{}:
@@ -63,7 +63,7 @@ func (l *livePage) draw() (_ []byte, err error) {
 	dir := l.dir.Load()
 	running := l.learner.Load()
 	if dir == nil || running == nil {
-		return (&report.Run{Task: l.task, Name: "starting", Pending: []string{"Starting."}}).LivePage(new(report.Live))
+		return (&page.Run{Task: l.task, Name: "starting", Pending: []string{"Starting."}}).LivePage(new(page.Live))
 	}
 	if l.history == nil || l.history.dir != *dir {
 		l.history, err = readHistory(*dir)
@@ -74,10 +74,10 @@ func (l *livePage) draw() (_ []byte, err error) {
 		return nil, err
 	}
 	s := running.Status()
-	live := &report.Live{Round: s.Round, Rounds: s.Rounds}
+	live := &page.Live{Round: s.Round, Rounds: s.Rounds}
 	var rate float64
 	for _, a := range running.Actors() {
-		live.Actors = append(live.Actors, report.Actor(a))
+		live.Actors = append(live.Actors, page.Actor(a))
 		rate += a.PerSecond
 	}
 	switch {
@@ -89,19 +89,19 @@ func (l *livePage) draw() (_ []byte, err error) {
 	default:
 		l.history.Pending = []string{fmt.Sprintf("Training: %d of %d rounds are done.", s.Round, s.Rounds), "The verdict comes when the run ends."}
 	}
-	live.Facts = []report.Setting{{Name: "actors", Value: fmt.Sprint(len(live.Actors))}, {Name: "results a second", Value: fmt.Sprintf("%.1f", rate)}}
+	live.Facts = []page.Setting{{Name: "actors", Value: fmt.Sprint(len(live.Actors))}, {Name: "results a second", Value: fmt.Sprintf("%.1f", rate)}}
 	if s.Useful > 0 {
-		live.Facts = append(live.Facts, report.Setting{Name: "actors that it could use", Value: fmt.Sprint(s.Useful)})
+		live.Facts = append(live.Facts, page.Setting{Name: "actors that it could use", Value: fmt.Sprint(s.Useful)})
 	}
 	if spent := s.Waiting + s.Learning; spent > 0 {
-		live.Facts = append(live.Facts, report.Setting{Name: "learner waiting", Value: fmt.Sprintf("%.0f%%", 100*s.Waiting.Seconds()/spent.Seconds())})
+		live.Facts = append(live.Facts, page.Setting{Name: "learner waiting", Value: fmt.Sprintf("%.0f%%", 100*s.Waiting.Seconds()/spent.Seconds())})
 	}
 	return l.history.LivePage(live)
 }
 
 // finish serves a run's final page. If a browser is following the run, it waits for that to take it.
-func (l *livePage) finish(ctx context.Context, page []byte) {
-	l.final.Store(&page)
+func (l *livePage) finish(ctx context.Context, html []byte) {
+	l.final.Store(&html)
 	if polled := l.polled.Load(); polled != nil {
 		select {
 		case <-l.taken:

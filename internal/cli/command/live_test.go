@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/report/browsertest"
+	"github.com/troupe/troupe/internal/eval/page/browsertest"
 	"github.com/troupe/troupe/internal/serve/servetest"
 )
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
@@ -16,7 +17,7 @@ import (
 
 // report writes the page of a run whose results are safe, and returns it, or nil if that failed.
 func (r *request) report(ctx context.Context, run *task.Run, policy *policyfile.File, table *report.Table) []byte {
-	results := &report.Results{WeightsSHA256: policy.WeightsSHA256(), Steps: run.Steps, Seconds: run.Trained.Seconds(), Table: table}
+	results := &page.Results{WeightsSHA256: policy.WeightsSHA256(), Steps: run.Steps, Seconds: run.Trained.Seconds(), Table: table}
 	illustrate(ctx, r.trainer, policy, results, run.Display.Log)
 	return writeReport(run.Folder, results, run.Display.Log)
 }
@@ -27,34 +28,34 @@ func reportSite(ctx context.Context, site task.Site, folder *runfolder.Folder, t
 		log.Warn("the report was not written", "cause", err)
 		return
 	}
-	results := &report.Results{WeightsSHA256: policy.WeightsSHA256(), Table: table}
+	results := &page.Results{WeightsSHA256: policy.WeightsSHA256(), Table: table}
 	illustrate(ctx, site, policy, results, log)
 	if writeReport(folder, results, log) != nil {
 		log.Info("wrote the report", "file", filepath.Join(folder.Dir, runfolder.Report))
 	}
 }
 
-func writeReport(folder *runfolder.Folder, results *report.Results, log hclog.Logger) (page []byte) {
+func writeReport(folder *runfolder.Folder, results *page.Results, log hclog.Logger) (html []byte) {
 	err := guarded(func() error {
 		h, err := readHistory(folder.Dir)
 		if err != nil {
 			return err
 		}
 		h.Results = results
-		if page, err = h.Page(); err != nil {
+		if html, err = h.Page(); err != nil {
 			return err
 		}
 		kept, err := results.Encode()
 		if err != nil {
 			return err
 		}
-		return cmp.Or(folder.Write(runfolder.Report, page), folder.Write(runfolder.Results, kept))
+		return cmp.Or(folder.Write(runfolder.Report, html), folder.Write(runfolder.Results, kept))
 	})
 	if err != nil {
 		log.Warn("the report was not written; to try again: policy report "+shellQuote(folder.Dir), "cause", err)
 		return nil
 	}
-	return page
+	return html
 }
 
 // guarded turns a panic into an error. A fault in drawing is no reason to fail a run.
@@ -68,7 +69,7 @@ func guarded(work func() error) (err error) {
 }
 
 // illustrate adds the task's pictures to some results, or the reason that there are none.
-func illustrate(ctx context.Context, evaluator any, policy *policyfile.File, results *report.Results, log hclog.Logger) {
+func illustrate(ctx context.Context, evaluator any, policy *policyfile.File, results *page.Results, log hclog.Logger) {
 	illustrator, ok := evaluator.(task.Illustrator)
 	if !ok {
 		return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -17,9 +18,9 @@ type clumsy struct{ task.Evaluator }
 func (clumsy) Illustrate(context.Context, *policyfile.File) ([]report.Picture, error) { panic("oops") }
 
 func TestAPanicInDrawingCostsOnlyThePictures(t *testing.T) {
-	run := report.Run{Results: &report.Results{Table: &report.Table{Notes: []string{"The verdict."}}}}
+	run := page.Run{Results: &page.Results{Table: &report.Table{Notes: []string{"The verdict."}}}}
 	illustrate(t.Context(), clumsy{}, nil, run.Results, hclog.NewNullLogger())
-	if page, err := run.Page(); err != nil || !strings.Contains(string(page), "<h1>The verdict.") || !strings.Contains(string(page), "could not be drawn: oops") {
-		t.Error(err, string(page))
+	if html, err := run.Page(); err != nil || !strings.Contains(string(html), "<h1>The verdict.") || !strings.Contains(string(html), "could not be drawn: oops") {
+		t.Error(err, string(html))
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/base/atomicfile"
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -47,7 +48,7 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 	if err := replaceable(out); err != nil {
 		return err
 	}
-	var runs []*report.Run
+	var runs []*page.Run
 	for _, h := range histories {
 		if err := r.complete(ctx, h, streams.Log); err != nil {
 			return err
@@ -57,19 +58,19 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 	}
 	draw := runs[0].Page
 	if len(runs) > 1 {
-		draw = func() ([]byte, error) { return report.Compare(runs) }
+		draw = func() ([]byte, error) { return page.Compare(runs) }
 	}
-	page, err := draw()
+	html, err := draw()
 	if err != nil {
 		return err
 	}
 	if out != "-" {
-		if err := atomicfile.Write(out, page, 0o666); err != nil {
+		if err := atomicfile.Write(out, html, 0o666); err != nil {
 			return err
 		}
-		page = []byte(report.Printable(out) + "\n")
+		html = []byte(report.Printable(out) + "\n")
 	}
-	_, err = streams.Out.Write(page)
+	_, err = streams.Out.Write(html)
 	return err
 }
 
@@ -117,7 +118,7 @@ func (r *reporting) read() (histories []*history, err error) {
 
 // testSettings names those on which a task's table depends. Its files count by their contents.
 func (r *reporting) testSettings(name string) []string {
-	names := []string{report.Inputs, "scenario-seed"}
+	names := []string{page.Inputs, "scenario-seed"}
 	if t, err := findTask(r.tasks, name); err == nil { // another program's run still has its kept results
 		for _, flag := range flagsOf(t.Evaluator(), t.Defaults) {
 			if !config.HoldsFiles(flag) {
@@ -148,7 +149,7 @@ func replaceable(path string) error {
 			return err
 		}
 		defer file.Close()
-		if start, err := io.ReadAll(io.LimitReader(file, 512)); err != nil || len(start) == 0 || report.IsPage(start) {
+		if start, err := io.ReadAll(io.LimitReader(file, 512)); err != nil || len(start) == 0 || page.IsPage(start) {
 			return err
 		}
 	}
@@ -177,7 +178,7 @@ func (r *reporting) complete(ctx context.Context, h *history, log hclog.Logger) 
 	}
 	switch {
 	case err == nil:
-		h.Results = cmp.Or(h.Results, &report.Results{WeightsSHA256: policy.WeightsSHA256()})
+		h.Results = cmp.Or(h.Results, &page.Results{WeightsSHA256: policy.WeightsSHA256()})
 		h.Results.Table = table
 		h.Results.Fault = ""
 		illustrate(ctx, evaluator, policy, h.Results, log)

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 )
 
 func has(t *testing.T, text string, parts ...string) {
@@ -23,12 +23,12 @@ func has(t *testing.T, text string, parts ...string) {
 func TestReportsOfRuns(t *testing.T) {
 	sh := commandtest.New(t).Copy("old", "testdata/format1")
 	trained := sh.Start(short + "--workers 1 --out a").Results()
-	page := sh.Read("a/report.html")
-	has(t, page, fmt.Sprintf(">%.1f <small>", trained.Figure(t, "ppo", "return")), trained.Weights[:16], "<h3>return", "<h3>The pole", "<dd>40, 21")
-	if strings.Contains(page, sh.Dir) {
+	html := sh.Read("a/report.html")
+	has(t, html, fmt.Sprintf(">%.1f <small>", trained.Figure(t, "ppo", "return")), trained.Weights[:16], "<h3>return", "<h3>The pole", "<dd>40, 21")
+	if strings.Contains(html, sh.Dir) {
 		t.Error("the page shows where the run is")
 	}
-	if p := sh.Start("policy report a"); p.Output() != "a/report.html\n" || sh.Read("a/report.html") != page || p.Log() != "" {
+	if p := sh.Start("policy report a"); p.Output() != "a/report.html\n" || sh.Read("a/report.html") != html || p.Log() != "" {
 		t.Errorf("the page was not made again from what the run kept: %s", p.Log())
 	}
 
@@ -43,7 +43,7 @@ func TestReportsOfRuns(t *testing.T) {
 	has(t, sh.Read("comparison.html"), "These 2 runs differ in seed.", "stopped: This run has not finished")
 
 	// Pictures that were cut short are drawn again.
-	kept, err := report.DecodeResults([]byte(sh.Read("a/results")))
+	kept, err := page.DecodeResults([]byte(sh.Read("a/results")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,7 +51,7 @@ func TestReportsOfRuns(t *testing.T) {
 	kept.Fault = "interrupted"
 	cut, _ := kept.Encode()
 	sh.Write("a/results", string(cut))
-	if sh.Start("policy report a --out -").Output() != page {
+	if sh.Start("policy report a --out -").Output() != html {
 		t.Error("the page differs from the one that the run wrote")
 	}
 

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/identity"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -158,7 +158,7 @@ func (r *request) checkSimulator() error {
 
 // finished returns the policy and the results of a run that has nothing left to do, or nils.
 // Such a run is not trained again, since a later release might tune its policy otherwise.
-func finished(dir string) (*policyfile.File, *report.Results) {
+func finished(dir string) (*policyfile.File, *page.Results) {
 	policy, err := runfolder.ReadPolicy(dir)
 	if err != nil || !learner.CaughtUp(dir) {
 		return nil, nil
@@ -171,9 +171,9 @@ func finished(dir string) (*policyfile.File, *report.Results) {
 }
 
 // keptResults returns the results that a run keeps of a policy, or nil if it has none that can be read.
-func keptResults(dir string, policy *policyfile.File) *report.Results {
+func keptResults(dir string, policy *policyfile.File) *page.Results {
 	file, _ := os.ReadFile(filepath.Join(dir, runfolder.Results))
-	results, err := report.DecodeResults(file)
+	results, err := page.DecodeResults(file)
 	if err != nil || results.WeightsSHA256 != policy.WeightsSHA256() {
 		return nil
 	}

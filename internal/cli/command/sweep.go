@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/runfolder"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -179,7 +180,7 @@ func (s *sweeper) draw(ctx context.Context, pool *task.Run, live *livePage) {
 	err := guarded(func() error {
 		table := s.Table()
 		for i, column := range table.Columns {
-			plot, err := table.Plot(i)
+			plot, err := page.Plot(table, i)
 			if err == nil {
 				err = pool.Folder.Write(url.PathEscape(column.Key)+".svg", plot)
 			}
@@ -187,12 +188,12 @@ func (s *sweeper) draw(ctx context.Context, pool *task.Run, live *livePage) {
 				return err
 			}
 		}
-		page, err := s.Page(s.base.task.Name, folderName(pool.Folder.Dir))
+		html, err := page.Sweep(&s.Sweep, s.base.task.Name, folderName(pool.Folder.Dir))
 		if err != nil {
 			return err
 		}
-		defer live.finish(ctx, page)
-		return pool.Folder.Write(runfolder.Report, page)
+		defer live.finish(ctx, html)
+		return pool.Folder.Write(runfolder.Report, html)
 	})
 	if err != nil {
 		pool.Display.Log.Warn("the plots and the report were not all written; the same command tries again", "cause", err)

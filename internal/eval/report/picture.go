@@ -2,7 +2,7 @@ package report
 
 import "github.com/troupe/troupe/internal/data/network"
 
-// A Picture is a Chart or a Network, whichever is set. It is only data: the page
+// A Picture is a Chart or a Network, whichever is set. It is only data: package page
 // chooses the colours, ticks and layout, and keeps every string as text.
 type Picture struct {
 	Title   string

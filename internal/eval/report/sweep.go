@@ -27,13 +27,14 @@ type SweepRun struct {
 	Table         *Table
 }
 
-func (t *Table) column(key string) int {
+// ColumnIndex returns the place of the column with a key, or −1.
+func (t *Table) ColumnIndex(key string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Key == key })
 }
 
 // Figure returns the value under a key in one of a table's rows, or NaN.
 func (t *Table) Figure(row int, key string) float64 {
-	if i := t.column(key); i >= 0 {
+	if i := t.ColumnIndex(key); i >= 0 {
 		return t.Rows[row].Figures[i].Value
 	}
 	return math.NaN()
@@ -110,23 +111,4 @@ func (s *Sweep) CSV() []byte {
 	var text bytes.Buffer
 	_ = csv.NewWriter(&text).WriteAll(lines) // a buffer takes anything
 	return text.Bytes()
-}
-
-// Page shows the sweep's table, and a plot of each column.
-func (s *Sweep) Page(task, name string) ([]byte, error) {
-	t := s.Table()
-	main := section{Title: "The trained models", Small: true, Tables: []tableView{t.view()}, Figures: t.plots(), Notes: t.Notes}
-	p := &page{Task: task, Name: name, Sections: []section{main}}
-	p.Verdict = []string{fmt.Sprintf("A sweep of %d runs over %s.", len(s.Runs), strings.Join(append(s.Flags(), "seed"), ", "))}
-	if t.Details != nil {
-		p.Sections = append(p.Sections, section{Title: "Differences", Tables: []tableView{t.Details.view()}})
-	}
-	verdicts := tableView{Head: []string{"run", "verdict"}, Words: true}
-	for _, run := range s.Runs {
-		verdict, _ := run.Table.partNotes()
-		name := strings.Join(append(slices.Clone(s.Settings[run.Combination]), fmt.Sprint("seed=", run.Seed)), " ")
-		verdicts.Rows = append(verdicts.Rows, rowView{Name: name, Cells: []cell{{Value: strings.Join(verdict, " ")}}})
-	}
-	p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Tables: []tableView{verdicts}})
-	return p.render()
 }

@@ -1,6 +1,6 @@
-// Package report shows a model beside its baselines: as a table and a page for
-// people, and as JSON for programs. It alone knows HTML and SVG, and it knows
-// nothing of what the figures measure.
+// Package report holds results as plain data: tables, which it writes as text, JSON
+// and CSV, and pictures, which package page draws. It knows nothing of HTML, or of
+// what the figures measure.
 package report
 
 import (
@@ -80,7 +80,8 @@ type Table struct {
 	Details *Table // a breakdown, which is printed first
 }
 
-func (c Column) format(e Estimate) string {
+// Format writes a figure with its interval.
+func (c Column) Format(e Estimate) string {
 	scale := 1.0
 	unit := ""
 	if c.Percent {
@@ -98,7 +99,8 @@ func (c Column) format(e Estimate) string {
 	return fmt.Sprintf("%.*f%s ± %.*f", c.Decimals, scale*e.Value, unit, c.Decimals, scale*e.Margin)
 }
 
-func (t *Table) heading() string { return cmp.Or(t.Heading, "method") }
+// RowHeading stands over the rows' names.
+func (t *Table) RowHeading() string { return cmp.Or(t.Heading, "method") }
 
 // Print writes the table as text.
 func (t *Table) Print(w io.Writer) error {
@@ -109,14 +111,14 @@ func (t *Table) Print(w io.Writer) error {
 	}
 	var text bytes.Buffer
 	cells := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	fmt.Fprint(cells, t.heading(), "\t")
+	fmt.Fprint(cells, t.RowHeading(), "\t")
 	for _, c := range t.Columns {
 		fmt.Fprint(cells, Printable(c.Title), "\t")
 	}
 	for _, row := range t.Rows {
 		fmt.Fprint(cells, "\n", Printable(row.Method), "\t")
 		for i, c := range t.Columns {
-			fmt.Fprint(cells, c.format(row.Figures[i]), "\t")
+			fmt.Fprint(cells, c.Format(row.Figures[i]), "\t")
 		}
 		fmt.Fprint(cells, Printable(row.Settings))
 	}
@@ -153,7 +155,7 @@ func (t *Table) MarshalJSON() ([]byte, error) {
 				fields = append(fields, strconv.Quote(key)+":"+string(text))
 			}
 		}
-		add(t.heading(), row.Method)
+		add(t.RowHeading(), row.Method)
 		for i, c := range t.Columns {
 			add(c.Key, row.Figures[i].Value)
 			add(c.Key+"_ci95", row.Figures[i].Margin)

@@ -2,10 +2,7 @@ package report
 
 import (
 	"encoding/json"
-	"encoding/xml"
-	"errors"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -49,25 +46,5 @@ func TestASweepPairsItsSeeds(t *testing.T) {
 	}
 	if got := string(s.CSV()); !strings.HasPrefix(got, "x,seed,method,k,weights_sha256,run\n'=1+1,0,m,10,hash,dir\n") || strings.Count(got, "\n") != 7 {
 		t.Error(got)
-	}
-	var svg struct {
-		Text   []string   `xml:"text"`
-		Circle []struct{} `xml:"circle"`
-	}
-	plot, err := table.Plot(0)
-	if err := errors.Join(err, xml.Unmarshal(plot, &svg)); err != nil || len(svg.Circle) != 2 || !slices.Contains(svg.Text, "x=<b>") {
-		t.Error(err, svg)
-	}
-}
-
-// A percent sign is 11.4 pixels wide and a digit 7.6 in the widest usual font, and a plot at least 250.
-func TestAPlotsEndLabelsAreWithinIt(t *testing.T) {
-	for _, low := range []float64{0.5, 0.999, -0.002} {
-		table := Table{Columns: []Column{{Percent: true}}, Rows: []Row{{Figures: []Estimate{Exactly(low)}}, {Figures: []Estimate{Exactly(1)}}}}
-		for _, mark := range table.plot(0, 0).Ticks {
-			if half := (7.6*float64(len([]rune(mark.Label))-1) + 11.4) / 2; 250*min(mark.At, 1-mark.At) < half {
-				t.Errorf("%s is cut off at %v", mark.Label, mark.At)
-			}
-		}
 	}
 }

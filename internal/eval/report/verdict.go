@@ -116,7 +116,7 @@ func (t *Table) margin(c Contest, row, other int) string {
 
 // doubt qualifies a row's difference from the first, if chance could account for it.
 func (t *Table) doubt(c Contest, row int) string {
-	i := t.column(c.Paired)
+	i := t.ColumnIndex(c.Paired)
 	if c.Paired != "" && i >= 0 && math.Abs(t.Rows[row].Figures[i].Value) <= t.Rows[row].Figures[i].Margin {
 		return ", which is within the interval"
 	}

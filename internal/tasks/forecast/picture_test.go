@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 )
 
 func TestThePicturesHaveTheTablesErrors(t *testing.T) {
 	sh := commandtest.New(t)
 	sh.Start("learner forecast --slices 2 --days 2 --rounds 2 --hidden 4 --no-retrain --workers 1 --out run").Output()
-	kept, err := report.DecodeResults([]byte(sh.Read("run/results")))
+	kept, err := page.DecodeResults([]byte(sh.Read("run/results")))
 	if err != nil || len(kept.Pictures) != shownSeries {
 		t.Fatal(err, kept)
 	}

@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/eval/page"
 )
 
 func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
@@ -17,7 +17,7 @@ func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
 		"links": [{"source": "<script>", "target": "=1+1"}, {"source": "=1+1", "target": "c"}]}`)
 	sh.Write("chains.jsonl", `{"id": "=1+1", "ingress": "<script>", "egress": "c", "vnfs": [{"cpu_per_mbps": 5, "memory": 5, "memory_per_mbps": 1, "delay_ms": 1}]}`)
 	sh.Start("learner migration --network net.json --chains chains.jsonl --slots 140 --steps 1024 --horizon 64 --forecast-rounds 1 --no-ablation --workers 1 --out run").Output()
-	kept, err := report.DecodeResults([]byte(sh.Read("run/results")))
+	kept, err := page.DecodeResults([]byte(sh.Read("run/results")))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
 			}
 		}
 	}
-	if page := sh.Read("run/report.html"); strings.Contains(page, "<script") || !strings.Contains(page, ">&lt;script&gt;</text>") || !strings.Contains(page, ">=1&#43;1</text>") {
+	if html := sh.Read("run/report.html"); strings.Contains(html, "<script") || !strings.Contains(html, ">&lt;script&gt;</text>") || !strings.Contains(html, ">=1&#43;1</text>") {
 		t.Error("the nodes' names are not text in the map")
 	}
 	if head, _, _ := strings.Cut(sh.Read("run/scenario/traffic.csv"), "\n"); head != "time,'=1+1" {

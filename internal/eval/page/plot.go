@@ -1,9 +1,11 @@
-package report
+package page
 
 import (
 	"bytes"
 	"cmp"
 	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // A plotView is one column of a table: a dot for each row's figure, on a line that spans its interval.
@@ -23,7 +25,7 @@ type plotRow struct {
 	From, At, To float64
 }
 
-func (t *Table) plot(column, top int) *plotView {
+func plot(t *report.Table, column, top int) *plotView {
 	const rowHeight = 42
 	c := t.Columns[column]
 	v := new(plotView)
@@ -32,11 +34,11 @@ func (t *Table) plot(column, top int) *plotView {
 		e := row.Figures[column]
 		reach.add(e.Value, e.Value-e.Margin, e.Value+e.Margin)
 	}
-	var axis Axis
+	var axis report.Axis
 	if c.Percent {
-		axis.Scale = Share
+		axis.Scale = report.Share
 	}
-	r := axis.fit(reach, 3, true)
+	r := fitAxis(axis, reach, 3, true)
 	inset := 0.05
 	for _, mark := range r.Ticks { // room for half a label, at 9 pixels a letter in the narrowest plot, of 250
 		inset = max(inset, min(0.3, float64(utf8.RuneCountInString(mark.Label))*4.5/250))
@@ -50,7 +52,7 @@ func (t *Table) plot(column, top int) *plotView {
 			e.Margin = 0
 		}
 		v.Rows = append(v.Rows, plotRow{
-			Name: Printable(row.Method), Figure: c.format(row.Figures[column]), Y: top + rowHeight*i + 30, Known: finite(e.Value),
+			Name: report.Printable(row.Method), Figure: c.Format(row.Figures[column]), Y: top + rowHeight*i + 30, Known: finite(e.Value),
 			From: at(r.share(e.Value - e.Margin)), At: at(r.share(e.Value)), To: at(r.share(e.Value + e.Margin)),
 		})
 	}
@@ -63,9 +65,9 @@ func (t *Table) plot(column, top int) *plotView {
 }
 
 // Plot draws one column as an SVG file.
-func (t *Table) Plot(column int) ([]byte, error) {
-	v := t.plot(column, 36)
-	v.Title = Printable(cmp.Or(t.Columns[column].Title, t.Columns[column].Key)) + ", with 95% intervals"
+func Plot(t *report.Table, column int) ([]byte, error) {
+	v := plot(t, column, 36)
+	v.Title = report.Printable(cmp.Or(t.Columns[column].Title, t.Columns[column].Key)) + ", with 95% intervals"
 	for _, row := range v.Rows {
 		v.Width = max(v.Width, 560, 9*len(row.Name+row.Figure)+60)
 	}

@@ -1,6 +1,10 @@
-package report
+package page
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/troupe/troupe/internal/eval/report"
+)
 
 // A Curve is one figure through a training. It takes bounded memory: once it is
 // full, neighbouring points are merged into their mean and their range.
@@ -50,8 +54,8 @@ func (c *Curve) flat() bool {
 	return len(c.points) > 1 && !slices.ContainsFunc(c.points, func(p summary) bool { return p.ys != c.points[0].ys || p.ys.Low != p.ys.High })
 }
 
-func (c *Curve) series(name string, band bool) Series {
-	s := Series{Name: name}
+func (c *Curve) series(name string, band bool) report.Series {
+	s := report.Series{Name: name}
 	for _, p := range c.points {
 		s.X = append(s.X, p.x/float64(p.count))
 		s.Y = append(s.Y, p.y/float64(p.count))
@@ -72,22 +76,22 @@ type Stage struct {
 // curves returns a section for each stage of some runs, with a chart of each figure that moves.
 func curves(runs []*Run, p palette) (sections []section) {
 	var stages []string
-	pictures := map[string][]Picture{}
-	moves := map[*Chart]bool{}
+	pictures := map[string][]report.Picture{}
+	moves := map[*report.Chart]bool{}
 	for _, run := range runs {
 		for _, stage := range run.Stages {
 			if !slices.Contains(stages, stage.Name) {
 				stages = append(stages, stage.Name)
 			}
 			for _, c := range stage.Curves {
-				at := slices.IndexFunc(pictures[stage.Name], func(p Picture) bool { return p.Title == c.Name })
+				at := slices.IndexFunc(pictures[stage.Name], func(p report.Picture) bool { return p.Title == c.Name })
 				if at < 0 {
-					chart := &Chart{X: Axis{Title: "steps", FromZero: true}}
+					chart := &report.Chart{X: report.Axis{Title: "steps", FromZero: true}}
 					if c.Rounds {
 						chart.X.Title = "rounds"
 					}
 					at = len(pictures[stage.Name])
-					pictures[stage.Name] = append(pictures[stage.Name], Picture{Title: c.Name, Chart: chart})
+					pictures[stage.Name] = append(pictures[stage.Name], report.Picture{Title: c.Name, Chart: chart})
 				}
 				chart := pictures[stage.Name][at].Chart
 				name := run.Name
@@ -101,14 +105,14 @@ func curves(runs []*Run, p palette) (sections []section) {
 	}
 	for _, stage := range stages {
 		shown := pictures[stage]
-		if moving := slices.DeleteFunc(slices.Clone(shown), func(p Picture) bool { return !moves[p.Chart] }); len(moving) > 0 {
+		if moving := slices.DeleteFunc(slices.Clone(shown), func(p report.Picture) bool { return !moves[p.Chart] }); len(moving) > 0 {
 			shown = moving
 		}
 		s := section{Title: "Learning curves", Small: true, Figures: figures(shown, p)}
 		if stage != "" {
 			s.Title += ": " + stage
 		}
-		if slices.ContainsFunc(shown, func(p Picture) bool { return p.Chart.Series[0].Low != nil }) {
+		if slices.ContainsFunc(shown, func(p report.Picture) bool { return p.Chart.Series[0].Low != nil }) {
 			s.Notes = []string{"A line is the mean of neighbouring rounds, and its band their range."}
 		}
 		sections = append(sections, s)

@@ -1,4 +1,6 @@
-package report
+// Package page draws runs, comparisons and sweeps as pages that need no other file.
+// It alone knows HTML and SVG, and it knows nothing of what the figures measure.
+package page
 
 import (
 	"bytes"
@@ -14,6 +16,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 var (
@@ -95,14 +99,14 @@ func (p *page) render() ([]byte, error) {
 }
 
 // figures draws some pictures. One that cannot be drawn says why, and spoils no other.
-func figures(pictures []Picture, p palette) (drawn []figure) {
+func figures(pictures []report.Picture, p palette) (drawn []figure) {
 	for _, picture := range pictures {
 		f := figure{Title: picture.Title, Caption: picture.Caption}
 		err := errors.New("it has neither a chart nor a network")
 		if picture.Chart != nil {
-			f.Chart, err = picture.Chart.view(p)
+			f.Chart, err = viewChart(picture.Chart, p)
 		} else if picture.Network != nil {
-			f.Network, err = picture.Network.view()
+			f.Network, err = viewNetwork(picture.Network)
 		}
 		if err != nil {
 			f.Fault = "This picture could not be drawn: " + err.Error() + "."
@@ -112,16 +116,16 @@ func figures(pictures []Picture, p palette) (drawn []figure) {
 	return drawn
 }
 
-// view marks the first row as the model's, if the rows are methods.
-func (t *Table) view() tableView {
-	v := tableView{Caption: t.Title, Head: []string{t.heading()}}
+// viewTable marks the first row as the model's, if the rows are methods.
+func viewTable(t *report.Table) tableView {
+	v := tableView{Caption: t.Title, Head: []string{t.RowHeading()}}
 	for _, c := range t.Columns {
 		v.Head = append(v.Head, c.Title)
 	}
 	for i, row := range t.Rows {
 		r := rowView{Name: row.Method, Aside: row.Settings, Model: i == 0 && t.Heading == ""}
 		for j, c := range t.Columns {
-			value, margin, _ := strings.Cut(c.format(row.Figures[j]), " ± ")
+			value, margin, _ := strings.Cut(c.Format(row.Figures[j]), " ± ")
 			r.Cells = append(r.Cells, cell{Value: value, Margin: margin})
 		}
 		v.Rows = append(v.Rows, r)
@@ -130,35 +134,35 @@ func (t *Table) view() tableView {
 }
 
 // plots draws each column that has a figure.
-func (t *Table) plots() (drawn []figure) {
+func plots(t *report.Table) (drawn []figure) {
 	for i, c := range t.Columns {
-		if slices.ContainsFunc(t.Rows, func(r Row) bool { return finite(r.Figures[i].Value) }) {
-			drawn = append(drawn, figure{Title: c.Title, Plot: t.plot(i, 0)})
+		if slices.ContainsFunc(t.Rows, func(r report.Row) bool { return finite(r.Figures[i].Value) }) {
+			drawn = append(drawn, figure{Title: c.Title, Plot: plot(t, i, 0)})
 		}
 	}
 	return drawn
 }
 
 // partNotes parts the notes that head a page from those that go under its table.
-func (t *Table) partNotes() (verdict, rest []string) {
+func partNotes(t *report.Table) (verdict, rest []string) {
 	notes := slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool { return note == "" })
 	end := slices.IndexFunc(notes, func(note string) bool { return strings.HasPrefix(note, "±") })
 	if end < 0 {
 		end = min(1, len(notes))
 	}
 	if end == 0 { // the task gives none, so the page leads with the first column
-		return []string{t.summary()}, notes
+		return []string{summarise(t)}, notes
 	}
 	return notes[:end], notes[end:]
 }
 
-func (t *Table) summary() string {
+func summarise(t *report.Table) string {
 	if len(t.Columns) == 0 {
 		return t.Title
 	}
 	var figures []string
 	for _, row := range t.Rows {
-		figures = append(figures, row.Method+" "+t.Columns[0].format(row.Figures[0]))
+		figures = append(figures, row.Method+" "+t.Columns[0].Format(row.Figures[0]))
 	}
 	return "By " + cmp.Or(t.Columns[0].Title, t.Columns[0].Key) + ": " + strings.Join(figures, ", ") + "."
 }

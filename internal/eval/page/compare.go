@@ -1,10 +1,12 @@
-package report
+package page
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // Compare returns one page for several runs of a task.
@@ -21,7 +23,7 @@ func Compare(runs []*Run) ([]byte, error) {
 		}
 	}
 	if models := models(runs); len(models.Rows) > 0 {
-		p.Sections = []section{{Title: "The trained models", Small: true, Tables: []tableView{models.view()}, Figures: models.plots(), Notes: models.Notes}}
+		p.Sections = []section{{Title: "The trained models", Small: true, Tables: []tableView{viewTable(models)}, Figures: plots(models), Notes: models.Notes}}
 	}
 	if len(differences.Rows) > 0 {
 		p.Sections = append(p.Sections, section{Title: "Settings that differ", Tables: []tableView{differences}})
@@ -71,21 +73,21 @@ func differences(runs []*Run) tableView {
 }
 
 // models has the first row of each run's table, under every column that any of them has.
-func models(runs []*Run) *Table {
+func models(runs []*Run) *report.Table {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Results == nil })
-	t := &Table{Heading: "run", Notes: []string{"± is each run's own 95% interval, which does not cover the luck of its training seed."}}
+	t := &report.Table{Heading: "run", Notes: []string{"± is each run's own 95% interval, which does not cover the luck of its training seed."}}
 	for _, run := range runs {
 		for _, c := range run.Results.Table.Columns {
-			if t.column(c.Key) < 0 {
+			if t.ColumnIndex(c.Key) < 0 {
 				t.Columns = append(t.Columns, c)
 			}
 		}
 	}
 	for _, run := range runs {
 		own := run.Results.Table
-		row := Row{Method: run.Name, Settings: own.Rows[0].Method, Figures: slices.Repeat([]Estimate{Missing}, len(t.Columns))}
+		row := report.Row{Method: run.Name, Settings: own.Rows[0].Method, Figures: slices.Repeat([]report.Estimate{report.Missing}, len(t.Columns))}
 		for i, c := range own.Columns {
-			row.Figures[t.column(c.Key)] = own.Rows[0].Figures[i]
+			row.Figures[t.ColumnIndex(c.Key)] = own.Rows[0].Figures[i]
 		}
 		t.Title = own.Title
 		t.Rows = append(t.Rows, row)

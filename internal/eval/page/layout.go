@@ -1,9 +1,11 @@
-package report
+package page
 
 import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 func (p point) plus(q point) point    { return point{X: p.X + q.X, Y: p.Y + q.Y} }
@@ -47,8 +49,8 @@ func (g graph) hops(from ...int) (distance, order []int) {
 	return distance, order
 }
 
-// layout returns a position for every node, and what a reader should know of how it was found.
-func (n *Network) layout() (at []point, note string) {
+// layOut returns a position for every node, and what a reader should know of how it was found.
+func layOut(n *report.Network) (at []point, note string) {
 	g := make(graph, len(n.Nodes))
 	for _, l := range n.Links {
 		g[l.Source], g[l.Target] = append(g[l.Source], l.Target), append(g[l.Target], l.Source)

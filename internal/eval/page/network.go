@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 const (
@@ -64,7 +66,7 @@ type label struct {
 	Text string
 }
 
-func (n *Network) check() error {
+func checkNetwork(n *report.Network) error {
 	var used []int
 	for _, l := range n.Links {
 		used = append(used, l.Source, l.Target)
@@ -92,12 +94,12 @@ func shade(load float64, meaning string) int {
 	return int(math.Ceil(shades * min(load, 1)))
 }
 
-func (n *Network) view() (*networkView, error) {
-	if err := n.check(); err != nil {
+func viewNetwork(n *report.Network) (*networkView, error) {
+	if err := checkNetwork(n); err != nil {
 		return nil, err
 	}
 	const width, tallest = side - 2*mapMargin, 680
-	at, note := n.layout()
+	at, note := layOut(n)
 	v := &networkView{Radius: max(2.5, min(52/math.Sqrt(float64(len(at))), 11)), NodeLoad: n.NodeLoad, LinkLoad: n.LinkLoad, Note: note}
 	v.RouteWidth = max(2.6, v.Radius/3)
 	fitInto(at, width, tallest)
@@ -139,7 +141,7 @@ func (n *Network) view() (*networkView, error) {
 }
 
 // route draws the routes, and returns how far each node's marks then reach.
-func (v *networkView) route(n *Network, at []point) (reach []float64) {
+func (v *networkView) route(n *report.Network, at []point) (reach []float64) {
 	reach = slices.Repeat([]float64{v.Radius}, len(at))
 	lanes := map[[2]int]int{}
 	others := map[[2]int]bool{}
@@ -166,12 +168,12 @@ func (v *networkView) route(n *Network, at []point) (reach []float64) {
 		if k >= colouredRoutes {
 			continue
 		}
-		drawn := routeView{Name: r.describe(n), Class: fmt.Sprint("c", k)}
+		drawn := routeView{Name: describeRoute(r, n), Class: fmt.Sprint("c", k)}
 		if len(points) > 0 {
 			drawn.Path, drawn.Arrow = path(points), v.arrow(points[len(points)-2], points[len(points)-1])
 		}
 		for i, stop := range r.Stops {
-			if !slices.ContainsFunc(r.Stops[:i], func(s Stop) bool { return s.Node == stop.Node }) {
+			if !slices.ContainsFunc(r.Stops[:i], func(s report.Stop) bool { return s.Node == stop.Node }) {
 				reach[stop.Node] += v.RouteWidth * 1.15
 				drawn.Stops = append(drawn.Stops, ring{point: at[stop.Node], Radius: reach[stop.Node]})
 			}
@@ -195,8 +197,8 @@ func (v *networkView) arrow(from, to point) string {
 	return path([]point{middle.plus(ahead), middle.minus(ahead).plus(aside), middle.minus(ahead).minus(aside)}) + "z"
 }
 
-// describe names a route, and says where its functions run. Those in a row on one node are given as a range.
-func (r Route) describe(n *Network) string {
+// describeRoute names a route, and says where its functions run. Those in a row on one node are given as a range.
+func describeRoute(r report.Route, n *report.Network) string {
 	var stops []string
 	for first, last := 0, 0; last < len(r.Stops); last++ {
 		s := r.Stops[last]
@@ -216,7 +218,7 @@ func (r Route) describe(n *Network) string {
 }
 
 // label names the nodes, from the most important, each where it covers no node and no other name.
-func (v *networkView) label(n *Network, at []point, reach []float64, size float64) (labels []label) {
+func (v *networkView) label(n *report.Network, at []point, reach []float64, size float64) (labels []label) {
 	const allNamed, mostNamed, longest = 60, 60, 18
 	rank := make([]int, len(at)) // 0 is named only in a small network
 	for _, r := range n.Routes[:min(len(n.Routes), colouredRoutes)] {

@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // A chart's marks are drawn in a square of this side, which the browser stretches
@@ -45,32 +47,32 @@ func (p palette) class(name string) string {
 	return fmt.Sprint("c", p[name])
 }
 
-func (s *Series) length() int { return max(len(s.Y), len(s.Low)) }
+func seriesLength(s *report.Series) int { return max(len(s.Y), len(s.Low)) }
 
-func (s *Series) x(i int) float64 {
+func seriesX(s *report.Series, i int) float64 {
 	if s.X == nil {
 		return float64(i)
 	}
 	return s.X[i]
 }
 
-func (s *Series) check() error {
+func checkSeries(s *report.Series) error {
 	for _, figures := range [][]float64{s.X, s.Y, s.Low, s.High} {
-		if len(figures) != 0 && len(figures) != s.length() || len(s.Low) != len(s.High) || s.X != nil && len(s.X) != s.length() {
+		if len(figures) != 0 && len(figures) != seriesLength(s) || len(s.Low) != len(s.High) || s.X != nil && len(s.X) != seriesLength(s) {
 			return fmt.Errorf("the lists of series %q differ in length", s.Name)
 		}
 	}
 	return nil
 }
 
-func (c *Chart) view(p palette) (*chartView, error) {
+func viewChart(c *report.Chart, p palette) (*chartView, error) {
 	var xs, ys span
 	for _, s := range c.Series {
-		if err := s.check(); err != nil {
+		if err := checkSeries(&s); err != nil {
 			return nil, err
 		}
-		for i := range s.length() {
-			xs.add(s.x(i))
+		for i := range seriesLength(&s) {
+			xs.add(seriesX(&s, i))
 		}
 		for _, figures := range [][]float64{s.Y, s.Low, s.High} {
 			ys.add(figures...)
@@ -79,8 +81,8 @@ func (c *Chart) view(p palette) (*chartView, error) {
 	for _, limit := range c.Limits {
 		ys.add(limit.Y)
 	}
-	scatter := slices.ContainsFunc(c.Series, func(s Series) bool { return s.Mark == Dots })
-	v := &chartView{XTitle: c.X.title(xs), YTitle: c.Y.title(ys), X: c.X.fit(xs, 7, scatter), Y: c.Y.fit(ys, 5, true)}
+	scatter := slices.ContainsFunc(c.Series, func(s report.Series) bool { return s.Mark == report.Dots })
+	v := &chartView{XTitle: axisTitle(c.X, xs), YTitle: axisTitle(c.Y, ys), X: fitAxis(c.X, xs, 7, scatter), Y: fitAxis(c.Y, ys, 5, true)}
 	for _, t := range v.Y.Ticks {
 		v.Gutter = max(v.Gutter, utf8.RuneCountInString(t.Label))
 	}
@@ -100,7 +102,7 @@ func (c *Chart) view(p palette) (*chartView, error) {
 			v.Series = append(v.Series, drawn)
 		}
 		key := swatch{Name: s.Name, Class: drawn.Class}
-		if s.Mark == Dots {
+		if s.Mark == report.Dots {
 			key.Class += " dot"
 		}
 		if s.Name != "" && !slices.Contains(v.Legend, key) {
@@ -134,7 +136,7 @@ func (v *chartView) at(x, y float64) point {
 	return point{X: within(v.X.share(x)), Y: side - within(v.Y.share(y))}
 }
 
-func (v *chartView) draw(s *Series) seriesView {
+func (v *chartView) draw(s *report.Series) seriesView {
 	var fill, line, dots strings.Builder
 	lows := v.outline(s, s.Low, s.High, func(least, _ int) []int { return []int{least} })
 	highs := v.outline(s, s.High, s.Low, func(_, most int) []int { return []int{most} })
@@ -142,11 +144,11 @@ func (v *chartView) draw(s *Series) seriesView {
 		slices.Reverse(lows[i])
 		fill.WriteString(path(append(highs[i], lows[i]...)) + "z")
 	}
-	if s.Mark == Dots {
+	if s.Mark == report.Dots {
 		drawn := map[point]bool{} // so that a million cost no more than the pixels that they cover
 		for i, y := range s.Y {
-			p := v.at(s.x(i), y)
-			if cell := (point{X: math.Round(p.X / 4), Y: math.Round(p.Y / 8)}); finite(y) && finite(s.x(i)) && !drawn[cell] {
+			p := v.at(seriesX(s, i), y)
+			if cell := (point{X: math.Round(p.X / 4), Y: math.Round(p.Y / 8)}); finite(y) && finite(seriesX(s, i)) && !drawn[cell] {
 				drawn[cell] = true
 				dots.WriteString(path([]point{p}))
 			}
@@ -159,7 +161,7 @@ func (v *chartView) draw(s *Series) seriesView {
 			continue
 		}
 		line.WriteString(path(points))
-		if s.Mark == Area {
+		if s.Mark == report.Area {
 			fill.WriteString(path(append(points, point{X: points[len(points)-1].X, Y: side}, point{X: points[0].X, Y: side})) + "z")
 		}
 	}
@@ -168,8 +170,8 @@ func (v *chartView) draw(s *Series) seriesView {
 
 // outline returns the runs of one of a series' lists, in which neither it nor its partner has a
 // gap. From each bucket it takes the points that choose names, given its least and its greatest.
-func (v *chartView) outline(s *Series, figures, partner []float64, choose func(least, most int) []int) (runs [][]point) {
-	known := func(i int) bool { return finite(s.x(i)) && finite(figures[i]) && finite(partner[i]) }
+func (v *chartView) outline(s *report.Series, figures, partner []float64, choose func(least, most int) []int) (runs [][]point) {
+	known := func(i int) bool { return finite(seriesX(s, i)) && finite(figures[i]) && finite(partner[i]) }
 	width := (len(figures) + buckets - 1) / buckets
 	broken := true
 	for from := 0; from < len(figures); from += width {
@@ -193,8 +195,8 @@ func (v *chartView) outline(s *Series, figures, partner []float64, choose func(l
 		}
 		run := &runs[len(runs)-1]
 		for _, i := range choose(least, most) {
-			p := v.at(s.x(i), figures[i])
-			if s.Mark == Steps && len(*run) > 0 && (*run)[len(*run)-1].Y != p.Y {
+			p := v.at(seriesX(s, i), figures[i])
+			if s.Mark == report.Steps && len(*run) > 0 && (*run)[len(*run)-1].Y != p.Y {
 				*run = append(*run, point{X: p.X, Y: (*run)[len(*run)-1].Y})
 			}
 			*run = append(*run, p)

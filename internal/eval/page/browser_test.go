@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"encoding/json"
@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/internal/eval/report/browsertest"
+	"github.com/troupe/troupe/internal/eval/page/browsertest"
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // probe puts each page in a narrow frame and a wide one, and writes down what the browser made of it.
@@ -35,9 +36,9 @@ func TestInChromiumNamesStayTextAndPagesAreReadable(t *testing.T) {
 	var names []string
 	run := sample(func(text string) string { names = append(names, text+hostile); return text + hostile })
 	other := sample(plain)
-	sweep := Sweep{Settings: [][]string{{"a=" + hostile}, {"a=b"}}, Runs: []SweepRun{{Table: run.Results.Table}, {Combination: 1, Table: run.Results.Table}}}
+	sweep := report.Sweep{Settings: [][]string{{"a=" + hostile}, {"a=b"}}, Runs: []report.SweepRun{{Table: run.Results.Table}, {Combination: 1, Table: run.Results.Table}}}
 	pages := map[string]string{
-		"/": probe, "/run": must(t)(run.Page()), "/comparison": must(t)(Compare([]*Run{run, other})), "/sweep": must(t)(sweep.Page("task", hostile)),
+		"/": probe, "/run": must(t)(run.Page()), "/comparison": must(t)(Compare([]*Run{run, other})), "/sweep": must(t)(Sweep(&sweep, "task", hostile)),
 		"/actors": must(t)(other.LivePage(&Live{Rounds: 2, Actors: []Actor{{Name: hostile}}})),
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.URL.Path]) }))

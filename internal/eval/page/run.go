@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // A Run is all that a page shows of one training.
@@ -31,8 +33,8 @@ type Results struct {
 	WeightsSHA256 string
 	Steps         int // 0 if not known
 	Seconds       float64
-	Table         *Table
-	Pictures      []Picture
+	Table         *report.Table
+	Pictures      []report.Picture
 	Fault         string // why there are no pictures
 }
 
@@ -69,7 +71,7 @@ func DecodeResults(file []byte) (*Results, error) {
 		return nil, errors.New("the results have no table")
 	}
 	for t := r.Table; t != nil; t = t.Details {
-		if slices.ContainsFunc(t.Rows, func(row Row) bool { return len(row.Figures) < len(t.Columns) }) {
+		if slices.ContainsFunc(t.Rows, func(row report.Row) bool { return len(row.Figures) < len(t.Columns) }) {
 			return nil, errors.New("a row of the results is short")
 		}
 	}
@@ -101,11 +103,11 @@ func (r *Run) LivePage(live *Live) ([]byte, error) {
 	if live.Round < live.Rounds {
 		p.Progress = live
 	}
-	actors := &Table{Heading: "actor", Columns: []Column{{Title: "results"}, {Title: "a second", Decimals: 1}}}
+	actors := &report.Table{Heading: "actor", Columns: []report.Column{{Title: "results"}, {Title: "a second", Decimals: 1}}}
 	for _, a := range live.Actors {
-		actors.Rows = append(actors.Rows, Row{Method: a.Name, Figures: []Estimate{Exactly(float64(a.Results)), Exactly(a.PerSecond)}})
+		actors.Rows = append(actors.Rows, report.Row{Method: a.Name, Figures: []report.Estimate{report.Exactly(float64(a.Results)), report.Exactly(a.PerSecond)}})
 	}
-	s := section{Title: "Actors", Tables: []tableView{actors.view()}, Notes: []string{"Results are those used in this job. Rates are over the last 5 to 10 seconds."}}
+	s := section{Title: "Actors", Tables: []tableView{viewTable(actors)}, Notes: []string{"Results are those used in this job. Rates are over the last 5 to 10 seconds."}}
 	if len(live.Actors) == 0 {
 		s = section{Title: s.Title, Lead: "None is at work."}
 	}
@@ -118,7 +120,7 @@ func (r *Run) verdict() []string {
 		return r.Pending
 	}
 	const longHeading = 200 // bytes, past which only the first sentence is the heading
-	verdict, _ := r.Results.Table.partNotes()
+	verdict, _ := partNotes(r.Results.Table)
 	if first, rest, several := strings.Cut(verdict[0], ". "); several && len(verdict[0]) > longHeading {
 		return slices.Concat([]string{first + ".", rest}, verdict[1:])
 	}
@@ -143,10 +145,10 @@ func (r *Results) sections() (tables, pictures []section) {
 		return nil, nil
 	}
 	const longTable = 15
-	_, notes := r.Table.partNotes()
-	s := section{Title: "Beside the baselines", Tables: []tableView{r.Table.view()}, Notes: notes}
+	_, notes := partNotes(r.Table)
+	s := section{Title: "Beside the baselines", Tables: []tableView{viewTable(r.Table)}, Notes: notes}
 	if d := r.Table.Details; d != nil {
-		v := d.view()
+		v := viewTable(d)
 		v.Caption = ""
 		s.Sections = []section{{Title: cmp.Or(d.Title, "Details"), Folded: len(d.Rows) > longTable, Tables: []tableView{v}, Notes: d.Notes}}
 	}

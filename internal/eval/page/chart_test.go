@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"math"
@@ -8,25 +8,26 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
 func TestTicksAreRound(t *testing.T) {
 	for _, c := range []struct {
-		axis      Axis
+		axis      report.Axis
 		low, high float64
 		want      string
 	}{
-		{Axis{}, 0.12, 0.47, "0.1 0.2 0.3 0.4 0.5"},
-		{Axis{FromZero: true}, 21e3, 38e3, "0 10k 20k 30k 40k"},
-		{Axis{}, -3, 4, "−4 −2 0 2 4"},
-		{Axis{}, 1e-7, 3e-7, "1.0e-7 1.5e-7 2.0e-7 2.5e-7 3.0e-7"},
-		{Axis{Scale: Share}, 0, 0.019, "0.0% 0.5% 1.0% 1.5% 2.0%"},
-		{Axis{Scale: Elapsed}, 0, day, "0 6 h 12 h 18 h 24 h"},
-		{Axis{Scale: Clock}, 1704067200, 1704067200 + day, "1 Jan 06:00 12:00 18:00 2 Jan"},
+		{report.Axis{}, 0.12, 0.47, "0.1 0.2 0.3 0.4 0.5"},
+		{report.Axis{FromZero: true}, 21e3, 38e3, "0 10k 20k 30k 40k"},
+		{report.Axis{}, -3, 4, "−4 −2 0 2 4"},
+		{report.Axis{}, 1e-7, 3e-7, "1.0e-7 1.5e-7 2.0e-7 2.5e-7 3.0e-7"},
+		{report.Axis{Scale: report.Share}, 0, 0.019, "0.0% 0.5% 1.0% 1.5% 2.0%"},
+		{report.Axis{Scale: report.Elapsed}, 0, day, "0 6 h 12 h 18 h 24 h"},
+		{report.Axis{Scale: report.Clock}, 1704067200, 1704067200 + day, "1 Jan 06:00 12:00 18:00 2 Jan"},
 	} {
 		var labels []string
-		for _, mark := range c.axis.fit(span{c.low, c.high, true}, 5, true).Ticks {
+		for _, mark := range fitAxis(c.axis, span{c.low, c.high, true}, 5, true).Ticks {
 			labels = append(labels, mark.Label)
 		}
 		if got := strings.Join(labels, " "); got != c.want {
@@ -37,8 +38,8 @@ func TestTicksAreRound(t *testing.T) {
 
 var anyFigure = rapid.OneOf(rapid.Float64(), rapid.Float64Range(-5, 5), rapid.SampledFrom([]float64{0, math.NaN(), math.Inf(1), math.MaxFloat64, -math.MaxFloat64, 5e-324}))
 
-func drawsFinitely(t *rapid.T, picture Picture) {
-	page, err := (&page{Sections: []section{{Figures: figures([]Picture{picture}, palette{})}}}).render()
+func drawsFinitely(t *rapid.T, picture report.Picture) {
+	page, err := (&page{Sections: []section{{Figures: figures([]report.Picture{picture}, palette{})}}}).render()
 	if text := string(page); err != nil || len(text) > 1<<18 || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") || strings.Contains(text, "could not") {
 		_, drawn, _ := strings.Cut(text, "<figure>")
 		t.Fatal(err, drawn)
@@ -48,9 +49,9 @@ func drawsFinitely(t *rapid.T, picture Picture) {
 func TestAnyChartIsDrawn(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
 		list := rapid.SliceOfN(anyFigure, 3, 3)
-		s := Series{Mark: Mark(rapid.IntRange(0, 3).Draw(t, "mark")), X: list.Draw(t, "x"), Y: list.Draw(t, "y"), Low: list.Draw(t, "low"), High: list.Draw(t, "high")}
-		axis := Axis{Scale: Scale(rapid.IntRange(0, 3).Draw(t, "scale"))}
-		drawsFinitely(t, Picture{Chart: &Chart{X: axis, Y: axis, Series: []Series{s, {}}}})
+		s := report.Series{Mark: report.Mark(rapid.IntRange(0, 3).Draw(t, "mark")), X: list.Draw(t, "x"), Y: list.Draw(t, "y"), Low: list.Draw(t, "low"), High: list.Draw(t, "high")}
+		axis := report.Axis{Scale: report.Scale(rapid.IntRange(0, 3).Draw(t, "scale"))}
+		drawsFinitely(t, report.Picture{Chart: &report.Chart{X: axis, Y: axis, Series: []report.Series{s, {}}}})
 	})
 }
 
@@ -61,7 +62,7 @@ func TestThinningKeepsPeaksAndGaps(t *testing.T) {
 	for i := range 50_000 {
 		y[400_000+i] = math.NaN()
 	}
-	v, _ := (&Chart{Series: []Series{{Y: y}}}).view(palette{})
+	v, _ := viewChart(&report.Chart{Series: []report.Series{{Y: y}}}, palette{})
 	if line := v.Series[0].Line; len(line) > 20_000 || !strings.Contains(line, " 123 0 ") || !strings.Contains(line, " 800 1000 ") || strings.Count(line, "M") != 2 {
 		t.Error(line)
 	}

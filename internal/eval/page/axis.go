@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 func finite(x float64) bool { return !math.IsNaN(x) && !math.IsInf(x, 0) }
@@ -63,8 +65,8 @@ func roundStep(least float64) float64 {
 	return 10 * power
 }
 
-func (s Scale) step(least float64) float64 {
-	if s != Elapsed && s != Clock || least < 1 {
+func tickStep(s report.Scale, least float64) float64 {
+	if s != report.Elapsed && s != report.Clock || least < 1 {
 		return roundStep(least)
 	}
 	for _, step := range timeSteps {
@@ -75,8 +77,8 @@ func (s Scale) step(least float64) float64 {
 	return day * roundStep(least/day)
 }
 
-// fit returns a ruler with round ticks, about so many steps apart at most. A padded one ends on ticks.
-func (a Axis) fit(s span, steps int, padded bool) ruler {
+// fitAxis returns a ruler with round ticks, about so many steps apart at most. A padded one ends on ticks.
+func fitAxis(a report.Axis, s span, steps int, padded bool) ruler {
 	if a.FromZero || !s.any {
 		s.add(0)
 	}
@@ -88,13 +90,13 @@ func (a Axis) fit(s span, steps int, padded bool) ruler {
 		s.High = 1
 	} else if s.High-s.Low <= size*1e-12 {
 		room := size / 10
-		if a.Scale == Clock {
+		if a.Scale == report.Clock {
 			room = max(minute, size*1e-9)
 		}
 		s.Low -= room
 		s.High += room
 	}
-	step := a.Scale.step((s.High - s.Low) / float64(steps))
+	step := tickStep(a.Scale, (s.High-s.Low)/float64(steps))
 	first := math.Ceil(s.Low/step - 1e-9)
 	last := math.Floor(s.High/step + 1e-9)
 	if padded {
@@ -105,31 +107,31 @@ func (a Axis) fit(s span, steps int, padded bool) ruler {
 	r := ruler{span: s}
 	for i := range int(last-first) + 1 {
 		value := (first + float64(i)) * step
-		r.Ticks = append(r.Ticks, tick{At: s.share(value), Label: a.Scale.label(value, step, max(-s.Low, s.High))})
+		r.Ticks = append(r.Ticks, tick{At: s.share(value), Label: tickLabel(a.Scale, value, step, max(-s.Low, s.High))})
 	}
 	return r
 }
 
-// label writes a tick with the digits that its step needs, in a unit that suits the largest.
-func (s Scale) label(value, step, largest float64) string {
+// tickLabel writes a tick with the digits that its step needs, in a unit that suits the largest.
+func tickLabel(s report.Scale, value, step, largest float64) string {
 	in := func(unit float64, suffix string) string {
 		decimals := max(0, int(math.Ceil(-math.Log10(step/unit)-1e-9)))
 		return strings.Replace(strconv.FormatFloat(value/unit, 'f', decimals, 64), "-", "−", 1) + suffix
 	}
 	switch {
-	case s == Clock:
+	case s == report.Clock:
 		return clockLabel(value, step)
-	case s == Share:
+	case s == report.Share:
 		return in(0.01, "%")
 	case value == 0:
 		return "0"
-	case s == Elapsed && step >= day:
+	case s == report.Elapsed && step >= day:
 		return in(day, " d")
-	case s == Elapsed && step >= hour:
+	case s == report.Elapsed && step >= hour:
 		return in(hour, " h")
-	case s == Elapsed && step >= minute:
+	case s == report.Elapsed && step >= minute:
 		return in(minute, " min")
-	case s == Elapsed:
+	case s == report.Elapsed:
 		return in(1, " s")
 	case largest >= 1e15 || largest < 1e-4:
 		power := math.Floor(math.Log10(largest))
@@ -154,9 +156,9 @@ func clockLabel(seconds, step float64) string {
 	return at.Format("15:04:05.999")
 }
 
-// title is the axis's own, with the date that a Clock's ticks may leave out.
-func (a Axis) title(s span) string {
-	if a.Scale != Clock {
+// axisTitle is the axis's own, with the date that a Clock's ticks may leave out.
+func axisTitle(a report.Axis, s span) string {
+	if a.Scale != report.Clock {
 		return a.Title
 	}
 	return strings.TrimPrefix(a.Title+time.Unix(int64(s.Low), 0).UTC().Format(", from 2 January 2006, in UTC"), ", ")

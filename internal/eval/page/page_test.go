@@ -1,4 +1,4 @@
-package report
+package page
 
 import (
 	"fmt"
@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // sample has one of everything, and passes each of its strings through a function.
@@ -20,20 +22,20 @@ func sample(name func(string) string) *Run {
 		low = append(low, y-0.2)
 		high = append(high, y+0.2)
 	}
-	table := &Table{Title: name("played"), Notes: []string{name("The verdict."), "± " + name("covers")}}
+	table := &report.Table{Title: name("played"), Notes: []string{name("The verdict."), "± " + name("covers")}}
 	for _, method := range []string{"model", "baseline"} {
-		table.Rows = append(table.Rows, Row{name(method), slices.Repeat([]Estimate{{1234.5, 6.7}}, 8), name("tuned")})
+		table.Rows = append(table.Rows, report.Row{Method: name(method), Figures: slices.Repeat([]report.Estimate{{Value: 1234.5, Margin: 6.7}}, 8), Settings: name("tuned")})
 	}
 	for i := range 8 {
-		table.Columns = append(table.Columns, Column{Key: fmt.Sprint(i), Title: name("column"), Decimals: 2})
+		table.Columns = append(table.Columns, report.Column{Key: fmt.Sprint(i), Title: name("column"), Decimals: 2})
 	}
-	table.Details = &Table{Title: name("details"), Heading: name("series"), Columns: table.Columns, Rows: table.Rows}
+	table.Details = &report.Table{Title: name("details"), Heading: name("series"), Columns: table.Columns, Rows: table.Rows}
 	return &Run{
 		Task: name("task"), Name: name("run"), Settings: []Setting{{name("flag"), name("value")}}, Stages: []Stage{{name("stage"), []*Curve{curve}}},
-		Results: &Results{WeightsSHA256: "0123", Steps: 1000, Seconds: 1, Table: table, Pictures: []Picture{
-			{Title: name("chart"), Caption: name("caption"), Chart: &Chart{
-				X: Axis{Title: name("x"), Scale: Clock}, Y: Axis{Title: name("y")}, Limits: []Limit{{name("limit"), 0.5}},
-				Series: []Series{{Name: name("line"), Y: wave, Low: low, High: high}, {Name: name("dots"), Mark: Dots, X: []float64{100, 500}, Y: []float64{0, 1}}},
+		Results: &Results{WeightsSHA256: "0123", Steps: 1000, Seconds: 1, Table: table, Pictures: []report.Picture{
+			{Title: name("chart"), Caption: name("caption"), Chart: &report.Chart{
+				X: report.Axis{Title: name("x"), Scale: report.Clock}, Y: report.Axis{Title: name("y")}, Limits: []report.Limit{{Name: name("limit"), Y: 0.5}},
+				Series: []report.Series{{Name: name("line"), Y: wave, Low: low, High: high}, {Name: name("dots"), Mark: report.Dots, X: []float64{100, 500}, Y: []float64{0, 1}}},
 			}},
 			{Title: name("map"), Network: mesh(12, true, name)},
 		}},
@@ -69,10 +71,10 @@ func TestThePageLeadsWithItsVerdict(t *testing.T) {
 
 func TestABadPictureSpoilsNoOther(t *testing.T) {
 	run := sample(plain)
-	run.Results.Pictures = append(run.Results.Pictures, Picture{}, Picture{Network: new(Network)},
-		Picture{Chart: &Chart{Series: []Series{{X: []float64{1}, Y: []float64{1, 2}}}}},
-		Picture{Chart: &Chart{Series: []Series{{Y: []float64{1}, Low: []float64{1}}}}},
-		Picture{Network: &Network{Nodes: make([]Node, 2), Routes: []Route{{Nodes: []int{0, 2}}}}})
+	run.Results.Pictures = append(run.Results.Pictures, report.Picture{}, report.Picture{Network: new(report.Network)},
+		report.Picture{Chart: &report.Chart{Series: []report.Series{{X: []float64{1}, Y: []float64{1, 2}}}}},
+		report.Picture{Chart: &report.Chart{Series: []report.Series{{Y: []float64{1}, Low: []float64{1}}}}},
+		report.Picture{Network: &report.Network{Nodes: make([]report.Node, 2), Routes: []report.Route{{Nodes: []int{0, 2}}}}})
 	if page := must(t)(run.Page()); strings.Count(page, "could not be drawn") != 5 || !strings.Contains(page, `class="network"`) {
 		t.Error(page)
 	}
@@ -80,7 +82,7 @@ func TestABadPictureSpoilsNoOther(t *testing.T) {
 
 func TestKeptResultsGiveTheSamePageOrAnError(t *testing.T) {
 	run := sample(plain)
-	run.Results.Table.Rows[0].Figures[1] = Missing
+	run.Results.Table.Rows[0].Figures[1] = report.Missing
 	want := must(t)(run.Page())
 	file := []byte(must(t)(run.Results.Encode()))
 	var err error
@@ -105,7 +107,7 @@ func TestAComparisonSaysWhatDiffers(t *testing.T) {
 	a.Name = "a"
 	b.Name = "b"
 	b.Settings = append(b.Settings, Setting{"boot", "30s"})
-	b.Results.Table.Columns = append([]Column{{Key: "new", Title: "only in b"}}, b.Results.Table.Columns[1:]...)
+	b.Results.Table.Columns = append([]report.Column{{Key: "new", Title: "only in b"}}, b.Results.Table.Columns[1:]...)
 	page := must(t)(Compare([]*Run{a, b, unfinished}))
 	for _, want := range []string{"These 3 runs differ in boot.", "b: The verdict.", "c: Not yet.", `"only in b">-<`, `"only in b">1234 `} {
 		if !strings.Contains(page, want) {
@@ -122,7 +124,7 @@ func TestAComparisonSaysWhatDiffers(t *testing.T) {
 
 func BenchmarkPage(b *testing.B) {
 	run := sample(plain)
-	run.Results.Pictures = append(run.Results.Pictures, Picture{Network: mesh(500, false, plain)})
+	run.Results.Pictures = append(run.Results.Pictures, report.Picture{Network: mesh(500, false, plain)})
 	for b.Loop() {
 		if _, err := run.Page(); err != nil {
 			b.Fatal(err)
