@@ -14,11 +14,12 @@ func (d *Dense) Conditioned(t *Tape, x, context *Value) *Value {
 	if size*context.Rows() != y.Rows() {
 		panic("nn: the rows do not come in groups of one size")
 	}
+	ones := t.Matrix(size, 1) // whose product with a row repeats it, in one kernel
+	for i := range ones.Data {
+		ones.Data[i] = 1
+	}
 	for group := range context.Rows() {
-		shared := context.Row(group)
-		for row := group * size; row < (group+1)*size; row++ {
-			kernel.Add(y.Row(row), y.Row(row), shared)
-		}
+		kernel.MulAdd(y.Slice(group*size, (group+1)*size), ones, context.Slice(group, group+1))
 	}
 	d.Activation.apply(y.Data)
 	return d.Activation.record(t, Record(t, y, conditionedStep{sum: sum, context: context, size: size}))

@@ -90,7 +90,7 @@ func (m *Model) decode(t *nn.Tape, steps []step, drafts *placement.Drafts, tempe
 // choose picks one of the offered hosts for each draft.
 func choose(t *nn.Tape, logits *nn.Value, offered []bool, temperatures []float32, rng *random.Source) step {
 	for i, temperature := range temperatures {
-		if temperature > 0 {
+		if temperature > 0 && temperature != 1 {
 			kernel.Scale(logits.Row(i), logits.Row(i), 1/temperature)
 		}
 	}
