@@ -19,15 +19,15 @@ type Description struct {
 	Low  []float32 `json:"low,omitempty"`
 	High []float32 `json:"high,omitempty"`
 
-	// The rest is how the simulator's user writes things. It has no part in training, and so none in a job.
+	// The rest is how the simulator's user writes things. It has no part in training.
 
-	Form *Form `json:"form,omitempty" msgpack:"-"` // nil for a number from 0, or a flat list
+	Form *Form `json:"form,omitempty"` // nil for a number from 0, or a flat list
 	// Each value of a discrete action has so many choices, from its start.
-	Sizes  []int  `json:"sizes,omitempty" msgpack:"-"`
-	Starts []int  `json:"starts,omitempty" msgpack:"-"`
-	Layout string `json:"layout,omitempty" msgpack:"-"` // of an observation that was flattened, in words
+	Sizes  []int  `json:"sizes,omitempty"`
+	Starts []int  `json:"starts,omitempty"`
+	Layout string `json:"layout,omitempty"` // of an observation that was flattened, in words
 	// MaskByPart is whether users write a mask part by part, where its length does not tell. See JointMask.
-	MaskByPart bool `json:"mask_by_part,omitempty" msgpack:"-"`
+	MaskByPart bool `json:"mask_by_part,omitempty"`
 }
 
 const maxLayout = 16 << 10
@@ -57,7 +57,8 @@ func (d Description) Check() error {
 	return nil
 }
 
-// Fits reports whether one's policy can play the other.
+// Fits reports whether one's policy can play the other. One that gives no sizes
+// takes an action by its number, which suits any.
 func (d Description) Fits(other Description) bool {
 	return d.Shape == other.Shape && slices.Equal(d.Low, other.Low) && slices.Equal(d.High, other.High) &&
 		(d.Sizes == nil || other.Sizes == nil || slices.Equal(d.Sizes, other.Sizes))

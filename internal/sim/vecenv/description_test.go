@@ -1,11 +1,14 @@
 package vecenv
 
 import (
+	"encoding/json"
 	"math"
+	"reflect"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random/randomtest"
 )
 
@@ -25,4 +28,19 @@ func TestScaledActionsSpanTheirBoundsAndStayWithin(t *testing.T) {
 			t.Fatalf("it comes back as %v", scaled)
 		}
 	})
+}
+
+func TestADescriptionTravelsWhole(t *testing.T) {
+	for _, text := range []string{
+		`{"observations": 2, "actions": 6}`,
+		`{"observations": 2, "actions": 6, "form": {"port": 1, "rates": [0]}, "sizes": [2, 3], "starts": [0, -1], "layout": "x, y"}`,
+	} {
+		var sent, received Description
+		if err := json.Unmarshal([]byte(text), &sent); err != nil {
+			t.Fatal(err)
+		}
+		if err := codec.Unmarshal(codec.Marshal(sent), &received); err != nil || !reflect.DeepEqual(sent, received) {
+			t.Errorf("%s arrived as %+v: %v", text, received, err)
+		}
+	}
 }

@@ -35,6 +35,12 @@ func (f Form) MarshalJSON() ([]byte, error) {
 	return json.Marshal(f.Fill(func(position int) any { return position }))
 }
 
+// MarshalBinary is how a form travels in a job.
+func (f Form) MarshalBinary() ([]byte, error) { return json.Marshal(f) }
+
+// UnmarshalBinary undoes MarshalBinary.
+func (f *Form) UnmarshalBinary(data []byte) error { return json.Unmarshal(data, f) }
+
 // Fill returns the form with its values, to be sent as JSON.
 func (f Form) Fill(value func(position int) any) any {
 	switch {
