@@ -26,7 +26,8 @@ func TestONNXRuntimeActsAsThePolicyDoes(t *testing.T) {
 				params.Policy[i] = float32(0.3 * rng.Normal())
 			}
 			for i := range params.Observations.Mean {
-				params.Observations.Mean[i], params.Observations.Deviation[i] = float32(rng.Normal()), float32(rng.Uniform(0.1, 2))
+				params.Observations.Mean[i] = float32(rng.Normal())
+				params.Observations.Deviation[i] = float32(rng.Uniform(0.1, 2))
 			}
 			policy := m.Policy(&params)
 			g := &onnx.Graph{Doc: name}

@@ -72,7 +72,8 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 	want := []distuv.Normal{{Mu: 0.5, Sigma: 0.1}, {Mu: -2, Sigma: 1}, {Mu: 0, Sigma: 3}}
 	clear(last.W.In(params.Policy).Data)
 	for j, normal := range want {
-		last.B.In(params.Policy).Data[j], m.logDeviation.In(params.Policy).Data[j] = float32(normal.Mu), float32(math.Log(normal.Sigma))
+		last.B.In(params.Policy).Data[j] = float32(normal.Mu)
+		m.logDeviation.In(params.Policy).Data[j] = float32(math.Log(normal.Sigma))
 	}
 	rollout.Use(&params)
 	b, _, err := rollout.Play(0, nil, 1)
@@ -84,7 +85,8 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 		density := 1.5 * math.Log(2*math.Pi)
 		for j, normal := range want {
 			x := float64(b.Draws[3*row+j])
-			columns[j], density = append(columns[j], x), density+normal.LogProb(x)
+			columns[j] = append(columns[j], x)
+			density = density + normal.LogProb(x)
 		}
 		if !(math.Abs(float64(got)-density) <= 1e-4) {
 			t.Fatalf("row %d has a log density of %v, want %v", row, got, density)

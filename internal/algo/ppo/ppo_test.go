@@ -37,7 +37,8 @@ func (t *toy) Reset(seed uint64) {
 
 func (t *toy) Observe(o []float32, allowed []bool) {
 	noise := t.Noise
-	o[0], o[1] = float32(100+20*noise.Normal()), float32(noise.Normal())
+	o[0] = float32(100 + 20*noise.Normal())
+	o[1] = float32(noise.Normal())
 	copy(allowed, t.mask)
 }
 

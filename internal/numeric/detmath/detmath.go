@@ -84,6 +84,7 @@ func Sin(x float64) float64 {
 
 // Lerp returns the point a share t of the way from a to b.
 func Lerp(a, b, t float64) float64 {
-	a, b = float64(a), float64(b) // once this is inlined, either may be a product
+	a = float64(a) // once this is inlined, either may be a product
+	b = float64(b)
 	return a + float64(t*(b-a))
 }

@@ -18,14 +18,20 @@ const dotsSignature = "func(dst, a, x *float32, rows, vectors, lanes, dstRow, aR
 func emitDots() {
 	build.TEXT(avx2.dots, attr.NOSPLIT, dotsSignature)
 	build.Pragma("noescape")
-	dst, a, left, mask := param("dst"), param("a"), param("rows"), avx2.mask(param("lanes"))
+	dst := param("dst")
+	a := param("a")
+	left := param("rows")
+	mask := avx2.mask(param("lanes"))
 	for _, rows := range []int{4, 1} {
 		label := func(name string) string { return fmt.Sprint(name, rows) }
 		build.Label(label("rows"))
 		build.CMPQ(left, op.Imm(uint64(rows)))
 		build.JL(op.LabelRef(label("done")))
 
-		column, x, aRow, vectors := build.GP64(), param("x"), param("aRow"), param("vectors")
+		column := build.GP64()
+		x := param("x")
+		aRow := param("aRow")
+		vectors := param("vectors")
 		build.MOVQ(a, column)
 		element := rowAddresses(column, aRow, rows)
 		sums := make([]reg.VecVirtual, 4)

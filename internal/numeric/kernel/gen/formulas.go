@@ -72,7 +72,8 @@ var formulas = []formula{{
 		"// into the gates r = σ(r), z = σ(z), n = tanh(n + r·m), and sets next = (1-z)·n + z·h.",
 	slices: []string{"next", "r", "z", "n", "m", "h"},
 	body: func(c calc) {
-		r, z := sigmoid(c, c.load("r")), sigmoid(c, c.load("z"))
+		r := sigmoid(c, c.load("r"))
+		z := sigmoid(c, c.load("z"))
 		n := tanh(c, c.fma(r, c.load("m"), c.load("n")))
 		c.store("r", r)
 		c.store("z", z)
@@ -87,7 +88,10 @@ var formulas = []formula{{
 	body: func(c calc) {
 		mul := func(a, b value) value { return c.binary(a, "*", b) }
 		rest := func(a value) value { return c.binary(c.number(1), "-", a) }
-		grad, r, z, n := c.load("grad"), c.load("r"), c.load("z"), c.load("n")
+		grad := c.load("grad")
+		r := c.load("r")
+		z := c.load("z")
+		n := c.load("n")
 		through := mul(grad, rest(z))
 		dn := mul(through, rest(mul(n, n)))
 		dm := mul(dn, r)

@@ -39,7 +39,8 @@ var ramp = func() op.Mem {
 
 // mask returns a mask of the first count lanes. It overwrites count.
 func (s isa) mask(count reg.Register) reg.Register {
-	table, window := build.GP64(), s.vector()
+	table := build.GP64()
+	window := s.vector()
 	build.LEAQ(ramp, table)
 	build.NEGQ(count)
 	build.VMOVUPS(op.Mem{Base: table, Index: count, Scale: 4, Disp: 64}, window)

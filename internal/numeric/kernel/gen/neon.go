@@ -49,7 +49,8 @@ func neonFiles() (assembly, stubs []byte) {
 }
 
 func (a *arm) function(name, signature string) {
-	a.signature, a.unused = must(gotypes.ParseSignature(signature)), 0
+	a.signature = must(gotypes.ParseSignature(signature))
+	a.unused = 0
 	declaration := "func " + name + strings.TrimPrefix(signature, "func")
 	fmt.Fprintf(&a.stubs, "//go:noescape\n%s\n\n", declaration)
 	fmt.Fprintf(&a.text, "\n// %s\nTEXT ·%s(SB), NOSPLIT, $0-%d\n", declaration, name, a.signature.Bytes())
@@ -119,7 +120,8 @@ var opcodes = map[string]uint32{
 
 // encode emits one of opcodes. The registers are in Arm's order, result first.
 func (a *arm) encode(mnemonic string, registers ...vectorRegister) {
-	bits, names := opcodes[mnemonic], make([]string, len(registers))
+	bits := opcodes[mnemonic]
+	names := make([]string, len(registers))
 	for i, v := range registers {
 		bits |= uint32(v) << []int{0, 5, 16}[i]
 		names[i] = fmt.Sprintf("v%d.4s", v)

@@ -69,7 +69,8 @@ func (c *neonFormula) allocate() {
 		if free < 0 {
 			panic("out of vector registers")
 		}
-		t.register, holders[free] = vectorRegister(free), t
+		t.register = vectorRegister(free)
+		holders[free] = t
 		for i, holder := range holders {
 			if spent(holder) {
 				holders[i] = nil

@@ -10,7 +10,9 @@ import (
 func (a *arm) eachTile(heights []int, tile func(rows int)) {
 	left := a.param("rows")
 	for _, rows := range heights {
-		again, done, unused := fmt.Sprintf("rows%d", rows), fmt.Sprintf("rows%ddone", rows), a.unused
+		again := fmt.Sprintf("rows%d", rows)
+		done := fmt.Sprintf("rows%ddone", rows)
+		unused := a.unused
 		a.label(again)
 		a.emit("CMP $%d, %v", rows, left)
 		a.emit("BLT %s", done)
@@ -26,7 +28,8 @@ func (a *arm) eachTile(heights []int, tile func(rows int)) {
 // rowPointers returns a register for each of the next rows of the argument a,
 // and moves next on past them.
 func (a *arm) rowPointers(next integerRegister, rows int) []integerRegister {
-	pointers, aRow := make([]integerRegister, rows), a.param("aRow")
+	pointers := make([]integerRegister, rows)
+	aRow := a.param("aRow")
 	for i := range pointers {
 		pointers[i] = a.register()
 		a.emit("MOVD %v, %v", next, pointers[i])
@@ -60,7 +63,11 @@ func (p neonPanel) tile(rows int) {
 	}
 
 	pointers := p.rowPointers(p.next, rows)
-	column, b, depth, aCol, bRow := p.register(), p.param("b"), p.param("depth"), p.param("aCol"), p.param("bRow")
+	column := p.register()
+	b := p.param("b")
+	depth := p.param("depth")
+	aCol := p.param("aCol")
+	bRow := p.param("bRow")
 	p.emit("MOVD ZR, %v", column)
 	loop := fmt.Sprintf("depth%d", rows)
 	p.label(loop)
@@ -126,14 +133,18 @@ func list(first vectorRegister, count int) string {
 func (a *arm) dots() {
 	const start vectorRegister = 31
 	a.function(neon.dots, dotsSignature)
-	dst, dstRow, next, lanes := a.param("dst"), a.param("dstRow"), a.param("a"), a.param("lanes")
+	dst := a.param("dst")
+	dstRow := a.param("dstRow")
+	next := a.param("a")
+	lanes := a.param("lanes")
 	a.broadcast(start, "start")
 	a.eachTile([]int{4, 1}, func(rows int) {
 		label := func(name string) string { return fmt.Sprint(name, rows) }
 		// The sums of row i are in V(2i) and V(2i+1). Its values are 16 registers
 		// further on, and those of x follow the last row's.
 		values := func(i int) vectorRegister { return vectorRegister(16 + 2*i) }
-		pointers, vectors := append(a.rowPointers(next, rows), a.param("x")), a.param("vectors")
+		pointers := append(a.rowPointers(next, rows), a.param("x"))
+		vectors := a.param("vectors")
 		step := func() {
 			for i := range vectorRegister(2 * rows) {
 				a.emit("VFMLA %v.S4, %v.S4, %v.S4", values(0)+i, values(rows)+i%2, i)

@@ -52,13 +52,16 @@ func emitFused() {
 func (p panel) emit(name string, masked bool) {
 	build.TEXT(name, attr.NOSPLIT, panelSignature)
 	build.Pragma("noescape")
-	p.dst, p.start, p.a = param("dst"), param("start"), param("a")
+	p.dst = param("dst")
+	p.start = param("start")
+	p.a = param("a")
 	if masked {
 		p.lastMask = p.mask(param("lanes"))
 	}
 	left := param("rows")
 	for _, rows := range []int{p.tileRows[p.vectors-1], 4, 3, 2, 1} {
-		again, done := fmt.Sprintf("rows%d", rows), fmt.Sprintf("rows%ddone", rows)
+		again := fmt.Sprintf("rows%d", rows)
+		done := fmt.Sprintf("rows%ddone", rows)
 		build.Label(again)
 		build.CMPQ(left, op.Imm(uint64(rows)))
 		build.JL(op.LabelRef(done))
@@ -82,9 +85,13 @@ func (p panel) tile(rows int) {
 		}
 	}
 
-	column, b, depth := build.GP64(), param("b"), param("depth")
+	column := build.GP64()
+	b := param("b")
+	depth := param("depth")
 	build.MOVQ(p.a, column)
-	aRow, aCol, bRow := param("aRow"), param("aCol"), param("bRow")
+	aRow := param("aRow")
+	aCol := param("aCol")
+	bRow := param("bRow")
 	element := rowAddresses(column, aRow, rows)
 	loop := fmt.Sprintf("depth%d", rows)
 	build.Label(loop)
@@ -115,7 +122,8 @@ func (p panel) activate(row []reg.VecVirtual) []reg.VecVirtual {
 	case thenTanh:
 		for j := 0; j < len(row); j += 2 {
 			both := tanh(abreast{c, c}, []value{row[j], row[j+1]}).([]value)
-			row[j], row[j+1] = both[0].(reg.VecVirtual), both[1].(reg.VecVirtual)
+			row[j] = both[0].(reg.VecVirtual)
+			row[j+1] = both[1].(reg.VecVirtual)
 		}
 	case thenTanhBack:
 		for j, y := range p.nextStart() {

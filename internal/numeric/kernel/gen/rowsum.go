@@ -17,7 +17,10 @@ func rowSumName(set isa, vectors int) string { return fmt.Sprintf("rowSum%sx%d",
 func emitRowSum(set isa, vectors int) {
 	build.TEXT(rowSumName(set, vectors), attr.NOSPLIT, "func(dst, a *float32, rows, aRow int)")
 	build.Pragma("noescape")
-	dst, a, left, aRow := param("dst"), param("a"), param("rows"), param("aRow")
+	dst := param("dst")
+	a := param("a")
+	left := param("rows")
+	aRow := param("aRow")
 	sums := panel{isa: set, vectors: vectors}.loadRow(dst)
 	build.Label("rows")
 	for j, sum := range sums {

@@ -12,7 +12,10 @@ import (
 func emitTurn() {
 	build.TEXT(avx2.turn, attr.NOSPLIT, "func(dst, a *float32, squares, dstRow, aRow int)")
 	build.Pragma("noescape")
-	dst, a, left, dstRow := param("dst"), param("a"), param("squares"), param("dstRow")
+	dst := param("dst")
+	a := param("a")
+	left := param("squares")
+	dstRow := param("dstRow")
 	rows := rowAddresses(a, param("aRow"), 8)
 
 	build.Label("columns")

@@ -37,7 +37,9 @@ func emitFormula(set isa, f formula) {
 		for ahead := range count {
 			vectors = append(vectors, &vector{set, c.slices, c.index, ahead, nil, c.hoisted})
 		}
-		again, test, lanes := fmt.Sprint("whole", count), fmt.Sprint("test", count), op.Imm(uint64(count*set.lanes))
+		again := fmt.Sprint("whole", count)
+		test := fmt.Sprint("test", count)
+		lanes := op.Imm(uint64(count * set.lanes))
 		build.JMP(op.LabelRef(test))
 		build.Label(again)
 		f.body(vectors)
