@@ -66,11 +66,13 @@ func (f *Feedback) Correct(r Reading) Reading {
 	f.blocked = detmath.Lerp(f.blocked, float64(r.Blocked), weight)
 
 	f.boots.add(s, r, f.last)
-	f.lengths.add(s, r, f.last)
-	length := f.lengths.ratio()
-	f.capacity.add(s, r, f.last, length, f.arrivals, f.blocked)
 	atLimit := r.Serving+f.boots.overdue >= s.MaxPods
-	f.margin.add(s, r, f.arrivals, length*f.capacity.ratio(), atLimit)
+	if f.sieve.doubted == 0 { // a figure that was replaced or limited says nothing of the pool
+		f.lengths.add(s, r, f.last)
+		length := f.lengths.ratio()
+		f.capacity.add(s, r, f.last, length, f.arrivals, f.blocked)
+		f.margin.add(s, r, f.arrivals, length*f.capacity.ratio(), atLimit)
+	}
 	f.last = r
 	f.review(atLimit)
 

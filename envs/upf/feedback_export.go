@@ -23,7 +23,8 @@ type exportedFeedback struct {
 
 type (
 	exportedBoots    struct{ overdue, queued, waited, extra onnx.Value }
-	exportedLengths  struct{ due, ended, evidence onnx.Value }
+	exportedLengths  struct{ all, recent exportedEndings }
+	exportedEndings  struct{ due, ended, evidence onnx.Value }
 	exportedCapacity struct{ crowding, slack, roominess, expected, fewest, most onnx.Value }
 	exportedMargin   struct{ share, budget, overrun, anchor onnx.Value }
 )
@@ -31,16 +32,32 @@ type (
 // cells lists the state.
 func (f *exportedFeedback) cells() []*onnx.Value {
 	b := &f.boots
-	l := &f.lengths
+	own := []*onnx.Value{&f.begun, &f.doubted, &f.arrivals, &f.blocked, &f.arrivalsLeft, &f.blockedLeft}
+	return slices.Concat(f.last.cells(), own, []*onnx.Value{&b.overdue, &b.queued, &b.waited, &b.extra}, f.estimates())
+}
+
+func (f *exportedFeedback) estimates() []*onnx.Value {
 	c := &f.capacity
 	m := &f.margin
-	return slices.Concat(f.last.cells(), []*onnx.Value{
-		&f.begun, &f.doubted, &f.arrivals, &f.blocked, &f.arrivalsLeft, &f.blockedLeft,
-		&b.overdue, &b.queued, &b.waited, &b.extra,
-		&l.due, &l.ended, &l.evidence,
+	return append(f.lengths.cells(),
 		&c.crowding, &c.slack, &c.roominess, &c.expected, &c.fewest, &c.most,
-		&m.share, &m.budget, &m.overrun, &m.anchor,
-	})
+		&m.share, &m.budget, &m.overrun, &m.anchor)
+}
+
+func (l *exportedLengths) cells() []*onnx.Value {
+	return []*onnx.Value{&l.all.due, &l.all.ended, &l.all.evidence, &l.recent.due, &l.recent.ended, &l.recent.evidence}
+}
+
+// unless lets a change to some cells stand only in the rows where a condition does not hold.
+func unless(condition onnx.Value, cells []*onnx.Value, change func()) {
+	var before []onnx.Value
+	for _, cell := range cells {
+		before = append(before, *cell)
+	}
+	change()
+	for i, cell := range cells {
+		*cell = before[i].If(condition, *cell)
+	}
 }
 
 func (f *exportedFeedback) correct(s *Settings, r exportedReading) exportedReading {
@@ -50,22 +67,24 @@ func (f *exportedFeedback) correct(s *Settings, r exportedReading) exportedReadi
 	r = f.sieve(s, r)
 	f.last = f.last.when(begun, r)
 	prior := r.sessions.Mul(priorWindows * s.window() / s.Session.Seconds())
-	f.lengths.due = f.lengths.due.If(begun, prior)
-	f.lengths.ended = f.lengths.ended.If(begun, prior)
+	f.lengths.all.due = f.lengths.all.due.If(begun, prior)
+	f.lengths.all.ended = f.lengths.all.ended.If(begun, prior)
 	weight := s.share(meanWindows * s.window())
 	f.arrivals = f.arrivals.If(begun, r.arrivals).Lerp(r.arrivals, weight)
 	f.blocked = f.blocked.Lerp(r.blocked, weight)
 
 	f.boots.add(s, r, f.last)
-	f.lengths.add(s, r, f.last)
-	length := f.lengths.ratio()
-	f.capacity.add(s, r, f.last, length, f.arrivals, f.blocked)
 	atLimit := r.serving.Add(f.boots.overdue).AtLeast(s.MaxPods)
-	f.margin.add(s, r, f.arrivals, length.Mul(f.capacity.ratio()), atLimit)
+	unless(f.doubted.Greater(0), f.estimates(), func() {
+		f.lengths.add(s, r, f.last)
+		length := f.lengths.ratio()
+		f.capacity.add(s, r, f.last, length, f.arrivals, f.blocked)
+		f.margin.add(s, r, f.arrivals, length.Mul(f.capacity.ratio()), atLimit)
+	})
 	f.last = r
 
 	sessionFactor := f.capacity.ratio().Mul(f.margin.share.Add(1))
-	factor := length.Mul(sessionFactor)
+	factor := f.lengths.ratio().Mul(sessionFactor)
 	scaled := sessionFactor.Mul(r.sessions).Add(0.5).Op("Floor").Min(r.serving.Mul(s.Slots))
 	blocked := r.blocked.Min(r.arrivals.Mul(s.MaxBlocking)).If(atLimit.And(f.boots.overdue.Greater(0)), r.blocked)
 	return exportedReading{
@@ -145,19 +164,39 @@ func (l *exportedLengths) add(s *Settings, r, last exportedReading) {
 	load := r.admitted().Mul(float64(s.Session)).Div(float64(s.DecideEvery))
 	noGauge := open.Equal(0).And(load.Greater(certainLoad))
 	draining := last.serving.Sub(r.serving).Max(0).Div(last.serving.Max(1)).Mul(last.sessions)
-	evidence := open.Mul(2).Mul(s.independent())
+	latest := exportedEndings{
+		due:      open.Mul(s.share(s.Session.Seconds())),
+		ended:    r.admitted().Add(last.sessions).Sub(r.sessions).Sub(draining),
+		evidence: open.Mul(2).Mul(s.independent()),
+	}
+	forgotten := latest.evidence.Div(leastEvidence).Min(s.share(s.lengthWindow()))
+	unless(noGauge, l.cells(), func() {
+		l.all.add(latest, forgotten)
+		l.recent.add(latest, forgotten.Mul(recentTimes).Min(1))
+		atLeast := l.recent.estimate().Div(l.recent.band().Add(1)).Min(1)
+		l.all.ended = l.all.ended.Min(l.all.due.Div(atLeast))
+	})
+}
 
-	kept := evidence.Div(leastEvidence).Min(s.share(s.lengthWindow())).Complement()
-	l.due = l.due.If(noGauge, kept.Mul(l.due).Add(open.Mul(s.share(s.Session.Seconds()))))
-	l.ended = l.ended.If(noGauge, kept.Mul(l.ended).Add(r.admitted().Add(last.sessions).Sub(r.sessions)).Sub(draining))
-	l.evidence = l.evidence.If(noGauge, kept.Mul(l.evidence).Add(evidence))
+func (e *exportedEndings) add(latest exportedEndings, forgotten onnx.Value) {
+	kept := forgotten.Complement()
+	e.due = kept.Mul(e.due).Add(latest.due)
+	e.ended = kept.Mul(e.ended).Add(latest.ended)
+	e.evidence = kept.Mul(e.evidence).Add(latest.evidence)
+}
+
+func (e *exportedEndings) estimate() onnx.Value {
+	return e.due.Div(e.ended.Max(tiny)).Max(1.0 / lengthLimit).Min(lengthLimit)
+}
+
+func (e *exportedEndings) band() onnx.Value {
+	return e.evidence.Max(tiny).Op("Sqrt").Inverse().Mul(lengthSigmas).Add(lengthBand)
 }
 
 func (l *exportedLengths) ratio() onnx.Value {
-	estimate := l.due.Div(l.ended.Max(tiny)).Max(1.0 / lengthLimit).Min(lengthLimit)
-	band := l.evidence.Max(tiny).Op("Sqrt").Inverse().Mul(lengthSigmas).Add(lengthBand)
+	estimate := l.all.estimate()
 	distance := estimate.Max(estimate.Inverse()).Sub(1).Min(1)
-	trust := distance.Div(band).Sub(1).Max(0).Min(1)
+	trust := distance.Div(l.all.band()).Sub(1).Max(0).Min(1)
 	return trust.Mul(estimate.Sub(1)).Add(1)
 }
 
@@ -209,7 +248,8 @@ func (s *Settings) exportFold(load onnx.Value) onnx.Value {
 
 func (m *exportedMargin) add(s *Settings, r exportedReading, arrivals, correction, atLimit onnx.Value) {
 	allowed := r.arrivals.Mul(s.Aim())
-	blocked := r.blocked.Min(arrivals.Mul(burstBudgets * s.Aim()).Add(1))
+	byChance := arrivals.Op("Sqrt").Add(1).Mul(2)
+	blocked := r.blocked.Min(arrivals.Mul(burstBudgets * s.Aim()).Max(byChance))
 	blocked = blocked.Min(allowed).If(atLimit, blocked)
 	shortest := arrivals.Mul(s.Aim()).Div(s.share(s.marginTime())).Add(marginLeast)
 	kept := 1 - s.share(marginMemory)
@@ -222,7 +262,9 @@ func (m *exportedMargin) add(s *Settings, r exportedReading, arrivals, correctio
 
 	overspent := m.overrun.AtLeast(shortest)
 	m.budget = m.budget.Min(shortest).If(overspent, m.budget)
-	fold := s.exportFold(correction.Mul(s.load(Reading{Arrivals: 1})).Mul(arrivals))
+	load := correction.Mul(s.load(Reading{Arrivals: 1})).Mul(arrivals)
+	fold := s.exportFold(load)
+	onePod := load.Max(1).Inverse().Mul(s.Slots)
 	step := fold.Mul(marginGain).Mul(blocked.Sub(allowed)).Div(m.budget.Max(shortest))
-	m.share = m.share.Add(step).Max(0).Min(fold.Mul(marginFolds)).If(overspent.Op("Or", m.share.Greater(0)), 0)
+	m.share = m.share.Add(step).Max(0).Min(fold.Mul(marginFolds).Add(onePod)).If(overspent.Op("Or", m.share.Greater(0)), 0)
 }

@@ -4,8 +4,13 @@ import "math"
 
 // lengths estimates the mean length of a session, by Little's law: the time that
 // sessions were open, over the number that ended.
-type lengths struct {
-	// Sums that forget old readings.
+//
+// Taking sessions for shorter than they are sheds pods. So the last few readings
+// may overrule the rest, but only back towards the setting.
+type lengths struct{ all, recent endings }
+
+// endings are sums that forget old readings.
+type endings struct {
 	due      float64 // sessions that would have ended, if they lasted Settings.Session
 	ended    float64 // those that did
 	evidence float64 // how many independent sessions those two rest on
@@ -13,6 +18,7 @@ type lengths struct {
 
 const (
 	leastEvidence = 2500 // sessions, short of which nothing is forgotten
+	recentTimes   = 12   // as fast as the rest, the recent sums forget
 	lengthBand    = 0.03 // the error that is put down to the measurement
 	lengthSigmas  = 4    // and to chance, in standard errors
 	lengthLimit   = 16   // the most that the estimate differs from the setting, as a factor
@@ -33,7 +39,7 @@ const priorWindows = 0.5
 // startLengths gives the first readings no more say than later ones have.
 func startLengths(s *Settings, first Reading) lengths {
 	due := float64(first.Sessions) * (priorWindows * s.window() / s.Session.Seconds())
-	return lengths{due: due, ended: due}
+	return lengths{all: endings{due: due, ended: due}}
 }
 
 func (l *lengths) add(s *Settings, r, last Reading) {
@@ -44,20 +50,38 @@ func (l *lengths) add(s *Settings, r, last Reading) {
 	}
 	stopped := float64(max(last.Serving-r.Serving, 0)) / float64(max(last.Serving, 1))
 	draining := float64(stopped * float64(last.Sessions)) // are no longer counted, but have not ended
-	evidence := float64(2 * open * s.independent())
+	latest := endings{
+		due:      float64(open * s.share(s.Session.Seconds())),
+		ended:    float64(admitted+last.Sessions-r.Sessions) - draining,
+		evidence: float64(2 * open * s.independent()),
+	}
+	forgotten := min(s.share(s.lengthWindow()), latest.evidence/leastEvidence)
+	l.all.add(latest, forgotten)
+	l.recent.add(latest, min(float64(recentTimes*forgotten), 1))
 
-	kept := 1 - min(s.share(s.lengthWindow()), evidence/leastEvidence)
-	l.due = float64(kept*l.due) + float64(open*s.share(s.Session.Seconds()))
-	l.ended = float64(kept*l.ended) + float64(admitted+last.Sessions-r.Sessions) - draining
-	l.evidence = float64(kept*l.evidence) + evidence
+	atLeast := min(l.recent.estimate()/(1+l.recent.band()), 1)
+	l.all.ended = min(l.all.ended, l.all.due/atLeast)
 }
 
-// ratio is the length as a multiple of Settings.Session. It is exactly 1 while the
-// estimate is within a band of that, and all of the estimate at twice the band.
+func (e *endings) add(latest endings, forgotten float64) {
+	kept := 1 - forgotten
+	e.due = float64(kept*e.due) + latest.due
+	e.ended = float64(kept*e.ended) + latest.ended
+	e.evidence = float64(kept*e.evidence) + latest.evidence
+}
+
+// estimate is the length as a multiple of Settings.Session.
+func (e *endings) estimate() float64 {
+	return min(max(e.due/max(e.ended, tiny), 1.0/lengthLimit), lengthLimit)
+}
+
+// band is the share by which the estimate may be off.
+func (e *endings) band() float64 { return lengthBand + lengthSigmas/math.Sqrt(max(e.evidence, tiny)) }
+
+// ratio is exactly 1 while the estimate is within a band of that, and all of the estimate at twice the band.
 func (l *lengths) ratio() float64 {
-	estimate := min(max(l.due/max(l.ended, tiny), 1.0/lengthLimit), lengthLimit)
-	band := lengthBand + lengthSigmas/math.Sqrt(max(l.evidence, tiny))
+	estimate := l.all.estimate()
 	distance := min(max(estimate, 1/estimate)-1, 1)
-	trust := min(max(distance/band-1, 0), 1)
+	trust := min(max(distance/l.all.band()-1, 0), 1)
 	return 1 + float64(trust*(estimate-1))
 }

@@ -1,5 +1,7 @@
 package upf
 
+import "math"
+
 // A margin is the share of load that is added while the budget is overspent, for
 // whatever reason. It integrates the blocking beyond the aim, with a gain of one
 // over the budget so far. So it is quick after a start, a change in the pool or
@@ -17,8 +19,8 @@ const (
 	marginLeast     = 30        // requests more, so that chance does not start one
 	marginMemory    = 24 * 3600 // seconds, at the longest
 	marginGain      = 4         // folds, for blocking one budget too many
-	marginFolds     = 5         // the largest margin
-	burstBudgets    = 10        // the most that one reading counts, so that one burst is soon forgotten
+	marginFolds     = 5         // the largest margin, but for one pod more, which is much in a small pool
+	burstBudgets    = 10        // the most that one reading counts, beyond chance, so that a burst is soon forgotten
 	anchorMove      = 1.15      // the factor that counts as a change in the pool
 )
 
@@ -31,7 +33,8 @@ func (s *Settings) marginTime() float64 {
 // add takes the mean arrivals, and the product of the other corrections.
 func (m *margin) add(s *Settings, r Reading, arrivals, correction float64, atLimit bool) {
 	allowed := float64(s.Aim() * float64(r.Arrivals))
-	blocked := min(float64(r.Blocked), float64(burstBudgets*s.Aim()*arrivals)+1)
+	byChance := 2 * (1 + math.Sqrt(arrivals))
+	blocked := min(float64(r.Blocked), max(burstBudgets*s.Aim()*arrivals, byChance))
 	if atLimit { // no margin could have served those
 		blocked = min(blocked, allowed)
 	}
@@ -49,7 +52,9 @@ func (m *margin) add(s *Settings, r Reading, arrivals, correction float64, atLim
 	} else if m.share == 0 {
 		return
 	}
-	fold := s.fold(correction * s.load(Reading{Arrivals: 1}) * arrivals)
+	load := float64(correction * s.load(Reading{Arrivals: 1}) * arrivals)
+	fold := s.fold(load)
+	onePod := float64(s.Slots) / max(load, 1)
 	step := marginGain * fold * (blocked - allowed) / max(m.budget, shortest)
-	m.share = min(max(m.share+step, 0), marginFolds*fold)
+	m.share = min(max(m.share+step, 0), float64(marginFolds*fold)+onePod)
 }

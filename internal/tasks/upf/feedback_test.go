@@ -145,3 +145,29 @@ func TestABadSampleChangesLittle(t *testing.T) {
 		}
 	}
 }
+
+func TestAMinuteOfWrongFiguresShedsNoPodsAfterwards(t *testing.T) {
+	for _, arrivals := range []int{800, 1<<32 - 1} {
+		controller, _ := scaling(t, "ppo")
+		pool := upftest.New(upftest.Paper(), 1)
+		pool.Play(controller, 10)
+		pool.Play(func(r upf.Reading) int {
+			r.Arrivals = arrivals
+			return controller(r)
+		}, 1)
+		if got := pool.Play(controller, 10); !(got.Blocking < 0.02) {
+			t.Errorf("after a minute of %d arrivals: %+v", arrivals, got)
+		}
+	}
+}
+
+func TestASmallPoolKeepsTheBudget(t *testing.T) {
+	for _, world := range []upftest.World{{Rate: 5, Session: 1, Slots: 4, Boot: 5}, {Rate: 10, Session: 2, Slots: 8, Boot: 5}} {
+		controller, _ := scaling(t, "ppo")
+		pool := upftest.New(world, 1)
+		pool.Play(controller, 60)
+		if got := pool.Play(controller, 180); !world.Holds(got) {
+			t.Errorf("%+v: %+v", world, got)
+		}
+	}
+}
