@@ -48,11 +48,15 @@ func Run(ctx context.Context, config Config) error {
 	}
 	config.Access.Actor = protocol.ActorName(config.Site, rand.Text()[:10])
 	err := serve(ctx, config)
-	stopped := ctx.Err() != nil
-	if err != nil && !stopped && !errors.Is(err, errFinished) {
+	if errors.Is(err, errFinished) {
+		return nil
+	}
+	select {
+	case <-ctx.Done(): // it was told to stop, which is no failure
+		return nil
+	default:
 		return err
 	}
-	return nil
 }
 
 // inboxMessages is how many may wait while a ticket is being done.
