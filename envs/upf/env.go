@@ -31,7 +31,8 @@ func (e *env) State() any { return e }
 func (e *env) Reset(seed uint64) {
 	rng := random.Source(seed)
 	e.Pool.reset(rng.Uniform(0, e.Pool.traffic.Seconds()), rng.Uint64())
-	e.Observer, e.Length = observer{}, 1000+rng.IntN(2000) // so that the copies do not all end together
+	e.Observer = observer{}
+	e.Length = 1000 + rng.IntN(2000) // so that the copies do not all end together
 	reading, _ := e.Pool.step(e.Pool.Serving)
 	e.Observer.add(e.Pool.settings, reading)
 }

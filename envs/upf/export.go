@@ -105,9 +105,13 @@ func (l Learned) exportDecision(fine *Settings, dial float64, r exportedReading,
 	s, stride := fine.strided()
 	g := state.Graph
 	var at int
-	take := func(n int) onnx.Value { at += n; return state.Slice(1, at-n, at) }
+	take := func(n int) onnx.Value {
+		at += n
+		return state.Slice(1, at-n, at)
+	}
 
-	r.arrivals, r.blocked = r.arrivals.Add(take(1)), r.blocked.Add(take(1))
+	r.arrivals = r.arrivals.Add(take(1))
+	r.blocked = r.blocked.Add(take(1))
 	waited := take(1).Add(1)
 	waiting := onnx.Concat(1, r.arrivals, r.blocked, waited, state.Slice(1, at, learnedWidth))
 	debt := take(1)

@@ -31,6 +31,16 @@ var Observations = []string{
 	"free slots now", "booting slots", "blocked", "unrest", "a pod's slots",
 }
 
+// The features that follow the spare slots at each smoothed load.
+const (
+	freeSlots = iota
+	bootingSlots
+	blockedRequests
+	loadUnrest
+	podSlots
+	otherFeatures
+)
+
 // moves are the actions: changes in replicas, in units that grow with the load.
 var moves = [...]int{0, 1, -1, 2, -2, 4, -4, 8, -8}
 
@@ -38,7 +48,7 @@ var moves = [...]int{0, 1, -1, 2, -2, 4, -4, 8, -8}
 func smallerMove(action int) int { return moves[max(action-2, 0)] }
 
 // Shape is what a policy sees and does.
-var Shape = envs.Shape{Observations: len(weights) + 5 + len(hintBoots), Hints: len(hintBoots), Actions: len(moves), Masked: true}
+var Shape = envs.Shape{Observations: len(weights) + otherFeatures + len(hintBoots), Hints: len(hintBoots), Actions: len(moves), Masked: true}
 
 // An observer turns readings into a policy's observations, and its actions into
 // replicas. It has no clock and sees no future. It measures spare slots in
@@ -80,11 +90,11 @@ func (o *observer) observe(s *Settings, headroom float64, x []float32, allowed [
 		x[i] = squash(spare(r.Replicas(), load))
 	}
 	rest := x[len(weights):]
-	rest[0] = squash(spare(r.Serving, float64(r.Sessions)))
-	rest[1] = squash(float64(r.Booting*s.Slots) / deviation)
-	rest[2] = squash(float64(r.Blocked) / deviation)
-	rest[3] = squash(o.Unrest)
-	rest[4] = float32(float64(s.Slots) / deviation)
+	rest[freeSlots] = squash(spare(r.Serving, float64(r.Sessions)))
+	rest[bootingSlots] = squash(float64(r.Booting*s.Slots) / deviation)
+	rest[blockedRequests] = squash(float64(r.Blocked) / deviation)
+	rest[loadUnrest] = squash(o.Unrest)
+	rest[podSlots] = float32(float64(s.Slots) / deviation)
 
 	// Whatever the policy has learnt, it may not leave the pool far below the load.
 	least := slices.Min(o.Loads[:recentLoad+1])

@@ -31,7 +31,9 @@ func (p paperProblem) observe(r Reading, x []float32, allowed []bool) {
 	x[2] = float32(r.Sessions) / float32(s.Slots)
 	x[3] = float32(r.Serving*s.Slots-r.Sessions) / float32(s.Slots)
 	x[4] = float32(float64(r.Arrivals) / s.DecideEvery.Seconds() / paperRate)
-	allowed[0], allowed[1], allowed[2] = true, r.Replicas() < s.MaxPods, r.Replicas() > s.MinPods
+	allowed[0] = true
+	allowed[1] = r.Replicas() < s.MaxPods
+	allowed[2] = r.Replicas() > s.MinPods
 }
 
 // replicas returns what an action asks for.

@@ -90,7 +90,8 @@ func (p *pool) removeEnd(i int) float64 {
 	}
 	removed := p.Ends[i]
 	last := len(p.Ends) - 1
-	p.Ends[i], p.Ends = p.Ends[last], p.Ends[:last]
+	p.Ends[i] = p.Ends[last]
+	p.Ends = p.Ends[:last]
 	return removed
 }
 
@@ -204,7 +205,8 @@ func (p *pool) removeFromHeap(i int) float64 {
 		ends[i] = ends[child]
 		i = child
 	}
-	ends[i], p.Ends = ends[last], ends[:last]
+	ends[i] = ends[last]
+	p.Ends = ends[:last]
 	if i < last {
 		p.siftUp(i)
 	}

@@ -46,7 +46,8 @@ func (a *action) connect(ctx context.Context) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.UserAgent, config.QPS = component, -1 // the decisions set the pace
+	config.UserAgent = component
+	config.QPS = -1 // the decisions set the pace
 	k := &cluster{name: a.Deployment}
 	if k.namespace, _, err = loader.Namespace(); err != nil {
 		return nil, err

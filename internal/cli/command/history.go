@@ -61,7 +61,8 @@ func (h *history) follow() error {
 	for _, stage := range stages {
 		job := cmp.Or(h.jobs[stage], new(jobHistory))
 		offset, failure := learner.ReadLines(filepath.Join(h.dir, stage), job.offset, job.add)
-		job.offset, h.jobs[stage] = offset, job
+		job.offset = offset
+		h.jobs[stage] = job
 		if !errors.Is(failure, fs.ErrNotExist) {
 			err = cmp.Or(err, failure)
 		}

@@ -124,7 +124,8 @@ func parseTask(tasks []task.Task, args []string, configFile *config.Config, swee
 		for name, value := range t.Defaults {
 			tags = append(tags, fmt.Sprintf("set:%q", name+"="+value))
 		}
-		line.task, line.trainer = t, t.Trainer()
+		line.task = t
+		line.trainer = t.Trainer()
 		options = append(options, kong.DynamicCommand(t.Name, t.Help, "", line.trainer, tags...))
 	}
 	options = append(options,

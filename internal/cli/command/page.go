@@ -79,7 +79,8 @@ func illustrate(ctx context.Context, evaluator any, policy *policyfile.File, res
 		return cmp.Or(err, context.Cause(ctx))
 	})
 	if err != nil {
-		results.Pictures, results.Fault = nil, err.Error()
+		results.Pictures = nil
+		results.Fault = err.Error()
 		log.Warn("the report has no pictures", "cause", err)
 	}
 }

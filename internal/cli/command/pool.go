@@ -69,7 +69,10 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 	live.learner.Store(run.Learner)
 	defer stopCrew()
 	// Remote actors are told only of a finished run. Otherwise they wait for its resumption.
-	run.Dismiss = sync.OnceFunc(func() { stopCrew(); run.Learner.Finish() })
+	run.Dismiss = sync.OnceFunc(func() {
+		stopCrew()
+		run.Learner.Finish()
+	})
 	switch err = w.do(ctx, run, live); {
 	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("%w; to continue: %s", err, w.continuation(folder.Dir))
@@ -88,7 +91,8 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	}
 	var sites int
 	if f, ok := r.trainer.(task.Federator); ok && f.Sites() > 0 {
-		sites, r.Workers = f.Sites(), 0 // local actors have no data
+		sites = f.Sites()
+		r.Workers = 0 // local actors have no data
 	}
 	if err := link.complete(run.Folder.Dir); err != nil {
 		return nil, err

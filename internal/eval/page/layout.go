@@ -53,7 +53,8 @@ func (g graph) hops(from ...int) (distance, order []int) {
 func layOut(n *report.Network) (at []point, note string) {
 	g := make(graph, len(n.Nodes))
 	for _, l := range n.Links {
-		g[l.Source], g[l.Target] = append(g[l.Source], l.Target), append(g[l.Target], l.Source)
+		g[l.Source] = append(g[l.Source], l.Target)
+		g[l.Target] = append(g[l.Target], l.Source)
 	}
 	var placed []int
 	var known []point
@@ -201,7 +202,8 @@ func level(points []point) []point {
 // across it, and returns the height that they take.
 func fitInto(points []point, width, height float64) float64 {
 	xs, ys := bounds(points)
-	across, down := xs.High/2-xs.Low/2, ys.High/2-ys.Low/2 // halves, which cannot overflow
+	across := xs.High/2 - xs.Low/2 // halves, which cannot overflow
+	down := ys.High/2 - ys.Low/2
 	unit := max(across/width, down/height, 1e-300)
 	for i, p := range points {
 		points[i] = point{X: (p.X/2-xs.Low/2)/unit + (width-across/unit)/2, Y: (p.Y/2 - ys.Low/2) / unit}
@@ -223,7 +225,9 @@ func separate(points []point, gap float64) {
 					away := points[i].minus(points[j]).plus(turn(i).times(gap / 100))
 					if d := away.length(); d > 0 && d < 0.95*gap {
 						push := away.times((gap - d) / d / 2)
-						points[i], points[j], moved = points[i].plus(push), points[j].minus(push), true
+						points[i] = points[i].plus(push)
+						points[j] = points[j].minus(push)
+						moved = true
 					}
 				}
 			}

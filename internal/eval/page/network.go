@@ -170,7 +170,8 @@ func (v *networkView) route(n *report.Network, at []point) (reach []float64) {
 		}
 		drawn := routeView{Name: describeRoute(r, n), Class: fmt.Sprint("c", k)}
 		if len(points) > 0 {
-			drawn.Path, drawn.Arrow = path(points), v.arrow(points[len(points)-2], points[len(points)-1])
+			drawn.Path = path(points)
+			drawn.Arrow = v.arrow(points[len(points)-2], points[len(points)-1])
 		}
 		for i, stop := range r.Stops {
 			if !slices.ContainsFunc(r.Stops[:i], func(s report.Stop) bool { return s.Node == stop.Node }) {
@@ -200,7 +201,8 @@ func (v *networkView) arrow(from, to point) string {
 // describeRoute names a route, and says where its functions run. Those in a row on one node are given as a range.
 func describeRoute(r report.Route, n *report.Network) string {
 	var stops []string
-	for first, last := 0, 0; last < len(r.Stops); last++ {
+	first := 0
+	for last := range r.Stops {
 		s := r.Stops[last]
 		if last+1 < len(r.Stops) && r.Stops[last+1].Node == s.Node {
 			continue
@@ -226,7 +228,8 @@ func (v *networkView) label(n *report.Network, at []point, reach []float64, size
 			rank[s.Node] = max(rank[s.Node], 1)
 		}
 		if len(r.Nodes) > 0 {
-			rank[r.Nodes[0]], rank[r.Nodes[len(r.Nodes)-1]] = 2, 2
+			rank[r.Nodes[0]] = 2
+			rank[r.Nodes[len(r.Nodes)-1]] = 2
 		}
 	}
 	type box struct{ centre, half point }

@@ -52,7 +52,9 @@ func Judge(sh *commandtest.Shell, line string) (j Judgement) {
 func (j Judgement) Same(t *testing.T, method string, keys ...string) {
 	t.Helper()
 	for _, key := range keys {
-		if got, want := j.Figure(t, report.Own, key), j.Figure(t, method, key); got != want {
+		got := j.Figure(t, report.Own, key)
+		want := j.Figure(t, method, key)
+		if got != want {
 			t.Errorf("%s is %v, and that of %s is %v", key, got, method, want)
 		}
 	}
