@@ -58,7 +58,7 @@ func Main[S any, A envs.Action, P interface {
 	name := strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")
 	args := os.Args[1:]
 	switch {
-	case command.IsCrew(args):
+	case command.IsLocalActor(args):
 		name = "learner"
 	case programs[name] != nil:
 	case len(args) > 0 && programs[args[0]] != nil:

@@ -64,7 +64,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 }
 
 // admit gives an evaluator the user's own method, if the flags name one.
-func admit(flags usermethod.Flags, evaluator task.Evaluator, name string) (*usermethod.Rival, error) {
+func admit(flags usermethod.Flags, evaluator task.Evaluator, name string) (*usermethod.Method, error) {
 	own, err := flags.Open()
 	if own == nil || err != nil {
 		return nil, err

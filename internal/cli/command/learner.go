@@ -47,8 +47,8 @@ Without a command, the task is the first below. "learner TASK --help" lists a ta
 // Learner is the program learner. It turns its command line into a request (request.go),
 // starts a pool of actors (pool.go), and trains on them (train.go).
 func Learner(tasks []task.Task, args []string) error {
-	if IsCrew(args) {
-		return crewMember(tasks)
+	if IsLocalActor(args) {
+		return runLocalActor(tasks)
 	}
 	if len(args) > 0 && args[0] == "sweep" {
 		return sweep(tasks, args[1:])

@@ -54,7 +54,7 @@ func (c *connectionFlags) access(url string) (broker.Access, error) {
 // A link is a learner's connection, and its server unless that is outside.
 type link struct {
 	*machineFlags
-	crew      broker.Access // for local actors
+	local     broker.Access // for local actors
 	conn      *broker.Conn
 	listening broker.Listening
 	server    *broker.Server
@@ -66,7 +66,7 @@ func (m *machineFlags) link() (*link, error) {
 	if err := cmp.Or(validate.Between("--workers", m.Workers, 0, maxWorkers), err); err != nil {
 		return nil, err
 	}
-	l := &link{machineFlags: m, crew: access}
+	l := &link{machineFlags: m, local: access}
 	l.listening = broker.Listening{Address: cmp.Or(m.Listen, "127.0.0.1:0"), Secret: access.Secret}
 	switch {
 	case m.NATS != "":
@@ -91,7 +91,7 @@ func (l *link) complete(dir string) (err error) {
 	if l.server, err = broker.Serve(l.listening); err != nil {
 		return err
 	}
-	l.crew = l.server.Crew
+	l.local = l.server.Crew
 	l.conn, err = broker.Connect(l.server.Learner)
 	return err
 }
@@ -99,7 +99,7 @@ func (l *link) complete(dir string) (err error) {
 // invitation returns the command by which an actor or a site can join, if one can.
 func (l *link) invitation(run string, asSite bool) string {
 	switch {
-	case l.server == nil && l.crew.Seed != "": // the learner's own credential is not for actors
+	case l.server == nil && l.local.Seed != "": // the learner's own credential is not for actors
 		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.outsideWords()
 	case l.server == nil:
 		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.outsideWords()

@@ -62,28 +62,28 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 	_, _ = notes.WriteTo(display)
 
 	run := &task.Run{Seeds: r.Seeds, Folder: folder, Display: display}
-	stopCrew, err := r.gather(run, link, stop)
+	stopActors, err := r.gather(run, link, stop)
 	if err != nil {
 		return err
 	}
 	live.learner.Store(run.Learner)
-	defer stopCrew()
+	defer stopActors()
 	// Remote actors are told only of a finished run. Otherwise they wait for its resumption.
 	run.Dismiss = sync.OnceFunc(func() {
-		stopCrew()
+		stopActors()
 		run.Learner.Finish()
 	})
 	switch err = w.do(ctx, run, live); {
 	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("%w; to continue: %s", err, w.continuation(folder.Dir))
 	case errors.Is(err, learner.ErrDeadly):
-		return fmt.Errorf("%w: %s", err, cmp.Or(stopCrew(), "their logs have the cause"))
+		return fmt.Errorf("%w: %s", err, cmp.Or(stopActors(), "their logs have the cause"))
 	}
 	return err
 }
 
 // gather gives a run its learner and its local actors.
-func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew func() (cause string), err error) {
+func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopActors func() (cause string), err error) {
 	log := run.Display.Log
 	dir, err := filepath.Abs(run.Folder.Dir)
 	if err != nil {
@@ -109,7 +109,7 @@ func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopCrew 
 	} else if invitation != "" {
 		log.Info("to add an actor: " + invitation)
 	}
-	return supervisor.Start(r.Workers, []string{crewArgument}, briefing{Access: link.crew, Run: run.Learner.ID, Program: r.program()}, log, fail), nil
+	return supervisor.Start(r.Workers, []string{localActorArgument}, briefing{Access: link.local, Run: run.Learner.ID, Program: r.program()}, log, fail), nil
 }
 
 // A briefing tells a local actor which learner to serve. It goes down a pipe from
@@ -120,14 +120,14 @@ type briefing struct {
 	Program external.Program // that the learner's command line names
 }
 
-// IsCrew reports whether a learner has started this program as a local actor, which Learner sees to.
-func IsCrew(args []string) bool { return slices.Equal(args, []string{crewArgument}) }
+// IsLocalActor reports whether a learner has started this program as a local actor, which Learner sees to.
+func IsLocalActor(args []string) bool { return slices.Equal(args, []string{localActorArgument}) }
 
-// crewArgument makes the program learner act as one of its own local actors, so
+// localActorArgument makes the program learner act as one of its own local actors, so
 // that "go run ./cmd/learner" needs no other program.
-const crewArgument = "local-actor"
+const localActorArgument = "local-actor"
 
-func crewMember(tasks []task.Task) error {
+func runLocalActor(tasks []task.Task) error {
 	var b briefing
 	if err := supervisor.Briefing(&b); err != nil {
 		return err

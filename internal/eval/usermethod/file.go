@@ -8,12 +8,12 @@ import (
 
 // A file has JSON values one after another, on any number of lines each, or a list of them.
 type file struct {
-	*Rival
+	*Method
 	*textfile.Values
 	answers int
 }
 
-func newFile(r *Rival) *file { return &file{Rival: r, Values: textfile.NewValues(r.Name, r.Text)} }
+func newFile(m *Method) *file { return &file{Method: m, Values: textfile.NewValues(m.Name, m.Text)} }
 
 func (f *file) answer(any) ([]byte, error) {
 	if !f.More() {

@@ -21,13 +21,13 @@ type program struct {
 	text    []byte // the last answer
 }
 
-func start(ctx context.Context, r *Rival, setup any) (*program, error) {
+func start(ctx context.Context, m *Method, setup any) (*program, error) {
 	file, err := os.CreateTemp("", "troupe-setup-*.json")
 	if err != nil {
 		return nil, fmt.Errorf("cannot be given its setup: %w", err)
 	}
-	p := &program{timeout: r.timeout, setup: file.Name()}
-	cmd := subprocess.Shell(r.Name)
+	p := &program{timeout: m.timeout, setup: file.Name()}
+	cmd := subprocess.Shell(m.Name)
 	cmd.Stderr = os.Stderr
 	cmd.Env = append(os.Environ(), "TROUPE_SETUP="+p.setup)
 	if err = errors.Join(json.NewEncoder(file).Encode(setup), file.Close()); err != nil {

@@ -42,7 +42,7 @@ func TestPrograms(t *testing.T) {
 		t.Run(c.command, func(t *testing.T) {
 			t.Parallel()
 			command, gone := watched(t, c.command)
-			if got := fmt.Sprint(askThree(t.Context(), &Rival{Name: command, timeout: c.timeout})); !strings.Contains(got, c.want) {
+			if got := fmt.Sprint(askThree(t.Context(), &Method{Name: command, timeout: c.timeout})); !strings.Contains(got, c.want) {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 			gone()
@@ -79,7 +79,7 @@ func TestAnInterruptionFreesAWriteThatIsNotRead(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	interrupted := errors.New("interrupted")
 	command, gone := watched(t, `read q; echo "$q"; sleep 600`)
-	err := (&Rival{Name: command, timeout: time.Hour}).Play(ctx, nil, func(_ context.Context, s *Session) error {
+	err := (&Method{Name: command, timeout: time.Hour}).Play(ctx, nil, func(_ context.Context, s *Session) error {
 		if err := s.Ask(number{}, new(number)); err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ import (
 	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
-// Flags name a rival. They may only come from the command line: a run folder from
+// Flags name a method. They may only come from the command line: a run folder from
 // somebody else must not be able to start a program or read a file.
 type Flags struct {
 	Answers           *string        `placeholder:"FILE" help:"Score your own answers, in the format that the task's command prints."`
@@ -42,16 +42,16 @@ type Flags struct {
 	ControllerTimeout *time.Duration `placeholder:"20s" help:"Longest that the program may take over one answer, its start included."`
 }
 
-// A Rival is a file or a program.
-type Rival struct {
+// A Method is a file or a program.
+type Method struct {
 	Name string // the file's, or the command
 	Text []byte // the file's; nil for a program
 
 	timeout time.Duration
 }
 
-// Open returns the rival that the flags name, or nil if they name none.
-func (f Flags) Open() (*Rival, error) {
+// Open returns the method that the flags name, or nil if they name none.
+func (f Flags) Open() (*Method, error) {
 	switch {
 	case f.Answers != nil && f.Controller != nil:
 		return nil, errors.New("give --answers or --controller, not both")
@@ -59,7 +59,7 @@ func (f Flags) Open() (*Rival, error) {
 		return nil, errors.New("--controller is empty")
 	case f.Controller != nil:
 		timeout := *cmp.Or(f.ControllerTimeout, new(20*time.Second))
-		return &Rival{Name: *f.Controller, timeout: timeout}, validate.Between("--controller-timeout", timeout, time.Millisecond, 24*time.Hour)
+		return &Method{Name: *f.Controller, timeout: timeout}, validate.Between("--controller-timeout", timeout, time.Millisecond, 24*time.Hour)
 	case f.ControllerTimeout != nil:
 		return nil, errors.New("--controller-timeout needs --controller")
 	case f.Answers == nil:
@@ -68,11 +68,11 @@ func (f Flags) Open() (*Rival, error) {
 		return nil, errors.New("--answers is empty")
 	}
 	text, err := textfile.Read(*f.Answers)
-	return &Rival{Name: textfile.Name(*f.Answers), Text: text}, err
+	return &Method{Name: textfile.Name(*f.Answers), Text: text}, err
 }
 
 // IsFile reports whether the answers were written beforehand.
-func (r *Rival) IsFile() bool { return r.Text != nil }
+func (m *Method) IsFile() bool { return m.Text != nil }
 
 // A source gives the text of one answer after another.
 type source interface {
@@ -98,17 +98,17 @@ type Session struct {
 // Play returns the first fault: of Ask, of Reject, from play (which it treats as
 // Reject does), or answers that were not asked for. That also ends play's context,
 // so a simulator whose callbacks cannot return errors may ignore them.
-func (r *Rival) Play(ctx context.Context, setup any, play func(context.Context, *Session) error) (err error) {
+func (m *Method) Play(ctx context.Context, setup any, play func(context.Context, *Session) error) (err error) {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s := &Session{cancel: cancel}
-	if r.IsFile() {
-		s.source = newFile(r)
+	if m.IsFile() {
+		s.source = newFile(m)
 	} else {
-		p, err := start(ctx, r, setup)
+		p, err := start(ctx, m, setup)
 		if err != nil {
 			return fmt.Errorf("the controller %w", err)
 		}
@@ -150,10 +150,10 @@ func (s *Session) fail(err error) error {
 	return s.err
 }
 
-// Each calls take with every answer of a rival that IsFile, and returns the first
+// Each calls take with every answer of a method that IsFile, and returns the first
 // fault with its line.
-func Each[Answer any](r *Rival, take func(*Answer) error) error {
-	return r.Play(context.Background(), nil, func(_ context.Context, s *Session) error {
+func Each[Answer any](m *Method, take func(*Answer) error) error {
+	return m.Play(context.Background(), nil, func(_ context.Context, s *Session) error {
 		for s.source.(*file).More() {
 			answer := new(Answer)
 			if err := s.Ask(nil, answer); err != nil {
@@ -166,3 +166,6 @@ func Each[Answer any](r *Rival, take func(*Answer) error) error {
 		return nil
 	})
 }
+
+// Rival is Method.
+type Rival = Method

@@ -13,8 +13,8 @@ type number struct {
 }
 
 // askThree returns the answers to the questions 1, 2 and 3. It rejects 13.
-func askThree(ctx context.Context, r *Rival) (answers []int, err error) {
-	err = r.Play(ctx, number{42}, func(_ context.Context, s *Session) error {
+func askThree(ctx context.Context, m *Method) (answers []int, err error) {
+	err = m.Play(ctx, number{42}, func(_ context.Context, s *Session) error {
 		for i := range 3 {
 			var answer number
 			if err := s.Ask(number{i + 1}, &answer); err != nil {
@@ -46,13 +46,13 @@ func TestFiles(t *testing.T) {
 		"slot,n\n1,2\n":          "f line 1: this is not valid JSON",
 		two + `{"n": 3},`:        "[1 2 3] <nil>",
 	} {
-		if got := fmt.Sprint(askThree(t.Context(), &Rival{Name: "f", Text: []byte(text)})); !strings.Contains(got, want) {
+		if got := fmt.Sprint(askThree(t.Context(), &Method{Name: "f", Text: []byte(text)})); !strings.Contains(got, want) {
 			t.Errorf("%q gave %s, want %s", text, got, want)
 		}
 	}
 
 	sum := 0
-	err := Each(&Rival{Name: "f", Text: []byte(two + two + "{}")}, func(a *number) error { sum += a.N; return nil })
+	err := Each(&Method{Name: "f", Text: []byte(two + two + "{}")}, func(a *number) error { sum += a.N; return nil })
 	if sum != 6 || fmt.Sprint(err) != `f line 5: "n" is missing` {
 		t.Errorf("Each summed %d, and ended with %v", sum, err)
 	}

@@ -22,7 +22,7 @@ const episodes = 100
 // A scenario is the episodes of the test.
 type scenario struct {
 	seed uint64
-	own  *usermethod.Rival // or nil
+	own  *usermethod.Method // or nil
 }
 
 func (s *scenario) Prepare(seeds task.Seeds, _ hclog.Logger) error {

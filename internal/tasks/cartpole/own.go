@@ -11,7 +11,7 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *usermethod.Rival) error {
+func (s *scenario) Admit(own *usermethod.Method) error {
 	s.own = own
 	if own.IsFile() {
 		return errors.New("--answers makes no sense for cartpole, where each state follows from the last action: use --controller")

@@ -31,7 +31,7 @@ type Referee interface {
 	// then ends its table with a row named report.Own, played on the same inputs as the
 	// rest, as an entry with the role compare.Own. If a file or a program makes no sense
 	// for the task, Admit returns an error that says why, and what to do instead.
-	Admit(own *usermethod.Rival) error
+	Admit(own *usermethod.Method) error
 }
 
 // ReadPolicy reads a run's policy, which must be one of the named task.

@@ -10,7 +10,7 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *usermethod.Rival) error {
+func (s *scenario) Admit(own *usermethod.Method) error {
 	s.own = own
 	if own.IsFile() {
 		return errors.New("--answers makes no sense for upf, where each reading follows from the last answer: use --controller, or give a fixed schedule as a column of the trace with --replicas")

@@ -21,7 +21,7 @@ type scenario struct {
 	seed           uint64
 	training, test upf.Traffic
 	title          string            // of the test traffic
-	own            *usermethod.Rival // or nil
+	own            *usermethod.Method // or nil
 }
 
 // maxRequests bounds the requests between two decisions, each of which is simulated.

@@ -28,7 +28,7 @@ type Evaluation struct {
 	EpisodeLimit int `default:"10000" help:"Steps after which one of those is cut short."`
 
 	seed   uint64
-	own    *usermethod.Rival // or nil
+	own    *usermethod.Method // or nil
 	played []played
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 // Admit implements task.Referee.
-func (e *Evaluation) Admit(own *usermethod.Rival) error {
+func (e *Evaluation) Admit(own *usermethod.Method) error {
 	e.own = own
 	if own.IsFile() {
 		return errors.New("--answers makes no sense for a simulator, where each state follows from the last action: use --controller")
