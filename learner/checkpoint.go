@@ -12,8 +12,8 @@ import (
 )
 
 // A checkpoint file is a line that names its format, msgpack, and the SHA-256
-// of both. Format 1 has no owner. In its place it has a hash of the job's Spec,
-// which only the release that wrote it can work out again.
+// of both. Format 1 has no owner. In its place it has a hash of the job's Kind and
+// Spec, as the release that wrote it encoded them.
 const (
 	checkpointMagic   = "troupe checkpoint "
 	checkpointFormat  = "2"
@@ -22,6 +22,7 @@ const (
 
 type checkpoint struct {
 	Owner        *Owner // nil in format 1
+	Format1Hash  []byte `msgpack:"Job,omitempty"`
 	position     `msgpack:",inline"`
 	State        []byte // the method's
 	Trained      time.Duration

@@ -40,6 +40,7 @@ func openRecord[T any](job Job, method Method[T], log hclog.Logger) (*record, er
 		return nil, err
 	}
 	r.Owner = &job.Owner
+	r.Format1Hash = nil
 	if job.Owner.Stage != "" && r.Round == job.Rounds { // its files stay as they are, since a later stage may yet be refused
 		return r, nil
 	}

@@ -35,6 +35,18 @@ func CheckStored(dir string, owner Owner) error {
 	return damaged
 }
 
+// Format1Hash returns the hash of its job that the last good checkpoint in a folder
+// has in place of an owner, or nil if there is no such checkpoint of format 1.
+func Format1Hash(dir string) []byte {
+	for _, name := range []string{checkpointFile, checkpointFile + previous} {
+		c, err := readCheckpoint(filepath.Join(dir, name))
+		if err == nil {
+			return c.Format1Hash
+		}
+	}
+	return nil
+}
+
 // CaughtUp reports whether a job's folder has a checkpoint of the last round in its record.
 func CaughtUp(dir string) bool {
 	c, err := readCheckpoint(filepath.Join(dir, checkpointFile))
@@ -57,7 +69,7 @@ func beyondRepair(cause error, dir string) error {
 	return fmt.Errorf("%w, and there is no good one before it: delete %s* to train again from the start", cause, filepath.Join(dir, checkpointFile))
 }
 
-// errOtherSize is all that format 1 can tell of a change to the settings of a model.
+// errOtherSize is for a job of format 1 whose hash cannot be worked out again.
 var errOtherSize = errors.New("the checkpoint holds a model of another size than the settings and inputs now give")
 
 // checkSizes returns an error if an encoded state has a tensor of another length than a new state's.

@@ -133,7 +133,7 @@ func (r *request) checkStored() error {
 			return err
 		}
 	}
-	return nil
+	return r.checkFormat1()
 }
 
 func (r *request) checkSimulator() error {

@@ -195,23 +195,20 @@ func TestWhatTheFirstReleaseRecordedShowsAChange(t *testing.T) {
 	}
 }
 
-// These show only once the job is built, and so after the run has begun to log.
+// These show only once migration's job is built, and so after the run has begun to log.
 func TestAFirstReleaseCheckpointOfAnotherSizeIsRefused(t *testing.T) {
-	for _, c := range []struct{ run, old, replacement, want string }{
-		{"migration", "hidden: [6]", "hidden: [7]", "a model of another size"},
-		{"forecast", "hidden: 2", "hidden: 3", "a model of another size"},
-		{"placement", "hidden: 3", "hidden: 4", "a model of another size"},
-		{"upf-dqn", "hidden: [6]", "hidden: [7]", "a model of another size"},
-		{"cartpole", "shards: 2", "shards: 4", "has 2 shards, and the settings now give 4"},
-		{"cartpole", "steps: 24576", "steps: 1", "is of round 2"},
+	for want, change := range map[string]change{
+		"a model of another size":                   replacing("config.yaml", "hidden: [6]", "hidden: [7]"),
+		"has 2 shards, and the settings now give 4": replacing("config.yaml", "shards: 2", "shards: 4"),
+		"is of round 2":                             replacing("config.yaml", "steps: 2048", "steps: 1"),
 	} {
-		t.Run(c.run, func(t *testing.T) {
-			sh := commandtest.New(t).Copy("run", stored+"/interrupted/"+c.run)
-			replacing("config.yaml", c.old, c.replacement)(sh, "run")
+		t.Run(want, func(t *testing.T) {
+			sh := commandtest.New(t).Copy("run", stored+"/interrupted/migration")
+			change(sh, "run")
 			before := contents(sh)
 			p := sh.Start("learner resume run --workers 1")
-			if p.Wait() == nil || !strings.Contains(p.Log(), c.want) {
-				t.Errorf("the log lacks %q:\n%s", c.want, p.Log())
+			if p.Wait() == nil || !strings.Contains(p.Log(), want) {
+				t.Errorf("the log lacks %q:\n%s", want, p.Log())
 			}
 			if !maps.Equal(contents(sh), before) {
 				t.Error("it wrote before it refused")

@@ -1,0 +1,17 @@
+format: 1
+task: routing
+seed: 1
+scenario-seed: 1
+nodes: 50
+min-snr: 23
+max-delay: 20ms
+trials: 0
+radios: 45
+top-speed: 20
+congestion: 0.1
+burst: 3
+preset: paper
+shards: 2
+simulations: 2000
+packets: 200000
+margin: 0.002

@@ -1,0 +1,8 @@
+package forecast
+
+import "github.com/troupe/troupe/internal/tasks/format1"
+
+// Format1Job implements format1.Recaller.
+func (t *trainer) Format1Job(run *format1.Run) *format1.Job {
+	return run.Forecast(t.Files.Data, t.Files.Options)
+}
