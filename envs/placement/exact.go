@@ -25,7 +25,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	bound := e.relax()
 	if math.IsInf(bound, 1) && e.best == nil {
 		c.Proven = true
-		return nil, e.blame()
+		return nil, e.cause()
 	}
 	e.price(bound)
 	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
@@ -40,9 +40,9 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	return usualTabu.run(c, Steps(effort/5000)()) // which is better than branching at finding any placement
 }
 
-// blame says why not even the relaxed problem has an answer. It is the links' fault
+// cause says why not even the relaxed problem has an answer. It is the links' fault
 // only if there would be one without any traffic.
-func (e *exact) blame() error {
+func (e *exact) cause() error {
 	idle := Request{Ingress: e.Ingress, Egress: e.Egress, Mbps: 0, VNFs: slices.Clone(e.VNFs)}
 	for i := range idle.VNFs {
 		idle.VNFs[i].OutMbps = 0

@@ -55,7 +55,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		return nil, err
 	}
 	sampled := t.Sample == fingerprint(e.Requests.Text)
-	if e.site == nil { // a trainer has assembled it already
+	if e.substrate == nil { // a trainer has assembled it already
 		var scale placement.Scale
 		if !sampled && e.Requests.Path != "" {
 			e.Tests = 0

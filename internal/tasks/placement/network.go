@@ -22,8 +22,8 @@ type filling struct {
 	Scale placement.Scale `json:"scale"` // of the requests
 }
 
-// A site is a completed network, with the names by which files refer to its nodes.
-type site struct {
+// A substrate is a completed network, with the names by which files refer to its nodes.
+type substrate struct {
 	*netfill.Filler
 	model *placement.Model
 	nodes map[string]int
@@ -31,7 +31,7 @@ type site struct {
 
 // complete fills in a network. If any node has a CPU, those that have none are taken
 // for switches: a capacity that was made up beside real ones could be broken.
-func (f filling) complete(n *network.Network) (*site, error) {
+func (f filling) complete(n *network.Network) (*substrate, error) {
 	filler, err := netfill.NewFiller(n)
 	if err != nil {
 		return nil, err
@@ -69,11 +69,11 @@ func (f filling) complete(n *network.Network) (*site, error) {
 			built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
 		}
 	}
-	return &site{Filler: filler, model: placement.NewModel(built), nodes: n.Index()}, nil
+	return &substrate{Filler: filler, model: placement.NewModel(built), nodes: n.Index()}, nil
 }
 
 // read parses and completes a network file.
-func (f filling) read(file config.File) (*site, error) {
+func (f filling) read(file config.File) (*substrate, error) {
 	n, err := netfill.Read(file, attributes...)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func scale(n *network.Network) placement.Scale {
 }
 
 // names returns the nodes' ids, or their labels where those are wanted and name them.
-func (s *site) names(nodes []int, numbers, labels bool) (names []network.Name) {
+func (s *substrate) names(nodes []int, numbers, labels bool) (names []network.Name) {
 	for _, node := range nodes {
 		name := s.Nodes[node].ID
 		if labels && s.HasOwnLabel(s.nodes, node) {

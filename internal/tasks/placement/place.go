@@ -68,7 +68,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 }
 
 // schedule gives the requests their times, or checks those that they have.
-func (c *place) schedule(s *site, entries []entry) error {
+func (c *place) schedule(s *substrate, entries []entry) error {
 	if c.Load != nil {
 		if err := validate.Between("--load", *c.Load, 0.001, 1000); err != nil {
 			return err
@@ -84,7 +84,7 @@ func (c *place) schedule(s *site, entries []entry) error {
 	return nil
 }
 
-func (c *place) print(s *site, entries []entry, outcomes []outcome, streams task.Streams) error {
+func (c *place) print(s *substrate, entries []entry, outcomes []outcome, streams task.Streams) error {
 	out := bufio.NewWriter(streams.Out)
 	var faults []error
 	for i, o := range outcomes {

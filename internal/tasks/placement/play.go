@@ -20,7 +20,7 @@ type outcome struct {
 }
 
 // arrive draws the requests' times, which together ask for a share of the network's CPU.
-func (s *site) arrive(entries []entry, load float64, rng random.Source) {
+func (s *substrate) arrive(entries []entry, load float64, rng random.Source) {
 	var requests []placement.Request
 	for _, e := range entries {
 		requests = append(requests, e.Request)
@@ -32,7 +32,7 @@ func (s *site) arrive(entries []entry, load float64, rng random.Source) {
 }
 
 // placeEach puts each request on the network as given.
-func (s *site) placeEach(ctx context.Context, entries []entry, method placement.Method) []outcome {
+func (s *substrate) placeEach(ctx context.Context, entries []entry, method placement.Method) []outcome {
 	free := s.model.Whole()
 	return parallel.Map(entries, func(e entry) (o outcome) {
 		if o.err = cmp.Or(e.fault, ctx.Err()); o.err == nil {
@@ -47,7 +47,7 @@ func (s *site) placeEach(ctx context.Context, entries []entry, method placement.
 }
 
 // placeOnline takes the requests in the order of their arrival, and then of the file.
-func (s *site) placeOnline(ctx context.Context, entries []entry, method placement.Method) []outcome {
+func (s *substrate) placeOnline(ctx context.Context, entries []entry, method placement.Method) []outcome {
 	book := s.model.NewBook()
 	outcomes := make([]outcome, len(entries))
 	var order []int
@@ -79,7 +79,7 @@ type summary struct {
 	proven int
 }
 
-func (s *site) summarise(entries []entry, outcomes []outcome) (sum summary) {
+func (s *substrate) summarise(entries []entry, outcomes []outcome) (sum summary) {
 	for i, o := range outcomes {
 		sum.took += o.took
 		if o.err == nil {

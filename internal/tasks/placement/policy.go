@@ -65,7 +65,7 @@ type choice struct {
 }
 
 // open returns the network and the method that the flags choose.
-func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*site, placement.Method, error) {
+func (c *choice) open(run string, file *policyfile.File, log hclog.Logger) (*substrate, placement.Method, error) {
 	t, err := load(file)
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", run, err)

@@ -127,7 +127,7 @@ func decodeRequests(file config.File, log hclog.Logger) (entries []entry, err er
 }
 
 // resolveAll finds each request's nodes, and puts its line in any fault.
-func (s *site) resolveAll(entries []entry) {
+func (s *substrate) resolveAll(entries []entry) {
 	// A hint costs a pass over every name, and a file for another network misses on each line.
 	misses := map[string]error{}
 	find := func(nodes map[string]int, name string) (node int, err error) {
@@ -148,7 +148,7 @@ func (s *site) resolveAll(entries []entry) {
 	}
 }
 
-func (s *site) resolve(given *request, find func(map[string]int, string) (int, error)) (r placement.Request, err error) {
+func (s *substrate) resolve(given *request, find func(map[string]int, string) (int, error)) (r placement.Request, err error) {
 	if r.Ingress, err = find(s.nodes, given.Ingress.Text); err != nil {
 		return r, strictjson.Errorf("ingress", "is unknown: %v", err)
 	}
@@ -178,7 +178,7 @@ func (r *request) functions() (vnfs []placement.VNF) {
 }
 
 // entry is the reverse of resolve.
-func (s *site) entry(id string, r *placement.Request) entry {
+func (s *substrate) entry(id string, r *placement.Request) entry {
 	ends := s.names([]int{r.Ingress, r.Egress}, false, false)
 	e := entry{given: request{ID: network.Name{Text: id}, Ingress: ends[0], Egress: ends[1], Mbps: r.Mbps}, Request: *r}
 	for _, v := range r.VNFs {
@@ -188,7 +188,7 @@ func (s *site) entry(id string, r *placement.Request) entry {
 }
 
 // answer words a placement, or why there is none. It names nodes as the request did.
-func (s *site) answer(e *entry, hosts []int, err error) answer {
+func (s *substrate) answer(e *entry, hosts []int, err error) answer {
 	if err != nil {
 		return answer{ID: e.given.ID, Reason: err.Error()}
 	}

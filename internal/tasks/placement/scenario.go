@@ -41,10 +41,10 @@ type scenario struct {
 	seed uint64
 	log  hclog.Logger
 
-	*site   `kong:"-"`
-	filling filling
-	mix     placement.Mix
-	tests   []entry
+	*substrate `kong:"-"`
+	filling    filling
+	mix        placement.Mix
+	tests      []entry
 }
 
 func (s *scenario) check() error {
@@ -78,7 +78,7 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 	}
 	own := scale(n)
 	s.filling = filling{Seed: s.seed, Scale: cmp.Or(trained, s.mix.Scale(), own)}
-	if s.site, err = s.filling.complete(n); err != nil {
+	if s.substrate, err = s.filling.complete(n); err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
 	}
 

@@ -51,7 +51,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 
 // book returns the handler of one book. A client that retries a request gets the
 // same answer for as long as that holds its capacity, and does not take it twice.
-func (s *site) book(method placement.Method) serve.Handler[request, answer] {
+func (s *substrate) book(method placement.Method) serve.Handler[request, answer] {
 	type booking struct {
 		given  request
 		answer answer

@@ -166,28 +166,28 @@ type choice struct {
 	Method   string         `placeholder:"NAME" help:"A baseline to use instead of the policy: closed-form, least-delay or fewest-hops."`
 }
 
-func (c *choice) open(run string, file *policyfile.File) (d desk, err error) {
-	if d.policy, err = load(file); err != nil {
-		return d, fmt.Errorf("%s: %w", run, err)
+func (c *choice) open(run string, file *policyfile.File) (rt router, err error) {
+	if rt.policy, err = load(file); err != nil {
+		return rt, fmt.Errorf("%s: %w", run, err)
 	}
-	d.limits = d.Limits
-	task.Override(&d.limits.MinSNRdB, c.MinSNR)
+	rt.limits = rt.Limits
+	task.Override(&rt.limits.MinSNRdB, c.MinSNR)
 	if c.MaxDelay != nil {
-		d.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
+		rt.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
 	}
-	d.method, err = task.Choose(c.Method, d.methods(), func(m routing.Method) string { return m.Name })
-	if err = cmp.Or(err, checkLimits(d.limits)); err != nil {
-		return d, err
+	rt.method, err = task.Choose(c.Method, rt.methods(), func(m routing.Method) string { return m.Name })
+	if err = cmp.Or(err, checkLimits(rt.limits)); err != nil {
+		return rt, err
 	}
 	given := c.Network
 	if given.Path == "" && !runfolder.Exists(run) { // a server's requests may bring one
-		return d, nil
+		return rt, nil
 	}
 	if err := task.FromRun(run, "--network", task.RunFile{Given: &given, Name: networkFile}); err != nil {
-		return d, err
+		return rt, err
 	}
-	if d.topology, err = readTopology(given, madeup.Read); err != nil {
-		return d, err
+	if rt.topology, err = readTopology(given, madeup.Read); err != nil {
+		return rt, err
 	}
-	return d, d.covered()
+	return rt, rt.covered()
 }

@@ -33,15 +33,15 @@ func (c *route) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	d, err := c.open(c.Run, file)
+	rt, err := c.open(c.Run, file)
 	if err != nil {
 		return err
 	}
-	if d.topology == nil {
+	if rt.topology == nil {
 		return errors.New("a policy file on its own needs --network")
 	}
 	start := time.Now()
-	a, err := c.answer(ctx, &d)
+	a, err := c.answer(ctx, &rt)
 	if err != nil {
 		return err
 	}
@@ -50,23 +50,23 @@ func (c *route) Act(ctx context.Context, streams task.Streams) error {
 	keeps := func(r *routing.Route) bool {
 		return (r.Refusal != "") == c.Unrouted || c.Flows.Path != "" && !c.Unrouted // a flow always has its line
 	}
-	notes := d.write(a, view{tables: c.Tables, keeps: keeps}, func(object []byte) {
+	notes := rt.write(a, view{tables: c.Tables, keeps: keeps}, func(object []byte) {
 		_, _ = out.Write(object) // Flush reports any failure
 		_ = out.WriteByte('\n')
 	})
-	d.topology.tell(streams.Log, notes...)
-	streams.Log.Info("routed", "method", d.method.Name, "took", took.Round(time.Microsecond))
+	rt.topology.tell(streams.Log, notes...)
+	streams.Log.Info("routed", "method", rt.method.Name, "took", took.Round(time.Microsecond))
 	return out.Flush()
 }
 
-func (c *route) answer(ctx context.Context, d *desk) (answer, error) {
+func (c *route) answer(ctx context.Context, rt *router) (answer, error) {
 	if c.Flows.Path == "" {
-		plan, err := d.plan(ctx, d.method, d.topology.links, d.limits)
+		plan, err := rt.plan(ctx, rt.method, rt.topology.links, rt.limits)
 		return forPairs(plan.Routes()), err
 	}
-	flows, err := readFlows(c.Flows, d.topology)
+	flows, err := readFlows(c.Flows, rt.topology)
 	if err != nil {
 		return answer{}, err
 	}
-	return d.routeFlows(ctx, flows)
+	return rt.routeFlows(ctx, flows)
 }

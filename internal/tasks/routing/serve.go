@@ -24,8 +24,8 @@ const maxServedNodes = 250
 type server struct {
 	choice `embed:""`
 
-	desk desk
-	plan *routing.Plan // of the desk's network, if it has one
+	router router
+	plan   *routing.Plan // of the router's network, if it has one
 }
 
 // A request changes what it names, for itself alone.
@@ -44,20 +44,20 @@ type reply struct {
 }
 
 func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) (_ []serve.Endpoint, err error) {
-	if s.desk, err = s.open(run, file); err != nil {
+	if s.router, err = s.open(run, file); err != nil {
 		return nil, err
 	}
-	d := &s.desk
+	rt := &s.router
 	example := request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
-	if t := d.topology; t == nil {
-		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, d.Fit.Range.LeastLoad, d.Fit.Range.MostQueue)
+	if t := rt.topology; t == nil {
+		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, rt.Fit.Range.LeastLoad, rt.Fit.Range.MostQueue)
 		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
 	} else {
-		if s.plan, err = d.plan(context.Background(), d.method, t.links, d.limits); err != nil {
+		if s.plan, err = rt.plan(context.Background(), rt.method, t.links, rt.limits); err != nil {
 			return nil, err
 		}
 		example.Pairs[0].pair = pairOf(t.Nodes[0].ID, t.Nodes[1].ID)
-		t.tell(log, t.faults(d.limits)...)
+		t.tell(log, t.faults(rt.limits)...)
 	}
 	handler := func(tables bool) serve.Handler[request, reply] {
 		return func(ctx context.Context, r *request) (reply, error) { return s.reply(ctx, r, tables) }
@@ -69,33 +69,33 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 }
 
 func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, error) {
-	d := s.desk
+	rt := s.router
 	plan := s.plan
-	task.Override(&d.limits.MinSNRdB, r.MinSNRdB)
-	task.Override(&d.limits.MaxDelayMS, r.MaxDelayMS)
+	task.Override(&rt.limits.MinSNRdB, r.MinSNRdB)
+	task.Override(&rt.limits.MaxDelayMS, r.MaxDelayMS)
 	var read []string
 	if r.Network != nil && string(r.Network) != "null" {
 		t, err := readTopology(config.File{Path: "the network", Text: r.Network}, madeup.Read)
 		if err != nil {
 			return reply{}, strictjson.Errorf("network", "cannot be used: %v", err)
 		}
-		d.topology = t
+		rt.topology = t
 		read = t.notes
-	} else if d.topology == nil {
+	} else if rt.topology == nil {
 		return reply{}, strictjson.Errorf("network", "is missing, and the server was started without one")
 	}
-	if d != s.desk {
-		if err := d.covered(); err != nil {
+	if rt != s.router {
+		if err := rt.covered(); err != nil {
 			return reply{}, strictjson.Errorf("network", "cannot be used: %v", err)
 		}
 		plan = nil
 	}
-	a, err := d.answerRequest(ctx, r, plan)
+	a, err := rt.answerRequest(ctx, r, plan)
 	if err != nil {
 		return reply{}, err
 	}
 	objects := []json.RawMessage{}
-	notes := d.write(a, view{tables: tables, keeps: func(*routing.Route) bool { return true }}, func(object []byte) { objects = append(objects, slices.Clone(object)) })
+	notes := rt.write(a, view{tables: tables, keeps: func(*routing.Route) bool { return true }}, func(object []byte) { objects = append(objects, slices.Clone(object)) })
 	if tables {
 		return reply{Tables: objects, Notes: slices.Concat(read, notes)}, nil
 	}
@@ -103,8 +103,8 @@ func (s *server) reply(ctx context.Context, r *request, tables bool) (reply, err
 }
 
 // answerRequest makes the plan if it is nil and is needed.
-func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan) (_ answer, err error) {
-	switch t := d.topology; {
+func (rt *router) answerRequest(ctx context.Context, r *request, plan *routing.Plan) (_ answer, err error) {
+	switch t := rt.topology; {
 	case r.Flows != nil && r.Pairs != nil:
 		return answer{}, strictjson.Errorf("flows", `cannot be given with "pairs"`)
 	case r.Flows != nil:
@@ -114,19 +114,19 @@ func (d *desk) answerRequest(ctx context.Context, r *request, plan *routing.Plan
 				return answer{}, err
 			}
 		}
-		return d.routeFlows(ctx, flows)
+		return rt.routeFlows(ctx, flows)
 	case r.Pairs == nil && len(t.Nodes) > maxServedNodes:
 		return answer{}, strictjson.Errorf("pairs", "is needed on a network of more than %d nodes", maxServedNodes)
 	}
 	if plan == nil {
-		if plan, err = d.plan(ctx, d.method, d.topology.links, d.limits); err != nil {
+		if plan, err = rt.plan(ctx, rt.method, rt.topology.links, rt.limits); err != nil {
 			return answer{}, err
 		}
 	}
 	if r.Pairs == nil {
 		return forPairs(plan.Routes()), nil
 	}
-	return d.topology.answerPairs(r.Pairs, plan)
+	return rt.topology.answerPairs(r.Pairs, plan)
 }
 
 func (t *topology) answerPairs(pairs []pairLine, plan *routing.Plan) (answer, error) {

@@ -9,19 +9,19 @@ import (
 	"github.com/troupe/troupe/envs/routing"
 )
 
-// A desk is a method at work on a network, under limits.
-type desk struct {
+// A router is a method at work on a network, under limits.
+type router struct {
 	*policy
 	method   routing.Method
 	limits   routing.Limits
 	topology *topology // nil if a policy file came on its own
 }
 
-func (d *desk) covered() error {
-	if d.method.Model != routing.Model(d.Fit) {
+func (rt *router) covered() error {
+	if rt.method.Model != routing.Model(rt.Fit) {
 		return nil
 	}
-	return d.topology.coveredBy(d.Fit, d.limits)
+	return rt.topology.coveredBy(rt.Fit, rt.limits)
 }
 
 // An answer is some routes, each with its asker, and what to say of them.
@@ -38,8 +38,8 @@ func forPairs(routes iter.Seq[*routing.Route]) answer {
 	}}
 }
 
-func (d *desk) routeFlows(ctx context.Context, s *flowSet) (answer, error) {
-	assigned, err := (&routing.Controller{Method: d.method, Limits: d.limits}).Route(ctx, d.topology.links, s.flows)
+func (rt *router) routeFlows(ctx context.Context, s *flowSet) (answer, error) {
+	assigned, err := (&routing.Controller{Method: rt.method, Limits: rt.limits}).Route(ctx, rt.topology.links, s.flows)
 	a := answer{things: "Flows", byLabel: s.byLabel, notes: s.notes(), routes: func(yield func(*routing.Route, asker) bool) {
 		for _, share := range s.shares {
 			if !yield(&assigned.Routes[share.flow], share.asker) {
@@ -60,8 +60,8 @@ type view struct {
 }
 
 // write gives out an answer's objects, in memory that is used again, and returns all that there is to say of it.
-func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
-	t := d.topology.named(a.byLabel)
+func (rt *router) write(a answer, v view, object func([]byte)) (notes []string) {
+	t := rt.topology.named(a.byLabel)
 	counts := tally{}
 	p := newPrinter(t)
 	var whose asker
@@ -90,5 +90,5 @@ func (d *desk) write(a answer, v view, object func([]byte)) (notes []string) {
 			object(text)
 		}
 	}
-	return slices.Concat(a.notes, t.faults(d.limits), counts.notes(t, a.things, d.limits))
+	return slices.Concat(a.notes, t.faults(rt.limits), counts.notes(t, a.things, rt.limits))
 }
