@@ -18,7 +18,7 @@ var (
 func (c *Case) Exact(effort int) ([]int, error) {
 	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
 	// A good first answer rules out most hosts, which matters more as there are more.
-	if hosts, err := usualTabu.run(c, Steps(len(c.hosts)*len(c.VNFs)/24)()); err == nil {
+	if hosts, err := usualTabu.run(c, len(c.hosts)*len(c.VNFs)/24); err == nil {
 		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
 	}
 	e.prepare()
@@ -37,7 +37,23 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	case c.Proven:
 		return nil, errNoRoom
 	}
-	return usualTabu.run(c, Steps(effort/5000)()) // which is better than branching at finding any placement
+	return usualTabu.run(c, effort/5000) // which is better than branching at finding any placement
+}
+
+// Backed returns a method that gives the solver's answer where that is Proven. Where
+// its effort ran out, it asks the other method too, and gives the better of the two.
+func Backed(solver, other Method) Method {
+	return func(c *Case) ([]int, error) {
+		hosts, err := solver(c)
+		if c.Proven {
+			return hosts, err
+		}
+		others, otherErr := c.Place(other)
+		if otherErr == nil && (err != nil || c.Delay(&c.Request, others) < c.Delay(&c.Request, hosts)) {
+			return others, nil
+		}
+		return hosts, err
+	}
 }
 
 // cause says why not even the relaxed problem has an answer. It is the links' fault

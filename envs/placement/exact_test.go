@@ -44,7 +44,7 @@ func TestExactEqualsBruteForceAndNothingBeatsIt(t *testing.T) {
 		if err != nil || !c.Proven || !(math.Abs(c.Delay(&c.Request, hosts)-want) <= 1e-7) {
 			t.Fatalf("case %d: exact gave %v, %v, and the optimum is %v", seed, hosts, err, want)
 		}
-		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(Steps(20))} {
+		for i, method := range []Method{FirstFit, NearestFit, Polished(FirstFit), usualTabu.Method(20)} {
 			if hosts, err := method(c); err == nil && (!c.Fits(hosts) || c.Delay(&c.Request, hosts) < want-1e-7) {
 				t.Fatalf("case %d: method %d gave %v", seed, i, hosts)
 			}
@@ -108,5 +108,31 @@ func TestExactSearchesEvenIfItsBoundTakesAllTheEffort(t *testing.T) {
 	c := m.Case(&Request{0, 0, 200, []VNF{{1, 1, 1}, {1, 1, 50}, {0, 1, 50}}}, m.Whole())
 	if hosts, err := c.Exact(10_000); err != nil || !c.Fits(hosts) {
 		t.Errorf("it gave %v, %v", hosts, err)
+	}
+}
+
+func TestBackedGivesTheBetterAnswerWhereNoneIsProven(t *testing.T) {
+	m := NewModel(Network{Nodes: []Node{{ID: "slow", CPU: 1, Speed: 1}, {ID: "fast", CPU: 1, Speed: 4}}, Links: []Link{{Edge: paths.Edge{A: 0, B: 1}, Mbps: 1}}})
+	request := &Request{Egress: 1, VNFs: []VNF{{CPU: 1, DelayMS: 8}}}
+	const none, slow, fast = -1, 0, 1
+	answer := func(host int, proven bool) Method {
+		return func(c *Case) ([]int, error) {
+			c.Proven = proven
+			if host == none {
+				return nil, ErrNotFound
+			}
+			return []int{host}, nil
+		}
+	}
+	for _, c := range []struct {
+		solver, other, want int
+		proven              bool
+	}{
+		{slow, fast, slow, true}, {slow, fast, fast, false}, {fast, slow, fast, false}, {none, slow, slow, false}, {slow, none, slow, false},
+	} {
+		hosts, err := m.Case(request, m.Whole()).Place(Backed(answer(c.solver, c.proven), answer(c.other, false)))
+		if err != nil || hosts[0] != c.want {
+			t.Errorf("%+v gave %v, %v", c, hosts, err)
+		}
 	}
 }

@@ -153,7 +153,7 @@ func (c *Case) Polish(starts ...[]int) []int {
 			best = s
 		}
 	}
-	hosts, _ := usualTabu.from(c, best.hosts, Steps(steps)()) // at worst its start
+	hosts, _ := usualTabu.from(c, best.hosts, steps) // at worst its start
 	return c.descend(hosts).hosts
 }
 

@@ -38,7 +38,7 @@ func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Sou
 			if ctx.Err() != nil {
 				break
 			}
-			if hosts, err := m.Case(r, m.Whole()).Place(t.Method(Steps(steps))); err == nil {
+			if hosts, err := m.Case(r, m.Whole()).Place(t.Method(steps)); err == nil {
 				loss += detmath.Log(m.Delay(r, hosts) + slack)
 			} else {
 				loss += 1000 // more than any delay
@@ -49,25 +49,20 @@ func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Sou
 	return grid[slices.Index(losses, slices.Min(losses))]
 }
 
-// Method returns the search. Each case gets a function that says whether it may take another step.
-func (t Tabu) Method(budget func() (more func(step int) bool)) Method {
-	return func(c *Case) ([]int, error) { return t.run(c, budget()) }
+// Method returns the search, which takes so many steps on each case.
+func (t Tabu) Method(steps int) Method {
+	return func(c *Case) ([]int, error) { return t.run(c, steps) }
 }
 
-// Steps is the budget of so many steps.
-func Steps(steps int) func() func(int) bool {
-	return func() func(int) bool { return func(step int) bool { return step < steps } }
-}
-
-func (t Tabu) run(c *Case, more func(step int) bool) ([]int, error) {
+func (t Tabu) run(c *Case, steps int) ([]int, error) {
 	start, err := NearestFit(c)
 	if err != nil {
 		start = slices.Repeat(c.nearby()[:1], len(c.VNFs))
 	}
-	return t.from(c, start, more)
+	return t.from(c, start, steps)
 }
 
-func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, err error) {
+func (t Tabu) from(c *Case, start []int, steps int) (best []int, err error) {
 	s := c.search(start)
 	rng := random.New(0, "tabu")
 	until := make([]int, len(c.VNFs)*len(c.Nodes))
@@ -88,7 +83,7 @@ func (t Tabu) from(c *Case, start []int, more func(step int) bool) (best []int, 
 			s.record = s.delayMS * (1 - 1e-9)
 			improved = step
 		}
-		if !more(step) {
+		if step >= steps {
 			break
 		}
 		if step-improved < t.Patience && s.step(math.Inf(1)) {

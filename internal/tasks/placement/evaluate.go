@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -24,13 +24,7 @@ type evaluator struct {
 
 	own     *usermethod.Rival // or nil
 	players []player
-	online  [][]summary // by load, then by method
-}
-
-// A player is a method, with what it made of the test.
-type player struct {
-	name, settings string
-	outcomes       []outcome
+	online  []*compare.Contest // at each load
 }
 
 // Prepare implements task.Evaluator. It leaves the files to Evaluate, since what they
@@ -71,7 +65,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 			return nil, err
 		}
 	}
-	ours := e.play(ctx, t)
+	e.players = e.play(ctx, e.tests, slices.Insert(t.methods(1), 1, t.decodings()...))
 	if own != nil {
 		e.players = append(e.players, *own)
 	}
@@ -81,123 +75,124 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 	if e.Tests == 0 {
 		table.Title = fmt.Sprintf("The %d requests of %s, each alone on the network of %d nodes", len(e.tests), e.Requests.Name(), len(e.model.Nodes))
 	}
-	table.Notes = []string{e.verdict(*table, ours), e.proof(), "Delay, spread (its standard deviation) and gap are over the requests that a method placed. ± is a 95% interval over them, for this one trained policy."}
+	table.Notes = append(table.Notes,
+		e.proof(),
+		"± is a 95% interval over the requests, for this one trained policy. Delay, spread (its standard deviation) and gap are over those that a method placed, and a difference in delay over those that the policy placed too.",
+		"Methods are ranked by the share placed and, where that ties, by delay. The time to decide is measured, and counts for nothing.",
+	)
+	if file.Deployed == exactName {
+		table.Notes = append(table.Notes, "Where the deployed exact runs out of effort, it asks the policy too and gives the better answer. Its row is without that help.")
+	}
+	if t.TunedOn != e.problem() {
+		table.Notes = append(table.Notes, compare.CarriedOver)
+	}
 	if sampled && e.Tests == 0 {
 		table.Notes = append(table.Notes, "Training drew its requests from the parts of these, so the figures may flatter the policy and tabu search.")
 	}
 	if broken := own.broken(); broken > 0 {
 		table.Notes = append(table.Notes, fmt.Sprintf("%d of your answers break a capacity, and count as not placed.", broken))
 	}
-	table.Details = e.playOnline(ctx, t)
+	table.Details = e.playOnline(ctx, t, file.Deployed)
 	return table, context.Cause(ctx)
 }
 
-// play runs every method on the test, and returns the names of the policy's own variants.
-func (e *evaluator) play(ctx context.Context, t *trained) (ours []string) {
-	e.players = nil
-	add := func(name, settings string, method placement.Method) {
-		e.players = append(e.players, player{name: name, settings: settings, outcomes: e.placeEach(ctx, e.tests, method)})
-	}
-	d := t.Decoding
-	add(t.title(), fmt.Sprintf("the best of %d × %d drafts, at temperatures up to %g", t.Models, d.Samples+1, d.Temperature), t.policy.Method(d))
-	if d.Polish {
-		d.Polish = false
-		add("no-polish", "the models alone", t.policy.Method(d))
-	}
-	if d.Samples > 0 {
-		d.Samples = 0
-		add("greedy", "the models alone, without sampling", t.policy.Method(d))
-	}
-	for _, p := range e.players {
-		ours = append(ours, p.name)
-	}
-
-	budget := e.summarise(e.tests, e.players[0].outcomes).took
-	add("exact", "branch and bound", exact(exactEffort))
-	add("tabu", fmt.Sprintf("the policy's time; tenure %d, pressure %g, patience %d", t.Tabu.Tenure, t.Tabu.Pressure, t.Tabu.Patience),
-		t.Tabu.Method(func() func(int) bool {
-			start := time.Now()
-			return func(int) bool { return time.Since(start) < budget }
-		}))
-	add("polished-nearest-fit", "the policy's local search", placement.Polished(placement.NearestFit))
-	add("nearest-fit", "", placement.NearestFit)
-	add("first-fit", "", placement.FirstFit)
-	return ours
+// measures are in order of priority: a method that left out the hardest requests would lower its mean delay.
+var measures = []compare.Measure{
+	{Name: "share placed", Higher: true, Difference: report.Column{Key: "placed_over_policy", Title: "over the policy's", Decimals: 1, Percent: true}},
+	{Name: "mean delay", Difference: report.Column{Key: "delay_ms_over_policy", Title: "ms over the policy's", Decimals: 3}},
 }
 
-func (e *evaluator) table() *report.Table {
-	least := slices.Repeat([]float64{math.Inf(1)}, len(e.tests))
-	for _, p := range e.players {
+// The places of the measures.
+const (
+	placedMeasure = iota
+	delayMeasure
+)
+
+// contest has a sample of each measure for each request.
+func (s *substrate) contest(entries []entry, players []player) *compare.Contest {
+	contest := &compare.Contest{Measures: measures}
+	for _, p := range players {
+		placed := make([]float64, len(entries))
+		delays := slices.Repeat([]float64{math.NaN()}, len(entries))
 		for i, o := range p.outcomes {
 			if o.err == nil {
-				least[i] = min(least[i], e.model.Delay(&e.tests[i].Request, o.hosts))
+				placed[i] = 1
+				delays[i] = s.model.Delay(&entries[i].Request, o.hosts)
+			}
+		}
+		contest.Entries = append(contest.Entries, compare.Entry{Name: p.name, Settings: p.settings, Role: p.role, Samples: [][]float64{placed, delays}})
+	}
+	return contest
+}
+
+var columns = []report.Column{
+	{Key: "delay_ms", Title: "delay ms", Decimals: 2},
+	{Key: "spread_ms", Title: "spread", Decimals: 2},
+	{Key: "gap", Title: "gap", Decimals: 2, Percent: true},
+	{Key: "decision_ms", Title: "ms to decide", Decimals: 3},
+	{Key: "placed", Title: "placed", Decimals: 1, Percent: true},
+}
+
+// table has the verdict for its only note.
+func (e *evaluator) table() *report.Table {
+	contest := e.contest(e.tests, e.players)
+	least := slices.Repeat([]float64{math.Inf(1)}, len(e.tests))
+	for _, entry := range contest.Entries {
+		for i, delay := range entry.Samples[delayMeasure] {
+			if delay < least[i] {
+				least[i] = delay
 			}
 		}
 	}
-	table := &report.Table{Columns: []report.Column{
-		{Key: "placed", Title: "placed", Decimals: 1, Percent: true},
-		{Key: "delay_ms", Title: "delay ms", Decimals: 2},
-		{Key: "spread_ms", Title: "spread", Decimals: 2},
-		{Key: "gap", Title: "gap", Decimals: 2, Percent: true},
-		{Key: "decision_ms", Title: "ms to decide", Decimals: 3},
-	}}
-	for _, p := range e.players {
+	for i, p := range e.players {
+		entry := &contest.Entries[i]
 		sum := e.summarise(e.tests, p.outcomes)
-		var gaps []float64
-		for i, o := range p.outcomes {
-			if o.err == nil && least[i] > 0 {
-				gaps = append(gaps, sum.delays[len(gaps)]/least[i]-1)
-			} else if o.err == nil {
-				gaps = append(gaps, 0)
-			}
+		took := report.Missing
+		if sum.took > 0 {
+			took = report.Exactly(sum.took.Seconds() * 1000)
 		}
-		took := report.Exactly(sum.took.Seconds() * 1000)
-		if sum.took == 0 {
-			took = report.Missing
+		entry.Figures = []report.Estimate{
+			report.Exactly(stat.Mean(sum.delays, nil)),
+			report.Exactly(stat.StdDev(sum.delays, nil)),
+			meanGap(entry.Samples[delayMeasure], least),
+			took,
+			report.Exactly(stat.Mean(entry.Samples[placedMeasure], nil)),
 		}
-		table.Rows = append(table.Rows, report.Row{Method: p.name, Settings: p.settings, Figures: []report.Estimate{
-			report.Exactly(float64(len(sum.delays)) / float64(len(e.tests))),
-			report.Exactly(stat.Mean(sum.delays, nil)), report.Exactly(stat.StdDev(sum.delays, nil)), report.Mean(gaps), took,
-		}})
+	}
+	table := contest.Table("", columns)
+	table.Notes = []string{"No method places any of the requests."}
+	if !math.IsInf(slices.Min(least), 1) {
+		table.Notes[0] = contest.Verdict() + " " + credit(contest)
 	}
 	return table
 }
 
-// verdict ranks by delay the methods that place as many requests as the policy. Leaving
-// out the hardest would lower a mean, and placing more is a win of its own.
-func (e *evaluator) verdict(table report.Table, ours []string) (text string) {
-	placed := func(row int) float64 { return table.Figure(row, "placed") }
-	most := 0
-	rows := []report.Row{table.Rows[0]}
-	for i, row := range table.Rows {
-		if slices.Contains(ours, row.Method) {
-			continue
-		}
-		if placed(i) > placed(most) {
-			most = i
-		}
-		if placed(i) == placed(0) {
-			rows = append(rows, row)
-		} else if row.Method == report.Own {
-			text = fmt.Sprintf(" Yours places %.1f%% of the requests and the policy %.1f%%, so their delays do not compare.", 100*placed(i), 100*placed(0))
+// meanGap is the share by which the delays that there are exceed the least.
+func meanGap(delays, least []float64) report.Estimate {
+	var gaps []float64
+	for i, delay := range delays {
+		switch {
+		case math.IsNaN(delay):
+		case least[i] == 0:
+			gaps = append(gaps, 0)
+		default:
+			gaps = append(gaps, delay/least[i]-1)
 		}
 	}
-	switch {
-	case most > 0:
-		return fmt.Sprintf("%s wins: it places %.1f%% of the requests, and the policy %.1f%%.", table.Rows[most].Method, 100*placed(most), 100*placed(0))
-	case placed(0) == 0:
-		return "No method places any of the requests."
-	case len(rows) == 1:
-		return "The policy places more requests than any baseline." + text
-	}
-	table.Rows = rows
-	return table.Verdict(report.Contest{Key: "delay_ms", Measure: "mean delay"}) + text
+	return report.Mean(gaps)
+}
+
+// credit says what learning adds to the search that follows the models.
+func credit(contest *compare.Contest) string {
+	untrained := slices.IndexFunc(contest.Entries, func(e compare.Entry) bool { return e.Name == untrainedName })
+	pair := compare.Contest{Measures: contest.Measures, Entries: []compare.Entry{contest.Entries[0], contest.Entries[untrained]}}
+	return pair.Asides() + " That is the same search under untrained weights, so only this difference is due to learning."
 }
 
 func (e *evaluator) proof() string {
-	solver := e.players[slices.IndexFunc(e.players, func(p player) bool { return p.name == "exact" })]
+	solver := e.players[slices.IndexFunc(e.players, func(p player) bool { return p.name == exactName })]
 	if proven := e.summarise(e.tests, solver.outcomes).proven; proven < len(e.tests) {
 		return fmt.Sprintf("The gap is to the best answer of any method. exact proved its answer for %d of the %d requests, and ran out of effort on the rest.", proven, len(e.tests))
 	}
-	return "The gap is to the optimum, which exact proved for every request. To deploy it: policy place RUN --method exact."
+	return "The gap is to the optimum, which exact proved for every request."
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/encoding/strictjson"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 )
@@ -28,7 +29,10 @@ func (e *evaluator) Admit(own *usermethod.Rival) error {
 
 // playOwn scores the user's answers. A file's may come in any order, and leave requests out.
 func (e *evaluator) playOwn(ctx context.Context) (*player, error) {
-	p := &player{name: report.Own, settings: e.own.Name, outcomes: slices.Repeat([]outcome{{err: errUnanswered}}, len(e.tests))}
+	p := &player{
+		method:   method{name: report.Own, settings: e.own.Name, role: compare.Own},
+		outcomes: slices.Repeat([]outcome{{err: errUnanswered}}, len(e.tests)),
+	}
 	if e.own.IsFile() {
 		return p, e.readOwn(p.outcomes)
 	}
@@ -98,8 +102,11 @@ func (e *evaluator) score(test *entry, given *answer) (o outcome, err error) {
 
 // broken is how many answers break a capacity. There need be no player.
 func (p *player) broken() (count int) {
-	for i := 0; p != nil && i < len(p.outcomes); i++ {
-		if errors.Is(p.outcomes[i].err, errBroken) {
+	if p == nil {
+		return 0
+	}
+	for _, o := range p.outcomes {
+		if errors.Is(o.err, errBroken) {
 			count++
 		}
 	}

@@ -32,14 +32,14 @@ func (e *evaluator) Illustrate(context.Context, *policyfile.File) ([]report.Pict
 	load := report.Axis{Title: "load", Scale: report.Share}
 	accepted := &report.Chart{X: load, Y: report.Axis{Title: "accepted", Scale: report.Share}}
 	delay := &report.Chart{X: load, Y: report.Axis{Title: "mean delay (ms)"}}
-	for m, method := range onlineMethods {
+	for m, method := range e.online[0].Entries {
 		var shares, delays []float64
-		for _, sums := range e.online {
-			shares = append(shares, e.accepted(sums[m]))
-			delays = append(delays, report.Mean(sums[m].delays).Value)
+		for _, contest := range e.online {
+			shares = append(shares, contest.Entries[m].Figures[placedMeasure].Value)
+			delays = append(delays, contest.Entries[m].Figures[delayMeasure].Value)
 		}
-		accepted.Series = append(accepted.Series, report.Series{Name: method, X: e.Loads, Y: shares})
-		delay.Series = append(delay.Series, report.Series{Name: method, X: e.Loads, Y: delays})
+		accepted.Series = append(accepted.Series, report.Series{Name: method.Name, X: e.Loads, Y: shares})
+		delay.Series = append(delay.Series, report.Series{Name: method.Name, X: e.Loads, Y: delays})
 	}
 	return append(pictures,
 		report.Picture{Title: "Requests accepted online", Caption: "Every method meets the same arrivals and lifetimes.", Chart: accepted},

@@ -47,7 +47,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	s, method, err := c.open(c.Run, file, streams.Log)
+	s, m, err := c.open(c.Run, file, streams.Log)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (c *place) Act(_ context.Context, streams task.Streams) error {
 		}
 		play = s.placeOnline
 	}
-	return c.print(s, entries, play(context.Background(), entries, method), streams)
+	return c.print(s, m.name, entries, play(context.Background(), entries, m.place), streams)
 }
 
 // schedule gives the requests their times, or checks those that they have.
@@ -84,7 +84,7 @@ func (c *place) schedule(s *substrate, entries []entry) error {
 	return nil
 }
 
-func (c *place) print(s *substrate, entries []entry, outcomes []outcome, streams task.Streams) error {
+func (c *place) print(s *substrate, method string, entries []entry, outcomes []outcome, streams task.Streams) error {
 	out := bufio.NewWriter(streams.Out)
 	var faults []error
 	for i, o := range outcomes {
@@ -104,11 +104,11 @@ func (c *place) print(s *substrate, entries []entry, outcomes []outcome, streams
 		streams.Log.Warn(fmt.Sprintf("%d of the requests could not be read, such as %s", len(faults), report.Printable(faults[0].Error())))
 	}
 	sum := s.summarise(entries, outcomes)
-	details := []any{"requests", len(entries), "placed", len(sum.delays), "mean_decision", sum.took.Round(time.Microsecond)}
+	details := []any{"method", method, "requests", len(entries), "placed", len(sum.delays), "mean_decision", sum.took.Round(time.Microsecond)}
 	if len(sum.delays) > 0 {
 		details = append(details, "mean_delay_ms", fmt.Sprintf("%.4g", report.Mean(sum.delays).Value))
 	}
-	if c.Method == "exact" {
+	if method == exactName {
 		details = append(details, "proven", sum.proven)
 	}
 	streams.Log.Info("done", details...)

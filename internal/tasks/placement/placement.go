@@ -88,14 +88,39 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	run.Steps += method.Steps()
 	run.Dismiss()
 	run.Display.Log.Info("tuning tabu search, on training requests")
-	tabu := t.model.TuneTabu(ctx, t.mix, tabuSteps, random.New(run.Seed, "tuning"))
+	learned := &trained{policy: method.Policy(), saved: saved{
+		Models:    t.Reinforce.Models,
+		Hidden:    t.Reinforce.Hidden,
+		Decoding:  t.decoding(),
+		Paper:     t.Preset == "paper",
+		Tabu:      t.model.TuneTabu(ctx, t.mix, tuningSteps, random.New(run.Seed, "tuning")),
+		TabuSteps: tabuBudget(t.Reinforce.Models * (t.Samples + 1)),
+		TunedOn:   t.problem(),
+		Filling:   t.filling,
+		Sample:    fingerprint(t.Requests.Text),
+	}}
+	file, err := policyfile.New(name, learned.policy.Tensors(), learned.saved)
+	if err != nil {
+		return nil, err
+	}
+	file.Deployed = learned.name()
+	if !learned.Paper {
+		run.Display.Log.Info("choosing the method to deploy, on validation requests")
+		file.Deployed = t.winner(ctx, learned)
+	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	return policyfile.New(name, method.Policy().Tensors(), saved{
-		Models: t.Reinforce.Models, Hidden: t.Reinforce.Hidden, Decoding: t.decoding(), Paper: t.Preset == "paper",
-		Tabu: tabu, Filling: t.filling, Sample: fingerprint(t.Requests.Text),
-	})
+	return file, nil
+}
+
+// validationRequests is how many fresh requests decide which method is deployed.
+const validationRequests = 128
+
+// winner is the best method on requests that neither training nor the test draws.
+func (t *trainer) winner(ctx context.Context, learned *trained) string {
+	requests := t.draw(validationRequests, random.New(t.seed, "validation"))
+	return t.contest(requests, t.play(ctx, requests, learned.methods(1))).Winner()
 }
 
 // A spec is all that the tickets depend on.

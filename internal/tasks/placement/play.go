@@ -19,6 +19,20 @@ type outcome struct {
 	took   time.Duration
 }
 
+// A player is a method, with what it made of some requests.
+type player struct {
+	method
+	outcomes []outcome
+}
+
+// play has each method place each request alone.
+func (s *substrate) play(ctx context.Context, entries []entry, methods []method) (players []player) {
+	for _, m := range methods {
+		players = append(players, player{method: m, outcomes: s.placeEach(ctx, entries, m.place)})
+	}
+	return players
+}
+
 // arrive draws the requests' times, which together ask for a share of the network's CPU.
 func (s *substrate) arrive(entries []entry, load float64, rng random.Source) {
 	var requests []placement.Request
@@ -60,14 +74,16 @@ func (s *substrate) placeOnline(ctx context.Context, entries []entry, method pla
 		return cmp.Compare(entries[a].given.stay().ArrivalS, entries[b].given.stay().ArrivalS)
 	})
 	for _, i := range order {
-		if o, start := &outcomes[i], time.Now(); ctx.Err() != nil {
-			o.err = ctx.Err()
-		} else {
-			c := book.Case(&entries[i].Request, entries[i].given.stay())
-			o.hosts, o.err = book.Admit(c, entries[i].given.stay(), entries[i].given.inTime(method))
-			o.proven = c.Proven
-			o.took = time.Since(start)
+		o := &outcomes[i]
+		o.err = ctx.Err()
+		if o.err != nil {
+			continue
 		}
+		start := time.Now()
+		c := book.Case(&entries[i].Request, entries[i].given.stay())
+		o.hosts, o.err = book.Admit(c, entries[i].given.stay(), entries[i].given.inTime(method))
+		o.proven = c.Proven
+		o.took = time.Since(start)
 	}
 	return outcomes
 }

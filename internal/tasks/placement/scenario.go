@@ -14,6 +14,7 @@ import (
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -151,6 +152,9 @@ func (s *scenario) draw(count int, rng random.Source) (fresh []entry) {
 
 // fingerprint tells the sample that a policy was trained with from any other.
 func fingerprint(text []byte) string { return fmt.Sprintf("%x", sha256.Sum256(text)) }
+
+// problem is the fingerprint of all that training and tuning draw their requests from.
+func (s *scenario) problem() string { return fingerprint(codec.Marshal(s.model.Network, s.mix)) }
 
 // keep writes the network and the test's requests, as files that the flags take.
 func (s *scenario) keep(run *task.Run) error {

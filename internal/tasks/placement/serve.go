@@ -24,10 +24,11 @@ type server struct {
 }
 
 func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
-	s, method, err := c.open(run, file, log)
+	s, m, err := c.open(run, file, log)
 	if err != nil {
 		return nil, err
 	}
+	log.Info("placing", "method", m.name)
 	example := s.entry("web", &placement.Request{Egress: len(s.Nodes) - 1, Mbps: 10, VNFs: []placement.VNF{{CPU: 1, DelayMS: 2, OutMbps: 5}}}).given
 	timed := example
 	free := s.model.Whole()
@@ -39,13 +40,13 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return answer{}, err
 		}
-		hosts, err := s.model.Case(&r, free).Place(given.inTime(method))
+		hosts, err := s.model.Case(&r, free).Place(given.inTime(m.place))
 		return s.answer(&entry{given: *given, Request: r}, hosts, err), nil
 	}
 	return append(
 		[]serve.Endpoint{serve.Post("/place", "Place a request on the network as given. Nothing is reserved.", example, alone)},
 		serve.Remembering("/online", "Place a request on what earlier ones have left free, and hold its capacity for its lifetime.", timed,
-			serve.Memory{Of: "book", Most: 16, Idle: 365 * 24 * time.Hour}, func() serve.Handler[request, answer] { return s.book(method) })...,
+			serve.Memory{Of: "book", Most: 16, Idle: 365 * 24 * time.Hour}, func() serve.Handler[request, answer] { return s.book(m.place) })...,
 	), nil
 }
 
