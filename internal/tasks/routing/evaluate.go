@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
@@ -19,19 +21,99 @@ var columns = []report.Column{
 	{Key: "hops", Title: "hops", Decimals: 2},
 	{Key: "blocking_r2", Title: "fit's R²", Decimals: 5},
 	{Key: "delay_error", Title: "its delay error", Decimals: 2, Percent: true},
+	{Key: "loss", Title: "lost", Decimals: 3, Percent: true},
 }
 
-func row(method string, s routing.Score) report.Row {
+// The places of the columns that only the policy has.
+const (
+	blockingR2Column = 6
+	delayErrorColumn = 7
+)
+
+// Loss comes first, since a method would lower its blocking by failing on the hard pairs.
+var measures = []compare.Measure{
+	{Name: "loss", Difference: report.Column{Key: "loss_over_policy", Title: "over the policy's", Decimals: 3, Percent: true}},
+	{Name: "blocking"},
+}
+
+// role is that of a method by its place among the policy's, after which comes the user's own.
+func role(i int, name string) compare.Role {
+	switch {
+	case i == 0:
+		return compare.Learned
+	case name == report.Own:
+		return compare.Own
+	}
+	return compare.Baseline
+}
+
+// allPairs is a contest on all the pairs of one network.
+type allPairs struct {
+	compare.Contest
+	judge  *routing.Judge
+	plan   *routing.Plan // the policy's
+	scores []routing.Score
+}
+
+// playAllPairs enters each of the policy's methods.
+func (p *policy) playAllPairs(ctx context.Context, n *routing.Network, limits routing.Limits) (*allPairs, error) {
+	judge, err := routing.NewJudge(ctx, n, limits)
+	if err != nil {
+		return nil, err
+	}
+	a := &allPairs{Contest: compare.Contest{Measures: measures, Limit: "the limits on SNR and delay"}, judge: judge}
+	for i, m := range p.methods() {
+		plan := judge.Optimum
+		if m.Name != closedForm {
+			if plan, err = p.plan(ctx, m, n, limits); err != nil {
+				return nil, err
+			}
+		}
+		if i == 0 {
+			a.plan = plan
+		}
+		a.enter(m.Name, "", judge.Score(plan.Routes()))
+	}
+	return a, nil
+}
+
+func (a *allPairs) enter(name, settings string, s routing.Score) {
 	ratio := s.Blocking / s.Optimum
 	if s.Blocking == s.Optimum {
 		ratio = 1
 	}
-	r := report.Row{Method: method}
-	for _, figure := range []float64{float64(s.Routed), float64(s.OverLimit), s.Blocking, ratio, s.DelayMS, s.Hops} {
-		r.Figures = append(r.Figures, report.Exactly(figure))
+	a.scores = append(a.scores, s)
+	a.Entries = append(a.Entries, compare.Entry{
+		Name:     name,
+		Settings: settings,
+		Role:     role(len(a.Entries), name),
+		Samples:  [][]float64{s.Losses, s.Blockings},
+		Excess:   float64(s.OverLimit),
+		Figures: []report.Estimate{
+			report.Exactly(float64(s.Routed)),
+			report.Exactly(float64(s.OverLimit)),
+			report.Exactly(s.Blocking),
+			report.Exactly(ratio),
+			report.Exactly(s.DelayMS),
+			report.Exactly(s.Hops),
+			report.Missing,
+			report.Missing,
+			report.Exactly(report.Mean(s.Losses).Value),
+		},
+	})
+}
+
+// standing says how the policy does beside the exact optimum.
+func (a *allPairs) standing() string {
+	s := a.scores[0]
+	if a.judge.Routable == 0 {
+		return "No pair has a route within the limits."
 	}
-	r.Figures = append(r.Figures, report.Missing, report.Missing)
-	return r
+	text := fmt.Sprintf("The policy routes %d of the %d routable pairs", s.Routed, a.judge.Routable)
+	if s.Optimum > 0 {
+		text += fmt.Sprintf(", with %.2f%% more blocking than the exact optimum", max(100*(s.Blocking/s.Optimum-1), 0))
+	}
+	return text + "."
 }
 
 // Evaluate implements task.Evaluator.
@@ -45,54 +127,44 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err := t.coveredBy(p.Fit, limits); err != nil {
 		return nil, err
 	}
-	judge, err := routing.NewJudge(ctx, t.links, limits)
+	pairs, err := p.playAllPairs(ctx, t.links, limits)
 	if err != nil {
 		return nil, err
 	}
-	nodes := len(t.Nodes)
-	table := &report.Table{Columns: columns, Title: fmt.Sprintf("All %d pairs of %d nodes, of which %d have a route within %g dB and %g ms; means of a route",
-		nodes*(nodes-1), nodes, judge.Routable, limits.MinSNRdB, limits.MaxDelayMS)}
-	var scores []routing.Score
-	for i, m := range p.methods() {
-		plan := judge.Optimum
-		if m.Name != closedForm {
-			if plan, err = p.plan(ctx, m, t.links, limits); err != nil {
-				return nil, err
-			}
-		}
-		scores = append(scores, judge.Score(plan.Routes()))
-		if i == 0 {
-			s.plan = plan
-		}
-		table.Rows = append(table.Rows, row(m.Name, scores[i]))
-	}
-	fit := table.Rows[0].Figures[len(columns)-2:]
-	fit[1] = report.Exactly(p.Fit.HeldOut.DelayError)
+	s.plan = pairs.plan
+	figures := pairs.Entries[0].Figures
+	figures[delayErrorColumn] = report.Exactly(p.Fit.HeldOut.DelayError)
 	if !p.Fit.HeldOut.Uniform {
-		fit[0] = report.Exactly(p.Fit.HeldOut.BlockingR2)
+		figures[blockingR2Column] = report.Exactly(p.Fit.HeldOut.BlockingR2)
 	}
 	if s.own != nil {
 		routes, err := s.playOwn(ctx)
 		if err != nil {
 			return nil, err
 		}
-		score := judge.Score(slices.Values(routes))
-		own := row(report.Own, score)
-		own.Settings = s.own.Name
-		table.Rows = append(table.Rows, own)
-		scores = append(scores, score)
+		pairs.enter(report.Own, s.own.Name, pairs.judge.Score(slices.Values(routes)))
 	}
+	nodes := len(t.Nodes)
+	title := fmt.Sprintf("All %d pairs of %d nodes, of which %d have a route within %g dB and %g ms; means of a route",
+		nodes*(nodes-1), nodes, pairs.judge.Routable, limits.MinSNRdB, limits.MaxDelayMS)
+	table := pairs.Table(title, columns)
+
 	var defeats []string
 	if table.Details, defeats, err = s.simulate(ctx, p); err != nil {
 		return nil, err
 	}
-	table.Notes = append([]string{verdict(table, scores, judge.Routable, defeats)}, s.notes(p)...)
+	verdict := []string{pairs.standing(), pairs.Verdict()}
+	if defeats != nil {
+		verdict = slices.Concat([]string{"A baseline beats the policy in the packet simulation."}, defeats, []string{"That is with flows; what follows is for all pairs, without."}, verdict)
+	}
+	table.Notes = append([]string{strings.Join(verdict, " ")}, s.notes(p)...)
 	return table, nil
 }
 
 func (s *scenario) notes(p *policy) []string {
 	notes := []string{
-		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those, which is not ranked as a baseline. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
+		"± is a 95% interval over the nodes that routes start from, for this one trained policy. Methods are ranked by the packets lost over all routable pairs, where a pair without a route within the limits loses all; blocking breaks a tie.",
+		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those. %s gives up a pair whose shortest path is too slow. No baseline has settings to tune.", closedForm, fewestHops),
 		p.fitNote(),
 	}
 	if p.Measured {

@@ -53,6 +53,7 @@ func convert[To, From int32 | float32](dst []To, values []From) []To {
 	return dst
 }
 
+// file returns the policy's file, which becomes its source.
 func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 	var count, start, arc, next []float32
 	for _, v := range plan.Values {
@@ -62,12 +63,14 @@ func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 		next = convert(next, v.Next)
 	}
 	p.LearnedOn = fingerprint(&plan.Problem)
-	return policyfile.New(name, append(p.Fit.Tensors(),
+	var err error
+	p.source, err = policyfile.New(name, append(p.Fit.Tensors(),
 		policyfile.Tensor{Name: countTensor, Shape: []int{len(count)}, Data: count},
 		policyfile.Tensor{Name: startTensor, Shape: []int{len(count), len(count)}, Data: start},
 		policyfile.Tensor{Name: arcTensor, Shape: []int{len(arc)}, Data: arc},
 		policyfile.Tensor{Name: nextTensor, Shape: []int{len(next)}, Data: next},
 	), p)
+	return p.source, err
 }
 
 func load(file *policyfile.File) (*policy, error) {
@@ -163,7 +166,7 @@ type choice struct {
 	Network  config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
 	MinSNR   *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
 	MaxDelay *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
-	Method   string         `placeholder:"NAME" help:"A baseline to use instead of the policy: closed-form, least-delay or fewest-hops."`
+	Method   string         `placeholder:"NAME" help:"irsml (or paper), closed-form, least-delay or fewest-hops. Default: the one that training deployed."`
 }
 
 func (c *choice) open(run string, file *policyfile.File) (rt router, err error) {
@@ -175,7 +178,7 @@ func (c *choice) open(run string, file *policyfile.File) (rt router, err error) 
 	if c.MaxDelay != nil {
 		rt.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
 	}
-	rt.method, err = task.Choose(c.Method, rt.methods(), func(m routing.Method) string { return m.Name })
+	rt.method, err = task.Choose(cmp.Or(c.Method, file.Deployed), rt.methods(), func(m routing.Method) string { return m.Name })
 	if err = cmp.Or(err, checkLimits(rt.limits)); err != nil {
 		return rt, err
 	}

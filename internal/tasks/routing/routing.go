@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
@@ -121,5 +123,31 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	if err := learn(ctx, run, plan, t.Shards); err != nil {
 		return nil, err
 	}
-	return p.file(plan)
+	file, err := p.file(plan)
+	if err != nil {
+		return nil, err
+	}
+	run.Dismiss()
+	file.Deployed, err = t.winner(ctx, &p)
+	return file, err
+}
+
+// winner is the best method on the network under other loads than the test's.
+// Only the formula can score routes, so it does not judge a fit to measurements,
+// which are given because the links do not follow it.
+func (t *trainer) winner(ctx context.Context, p *policy) (string, error) {
+	if p.Fit.Plain || p.Measured {
+		return p.method().Name, nil
+	}
+	const spread = 0.25
+	rng := random.New(t.seed, "validation")
+	validation := &routing.Network{Nodes: t.topology.links.Nodes, Links: slices.Clone(t.topology.links.Links)}
+	for i, link := range validation.Links {
+		validation.Links[i].Load = min(link.Load*rng.Uniform(1-spread, 1+spread), max(link.Load, p.Fit.Range.MostLoad))
+	}
+	pairs, err := p.playAllPairs(ctx, validation, p.Limits)
+	if err != nil {
+		return "", err
+	}
+	return pairs.Winner(), nil
 }

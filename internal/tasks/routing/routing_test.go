@@ -81,7 +81,7 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 		t.Errorf("the fit's learning curve is %v", fits)
 	}
 	var want figures
-	routes := decodeLines[printed](t, sh.Start("policy route whole").Output())
+	routes := decodeLines[printed](t, sh.Start("policy route whole --method irsml").Output())
 	for _, r := range routes {
 		want.Routed += 1.0 / (12 * 11)
 		want.Blocking += r.Blocking / float64(len(routes))

@@ -48,6 +48,7 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return nil, err
 	}
 	rt := &s.router
+	log.Info("routing", "method", rt.method.Name)
 	example := request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
 	if t := rt.topology; t == nil {
 		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, rt.Fit.Range.LeastLoad, rt.Fit.Range.MostQueue)

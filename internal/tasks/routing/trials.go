@@ -10,6 +10,7 @@ import (
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -108,19 +109,53 @@ var trialColumns = []report.Column{
 	{Key: "moves", Title: "moves", Decimals: 1},
 }
 
-// Loss alone favours fewest-hops, which may deliver late what the others must refuse.
-var trialContests = []report.Contest{
-	{Key: "loss", Measure: "loss", Except: []string{closedForm}},
-	{Key: "lost_or_late", Measure: "share lost or late", Except: []string{closedForm}},
+// Loss alone favours fewest-hops, which may deliver late what the others must refuse, so it comes second.
+var trialMeasures = []compare.Measure{
+	{Name: "share lost or late", Difference: report.Column{Key: "lost_or_late_over_policy", Title: "lost or late over the policy's", Decimals: 2, Percent: true}},
+	{Name: "loss", Difference: report.Column{Key: "loss_over_policy", Title: "lost over the policy's", Decimals: 2, Percent: true}},
+}
+
+func lostOrLate(o routing.Outcome) float64 { return o.Loss() + float64(o.Late)/float64(o.Sent) }
+
+// trialContest has a sample of each measure for each trial. The outcomes are by trial, and then by method.
+func trialContest(names []string, outcomes [][]routing.Outcome) *compare.Contest {
+	contest := &compare.Contest{Measures: trialMeasures}
+	for m, name := range names {
+		var late, lost []float64
+		for _, trial := range outcomes {
+			late = append(late, lostOrLate(trial[m]))
+			lost = append(lost, trial[m].Loss())
+		}
+		contest.Entries = append(contest.Entries, compare.Entry{
+			Name:    name,
+			Role:    role(m, name),
+			Samples: [][]float64{late, lost},
+			Figures: trialFigures(outcomes, m, slices.Index(names, fewestHops)),
+		})
+	}
+	return contest
+}
+
+// byMeasure returns a contest for each measure alone, so that a defeat in either is told.
+func byMeasure(contest *compare.Contest) (contests []compare.Contest) {
+	for i, measure := range contest.Measures {
+		alone := compare.Contest{Measures: []compare.Measure{measure}}
+		for _, entry := range contest.Entries {
+			entry.Samples = entry.Samples[i : i+1]
+			alone.Entries = append(alone.Entries, entry)
+		}
+		contests = append(contests, alone)
+	}
+	return contests
 }
 
 // simulate returns the table of the packet simulation, or nil if there is none, and
-// a sentence for each kind of trial in which a baseline beats the policy.
+// the verdicts in which a baseline beats the policy.
 func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
 	if s.Trials.Trials == 0 {
 		return nil, nil, nil
 	}
-	table := &report.Table{Columns: trialColumns, Heading: "trial", Title: fmt.Sprintf("Flows sent packet by packet, in %d trials of each kind", s.Trials.Trials)}
+	table := &report.Table{Heading: "trial", Title: fmt.Sprintf("Flows sent packet by packet, in %d trials of each kind", s.Trials.Trials)}
 	var names []string
 	for _, m := range p.methods() {
 		names = append(names, m.Name)
@@ -139,18 +174,19 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 		if len(outcomes) == 0 {
 			continue
 		}
-		block := report.Table{Columns: trialColumns}
-		for m, name := range names {
-			figures := trialFigures(outcomes, m, slices.Index(names, fewestHops))
-			block.Rows = append(block.Rows, report.Row{Method: name, Figures: figures})
-			table.Rows = append(table.Rows, report.Row{Method: a.name + ": " + name, Figures: figures})
+		contest := trialContest(names, outcomes)
+		block := contest.Table("", trialColumns)
+		table.Columns = block.Columns
+		for _, row := range block.Rows {
+			row.Method = a.name + ": " + row.Method
+			table.Rows = append(table.Rows, row)
 		}
 		verdicts := []string{a.name + ":"}
-		for _, c := range trialContests {
-			verdicts = append(verdicts, block.Verdict(c))
-		}
-		if text := defeat(&block); text != "" {
-			defeats = append(defeats, fmt.Sprintf("In the %s trials, %s.", a.name, text))
+		for _, alone := range byMeasure(contest) {
+			verdicts = append(verdicts, alone.Verdict())
+			if alone.Winner() != names[0] {
+				defeats = append(defeats, fmt.Sprintf("In the %s trials, %s", a.name, alone.Verdict()))
+			}
 		}
 		table.Notes = append(table.Notes, strings.Join(verdicts, " "))
 	}
@@ -161,7 +197,7 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, de
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
 			len(s.traffic.flows), s.Trials.Radios, s.Trials.TopSpeed),
 		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay: only lost or late holds all to the limit.",
-		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit, and is not ranked.",
+		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit. The rank is by lost or late, and then by loss.",
 		"",
 	)
 	return table, defeats, nil
@@ -205,7 +241,7 @@ func trialFigures(outcomes [][]routing.Outcome, m, hops int) []report.Estimate {
 	return []report.Estimate{
 		loss, ratio,
 		plain(mean(func(o routing.Outcome) float64 { return float64(o.Dropped) / float64(o.Sent) })),
-		mean(func(o routing.Outcome) float64 { return o.Loss() + float64(o.Late)/float64(o.Sent) }),
+		mean(lostOrLate),
 		mean(func(o routing.Outcome) float64 { return o.DelayMS }),
 		plain(mean(func(o routing.Outcome) float64 { return float64(o.Moves) })),
 	}

@@ -1,53 +1,64 @@
 package routing
 
 import (
+	"encoding/json"
+	"math"
+	"slices"
 	"strings"
 	"testing"
 
-	"github.com/troupe/troupe/envs/routing"
-	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 func TestFailingOnTheHardPairsWinsNothing(t *testing.T) {
-	score := func(routed, over int, blocking float64) routing.Score {
-		return routing.Score{Routed: routed, OverLimit: over, Blocking: blocking, Optimum: 0.1}
+	sh := withStored(t)
+	best := slices.Collect(strings.Lines(sh.Start("policy route run --method closed-form").Output()))
+	sh.Write("all", strings.Join(best, ""))
+	if got := sh.Start("policy eval run --trials 0 --answers all").Output(); !strings.Contains(got, "Yours ties with") {
+		t.Errorf("the optimum's own routes gave %s", got)
 	}
-	best := score(100, 0, 0.1)
-	for _, c := range []struct {
-		policy, own   routing.Score
-		want, without string
-	}{
-		{best, best, "Yours ties with the policy", "loses"},
-		{best, score(50, 50, 0.1), "Yours loses to the policy, which routes 100 pairs within the limits to its 50.", "ties"},
-		{score(100, 0, 0.12), score(1, 0, 0.1), "Yours loses to the policy", "wins"},
-		{best, score(100, 1, 0.1), "Yours is not ranked, as it breaks a limit.", "ties"},
-		{score(80, 0, 0.1), score(100, 0, 0.12), "The policy loses to least-delay, which routes 100 pairs", "Yours loses"},
-		{score(99, 1, 0.1), best, "The policy is not ranked", "policy's relative"},
-		{score(99, 0, 0.1), best, "The policy's relative blocking is 50.0% lower", "loses"},
-	} {
-		table := &report.Table{Columns: columns}
-		scores := []routing.Score{c.policy, best, score(100, 0, 0.2), c.own}
-		for i, method := range []string{"irsml", closedForm, leastDelay, report.Own} {
-			table.Rows = append(table.Rows, row(method, scores[i]))
-		}
-		if got := verdict(table, scores, 100, nil); !strings.Contains(got, c.want) || strings.Contains(got, c.without) {
-			t.Errorf("want %q in %q", c.want, got)
-		}
+	easy := slices.DeleteFunc(slices.Clone(best), func(line string) bool { return len(decodeLines[printed](t, line)[0].Path) > 2 })
+	sh.Write("easy", strings.Join(easy, ""))
+	if got := sh.Start("policy eval run --trials 0 --answers easy").Output(); !strings.Contains(got, "Yours loses to") {
+		t.Errorf("the routes of one hop gave %s", got)
+	}
+	lost := float64(len(best) - len(easy))
+	for _, r := range decodeLines[printed](t, strings.Join(easy, "")) {
+		lost += r.Blocking
+	}
+	got := sh.Start("policy eval run --trials 0 --answers easy --json").Results().Figure(t, "yours", "loss")
+	if want := lost / float64(len(best)); math.Abs(got-want) > 1e-6 {
+		t.Errorf("they lose %g of the packets, want %g", got, want)
 	}
 }
 
-func TestDefeatsComeFirstWithTheirFigures(t *testing.T) {
+func TestDefeatsComeFirst(t *testing.T) {
 	got := withStored(t).Start("policy eval run --trials 1 --radios 5 --max-delay 10ms --network " + case50Path(t)).Output()
 	if !strings.Contains(got, "\nA baseline beats the policy in the packet simulation. In the network trials, ") {
 		t.Errorf("got %s", got)
 	}
-	block := &report.Table{Columns: []report.Column{trialColumns[0], trialColumns[3]}, Rows: []report.Row{
-		{Method: "irsml", Figures: []report.Estimate{{Value: 0.2, Margin: 0.01}, report.Exactly(0.3)}},
-		{Method: closedForm, Figures: []report.Estimate{report.Exactly(0), report.Exactly(0)}},
-		{Method: leastDelay, Figures: []report.Estimate{report.Exactly(0.15), report.Exactly(0.3)}},
-		{Method: fewestHops, Figures: []report.Estimate{report.Exactly(0.1), report.Exactly(0.4)}},
-	}}
-	if got := defeat(block); got != "fewest-hops has 10.00% of packets lost to the policy's 20.00% ± 1.00" {
-		t.Errorf("got %q", got)
+}
+
+func TestTheWinnerIsDeployed(t *testing.T) {
+	sh := commandtest.New(t)
+	// So wide a margin costs the fit many routes.
+	learn := "learner routing --json --simulations 200 --packets 20000 --margin 0.5 --trials 0 --max-delay 10ms --network " + case50Path(t)
+	for flags, want := range map[string]string{" --out run": closedForm, " --preset paper --out paper": "paper"} {
+		var results struct{ Deployed string }
+		if err := json.Unmarshal([]byte(sh.Start(learn+flags).Output()), &results); err != nil || results.Deployed != want {
+			t.Fatalf("%s deploys %q, want %s: %v", flags, results.Deployed, want, err)
+		}
+	}
+	routes := sh.Start("policy route run").Output()
+	if routes != sh.Start("policy route run --method closed-form").Output() || routes == sh.Start("policy route run --method irsml").Output() {
+		t.Error("route does not use the deployed method")
+	}
+	server, _ := servetest.Start(sh, "run")
+	if got, want := strings.Count(server.Post("/route", "{}"), `"blocking"`), strings.Count(routes, "\n"); got != want {
+		t.Errorf("serve routes %d pairs, and route %d", got, want)
+	}
+	if got := sh.Start("policy eval paper").Output(); !strings.Contains(got, "closed-form wins") {
+		t.Errorf("the paper's preset has the verdict %s", got)
 	}
 }
