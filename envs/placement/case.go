@@ -124,7 +124,8 @@ func (c *Case) nearby() []int {
 	for i, v := range c.VNFs {
 		for _, other := range c.VNFs {
 			if other.CPU >= v.CPU {
-				peers[i], wanted[i] = peers[i]+1, wanted[i]+spare
+				peers[i]++
+				wanted[i] += spare
 			}
 		}
 	}

@@ -6,16 +6,6 @@ import (
 	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
-// The sizes of what a model sees. None depends on the network, and every figure is
-// in the request's own units, so one model serves any network in any state.
-const (
-	Choices         = 12 // hosts on offer at each step
-	VNFFeatures     = 8
-	StateFeatures   = VNFFeatures + 4
-	HostFeatures    = 22
-	SummaryFeatures = 8
-)
-
 // Drafts are several placements of one case, which a model builds side by side, a
 // VNF at a time. The zero value is ready, and keeps its memory between cases.
 type Drafts struct {
@@ -53,7 +43,9 @@ func (d *Drafts) Start(c *Case, drafts int) {
 	d.slow = 0
 	for t := vnfs - 1; t >= 0; t-- {
 		v := c.VNFs[t]
-		d.cpuFrom[t], d.msFrom[t], d.mbps = d.cpuFrom[t+1]+v.CPU, d.msFrom[t+1]+v.DelayMS, d.mbps+v.OutMbps
+		d.cpuFrom[t] = d.cpuFrom[t+1] + v.CPU
+		d.msFrom[t] = d.msFrom[t+1] + v.DelayMS
+		d.mbps += v.OutMbps
 	}
 	closest := c.nearby()[:min(len(c.nearby()), Choices)]
 	for _, host := range closest {
@@ -67,7 +59,9 @@ func (d *Drafts) Start(c *Case, drafts int) {
 
 // squash is about x/unit for a small x, and never leaves ±2.
 func squash(x, unit float64) float32 {
-	x, unit = float64(x), float64(unit) // 2·x compiles to x+x, which would fuse with a caller's product
+	// 2·x compiles to x+x, which would fuse with a caller's product.
+	x = float64(x)
+	unit = float64(unit)
 	return float32(2 * x / (math.Abs(x) + float64(2*unit)))
 }
 
@@ -83,8 +77,14 @@ func (d *Drafts) DescribeVNF(t int, row []float32) {
 	v := d.VNFs[t]
 	vnfs := len(d.VNFs)
 	*(*[VNFFeatures]float32)(row) = [...]float32{
-		squash(v.CPU-d.cpu, d.cpu/2), squash(v.DelayMS*d.slow, d.ms), squash(d.rate(t), d.mbps), squash(v.OutMbps, d.mbps),
-		squash(d.cpuFrom[t], 6*d.cpu), squash(d.msFrom[t]*d.slow, 6*d.ms), float32(t) / float32(vnfs), flag(t+1 == vnfs),
+		vnfCPU:         squash(v.CPU-d.cpu, d.cpu/2),
+		vnfDelay:       squash(v.DelayMS*d.slow, d.ms),
+		vnfRateIn:      squash(d.rate(t), d.mbps),
+		vnfRateOut:     squash(v.OutMbps, d.mbps),
+		vnfCPUToCome:   squash(d.cpuFrom[t], 6*d.cpu),
+		vnfDelayToCome: squash(d.msFrom[t]*d.slow, 6*d.ms),
+		vnfPosition:    float32(t) / float32(vnfs),
+		vnfIsLast:      flag(t+1 == vnfs),
 	}
 }
 
@@ -93,9 +93,14 @@ func (d *Drafts) Summarise(row []float32) {
 	w := &d.walks[0]
 	ahead := d.ahead(w, d.Ingress, -1, d.cpuFrom[0])
 	*(*[SummaryFeatures]float32)(row) = [...]float32{
-		squash(float64(len(d.VNFs)), 8), squash(d.DelayMS(d.Ingress, d.Egress), 4*d.ms), squash(d.floor(), 8*d.ms),
-		squash(ahead.detour, 4*d.ms), squash(ahead.meanDetour, d.ms), squash(ahead.slowness-d.slow, d.slow/2), squash(ahead.short, d.cpu),
-		d.headroom(w, d.Ingress, d.Egress, d.mbps),
+		caseLength:          squash(float64(len(d.VNFs)), 8),
+		caseDirectDelay:     squash(d.DelayMS(d.Ingress, d.Egress), 4*d.ms),
+		caseFloor:           squash(d.floor(), 8*d.ms),
+		caseAheadDetour:     squash(ahead.detour, 4*d.ms),
+		caseAheadMeanDetour: squash(ahead.meanDetour, d.ms),
+		caseAheadSlowness:   squash(ahead.slowness-d.slow, d.slow/2),
+		caseAheadShortfall:  squash(ahead.short, d.cpu),
+		caseHeadroom:        d.headroom(w, d.Ingress, d.Egress, d.mbps),
 	}
 }
 
@@ -123,9 +128,10 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 	clear(hosts[len(offer)*HostFeatures:])
 	d.DescribeVNF(t, state)
 	ahead := d.ahead(w, w.at, -1, d.cpuFrom[t])
-	copy(state[VNFFeatures:], []float32{
-		squash(d.DelayMS(w.at, d.Egress), 4*d.ms), squash(w.left.CPU[w.at], d.cpu), squash(ahead.detour, 2*d.ms), squash(ahead.slowness-d.slow, d.slow/2),
-	})
+	state[stateToEgress] = squash(d.DelayMS(w.at, d.Egress), 4*d.ms)
+	state[stateCPULeft] = squash(w.left.CPU[w.at], d.cpu)
+	state[stateAheadDetour] = squash(ahead.detour, 2*d.ms)
+	state[stateAheadSlowness] = squash(ahead.slowness-d.slow, d.slow/2)
 }
 
 // pick puts on offer the best-ranked hosts that will do, after the one that the draft is on.
@@ -194,14 +200,28 @@ func (d *Drafts) describe(w *walk, host int, row *[HostFeatures]float32) {
 	faster := d.slow - d.slowness[host]
 	ahead := d.ahead(w, host, host, d.cpuFrom[end])
 	*row = [...]float32{
-		squash(detour, d.ms/4), squash(detour, 2*d.ms), squash(hop, d.ms), squash(onward, d.ms), squash(onward, 6*d.ms),
-		squash(faster, d.slow/4), squash(faster*d.VNFs[t].DelayMS, d.ms/4), squash(faster*(d.msFrom[t]-d.msFrom[end]), d.ms/2),
-		flag(host == w.at), flag(end == vnfs), flag(!d.Masked && !w.admits(host)),
-		squash(free-d.VNFs[t].CPU, d.cpu), squash(free-d.cpuFrom[t]+d.cpuFrom[end], d.cpu/2),
-		squash(d.cpuFrom[t]-d.cpuFrom[end], d.cpu), squash(d.cpuFrom[end], 3*d.cpu),
-		squash(ahead.detour, d.ms), squash(ahead.meanDetour, d.ms), squash(ahead.firstHop, d.ms),
-		squash(ahead.slowness-d.slow, d.slow/4), squash(ahead.spare-ahead.short, d.cpu),
-		d.headroom(w, w.at, host, d.rate(t)), d.headroom(w, host, d.Egress, d.rate(end)),
+		hostDetourFine:      squash(detour, d.ms/4),
+		hostDetourCoarse:    squash(detour, 2*d.ms),
+		hostHop:             squash(hop, d.ms),
+		hostOnwardFine:      squash(onward, d.ms),
+		hostOnwardCoarse:    squash(onward, 6*d.ms),
+		hostSpeed:           squash(faster, d.slow/4),
+		hostVNFSaving:       squash(faster*d.VNFs[t].DelayMS, d.ms/4),
+		hostRunSaving:       squash(faster*(d.msFrom[t]-d.msFrom[end]), d.ms/2),
+		hostIsCurrent:       flag(host == w.at),
+		hostTakesTheRest:    flag(end == vnfs),
+		hostOverfills:       flag(!d.Masked && !w.admits(host)),
+		hostCPUAfterVNF:     squash(free-d.VNFs[t].CPU, d.cpu),
+		hostCPUAfterRun:     squash(free-d.cpuFrom[t]+d.cpuFrom[end], d.cpu/2),
+		hostRunCPU:          squash(d.cpuFrom[t]-d.cpuFrom[end], d.cpu),
+		hostRestCPU:         squash(d.cpuFrom[end], 3*d.cpu),
+		hostAheadDetour:     squash(ahead.detour, d.ms),
+		hostAheadMeanDetour: squash(ahead.meanDetour, d.ms),
+		hostAheadFirstHop:   squash(ahead.firstHop, d.ms),
+		hostAheadSlowness:   squash(ahead.slowness-d.slow, d.slow/4),
+		hostAheadSpare:      squash(ahead.spare-ahead.short, d.cpu),
+		hostHeadroomTo:      d.headroom(w, w.at, host, d.rate(t)),
+		hostHeadroomOnward:  d.headroom(w, host, d.Egress, d.rate(end)),
 	}
 }
 
@@ -222,7 +242,8 @@ func (d *Drafts) ahead(w *walk, from, without int, need float64) (o outlook) {
 	if need <= 0 {
 		return outlook{slowness: d.slow}
 	}
-	direct, waste := d.DelayMS(from, d.Egress), float64(d.cpu/4) // VNFs seldom fill a host exactly
+	direct := d.DelayMS(from, d.Egress)
+	waste := float64(d.cpu / 4) // VNFs seldom fill a host exactly
 	o.short = need
 	o.firstHop = 100 * d.ms
 	for _, host := range d.order(from) {

@@ -19,7 +19,8 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
 	// A good first answer rules out most hosts, which matters more as there are more.
 	if hosts, err := usualTabu.run(c, len(c.hosts)*len(c.VNFs)/24); err == nil {
-		e.best, e.record = hosts, c.Delay(&c.Request, hosts)
+		e.best = hosts
+		e.record = c.Delay(&c.Request, hosts)
 	}
 	e.prepare()
 	bound := e.relax()
@@ -31,7 +32,8 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
 	e.left.set(c.Free)
 	e.branch(0, len(e.pool), 0, e.worth())
-	switch c.Proven = e.effort > 0; {
+	c.Proven = e.effort > 0
+	switch {
 	case e.best != nil:
 		return e.best, nil
 	case c.Proven:
@@ -116,7 +118,8 @@ func (e *exact) prepare() {
 		e.Narrowest(narrowest, e.node(from), e.Free.Mbps)
 		delayMS := e.From(e.node(from))
 		for h, to := range e.pool {
-			e.hopMS[from*n+h], e.mbps[from*n+h] = delayMS[to], narrowest[to]
+			e.hopMS[from*n+h] = delayMS[to]
+			e.mbps[from*n+h] = narrowest[to]
 		}
 	}
 	size := (len(e.VNFs) + 1) * (len(e.pool) + 1)
@@ -166,11 +169,13 @@ func (e *exact) relax() float64 {
 					break
 				}
 				if x := ms + float64(e.prices[h]*cpu) + e.leave[e.at(end, h)]; x < enter[h] {
-					enter[h], e.end[e.at(t, h)] = x, end
+					enter[h] = x
+					e.end[e.at(t, h)] = end
 				}
 			}
 		}
-		for from, rate := 0, e.rate(t); from <= n; from++ {
+		rate := e.rate(t)
+		for from := range n + 1 {
 			least := math.Inf(1)
 			next := 0
 			hopMS := e.hopMS[from*n:][:n]
@@ -182,7 +187,8 @@ func (e *exact) relax() float64 {
 					next = h
 				}
 			}
-			e.leave[e.at(t, from)], e.next[e.at(t, from)] = least, next
+			e.leave[e.at(t, from)] = least
+			e.next[e.at(t, from)] = next
 		}
 	}
 	return e.leave[e.at(0, n)] - e.worth()
@@ -199,7 +205,8 @@ func (e *exact) price(bound float64) {
 	pace := 1.0
 	for round := 0; round < 3*len(e.VNFs) && bound < e.record*(1-1e-9) && e.effort > 0; round++ {
 		clear(over)
-		for t, h := 0, len(e.pool); t < len(e.VNFs); {
+		h := len(e.pool) // the ingress
+		for t := 0; t < len(e.VNFs); {
 			h = e.next[e.at(t, h)]
 			for end := e.end[e.at(t, h)]; t < end; t++ {
 				over[h] += e.VNFs[t].CPU
@@ -246,7 +253,8 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 	if t == len(e.VNFs) {
 		// Fits has the last word, since sums in another order may round the other way.
 		if e.left.carries(e.Edges(e.pool[from], e.Egress), e.rate(t)) && e.Fits(e.hosts[:t]) {
-			e.best, e.record = slices.Clone(e.hosts[:t]), delayMS+e.DelayMS(e.pool[from], e.Egress)
+			e.best = slices.Clone(e.hosts[:t])
+			e.record = delayMS + e.DelayMS(e.pool[from], e.Egress)
 		}
 		return
 	}
@@ -260,7 +268,9 @@ func (e *exact) branch(t, from int, delayMS, credit float64) {
 			continue
 		}
 		for o.end < len(e.VNFs) && holds(e.left.CPU[host], o.cpu+e.VNFs[o.end].CPU) {
-			o.cpu, o.delayMS, o.end = o.cpu+e.VNFs[o.end].CPU, o.delayMS+e.work(&e.VNFs[o.end], host), o.end+1
+			o.cpu += e.VNFs[o.end].CPU
+			o.delayMS += e.work(&e.VNFs[o.end], host)
+			o.end++
 			rest := e.leave[e.at(o.end, h)] + float64(e.prices[h]*o.cpu) - credit
 			o.bound = o.delayMS + max(rest, e.DelayMS(host, e.Egress))
 			if o.bound < limit {

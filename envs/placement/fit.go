@@ -13,7 +13,8 @@ func NearestFit(c *Case) ([]int, error) {
 // fit places the VNFs in turn, each on the cheapest host that admits it.
 func (c *Case) fit(cost func(v *VNF, from, host int) float64) ([]int, error) {
 	var w walk
-	for w.start(c); len(w.hosts) < len(c.VNFs); {
+	w.start(c)
+	for len(w.hosts) < len(c.VNFs) {
 		best := -1
 		least := 0.0
 		for _, host := range c.hosts {

@@ -20,7 +20,8 @@ func (s *search) lift(a *span) {
 			rates += s.rate(hop)
 		}
 		doubt := func(sum float64, terms int) float64 { return float64(float64(terms) * (2*slack + float64(1e-13*sum))) }
-		l.mbps, l.doubt = append(l.mbps, s.Free.Mbps...), Excess{CPU: doubt(s.totalCPU(), 2*MaxVNFs), Mbps: doubt(rates, len(s.Links))}
+		l.mbps = append(l.mbps, s.Free.Mbps...)
+		l.doubt = Excess{CPU: doubt(s.totalCPU(), 2*MaxVNFs), Mbps: doubt(rates, len(s.Links))}
 	}
 	for _, path := range l.touched {
 		for _, link := range path {

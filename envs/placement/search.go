@@ -47,7 +47,8 @@ func (c *Case) search(hosts []int) *search {
 }
 
 func (s *search) settle() {
-	s.delayMS, s.excess = s.Delay(&s.Request, s.hosts), s.excessOf(s.hosts)
+	s.delayMS = s.Delay(&s.Request, s.hosts)
+	s.excess = s.excessOf(s.hosts)
 	s.cpu = append(s.cpu[:0], s.Free.CPU...)
 	s.spans = s.spans[:0]
 	s.lifted.span = nil

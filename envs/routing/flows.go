@@ -167,7 +167,8 @@ func (s *settlement) refused() (sum float64) {
 
 // repeat passes over some flows until none moves.
 func (s *settlement) repeat(ctx context.Context, flows []int, move func(f int) bool) {
-	for s.passes, s.settled = 0, false; !s.settled && s.passes < maxPasses; s.passes++ {
+	s.settled = false
+	for s.passes = 0; !s.settled && s.passes < maxPasses; s.passes++ {
 		s.settled = true
 		for _, f := range flows {
 			if ctx.Err() == nil && move(f) {

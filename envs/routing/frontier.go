@@ -39,7 +39,8 @@ func (f *heap) pop() entry {
 		h[i] = h[child]
 		i = child
 	}
-	h[i], *f = e, h[:last]
+	h[i] = e
+	*f = h[:last]
 	return top
 }
 

@@ -37,7 +37,8 @@ func newGraph(n *Network, keep func(Link) bool) Graph {
 		if !keep(l) {
 			continue
 		}
-		g.Back[free[l.A]], g.Back[free[l.B]] = free[l.B], free[l.A]
+		g.Back[free[l.A]] = free[l.B]
+		g.Back[free[l.B]] = free[l.A]
 		for _, ends := range [2][2]int{{l.A, l.B}, {l.B, l.A}} {
 			a := free[ends[1]]
 			g.From[a] = int32(ends[0])
@@ -71,7 +72,8 @@ func (g *Graph) follow(r *Route, arcs []int32, outlooks []Outlook) {
 	r.Outlook = Outlook{}
 	r.Refusal = ""
 	for _, a := range arcs {
-		r.Path, r.Outlook = append(r.Path, g.To[a]), r.then(outlooks[a])
+		r.Path = append(r.Path, g.To[a])
+		r.Outlook = r.then(outlooks[a])
 	}
 }
 

@@ -65,7 +65,8 @@ func (p *Plan) Learn(ctx context.Context) error {
 	p.Values = make([]Values, p.Nodes())
 	parts := min(p.Nodes(), 4*parallel.Cores())
 	parallel.For(parts, func(part int) {
-		for r, d := p.Router(), part; d < p.Nodes() && ctx.Err() == nil; d += parts {
+		r := p.Router()
+		for d := part; d < p.Nodes() && ctx.Err() == nil; d += parts {
 			p.Values[d] = r.Learn(d)
 		}
 	})
@@ -105,7 +106,9 @@ func (p *Plan) Route(source, target int) Route {
 func (p *Plan) finish(r *Route, arcs []int32, outlooks []Outlook) {
 	p.follow(r, arcs, outlooks)
 	if len(arcs) == 0 || !p.limits.within(r.Bound) {
-		r.Path, r.Outlook, r.Refusal = r.Path[:0], Outlook{}, p.refusal(r.Source, r.Target)
+		r.Path = r.Path[:0]
+		r.Outlook = Outlook{}
+		r.Refusal = p.refusal(r.Source, r.Target)
 	}
 }
 

@@ -173,7 +173,9 @@ func (r *Router) sweep(destination int, tradeOffs bool) {
 	r.nodes[destination].room = -1
 	r.update(int32(destination), entry{}, none, tradeOffs)
 	useful := func(e *entry) bool { return e.delay <= r.nodes[r.From[e.arc]].room }
-	for narrowAt, narrowedFor := 0, math.MaxInt; left > 0; {
+	narrowAt := 0
+	narrowedFor := math.MaxInt
+	for left > 0 {
 		if len(r.waiting.heap) == 0 {
 			if !r.waiting.advance(useful) {
 				return
@@ -254,7 +256,9 @@ func (r *Router) compact(start []int32) Values {
 	}
 	for i, e := range r.entries {
 		if r.kept[i] != 0 {
-			r.kept[i], v.Arc, v.Next = int32(len(v.Arc)), append(v.Arc, e.arc), append(v.Next, renumber(e.next))
+			r.kept[i] = int32(len(v.Arc))
+			v.Arc = append(v.Arc, e.arc)
+			v.Next = append(v.Next, renumber(e.next))
 		}
 	}
 	for s, e := range start {

@@ -32,7 +32,9 @@ type Point struct{ X, Y float64 }
 
 // To returns the distance to another.
 func (p Point) To(q Point) float64 {
-	dx, dy := float64(p.X)-float64(q.X), float64(p.Y)-float64(q.Y) // once this is inlined, any may be a product
+	// Once this is inlined, any coordinate may be a product.
+	dx := float64(p.X) - float64(q.X)
+	dy := float64(p.Y) - float64(q.Y)
 	return math.Sqrt(float64(dx*dx) + float64(dy*dy))
 }
 
@@ -102,7 +104,9 @@ func RandomFlows(n *Network, limits Limits, count int, packetsPerS float64, rng 
 	taken := map[[2]int]bool{}
 	quickest := Method{Model: Exact{}, Aim: LeastDelay, OneValue: true}.Pose(n, limits).Router()
 	for tries := 100 * count; len(flows) < count && tries > 0; tries-- {
-		if s, t := rng.IntN(n.Nodes), rng.IntN(n.Nodes); s != t && islands[s] == islands[t] && !taken[[2]int{s, t}] && quickest.between(s, t) != nil {
+		s := rng.IntN(n.Nodes)
+		t := rng.IntN(n.Nodes)
+		if s != t && islands[s] == islands[t] && !taken[[2]int{s, t}] && quickest.between(s, t) != nil {
 			flows = append(flows, Flow{Source: s, Target: t, PacketsPerS: packetsPerS * rng.Uniform(0.5, 1.5)})
 			taken[[2]int{s, t}] = true
 		}

@@ -182,7 +182,9 @@ func (f *filler) snr(link network.Link) float64 {
 
 // distance counts places on Earth only for a radio link: most that have them are a backbone's.
 func distance(a, b network.Node, radio bool) (metres float64, known bool) {
-	if p, q := a.Location, b.Location; p != nil && q != nil {
+	p := a.Location
+	q := b.Location
+	if p != nil && q != nil {
 		const metresPerDegree = 111_195
 		_, cos := detmath.Sincos(p.Latitude * (math.Pi / 180))
 		return metresPerDegree * routing.Point{}.To(routing.Point{X: cos * math.Remainder(p.Longitude-q.Longitude, 360), Y: p.Latitude - q.Latitude}), radio

@@ -83,9 +83,11 @@ func fitChart(fit *linkfit.Model, y report.Axis, figure func(routing.Outlook) fl
 		line := report.Series{Name: fmt.Sprint("queue of ", queue)}
 		for i := range points + 1 {
 			load := min(r.MostLoad, 1.5) * float64(i) / points
-			line.X, line.Y = append(line.X, load), append(line.Y, figure(fit.Predict(load, queue)))
+			line.X = append(line.X, load)
+			line.Y = append(line.Y, figure(fit.Predict(load, queue)))
 			if i%dotEvery == 0 {
-				exact.X, exact.Y = append(exact.X, load), append(exact.Y, figure(routing.Exact{}.Predict(load, queue)))
+				exact.X = append(exact.X, load)
+				exact.Y = append(exact.Y, figure(routing.Exact{}.Predict(load, queue)))
 			}
 		}
 		chart.Series = append(chart.Series, line)

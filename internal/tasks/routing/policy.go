@@ -98,7 +98,8 @@ func (p *policy) recall(plan *routing.Plan) error {
 	if slices.Contains([]*policyfile.Tensor{count, start, arc, next}, nil) || len(count.Data) != nodes || len(start.Data) != nodes*nodes || len(arc.Data) != len(next.Data) {
 		return errMissing
 	}
-	for d, from := 0, 0; d < nodes; d++ {
+	from := 0
+	for d := range nodes {
 		to := from + int(count.Data[d])
 		if to < from || to > len(arc.Data) {
 			return errMissing

@@ -54,7 +54,9 @@ func readSamples(file config.File, decimal string, log hclog.Logger) (samples []
 	for c, want := range sampleColumns {
 		if i := slices.IndexFunc(table.Columns, func(column series.Column) bool { return letters(column.Name) == letters(want) }); i >= 0 {
 			columns[c] = table.Columns[i].Values
-		} else if columns[c] = slices.Repeat([]float64{usualPackets}, table.Len()); c < len(columns)-1 {
+		} else if c == len(columns)-1 {
+			columns[c] = slices.Repeat([]float64{usualPackets}, table.Len())
+		} else {
 			return nil, fmt.Errorf("%s has no column of numbers named %s; samples need %s", file.Name(), want, strings.Join(sampleColumns[:len(columns)-1], ", "))
 		}
 	}

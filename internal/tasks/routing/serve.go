@@ -142,7 +142,8 @@ func (t *topology) answerPairs(pairs []pairLine, plan *routing.Plan) (answer, er
 		}
 		routes[i] = plan.Route(source, target)
 		askers[i] = asker{id: p.ID, repeats: seen[[2]int{source, target}]}
-		seen[[2]int{source, target}], a.byLabel = true, a.byLabel || t.usesLabel(p.pair, source, target)
+		seen[[2]int{source, target}] = true
+		a.byLabel = a.byLabel || t.usesLabel(p.pair, source, target)
 	}
 	a.routes = func(yield func(*routing.Route, asker) bool) {
 		for i := range routes {

@@ -56,7 +56,9 @@ func chebyshev(dst []float64, scale, x float64, degree int) []float64 {
 	now := 1.0
 	for range degree + 1 {
 		dst = append(dst, scale*now)
-		before, now = now, float64(2*x*now)-before
+		next := float64(2*x*now) - before
+		before = now
+		now = next
 	}
 	return dst
 }

@@ -108,7 +108,8 @@ func (m *Model) Load(file *policyfile.File) error {
 	if m.Plain {
 		features = plain(nil, r, 1, 1)
 	}
-	m.blocking, m.delay = make([]float32, len(features)), make([]float32, len(d.delay(nil, p)))
+	m.blocking = make([]float32, len(features))
+	m.delay = make([]float32, len(d.delay(nil, p)))
 	m.errors = make([]float32, errorDraws*len(m.delay))
 	return file.Fill(m.Tensors())
 }
