@@ -51,8 +51,8 @@ func Backed(solver, other Method) Method {
 			return hosts, err
 		}
 		others, otherErr := c.Place(other)
-		if otherErr == nil && (err != nil || c.Delay(&c.Request, others) < c.Delay(&c.Request, hosts)) {
-			return others, nil
+		if others != nil && (hosts == nil || c.Delay(&c.Request, others) < c.Delay(&c.Request, hosts)) {
+			return others, otherErr
 		}
 		return hosts, err
 	}
