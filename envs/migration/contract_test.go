@@ -9,7 +9,7 @@ import (
 
 func TestTheSimulatorsKeepTheContract(t *testing.T) {
 	m, traffic := generated(8, 40, 1)
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	for _, simulator := range []envs.Simulator{
 		&Simulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, *j},
 		&PaperSimulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, Band{0.2, 0.8}},

@@ -6,7 +6,7 @@ import "github.com/troupe/troupe/envs"
 // change is stop.
 type Simulator struct {
 	Replay
-	Judgement Judgement
+	Tuning Tuning `msgpack:"Judgement"`
 }
 
 // Shape implements envs.Simulator.
@@ -14,8 +14,8 @@ func (s *Simulator) Shape() envs.Shape { return Shape }
 
 // New implements envs.Simulator.
 func (s *Simulator) New() envs.Env {
-	m := newMenu(s.model(), &s.Judgement)
-	return &env{menu: m, borne: s.Judgement.Borne, player: player{Replay: &s.Replay, open: m.open, take: m.take}}
+	m := newMenu(s.model(), &s.Tuning)
+	return &env{menu: m, borne: s.Tuning.Borne, player: player{Replay: &s.Replay, open: m.open, take: m.take}}
 }
 
 type env struct {
@@ -69,7 +69,7 @@ func (e *env) floor() (energy float64) {
 	return energy
 }
 
-// Step rewards the cost that the ledger expects, since the true one is mostly luck.
+// Step rewards the cost that the projection expects, since the true one is mostly luck.
 // The luck goes into the budget instead, so that the multiplier follows true violations.
 func (e *env) Step(action int) envs.Step {
 	const surcharge = 0.4 // on violations, where the multiplier starts
@@ -85,7 +85,7 @@ func (e *env) Step(action int) envs.Step {
 	violated := float64(min(m.now.risk, 1) * e.borne)
 	return envs.Step{
 		Reward: per * (e.floor() - m.now.energy - m.now.imbalance - violated),
-		Cost:   per * surcharge * violated, Budget: per * surcharge * (m.aim() + violated - e.score(&m.ledger).Violated),
+		Cost:   per * surcharge * violated, Budget: per * surcharge * (m.aim() + violated - e.score(&m.projection).Violated),
 		Truncated: e.advance(m.hosts),
 	}
 }

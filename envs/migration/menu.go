@@ -44,21 +44,21 @@ type state struct {
 	tightest    float64 // the least headroom of the nodes that a change touches
 }
 
-func (l *ledger) state() state {
-	s := state{utilisation: l.cpu.mean(), tightest: mostZ}
-	for i := range l.links {
-		if l.links[i].mean > s.busiest {
-			s.busiest = l.links[i].mean
+func (p *projection) state() state {
+	s := state{utilisation: p.cpu.mean(), tightest: mostZ}
+	for i := range p.links {
+		if p.links[i].mean > s.busiest {
+			s.busiest = p.links[i].mean
 		}
 	}
 	return s
 }
 
-// A menu offers changes to a ledger. To find them quickly it prices each node on
+// A menu offers changes to a projection. To find them quickly it prices each node on
 // its own, with the imbalance as a parabola about the present means. What it
-// offers is then entered in the ledger, measured, and taken back.
+// offers is then entered in the projection, measured, and taken back.
 type menu struct {
-	ledger
+	projection
 	weights Weights
 	penalty Tail // the weighted risk and strain
 	slot    int
@@ -66,9 +66,9 @@ type menu struct {
 	shifted bool // whether one of them was a shift, after which no node is put to sleep
 	changes []change
 
-	// The ledger before any change is tried, and what is surveyed of it.
+	// The projection before any change is tried, and what is surveyed of it.
 	now           terms
-	saved         books
+	saved         totals
 	savedTolls    []float64
 	means, bends  resources // the parabolas' centres and steepness
 	typical       load      // one chain's, in Mbit/s
@@ -84,16 +84,16 @@ type menu struct {
 	ranked []int
 }
 
-func newMenu(m *Model, j *Judgement) *menu {
-	u := &menu{ledger: newLedger(m, j.Tail), weights: j.Weights, prices: make([]float64, len(m.Nodes)), tolls: make([]float64, len(m.Links))}
+func newMenu(m *Model, tuning *Tuning) *menu {
+	u := &menu{projection: newProjection(m, tuning.Tail), weights: tuning.Weights, prices: make([]float64, len(m.Nodes)), tolls: make([]float64, len(m.Links))}
 	for i := range u.penalty {
-		u.penalty[i] = (float64(j.Weights.Risk*u.tail[i]) + float64(j.Weights.Strain*u.wide[i])) * u.perChain
+		u.penalty[i] = (float64(tuning.Weights.Risk*u.tail[i]) + float64(tuning.Weights.Strain*u.wide[i])) * u.perChain
 	}
 	return u
 }
 
 func (m *menu) open(o *Outlook, slot int, scale float64, hosts []int) {
-	m.ledger.open(o, slot, scale, hosts)
+	m.projection.open(o, slot, scale, hosts)
 	m.slot = slot
 	m.taken = 0
 	m.shifted = false
@@ -135,7 +135,7 @@ func (m *menu) survey() {
 	bend := m.weights.Imbalance * m.ImbalanceWeight / (4 * m.cpu.count)
 	m.means.cpu, m.bends.cpu = m.cpu.mean(), bend/max(m.cpu.deviation(), leastDeviation)
 	m.means.memory, m.bends.memory = m.memory.mean(), bend/max(m.memory.deviation(), leastDeviation)
-	m.saved.set(&m.books)
+	m.saved.set(&m.totals)
 	m.typical = load{}
 	for c, median := range m.median {
 		m.typical = load{mean: m.typical.mean + float64(median*m.perChain), variance: m.typical.variance + float64(m.spread[c]*m.spread[c]*m.perChain)}

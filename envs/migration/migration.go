@@ -3,7 +3,7 @@
 // the problem and its exact cost, the simulators in which a policy learns, and
 // the baselines. It knows nothing of files, nor of how traffic is forecast.
 //
-// Within a slot, a ledger keeps the cost to be expected under the forecast, a
+// Within a slot, a projection keeps the cost to be expected under the forecast, a
 // menu offers a few changes with their effects on that cost, and a policy or a
 // rule takes changes from the menu until it chooses to stop.
 package migration

@@ -52,9 +52,9 @@ func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
 	return m, m.Simulate(slots, seed)
 }
 
-func judged(t Traffic) (*Outlook, *Judgement) {
+func tuned(t Traffic) (*Outlook, *Tuning) {
 	o := Persistence(t, 0.3)
-	return &o, &Judgement{measureTail(t, o), weights(usual), 1}
+	return &o, &Tuning{measureTail(t, o), weights(usual), 1}
 }
 
 func TestScoresWorkedByHand(t *testing.T) {
@@ -87,15 +87,15 @@ func near(a, b terms) bool {
 }
 
 // Whatever is taken from a menu does what the menu said, keeps the chains within
-// their limits, and leaves the ledger as a fresh one and the exact score have it.
+// their limits, and leaves the projection as a fresh one and the exact score have it.
 func TestTheMenuKeepsItsWord(t *testing.T) {
 	m, traffic := generated(12, 60, 1)
 	for i := range m.Links {
 		m.Links[i].Mbps /= 3 // so that links are at risk too
 	}
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	menu := newMenu(m, j)
-	fresh := newLedger(m, j.Tail)
+	fresh := newProjection(m, j.Tail)
 	taken := map[kind]bool{}
 	randomtest.Check(t, func(t *rapid.T) {
 		hosts := m.Start()
@@ -117,7 +117,7 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 			fresh.sums.once = menu.now.once
 			s := m.score(hosts, menu.hosts, o.Median.Row(slot))
 			if !near(menu.now, fresh.terms()) || !(math.Abs(menu.now.energy+menu.now.imbalance+menu.now.once+s.Violated-s.Cost) <= 1e-6) {
-				t.Fatalf("the ledger has %+v, a fresh one %+v, and the score is %+v", menu.now, fresh.terms(), s)
+				t.Fatalf("the projection has %+v, a fresh one %+v, and the score is %+v", menu.now, fresh.terms(), s)
 			}
 			for c := range m.Chains {
 				if fresh.late(c) {
@@ -152,7 +152,7 @@ func TestBaselinesRescueALateChain(t *testing.T) {
 	m := line()
 	traffic := Traffic{2, slices.Repeat([]float64{1}, 20)}
 	m.Chains[0].Hosts = []int{2, 0}
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, Thresholds{Band{0, 1}, 1})} {
 		for _, s := range m.Play(plan, traffic, 5) {
 			if s.Violated > 0 {
@@ -164,7 +164,7 @@ func TestBaselinesRescueALateChain(t *testing.T) {
 
 func TestBetterMethodsCostLess(t *testing.T) {
 	m, traffic := generated(12, 300, 2)
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	var costs []float64
 	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, m.TuneThresholds(t.Context(), traffic, o)), Never} {
 		costs = append(costs, m.trial(t.Context(), traffic, plan).Cost)
@@ -176,7 +176,7 @@ func TestBetterMethodsCostLess(t *testing.T) {
 
 func TestFeedbackHoldsTheLimit(t *testing.T) {
 	m, traffic := generated(PaperNodes, 1200, 3)
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	j.Weights.Risk, j.Weights.Strain, j.Weights.Sway = 1.5, 0, 0 // too bold
 	open, _ := m.searchTrial(t.Context(), traffic, o, *j)
 	if closed := m.trial(t.Context(), traffic, m.Search(o, j)); open.Violated < 1.5*m.MaxViolated || closed.Violated > 1.2*m.MaxViolated {
@@ -193,7 +193,7 @@ func TestTuningFindsAMinimum(t *testing.T) {
 
 func TestASnapshotIsTheWholeState(t *testing.T) {
 	m, traffic := generated(10, 40, 4)
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	for _, simulator := range []envs.Simulator{
 		&Simulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, *j},
 		&PaperSimulator{Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}, Band{0.2, 0.8}},
@@ -250,7 +250,7 @@ func TestThePaperPenalisesAnInfeasibleHost(t *testing.T) {
 
 func BenchmarkSearch(b *testing.B) {
 	m, traffic := generated(PaperNodes, 288, 1)
-	o, j := judged(traffic)
+	o, j := tuned(traffic)
 	for b.Loop() {
 		m.trial(b.Context(), traffic, m.Search(o, j))
 	}

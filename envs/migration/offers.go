@@ -17,7 +17,7 @@ func (m *menu) pressure(n int) float64 {
 // offerShifts relieves the nodes under most pressure, the link most at risk, and a late chain.
 func (m *menu) offerShifts() {
 	for _, n := range m.pick(m.awake, sources, m.pressure) {
-		first, second := m.bestTwo(m.guests[n], 2*m.perMove)
+		first, second := m.bestTwo(m.hosted[n], 2*m.perMove)
 		for _, o := range []option{first, second} {
 			if o != noOption {
 				m.try(o.move)
@@ -107,7 +107,7 @@ func (m *menu) offerRehoused(s stretch) {
 		return
 	}
 	for _, made := range m.moves[m.tried:] {
-		if o, _ := m.bestTwo(m.guests[made.to], -m.perMove); o != noOption {
+		if o, _ := m.bestTwo(m.hosted[made.to], -m.perMove); o != noOption {
 			m.try(o.move)
 		}
 	}
@@ -206,7 +206,7 @@ func (m *menu) offerFilled(n int) {
 		d := left[len(left)-1]
 		best := noOption
 		left = left[:len(left)-1]
-		for _, v := range m.guests[d.node] {
+		for _, v := range m.hosted[d.node] {
 			if o := m.bestHost(v, target, min(best.cost, m.perMove)); o != noOption {
 				best = o
 			}

@@ -5,7 +5,7 @@ import "github.com/troupe/troupe/envs"
 // A remapper is the paper's Table 1. It goes through the VNFs of each node whose
 // forecast utilisation is out of the band, and an action names the VNF's new host.
 type remapper struct {
-	ledger
+	projection
 	band       Band
 	vnf, tries int // the one in hand, and the infeasible hosts named for it
 }
@@ -21,7 +21,7 @@ func PaperShape(servers int) envs.Shape {
 }
 
 func (r *remapper) open(o *Outlook, slot int, scale float64, hosts []int) {
-	r.ledger.open(o, slot, scale, hosts)
+	r.projection.open(o, slot, scale, hosts)
 	r.seek(0)
 }
 
@@ -71,7 +71,7 @@ func (r *remapper) describe(observation []float32) {
 
 // Paper lets a policy of the paper's method remap VNFs. After an infeasible host it names another.
 func (m *Model) Paper(o *Outlook, band Band, choose func(observation []float32, allowed []bool) int) Planner {
-	r := &remapper{ledger: newLedger(m, Tail{}), band: band}
+	r := &remapper{projection: newProjection(m, Tail{}), band: band}
 	shape := PaperShape(m.Servers())
 	observation := make([]float32, shape.Observations)
 	untried := make([]bool, shape.Actions)
@@ -101,7 +101,7 @@ func (s *PaperSimulator) Shape() envs.Shape { return PaperShape(s.model().Server
 
 // New implements envs.Simulator.
 func (s *PaperSimulator) New() envs.Env {
-	r := &remapper{ledger: newLedger(s.model(), Tail{}), band: s.Band}
+	r := &remapper{projection: newProjection(s.model(), Tail{}), band: s.Band}
 	return &paperEnv{remapper: r, player: player{Replay: &s.Replay, open: r.open, take: func(action int) { r.take(action) }}}
 }
 
@@ -126,7 +126,7 @@ func (e *paperEnv) Step(action int) (step envs.Step) {
 	}
 	step.Instant = !r.done()
 	if r.done() {
-		step.Reward -= e.score(&r.ledger).Cost
+		step.Reward -= e.score(&r.projection).Cost
 		step.Truncated = e.advance(r.hosts)
 	}
 	return step

@@ -17,11 +17,11 @@ var Shape = envs.Shape{
 }
 
 // Learned lets a trained policy choose from the menu.
-func (m *Model) Learned(o *Outlook, j *Judgement, choose func(observation []float32, allowed []bool) int) Planner {
+func (m *Model) Learned(o *Outlook, tuning *Tuning, choose func(observation []float32, allowed []bool) int) Planner {
 	observation := make([]float32, Shape.Observations)
 	allowed := make([]bool, Shape.Actions)
 	demand := m.demand(o)
-	return m.planner(o, j, func(menu *menu) int {
+	return m.planner(o, tuning, func(menu *menu) int {
 		menu.describe(observation, allowed, demand)
 		return choose(observation, allowed)
 	})

@@ -72,13 +72,13 @@ func (p *player) catchUp() {
 	}
 }
 
-// score is that of a ledger's hosts, with the slot's true traffic.
-func (p *player) score(l *ledger) Score {
+// score is that of a projection's hosts, with the slot's true traffic.
+func (p *player) score(planned *projection) Score {
 	mbps := slices.Clone(p.Traffic.Row(p.Slot))
 	for c := range mbps {
 		mbps[c] *= p.Scale
 	}
-	return l.score(l.before, l.hosts, mbps)
+	return planned.score(planned.before, planned.hosts, mbps)
 }
 
 // advance goes on to the next slot, and reports whether that ends the episode.

@@ -17,9 +17,9 @@ func (m *menu) plan(o *Outlook, slot int, hosts []int, choose func(*menu) int) {
 
 // planner holds the limit on violations by feedback: while more chains have been
 // violated than it allows, overloads are taken to be likelier.
-func (m *Model) planner(o *Outlook, j *Judgement, choose func(*menu) int) Planner {
+func (m *Model) planner(o *Outlook, tuning *Tuning, choose func(*menu) int) Planner {
 	const allowed, gain, mostCredit, mostDebt = 0.85, 0.8, 4, 6 // the last two in slots with every chain violated
-	menu := newMenu(m, j)
+	menu := newMenu(m, tuning)
 	debt := 0.0
 	return func(slot int, hosts []int, violated float64) {
 		debt = min(max(debt+violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
@@ -29,7 +29,7 @@ func (m *Model) planner(o *Outlook, j *Judgement, choose func(*menu) int) Planne
 }
 
 // Search is local search: it takes the best change on the menu while one pays.
-func (m *Model) Search(o *Outlook, j *Judgement) Planner { return m.planner(o, j, cheapest) }
+func (m *Model) Search(o *Outlook, tuning *Tuning) Planner { return m.planner(o, tuning, cheapest) }
 
 func cheapest(m *menu) int {
 	if len(m.changes) > 1 && m.changes[1].cost < -slack {

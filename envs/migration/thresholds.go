@@ -27,24 +27,24 @@ func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) 
 
 // fits reports whether a move keeps its chain within its delay limit, its new
 // node within a utilisation, and its new links within that or no fuller than they were.
-func (l *ledger) fits(m move, most float64) bool {
-	c := l.vnfs[m.vnf].chain
-	u := l.nodes[m.to]
-	previous, next := l.neighbours(m.vnf)
-	l.add(&u, m.vnf, m.to, 1)
-	if u.utilisation() > most || l.legMS(m.vnf, previous, m.to, next) > l.legMS(m.vnf, previous, m.from, next)+l.spareMS(c) {
+func (p *projection) fits(m move, most float64) bool {
+	c := p.vnfs[m.vnf].chain
+	u := p.nodes[m.to]
+	previous, next := p.neighbours(m.vnf)
+	p.add(&u, m.vnf, m.to, 1)
+	if u.utilisation() > most || p.legMS(m.vnf, previous, m.to, next) > p.legMS(m.vnf, previous, m.from, next)+p.spareMS(c) {
 		return false
 	}
 	full := func(link int32) bool {
-		return l.links[link].mean+float64(l.median[c]*l.perLink[link]) > most && l.crosses(m.vnf, m.to, link) > l.crosses(m.vnf, m.from, link)
+		return p.links[link].mean+float64(p.median[c]*p.perLink[link]) > most && p.crosses(m.vnf, m.to, link) > p.crosses(m.vnf, m.from, link)
 	}
-	return !slices.ContainsFunc(l.paths.Edges(previous, m.to), full) && !slices.ContainsFunc(l.paths.Edges(m.to, next), full)
+	return !slices.ContainsFunc(p.paths.Edges(previous, m.to), full) && !slices.ContainsFunc(p.paths.Edges(m.to, next), full)
 }
 
 // crosses is how many of a VNF's two hops would use a link, were it on a host.
-func (l *ledger) crosses(v, host int, link int32) float64 {
-	previous, next := l.neighbours(v)
-	return flag(slices.Contains(l.paths.Edges(previous, host), link)) + flag(slices.Contains(l.paths.Edges(host, next), link))
+func (p *projection) crosses(v, host int, link int32) float64 {
+	previous, next := p.neighbours(v)
+	return flag(slices.Contains(p.paths.Edges(previous, host), link)) + flag(slices.Contains(p.paths.Edges(host, next), link))
 }
 
 // Thresholds is the classical rule. A node over the band sheds its largest VNFs,
@@ -62,67 +62,67 @@ func (t Thresholds) String() string {
 
 // Thresholds follows the rule, on an outlook's medians.
 func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
-	l := newLedger(m, Tail{})
+	p := newProjection(m, Tail{})
 	rehouse := func(v int, suits func(n int) bool) bool {
 		best := -1
-		from := l.hosts[v]
+		from := p.hosts[v]
 		for _, n := range m.servers {
-			if u := &l.nodes[n]; n != from && suits(n) &&
-				(best < 0 || u.vnfs > 0 && u.utilisation() > l.nodes[best].utilisation()) && l.fits(move{vnf: v, from: from, to: n}, t.Fill) {
+			if u := &p.nodes[n]; n != from && suits(n) &&
+				(best < 0 || u.vnfs > 0 && u.utilisation() > p.nodes[best].utilisation()) && p.fits(move{vnf: v, from: from, to: n}, t.Fill) {
 				best = n
 			}
 		}
 		if best >= 0 {
-			l.move(move{vnf: v, from: from, to: best})
+			p.move(move{vnf: v, from: from, to: best})
 		}
 		return best >= 0
 	}
 	anywhere := func(int) bool { return true }
-	awake := func(n int) bool { return l.nodes[n].vnfs > 0 }
+	awake := func(n int) bool { return p.nodes[n].vnfs > 0 }
 	return func(slot int, hosts []int, _ float64) {
-		l.open(o, slot, 1, hosts)
+		p.open(o, slot, 1, hosts)
 		for c := range m.Chains {
-			if !l.late(c) {
+			if !p.late(c) {
 				continue
 			}
 			fastest, _ := m.fastest(&m.Chains[c], m.servers)
 			for i, to := range fastest {
-				if v := m.first[c] + i; l.hosts[v] != to {
-					l.move(move{vnf: v, from: l.hosts[v], to: to})
+				if v := m.first[c] + i; p.hosts[v] != to {
+					p.move(move{vnf: v, from: p.hosts[v], to: to})
 				}
 			}
 		}
-		for link := range int32(len(l.links)) {
-			for v := 0; v < len(l.vnfs) && l.links[link].mean > t.High; v++ {
-				if now := l.crosses(v, l.hosts[v], link); now > 0 {
-					rehouse(v, func(n int) bool { return l.crosses(v, n, link) < now })
+		for link := range int32(len(p.links)) {
+			for v := 0; v < len(p.vnfs) && p.links[link].mean > t.High; v++ {
+				if now := p.crosses(v, p.hosts[v], link); now > 0 {
+					rehouse(v, func(n int) bool { return p.crosses(v, n, link) < now })
 				}
 			}
 		}
 		for _, n := range slices.Backward(m.servers) {
-			u := &l.nodes[n]
+			u := &p.nodes[n]
 			if u.utilisation() > t.High {
-				for _, v := range l.largestFirst(l.on(n)) {
+				for _, v := range p.largestFirst(p.on(n)) {
 					rehouse(v, anywhere)
 					if u.utilisation() <= t.High {
 						break
 					}
 				}
 			} else if u.wasAwake && u.utilisation() < t.Low {
-				vnfs := l.largestFirst(l.on(n))
+				vnfs := p.largestFirst(p.on(n))
 				stuck := slices.IndexFunc(vnfs, func(v int) bool { return !rehouse(v, awake) })
 				for _, v := range vnfs[:max(stuck, 0)] {
-					l.move(move{vnf: v, from: l.hosts[v], to: n})
+					p.move(move{vnf: v, from: p.hosts[v], to: n})
 				}
 			}
 		}
-		copy(hosts, l.hosts)
+		copy(hosts, p.hosts)
 	}
 }
 
 // largestFirst sorts VNFs by the CPU that they need.
-func (l *ledger) largestFirst(vnfs []int) []int {
-	size := func(v int) float64 { return l.vnfs[v].CPUPerMbps * l.median[l.vnfs[v].chain] }
+func (p *projection) largestFirst(vnfs []int) []int {
+	size := func(v int) float64 { return p.vnfs[v].CPUPerMbps * p.median[p.vnfs[v].chain] }
 	slices.SortStableFunc(vnfs, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
 	return vnfs
 }

@@ -21,30 +21,30 @@ func weights(x []float64) Weights {
 	}
 }
 
-// Judge measures an outlook's errors on training traffic, and tunes Search there.
+// TuneSearch measures an outlook's errors on training traffic, and tunes Search there.
 // Violations are rare, so a trial counts half of those that came and half of those
 // to be expected, lest the weights be chosen for their luck.
-func (m *Model) Judge(ctx context.Context, t Traffic, o *Outlook) Judgement {
-	j := Judgement{Tail: measureTail(t, *o), Weights: weights(usual)}
-	j.Borne = m.borne(ctx, t, o, j)
-	j.Weights = weights(tune(usual, []float64{1.8, 1.3}, func(x []float64) float64 {
-		s, risk := m.searchTrial(ctx, t, o, Judgement{Tail: j.Tail, Weights: weights(x)})
-		luck := (s.Violated - float64(j.Borne*risk)) / 2
+func (m *Model) TuneSearch(ctx context.Context, t Traffic, o *Outlook) Tuning {
+	tuning := Tuning{Tail: measureTail(t, *o), Weights: weights(usual)}
+	tuning.Borne = m.borne(ctx, t, o, tuning)
+	tuning.Weights = weights(tune(usual, []float64{1.8, 1.3}, func(x []float64) float64 {
+		s, risk := m.searchTrial(ctx, t, o, Tuning{Tail: tuning.Tail, Weights: weights(x)})
+		luck := (s.Violated - float64(tuning.Borne*risk)) / 2
 		return m.demerit(Score{Cost: s.Cost - float64(luck), Violated: s.Violated - float64(luck)})
 	}))
-	j.Borne = m.borne(ctx, t, o, j)
-	return j
+	tuning.Borne = m.borne(ctx, t, o, tuning)
+	return tuning
 }
 
-func (m *Model) borne(ctx context.Context, t Traffic, o *Outlook, j Judgement) float64 {
-	s, risk := m.searchTrial(ctx, t, o, j)
+func (m *Model) borne(ctx context.Context, t Traffic, o *Outlook, tuning Tuning) float64 {
+	s, risk := m.searchTrial(ctx, t, o, tuning)
 	doubt := 1 / float64(t.Slots()) // so that a few violations do not decide it
 	return (s.Violated + doubt) / (risk + doubt)
 }
 
 // searchTrial is a trial of Search without its feedback, and the mean risk that it expected.
-func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, j Judgement) (Score, float64) {
-	menu := newMenu(m, &j)
+func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, tuning Tuning) (Score, float64) {
+	menu := newMenu(m, &tuning)
 	var risk, slots float64
 	s := m.trial(ctx, t, func(slot int, hosts []int, _ float64) {
 		menu.plan(o, slot, hosts, cheapest)
@@ -58,7 +58,7 @@ func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, j Judgem
 func (m *Model) TunePersistence(ctx context.Context, t Traffic) float64 {
 	return least([]float64{0, 0.15, 0.3, 0.5}, func(older float64) float64 {
 		o := Persistence(t, older)
-		s, _ := m.searchTrial(ctx, t, &o, Judgement{Tail: measureTail(t, o), Weights: weights(usual)})
+		s, _ := m.searchTrial(ctx, t, &o, Tuning{Tail: measureTail(t, o), Weights: weights(usual)})
 		return m.demerit(s)
 	})
 }

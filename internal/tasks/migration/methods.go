@@ -55,13 +55,13 @@ func (s *scenario) methods(t *trained) []method {
 
 // methods returns the policy, its ablations and the baselines.
 func (t *trained) methods(m *migration.Model, forecast, persistence lookout) []method {
-	learned := func(name string, role compare.Role, outlook lookout, policy *ppo.Policy, j *migration.Judgement) method {
-		plan := func(o *migration.Outlook) (migration.Planner, error) { return t.learned(policy, m, o, j) }
+	learned := func(name string, role compare.Role, outlook lookout, policy *ppo.Policy, tuning *migration.Tuning) method {
+		plan := func(o *migration.Outlook) (migration.Planner, error) { return t.learned(policy, m, o, tuning) }
 		return method{name: name, role: role, outlook: outlook, plan: plan}
 	}
-	search := func(name string, role compare.Role, outlook lookout, j *migration.Judgement) method {
-		plan := func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, j), nil }
-		return method{name: name, settings: j.Weights.String(), role: role, outlook: outlook, plan: plan}
+	search := func(name string, role compare.Role, outlook lookout, tuning *migration.Tuning) method {
+		plan := func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, tuning), nil }
+		return method{name: name, settings: tuning.Weights.String(), role: role, outlook: outlook, plan: plan}
 	}
 	byBand := func(o *migration.Outlook) (migration.Planner, error) { return m.Thresholds(o, t.Thresholds), nil }
 	stay := func(*migration.Outlook) (migration.Planner, error) { return migration.Never, nil }
@@ -95,10 +95,10 @@ func (s *saved) title() string {
 	return "dppo"
 }
 
-func (s *saved) learned(policy *ppo.Policy, m *migration.Model, o *migration.Outlook, j *migration.Judgement) (migration.Planner, error) {
+func (s *saved) learned(policy *ppo.Policy, m *migration.Model, o *migration.Outlook, tuning *migration.Tuning) (migration.Planner, error) {
 	switch {
 	case s.Paper == nil:
-		return m.Learned(o, j, policy.Chooser()), nil
+		return m.Learned(o, tuning, policy.Chooser()), nil
 	case s.Paper.Servers != m.Servers():
 		return nil, fmt.Errorf("a policy of the paper's preset is tied to the %d hosting nodes that it was trained on, and this network has %d", s.Paper.Servers, m.Servers())
 	}

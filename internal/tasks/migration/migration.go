@@ -162,8 +162,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 		Older:      m.TunePersistence(ctx, traffic),
 	}
 	persistence := migration.Persistence(traffic, s.Older)
-	s.Forecast = m.Judge(ctx, traffic, forecast)
-	s.Persistence = m.Judge(ctx, traffic, &persistence)
+	s.Forecast = m.TuneSearch(ctx, traffic, forecast)
+	s.Persistence = m.TuneSearch(ctx, traffic, &persistence)
 	s.Thresholds = m.TuneThresholds(ctx, traffic, forecast)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -217,13 +217,13 @@ func (s *scenario) winner(ctx context.Context, file *policyfile.File, forecast, 
 	return contest.Winner(), nil
 }
 
-func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, j migration.Judgement) (*ppo.Policy, error) {
+func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, tuning migration.Tuning) (*ppo.Policy, error) {
 	problem := t.model.Problem
 	traffic := t.traffic.Before(t.test).Believed()
 	if t.Preset == "paper" {
 		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Band: t.Band}
 		return task.TrainPPOStage(ctx, run, stage, paperKind, simulator, t.PPO)
 	}
-	simulator := &migration.Simulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Judgement: j}
+	simulator := &migration.Simulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Tuning: tuning}
 	return task.TrainPPOStage(ctx, run, stage, name, simulator, t.PPO)
 }

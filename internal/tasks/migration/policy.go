@@ -29,8 +29,8 @@ type saved struct {
 	Paper      *paper             `json:"paper,omitempty"`
 	Ablation   bool               `json:"ablation"` // there is a second policy
 
-	Forecast    migration.Judgement  `json:"with_forecast"`
-	Persistence migration.Judgement  `json:"without_forecast"`
+	Forecast    migration.Tuning     `json:"with_forecast"`
+	Persistence migration.Tuning     `json:"without_forecast"`
 	Older       float64              `json:"older_slot_weight"`
 	Thresholds  migration.Thresholds `json:"thresholds"`
 }
