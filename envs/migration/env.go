@@ -34,6 +34,24 @@ func (e *env) Reset(seed uint64) {
 	e.current = false
 }
 
+// The features that only the critic sees, beside the slot's, the best change of each kind and the demand to come.
+const (
+	excessEnergy = iota // over the floor
+	excessCost
+	smallExcessEnergy
+	largeRisk
+	demandOverCapacity
+	shareAwake
+	cheapestChange
+	changesTaken
+	costFeatures
+)
+
+// slotsAhead are those whose demand the critic sees.
+var slotsAhead = [...]int{1, 2, 3, 5, 8, 12}
+
+const criticFeatures = slotFeatures + int(kinds-1) + costFeatures + len(slotsAhead)
+
 // Observe shows the critic the state of the slot, the best of each kind of change, and the demand to come.
 func (e *env) Observe(observation []float32, allowed []bool) {
 	e.catchUp()
@@ -47,9 +65,18 @@ func (e *env) Observe(observation []float32, allowed []bool) {
 	}
 	hints := put(m.summarise(observation[Shape.Seen():], now), best[1:]...)
 	excess := m.now.energy - e.floor()
-	hints = put(hints, excess*20, (excess+m.now.imbalance+m.now.risk)*20, min(excess, 0.05)*20, m.now.risk*5,
-		now.cpu*e.Scale/m.capacity().cpu, m.cpu.count/float64(len(m.servers)), m.changes[cheapest(m)].cost*per/10, float64(m.taken)/10)
-	for i, ahead := range [...]int{1, 2, 3, 5, 8, 12} {
+	features := [costFeatures]float64{
+		excessEnergy:       excess * 20,
+		excessCost:         (excess + m.now.imbalance + m.now.risk) * 20,
+		smallExcessEnergy:  min(excess, 0.05) * 20,
+		largeRisk:          m.now.risk * 5,
+		demandOverCapacity: now.cpu * e.Scale / m.capacity().cpu,
+		shareAwake:         m.cpu.count / float64(len(m.servers)),
+		cheapestChange:     m.changes[cheapest(m)].cost * per / 10,
+		changesTaken:       float64(m.taken) / 10,
+	}
+	hints = put(hints, features[:]...)
+	for i, ahead := range slotsAhead {
 		hints[i] = float32(e.demands[min(e.Slot+ahead, len(e.demands)-1)].cpu/(now.cpu+slack) - 1)
 	}
 }

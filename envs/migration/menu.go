@@ -133,8 +133,10 @@ func (m *menu) survey() {
 	// σ changes by about Δ(Σ(x − mean)²) / (2·count·σ).
 	const leastDeviation = 0.03
 	bend := m.weights.Imbalance * m.ImbalanceWeight / (4 * m.cpu.count)
-	m.means.cpu, m.bends.cpu = m.cpu.mean(), bend/max(m.cpu.deviation(), leastDeviation)
-	m.means.memory, m.bends.memory = m.memory.mean(), bend/max(m.memory.deviation(), leastDeviation)
+	m.means.cpu = m.cpu.mean()
+	m.bends.cpu = bend / max(m.cpu.deviation(), leastDeviation)
+	m.means.memory = m.memory.mean()
+	m.bends.memory = bend / max(m.memory.deviation(), leastDeviation)
 	m.saved.set(&m.totals)
 	m.typical = load{}
 	for c, median := range m.median {
@@ -257,7 +259,8 @@ func (m *menu) try(move move) {
 }
 
 func (m *menu) reprice(move move) {
-	m.prices[move.from], m.prices[move.to] = m.price(move.from, &m.nodes[move.from]), m.price(move.to, &m.nodes[move.to])
+	m.prices[move.from] = m.price(move.from, &m.nodes[move.from])
+	m.prices[move.to] = m.price(move.to, &m.nodes[move.to])
 }
 
 // offer puts the change in hand on the menu, and takes it back.
@@ -296,7 +299,8 @@ func (m *menu) pick(nodes []int, count int, merit func(n int) float64) []int {
 	}
 	for i := range count {
 		best := i + (m.slot+m.taken)%(len(nodes)-i)
-		for j, most := i, math.Inf(-1); j < len(nodes) && i < count-1; j++ {
+		most := math.Inf(-1)
+		for j := i; j < len(nodes) && i < count-1; j++ {
 			if x := merit(m.ranked[j]); x > most {
 				best = j
 				most = x

@@ -156,7 +156,8 @@ func (m *Model) delayMS(c *Chain, hosts []int) float64 {
 	at := c.Ingress
 	sum := 0.0
 	for i, host := range hosts {
-		at, sum = host, sum+m.paths.DelayMS(at, host)+c.VNFs[i].DelayMS/m.Nodes[host].Speed
+		sum = sum + m.paths.DelayMS(at, host) + c.VNFs[i].DelayMS/m.Nodes[host].Speed
+		at = host
 	}
 	return sum + m.paths.DelayMS(at, c.Egress)
 }

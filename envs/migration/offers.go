@@ -25,7 +25,8 @@ func (m *menu) offerShifts() {
 			}
 		}
 	}
-	worst, most := -1, m.perMove // less could not pay for a move
+	worst := -1
+	most := m.perMove // less could not pay for a move
 	for i, u := range m.links {
 		if stake := m.stake(u.hazard); stake > most {
 			worst = i
@@ -52,7 +53,8 @@ func (m *menu) bestTwo(vnfs []int, bound float64) (first, second option) {
 			continue
 		}
 		if o := m.bestHost(v, m.awake, min(bound, second.cost)); o.cost < first.cost {
-			first, second = o, first
+			second = first
+			first = o
 		} else if o.cost < second.cost {
 			second = o
 		}

@@ -45,7 +45,8 @@ func Persistence(t Traffic, older float64) Outlook {
 	o := Outlook{Median: NewTraffic(t.Slots(), t.Chains), Spread: NewTraffic(t.Slots(), t.Chains)}
 	for slot := 1; slot < t.Slots(); slot++ {
 		for c, last := range t.Row(slot - 1) {
-			o.Median.Row(slot)[c], o.Spread.Row(slot)[c] = detmath.Lerp(last, t.Row(max(slot-2, 0))[c], older), firstMiss*last
+			o.Median.Row(slot)[c] = detmath.Lerp(last, t.Row(max(slot-2, 0))[c], older)
+			o.Spread.Row(slot)[c] = firstMiss * last
 			if slot > 1 {
 				miss := normal * math.Abs(last-o.Median.Row(slot - 1)[c])
 				o.Spread.Row(slot)[c] = detmath.Lerp(o.Spread.Row(slot - 1)[c], float64(miss), 1/float64(min(slot, memory)))
@@ -70,7 +71,8 @@ func measureTail(t Traffic, o Outlook) (tail Tail) {
 	for range samples {
 		slot := min(1+rng.IntN(t.Slots()), t.Slots()-1)
 		var miss, variance float64
-		for i, c := 0, rng.IntN(t.Chains); i < min(sharing, t.Chains); i++ {
+		c := rng.IntN(t.Chains)
+		for range min(sharing, t.Chains) {
 			c = (c + 1 + rng.IntN(max(t.Chains/sharing, 1))) % t.Chains
 			weight := rng.Uniform(1, 3)
 			spread := weight * o.Spread.Row(slot)[c]

@@ -26,7 +26,8 @@ func (r *remapper) open(o *Outlook, slot int, scale float64, hosts []int) {
 }
 
 func (r *remapper) seek(from int) {
-	for r.vnf, r.tries = from, 0; !r.done(); r.vnf++ {
+	r.tries = 0
+	for r.vnf = from; !r.done(); r.vnf++ {
 		if u := r.nodes[r.hosts[r.vnf]].utilisation(); u < r.band.Low || u > r.band.High {
 			return
 		}

@@ -6,7 +6,44 @@ import (
 	"github.com/troupe/troupe/envs"
 )
 
-const changeFeatures, slotFeatures, criticFeatures = 17, 12, 30
+// The features of a change. Each is scaled to about ±1, and their order is that of stored policies.
+const (
+	changeMerit = iota // falls with the cost, and is added to the score, so an untrained policy is a noisy Search
+	isStop
+	isSleep
+	isWake
+	isReplace
+	changeCost
+	costOverCheapest
+	addedEnergy
+	addedImbalance
+	addedRisk
+	addedStrain
+	addedDetour
+	addedSway
+	costOfMoves
+	addedUtilisation
+	leastHeadroom
+	addedLinkShare // of the busiest link
+	changeFeatures
+)
+
+// The features of the slot, which follow those of each change.
+const (
+	meanCPU = iota
+	slotRisk
+	slotStrain
+	cpuDeviation
+	memoryDeviation
+	slotDetour
+	slotSway
+	overRecentDemand
+	overUsualDemand
+	demandToCome
+	hasChanged
+	busiestLink
+	slotFeatures
+)
 
 // Shape is that of the Simulator. An action is a change on the menu, and is
 // described by its effects and by the state of the slot, in units that do not
@@ -84,18 +121,46 @@ func (m *menu) describe(observation []float32, allowed []bool, demands []demand)
 		e := c.effect
 		row := observation[i*width:]
 		cost := float64(c.cost * (2 * per))
-		allowed[i], row[0] = true, float32(-4*squash(cost)) // so an untrained policy is a noisy Search
-		copy(put(row[1:],
-			flag(c.kind == stop), flag(c.kind == sleep), flag(c.kind == wake), flag(c.kind == replace), cost+cost, (c.cost-least)*(2*per),
-			e.energy*per, e.imbalance*(2*per), e.risk*per, e.strain*per/2, e.detour*per/2, e.sway*per*20, e.once*per/4,
-			(c.after.utilisation-now.utilisation)*m.cpu.count, (c.after.tightest-3)/4, (c.after.busiest-now.busiest)*20,
-		), observation[changeFeatures:width])
+		features := [changeFeatures]float64{
+			isStop:           flag(c.kind == stop),
+			isSleep:          flag(c.kind == sleep),
+			isWake:           flag(c.kind == wake),
+			isReplace:        flag(c.kind == replace),
+			changeCost:       cost + cost,
+			costOverCheapest: (c.cost - least) * (2 * per),
+			addedEnergy:      e.energy * per,
+			addedImbalance:   e.imbalance * (2 * per),
+			addedRisk:        e.risk * per,
+			addedStrain:      e.strain * per / 2,
+			addedDetour:      e.detour * per / 2,
+			addedSway:        e.sway * per * 20,
+			costOfMoves:      e.once * per / 4,
+			addedUtilisation: (c.after.utilisation - now.utilisation) * m.cpu.count,
+			leastHeadroom:    (c.after.tightest - 3) / 4,
+			addedLinkShare:   (c.after.busiest - now.busiest) * 20,
+		}
+		allowed[i] = true
+		row[changeMerit] = float32(-4 * squash(cost))
+		put(row[isStop:], features[isStop:]...)
+		copy(row[changeFeatures:], observation[changeFeatures:width])
 	}
 }
 
-// summarise stores the slot's features, each brought to about ±1.
+// summarise stores the slot's features, and returns the room that is left.
 func (m *menu) summarise(dst []float32, d demand) []float32 {
-	return put(dst,
-		(m.cpu.mean()-0.85)*15, m.now.risk*100, m.now.strain*20, m.cpu.deviation()*20, m.memory.deviation()*20, (m.now.detour-0.6)*5, m.now.sway*30*float64(len(m.servers))/m.cpu.count,
-		d.recent*40, d.usual*15, d.later*30, flag(m.taken > 0), (m.changes[0].after.busiest-0.7)*5)
+	features := [slotFeatures]float64{
+		meanCPU:          (m.cpu.mean() - 0.85) * 15,
+		slotRisk:         m.now.risk * 100,
+		slotStrain:       m.now.strain * 20,
+		cpuDeviation:     m.cpu.deviation() * 20,
+		memoryDeviation:  m.memory.deviation() * 20,
+		slotDetour:       (m.now.detour - 0.6) * 5,
+		slotSway:         m.now.sway * 30 * float64(len(m.servers)) / m.cpu.count,
+		overRecentDemand: d.recent * 40,
+		overUsualDemand:  d.usual * 15,
+		demandToCome:     d.later * 30,
+		hasChanged:       flag(m.taken > 0),
+		busiestLink:      (m.changes[0].after.busiest - 0.7) * 5,
+	}
+	return put(dst, features[:]...)
 }

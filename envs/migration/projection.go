@@ -136,7 +136,8 @@ func newProjection(m *Model, tail Tail) projection {
 // open starts a slot on the hosts of the one before, with its outlook multiplied by scale.
 func (p *projection) open(o *Outlook, slot int, scale float64, hosts []int) {
 	for c := range p.median {
-		p.median[c], p.spread[c] = scale*o.Median.Row(slot)[c], scale*o.Spread.Row(slot)[c]
+		p.median[c] = scale * o.Median.Row(slot)[c]
+		p.spread[c] = scale * o.Spread.Row(slot)[c]
 	}
 	copy(p.before, hosts)
 	clear(p.nodes)
@@ -186,7 +187,8 @@ func (p *projection) add(u *nodeUse, v, n int, sign float64) {
 	cpu := f.CPUPerMbps
 	memory := f.MemoryPerMbps
 	chains := int(sign)
-	for other, end := p.first[f.chain], p.first[f.chain+1]; other < end; other++ {
+	end := p.first[f.chain+1]
+	for other := p.first[f.chain]; other < end; other++ {
 		if p.hosts[other] == n && other != v {
 			cpu += float64(2 * p.vnfs[other].CPUPerMbps)
 			memory += float64(2 * p.vnfs[other].MemoryPerMbps)

@@ -90,11 +90,13 @@ func tune(dials, factors []float64, demerit func(dials []float64) float64) []flo
 	const mostPasses = 2
 	lowest := demerit(dials)
 	for _, factor := range factors {
-		for pass, improved := 0, true; improved && pass < mostPasses; pass++ {
+		improved := true
+		for pass := 0; improved && pass < mostPasses; pass++ {
 			improved = false
 			for i := range dials {
 				pair := [][]float64{slices.Clone(dials), slices.Clone(dials)}
-				pair[0][i], pair[1][i] = dials[i]*factor, dials[i]/factor
+				pair[0][i] *= factor
+				pair[1][i] /= factor
 				for j, x := range parallel.Map(pair, demerit) {
 					if x < lowest {
 						dials = pair[j]

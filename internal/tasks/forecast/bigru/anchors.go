@@ -89,7 +89,9 @@ func (k *track) repeats(dst []float64, w window, period int) []float64 {
 	for back := period; period > 1 && n < cycles && w.last-back-2 >= k.first; back += period {
 		if then := w.last - back; back >= w.ahead {
 			target := k.x[then+w.ahead]
-			values[n], changes[n], heights[n] = target, target-k.x[then], target-floor(then)
+			values[n] = target
+			changes[n] = target - k.x[then]
+			heights[n] = target - floor(then)
 			n++
 		}
 	}

@@ -17,7 +17,9 @@ func (e *exporter) relative(screened, onArrival, stepSeconds onnx.Value, m *Memb
 	median, upper = e.read(w, screened.Length(2))
 
 	rows := func(v onnx.Value) onnx.Value { return v.If(last.AtLeast(k.first), math.NaN()).Reshape(0, -1) }
-	median, margin, truth := rows(median), rows(upper.Sub(median)), rows(k.at(k.measured, last.Add(e.ahead)))
+	margin := rows(upper.Sub(median))
+	median = rows(median)
+	truth := rows(k.at(k.measured, last.Add(e.ahead)))
 	needed := truth.Sub(median).Div(margin).If(margin.Greater(0), math.NaN()).Slice(1, 0, calibrationRows)
 	at, count := exportRanked(needed, needed.IsNumber(), calibrationRows)
 	factor := at(count.As(onnx.Float64).Mul(Quantile).As(onnx.Int64)).Max(leastStretch).Min(mostStretch).If(count.AtLeast(leastCalibrated), 1)
@@ -34,7 +36,8 @@ func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper o
 	values := w.anchors()
 	unit := values.Abs().Sum(lastAxis).Div(count)
 	workable := unit.Greater(leastUnit).And(unit.Less(mostUnit))
-	unit, per := unit.If(workable, 0), unit.Inverse().If(workable, 0)
+	per := unit.Inverse().If(workable, 0)
+	unit = unit.If(workable, 0)
 	single := func(v onnx.Value) onnx.Value { return v.As(onnx.Float32) }
 	scaled := func(v onnx.Value) onnx.Value { return single(v.Mul(per)) }
 	each := func(v onnx.Value) onnx.Value { return single(v).Op("Expand", unit.Shape()) }

@@ -33,7 +33,8 @@ func exportTracks(values, stepSeconds onnx.Value, m *Member) *exportedTracks {
 		return whole.Div(step).If(whole.Mod(step).Equal(0).And(whole.Div(step).AtLeast(least)), 0)
 	}
 	day := rowsIn(24*time.Hour, 7)
-	k.hour, k.season = rowsIn(time.Hour, 1), day.If(day.Greater(0), rowsIn(7*24*time.Hour, 7))
+	k.hour = rowsIn(time.Hour, 1)
+	k.season = day.If(day.Greater(0), rowsIn(7*24*time.Hour, 7))
 	k.long = k.season.Mul(7)
 	if m.Calendar != (forecast.Seasons{}) {
 		const monthsDiffer = 0.1 // from their mean, as a share of it
