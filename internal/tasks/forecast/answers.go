@@ -22,7 +22,7 @@ type answerSheet struct {
 }
 
 // readAnswers reads the forecasts for some clients, of which one has the given grid.
-func readAnswers(own *usermethod.Rival, grid *series.Table, clients int) (a *answerSheet, err error) {
+func readAnswers(own *usermethod.Method, grid *series.Table, clients int) (a *answerSheet, err error) {
 	a = &answerSheet{clients: clients}
 	var options series.Options
 	if grid.Start.IsZero() { // the times are seconds from the series' first row, and a grid would start at the sheet's

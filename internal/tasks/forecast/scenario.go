@@ -33,7 +33,7 @@ type scenario struct {
 
 	roster  forecast.Roster
 	grids   []*series.Table   // of the clients that were given
-	own     *usermethod.Rival // or nil
+	own     *usermethod.Method // or nil
 	answers *answerSheet      // if that is a file
 }
 

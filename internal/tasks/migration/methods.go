@@ -115,12 +115,8 @@ func planners(methods []method) (all []migration.Planner, err error) {
 	return all, nil
 }
 
-// choice is the flag that puts another method in the deployed one's place.
-type choice struct {
-	Method string `placeholder:"NAME" help:"dppo, no-forecast, no-learning, local-search, thresholds or never. Default: the one that training deployed."`
-}
-
-func (c choice) planner(s *scenario, t *trained) (migration.Planner, error) {
+// chosen returns the planner of the method that --method names, or else of the deployed one.
+func (s *scenario) chosen(c task.Choice, t *trained) (migration.Planner, error) {
 	m, err := task.Choose(cmp.Or(c.Method, t.deployed), deployable(s.methods(t)), func(m method) string { return m.name })
 	if err != nil {
 		return nil, err

@@ -13,12 +13,12 @@ import (
 
 // migrate is the command "policy migrate".
 type migrate struct {
-	Run       string `arg:"" help:"A run folder, whose network, chains and traffic are used unless others are given."`
-	fileFlags `embed:""`
-	Series    trafficFlags `embed:"" group:"Your own traffic"`
-	From      string       `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
-	Next      bool         `xor:"start" help:"Plan only the slot after the traffic's last."`
-	choice    `embed:""`
+	Run         string `arg:"" help:"A run folder, whose network, chains and traffic are used unless others are given."`
+	fileFlags   `embed:""`
+	Series      trafficFlags `embed:"" group:"Your own traffic"`
+	From        string       `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
+	Next        bool         `xor:"start" help:"Plan only the slot after the traffic's last."`
+	task.Choice `embed:""`
 }
 
 func (*migrate) Help() string {
@@ -41,7 +41,7 @@ func (c *migrate) Act(_ context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	plan, err := c.planner(s, t)
+	plan, err := s.chosen(c.Choice, t)
 	if err != nil {
 		return err
 	}

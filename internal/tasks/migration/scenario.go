@@ -61,8 +61,8 @@ type scenario struct {
 	seasons forecast.Seasons // of their calendar, if they follow one
 	test    int              // the first test slot
 	seed    uint64
-	notes   []string          // on how the files were read
-	own     *usermethod.Rival // or nil
+	notes   []string           // on how the files were read
+	own     *usermethod.Method // or nil
 
 	asTrained bool // it is for training or its table, and not for acting
 }

@@ -15,8 +15,8 @@ import (
 
 // server implements task.Server. It does what "policy migrate --next" does.
 type server struct {
-	fileFlags `embed:""`
-	choice    `embed:""`
+	fileFlags   `embed:""`
+	task.Choice `embed:""`
 }
 
 type request struct {
@@ -49,7 +49,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if t.Forecaster != nil && len(t.Forecaster.Members) > 0 { // a request's slots are like those of training
 		s.seasons = t.Forecaster.Members[0].Calendar
 	}
-	if _, err := c.planner(s, t); err != nil {
+	if _, err := s.chosen(c.Choice, t); err != nil {
 		return nil, err
 	}
 
@@ -64,7 +64,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		if err != nil {
 			return reply{}, err
 		}
-		plan, err := c.planner(&now, t)
+		plan, err := now.chosen(c.Choice, t)
 		if err != nil {
 			return reply{}, err
 		}
