@@ -75,7 +75,7 @@ func TestOtherProgramsOpenEveryTasksPolicy(t *testing.T) {
 					t.Errorf("a client's model is described as %q", second)
 				}
 				forecastsAlike(t, sh, "run --method shared", "run")
-				forecastsAlike(t, sh, "run --client "+clients(t, sh, "run")[1], "run --client "+clients(t, sh, "run")[1])
+				forecastsAlike(t, sh, "run --method model --client "+clients(t, sh, "run")[1], "run --client "+clients(t, sh, "run")[1])
 			case "migration":
 				actsAlike(t, sh, "run", migration.Shape)
 				sh.Start("policy export run --forecaster").Output()
@@ -106,7 +106,7 @@ func TestASitesOwnForecasterIsExported(t *testing.T) {
 		sh.Start("learner forecast --clients 2 --rounds 2 --hidden 8 --no-retrain --out run --framing " + framing + server).Output()
 		sites.Output()
 		openWithSafetensors(t, sh, "sites/north")
-		forecastsAlike(t, sh, "sites/north", "sites/north")
+		forecastsAlike(t, sh, "sites/north --method model", "sites/north")
 	}
 }
 

@@ -30,14 +30,20 @@ type Choice struct {
 
 // Deployed returns the name of the method that a policy file deploys, given its table.
 func Deployed(policy *policyfile.File, table *report.Table) string {
+	if len(table.Rows) == 0 {
+		return policy.Deployed
+	}
 	return cmp.Or(policy.Deployed, table.Rows[0].Method)
 }
 
 // Evaluate returns an evaluator's table, and ends its verdict with what is deployed.
 func Evaluate(ctx context.Context, evaluator Evaluator, policy *policyfile.File) (*report.Table, error) {
 	table, err := evaluator.Evaluate(ctx, policy)
-	if err != nil {
-		return nil, err
+	if err != nil || len(table.Rows) == 0 {
+		return table, err
+	}
+	if len(table.Notes) == 0 {
+		table.Notes = []string{""}
 	}
 	learned := table.Rows[0].Method
 	sentence := fmt.Sprintf("The run deploys %s.", learned)
