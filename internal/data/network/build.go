@@ -18,9 +18,10 @@ type builder struct {
 	etx        bool // the file says that a link's cost is its expected transmission count
 	literal    bool // see ParseLiterally
 
-	canonicals map[string]string     // by spelling
-	spellings  map[string]string     // by canonical name
-	meanings   [2]map[string]meaning // by kind, and then by canonical name
+	canonicals map[string]string         // by spelling
+	spellings  map[string]string         // by canonical name
+	meanings   [2]map[string]meaning     // by kind, and then by canonical name
+	states     [2]map[string]stateCensus // likewise
 
 	index     map[string]int
 	positions map[int][]float64 // by node, until it is known what they are measured in
@@ -41,6 +42,7 @@ func newBuilder() *builder {
 		canonicals: map[string]string{},
 		spellings:  map[string]string{},
 		meanings:   [2]map[string]meaning{{}, {}},
+		states:     [2]map[string]stateCensus{{}, {}},
 		index:      map[string]int{},
 		positions:  map[int][]float64{},
 	}

@@ -18,25 +18,34 @@ const (
 	status             // a word, or a truth value
 	snmpStatus         // a status whose numbers are ifOperStatus's: 1 is up, and all else is not
 	state              // a status, or a state of the USA
+	otherStatus        // of something that may or may not be the node or link itself, as in bgp_state
 	linkQuality        // dead at 0
 	linkCost           // dead if infinite
 	percentLost        // dead at 100
 	propagation        // dead if infinite, which is otherwise an error
 )
 
-// signalPrefix matches the words that may come before that of a signal, as in is_up and admin_status.
-const signalPrefix = `^(?:node|link|edge|port|is|if|flags|status|state|data|attrs|attributes|admin|oper|operational|current)*`
+// signalPrefix matches the words that may come before that of a signal, as in is_up and host_status,
+// or before that of its value, as in LINK_DOWN.
+const signalPrefix = `^(?:node|host|server|device|machine|vm|instance|hypervisor|router|switch|` +
+	`link|edge|port|interface|iface|intf|if|line|circuit|connection|` +
+	`is|flags|spec|status|state|data|attrs|attributes|admin|administrative|oper|operational|current|health|power|powered)*`
+
+var prefixedValue = regexp.MustCompile(signalPrefix + `(up|down|on|off|online|offline|failed|failure)$`)
 
 // signalNames match folded names. The first that matches counts.
 var signalNames = []struct {
 	signal  signal
 	pattern *regexp.Regexp
 }{
-	{upFlag, regexp.MustCompile(signalPrefix + `(?:online|up|enabled?|active|alive|live|available|operational|reachable|healthy|ready|running|working|usable|inservice)$`)},
-	{downFlag, regexp.MustCompile(signalPrefix + `(?:offline|down|disabled?|inactive|dead|failed|faulty|broken|unavailable|unreachable|shutdown|outofservice|(?:in|under)?maintenance)$`)},
+	{upFlag, regexp.MustCompile(signalPrefix + `(?:online|up|enabled?|active|alive|live|available|operational|reachable|healthy|ready|` +
+		`running|working|usable|inservice|connected|schedulable|powered|power(?:ed)?on)$`)},
+	{downFlag, regexp.MustCompile(signalPrefix + `(?:offline|down|disabled?|inactive|dead|failed|faulty|broken|unavailable|unreachable|unhealthy|` +
+		`shutdown|outofservice|(?:in|under)?maintenance|disconnected|unschedulable|cordoned|drained|decommissioned|retired|stopped|terminated|power(?:ed)?off)$`)},
 	{snmpStatus, regexp.MustCompile(`^(?:if)?(?:oper|admin)status$`)},
-	{state, regexp.MustCompile(`^(?:state|health)$`)},
-	{status, regexp.MustCompile(signalPrefix + `(?:status|state)(?:value)?$`)},
+	{state, regexp.MustCompile(`^(?:state|health|carrier|lineprotocol)$`)},
+	{status, regexp.MustCompile(signalPrefix + `(?:status|state)(?:value|phase)?$`)},
+	{otherStatus, regexp.MustCompile(`(?:status|state)$`)},
 	{linkQuality, regexp.MustCompile(`^(?:(?:source|target)?tq|n?lq|(?:neighbou?r)?(?:link)?quality)$`)},
 	{linkCost, regexp.MustCompile(`^(?:link|rx|tx)?(?:cost|etx|metric|weight)$`)},
 	{percentLost, regexp.MustCompile(`^(?:packet)?loss(?:pct|percent)?$`)},
@@ -46,11 +55,14 @@ var signalNames = []struct {
 // The values of a status, folded.
 var (
 	upWords = strings.Fields(`true yes y t on up online enabled enable active alive live available operational reachable healthy ready
-		running working inservice ok okay good normal connected established current existing lit production degraded warning standby backup`)
+		running working inservice ok okay good normal connected established current existing lit production degraded warning standby backup
+		forwarding idle allocated mixed busy passing started`)
 	downWords = strings.Fields(`false no n f off down offline disabled disable inactive dead failed failure fail fault faulty broken cut error
 		unavailable unreachable unhealthy notready stopped shutdown outofservice outage maintenance inmaintenance undermaintenance
 		disconnected notconnected notconnect lost admindown administrativelydown lowerlayerdown errdisabled notpresent dormant
-		planned future proposed underconstruction staged decommissioning decommissioned retired removed`)
+		planned future proposed underconstruction staged decommissioning decommissioned retired removed
+		shutoff halted terminated terminating stopping shuttingdown deallocated deleted suspended paused shelved shelvedoffloaded crashed
+		unschedulable cordoned drain draining drained critical notresponding nocarrier blocking blocked discarding`)
 )
 
 // outageKeys are those under which WriteJSON says that a node or link is out of service.
@@ -83,10 +95,12 @@ func (s signal) read(f field) (down, understood bool) {
 	case linkCost, propagation:
 		return f.infinite(), true
 	}
-	word := fold(f.text)
+	word := f.statusWord()
 	switch {
 	case f.text == compound || word == "unknown":
 		return false, true
+	case s == otherStatus:
+		return false, !slices.Contains([]string{"down", "offline", "unreachable", "failed", "stopped", "shutoff", "terminated"}, word)
 	case s == downFlag && isNumber:
 		return value == 1, true // any other number is a count, or a rate of download
 	case s == downFlag:
@@ -98,7 +112,43 @@ func (s signal) read(f field) (down, understood bool) {
 		return value == 0, s != status || value == 0 || value == 1
 	}
 	down = slices.Contains(downWords, word)
-	return down, down || s == state || slices.Contains(upWords, word)
+	return down, down || slices.Contains(upWords, word)
+}
+
+// statusWord returns the folded value, without its subject if it has one.
+func (f field) statusWord() string {
+	word := fold(f.text)
+	if groups := prefixedValue.FindStringSubmatch(word); groups != nil {
+		return groups[1]
+	}
+	return word
+}
+
+// A stateCensus tells whether an attribute such as "state" holds statuses or places.
+type stateCensus struct {
+	hasStatus bool     // some value is a status, and no code of a place such as OK or ON
+	unknown   doubt    // about the first value that is none
+	owner     []string // of that value
+}
+
+// placeCodeLength is that of the codes of states and provinces.
+const placeCodeLength = 2
+
+// noteState refuses an unknown word beside known statuses, whichever comes first.
+func (b *builder) noteState(f field, understood bool, d doubt, names []string) {
+	census := b.states[d.on][f.name]
+	_, isNumber := f.number()
+	switch {
+	case !understood && census.unknown.name == "":
+		census.unknown = d
+		census.owner = names
+	case understood && !isNumber && f.text != compound && fold(f.text) != "unknown":
+		census.hasStatus = census.hasStatus || len(f.text) > placeCodeLength || strings.EqualFold(f.text, "up")
+	}
+	b.states[d.on][f.name] = census
+	if census.hasStatus && census.unknown.name != "" {
+		b.doubt(census.unknown, census.owner)
+	}
 }
 
 func (f field) infinite() bool {
@@ -116,8 +166,15 @@ func (b *builder) outOfService(r *record, k kind, names ...string) bool {
 			continue
 		}
 		down, understood := s.read(*f)
-		if !understood {
-			b.doubt(doubt{on: k, name: b.spelling(f.name), text: f.text, fix: `write "up" or "down"`}, names)
+		d := doubt{on: k, name: b.spelling(f.name), text: f.text, fix: `write "up" or "down"`}
+		switch {
+		case s == state:
+			b.noteState(*f, understood, d, names)
+		case s == otherStatus && !understood:
+			d.fix = `if it is out of service, rename that to "status", and if not, remove it`
+			b.doubt(d, names)
+		case !understood:
+			b.doubt(d, names)
 		}
 		if down && s == propagation {
 			f.text = "null"

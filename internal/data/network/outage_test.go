@@ -1,6 +1,7 @@
 package network
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -13,6 +14,12 @@ func TestEveryWayOfSayingThatSomethingIsDown(t *testing.T) {
 		`"ifOperStatus": 2`: true, `"admin_status": "administratively down"`: true, `"LinkStatus": "Planned"`: true, `"status": false`: true,
 		`"status": {"value": "offline", "label": "Offline"}`: true, `"flags": {"online": false}`: true, `"properties": {"status": "down"}`: true,
 		`"status": "up", "enabled": false`: true, `"maintenance": true`: true,
+		`"host_status": "down"`: true, `"server_state": "down"`: true, `"device_status": "offline"`: true, `"interface_status": "down"`: true,
+		`"power_state": "off"`: true, `"connected": false`: true, `"spec": {"unschedulable": true}`: true, `"unschedulable": true`: true,
+		`"state": "SHUTOFF"`: true, `"state": "poweredOff"`: true, `"state": "terminated"`: true, `"state": "LINK_DOWN"`: true,
+		`"status": {"phase": "Failed"}`: true, `"carrier": false`: true, `"line_protocol": "down"`: true,
+		`"state": "Ohio"`: false, `"state": "North Down"`: false, `"carrier": "Telia"`: false, `"powerState": "poweredOn"`: false,
+		`"link_state": "LINK_UP"`: false, `"home_state": "Ohio"`: false, `"stp_state": "disabled"`: false,
 		`"is_online": true`: false, `"status": "active"`: false, `"down": false`: false, `"ifOperStatus": 1`: false, `"status": null`: false,
 	} {
 		ofNode := withAttrs(t, attrs, "")
@@ -58,6 +65,25 @@ func TestADeadLinkBesideALiveOne(t *testing.T) {
 		link := n.Links[0]
 		if link.Dead != c.dead || !c.dead && (link.Attrs[Mbps] != 10 || link.Attrs[DelayMS] != 9) {
 			t.Errorf("%s: got %+v", c.header, link)
+		}
+	}
+}
+
+func TestAStatusInDoubtIsRefused(t *testing.T) {
+	for _, c := range []struct{ a, b, want string }{
+		{a: `"state": "ACTIVE"`, b: `"state": "RESCUE"`, want: `"b" has "state" of "RESCUE"`},
+		{a: `"state": "RESCUE"`, b: `"state": "up"`, want: `"a" has "state" of "RESCUE"`},
+		{a: `"bgp_state": "up"`, b: `"bgp_state": "down"`, want: `"b" has "bgp_state" of "down"`},
+		{a: `"power_state": 1`, b: `"power_state": 4`, want: `"b" has "power_state" of "4"`},
+		{a: `"state": "OK"`, b: `"state": "TX"`, want: "<nil>"},
+		{a: `"state": "Unknown"`, b: `"state": "Ohio"`, want: "<nil>"},
+	} {
+		n, err := Parse("n", []byte(`{"nodes": [{"id": "a", `+c.a+`}, {"id": "b", `+c.b+`}], "links": [{"source": "a", "target": "b"}]}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(n.Misnamed()); !strings.Contains(got, c.want) {
+			t.Errorf("%s beside %s: got %s, want %s", c.a, c.b, got, c.want)
 		}
 	}
 }
