@@ -109,9 +109,23 @@ func exportLevels(x onnx.Value) onnx.Value {
 // exportGiants is what giants finds after the last sample.
 func exportGiants(x onnx.Value, samples packing) onnx.Value {
 	size := x.Abs()
-	usual := greatestSoFar(size, mostStrays)[0].Slice(0, -1, math.MaxInt32)
+	var ranks []int
+	for _, step := range giantLadder {
+		ranks = append(ranks, step.samples)
+	}
+	sizes := greatestSoFar(size, ranks...)
 	latest := size.Op("GatherElements", samples.count.Sub(1).Max(0))
-	return usual.Greater(0).And(size.Greater(usual.Max(latest).Max(1).Mul(giantTimes)))
+	previous := before(size).If(samples.index.Greater(0), 0)
+	shown := size.Greater(0).As(onnx.Int64).Sum(0)
+	found := size.Less(0) // none yet
+	for i, step := range giantLadder {
+		usual := sizes[i].Slice(0, -1, math.MaxInt32)
+		limit := usual.Max(latest).Max(1).Mul(step.times)
+		near := limit.Mul(precedentShare)
+		runs := size.Greater(near).And(near.AtLeast(previous)).As(onnx.Int64).Sum(0)
+		found = found.Op("Or", shown.Greater(step.witnesses()).And(runs.Less(step.runs+1)).And(size.Greater(limit)))
+	}
+	return found
 }
 
 // An exportedSample is every sample. Its methods are those of sample with the same names.

@@ -6,6 +6,7 @@
 // the series has hardly ever strayed so far. The level is a median, so four
 // samples in a row make a new one. A burst that lasts, and a spike that keeps
 // coming back, are therefore believed, and so in hindsight are their first rows.
+// But a short run of a wholly new size is suspect once the series has come back from it.
 //
 // A series is a []float64 with NaN for a gap. Gaps are skipped, and never suspect.
 package suspect

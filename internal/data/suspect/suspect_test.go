@@ -104,11 +104,44 @@ func TestNonsenseThatLastsIsFollowedUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestAShortPlateauWithoutPrecedentIsSuspectOnceItEnds(t *testing.T) {
+	for name, c := range map[string]struct {
+		starts  []int
+		length  int
+		value   float64
+		suspect bool
+	}{
+		"four rows":              {starts: []int{200}, length: 4, value: 300, suspect: true},
+		"a dozen":                {starts: []int{200}, length: 12, value: 300, suspect: true},
+		"a code":                 {starts: []int{200}, length: 6, value: -9999, suspect: true},
+		"at the start":           {starts: []int{0}, length: 5, value: 65535, suspect: true},
+		"a full counter, thrice": {starts: []int{50, 120, 200}, length: 5, value: 65535, suspect: true},
+		"a long burst":           {starts: []int{200}, length: 13, value: 300},
+		"a modest burst":         {starts: []int{200}, length: 4, value: 70},
+		"a burst with precedent": {starts: []int{100, 200}, length: 4, value: 300},
+		"a new level":            {starts: []int{294}, length: 6, value: 65535},
+	} {
+		values := generate(300, steadyLoad)
+		var want []int
+		for _, start := range c.starts {
+			for row := start; row < start+c.length; row++ {
+				values[row] = c.value
+				if c.suspect {
+					want = append(want, row)
+				}
+			}
+		}
+		if got := Rows(values); !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", name, got, want)
+		}
+	}
+}
+
 func TestWhatLastsOrComesBackIsBelievedFromItsFourthRow(t *testing.T) {
 	for name, rows := range map[string][]int{"a burst": {100, 101, 102, 103}, "a nightly job": {48, 96, 144, 192}} {
 		values := generate(300, steadyLoad)
 		for _, row := range rows {
-			values[row] = 200
+			values[row] = 100
 		}
 
 		got := Review(values)
@@ -128,20 +161,40 @@ func afresh(values []float64) (rows []int) {
 			r.note(sample{value: x, level: median(samples[max(len(samples)-levelSamples, 0):])})
 		}
 	}
-	var sizes greatest
-	for _, s := range samples {
-		sizes.add(math.Abs(s.value))
-	}
+	giant := giantsAfresh(samples)
 	for i, s := range samples {
-		usual := sizes[mostStrays]
-		giant := usual > 0 && math.Abs(s.value) > giantTimes*max(usual, 1, math.Abs(samples[len(samples)-1].value))
 		to := min(max(i+levelSamples/2+1, levelSamples), len(samples))
 		s.level = median(samples[max(to-levelSamples, 0):to])
-		if r.doubts(s) || giant {
+		if r.doubts(s) || giant[s.row] {
 			rows = append(rows, s.row)
 		}
 	}
 	return rows
+}
+
+func giantsAfresh(samples []sample) map[int]bool {
+	var sizes greatest
+	var latest float64
+	for _, s := range samples {
+		latest = math.Abs(s.value)
+		sizes.add(latest)
+	}
+	giant := map[int]bool{}
+	for _, step := range giantLadder {
+		limit := step.times * max(sizes[step.samples], latest, 1)
+		runs := 0
+		for i, s := range samples {
+			if math.Abs(s.value) > limit*precedentShare && (i == 0 || math.Abs(samples[i-1].value) <= limit*precedentShare) {
+				runs++
+			}
+		}
+		for _, s := range samples {
+			if sizes[step.witnesses()] > 0 && runs <= step.runs && math.Abs(s.value) > limit {
+				giant[s.row] = true
+			}
+		}
+	}
+	return giant
 }
 
 func TestAHistoryIsWhatEachPrefixWouldHaveGiven(t *testing.T) {
@@ -149,7 +202,9 @@ func TestAHistoryIsWhatEachPrefixWouldHaveGiven(t *testing.T) {
 	randomtest.Check(t, func(t *rapid.T) {
 		values := generate(rapid.IntRange(1, 200).Draw(t, "rows"), ordinary[rapid.SampledFrom(names).Draw(t, "kind")])
 		for _, row := range rapid.SliceOfN(rapid.IntRange(0, len(values)-1), 0, 15).Draw(t, "changed") {
-			values[row] = rapid.SampledFrom([]float64{nan, 0, -1, 40, 400, 1e4, wrapped, -wrapped}).Draw(t, "value")
+			x := rapid.SampledFrom([]float64{nan, 0, -1, 40, 400, 1e4, wrapped, -wrapped}).Draw(t, "value")
+			length := rapid.SampledFrom([]int{1, 1, 1, 5}).Draw(t, "length")
+			copy(values[row:], slices.Repeat([]float64{x}, length))
 		}
 		h := Review(values)
 		for row := range values {
