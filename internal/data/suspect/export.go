@@ -37,6 +37,10 @@ func ExportAlive(measured, screened onnx.Value) onnx.Value {
 	runs := pack(differs.And(samples.filled))
 	repeats, usualRest := runs.spacing(samples.count)
 	stuck := runs.count.Greater(leastChanges).And(repeats.AtLeast(usualRest.Mul(repeatTimes).Max(leastRepeats)))
+	last := x.Op("GatherElements", samples.count.Sub(1).Max(0))
+	sameValue := before(runs.of(x)).Equal(last)
+	rested := topRows(runs.between().If(sameValue, 0), x.Graph.Ints(1), 1)
+	stuck = stuck.And(repeats.As(onnx.Float64).Greater(rested.Add(1).As(onnx.Float64).Mul(restMargin)))
 	return ended.Op("Or", stuck).Op("Not")
 }
 
@@ -67,10 +71,15 @@ func (p packing) back(packed onnx.Value) onnx.Value {
 	return packed.Op("GatherElements", soFar(p.chosen).Sub(1).Max(0)).If(p.chosen, math.NaN())
 }
 
+// between returns how many rows lie between each chosen one and the one before it.
+func (p packing) between() onnx.Value {
+	return p.rows.Sub(before(p.rows)).Sub(1).Max(0).If(p.filled, 0)
+}
+
 // spacing returns how many of so many rows follow the last chosen one, and the second
 // most that lie between two.
 func (p packing) spacing(length onnx.Value) (trailing, usual onnx.Value) {
-	between := p.rows.Sub(before(p.rows)).Sub(1).Max(0).If(p.filled, 0)
+	between := p.between()
 	padded := onnx.Concat(0, between, between.Slice(0, 0, 1)) // with a 0, since a series may have one row
 	last := p.rows.Op("GatherElements", p.count.Sub(1).Max(0))
 	return length.Sub(1).Sub(last), topRows(padded, p.rows.Graph.Ints(2), 1).Slice(0, 1, 2)

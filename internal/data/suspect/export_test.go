@@ -20,6 +20,10 @@ func spoilt(rows int, rng *random.Source) []float64 {
 		from := min(rng.IntN(rows), rows-length)
 		copy(values[from:], slices.Repeat([]float64{x}, length))
 	}
+	if rest := rows / 8; rng.IntN(4) == 0 { // two weekends, of which the last may be longer
+		clear(values[rest : 2*rest])
+		clear(values[rows-rest-rng.IntN(rest+1):])
+	}
 	return values
 }
 

@@ -13,6 +13,10 @@ const (
 	leastChanges = 24
 	leastRepeats = 24
 	repeatTimes  = 4
+
+	// Nor is it stuck at a value at which it has once rested about as long, as over the last
+	// weekend. The margin is for a holiday beside this one.
+	restMargin = 1.5
 )
 
 // A Pulse tells whether a series is still alive, from its rows so far.
@@ -25,6 +29,7 @@ type Pulse struct {
 	begun         bool
 	rows, changes int
 	gaps, rests   longest
+	restedAt      float64 // the value of the longest rest
 }
 
 // PulseOf returns the pulse at the end of a series.
@@ -50,6 +55,9 @@ func (p *Pulse) Add(x float64) {
 	if p.begun && x == p.Last {
 		p.Repeats++
 	} else if p.begun {
+		if p.Repeats > p.rests.first {
+			p.restedAt = p.Last
+		}
 		p.rests.add(p.Repeats)
 		p.Repeats = 0
 		p.changes++
@@ -64,6 +72,9 @@ func (p *Pulse) Ended() bool { return p.Silence > max(leastSilence, silenceTimes
 
 // Stuck reports whether a series that used to change has kept one value for far longer than is usual for it.
 func (p *Pulse) Stuck() bool {
+	if p.Last == p.restedAt && float64(p.Repeats) <= restMargin*float64(p.rests.first+1) {
+		return false
+	}
 	return p.changes >= leastChanges && p.Repeats >= max(leastRepeats, repeatTimes*p.rests.second)
 }
 

@@ -238,17 +238,21 @@ func TestPulses(t *testing.T) {
 		values       []float64
 		ended, stuck bool
 	}{
-		"a short gap":          {values: slices.Concat(lively, run(nan, 12))},
-		"ended":                {values: slices.Concat(lively, run(nan, 13)), ended: true},
-		"ended after a gap":    {values: slices.Concat(lively, run(nan, 90), lively, run(nan, 20)), ended: true},
-		"another weekend":      {values: slices.Concat(lively, run(nan, 48), lively, run(nan, 48), lively, run(nan, 72))},
-		"not begun":            {values: run(nan, 100)},
-		"stuck":                {values: slices.Concat(lively, run(6.5, 25)), stuck: true},
-		"dead":                 {values: slices.Concat(generate(480, ordinary["solar"]), run(0, 100)), stuck: true},
-		"another night":        {values: slices.Concat(generate(480, ordinary["solar"]), run(0, 30))},
-		"always constant":      {values: run(7, 500)},
-		"a setting that moved": {values: slices.Concat(run(4, 10), run(8, 500))},
-		"alive again":          {values: slices.Concat(lively, run(0, 100), lively[:1])},
+		"a short gap":           {values: slices.Concat(lively, run(nan, 12))},
+		"ended":                 {values: slices.Concat(lively, run(nan, 13)), ended: true},
+		"ended after a gap":     {values: slices.Concat(lively, run(nan, 90), lively, run(nan, 20)), ended: true},
+		"another weekend":       {values: slices.Concat(lively, run(nan, 48), lively, run(nan, 48), lively, run(nan, 72))},
+		"not begun":             {values: run(nan, 100)},
+		"stuck":                 {values: slices.Concat(lively, run(6.5, 25)), stuck: true},
+		"dead":                  {values: slices.Concat(generate(480, ordinary["solar"]), run(0, 100)), stuck: true},
+		"another night":         {values: slices.Concat(generate(480, ordinary["solar"]), run(0, 30))},
+		"a second weekend":      {values: slices.Concat(lively, run(0, 48), lively, run(0, 48))},
+		"a long weekend":        {values: slices.Concat(lively, run(0, 48), lively, run(0, 72))},
+		"dead since a weekend":  {values: slices.Concat(lively, run(0, 48), lively, run(0, 80)), stuck: true},
+		"stuck after a weekend": {values: slices.Concat(lively, run(0, 48), lively, run(6.5, 48)), stuck: true},
+		"always constant":       {values: run(7, 500)},
+		"a setting that moved":  {values: slices.Concat(run(4, 10), run(8, 500))},
+		"alive again":           {values: slices.Concat(lively, run(0, 100), lively[:1])},
 	} {
 		if p := PulseOf(c.values); p.Ended() != c.ended || p.Stuck() != c.stuck {
 			t.Errorf("%s: %+v", name, p)
