@@ -126,6 +126,16 @@ func (t *Table) LooksLikeCounts(column int) bool {
 	return !slices.ContainsFunc(t.Columns[column].Values, func(v float64) bool { return v < 0 || v > math.Floor(v) })
 }
 
+// smallCount is the greatest count from which a series that varies may well fall to 0.
+const smallCount = 5
+
+// nearZero reports whether some whole numbers come so near to 0 that its absence is telling.
+func nearZero(values []float64) bool {
+	samples := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	least := slices.Min(samples)
+	return least == 1 || least <= smallCount && slices.Max(samples) > least
+}
+
 // CheckAbsent refuses a column that lacks so many rows that it matters whether
 // they were lost or were 0, unless --gaps has said which.
 func (t *Table) CheckAbsent(column int, measure Measure) error {
@@ -148,6 +158,7 @@ func (t *Table) CheckAbsent(column int, measure Measure) error {
 	case measure == Counts:
 	case writesZeros, measure == Unknown && !t.LooksLikeCounts(column):
 		return nil
+	case t.LooksLikeCounts(column) && nearZero(c.Values):
 	case measure == Levels:
 		limit = absentLevels
 	default:

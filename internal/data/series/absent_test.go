@@ -51,17 +51,21 @@ func TestManyAbsentRowsAreRefused(t *testing.T) {
 		options Options
 		refused string // of Unknown, Counts and Levels
 	}{
-		"a few":               {minutes(1, func(at time.Time) bool { return at.Minute() != 5 }), Options{}, "---"},
-		"one outage":          {minutes(1, func(at time.Time) bool { return at.Hour()/8 != 1 }), Options{}, "---"},
-		"a tenth":             {tenth, Options{}, "-C-"},
-		"a tenth, summed":     {tenth, Options{Interval: time.Hour, Combine: "sum"}, "UC-"},
-		"a tenth, explained":  {tenth, Options{Gaps: GapsLost}, "---"},
-		"most":                {most, Options{}, "UCL"},
-		"most, with a zero":   {strings.Replace(most, ",1¶", ",0¶", 1), Options{}, "-C-"},
-		"most, of fractions":  {strings.ReplaceAll(most, ",1¶", ",1.5¶"), Options{}, "-CL"},
-		"every night":         {minutes(5, nights), Options{}, "-C-"},
-		"nights of all sizes": {minutes(5, raggedNights), Options{}, "-C-"},
-		"weekends":            {minutes(19, working), Options{}, "---"},
+		"a few":                 {minutes(1, func(at time.Time) bool { return at.Minute() != 5 }), Options{}, "---"},
+		"one outage":            {minutes(1, func(at time.Time) bool { return at.Hour()/8 != 1 }), Options{}, "---"},
+		"a tenth":               {tenth, Options{}, "UCL"},
+		"a tenth, of a few":     {strings.Replace(strings.ReplaceAll(tenth, ",1¶", ",2¶"), ",2¶", ",7¶", 9), Options{}, "UCL"},
+		"a tenth, of a setting": {strings.ReplaceAll(tenth, ",1¶", ",4¶"), Options{}, "-C-"},
+		"a tenth, of many":      {strings.ReplaceAll(tenth, ",1¶", ",80¶"), Options{}, "-C-"},
+		"most, of many":         {strings.ReplaceAll(most, ",1¶", ",80¶"), Options{}, "UCL"},
+		"a tenth, summed":       {tenth, Options{Interval: time.Hour, Combine: "sum"}, "UC-"},
+		"a tenth, explained":    {tenth, Options{Gaps: GapsLost}, "---"},
+		"most":                  {most, Options{}, "UCL"},
+		"most, with a zero":     {strings.Replace(most, ",1¶", ",0¶", 1), Options{}, "-C-"},
+		"most, of fractions":    {strings.ReplaceAll(most, ",1¶", ",1.5¶"), Options{}, "-CL"},
+		"every night":           {minutes(5, nights), Options{}, "-C-"},
+		"nights of all sizes":   {minutes(5, raggedNights), Options{}, "UCL"},
+		"weekends":              {minutes(19, working), Options{}, "---"},
 	} {
 		table := mustParse(t, c.text, c.options)
 		got := []byte("---")
