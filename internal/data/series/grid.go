@@ -43,6 +43,7 @@ type grid struct {
 	early  int64
 	length int
 
+	screen          screen
 	scaled, partial int // sums over steps that lacked a few samples, and too many
 	filled          int // steps that --gaps gave a value
 }
@@ -140,6 +141,8 @@ func (t *Table) fill(picks []pick, found contents, o Options) error {
 		t.notef("The rows were not in time order, and were sorted.")
 	}
 	t.notePlacement(g, placements, o)
+	// The last sample of a step hides no glitch, and is how a cumulative counter is read.
+	g.screen = screen{off: t.format1 || o.Combine == "last", dated: found.dated}
 	if err := t.addColumns(g, picks, placed, o); err != nil {
 		return err
 	}
@@ -173,6 +176,7 @@ func (t *Table) addColumns(g *grid, picks []pick, placed map[*track]*placement, 
 	if len(empty) > 0 {
 		t.notef("Left out for having no samples: %s.", list(empty))
 	}
+	t.Notes = append(t.Notes, g.screen.allNotes()...)
 	if g.scaled > 0 {
 		t.notef("Scaled up %s for lacking samples, by a ninth at most.", count(g.scaled, "sum"))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"time"
 )
 
@@ -19,7 +20,9 @@ func (g *grid) column(pick pick, placed map[*track]*placement, o Options) (Colum
 	c := Column{Name: pick.name, Values: make([]float64, g.length)}
 	part := c.Values
 	var covered, reported []bool
+	var sizes func() []float64
 	if len(pick.parts) > 1 {
+		sizes = sync.OnceValue(func() []float64 { return g.stepSizes(pick.parts, placed) })
 		part = make([]float64, g.length)
 		covered = make([]bool, g.length)
 		reported = make([]bool, g.length)
@@ -41,7 +44,7 @@ func (g *grid) column(pick pick, placed map[*track]*placement, o Options) (Colum
 		c.Unit = cmp.Or(c.Unit, base)
 		c.Per = cmp.Or(c.Per, per)
 		p := placed[s.track]
-		p.spread(samples, o.Combine, part)
+		p.spread(g.screened(s.name, p, samples, sizes), o.Combine, part)
 		if o.Gaps == GapsZero {
 			if covered == nil {
 				c.sampled = slices.Clone(part)
