@@ -179,6 +179,9 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 			scaled = r
 		}
 	}
+	if err := s.checkThousandths(c, values); err != nil {
+		return nil, err
+	}
 	s.bases[c] = base
 	if scaled >= 0 {
 		s.table.notef("Column %s has units with prefixes, which were multiplied out: %s is read as %s.",

@@ -1,6 +1,7 @@
 package series
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -36,7 +37,7 @@ func cutQuantity(cell string) (string, unit) {
 var (
 	resourceName = pattern(`\b(v?cpus?|cores?|millicores|mem|memory|bytes|storage|disk|rss|ram|allocatable)\b`)
 	// Under an otherSuffixName, 5m is a time or a length, and 5G is a name.
-	otherSuffixName = pattern(`\b(age|uptime|time|duration|interval|window|period|timeout|wait|latency|delay|elapsed|ago|last|ttl|every|step|` +
+	otherSuffixName = pattern(`\b(age|(up|down|run|life)?time|duration|interval|window|period|timeout|wait|latency|delay|elapsed|ago|last|ttl|every|step|` +
 		`minutes?|distance|height|altitude|elevation|depth|length|width|range|radius|met(er|re)s?|` +
 		`speed|type|rat|tech|technology|generation|band|plan|tier|class)\b`)
 )
@@ -76,10 +77,12 @@ func (s *sheet) censusOf(c int) suffixCensus {
 	return n
 }
 
+// unmistakable reports whether only Kubernetes writes a suffix.
+func unmistakable(suffix string) bool { return len(suffix) == 2 || suffix == "n" || suffix == "u" }
+
 // telling reports whether the cells alone show that they are quantities: minutes and
 // metres come with no other suffix of these, and with no plain numbers.
 func (n suffixCensus) telling() bool {
-	unmistakable := func(suffix string) bool { return len(suffix) == 2 || suffix == "n" || suffix == "u" }
 	return len(n.suffixes) > 1 || n.plain || slices.ContainsFunc(n.suffixes, unmistakable)
 }
 
@@ -124,6 +127,32 @@ func (s *sheet) findQuantities() {
 			s.doubtAsked = s.asked(c)
 		}
 	}
+}
+
+// checkThousandths refuses a column of quantities in which m may as well be millions:
+// one that has 1.2m beside 950k or 950000, and no suffix that only Kubernetes writes.
+func (s *sheet) checkThousandths(c int, values []float64) error {
+	if !s.quantities[c] || s.options.Units != "" {
+		return nil
+	}
+	small := -1
+	large := -1
+	for r, v := range values {
+		suffix := quantitySuffix(s.cell(r, c))
+		switch {
+		case unmistakable(suffix):
+			return nil
+		case suffix == "m" && v != 0 && math.Abs(v) < 1 && small < 0:
+			small = r
+		case math.Abs(v) >= quantitySuffixes["k"] && large < 0:
+			large = r
+		}
+	}
+	if small < 0 || large < 0 {
+		return nil
+	}
+	return s.cellError(small, c, "may be millions or thousandths, beside %s on line %d; write M for millions, or give --units kubernetes for thousandths",
+		quote(s.cell(large, c)), s.lines[large])
 }
 
 // cutter returns the function that splits a column's cells into number and unit.
