@@ -25,13 +25,13 @@ const (
 
 // A Server is a NATS server inside this process.
 type Server struct {
-	Learner, Crew Access // for this process and for its local actors
-	URL           string // for actors elsewhere
-	nats          *server.Server
-	stop          func()
+	Learner, LocalActor Access // for this process and for its local actors
+	URL                 string // for actors elsewhere
+	nats                *server.Server
+	stop                func()
 }
 
-// Listening says where a Server listens, and which actors it lets in besides its Crew.
+// Listening says where a Server listens, and which actors it lets in besides its local ones.
 type Listening struct {
 	Address string // HOST:PORT, where port 0 is a free one: that of last time, if Keys remember it
 	Secret  string // that actors share, if any
@@ -73,7 +73,7 @@ func Serve(l Listening) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &door{learner: rand.Text(), crew: rand.Text(), shared: l.Secret, keys: l.Keys, guests: map[uint64]guest{}}
+	d := &authenticator{learner: rand.Text(), local: rand.Text(), shared: l.Secret, keys: l.Keys, remotes: map[uint64]remote{}}
 	options := &server.Options{
 		Host: host, Port: cmp.Or(port, server.RANDOM_PORT), NoSigs: true, MaxPending: maxPending,
 		MaxClosedClients:           1, // or it would remember the last 10,000 actors
@@ -104,11 +104,11 @@ func Serve(l Listening) (*Server, error) {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Server{
-		Learner: access(d.learner),
-		Crew:    access(d.crew),
-		URL:     "nats://" + net.JoinHostPort(far, portText),
-		nats:    ns,
-		stop:    stop,
+		Learner:    access(d.learner),
+		LocalActor: access(d.local),
+		URL:        "nats://" + net.JoinHostPort(far, portText),
+		nats:       ns,
+		stop:       stop,
 	}
 	if l.Keys == "" {
 		return s, nil

@@ -55,7 +55,11 @@ func (l *Learner) Status() Status {
 func (l *Learner) show(d dispatcher, round int, p pace) {
 	status := func() Status {
 		s := d.status()
-		s.Round, s.Rounds, s.Waiting, s.Learning, s.Useful = round, p.Rounds, p.waiting, p.learning, min(p.wanted(s.work), p.Shards)
+		s.Round = round
+		s.Rounds = p.Rounds
+		s.Waiting = p.waiting
+		s.Learning = p.learning
+		s.Useful = min(p.wanted(s.work), p.Shards)
 		return s
 	}
 	l.status.Store(&status)
@@ -69,7 +73,8 @@ func (l *Learner) Finish() { l.repeat(&protocol.Order{Finished: true}) }
 func (l *Learner) repeat(order *protocol.Order) {
 	l.hush()
 	ctx, hush := context.WithCancel(l.conn.Context())
-	l.hush, _ = hush, l.send("", order)
+	l.hush = hush
+	_ = l.send("", order) // a failure is one more lost message, which the next heartbeat makes good
 	go func() {
 		for range time.Tick(protocol.Heartbeat) {
 			if ctx.Err() != nil {

@@ -71,7 +71,7 @@ func (r *rig) hire(run string, do func(*protocol.Ticket) error) <-chan error {
 }
 
 func (r *rig) start(config actor.Config, worker actor.Worker) <-chan error {
-	config.Access = r.server.Crew
+	config.Access = r.server.LocalActor
 	config.Log = hclog.NewNullLogger()
 	config.Build = func(string, []byte) (actor.Worker, error) { return worker, nil }
 	ended := make(chan error, 1)

@@ -164,7 +164,8 @@ func (w workload) time(line string) (t timing, err error) {
 			return t, fmt.Errorf("metrics.jsonl has the line %q", line)
 		}
 	}
-	t.rate, t.quality = printed.Steps/printed.Seconds, w.measure(rounds)
+	t.rate = printed.Steps / printed.Seconds
+	t.quality = w.measure(rounds)
 	return t, nil
 }
 

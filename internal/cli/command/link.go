@@ -91,7 +91,7 @@ func (l *link) complete(dir string) (err error) {
 	if l.server, err = broker.Serve(l.listening); err != nil {
 		return err
 	}
-	l.local = l.server.Crew
+	l.local = l.server.LocalActor
 	l.conn, err = broker.Connect(l.server.Learner)
 	return err
 }

@@ -40,7 +40,8 @@ func (v *Values) More() bool {
 // Next returns the next value, which is valid until the one after.
 func (v *Values) Next() ([]byte, error) {
 	offset := len(v.text) - len(v.rest())
-	v.offset, v.line = offset, v.line+bytes.Count(v.text[v.offset:offset], []byte("\n"))
+	v.line += bytes.Count(v.text[v.offset:offset], []byte("\n"))
+	v.offset = offset
 	text, err := v.decoder.ReadValue()
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		err = syntax.Err

@@ -79,8 +79,8 @@ func (a *actor) strike(now, took time.Duration) {
 	}
 }
 
-// blame notes the tickets that an actor had in hand when it fell silent.
-func (s *Scheduler) blame(now time.Duration, a *actor) {
+// noteSilence notes the tickets that an actor had in hand when it fell silent.
+func (s *Scheduler) noteSilence(now time.Duration, a *actor) {
 	if a.holds == nil {
 		return
 	}

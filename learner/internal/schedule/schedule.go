@@ -154,7 +154,7 @@ func (s *Scheduler) release(a *actor) {
 func (s *Scheduler) Expire(now time.Duration) (gone []string) {
 	for name, a := range s.actors {
 		if now-a.heard > protocol.Silence {
-			s.blame(now, a)
+			s.noteSilence(now, a)
 			s.Forget(name)
 			gone = append(gone, name)
 		}
@@ -214,7 +214,8 @@ func (s *Scheduler) issue(t *ticket, to *Assignment) {
 	t.last = to
 	to.work += s.usual[t.Shard]
 	to.late = max(to.late, lateFactor*to.work)
-	to.Copies, s.unanswered[serial] = append(to.Copies, Copy{Key: t.Key, Serial: serial}), issue{Key: t.Key, Assignment: to}
+	to.Copies = append(to.Copies, Copy{Key: t.Key, Serial: serial})
+	s.unanswered[serial] = issue{Key: t.Key, Assignment: to}
 	if old, ok := s.unanswered[serial-remembered]; ok {
 		if a := s.actors[old.Actor]; a == nil || a.holds != old.Assignment {
 			delete(s.unanswered, serial-remembered)
