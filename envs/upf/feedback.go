@@ -42,9 +42,11 @@ func NewFeedback(s *Settings) *Feedback { return &Feedback{settings: s} }
 
 // Around returns a controller that is corrected by the feedback.
 func (f *Feedback) Around(controller Controller) Controller {
+	var asked int
 	return func(r Reading) int {
-		wanted := controller(f.Correct(r))
-		return f.Replicas(wanted)
+		f.findings.denied = r.Replicas() < asked
+		asked = f.Replicas(controller(f.Correct(r)))
+		return asked
 	}
 }
 

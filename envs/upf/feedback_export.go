@@ -132,10 +132,13 @@ func (f *exportedFeedback) sieve(s *Settings, r exportedReading) exportedReading
 	sound := mostSessions.AtLeast(r.sessions).And(mostAdmitted.AtLeast(r.admitted())).And(mostBlocked.AtLeast(r.blocked))
 	survivors := session.Inverse().Mul(-s.span()).Op("Exp").Mul(f.last.sessions)
 	sound = sound.And(r.sessions.Equal(0).And(survivors.Greater(certainLoad)).Op("Not"))
+	podsVanished := r.replicas().Mul(2).Less(f.last.replicas()).And(r.sessions.Greater(r.replicas().Mul(sieveFactor * s.Slots)))
+	sound = sound.And(podsVanished.Op("Not"))
 	f.doubted = f.doubted.Add(1).If(sound.Op("Not"), 0)
 	held := f.last
 	held.serving = r.serving
 	held.booting = r.booting
+	held = f.last.when(podsVanished, held)
 	limited := r
 	limited.sessions = r.sessions.Min(mostSessions)
 	limited.blocked = r.blocked.Min(mostBlocked)
@@ -186,7 +189,7 @@ func (e *exportedEndings) add(latest exportedEndings, forgotten onnx.Value) {
 }
 
 func (e *exportedEndings) estimate() onnx.Value {
-	return e.due.Div(e.ended.Max(tiny)).Max(1.0 / lengthLimit).Min(lengthLimit)
+	return e.due.Div(e.ended.Max(tiny)).Max(shortestLength).Min(longestLength)
 }
 
 func (e *exportedEndings) band() onnx.Value {

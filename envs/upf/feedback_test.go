@@ -120,7 +120,7 @@ func TestAnyReadingsLeaveTheFeedbackSound(t *testing.T) {
 			for range rapid.IntRange(1, 200).Draw(t, "repeats") {
 				shown := feedback.Correct(r)
 				least := min(shown.Serving, shown.Booting, shown.Sessions, shown.Arrivals, shown.Blocked)
-				if factor := feedback.Factor(); least < 0 || !(factor > 0 && factor < 1e5) || feedback.Replicas(s.MaxPods) != s.MaxPods {
+				if factor := feedback.Factor(); least < 0 || !(factor > 0 && factor < 1e7) || feedback.Replicas(s.MaxPods) != s.MaxPods {
 					t.Fatalf("%+v is shown as %+v, by a factor of %v", r, shown, factor)
 				}
 			}

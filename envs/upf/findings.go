@@ -23,6 +23,7 @@ const (
 type findings struct {
 	sizes  [Topics]float64 // 1 is large
 	stands [Topics]bool
+	denied bool // the pool has fewer replicas than it was asked for, as under a quota
 }
 
 const (
@@ -46,7 +47,7 @@ func (f *Feedback) review(atLimit bool) {
 	// At the limit, it is large to block beyond the budget what that allows in a few windows.
 	weight := s.share(meanWindows * s.window())
 	overrun := -weight
-	if atLimit {
+	if atLimit || f.findings.denied {
 		beyond := float64(f.last.Blocked) - float64(s.MaxBlocking*float64(f.last.Arrivals))
 		overrun = beyond / (s.MaxBlocking*f.arrivals/weight + marginLeast)
 	}
@@ -72,6 +73,6 @@ func (f *Feedback) Describe(topic Topic) string {
 		return fmt.Sprintf("%d of the %d replicas are not ready, though a boot should take %v", f.boots.overdue, f.last.Replicas(), s.Boot)
 	default:
 		return fmt.Sprintf("at the limit of %d replicas, of which %d are ready, %.3g%% of the requests are blocked, and the budget is %.3g%%",
-			s.MaxPods, f.last.Serving, 100*f.blocked/max(f.arrivals, tiny), 100*s.MaxBlocking)
+			f.last.Replicas(), f.last.Serving, 100*f.blocked/max(f.arrivals, tiny), 100*s.MaxBlocking)
 	}
 }

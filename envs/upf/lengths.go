@@ -21,7 +21,9 @@ const (
 	recentTimes   = 12   // as fast as the rest, the recent sums forget
 	lengthBand    = 0.03 // the error that is put down to the measurement
 	lengthSigmas  = 4    // and to chance, in standard errors
-	lengthLimit   = 16   // the most that the estimate differs from the setting, as a factor
+
+	// The limits of the estimate, as multiples of the setting.
+	shortestLength, longestLength = 0.01, 1000
 
 	// A pool that admits this many erlangs always has a session, so a gauge of 0 is not working.
 	certainLoad = 16
@@ -72,7 +74,7 @@ func (e *endings) add(latest endings, forgotten float64) {
 
 // estimate is the length as a multiple of Settings.Session.
 func (e *endings) estimate() float64 {
-	return min(max(e.due/max(e.ended, tiny), 1.0/lengthLimit), lengthLimit)
+	return min(max(e.due/max(e.ended, tiny), shortestLength), longestLength)
 }
 
 // band is the share by which the estimate may be off.

@@ -31,12 +31,16 @@ func (v *sieve) pass(s *Settings, r, last Reading, length float64) Reading {
 
 	admitted := max(r.Arrivals-r.Blocked, 0)
 	vanished := r.Sessions == 0 && float64(last.Sessions)*detmath.Exp(-s.span()/session) > certainLoad
-	if !vanished && r.Sessions <= mostSessions && admitted <= mostAdmitted && r.Blocked <= mostBlocked {
+	podsVanished := 2*r.Replicas() < last.Replicas() && r.Sessions > sieveFactor*r.Replicas()*s.Slots
+	if !vanished && !podsVanished && r.Sessions <= mostSessions && admitted <= mostAdmitted && r.Blocked <= mostBlocked {
 		*v = sieve{}
 		return r
 	}
 	v.doubted++
 	v.suspect = v.doubted <= s.doubtTime()
+	if v.suspect && podsVanished {
+		return last
+	}
 	if v.suspect {
 		r.Sessions = last.Sessions
 		r.Arrivals = last.Arrivals

@@ -159,6 +159,8 @@ func TestONNXRuntimeCorrectsAsWeDo(t *testing.T) {
 			case at == i, at >= 500 && at < 500+i:
 				r.Arrivals = 1 << 32
 				r.Blocked = 1 << 32 * (i % 2)
+			case at >= 800 && at < 800+i:
+				r.Serving = 0
 			case at >= 700 && at < 705:
 				r.Sessions = 1 << 32 * (i % 2)
 			}

@@ -127,6 +127,7 @@ func TestABadSampleChangesLittle(t *testing.T) {
 		}, named: true},
 		"wrapped sessions":   {spoil: func(r *upf.Reading) { r.Sessions = wrap }, named: true},
 		"ten times too many": {spoil: func(r *upf.Reading) { r.Arrivals *= 10 }, named: true},
+		"no pods":            {spoil: func(r *upf.Reading) { r.Serving, r.Booting = 0, 0 }, named: true},
 		"all blocked":        {spoil: func(r *upf.Reading) { r.Blocked = r.Arrivals }},
 		"zeros": {spoil: func(r *upf.Reading) {
 			r.Sessions = 0
@@ -169,5 +170,13 @@ func TestASmallPoolKeepsTheBudget(t *testing.T) {
 		if got := pool.Play(controller, 180); !world.Holds(got) {
 			t.Errorf("%+v: %+v", world, got)
 		}
+	}
+}
+
+func TestAQuotaThatCannotHoldTheBudgetIsLogged(t *testing.T) {
+	controller, log := scaling(t, "ppo")
+	upftest.New(upftest.Paper(), 1).Play(func(r upf.Reading) int { return min(controller(r), 20) }, 5)
+	if !strings.Contains(log.String(), "at the limit of 20 replicas") {
+		t.Errorf("logged %q", log)
 	}
 }
