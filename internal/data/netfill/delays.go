@@ -14,9 +14,9 @@ const (
 )
 
 // FillDelays gives a delay to each link that has none: that of light in a fibre
-// between its ends, or failing that the median of the others. Positions on a
+// of its length or between its ends, or failing that the median of the others. Positions on a
 // plane have no unit, so they are scaled to make the median link typical. It
-// returns how many delays it took from positions, and how many from the median.
+// returns how many delays it took from lengths and positions, and how many from the median.
 func FillDelays(n *network.Network) (measured, guessed int) {
 	var known, lengths []float64
 	var planar, unknown []network.Link
@@ -24,8 +24,12 @@ func FillDelays(n *network.Network) (measured, guessed int) {
 		a := &n.Nodes[link.Source]
 		b := &n.Nodes[link.Target]
 		_, given := link.Attrs[network.DelayMS]
+		km, hasLength := link.Attrs[network.FibreKM]
 		switch {
 		case given:
+		case hasLength:
+			link.Attrs[network.DelayMS] = roundedMS(fibreMSPerKM * km)
+			measured++
 		case a.Location != nil && b.Location != nil:
 			link.Attrs[network.DelayMS] = roundedMS(fibreMSPerKM * kilometres(a.Location, b.Location))
 			measured++

@@ -9,6 +9,9 @@ import (
 
 // This file knows what people call the figures that tasks use.
 
+// FibreKM is the attribute with a link's length, from which a missing delay is worked out.
+const FibreKM = "fibre_km"
+
 // A figure is an attribute that a task makes up if a file does not give it.
 type figure struct {
 	attribute string
@@ -20,7 +23,7 @@ type figure struct {
 }
 
 // qualifiers leave a name's meaning as it is.
-const qualifiers = `(?:node|link|edge|server|host|total|data|attrs|attributes|resources?|specs?|nominal|installed|physical|value|`
+const qualifiers = `(?:node|link|edge|server|host|total|data|attrs|attributes|resources?|specs?|nominal|installed|physical|value|status|`
 
 // sure returns the pattern of names that are made of a stem, qualifiers and perhaps a unit.
 func sure(stems, ownQualifiers string, units map[string]float64) *regexp.Regexp {
@@ -52,7 +55,8 @@ var (
 		"ms": 1, "msec": 1, "millis": 1, "milliseconds": 1,
 		"s": 1e3, "sec": 1e3, "secs": 1e3, "seconds": 1e3,
 	}
-	rateUnits = bitRates()
+	rateUnits   = bitRates()
+	lengthUnits = map[string]float64{"km": 1, "kilometres": 1, "kilometers": 1, "m": 1e-3, "metres": 1e-3, "meters": 1e-3, "mi": 1.609344, "miles": 1.609344}
 )
 
 func bitRates() map[string]float64 {
@@ -87,8 +91,8 @@ var figures = []*figure{
 		`memory|\b(ram|mem)([kmgt]i?b)?\b`),
 	newFigure("speed", aNode, "the speed, where 1 is usual", `speedup|speedfactor|relativespeed`, `cpu`, unitless,
 		`(cpu|core|clock|processing|processor) ?(speed|freq|[gm] ?hz)`),
-	newFigure("cpu", aNode, "the CPU, in the unit of the VNFs' CPU", `v?cpus?|v?cores|v?cpucores?|vcore|corecount|processors`, ofAmounts+`|compute`, unitless,
-		`cpu|capacit|comput|\b(node)?caps?\b|\b(v?cores|millicores|mips|[gt]?flops|resources?|processing|slots)\b`),
+	newFigure("cpu", aNode, "the CPU, in the unit of the VNFs' CPU", `v?cpus?|v?cores|v?cpucores?|vcore|corecount|processors|nproc`, ofAmounts+`|compute`, unitless,
+		`cpu|capacit|comput|\b(node)?caps?\b|\b(v?cores|millicores|mips|[gt]?flops|resources?|processing|slots|threads)\b`),
 
 	newFigure("queue", aLink, "the queue in packets", `queue|buffer`, `max|size|length|len|limit|capacity|depth`, map[string]float64{"packets": 1, "pkts": 1},
 		`^(link |max )*(queue|buffer|buf|txqueue|q) ?(size|length|len|limit|capacity|depth|bytes)?$`),
@@ -103,6 +107,8 @@ var figures = []*figure{
 		`delay|latenc|\b(owd|lat|ms)\b`),
 	newFigure(DelayMS, aLink, "the one-way delay in ms", `rtt|roundtrip(?:delay|latency)?`, ofDelays, halved(delayUnits),
 		`round ?trip|\b(s?rtt|ping)\b`),
+	newFigure(FibreKM, aLink, "the length in km", `length|distance|dist|len|`, `fib(?:re|er)|cable|span`, lengthUnits,
+		`^(link |edge |fibre |fiber |cable |span )*(length|distance|dist)$`),
 	newFigure(Mbps, aLink, "the capacity in Mbit/s", `bandwidth|bw|capacity|cap|speed|rate|bitrate|datarate|`, ofRates, rateUnits,
 		`band ?wi|capacit|throughput|speed|bit ?rate|\b(bw|caps?|[kmgt] ?(bps|bits?))\b|^(link |data |tx |rx |max |phy )*rate\b`),
 }
@@ -179,7 +185,7 @@ func (f *figure) match(folded, words string) (unit string, isIt bool) {
 		unit = ""
 	}
 	_, needsNoUnit := f.units[""]
-	valueMayHaveUnit := stem != "" && (f.attribute == Mbps || f.attribute == DelayMS)
+	valueMayHaveUnit := stem != "" && (f.attribute == Mbps || f.attribute == DelayMS || f.attribute == FibreKM)
 	return unit, unit != "" || needsNoUnit || valueMayHaveUnit
 }
 

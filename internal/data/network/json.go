@@ -161,12 +161,22 @@ func (j *jsonReader) object(r *record, key string) error {
 	if err := r.add(key, compound, j.offset()); err != nil {
 		return err
 	}
+	return j.inner(r, j.spelling(key), innerLevels)
+}
+
+// innerLevels reaches Kubernetes' status.allocatable.cpu.
+const innerLevels = 2
+
+func (j *jsonReader) inner(r *record, path string, levels int) error {
 	return j.members(func(member string) error {
+		if levels > 1 && j.decoder.PeekKind() == '{' {
+			return j.inner(r, path+"."+j.spelling(member), levels-1)
+		}
 		offset := j.offset()
 		text, err := j.scalar()
 		text = strings.TrimSpace(text)
 		if text != "" && len(r.inner) < maxFields {
-			name := j.canonical(j.spelling(key) + "." + j.spelling(member))
+			name := j.canonical(path + "." + j.spelling(member))
 			r.inner = append(r.inner, field{name: name, text: text, offset: offset})
 		}
 		return err

@@ -46,8 +46,11 @@ func (b *builder) doubt(d doubt, owner []string) {
 // link that lacks it, under a name or in a unit that is not certain. A task would otherwise
 // make up a figure that the user believes they gave. A status that cannot be read is an error too.
 func (n *Network) Misnamed(attributes ...string) error {
+	if slices.Contains(attributes, DelayMS) {
+		attributes = append(slices.Clip(attributes), FibreKM)
+	}
 	var faults []string
-	for _, d := range n.doubts {
+	for _, d := range n.standingDoubts() {
 		matters := d.attribute == "" || slices.Contains(attributes, d.attribute) || d.forRate && slices.Contains(attributes, "packets_per_s")
 		if matters && !slices.Contains(faults, d.String()) {
 			faults = append(faults, d.String())
@@ -59,9 +62,22 @@ func (n *Network) Misnamed(attributes ...string) error {
 	return errors.New(strings.Join(faults, "; "))
 }
 
+// standingDoubts leaves out those about lengths, unless some link has neither a delay nor two places to give it one.
+func (n *Network) standingDoubts() []doubt {
+	needsLength := func(l Link) bool {
+		_, hasDelay := l.Attrs[DelayMS]
+		_, hasLength := l.Attrs[FibreKM]
+		return !hasDelay && !hasLength && (n.Nodes[l.Source].Location == nil || n.Nodes[l.Target].Location == nil)
+	}
+	if slices.ContainsFunc(n.Links, needsLength) {
+		return n.doubts
+	}
+	return slices.DeleteFunc(slices.Clone(n.doubts), func(d doubt) bool { return d.attribute == FibreKM })
+}
+
 // Doubts describes every attribute that Misnamed may refuse.
 func (n *Network) Doubts() (described []string) {
-	for _, d := range n.doubts {
+	for _, d := range n.standingDoubts() {
 		if !slices.Contains(described, d.String()) {
 			described = append(described, d.String())
 		}

@@ -43,6 +43,10 @@ func TestFiguresUnderOtherNamesAreUsedWhereTheyAreCertain(t *testing.T) {
 		{link: `"LinkSpeed": "10", "LinkSpeedUnits": "G"`, want: Attrs{Mbps: 10000}},
 		{link: `"LinkSpeed": "<10", "LinkSpeedRaw": 1e10`, want: Attrs{Mbps: 10000}},
 		{link: `"capacity_mbps": 100, "LinkLabel": "OC-192c"`, want: Attrs{Mbps: 100}},
+		{node: `"status": {"allocatable": {"cpu": "3"}}`, want: Attrs{"cpu": 3}},
+		{node: `"nproc": 2`, want: Attrs{"cpu": 2}},
+		{link: `"length_km": 8000`, want: Attrs{FibreKM: 8000}},
+		{link: `"distance": "500 m"`, want: Attrs{FibreKM: 0.5}},
 		{link: `"pps": 900, "buffer_packets": 20`, want: Attrs{"packets_per_s": 900, "queue": 20}},
 	} {
 		n := withAttrs(t, c.node, c.link)
@@ -79,7 +83,7 @@ func TestFiguresThatAreNotCertainAreRefusedByName(t *testing.T) {
 		`"capacity": 10`, `"speed": 10`, `"LinkSpeed": 10`, `"rate": 10`, `"throughput": 10`, `"bandwidth_MBps": 10`, `"bandwidth": "10 MB/s"`,
 		`"bandwidth_mbps": "1 Gbps"`, `"bandwidth": [10, 20]`, `"bandwidth": {"value": 10}`, `"uplink_mbps": 10`,
 		`"LinkDelay": 40`, `"latency": 5`, `"lat": 5`, `"rtt": 5`, `"delays": 5`, `"ping": 5`, `"min_latency": 5`,
-		`"snr": 20`, `"SINR_dB": 20`, `"queue_size": 20`, `"utilization": 0.5`,
+		`"dist": 5`, `"snr": 20`, `"SINR_dB": 20`, `"queue_size": 20`, `"utilization": 0.5`,
 	} {
 		refused(withAttrs(t, "", attrs), attrs)
 	}
@@ -89,7 +93,7 @@ func TestOtherAttributesAreNoFigures(t *testing.T) {
 	n := withAttrs(t,
 		`"capital": 1, "core": true, "score": 3, "cpu_usage": 0.2, "memory_usage": 0.4, "cpu_model": "EPYC", "disk_capacity": 9, "program": 2, `+
 			`"state": "Ohio", "uptime": 0, "clients": 0, "cores": null, "autoupdater": {"enabled": false}, "tx_power": 20, "frequency": 2412`,
-		`"dist": 5, "weight": 0, "cost": 0, "loss": 1, "loss_rate": 0.1, "jitter_ms": 1, "bandwidth_cost": 3, "total_bits": 8, "down": 50, "latency": NaN`)
+		`"weight": 0, "cost": 0, "loss": 1, "loss_rate": 0.1, "jitter_ms": 1, "bandwidth_cost": 3, "total_bits": 8, "down": 50, "latency": NaN`)
 	if err := n.Misnamed(used...); err != nil || n.HasOutages() {
 		t.Errorf("got %v, and outages: %v", err, n.HasOutages())
 	}
