@@ -22,7 +22,7 @@ type evaluator struct {
 	scenario
 	Loads []float64 `default:"0.3,0.6,0.9,1.2" help:"Loads of the online test, as shares of the network's CPU. 0 skips it."`
 
-	own     *usermethod.Rival // or nil
+	own     *usermethod.Method // or nil
 	players []player
 	online  []*compare.Contest // at each load
 }

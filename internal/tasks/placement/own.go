@@ -22,7 +22,7 @@ var (
 )
 
 // Admit implements task.Referee.
-func (e *evaluator) Admit(own *usermethod.Rival) error {
+func (e *evaluator) Admit(own *usermethod.Method) error {
 	e.own = own
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Admit implements task.Referee.
-func (s *scenario) Admit(own *usermethod.Rival) error {
+func (s *scenario) Admit(own *usermethod.Method) error {
 	s.own = own
 	return nil
 }

@@ -164,10 +164,10 @@ func (p *policy) fitNote() string {
 
 // choice is the flags that "policy route" and "policy serve" share.
 type choice struct {
-	Network  config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
-	MinSNR   *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
-	MaxDelay *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
-	Method   string         `placeholder:"NAME" help:"irsml (or paper), closed-form, least-delay or fewest-hops. Default: the one that training deployed."`
+	Network     config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
+	MinSNR      *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
+	MaxDelay    *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
+	task.Choice `embed:""`
 }
 
 func (c *choice) open(run string, file *policyfile.File) (rt router, err error) {

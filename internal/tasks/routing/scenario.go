@@ -36,7 +36,7 @@ type scenario struct {
 	topology *topology
 	traffic  *flowSet
 	seed     uint64
-	own      *usermethod.Rival // or nil
+	own      *usermethod.Method // or nil
 
 	plan *routing.Plan // the policy's, once it has been evaluated
 }
