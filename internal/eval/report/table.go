@@ -59,6 +59,9 @@ type Column struct {
 // Significant stands for Decimals in a column whose figures may be of any size.
 const Significant = -1
 
+// Own is the Method of the row with a user's own answers or controller.
+const Own = "yours"
+
 // A Row is one method's figures, in the order of the columns.
 type Row struct {
 	Method   string

@@ -166,6 +166,3 @@ func Each[Answer any](m *Method, take func(*Answer) error) error {
 		return nil
 	})
 }
-
-// Rival is Method.
-type Rival = Method

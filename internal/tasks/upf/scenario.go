@@ -20,7 +20,7 @@ type scenario struct {
 
 	seed           uint64
 	training, test upf.Traffic
-	title          string            // of the test traffic
+	title          string             // of the test traffic
 	own            *usermethod.Method // or nil
 }
 
