@@ -86,7 +86,7 @@ func TestDrawsAreNormalAndHaveTheirDensity(t *testing.T) {
 		for j, normal := range want {
 			x := float64(b.Draws[3*row+j])
 			columns[j] = append(columns[j], x)
-			density = density + normal.LogProb(x)
+			density += normal.LogProb(x)
 		}
 		if !(math.Abs(float64(got)-density) <= 1e-4) {
 			t.Fatalf("row %d has a log density of %v, want %v", row, got, density)
