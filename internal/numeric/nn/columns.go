@@ -43,7 +43,7 @@ func Concat(t *Tape, parts ...*Value) *Value {
 			at += copy(y.Data[at:], part.Row(i))
 		}
 	}
-	kept := keep[[]*Value](t) // so that the caller's list can stay on its stack
+	kept := poolOf[[]*Value](t).take() // so that the caller's list can stay on its stack
 	*kept = append((*kept)[:0], parts...)
 	return Record(t, y, concatStep{parts: *kept})
 }

@@ -63,7 +63,7 @@ type Sequence struct {
 func (g *GRU) begin(t *Tape, x Matrix, batch int) *Sequence {
 	rows := x.Rows()
 	hidden := g.Bias.Cols
-	q := keep[Sequence](t)
+	q := poolOf[Sequence](t).take()
 	*q = Sequence{gru: g, steps: rows / batch, batch: batch, x: x}
 	for gate := range q.gates {
 		q.gates[gate] = t.Matrix(rows, hidden)

@@ -32,6 +32,7 @@ type Value struct {
 	grad      []float32 // nil until something adds to it
 	tanhOf    *Value    // if it is a tanh, which a dense layer goes back through in one kernel
 	transpose *Value    // once one has been asked for
+	pool      any       // that its step came from, which in the next pass is likely to be the same
 }
 
 // NeedsGrad reports whether anything is learnt from the value's gradient. A step
@@ -73,8 +74,11 @@ func (t *Tape) learning() bool { return t.grad != nil }
 // Input puts a matrix on the tape, without copying it. It gets no gradient.
 func (t *Tape) Input(m Matrix) *Value {
 	v := t.values.take()
-	*v = Value{}
 	v.Matrix = m
+	v.step = nil
+	v.grad = nil
+	v.tanhOf = nil
+	v.transpose = nil
 	return v
 }
 
@@ -87,7 +91,12 @@ func Record[S any, P interface {
 }](t *Tape, y Matrix, step S) *Value {
 	v := t.Input(y)
 	if t.learning() {
-		kept := keep[S](t)
+		steps, ok := v.pool.(*pool[S])
+		if !ok {
+			steps = poolOf[S](t)
+			v.pool = steps
+		}
+		kept := steps.take()
 		*kept = step
 		v.step = P(kept)
 	}
@@ -153,14 +162,14 @@ func (p *pool[T]) take() *T {
 	return p.items[p.used-1]
 }
 
-// keep takes an item from the tape's pool of its type.
-func keep[T any](t *Tape) *T {
+// poolOf returns the tape's pool of a type.
+func poolOf[T any](t *Tape) *pool[T] {
 	for _, each := range t.pools {
 		if p, ok := each.(*pool[T]); ok {
-			return p.take()
+			return p
 		}
 	}
 	p := new(pool[T])
 	t.pools = append(t.pools, p)
-	return p.take()
+	return p
 }

@@ -73,9 +73,10 @@ type Sampler struct {
 	Network  *placement.Model
 	Mix      placement.Mix
 
-	tape   nn.Tape
-	steps  []step
-	drafts placement.Drafts
+	weights *nn.Weights
+	tape    nn.Tape
+	steps   []step
+	drafts  placement.Drafts
 }
 
 // Sample draws a shard's requests, tries each several times, and differentiates.
@@ -83,8 +84,14 @@ func (s *Sampler) Sample(p *Params, shard int, rng random.Source) (*Gradient, er
 	if len(p.Weights) != s.Settings.Models || len(p.Weights[shard%len(p.Weights)]) != s.Model.Layout.Size {
 		return nil, errShape
 	}
-	w := nn.NewWeights(&s.Model.Layout, p.Weights[shard%len(p.Weights)])
-	g := &Gradient{Sum: make([]float32, len(w.Values))}
+	values := p.Weights[shard%len(p.Weights)]
+	if s.weights == nil {
+		s.weights = nn.NewWeights(&s.Model.Layout, values)
+	} else {
+		s.weights.Values = values
+		s.weights.Changed()
+	}
+	g := &Gradient{Sum: make([]float32, len(values))}
 	whole := s.Network.Whole()
 	for range s.Settings.requests(shard) {
 		free := whole
@@ -92,17 +99,17 @@ func (s *Sampler) Sample(p *Params, shard int, rng random.Source) (*Gradient, er
 			free = s.Mix.Busy(s.Network, &rng)
 		}
 		if c := s.Network.Case(s.Mix.Draw(s.Network, &rng), free); c.Hopeless() == nil {
-			s.try(g, w, p.Multipliers, c, &rng)
+			s.try(g, p.Multipliers, c, &rng)
 		}
 	}
 	return g, nil
 }
 
-func (s *Sampler) try(g *Gradient, w *nn.Weights, multipliers placement.Excess, c *placement.Case, rng *random.Source) {
+func (s *Sampler) try(g *Gradient, multipliers placement.Excess, c *placement.Case, rng *random.Source) {
 	m := s.Model
 	t := &s.tape
 	tries := s.Settings.Tries
-	t.Learn(w, g.Sum)
+	t.Learn(s.weights, g.Sum)
 	s.drafts.Masked = s.Settings.Mask
 	s.drafts.Start(c, tries)
 	summary := t.Matrix(1, placement.SummaryFeatures)
