@@ -29,13 +29,8 @@ func winner(ctx context.Context, policy *saved, roster *forecast.Roster) (string
 	var clients []*forecast.Client
 	for _, i := range evenly(mostValidated, roster.Len()) {
 		c := forValidation(roster, i)
-		if c.Check() == nil {
-			earlier.Given = append(earlier.Given, *c)
-			clients = append(clients, c)
-		}
-	}
-	if len(clients) == 0 {
-		return policy.Method, nil
+		earlier.Given = append(earlier.Given, *c)
+		clients = append(clients, c)
 	}
 	validate := func(rounds int) (*compare.Contest, error) {
 		second := &bigru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: earlier}

@@ -96,3 +96,19 @@ func TestADeployedBaselineAnswersInTheModelsShape(t *testing.T) {
 		t.Error(answer)
 	}
 }
+
+func TestAClientWithNothingBeforeTheValidationRowsIsTrained(t *testing.T) {
+	sh := commandtest.New(t)
+	rows := strings.Fields(swinging(400, 0))
+	for i := 1; i <= 260; i++ {
+		when, _, _ := strings.Cut(rows[i], ",")
+		rows[i] = when + ","
+	}
+	sh.Write("late.csv", strings.Join(rows, "\n"))
+	for _, framing := range []string{"relative", "plain"} {
+		deployed := deployedBy(t, sh, "--data late.csv --framing "+framing, framing)
+		if got := sh.Start("policy forecast " + framing + " --data late.csv").Output(); strings.Contains(got, "Z,\n") || strings.Contains(got, "_p95") != (framing == "relative") {
+			t.Errorf("%s deploys %s, which forecasts %q", framing, deployed, got)
+		}
+	}
+}

@@ -107,6 +107,7 @@ func TestAnySeriesInRangeGetsAnAnswer(t *testing.T) {
 	randomtest.Check(t, func(r *rapid.T) {
 		values := append(rapid.SliceOfN(rapid.Ptr(value, true), 0, 80).Draw(r, "values"), new(value.Draw(r, "last")))
 		s := server{choice: choice{Method: rapid.SampledFrom([]string{"model", "linear", "seasonal"}).Draw(r, "method")}}
+		s.standsIn = rapid.Bool().Draw(r, "deployed")
 		got, err := s.ahead(t.Context(), policy.Forecaster, &request{Columns: []samples{{"a", values}}, Steps: new(2),
 			StepS: new(rapid.SampledFrom([]float64{0.001, 1, 3600, 86400, 1e7}).Draw(r, "step"))})
 		if _, encodeErr := json.Marshal(got); err != nil || encodeErr != nil || string(got.Rows[0]["a"]) == "null" && len(got.Notes) == 0 {
