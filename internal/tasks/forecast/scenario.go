@@ -32,9 +32,9 @@ type scenario struct {
 	Retrain bool `default:"true" negatable:"" group:"The closing table" help:"Train the ablations: alone, one-way and pooled."`
 
 	roster  forecast.Roster
-	grids   []*series.Table   // of the clients that were given
+	grids   []*series.Table    // of the clients that were given
 	own     *usermethod.Method // or nil
-	answers *answerSheet      // if that is a file
+	answers *answerSheet       // if that is a file
 }
 
 // dataFlags are users' series, each a client, and how to read them.
