@@ -43,7 +43,7 @@ var signalNames = []struct {
 	{downFlag, regexp.MustCompile(signalPrefix + `(?:offline|down|disabled?|inactive|dead|failed|faulty|broken|unavailable|unreachable|unhealthy|` +
 		`shutdown|outofservice|(?:in|under)?maintenance|disconnected|unschedulable|cordoned|drained|decommissioned|retired|stopped|terminated|power(?:ed)?off)$`)},
 	{snmpStatus, regexp.MustCompile(`^(?:if)?(?:oper|admin)status$`)},
-	{state, regexp.MustCompile(`^(?:state|health|carrier|lineprotocol)$`)},
+	{state, regexp.MustCompile(`^(?:state|health|availability|carrier|lineprotocol)$`)},
 	{status, regexp.MustCompile(signalPrefix + `(?:status|state)(?:value|phase)?$`)},
 	{otherStatus, regexp.MustCompile(`(?:status|state)$`)},
 	{linkQuality, regexp.MustCompile(`^(?:(?:source|target)?tq|n?lq|(?:neighbou?r)?(?:link)?quality)$`)},
@@ -61,7 +61,7 @@ var (
 		unavailable unreachable unhealthy notready stopped shutdown outofservice outage maintenance inmaintenance undermaintenance
 		disconnected notconnected notconnect lost admindown administrativelydown lowerlayerdown errdisabled notpresent dormant
 		planned future proposed underconstruction staged decommissioning decommissioned retired removed
-		shutoff halted terminated terminating stopping shuttingdown deallocated deleted suspended paused shelved shelvedoffloaded crashed
+		shutoff halted terminated terminating stopping shuttingdown deallocated deleted suspended pause paused shelved shelvedoffloaded crashed
 		unschedulable cordoned drain draining drained critical notresponding nocarrier blocking blocked discarding`)
 )
 

@@ -17,8 +17,8 @@ func TestEveryWayOfSayingThatSomethingIsDown(t *testing.T) {
 		`"host_status": "down"`: true, `"server_state": "down"`: true, `"device_status": "offline"`: true, `"interface_status": "down"`: true,
 		`"power_state": "off"`: true, `"connected": false`: true, `"spec": {"unschedulable": true}`: true, `"unschedulable": true`: true,
 		`"state": "SHUTOFF"`: true, `"state": "poweredOff"`: true, `"state": "terminated"`: true, `"state": "LINK_DOWN"`: true,
-		`"status": {"phase": "Failed"}`: true, `"carrier": false`: true, `"line_protocol": "down"`: true,
-		`"state": "Ohio"`: false, `"state": "North Down"`: false, `"carrier": "Telia"`: false, `"powerState": "poweredOn"`: false,
+		`"status": {"phase": "Failed"}`: true, `"carrier": false`: true, `"availability": "drain"`: true, `"availability": 0`: true, `"line_protocol": "down"`: true,
+		`"state": "Ohio"`: false, `"availability": 0.99`: false, `"state": "North Down"`: false, `"carrier": "Telia"`: false, `"powerState": "poweredOn"`: false,
 		`"link_state": "LINK_UP"`: false, `"home_state": "Ohio"`: false, `"stp_state": "disabled"`: false,
 		`"is_online": true`: false, `"status": "active"`: false, `"down": false`: false, `"ifOperStatus": 1`: false, `"status": null`: false,
 	} {
