@@ -240,7 +240,11 @@ func (r exportedRecord) doubts(s exportedSample) onnx.Value {
 	scale := r.usual.Max(s.level.Abs())
 	far = either(grown, far, stray.Greater(scale.Mul(youngTimes)))
 	far = either(scale.Greater(0), far, stray.Greater(mostAmongZeros))
-	code := s.value.Less(0).And(s.level.AtLeast(0)).And(s.value.Equal(s.value.Op("Round")))
+	whole := s.value.Equal(s.value.Op("Round"))
+	noise := r.steps[codeStep]
+	clearOfZero := noise.Greater(0).And(r.lowest.Greater(noise.Mul(leastTimes)))
+	far = far.Op("Or", s.value.Greater(0).Op("Not").And(s.level.Greater(0)).And(whole).And(clearOfZero))
+	code := s.value.Less(0).And(s.level.AtLeast(0)).And(whole)
 	return far.Op("Or", code.And(grown).And(r.negatives.Less(mostCodes+1)))
 }
 

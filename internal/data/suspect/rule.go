@@ -48,6 +48,10 @@ const (
 	// A negative whole number, such as -1 or -999, is a code for "no reading" in a
 	// series that has no more than so many negative samples.
 	mostCodes = 3
+
+	// It is a code more often than that, and so is 0, in a series whose lowest level is leastTimes
+	// as far from 0 as its strays are, but for those that this step of the ladder passes over.
+	codeStep = 2
 )
 
 // A sample is a value beside its level.
@@ -119,6 +123,12 @@ func (r *record) note(s sample) bool {
 
 func (r *record) dropout(s sample) bool { return s.value >= 0 && s.value*dropoutTimes < r.lowest }
 
+// clearOfZero reports whether a series varies, and yet has kept far above 0.
+func (r *record) clearOfZero() bool {
+	noise := r.strays[ladder[codeStep].strays]
+	return noise > 0 && r.lowest > leastTimes*noise
+}
+
 // doubts is the rule. Export says it again, in a graph.
 func (r *record) doubts(s sample) bool {
 	stray := s.stray()
@@ -126,6 +136,8 @@ func (r *record) doubts(s sample) bool {
 	code := s.value < 0 && s.level >= 0 && s.value == math.Round(s.value)
 	switch {
 	case code && r.count >= youngSamples && r.negatives <= mostCodes:
+		return true
+	case s.value <= 0 && s.level > 0 && s.value == math.Round(s.value) && r.clearOfZero():
 		return true
 	case usual == 0 && s.level == 0:
 		return stray > mostAmongZeros

@@ -92,6 +92,24 @@ func TestACounterThatKeepsWrappingIsNeverBelieved(t *testing.T) {
 	}
 }
 
+func TestACodeThatKeepsComingIsNoPrecedent(t *testing.T) {
+	for _, code := range []float64{0, -1, -999} {
+		values := generate(2000, func(row int, rng *random.Source) float64 { return 100 + 10*daily(row) + 3*rng.Normal() })
+		var want []int
+		for row := 199; row < len(values); row += 200 {
+			values[row] = code
+			want = append(want, row)
+		}
+		if got := Rows(values); !slices.Equal(got, want) {
+			t.Errorf("%v: got %v", code, got)
+		}
+	}
+	counts := generate(2000, func(_ int, rng *random.Source) float64 { return float64(rng.IntN(4) + rng.IntN(4)) })
+	if got := Rows(counts); len(got) > 0 {
+		t.Errorf("small counts lost their zeros at %v", got)
+	}
+}
+
 func TestNonsenseThatLastsIsFollowedUntilItEnds(t *testing.T) {
 	values := generate(400, steadyLoad)
 	var want []int
