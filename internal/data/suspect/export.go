@@ -36,12 +36,18 @@ func ExportAlive(measured, screened onnx.Value) onnx.Value {
 	differs := x.Equal(before(x)).Op("Not").Op("Or", samples.index.Equal(0))
 	runs := pack(differs.And(samples.filled))
 	repeats, usualRest := runs.spacing(samples.count)
-	stuck := runs.count.Greater(leastChanges).And(repeats.AtLeast(usualRest.Mul(repeatTimes).Max(leastRepeats)))
+	lively := runs.count.Greater(leastChanges).And(runs.count.Sub(1).Mul(settingSamples).AtLeast(samples.count.Sub(repeats)))
+	stuck := repeats.AtLeast(usualRest.Mul(repeatTimes).Max(leastRepeats))
 	last := x.Op("GatherElements", samples.count.Sub(1).Max(0))
 	sameValue := before(runs.of(x)).Equal(last)
 	rested := topRows(runs.between().If(sameValue, 0), x.Graph.Ints(1), 1)
 	stuck = stuck.And(repeats.As(onnx.Float64).Greater(rested.Add(1).As(onnx.Float64).Mul(restMargin)))
-	return ended.Op("Or", stuck).Op("Not")
+
+	earlier := x.If(samples.index.Less(samples.count.Sub(repeats).Sub(1)), 0)
+	firstNegative := last.Less(0).And(topRows(earlier, x.Graph.Ints(1), 0).AtLeast(0))
+	giant := last.Abs().Greater(topRows(earlier.Abs(), x.Graph.Ints(1), 1).Max(1).Mul(codeTimes))
+	code := firstNegative.Op("Or", giant).And(repeats.AtLeast(codeRepeats))
+	return ended.Op("Or", lively.And(stuck.Op("Or", code))).Op("Not")
 }
 
 // A packing moves some chosen rows of each series to its top, in order.
