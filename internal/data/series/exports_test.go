@@ -50,6 +50,8 @@ func TestExportsAreRead(t *testing.T) {
 
 		{text: "time,v¶T0,500 mB/s¶T1,1.5 kB/s¶", want: "v[0.5 1500]"},
 		{text: "time,v¶T0,250 µp/s¶T1,3 p/s¶", want: "v[0.00025 3]"},
+		{text: "time,v¶T0,500 mreq/s¶T1,1.5 req/s¶", want: "v[0.5 1.5]"},
+		{text: "time,cpu¶T0,<unknown>¶T1,500m¶", want: "cpu[NaN 0.5]"},
 		{text: "time,v¶T0,900 req/m¶T1,1.2K req/m¶", want: "v[900 1200]"},
 		{text: "time,v¶T0,2 ops/s¶T1,3M ops/s¶", want: "v[2 3000000]"},
 
@@ -79,6 +81,7 @@ func TestFaultyExportsAreNamed(t *testing.T) {
 		"time,memory¶T0,2m¶T1,950000¶":                                      "may be millions",
 		"time,memory¶T0,512m¶T1,2G¶":                                        "may be millions",
 		"time,downtime¶T0,7¶T1,5m¶":                                         `"5m" is not a number`,
+		"time,v¶T0,1¶T1,1.7e308¶":                                           "past the limit of 1e+300",
 		"time,duration¶T0,5¶T1,6m¶":                                         `"6m" is not a number`,
 		"time,v¶T0,5 req/s¶T1,6 req/m¶":                                     "in the unit of",
 		"time,v¶T0,1¶Time,w¶T1,2¶":                                          `line 3: "Time,w" is a second header, unlike that on line 1`,

@@ -19,7 +19,7 @@ func missing(cell string) bool {
 		return false
 	}
 	switch strings.ToLower(cell) {
-	case "null", "nan", "-nan", "na", "n/a", "<na>", "nat", "none", "nil", "undefined", "no data", `\n`, "-", "--", "–", "—", "?",
+	case "null", "nan", "-nan", "na", "n/a", "<na>", "<unknown>", "<none>", "nat", "none", "nil", "undefined", "no data", `\n`, "-", "--", "–", "—", "?",
 		"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞":
 		return true
 	}
@@ -165,8 +165,10 @@ func (s *sheet) numbers(c int) ([]float64, error) {
 		switch v *= u.scale; {
 		case !ok && isNumber(cell):
 			return nil, s.cellError(r, c, "is not a number if the decimal mark is %q, as it is elsewhere; write all alike, or set --decimal", mark)
-		case !ok || math.Abs(v) > maxMagnitude:
+		case !ok:
 			return nil, s.cellError(r, c, "is not a number")
+		case math.Abs(v) > maxMagnitude:
+			return nil, s.cellError(r, c, "is past the limit of %g in size; if it means that there was no reading, leave the cell empty", maxMagnitude)
 		case v == 0: // the same in any unit
 		case first < 0:
 			first = r

@@ -29,13 +29,13 @@ var units = func() map[string]unit {
 		"day": {base: "s", scale: 86400}, "days": {base: "s", scale: 86400}, "week": {base: "s", scale: 604800}, "weeks": {base: "s", scale: 604800},
 	}
 	for prefix, scale := range largePrefixes {
-		for base := range strings.SplitSeq(",b,B,bit,b/s,B/s,bit/s,bps,Bps,p/s,pps,H/s,Hz,W,Wh", ",") {
+		for base := range strings.SplitSeq(",b,B,bit,b/s,B/s,bit/s,bps,Bps,p/s,pps,req/s,ops/s,H/s,Hz,W,Wh", ",") {
 			all[prefix+base] = unit{base: base, scale: scale}
 		}
 	}
 	// People who type mbps or mb mean millions, so only Grafana's own spellings get these.
 	for prefix, scale := range smallPrefixes {
-		for base := range strings.SplitSeq("B,b/s,B/s,p/s,H/s,Hz,W,Wh", ",") {
+		for base := range strings.SplitSeq("B,b/s,B/s,p/s,req/s,ops/s,H/s,Hz,W,Wh", ",") {
 			all[prefix+base] = unit{base: base, scale: scale}
 		}
 	}
