@@ -74,7 +74,7 @@ func (r *request) timedGrid(c *forecast.Client) (*series.Table, error) {
 	}
 	for j, column := range grid.Columns {
 		if grid.CheckAbsent(j, series.Unknown) != nil {
-			return nil, strictjson.Errorf("times", "leaves out most rows of %.100q, which may have been 0 or lost: send those rows too, with step_s, as 0 or null", column.Name)
+			return nil, strictjson.Errorf("times", "leaves out many rows of %.100q, which may have been 0 or lost: send those rows too, with step_s, as 0 or null", column.Name)
 		}
 		c.Columns[j].Values = column.Values
 	}
