@@ -35,7 +35,8 @@ func Scatter(nodes int, seed uint64) *network.Network {
 	xs := make([]float64, nodes)
 	ys := make([]float64, nodes)
 	for i := range nodes {
-		xs[i], ys[i] = Rounded(rng.Float64()), Rounded(rng.Float64())
+		xs[i] = Rounded(rng.Float64())
+		ys[i] = Rounded(rng.Float64())
 		n.Nodes = append(n.Nodes, network.Node{ID: fmt.Sprint("n", i), Attrs: network.Attrs{"x": xs[i], "y": ys[i]}})
 	}
 	var pairs [][2]int

@@ -91,10 +91,13 @@ func (b *builder) placeNodes() {
 		small = small && max(math.Abs(p[0]), math.Abs(p[1])) <= 1
 	}
 	for i := range b.Nodes {
-		switch node, p := &b.Nodes[i], b.positions[i]; {
+		node := &b.Nodes[i]
+		p := b.positions[i]
+		switch {
 		case p == nil:
 		case planar || small:
-			node.Attrs["x"], node.Attrs["y"] = p[0], p[1]
+			node.Attrs["x"] = p[0]
+			node.Attrs["y"] = p[1]
 			b.note("positions read as x and y on a plane, not as longitude and latitude", node.ID)
 		default:
 			b.locate(node, Location{Latitude: p[1], Longitude: p[0]})

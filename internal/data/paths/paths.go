@@ -26,7 +26,8 @@ type Table struct {
 func New(nodes int, edges []Edge) *Table {
 	g := graph{edges: edges, around: make([][]int32, nodes)}
 	for i, e := range edges {
-		g.around[e.A], g.around[e.B] = append(g.around[e.A], int32(i)), append(g.around[e.B], int32(i))
+		g.around[e.A] = append(g.around[e.A], int32(i))
+		g.around[e.B] = append(g.around[e.B], int32(i))
 	}
 	t := &Table{trees: make([]tree, nodes), toMS: make([][]float64, nodes)}
 	parallel.For(nodes, func(from int) { t.trees[from] = g.tree(from) })

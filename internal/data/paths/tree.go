@@ -56,7 +56,9 @@ func (g graph) delays(from int) []float64 {
 			continue
 		}
 		for _, i := range g.around[first.node] {
-			if next, ms := g.across(i, first.node), first.delayMS+g.edges[i].DelayMS; ms < delayMS[next] {
+			next := g.across(i, first.node)
+			ms := first.delayMS + g.edges[i].DelayMS
+			if ms < delayMS[next] {
 				delayMS[next] = ms
 				waiting = append(waiting, arrival{node: next, delayMS: ms})
 				heap.Fix(&waiting, len(waiting)-1)

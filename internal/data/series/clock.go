@@ -129,7 +129,9 @@ func parseRecent(cell string) (int64, bool) {
 // standing ranks a column of times as the clock: 0 if it never moves, 1 if its
 // name says that it times something else, 3 if it is plainly the time, else 2.
 func (s *sheet) standing(roles []role, c int) int {
-	switch name, cells := words(s.names[c]), s.head(c); {
+	name := words(s.names[c])
+	cells := s.head(c)
+	switch {
 	case s.all(c, func(cell string) bool { return cell == cells[0] }):
 		return 0
 	case asideName().MatchString(name):
@@ -171,7 +173,8 @@ func (s *sheet) dropUntimed(c int) {
 	first := int32(0)
 	for r := range s.rows() {
 		if !missing(s.cell(r, c)) {
-			s.starts[kept], s.lines[kept] = s.starts[r], s.lines[r]
+			s.starts[kept] = s.starts[r]
+			s.lines[kept] = s.lines[r]
 			kept++
 		} else if first == 0 {
 			first = s.lines[r]
@@ -290,7 +293,9 @@ func (k *clock) readElapsed(s *sheet) error {
 	// Spreadsheets count days, with 1970 at 25569. This range is 1982 to 2064.
 	serial := scale == 0 && origin > 30_000 && slices.Max(values) < 60_000 &&
 		(strings.Contains(name, "dat") || usualMove(values) < 1)
-	switch k.dated, k.wall = serial, serial; {
+	k.dated = serial
+	k.wall = serial
+	switch {
 	case serial:
 		scale = float64(24 * time.Hour)
 		origin = 25569

@@ -59,20 +59,23 @@ func parseStamp(cell string) (s stamp, ok bool) {
 		case (c == '+' || c == '-') && s.hasClock && (s.n == 0 || s.n == 3 || s.month != 0):
 			rest, ok = s.readOffset(rest)
 		case s.hasClock && (c|0x20 == 'a' || c|0x20 == 'p') && dottedHalfDay().MatchString(rest):
-			rest, ok = "", s.readWord(rest[:1]+"m")
+			ok = s.readWord(rest[:1] + "m")
+			rest = ""
 		case isLetter(c):
 			end := 1
 			for end < len(rest) && isLetter(rest[end]) {
 				end++
 			}
-			rest, ok = rest[end:], s.readWord(rest[:end])
+			ok = s.readWord(rest[:end])
+			rest = rest[end:]
 		case strings.IndexByte(" -/.,:@", c) >= 0:
 			s.dotted = s.dotted || c == '.' && s.n == 1
 			rest = rest[1:]
 			ok = true
 		default: // no-break spaces before AM and PM, and the marks of 2024年3月31日
 			after := strings.TrimLeft(rest, "\u00a0\u202f年月日")
-			rest, ok = after, len(after) < len(rest)
+			ok = len(after) < len(rest)
+			rest = after
 		}
 		if !ok {
 			return s, false

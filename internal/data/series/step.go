@@ -89,7 +89,8 @@ func sparseStep(placements []*placement, zerosLeftOut bool) time.Duration {
 func firstIntervals(placements []*placement) []float64 {
 	var intervals []float64
 	for _, p := range placements {
-		for i, enough := 1, len(intervals)+sampleIntervals; i < len(p.sorted) && len(intervals) < enough; i++ {
+		enough := len(intervals) + sampleIntervals
+		for i := 1; i < len(p.sorted) && len(intervals) < enough; i++ {
 			if d := p.sorted[i] - p.sorted[i-1]; d > 0 {
 				intervals = append(intervals, float64(d))
 			}
