@@ -275,3 +275,24 @@ func TestStoredRunsKeepEvenSteps(t *testing.T) {
 		t.Errorf("%v, %v", table, err)
 	}
 }
+
+func TestRowsTwiceAMonthAreRefused(t *testing.T) {
+	days := func(keep func(time.Time) bool) string {
+		return ones(every(in2024(1, 1), in2024(12, 1), day, time.DateOnly, keep)...)
+	}
+	for name, c := range map[string]struct {
+		text    string
+		refused bool
+	}{
+		"the 1st and 15th":  {text: days(func(at time.Time) bool { return at.Day() == 1 || at.Day() == 15 }), refused: true},
+		"the 15th and last": {text: days(func(at time.Time) bool { return at.Day() == 15 || at.Add(day).Day() == 1 }), refused: true},
+		"every 14 days":     {text: days(func(at time.Time) bool { return at.YearDay()%14 == 0 })},
+		"every 15 days":     {text: days(func(at time.Time) bool { return at.YearDay()%15 == 0 })},
+	} {
+		_, err := Parse("f", lines(c.text), Options{})
+		if (err != nil) != c.refused || c.refused && !strings.Contains(err.Error(), "twice a month") {
+			t.Errorf("%s: got %v", name, err)
+		}
+		mustParse(t, c.text, Options{TimeColumn: "none", Interval: 15 * day})
+	}
+}

@@ -130,6 +130,10 @@ func (t *Table) fill(picks []pick, found contents, o Options) error {
 		}
 	}
 	own := t.findPace(placements, found, o)
+	if !t.format1 && found.dated && o.Interval == 0 && own.step > week && twiceAMonth(firstTimes(placements), cmp.Or(t.local, time.UTC)) {
+		return t.errorf("the rows come twice a month, and even steps would give them wrong dates; " +
+			"take them in order, without their dates, with --time-column none --interval 15d, or keep one row a month")
+	}
 	if o.fillsBeforeResampling(own.step) {
 		return t.fillThenResample(picks, found, o)
 	}

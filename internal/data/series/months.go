@@ -112,3 +112,23 @@ func (c *calendar) miss(walls []time.Time) (hours float64, fits bool) {
 	}
 	return hours, 10*far <= len(walls)
 }
+
+// leastHalfMonths is how many rows must come twice a month to tell them from rows every 14 or 15 days.
+const leastHalfMonths = 8
+
+// twiceAMonth reports whether nine in ten rows are on the same day of the next month as the
+// row before last, as on the 1st and the 15th, or the 15th and the last day.
+func twiceAMonth(times []int64, zone *time.Location) bool {
+	date := func(i int) time.Time { return wallTime(time.Unix(0, times[i]), zone) }
+	endsMonth := func(at time.Time) bool { return at.Add(day).Day() == 1 }
+	alike := 0
+	for i := 2; i < len(times); i++ {
+		earlier := date(i - 2)
+		later := date(i)
+		sameDay := earlier.Day() == later.Day() || endsMonth(earlier) && endsMonth(later)
+		if sameDay && monthsIn(later.Sub(earlier)) == 1 {
+			alike++
+		}
+	}
+	return len(times) >= leastHalfMonths && 10*alike >= 9*(len(times)-2)
+}
