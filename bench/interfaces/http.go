@@ -16,7 +16,7 @@ import (
 var serving = regexp.MustCompile(`at (http://\S+)/$`)
 
 // overHTTP times the server's first example, beside a request that it has nothing to do for.
-func overHTTP(d desk) (t timing, err error) {
+func overHTTP(d dataset) (t timing, err error) {
 	server := d.program("policy serve run --listen 127.0.0.1:0")
 	logged, err := server.StderrPipe()
 	if err != nil {

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 )
 
-// A desk is a folder with the inputs of one size.
-type desk struct {
+// A dataset is a folder with the inputs of one size.
+type dataset struct {
 	dir  string
 	size int
 }
@@ -21,7 +21,7 @@ type input struct {
 	write func(w io.Writer, items int)
 }
 
-func (d desk) furnish(inputs []input) error {
+func (d dataset) furnish(inputs []input) error {
 	if err := os.MkdirAll(d.dir, 0o777); err != nil {
 		return err
 	}

@@ -15,13 +15,13 @@ import (
 	"github.com/troupe/troupe"
 )
 
-// A job does something once at a desk, and may be asked again.
-type job func(desk) (timing, error)
+// A job does something once on a dataset, and may be asked again.
+type job func(dataset) (timing, error)
 
 var sized = regexp.MustCompile(`\{\d+\}`)
 
 // program returns the process of a command line, which is not yet started.
-func (d desk) program(line string) *exec.Cmd {
+func (d dataset) program(line string) *exec.Cmd {
 	words := strings.Fields(sized.ReplaceAllStringFunc(line, func(n string) string {
 		usual, _ := strconv.Atoi(strings.Trim(n, "{}"))
 		return strconv.Itoa(usual * d.size)
@@ -32,7 +32,7 @@ func (d desk) program(line string) *exec.Cmd {
 }
 
 // run returns what a command line took and printed. It may end with "< FILE".
-func (d desk) run(line string) (took time.Duration, printed []byte, err error) {
+func (d dataset) run(line string) (took time.Duration, printed []byte, err error) {
 	line, stdin, redirected := strings.Cut(line, " < ")
 	cmd := d.program(line)
 	if redirected {
@@ -53,7 +53,7 @@ func (d desk) run(line string) (took time.Duration, printed []byte, err error) {
 }
 
 func command(line string) job {
-	return func(d desk) (t timing, err error) {
+	return func(d dataset) (t timing, err error) {
 		t.took, _, err = d.run(line)
 		return t, err
 	}
@@ -64,7 +64,7 @@ func train(line string) job {
 	if slices.Contains(strings.Fields(line), "learner") {
 		line += " --scenario-seed 77 --out run"
 	}
-	return func(d desk) (timing, error) {
+	return func(d dataset) (timing, error) {
 		if err := os.RemoveAll(filepath.Join(d.dir, line[strings.LastIndex(line, " ")+1:])); err != nil {
 			return timing{}, err
 		}
@@ -74,7 +74,7 @@ func train(line string) job {
 
 // filter is a command whose work is mostly text, and so has a floor.
 func filter(line string) job {
-	return func(d desk) (t timing, err error) {
+	return func(d dataset) (t timing, err error) {
 		if t.floor, _, err = d.run("policy --version"); err != nil {
 			return t, err
 		}
@@ -91,7 +91,7 @@ func filter(line string) job {
 }
 
 // act loads the example's policy, and has it choose 100,000 actions at the usual size.
-func act(d desk) (timing, error) {
+func act(d dataset) (timing, error) {
 	start := time.Now()
 	policy, err := troupe.Load[int](filepath.Join(d.dir, "run"))
 	observation := make([]float32, 4)

@@ -49,15 +49,15 @@ func main() {
 }
 
 func (g group) time(table *tabwriter.Writer, dir string) error {
-	desks := []desk{{dir: filepath.Join(dir, "usual"), size: 1}, {dir: filepath.Join(dir, "tenfold"), size: 10}}
-	for _, d := range desks {
+	datasets := []dataset{{dir: filepath.Join(dir, "usual"), size: 1}, {dir: filepath.Join(dir, "tenfold"), size: 10}}
+	for _, d := range datasets {
 		if err := d.furnish(g.inputs); err != nil {
 			return err
 		}
 	}
 	for _, u := range g.uses {
 		var timings []timing
-		for _, d := range desks {
+		for _, d := range datasets {
 			t, err := median(d, u.job)
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", g.name, u.name, err)
@@ -76,7 +76,7 @@ func (g group) time(table *tabwriter.Writer, dir string) error {
 }
 
 // median does a job five times, or as often as it can start within two seconds.
-func median(d desk, do job) (timing, error) {
+func median(d dataset, do job) (timing, error) {
 	var timings []timing
 	for start := time.Now(); len(timings) < 5 && time.Since(start) < 2*time.Second; {
 		t, err := do(d)
