@@ -11,7 +11,7 @@ import (
 
 const (
 	mostValidated = 16 // clients
-	quickDivisor  = 8  // of the rounds, for the first model that is validated
+	quickDivisor  = 16 // of the rounds, for the first model that is validated
 )
 
 // forValidation returns a client's training rows, with the last of them in place of test rows.
