@@ -30,10 +30,8 @@ var brief = map[string]string{
 
 func train(sh *commandtest.Shell, task, flags string) {
 	sh.Helper()
-	if quick, ok := brief[task]; !ok {
-		sh.Fatalf("add %s to brief", task)
-	} else if !*fullExport || task == "outside" { // which has no default simulator
-		flags = quick + " " + flags
+	if !*fullExport || task == "outside" { // which has no default simulator
+		flags = brief[task] + " " + flags
 	}
 	sh.Start("learner " + task + " " + flags).Output()
 }
