@@ -46,7 +46,7 @@ func (e *export) Act(_ context.Context, streams task.Streams) error {
 		return fmt.Errorf("%s: %w", e.Run, err)
 	}
 	if slices.Contains(t.Alternatives, policy.Deployed) && !e.Forecaster {
-		caveat := fmt.Sprintf("This graph is the learned model. The run deploys %s instead, which won on validation data.", policy.Deployed)
+		caveat := fmt.Sprintf("This graph is the learned model. The run deploys %s instead, which won when training compared them.", policy.Deployed)
 		streams.Log.Warn(caveat)
 		graph.Doc += "\n" + caveat
 	}

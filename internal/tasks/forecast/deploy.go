@@ -56,7 +56,32 @@ func contestOfDeployable(name string, f *bigru.Forecaster, clients []*forecast.C
 	if err != nil {
 		return nil, err
 	}
-	return card.contest(), nil
+	contest := card.contest()
+	if contest.Winner() == name {
+		return contest, nil
+	}
+	far, err := score(clients, atHorizon(name, f))
+	if err != nil {
+		return nil, err
+	}
+	farContest := far.contest()
+	for i, e := range farContest.Entries {
+		if lead := farContest.Difference(i, 0); lead.Value > lead.Margin {
+			contest.Entries = slices.DeleteFunc(contest.Entries, func(near compare.Entry) bool { return near.Name == e.Name })
+		}
+	}
+	return contest, nil
+}
+
+// atHorizon returns the model and the baselines, forecasting as far ahead as the model can.
+// The deployed method answers that far too, so one that loses there is not deployed.
+func atHorizon(name string, f *bigru.Forecaster) []method {
+	steps := f.Architecture.Horizon
+	methods := []method{{name: name, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return f.Backtest(c, c.Train, steps) }}}
+	for _, b := range classics {
+		methods = append(methods, method{name: b.name, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return b.ahead(c, steps), nil }})
+	}
+	return methods
 }
 
 // leadsEveryBaseline reports whether the model is the winner, and ties with no baseline.

@@ -2,6 +2,7 @@ package forecast
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +110,27 @@ func TestAClientWithNothingBeforeTheValidationRowsIsTrained(t *testing.T) {
 		deployed := deployedBy(t, sh, "--data late.csv --framing "+framing, framing)
 		if got := sh.Start("policy forecast " + framing + " --data late.csv").Output(); strings.Contains(got, "Z,\n") || strings.Contains(got, "_p95") != (framing == "relative") {
 			t.Errorf("%s deploys %s, which forecasts %q", framing, deployed, got)
+		}
+	}
+}
+
+func TestABaselineThatLosesAtTheHorizonIsNotDeployed(t *testing.T) {
+	rng := random.New(1, "held")
+	var text strings.Builder
+	text.WriteString("time,load\n")
+	var gauge float64
+	for row := range 2400 { // a daily cycle, whose gauge moves in a quarter of the rows
+		if row == 0 || rng.IntN(4) == 0 {
+			gauge = 100 + 30*math.Sin(2*math.Pi*float64(row)/144)
+		}
+		fmt.Fprintf(&text, "%d,%.3f\n", 1_700_002_800+600*row, gauge)
+	}
+	sh := commandtest.New(t)
+	sh.Write("held.csv", text.String())
+	for horizon, want := range map[string]bool{"1": true, "12": false} {
+		got := deployedBy(t, sh, "--data held.csv --horizon "+horizon, "run"+horizon)
+		if (got == "persistence") != want {
+			t.Errorf("with a horizon of %s it deploys %q", horizon, got)
 		}
 	}
 }

@@ -45,10 +45,13 @@ type classic struct {
 	baseline forecast.Baseline
 }
 
-func (b classic) backtest(c *forecast.Client) ([]bigru.Forecast, error) {
+func (b classic) backtest(c *forecast.Client) ([]bigru.Forecast, error) { return b.ahead(c, 1), nil }
+
+// ahead forecasts each test row from so many steps before.
+func (b classic) ahead(c *forecast.Client, steps int) []bigru.Forecast {
 	return parallel.Map(c.Columns, func(column forecast.Column) bigru.Forecast {
-		return bigru.Forecast{Median: b.baseline.Backtest(c, column, 1)}
-	}), nil
+		return bigru.Forecast{Median: b.baseline.Backtest(c, column, steps)}
+	})
 }
 
 // yardstick is the method that ratios are to.

@@ -134,9 +134,10 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 
 // winner is the best method on the network under other loads than the test's.
 // Only the formula can score routes, so it does not judge a fit to measurements,
-// which are given because the links do not follow it.
+// which are given because the links do not follow it. Only the policy keeps a wider --margin.
 func (t *trainer) winner(ctx context.Context, p *policy) (string, error) {
-	if p.Fit.Plain || p.Measured {
+	const usualMargin = 0.002
+	if p.Fit.Plain || p.Measured || t.Margin > usualMargin {
 		return p.method().Name, nil
 	}
 	const spread = 0.25

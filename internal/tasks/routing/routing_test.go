@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }
@@ -145,5 +146,14 @@ func TestPaperPresetKeepsToTheLimits(t *testing.T) {
 	got := commandtest.New(t).Start("learner routing --json --preset paper --packets 20000 --trials 0 --max-delay 10ms --network " + case50Path(t)).Results()
 	if got.Figure(t, "paper", "over_limit") != 0 || got.Figure(t, "paper", "blocking") > got.Figure(t, "least-delay", "blocking") {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAWiderMarginIsKeptByWhatIsDeployed(t *testing.T) {
+	sh := commandtest.New(t)
+	sh.Start("learner routing --nodes 12 --simulations 200 --packets 20000 --trials 0 --margin 0.3 --out run").Output()
+	file, err := runfolder.ReadPolicy(sh.Path("run"))
+	if err != nil || file.Deployed != "irsml" {
+		t.Errorf("got %+v, %v", file.Deployed, err)
 	}
 }

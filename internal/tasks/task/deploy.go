@@ -48,7 +48,7 @@ func Evaluate(ctx context.Context, evaluator Evaluator, policy *policyfile.File)
 	learned := table.Rows[0].Method
 	sentence := fmt.Sprintf("The run deploys %s.", learned)
 	if deployed := Deployed(policy, table); deployed != learned {
-		sentence = fmt.Sprintf("The run deploys %s, which beat %s on validation data.", deployed, learned)
+		sentence = fmt.Sprintf("The run deploys %s, which beat %s when training compared them.", deployed, learned)
 	}
 	table.Notes[0] = strings.TrimSpace(table.Notes[0] + " " + sentence)
 	return table, nil

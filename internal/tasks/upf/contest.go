@@ -47,6 +47,16 @@ func waste(asSet *compare.Contest) string {
 	return ""
 }
 
+// deployedMiss says if a deployed baseline misses the budget, which adjusting it to the policy's blocking hides.
+func deployedMiss(asSet *compare.Contest, deployed string) string {
+	for _, e := range asSet.Entries[1:] {
+		if e.Name == deployed && e.Excess > 0 {
+			return fmt.Sprintf("As it is set and deployed, %s MISSES the budget.", deployed)
+		}
+	}
+	return ""
+}
+
 func meanPods(e compare.Entry) report.Estimate {
 	if e.Samples == nil {
 		return report.Missing

@@ -75,6 +75,9 @@ func (d *distil) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
+	if teacher.Deployed != teacher.saved.Agent {
+		streams.Log.Warn(fmt.Sprintf("the classifier copies the learned policy, but the run deploys %s, which beat that", teacher.Deployed))
+	}
 	if _, err := kong.Must(&run, kong.Resolvers(settings)).Parse(nil); err != nil {
 		return err
 	}

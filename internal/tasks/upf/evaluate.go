@@ -110,8 +110,16 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}
 	}
 
+	if running.BaselineVerdict() == "" { // no baseline can block as little as the policy, so they are ranked as they are set
+		running.Measures[0].Name = asSet.Measures[0].Name
+		for i, e := range asSet.Entries {
+			running.Entries[i].Samples = e.Samples
+			running.Entries[i].Excess = e.Excess
+		}
+	}
+
 	table := running.Table(fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), shown)
-	table.Notes[0] = strings.Join(strings.Fields(table.Notes[0]+" "+ownVerdict+" "+waste(asSet)), " ")
+	table.Notes[0] = strings.Join(strings.Fields(table.Notes[0]+" "+ownVerdict+" "+waste(asSet)+" "+deployedMiss(asSet, file.Deployed)), " ")
 	if verdict := matched[upf.WithBooting].BaselineVerdict(); verdict != "" && running.Entries[0].Excess <= 0 {
 		table.Notes = append(table.Notes, verdict)
 	}
