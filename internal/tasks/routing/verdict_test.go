@@ -42,8 +42,8 @@ func TestDefeatsComeFirst(t *testing.T) {
 
 func TestTheWinnerIsDeployed(t *testing.T) {
 	sh := commandtest.New(t)
-	// So wide a margin costs the fit many routes.
-	learn := "learner routing --json --simulations 200 --packets 20000 --margin 0.5 --trials 0 --max-delay 10ms --network " + case50Path(t)
+	// So few packets give the fit a wide bound, which costs it routes.
+	learn := "learner routing --json --simulations 200 --packets 20000 --trials 0 --max-delay 10ms --network " + case50Path(t)
 	for flags, want := range map[string]string{" --out run": closedForm, " --preset paper --out paper": "paper"} {
 		var results struct{ Deployed string }
 		if err := json.Unmarshal([]byte(sh.Start(learn+flags).Output()), &results); err != nil || results.Deployed != want {
