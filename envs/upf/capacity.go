@@ -45,7 +45,7 @@ func (c *capacity) add(s *Settings, r, last Reading, length, arrivals, blocked f
 	c.fewest = min(detmath.Lerp(c.fewest, float64(last.Serving), s.freshness()), serving)
 	c.most = max(detmath.Lerp(c.most, float64(last.Serving), s.freshness()), serving)
 
-	c.roominess *= 1 - s.share(roominessFades*s.window())
+	c.roominess = float64(c.roominess * (1 - s.share(roominessFades*s.window())))
 	seen := 1 - float64(c.most*float64(s.Slots))/max(float64(r.Sessions), tiny)
 	if r.Blocked == 0 { // so the pods hold somewhat more than was seen
 		seen += min(seen, s.fold(float64(r.Sessions)))
@@ -81,7 +81,7 @@ func (c *capacity) add(s *Settings, r, last Reading, length, arrivals, blocked f
 }
 
 // ratio is the slots that a session takes.
-func (c *capacity) ratio() float64 { return (1 + c.crowding) * (1 - c.roominess) }
+func (c *capacity) ratio() float64 { return float64((1 + c.crowding) * (1 - c.roominess)) }
 
 // roughErlangB is ErlangB in a fixed time, by Halfin and Whitt's limit:
 //

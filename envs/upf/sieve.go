@@ -62,7 +62,7 @@ func (s *Settings) standIn(r Reading) Reading {
 	return r
 }
 
-func sieveLimit(most float64) int { return int(math.Floor(sieveFactor*most)) + sieveSlack }
+func sieveLimit(most float64) int { return int(math.Floor(sieveFactor*float64(most))) + sieveSlack }
 
 // doubtTime is the decisions for which a figure is replaced.
 func (s *Settings) doubtTime() int { return max(3, 2*s.repeats()) }

@@ -36,8 +36,8 @@ func (t *trainer) stateBytes() int {
 	bytes += measurementBytes * onTheWay
 
 	if pool.SessionLaw != "exponential" { // each session's end is kept
-		load := float64(slices.Max(t.training.Rates)) * pool.Session.Seconds()
-		bytes += sessionBytes * min(int(load+deviations*math.Sqrt(load)), pool.MaxPods*pool.Slots)
+		load := float64(float64(slices.Max(t.training.Rates)) * pool.Session.Seconds())
+		bytes += sessionBytes * min(int(load+float64(deviations*math.Sqrt(load))), pool.MaxPods*pool.Slots)
 	}
 	return bytes
 }
