@@ -55,7 +55,7 @@ func (c *capacity) add(s *Settings, r, last Reading, length, arrivals, blocked f
 	// The sessions show the load that was carried, unless many come and go within a measurement.
 	session := float64(length * s.Session.Seconds())
 	perRequest := session / s.DecideEvery.Seconds()
-	admitted := float64(perRequest * float64(max(r.Arrivals-r.Blocked, 0)))
+	admitted := float64(perRequest * float64(r.admitted()))
 	carried := detmath.Lerp(admitted, float64(r.Sessions), session/(session+s.span()))
 	if r.Sessions == 0 {
 		carried = admitted

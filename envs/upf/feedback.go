@@ -86,8 +86,9 @@ func (f *Feedback) Correct(r Reading) Reading {
 	if atLimit && f.boots.overdue > 0 { // the controller cannot see that it is at the limit, and would run up a debt
 		blocked = min(blocked, s.MaxBlocking*float64(r.Arrivals))
 	}
-	shown.Arrivals = Whole(&f.arrivalsLeft, float64(f.Factor()*float64(r.Arrivals)))
-	shown.Blocked = Whole(&f.blockedLeft, float64(f.Factor()*blocked))
+	factor := f.Factor()
+	shown.Arrivals = Whole(&f.arrivalsLeft, float64(factor*float64(r.Arrivals)))
+	shown.Blocked = Whole(&f.blockedLeft, float64(factor*blocked))
 	return shown
 }
 

@@ -28,7 +28,7 @@ func (k Kubernetes) Controller(s *Settings, dial float64) Controller {
 	return func(r Reading) int {
 		inUse := float64(r.Sessions)
 		if s.Session < max(s.DecideEvery, s.Scrape) { // sessions come and go between two measurements, which the admitted requests show
-			inUse = s.load(Reading{Arrivals: max(r.Arrivals-r.Blocked, 0)})
+			inUse = s.load(Reading{Arrivals: r.admitted()})
 		}
 		usage += min(inUse/float64(max(r.Serving, 1)*s.Slots), 1)
 		current := r.Replicas()

@@ -45,7 +45,7 @@ func startLengths(s *Settings, first Reading) lengths {
 }
 
 func (l *lengths) add(s *Settings, r, last Reading) {
-	admitted := max(r.Arrivals-r.Blocked, 0)
+	admitted := r.admitted()
 	open := float64(float64(r.Sessions+last.Sessions) / 2)
 	if open == 0 && s.load(Reading{Arrivals: admitted}) > certainLoad {
 		return

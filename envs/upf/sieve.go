@@ -29,7 +29,7 @@ func (v *sieve) pass(s *Settings, r, last Reading, length float64) Reading {
 	mostAdmitted := sieveLimit(slots * (1 + turns))
 	mostBlocked := sieveLimit(float64(s.MaxPods*s.Slots) * (1 + turns))
 
-	admitted := max(r.Arrivals-r.Blocked, 0)
+	admitted := r.admitted()
 	vanished := r.Sessions == 0 && float64(last.Sessions)*detmath.Exp(-s.span()/session) > certainLoad
 	podsVanished := 2*r.Replicas() < last.Replicas() && r.Sessions > sieveFactor*r.Replicas()*s.Slots
 	if !vanished && !podsVanished && r.Sessions <= mostSessions && admitted <= mostAdmitted && r.Blocked <= mostBlocked {

@@ -64,6 +64,9 @@ type Reading struct {
 // Replicas is the number last asked for.
 func (r Reading) Replicas() int { return r.Serving + r.Booting }
 
+// admitted is the requests that found a slot.
+func (r Reading) admitted() int { return max(r.Arrivals-r.Blocked, 0) }
+
 // A Controller returns the replicas that it wants. It may remember the readings
 // that it has seen, so each pool needs its own.
 type Controller func(Reading) int
