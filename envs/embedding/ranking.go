@@ -107,7 +107,7 @@ func (k Ranking) Method(a *Atlas) Method {
 			link := &r.Links[i]
 			path, found := a.fewestHops(free, link, e.Hosts[link.From], e.Hosts[link.To])
 			if found && k.Paths > 0 {
-				path, found = a.amongShortest(free, link, e.Hosts[link.From], e.Hosts[link.To], k.Paths, len(path))
+				path, found = a.amongShortest(free, link, e.Hosts[link.From], e.Hosts[link.To], k.Paths)
 			}
 			if !found {
 				return Embedding{}, ErrNoPaths
