@@ -24,7 +24,8 @@ import (
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
-// An Action is one of so many choices, from 0, or so many values from −1 to 1.
+// An Action is one of so many choices, from 0, or a list: of so many values from
+// −1 to 1, or of a value for each of the Shape's Parts.
 type Action interface{ int | []float32 }
 
 // SimulatorOf is a problem, of which any number of copies can be played.
@@ -38,7 +39,7 @@ type (
 	Simulator = SimulatorOf[int]
 	// An Env is one copy of a Simulator.
 	Env = EnvOf[int]
-	// A ContinuousEnv is one copy of a simulator whose Shape is Continuous.
+	// A ContinuousEnv is one copy of a simulator whose Shape is Continuous or has Parts.
 	ContinuousEnv = EnvOf[[]float32]
 )
 
@@ -53,6 +54,12 @@ type Shape struct {
 	Actions      int  `json:"actions"`              // the choices or, if Continuous, the values in an action
 	Masked       bool `json:"masked,omitempty"`     // whether Observe forbids actions
 	Continuous   bool `json:"continuous,omitempty"` // whether an action is a []float32
+
+	// Parts, if given in place of Actions, make an action a []float32 with a value
+	// for each part, in that part's own units. If the shape is Masked, the mask has a
+	// truth value for each value of the first choice or MaskedWhole, then for each of
+	// the second, and so on.
+	Parts Parts `json:"parts,omitzero"`
 
 	// Hints is how many of the last observations only the critic sees. They may
 	// tell of what no action can change, such as the traffic to come, so that an
@@ -69,12 +76,18 @@ type Shape struct {
 // Seen is how many observations the policy sees.
 func (s Shape) Seen() int { return s.Observations - s.Hints }
 
+// mostValues bounds the length of an observation, of an action and of a mask.
+const mostValues = 1 << 16
+
 // Check returns an error unless a policy can have the shape.
 func (s Shape) Check() error {
-	const most = 1 << 16
+	actions := validate.Between("the number of actions", s.Actions, 1, mostValues)
+	if s.Parts.Len() > 0 {
+		actions = s.checkParts()
+	}
 	err := validate.First(
-		validate.Between("the number of observations", s.Observations, 1, most),
-		validate.Between("the number of actions", s.Actions, 1, most),
+		validate.Between("the number of observations", s.Observations, 1, mostValues),
+		actions,
 		validate.Between("the number of hints", s.Hints, 0, s.Observations-1),
 	)
 	switch {
@@ -93,7 +106,7 @@ type EnvOf[A Action] interface {
 	// Reset starts an episode that depends only on seed.
 	Reset(seed uint64)
 	// Observe fills in what the policy sees and, if the Shape is Masked, which
-	// actions it may take: at least one. It changes nothing.
+	// actions it may take: at least one, for each part. It changes nothing.
 	Observe(observation []float32, allowed []bool)
 	// Step takes an allowed action. It must neither change nor keep a slice.
 	Step(action A) Step

@@ -135,7 +135,7 @@ func (c *checker[A]) step(env envs.EnvOf[A], action []float32) envs.Step {
 func (c *checker[A]) observe(env envs.EnvOf[A], filler float32, allowed bool) view {
 	v := view{observation: slices.Clip(slices.Repeat([]float32{filler}, c.shape.Observations))}
 	if c.shape.Masked {
-		v.allowed = slices.Clip(slices.Repeat([]bool{allowed}, c.shape.Actions))
+		v.allowed = slices.Clip(slices.Repeat([]bool{allowed}, c.shape.MaskLength()))
 	}
 	c.doing = "Observe"
 	env.Observe(v.observation, v.allowed)
@@ -174,8 +174,8 @@ func (c *checker[A]) inspect(env envs.EnvOf[A], state []byte) (view, error) {
 	if i := firstDifference(v.allowed, again.allowed); i >= 0 {
 		return v, c.fault("masks", "Observe leaves allowed[%d] unset", i)
 	}
-	if c.shape.Masked && !slices.Contains(v.allowed, true) {
-		return v, c.fault("masks", "no action is allowed")
+	if err := vecenv.CheckMask(c.shape, v.allowed); err != nil {
+		return v, c.fault("masks", "the mask %v", err)
 	}
 	return v, nil
 }
@@ -185,12 +185,19 @@ func (c *checker[A]) fault(kind, format string, args ...any) error {
 	return fmt.Errorf(format, args...)
 }
 
-// choose draws an action. A continuous value is often at a bound, as a policy's is.
+// choose draws an action. A value that no mask covers is often at a bound, as a policy's is.
 func (c *checker[A]) choose(allowed []bool) []float32 {
 	action := vecenv.Random(nil, c.shape, allowed, &c.rng)
-	if c.shape.Continuous {
-		for j := range action {
-			action[j] = min(max(1.5*action[j], -1), 1)
+	for j, x := range action {
+		part := c.shape.Part(j)
+		if part.MaskLength() > 0 {
+			continue
+		}
+		margin := (part.High - part.Low) / 6
+		if float64(x) < part.Low+margin {
+			action[j] = float32(part.Low)
+		} else if float64(x) > part.High-margin {
+			action[j] = float32(part.High)
 		}
 	}
 	return action

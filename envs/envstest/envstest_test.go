@@ -141,7 +141,7 @@ func TestEachFaultIsNamed(t *testing.T) {
 		"bad last observation":         {"bounds", "at step 29, the action"},
 		"NaN reward":                   {"bounds", "Reward:NaN"},
 		"too many actions":             {"masks", "leaves allowed[3] unset"},
-		"dead end":                     {"masks", "at step 9, no action is allowed"},
+		"dead end":                     {"masks", "at step 9, the mask allows no action"},
 		"global noise in observations": {"seeding", "in Reset and Step only"},
 		"global generator":             {"seeding", "from the seed"},
 		"not reset":                    {"seeding", "Reset must set everything"},

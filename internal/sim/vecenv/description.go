@@ -22,7 +22,7 @@ type Description struct {
 	// The rest is how the simulator's user writes things. It has no part in training.
 
 	Form *Form `json:"form,omitempty"` // nil for a number from 0, or a flat list
-	// Each value of a discrete action has so many choices, from its start.
+	// Each value of an action that is one choice among all its combinations has so many choices, from its start.
 	Sizes  []int  `json:"sizes,omitempty"`
 	Starts []int  `json:"starts,omitempty"`
 	Layout string `json:"layout,omitempty"` // of an observation that was flattened, in words
@@ -71,6 +71,11 @@ func (d Description) String() string {
 		text = fmt.Sprintf("%d observations and an action from %.40s to %.40s", d.Observations, fmt.Sprint(d.Low), fmt.Sprint(d.High))
 	case d.Continuous:
 		text = fmt.Sprintf("%d observations and an action of %d values", d.Observations, d.Actions)
+	case d.Parts.Len() > 0:
+		text = fmt.Sprintf("%d observations and an action of %s", d.Observations, d.partsInWords())
+		if d.Masked {
+			text += ", masked"
+		}
 	case d.Masked:
 		text += ", masked"
 	}
@@ -78,6 +83,36 @@ func (d Description) String() string {
 		text += fmt.Sprintf(", with %d hints", d.Hints)
 	}
 	return fmt.Sprintf("%.80q (%s)", d.Name, text)
+}
+
+// partsInWords names the first few runs of like parts, as in "15 × a choice of 8, a number from 0 to 1".
+func (d Description) partsInWords() string {
+	const mostRuns = 4
+	var runs []string
+	for first := 0; first < d.Parts.Len(); {
+		if len(runs) == mostRuns {
+			runs = append(runs, fmt.Sprintf("and %d more parts", d.Parts.Len()-first))
+			break
+		}
+		part := d.Part(first)
+		end := first + 1
+		for end < d.Parts.Len() && d.Part(end) == part {
+			end++
+		}
+		words := fmt.Sprintf("a number from %.7g to %.7g", part.Low, part.High)
+		switch part.Kind {
+		case envs.KindChoice:
+			words = fmt.Sprintf("a choice of %d", part.Count())
+		case envs.KindWhole:
+			words = fmt.Sprintf("a whole number from %.0f to %.0f", part.Low, part.High)
+		}
+		if end-first > 1 {
+			words = fmt.Sprintf("%d × %s", end-first, words)
+		}
+		runs = append(runs, words)
+		first = end
+	}
+	return strings.Join(runs, ", ")
 }
 
 // Scale returns a continuous action in the simulator's units.

@@ -123,8 +123,8 @@ func (d Description) checkForm() error {
 	if d.Form == nil && len(d.Sizes)+len(d.Starts) == 0 {
 		return nil
 	}
-	if d.Form == nil || len(d.Sizes) != len(d.Starts) || d.Continuous != (len(d.Sizes) == 0) {
-		return errors.New("a form goes with sizes and starts of one length if the actions are discrete, and with neither if they are continuous")
+	if d.Form == nil || len(d.Sizes) != len(d.Starts) || IsList(d.Shape) != (len(d.Sizes) == 0) {
+		return errors.New("a form goes with sizes and starts of one length if the actions are discrete, and with neither if they are continuous or have parts")
 	}
 	product := 1
 	for j, size := range d.Sizes {
@@ -133,7 +133,7 @@ func (d Description) checkForm() error {
 		}
 		product = min(product*size, d.Actions+1)
 	}
-	if !d.Continuous && product != d.Actions {
+	if !IsList(d.Shape) && product != d.Actions {
 		return fmt.Errorf("the product of the sizes must be the number of actions, %d", d.Actions)
 	}
 	var positions []int64

@@ -61,10 +61,7 @@ func Constrained(set Set, steps int) (bool, error) {
 	shape := set.Shape()
 	rng := random.New(0, "constraint")
 	observation := make([]float32, shape.Observations)
-	var allowed []bool
-	if shape.Masked {
-		allowed = make([]bool, shape.Actions)
-	}
+	allowed := make([]bool, shape.MaskLength())
 	first := []int{0}
 	ended := true
 	for range steps {

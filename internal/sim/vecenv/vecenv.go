@@ -4,13 +4,10 @@
 package vecenv
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // A Set is copies of a simulator, by number. A copy comes into being when it is
@@ -24,44 +21,6 @@ type Set interface {
 	Step(copies []int, actions []float32) ([]envs.Step, error)
 	Save(copies []int) ([][]byte, error)
 	Load(copies []int, states [][]byte) error
-}
-
-// Width is how many values stand for an action. A discrete one is its number.
-func Width(shape envs.Shape) int {
-	if shape.Continuous {
-		return shape.Actions
-	}
-	return 1
-}
-
-// Action returns the action that a row stands for.
-func Action[A envs.Action](row []float32) (action A) {
-	switch a := any(&action).(type) {
-	case *int:
-		*a = int(row[0])
-	case *[]float32:
-		*a = row
-	}
-	return action
-}
-
-// Row appends the row that stands for an action.
-func Row[A envs.Action](dst []float32, action A) []float32 {
-	if values, ok := any(action).([]float32); ok {
-		return append(dst, values...)
-	}
-	return append(dst, float32(any(action).(int)))
-}
-
-// CheckKind returns an error unless a shape's actions are of type A.
-func CheckKind[A envs.Action](shape envs.Shape) error {
-	switch _, continuous := any(*new(A)).([]float32); {
-	case shape.Continuous && !continuous:
-		return errors.New("the shape is Continuous, so an action must be a []float32")
-	case continuous && !shape.Continuous:
-		return errors.New("the shape is not Continuous, so an action must be an int")
-	}
-	return nil
 }
 
 // Training and evaluation never share a seed, even in a simulator that uses only
@@ -147,20 +106,4 @@ func (l *Local[A]) Load(copies []int, states [][]byte) error {
 		}
 	}
 	return nil
-}
-
-// Random appends an allowed action, drawn uniformly.
-func Random(dst []float32, shape envs.Shape, allowed []bool, rng *random.Source) []float32 {
-	if shape.Continuous {
-		for range shape.Actions {
-			dst = append(dst, float32(rng.Uniform(-1, 1)))
-		}
-		return dst
-	}
-	masked := slices.Contains(allowed, true)
-	for {
-		if i := rng.IntN(shape.Actions); !masked || allowed[i] {
-			return append(dst, float32(i))
-		}
-	}
 }

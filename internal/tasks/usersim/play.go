@@ -3,9 +3,7 @@ package usersim
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/base/panics"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -55,7 +53,7 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		observation := make([]float32, shape.Observations)
 		allowed := []bool(nil)
 		if shape.Masked {
-			allowed = make([]bool, shape.Actions)
+			allowed = make([]bool, shape.MaskLength())
 		}
 		set.Observe(i, observation, allowed)
 		if !codec.Finite(observation) {
@@ -63,7 +61,7 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		}
 		from := len(actions)
 		if actions, err = controllers[i](actions, observation, allowed); err == nil {
-			err = admit(actions[from:], shape, allowed)
+			err = vecenv.Admit(actions[from:], shape, allowed)
 		}
 		if err != nil {
 			return nil, err
@@ -85,24 +83,4 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		}
 	}
 	return left, err
-}
-
-// admit holds every method to what the policy may do. A continuous action is clipped, as the policy's is.
-func admit(action []float32, shape envs.Shape, allowed []bool) error {
-	if shape.Continuous {
-		if len(action) != shape.Actions || !codec.Finite(action) {
-			return fmt.Errorf("the action %.6g is not %d finite numbers", action, shape.Actions)
-		}
-		for j, x := range action {
-			action[j] = min(max(x, -1), 1)
-		}
-		return nil
-	}
-	switch a := float64(action[0]); {
-	case a < 0 || a >= float64(shape.Actions):
-		return fmt.Errorf("the action %.0f is not from 0 to %d", a, shape.Actions-1)
-	case shape.Masked && !allowed[int(a)]:
-		return fmt.Errorf("the action %.0f is not allowed", a)
-	}
-	return nil
 }
