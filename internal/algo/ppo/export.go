@@ -13,21 +13,20 @@ func (p *Policy) Export(observation onnx.Value) onnx.Value {
 	if p.model.Masked {
 		allowed = nn.ExportMask(observation.Graph, p.model.Actions)
 	}
-	chances := nn.ExportSoftmax(p.ExportScores(observation), allowed)
+	chances := nn.ExportSoftmax(p.ExportScores(observation, allowed), allowed)
 	observation.Graph.Output("probabilities", chances, onnx.Batch(p.model.Actions), "Each action's probability.")
 	nn.ExportBest(chances, allowed)
 	return chances
 }
 
 // ExportScores returns what the normaliser and the network make of observations,
-// [batch, Actions], before any head gives it a meaning.
-func (p *Policy) ExportScores(observation onnx.Value) onnx.Value {
+// [batch, Actions], before any head gives it a meaning. Allowed may be the zero Value.
+func (p *Policy) ExportScores(observation, allowed onnx.Value) onnx.Value {
 	m := p.model
 	g := observation.Graph
 	width := p.model.Seen()
 	if m.Described {
-		rows := observation.Reshape(0, m.Actions, width/m.Actions)
-		return m.policy.Export(p.weights, rows).Add(rows.Slice(2, 0, 1)).Squeeze(2)
+		return p.exportRows(observation, allowed)
 	}
 	x := observation.Sub(onnx.Constant(g, "observations.mean", p.observations.Mean[:width], width)).
 		Div(onnx.Constant(g, "observations.deviation", p.observations.Deviation[:width], width))

@@ -17,6 +17,7 @@ func TestONNXRuntimeActsAsThePolicyDoes(t *testing.T) {
 		"tanh":         {envs.Shape{Observations: 7, Hints: 2, Actions: 3}, Settings{Hidden: []int{16, 8}}},
 		"relu, masked": {envs.Shape{Observations: 5, Actions: 9, Masked: true}, Settings{Hidden: []int{16}, ReLU: true}},
 		"described":    {envs.Shape{Observations: 27, Hints: 3, Actions: 6, Masked: true, Described: true}, Settings{Hidden: []int{8}}},
+		"attention":    {envs.Shape{Observations: 27, Hints: 3, Actions: 6, Masked: true, Described: true}, Settings{Hidden: []int{8}, Attention: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := c.Model(c.Shape)

@@ -62,7 +62,7 @@ const mostLogRatio = 20
 func (m *Model) gaussianLoss(b *Batch, mean, scale float64, clip, bonus float32) nn.Loss {
 	draws := reshape(b.Draws, m.Actions)
 	return func(t *nn.Tape, rows []int32) float64 {
-		means := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()))
+		means := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()), nil)
 		g := m.gaussian(t)
 		d := t.Matrix(len(rows), m.Actions)
 		ratios := t.Vector(len(rows))
@@ -92,7 +92,7 @@ func (m *Model) gaussianLoss(b *Batch, mean, scale float64, clip, bonus float32)
 func (p *Policy) Steerer() func(observation []float32) []float32 {
 	var t nn.Tape
 	return func(observation []float32) []float32 {
-		action := p.score(&t, observation).Data
+		action := p.score(&t, observation, nil).Data
 		for j, x := range action {
 			action[j] = bounded(x)
 		}

@@ -40,7 +40,7 @@ func (m *Model) policyLoss(b *Batch, minibatch []int32, clip, entropyWeight floa
 				copy(allowed[i*width:(i+1)*width], b.Allowed[int(row)*width:])
 			}
 		}
-		logits := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()))
+		logits := m.score(t, t.Gather(m.rows(b.Observations), rows, m.Seen()), allowed)
 		chances, logChances := t.LogProbabilities(logits.Matrix, allowed)
 
 		var total float32

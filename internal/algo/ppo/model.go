@@ -14,11 +14,12 @@ import (
 type Model struct {
 	envs.Shape
 	policy, critic network
-	logDeviation   nn.Tensor // of continuous actions, among the policy's weights
-	policyInputs   int       // what the policy sees or, if actions are described, what it sees of one
-	rectified      bool      // its layers have ReLU between them
-	rawAdvantages  bool      // are not normalised
-	described      int       // the observations that describe actions, which are neither normalised nor shown to the critic
+	logDeviation   nn.Tensor     // of continuous actions, among the policy's weights
+	rectified      bool          // its layers have ReLU between them
+	rawAdvantages  bool          // are not normalised
+	described      int           // the observations that describe actions, which are neither normalised nor shown to the critic
+	rowWidth       int           // of each action's part of those
+	attention      *rowAttention // or nil
 }
 
 type network struct {
@@ -41,7 +42,7 @@ func (s Settings) Model(shape envs.Shape) *Model {
 	if s.ReLU {
 		between = nn.ReLU
 	}
-	m := newModel(shape, nn.Perceptron(s.Hidden, between))
+	m := newModel(shape, nn.Perceptron(s.Hidden, between), s.attentionWidth())
 	m.rawAdvantages = s.AverageReward > 0
 	m.rectified = s.ReLU
 	m.policy.Xavier = s.ReLU
@@ -50,17 +51,15 @@ func (s Settings) Model(shape envs.Shape) *Model {
 }
 
 // newModel returns a model whose two networks have an architecture.
-func newModel(shape envs.Shape, architecture nn.Architecture) *Model {
-	m := &Model{Shape: shape, policyInputs: shape.Seen()}
-	outputs := shape.Actions
+func newModel(shape envs.Shape, architecture nn.Architecture, attentionWidth int) *Model {
+	m := &Model{Shape: shape}
 	if shape.Described {
-		m.described = shape.Seen()
-		m.policyInputs /= shape.Actions
-		outputs = 1
+		m.addRowPolicy(architecture, attentionWidth)
+	} else {
+		m.policy.Network = architecture(&m.policy.Layout, "policy", shape.Seen(), shape.Actions, policyHeadGain)
 	}
-	m.policy.Network = architecture(&m.policy.Layout, "policy", m.policyInputs, outputs, policyHeadGain)
 	if shape.Continuous {
-		m.logDeviation = m.policy.Add("policy.log_deviation", 1, outputs, 0)
+		m.logDeviation = m.policy.Add("policy.log_deviation", 1, shape.Actions, 0)
 	}
 	m.critic.Network = architecture(&m.critic.Layout, "critic", shape.Observations-m.described, 1, criticHeadGain)
 	return m
@@ -68,17 +67,11 @@ func newModel(shape envs.Shape, architecture nn.Architecture) *Model {
 
 // score runs the policy on rows of what it sees, and returns a row for each: of
 // logits, or of the means of continuous actions.
-func (m *Model) score(t *nn.Tape, seen nn.Matrix) *nn.Value {
-	x := reshape(seen.Data, m.policyInputs)
-	scores := m.policy.Forward(t, t.Input(x))
-	if !m.Described {
-		return scores
+func (m *Model) score(t *nn.Tape, seen nn.Matrix, allowed []bool) *nn.Value {
+	if m.Described {
+		return m.scoreRows(t, seen, allowed)
 	}
-	priors := t.Matrix(x.Rows(), 1)
-	for i := range priors.Data {
-		priors.Data[i] = x.Data[i*x.Cols]
-	}
-	return nn.Reshape(t, nn.Add(t, scores, t.Input(priors)), m.Actions)
+	return m.policy.Forward(t, t.Input(seen))
 }
 
 // value runs the critic on rows of observations.

@@ -39,7 +39,7 @@ const reluMark = "policy.relu"
 
 // LoadPolicy reads the tensors of a policy for the given simulator.
 func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
-	m := Settings{Hidden: file.HiddenWidths("policy"), ReLU: file.Tensor(reluMark) != nil}.Model(shape)
+	m := Settings{Hidden: file.HiddenWidths("policy"), ReLU: file.Tensor(reluMark) != nil, Attention: Attends(file)}.Model(shape)
 	if err := file.Covers(&m.policy.Layout); err != nil {
 		return nil, err
 	}
@@ -53,15 +53,15 @@ func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
 func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
 	var t nn.Tape
 	return func(observation []float32, allowed []bool) []float32 {
-		return t.Probabilities(p.score(&t, observation), allowed).Data
+		return t.Probabilities(p.score(&t, observation, allowed), allowed).Data
 	}
 }
 
-func (p *Policy) score(t *nn.Tape, observation []float32) nn.Matrix {
+func (p *Policy) score(t *nn.Tape, observation []float32, allowed []bool) nn.Matrix {
 	t.Act(p.weights)
 	seen := observation[:p.model.Seen()]
 	p.observations.apply(seen[p.model.described:])
-	return p.model.score(t, reshape(seen, len(seen))).Matrix
+	return p.model.score(t, reshape(seen, len(seen)), allowed).Matrix
 }
 
 // Chooser is Chances for taking the most probable action.

@@ -185,7 +185,7 @@ func (n *skipping) Head() *nn.Dense { return &n.head }
 func TestAnyNetworkCanBeTrained(t *testing.T) {
 	simulator := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: float64(action % 2)} }}
 	rollout := NewRollout(simulator, settings(30))
-	rollout.model = newModel(simulator.Shape(), newSkipping)
+	rollout.model = newModel(simulator.Shape(), newSkipping, 0)
 	trainer, _ := trainWith(t, rollout, nil)
 	chances := rollout.model.Policy(&trainer.Params).Chances()([]float32{100, 0}, nil)
 	if !(chances[1] > 0.8) {

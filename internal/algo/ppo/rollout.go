@@ -214,7 +214,7 @@ func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 		r.params.Observations.apply(plain)
 	}
 	r.tape.Act(r.policy)
-	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen())).Matrix, allowed, nil
+	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen()), allowed).Matrix, allowed, nil
 }
 
 // choose draws a row's discrete action.

@@ -31,6 +31,7 @@ type Settings struct {
 	Clip          float64 `default:"0.2" help:"How far the ratio of probabilities may leave 1."`
 	MaxGradNorm   float64 `default:"0.5" help:"Length to which each network's gradient is shortened."`
 	ReLU          bool    `name:"relu" help:"Use ReLU and Xavier's initial weights, in place of tanh and ours."`
+	Attention     bool    `default:"${attention=false}" negatable:"" help:"If each action is described by a row of the observation: let each row attend to the allowed ones before it is scored."`
 	AverageReward float64 `placeholder:"α" help:"Learn from rewards less their average, which moves this share of the way to each round's. For use with --discount 1. Advantages are then not normalised."`
 
 	DPPO       bool    `name:"dppo" default:"${dppo=false}" negatable:"" help:"Have actors run the epochs and send changes to the weights, so that the learner's work does not grow with the steps. The lag is then 0."`

@@ -30,6 +30,9 @@ func StateBytes[A envs.Action](simulator envs.SimulatorOf[A]) int {
 // CheckSizes returns an error, which names the flags to change, if PPO on a
 // simulator would be past a limit. The settings must have passed Check.
 func (s Settings) CheckSizes(shape envs.Shape, stateBytes int) error {
+	if err := s.checkAttention(shape); err != nil {
+		return err
+	}
 	m := s.Model(shape)
 	sizes := Sizes{
 		ModelBytes:   4 * (m.policy.Size + m.critic.Size + 2*m.Observations),

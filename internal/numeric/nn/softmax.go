@@ -17,19 +17,23 @@ type softmaxStep struct {
 	p      Matrix
 }
 
-// Backward uses ∂L/∂zⱼ = pⱼ·(dyⱼ − Σ p·dy).
 func (s *softmaxStep) Backward(t *Tape, dy Matrix) {
+	softmaxBack(dy, s.p)
+	t.AddGrad(s.logits, dy)
+}
+
+// softmaxBack replaces dy with ∂L/∂zⱼ = pⱼ·(dyⱼ − Σ p·dy).
+func softmaxBack(dy, chances Matrix) {
 	for i := range dy.Rows() {
 		var mean float32
 		row := dy.Row(i)
-		for j, p := range s.p.Row(i) {
+		for j, p := range chances.Row(i) {
 			mean += float32(p * row[j])
 		}
-		for j, p := range s.p.Row(i) {
+		for j, p := range chances.Row(i) {
 			row[j] = p * (row[j] - mean)
 		}
 	}
-	t.AddGrad(s.logits, dy)
 }
 
 // Probabilities is the softmax of each row of logits. Where allowed is not empty and

@@ -69,7 +69,7 @@ func load(file *policyfile.File) (*trained, error) {
 	if err != nil {
 		return nil, err
 	}
-	model := ppo.Settings{Hidden: file.HiddenWidths("policy"), ReLU: t.ReLU}.Model(shape)
+	model := ppo.Settings{Hidden: file.HiddenWidths("policy"), ReLU: t.ReLU, Attention: ppo.Attends(file)}.Model(shape)
 	t.untrained = model.Policy(new(model.Initial(t.PolicySeed)))
 	if t.Ablation {
 		t.noForecast, err = ppo.LoadPolicy(part(file, noForecast+"."), shape)

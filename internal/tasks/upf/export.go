@@ -36,7 +36,7 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	}
 	g.Doc += whole
 	s.Ours.Family.Export(g, pool, s.Ours.Dial, func(observation, allowed onnx.Value) onnx.Value {
-		chances := nn.ExportSoftmax(policy.ExportScores(observation), allowed)
+		chances := nn.ExportSoftmax(policy.ExportScores(observation, allowed), allowed)
 		if s.Agent != "ppo" { // as in certain
 			return nn.ExportChoice(chances, allowed).Unsqueeze(1).Equal(g.Range(upf.Shape.Actions)).As(onnx.Float32)
 		}
@@ -79,7 +79,9 @@ func exportPaper(g *onnx.Graph, file *policyfile.File, s *saved) error {
 		if err != nil {
 			return err
 		}
-		score = func(x, allowed onnx.Value) onnx.Value { return nn.ExportSoftmax(policy.ExportScores(x), allowed) }
+		score = func(x, allowed onnx.Value) onnx.Value {
+			return nn.ExportSoftmax(policy.ExportScores(x, allowed), allowed)
+		}
 	}
 	if s.Paper.Learning != nil {
 		g.Doc += "The graph takes the likeliest action of the saved weights. In Troupe this agent draws its\nactions and goes on learning as it acts, which stays outside."

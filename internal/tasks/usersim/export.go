@@ -25,8 +25,13 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 		return task.ExportPPO(file, p.Shape, doc, seen)
 	}
 	g := &onnx.Graph{Doc: doc}
-	scores := p.network.ExportScores(g.Input("observation", onnx.Float32, onnx.Batch(p.Seen()), seen))
-	values := p.exportChoice
+	observation := g.Input("observation", onnx.Float32, onnx.Batch(p.Seen()), seen)
+	var allowed onnx.Value
+	if p.Masked {
+		allowed = p.exportMask(g)
+	}
+	scores := p.network.ExportScores(observation, allowed)
+	values := func(scores onnx.Value) onnx.Value { return p.exportChoice(scores, allowed) }
 	about := "The best action, as the simulator takes it."
 	if p.Continuous {
 		values = p.exportScale
@@ -81,7 +86,7 @@ func (p *Policy) exportMask(g *onnx.Graph) onnx.Value {
 }
 
 // exportChoice restates Spell, for the best allowed action.
-func (p *Policy) exportChoice(scores onnx.Value) onnx.Value {
+func (p *Policy) exportChoice(scores, allowed onnx.Value) onnx.Value {
 	g := scores.Graph
 	strides := make([]int, len(p.Sizes))
 	stride := p.Actions
@@ -91,10 +96,6 @@ func (p *Policy) exportChoice(scores onnx.Value) onnx.Value {
 	}
 	digits := func(best onnx.Value) onnx.Value {
 		return best.Unsqueeze(1).Div(g.Ints(strides...)).Mod(g.Ints(p.Sizes...))
-	}
-	var allowed onnx.Value
-	if p.Masked {
-		allowed = p.exportMask(g)
 	}
 	chances := nn.ExportSoftmax(scores, allowed)
 	g.Output("probabilities", chances, onnx.Batch(p.Actions), "Each action's probability, from the least action up, with the last value changing fastest.")
