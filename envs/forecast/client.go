@@ -21,6 +21,30 @@ type Client struct {
 	Train   int      // rows before this may be learnt from; the rest are for testing
 
 	Calendar Seasons // of rows that are months, or keep to a working week; otherwise zero
+
+	Starts []int `msgpack:",omitempty"` // the rows before which a long gap was cut out
+}
+
+// Stretches returns a client for the training rows between each two gaps that were cut
+// out, so that no window need span one. Without such gaps it returns the client itself.
+func (c *Client) Stretches() (parts []*Client) {
+	if len(c.Starts) == 0 {
+		return []*Client{c}
+	}
+	from := 0
+	for _, to := range slices.Concat(c.Starts, []int{c.Train}) {
+		to = min(to, c.Train)
+		if to <= from {
+			break
+		}
+		part := &Client{Name: c.Name, Step: c.Step, Train: to - from, Calendar: c.Calendar}
+		for _, column := range c.Columns {
+			part.Columns = append(part.Columns, Column{Name: column.Name, Values: column.Values[from:to]})
+		}
+		parts = append(parts, part)
+		from = to
+	}
+	return parts
 }
 
 // A Column is one series, with NaN where nothing was measured.

@@ -150,7 +150,7 @@ func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
 
 func TestBaselinesRescueALateChain(t *testing.T) {
 	m := line()
-	traffic := Traffic{2, slices.Repeat([]float64{1}, 20)}
+	traffic := Traffic{Chains: 2, Mbps: slices.Repeat([]float64{1}, 20)}
 	m.Chains[0].Hosts = []int{2, 0}
 	o, j := tuned(traffic)
 	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, Thresholds{Band{0, 1}, 1})} {
@@ -237,7 +237,7 @@ func TestASnapshotIsTheWholeState(t *testing.T) {
 }
 
 func TestThePaperPenalisesAnInfeasibleHost(t *testing.T) {
-	traffic := Traffic{2, slices.Repeat([]float64{1, 3.9}, 3)} // node 0 is under the band, and node 2 nearly over it
+	traffic := Traffic{Chains: 2, Mbps: slices.Repeat([]float64{1, 3.9}, 3)} // node 0 is under the band, and node 2 nearly over it
 	env := (&PaperSimulator{Replay{Problem: line().Problem, Traffic: traffic, Outlook: Persistence(traffic, 0)}, Band{0.2, 0.8}}).New()
 	env.Reset(1)
 	if step := env.Step(2); step != (envs.Step{Reward: -infeasible, Instant: true}) {

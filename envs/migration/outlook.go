@@ -12,6 +12,7 @@ import (
 type Traffic struct {
 	Chains int
 	Mbps   codec.Vector[float64]
+	Starts []int `msgpack:",omitempty"` // the slots that follow a long gap, each of which begins a stretch
 }
 
 // NewTraffic returns traffic of zeros.
@@ -27,7 +28,7 @@ func (t Traffic) Row(slot int) []float64 { return t.Mbps[slot*t.Chains : (slot+1
 
 // Before returns the slots before one.
 func (t Traffic) Before(slot int) Traffic {
-	return Traffic{Chains: t.Chains, Mbps: t.Mbps[:slot*t.Chains]}
+	return Traffic{Chains: t.Chains, Mbps: t.Mbps[:slot*t.Chains], Starts: t.startsBefore(slot)}
 }
 
 // An Outlook is what could be said of each slot from the slots before it.
@@ -41,6 +42,10 @@ type Outlook struct {
 // the last two slots, in which the older has the given weight, give or take
 // what that has lately missed by.
 func Persistence(t Traffic, older float64) Outlook {
+	return ByStretch(t, func(part Traffic, _ int) Outlook { return persistence(part, older) })
+}
+
+func persistence(t Traffic, older float64) Outlook {
 	const memory, firstMiss, normal = 48, 0.1, 1.2533 // √(π/2) turns a mean miss into a deviation
 	o := Outlook{Median: NewTraffic(t.Slots(), t.Chains), Spread: NewTraffic(t.Slots(), t.Chains)}
 	for slot := 1; slot < t.Slots(); slot++ {

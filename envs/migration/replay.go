@@ -56,6 +56,8 @@ func (p *player) Reset(seed uint64) {
 	rng := random.Source(seed)
 	last := p.Traffic.Slots() - 1
 	from := 1 + rng.IntN(last-1)
+	_, gap := p.Traffic.Stretch(from)
+	last = max(gap-1, from+1)
 	p.episode = episode{
 		Slot: from, End: min(from+1+rng.IntN(slots), last), Scale: rng.Uniform(1-scaling, 1+scaling), Before: convert[int32](p.model().Start()),
 	}

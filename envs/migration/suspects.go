@@ -22,6 +22,7 @@ func (t Traffic) Believed() Traffic { return t.replaced(suspect.History.Rows) }
 
 func (t Traffic) replaced(suspects func(suspect.History) []int) Traffic {
 	result := NewTraffic(t.Slots(), t.Chains)
+	result.Starts = t.Starts
 	for c := range t.Chains {
 		column := t.Column(c)
 		for slot, mbps := range suspect.Replaced(column, suspects(suspect.Review(column))) {
@@ -34,6 +35,10 @@ func (t Traffic) replaced(suspects func(suspect.History) []int) Traffic {
 // MeasuredPersistence is Persistence on measured traffic. Each slot's outlook does
 // without the figures that were suspect just before it.
 func MeasuredPersistence(t Traffic, older float64) Outlook {
+	return ByStretch(t, func(part Traffic, _ int) Outlook { return measuredPersistence(part, older) })
+}
+
+func measuredPersistence(t Traffic, older float64) Outlook {
 	o := Outlook{Median: NewTraffic(t.Slots(), t.Chains), Spread: NewTraffic(t.Slots(), t.Chains)}
 	for c := range t.Chains {
 		column := t.Column(c)

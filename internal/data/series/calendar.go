@@ -124,6 +124,7 @@ func (c *calendar) String() string {
 // Time is the time of row i, which may lie past the last. It is in the rows' zone
 // if they follow that zone's clocks, and otherwise in UTC.
 func (t *Table) Time(i int) time.Time {
+	i = t.uncut(i)
 	if t.calendar == nil {
 		return t.Start.Add(time.Duration(i) * t.Step)
 	}
@@ -137,7 +138,7 @@ func (t *Table) Span(i int) time.Duration {
 	if t.calendar == nil {
 		return t.Step
 	}
-	return t.calendar.span(i)
+	return t.calendar.span(t.uncut(i))
 }
 
 // Row returns the first row at or after a time, and whether it is at that time.
@@ -148,6 +149,7 @@ func (t *Table) Row(when time.Time) (row int, exact bool) {
 	} else {
 		row = t.calendar.rowFrom(when)
 	}
+	row = t.afterCuts(row)
 	return row, t.Time(row).Equal(when)
 }
 

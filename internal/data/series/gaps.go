@@ -91,6 +91,7 @@ func (t *Table) noteGaps() {
 	}
 	if long.gaps > 0 {
 		t.notef("Left %s unfilled, as outages or late starts; the longest is %s from %s.", describe(long), count(longest, "step"), t.when(longestAt))
+		t.outageNote = t.Notes[len(t.Notes)-1]
 	}
 }
 

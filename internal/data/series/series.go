@@ -44,7 +44,10 @@ type Table struct {
 	dateOrder string
 	partedBy  string // see ParseParts
 	maxValues int    // on the grid
-	fillNote  string // the one of Notes that tells what Filled fills
+
+	fillNote   string // the one of Notes that tells what Filled fills
+	outageNote string // and the one that tells what it leaves
+	cuts       []cut  // see CutGaps
 
 	format1       bool // see ParseEven
 	gapsStated    bool // the user has said what an absent row means

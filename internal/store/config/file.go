@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -25,6 +26,9 @@ type File struct {
 	// Format is that of the stored run which holds the file, or 0 if a user has just
 	// named it. See [File.StoredBefore].
 	Format int `msgpack:"-"`
+
+	// KeptAs is its name in a run folder, if the text was put together from what Path names.
+	KeptAs string `msgpack:"-"`
 }
 
 // Name is what messages call the file.
@@ -43,13 +47,38 @@ func (f *File) Decode(ctx *kong.DecodeContext) error {
 	return nil
 }
 
+// DecodeWith is Decode for a flag whose type embeds a File and has a reader of its own.
+// What a stored run holds has been through that reader, and is taken as it is.
+func (f *File) DecodeWith(ctx *kong.DecodeContext, read func(path string) (File, error)) error {
+	names, err := popNames(ctx.Scan)
+	if err != nil {
+		return err
+	}
+	if len(names.paths) != 1 {
+		return errors.New("expected one file")
+	}
+	path := names.paths[0]
+	if names.format == 0 {
+		*f, err = read(path)
+		return err
+	}
+	*f = File{Path: path, Format: names.format}
+	f.Text, err = textfile.Read(path)
+	return err
+}
+
+// A holder is a File, or a type that embeds one.
+type holder interface{ held() File }
+
+func (f File) held() File { return f }
+
 // Files is a flag that names inputs, as in --data a.csv b.csv.
 type Files []File
 
 // Endings returns the ends of the file's path, with slashes, from its name alone
 // to the whole. They suit the text, so they leave out any ".gz", and a workbook's end in ".csv".
 func (f File) Endings() (endings []string) {
-	whole, _ := filepath.Abs(textfile.TextPath(f.Name()))
+	whole, _ := filepath.Abs(textfile.TextPath(cmp.Or(f.KeptAs, f.Name())))
 	parts := strings.Split(strings.TrimPrefix(filepath.ToSlash(whole[len(filepath.VolumeName(whole)):]), "/"), "/")
 	for i := range parts {
 		endings = append(endings, path.Join(parts[len(parts)-1-i:]...))
@@ -138,7 +167,7 @@ func (p *Policy) Decode(ctx *kong.DecodeContext) error {
 // HoldsFiles reports whether a flag names inputs, which Record keeps beside the config.
 func HoldsFiles(flag *kong.Flag) bool {
 	switch flag.Target.Interface().(type) {
-	case File, Files, Policy:
+	case holder, Files:
 		return true
 	}
 	return false
@@ -161,10 +190,8 @@ func Equal(a, b *kong.Flag) bool {
 
 func filesOf(flag *kong.Flag) Files {
 	switch value := flag.Target.Interface().(type) {
-	case File:
-		return Files{value}
-	case Policy:
-		return Files{value.File}
+	case holder:
+		return Files{value.held()}
 	case Files:
 		return value
 	}

@@ -54,10 +54,8 @@ func Record(task string, flags []*kong.Flag) (text []byte, inputs map[string][]b
 			continue
 		}
 		switch value := flag.Target.Interface().(type) {
-		case File:
-			set(flag.Name, keep(flag.Name, value)[0])
-		case Policy:
-			set(flag.Name, keep(flag.Name, value.File)[0])
+		case holder:
+			set(flag.Name, keep(flag.Name, value.held())[0])
 		case Files:
 			set(flag.Name, keep(flag.Name, value...))
 		case time.Duration:

@@ -53,7 +53,7 @@ func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
 func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, test: t.TestFrom}
 	if err := task.FromRun(c.Run, "--network, --chains and --traffic",
-		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic, Name: trafficFile}); err != nil {
+		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic.File, Name: trafficFile}); err != nil {
 		return nil, err
 	}
 	if err := s.assemble(t.Seed); err != nil {

@@ -28,7 +28,7 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, ch
 		i := slices.IndexFunc(clients, func(client bigru.Client) bool { return client.Name == name })
 		if i < 0 {
 			i = len(clients)
-			clients = append(clients, bigru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots()})
+			clients = append(clients, bigru.Client{Name: name, Step: s.grid.Step, Calendar: s.seasons, Train: traffic.Slots(), Starts: traffic.Starts})
 			chains = append(chains, nil)
 		}
 		column := forecast.Column{Name: chain.ID, Values: traffic.Column(c)}
@@ -40,11 +40,26 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, ch
 
 // forecast returns what a forecaster would have said of each slot of some traffic. Only the slot
 // in hand is planned by where demand is heading, so Later starts at the first that will be planned.
-func (s *scenario) forecast(ctx context.Context, f *bigru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
+func (s *scenario) forecast(ctx context.Context, f *bigru.Forecaster, traffic migration.Traffic, first int) (_ *migration.Outlook, err error) {
+	o := migration.ByStretch(traffic, func(part migration.Traffic, from int) migration.Outlook {
+		own, failure := s.forecastStretch(ctx, f, part, first-from)
+		if failure != nil {
+			err = failure
+			return migration.Outlook{Median: part, Spread: part, Later: part}
+		}
+		return *own
+	})
+	return &o, err
+}
+
+func (s *scenario) forecastStretch(ctx context.Context, f *bigru.Forecaster, traffic migration.Traffic, first int) (*migration.Outlook, error) {
 	blank := func() migration.Traffic { return migration.NewTraffic(traffic.Slots(), traffic.Chains) }
 	o := &migration.Outlook{Median: blank(), Spread: blank(), Later: blank()}
 	ahead := min(laterSlots, f.Architecture.Horizon)
 	first = max(first, 1)
+	if first >= traffic.Slots() { // it is over before any slot is planned
+		return o, nil
+	}
 	// Rows of padding let the last slots look ahead too. No forecast that is kept reads them.
 	padding := slices.Repeat([]float64{math.NaN()}, ahead*traffic.Chains)
 	clients, chains := s.slices(migration.Traffic{Chains: traffic.Chains, Mbps: slices.Concat(traffic.Mbps, padding)})

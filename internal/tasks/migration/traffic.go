@@ -19,9 +19,12 @@ import (
 
 // trafficFlags are a user's traffic, and how to read it.
 type trafficFlags struct {
-	Traffic        config.File `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
+	Traffic        trafficInput `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
 	series.Options `embed:""`
 }
+
+// A trafficInput is a series, or demand matrices that have been put together as one.
+type trafficInput struct{ config.File }
 
 func (s *scenario) checkSize(slots int) error {
 	if chains := len(s.model.Chains); slots*chains > maxFigures {
@@ -31,7 +34,7 @@ func (s *scenario) checkSize(slots int) error {
 }
 
 func (s *scenario) readTraffic() (err error) {
-	file := s.Series.Traffic
+	file := s.Series.Traffic.File
 	if s.grid, err = task.ReadSeries(file, s.Series.Options); err != nil {
 		return err
 	}

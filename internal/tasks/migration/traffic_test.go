@@ -13,7 +13,7 @@ func TestTrafficWithUnitsIsInMbps(t *testing.T) {
 	read := func(cell string) (*scenario, error) {
 		s := &scenario{model: &migration.Model{Problem: migration.Problem{Chains: []migration.Chain{{ID: "web"}}}}}
 		text := fmt.Sprintf("time,web\n2024-01-01 00:00,%[1]s\n2024-01-01 00:05,%[1]s\n", cell)
-		s.Series.Traffic = config.File{Path: "traffic", Text: []byte(text)}
+		s.Series.Traffic.File = config.File{Path: "traffic", Text: []byte(text)}
 		return s, s.readTraffic()
 	}
 	for _, cell := range []string{"12", "12 Mb/s", "12 Mbit/s", "12 mbps", "12000 kbps", "1.5 MB/s"} {

@@ -28,17 +28,19 @@ type Fitter struct {
 func NewFitter(settings Settings, seed uint64, clients ...*forecast.Client) *Fitter {
 	f := &Fitter{Network: NewNetwork(settings.Architecture), settings: settings, seed: seed, clients: clients}
 	screened := make([]*forecast.Client, len(clients))
+	var stretches []*forecast.Client
 	for i, c := range clients {
 		screened[i] = c.Screened(c.Train)
+		stretches = append(stretches, screened[i].Stretches()...)
 		f.scales = append(f.scales, f.scalesOf(screened[i]))
 	}
 	if f.plain() {
 		f.framing = newPlain(f.Architecture, screened, f.scales)
 	} else {
-		f.framing = newRelative(f.Architecture, screened)
+		f.framing = newRelative(f.Architecture, stretches)
 	}
 	if f.far != nil {
-		f.examples = newFarExamples(f.Horizon, screened)
+		f.examples = newFarExamples(f.Horizon, stretches)
 	}
 	return f
 }
