@@ -110,9 +110,11 @@ func (e *env) Step(action int) envs.Step {
 		return envs.Step{Reward: -once * per, Instant: true}
 	}
 	violated := float64(min(m.now.risk, 1) * e.borne)
+	reward := per * (e.floor() - m.now.energy - m.now.imbalance - violated)
+	score := e.advance(m.hosts)
 	return envs.Step{
-		Reward: per * (e.floor() - m.now.energy - m.now.imbalance - violated),
-		Cost:   per * surcharge * violated, Budget: per * surcharge * (m.aim() + violated - e.score(&m.projection).Violated),
-		Truncated: e.advance(m.hosts),
+		Reward: reward,
+		Cost:   per * surcharge * violated, Budget: per * surcharge * (m.aim() + violated - score.Violated),
+		Truncated: e.ended(),
 	}
 }

@@ -89,11 +89,11 @@ func (m *Model) Admit(c Chain) error {
 	return nil
 }
 
-// Evacuate moves each VNF whose host is out of service to a lightly loaded node near its
+// Evacuate moves each VNF whose host is out of service, or has no CPU or memory, to a lightly loaded node near its
 // chain's path. It changes the hosts in place, and returns how many had to move.
 func (m *Model) Evacuate(hosts []int) (stranded int) {
 	for v, n := range hosts {
-		if m.Nodes[n].Outage != "" {
+		if !m.Nodes[n].CanHost() {
 			hosts[v] = noHost
 			stranded++
 		}

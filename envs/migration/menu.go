@@ -92,8 +92,8 @@ func newMenu(m *Model, tuning *Tuning) *menu {
 	return u
 }
 
-func (m *menu) open(o *Outlook, slot int, scale float64, hosts []int) {
-	m.projection.open(o, slot, scale, hosts)
+func (m *menu) open(o *Outlook, slot int, scale float64, s *State) {
+	m.projection.open(o, slot, scale, s)
 	m.slot = slot
 	m.taken = 0
 	m.shifted = false
@@ -191,11 +191,14 @@ func (m *menu) repriced(v, n int, sign float64) float64 {
 }
 
 // toll is the price of a hop of a chain.
-func (m *menu) toll(c, from, to int) (sum float64) {
+func (m *menu) toll(c, from, to int) float64 { return float64(m.pathToll(from, to) * m.median[c]) }
+
+// pathToll is the price of one more Mbit/s between two nodes.
+func (m *menu) pathToll(from, to int) (sum float64) {
 	for _, link := range m.paths.Edges(from, to) {
 		sum += m.tolls[link]
 	}
-	return float64(sum * m.median[c])
+	return sum
 }
 
 // An option is a move and its estimated cost.
@@ -214,6 +217,9 @@ func (m *menu) bestHost(v int, among []int, bound float64) option {
 }
 
 func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) option {
+	if m.running[v] == Lost { // sending it elsewhere would keep its chain down for longer
+		return noOption
+	}
 	c := m.vnfs[v].chain
 	from := m.hosts[v]
 	now := m.legMS(v, previous, from, next)
@@ -236,6 +242,9 @@ func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) op
 		}
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
 			cost += m.toll(c, previous, to) + m.toll(c, to, next)
+			if m.Timing.MoveMB > 0 {
+				cost += float64(m.pathToll(m.running[v], to) * m.copyMbps(v))
+			}
 			if cost < bound {
 				best = option{move: move{vnf: v, from: from, to: to}, cost: cost}
 				bound = cost

@@ -23,6 +23,8 @@ type Problem struct {
 	Links  []Link
 	Chains []Chain
 	Settings
+	Timing   Timing   `msgpack:",omitempty"`
+	Failures Failures `msgpack:",omitempty"`
 }
 
 // A Node forwards traffic and, if it has CPU and memory, can host VNFs.
@@ -31,6 +33,7 @@ type Node struct {
 	CPU, Memory, Speed                float64
 	IdleWatts, PeakWatts, SwitchWatts float64
 	Outage                            Outage
+	Junction                          bool `msgpack:",omitempty"` // it was never meant to host
 }
 
 // An Outage is why a node is out of service, in words that follow "is". It is empty for a node that is in service.
@@ -58,6 +61,8 @@ type Chain struct {
 	MaxDelayMS      float64
 	VNFs            []VNF
 	Hosts           []int // at the start
+
+	suspended bool // a failure has put an end out of service, so the chain has no traffic to serve
 }
 
 // A VNF is one function of a chain.
@@ -67,6 +72,9 @@ type VNF struct {
 	MemoryPerMbps float64 `json:"memory_per_mbps"`
 	DelayMS       float64 `json:"delay_ms"`
 }
+
+// memory is what the VNF needs while its chain carries some traffic.
+func (v *VNF) memory(mbps float64) float64 { return v.Memory + float64(v.MemoryPerMbps*mbps) }
 
 // Settings say what a good plan is.
 type Settings struct {
@@ -97,6 +105,8 @@ type Model struct {
 	first   []int // each chain's first VNF, and then the count
 	servers []int // the nodes that can host, from the most frugal at full load
 	perWatt float64
+
+	degraded *degradations
 }
 
 type vnf struct {
@@ -110,7 +120,7 @@ func NewModel(p Problem) *Model {
 	for i, link := range p.Links {
 		edges[i] = link.Edge
 	}
-	m := &Model{Problem: p, paths: paths.New(len(p.Nodes), edges), first: []int{0}}
+	m := &Model{Problem: p, paths: paths.New(len(p.Nodes), edges), first: []int{0}, degraded: new(degradations)}
 	var peak float64
 	for i, n := range p.Nodes {
 		peak += n.PeakWatts

@@ -71,7 +71,7 @@ func TestScoresWorkedByHand(t *testing.T) {
 		"late":         {[]int{2, 1, 2, 1}, []float64{1, 1}, Score{Watts: 250, Violated: 0.5, Moves: 2, Awake: 2}},
 		"link over":    {[]int{0, 1, 1, 2}, []float64{1, 3.5}, Score{Watts: 390, Imbalance: (math.Sqrt(650./3) + math.Sqrt(2275./18)) / 200, Violated: 1, Moves: 1, Awake: 3}},
 	} {
-		got := m.score(m.Start(), c.hosts, c.mbps)
+		got := m.Settle(&State{Hosts: c.hosts, Running: m.Start()}, c.mbps, Down{})
 		c.want.Cost = c.want.Watts/600 + c.want.Imbalance/4 + c.want.Violated + c.want.Moves/16
 		miss := got
 		miss.Add(c.want, -1)
@@ -101,7 +101,7 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 		hosts := m.Start()
 		for range 4 {
 			slot := rapid.IntRange(1, 59).Draw(t, "slot")
-			menu.open(o, slot, 1, hosts)
+			menu.open(o, slot, 1, m.NewState(hosts))
 			for range 4 {
 				if i := rapid.IntRange(0, len(menu.changes)-1).Draw(t, "change"); i > 0 {
 					before := menu.now
@@ -113,9 +113,9 @@ func TestTheMenuKeepsItsWord(t *testing.T) {
 					taken[c.kind] = true
 				}
 			}
-			fresh.open(o, slot, 1, menu.hosts)
+			fresh.open(o, slot, 1, m.NewState(menu.hosts))
 			fresh.sums.once = menu.now.once
-			s := m.score(hosts, menu.hosts, o.Median.Row(slot))
+			s := m.Settle(&State{Hosts: menu.hosts, Running: slices.Clone(hosts)}, o.Median.Row(slot), Down{})
 			if !near(menu.now, fresh.terms()) || !(math.Abs(menu.now.energy+menu.now.imbalance+menu.now.once+s.Violated-s.Cost) <= 1e-6) {
 				t.Fatalf("the projection has %+v, a fresh one %+v, and the score is %+v", menu.now, fresh.terms(), s)
 			}

@@ -44,12 +44,12 @@ func (m *menu) offerShifts() {
 	}
 }
 
-// bestTwo returns the cheapest moves of two of some VNFs that have not yet moved, if they cost less than bound.
+// bestTwo returns the cheapest moves of two of some VNFs that are not on the move, if they cost less than bound.
 func (m *menu) bestTwo(vnfs []int, bound float64) (first, second option) {
 	first = noOption
 	second = noOption
 	for _, v := range vnfs {
-		if m.hosts[v] != m.before[v] {
+		if m.hosts[v] != m.running[v] {
 			continue
 		}
 		if o := m.bestHost(v, m.awake, min(bound, second.cost)); o.cost < first.cost {

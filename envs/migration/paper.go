@@ -20,8 +20,8 @@ func PaperShape(servers int) envs.Shape {
 	return envs.Shape{Observations: 4*servers + 3, Actions: servers}
 }
 
-func (r *remapper) open(o *Outlook, slot int, scale float64, hosts []int) {
-	r.projection.open(o, slot, scale, hosts)
+func (r *remapper) open(o *Outlook, slot int, scale float64, s *State) {
+	r.projection.open(o, slot, scale, s)
 	r.seek(0)
 }
 
@@ -37,7 +37,7 @@ func (r *remapper) seek(from int) {
 func (r *remapper) done() bool { return r.vnf == len(r.vnfs) }
 
 func (r *remapper) take(action int) (feasible bool) {
-	m := move{vnf: r.vnf, from: r.hosts[r.vnf], to: r.servers[action]}
+	m := move{vnf: r.vnf, from: r.hosts[r.vnf], to: r.whole.servers[action]}
 	feasible = m.to == m.from || r.fits(m, r.band.High)
 	if feasible && m.to != m.from {
 		r.move(m)
@@ -52,7 +52,7 @@ func (r *remapper) take(action int) (feasible bool) {
 // describe shows each node's load, and what the VNF in hand needs and where it could go.
 func (r *remapper) describe(observation []float32) {
 	clear(observation)
-	for i, n := range r.servers {
+	for i, n := range r.whole.servers {
 		observation[4*i] = float32(r.nodes[n].cpu.mean)
 		observation[4*i+1] = float32(r.nodes[n].memory.mean)
 	}
@@ -62,12 +62,15 @@ func (r *remapper) describe(observation []float32) {
 	v := r.vnfs[r.vnf]
 	from := r.hosts[r.vnf]
 	previous, next := r.neighbours(r.vnf)
-	for i, n := range r.servers {
-		spare := r.spareMS(v.chain) + r.legMS(r.vnf, previous, from, next) - r.legMS(r.vnf, previous, n, next)
+	for i, n := range r.whole.servers {
+		spare := min(r.spareMS(v.chain), r.whole.Chains[v.chain].MaxDelayMS) + r.legMS(r.vnf, previous, from, next) - r.legMS(r.vnf, previous, n, next)
 		observation[4*i+2] = float32(flag(n == from))
 		observation[4*i+3] = float32(spare)
+		if !r.Nodes[n].CanHost() {
+			observation[4*i+3] = -float32(r.whole.Chains[v.chain].MaxDelayMS)
+		}
 	}
-	put(observation[4*len(r.servers):], v.CPUPerMbps*r.median[v.chain], v.Memory+float64(v.MemoryPerMbps*r.median[v.chain]), float64(r.tries))
+	put(observation[4*len(r.whole.servers):], v.CPUPerMbps*r.median[v.chain], v.memory(r.median[v.chain]), float64(r.tries))
 }
 
 // Paper lets a policy of the paper's method remap VNFs. After an infeasible host it names another.
@@ -76,8 +79,8 @@ func (m *Model) Paper(o *Outlook, band Band, choose func(observation []float32, 
 	shape := PaperShape(m.Servers())
 	observation := make([]float32, shape.Observations)
 	untried := make([]bool, shape.Actions)
-	return func(slot int, hosts []int, _ float64) {
-		for r.open(o, slot, 1, hosts); !r.done(); {
+	return func(slot int, s *State) {
+		for r.open(o, slot, 1, s); !r.done(); {
 			if r.tries == 0 {
 				for i := range untried {
 					untried[i] = true
@@ -88,7 +91,7 @@ func (m *Model) Paper(o *Outlook, band Band, choose func(observation []float32, 
 			untried[action] = false
 			r.take(action)
 		}
-		copy(hosts, r.hosts)
+		copy(s.Hosts, r.hosts)
 	}
 }
 
@@ -129,8 +132,8 @@ func (e *paperEnv) Step(action int) (step envs.Step) {
 	}
 	step.Instant = !r.done()
 	if r.done() {
-		step.Reward -= e.score(&r.projection).Cost
-		step.Truncated = e.advance(r.hosts)
+		step.Reward -= e.advance(r.hosts).Cost
+		step.Truncated = e.ended()
 	}
 	return step
 }

@@ -53,12 +53,15 @@ type Tuning struct {
 // A projection is the cost to be expected of a slot, kept up to date as VNFs move.
 // Chains' errors are taken as independent, and the chances of overloads as adding up.
 type projection struct {
-	*Model
+	*Model // of the network without what is down
+	whole  *Model
+	down   Down
 	totals
 	tail, wide        Tail
 	caution           float64 // what the chances of overloads are multiplied by
 	median, spread    []float64
 	before, hosts     []int
+	running           []int   // as the State has it
 	hosted            [][]int // by node: the VNFs that it hosts, in order
 	listed            []int   // what on returned last
 	crossings         []int16 // by chain and link
@@ -118,9 +121,9 @@ func (p *projection) hazard(x load, chains int) hazard {
 func newProjection(m *Model, tail Tail) projection {
 	chains := len(m.Chains)
 	p := projection{
-		Model: m, totals: totals{nodes: make([]nodeUse, len(m.Nodes)), links: make([]linkUse, len(m.Links))},
+		Model: m, whole: m, totals: totals{nodes: make([]nodeUse, len(m.Nodes)), links: make([]linkUse, len(m.Links))},
 		tail: tail, wide: tail.widened(), caution: 1, median: make([]float64, chains), spread: make([]float64, chains),
-		before: m.Start(), hosts: m.Start(), hosted: make([][]int, len(m.Nodes)),
+		running: m.Start(), before: m.Start(), hosts: m.Start(), hosted: make([][]int, len(m.Nodes)),
 		crossings: make([]int16, chains*len(m.Links)), delays: make([]float64, chains),
 		perChain: 1 / float64(chains), perServer: 1 / float64(len(m.servers)), perMove: m.MoveWeight / float64(len(m.vnfs)),
 	}
@@ -134,12 +137,19 @@ func newProjection(m *Model, tail Tail) projection {
 }
 
 // open starts a slot on the hosts of the one before, with its outlook multiplied by scale.
-func (p *projection) open(o *Outlook, slot int, scale float64, hosts []int) {
-	for c := range p.median {
-		p.median[c] = scale * o.Median.Row(slot)[c]
-		p.spread[c] = scale * o.Spread.Row(slot)[c]
+func (p *projection) open(o *Outlook, slot int, scale float64, s *State) {
+	if !s.Down.equal(p.down) {
+		p.Model = p.whole.under(s.Down)
+		p.down = s.Down
 	}
-	copy(p.before, hosts)
+	for c := range p.median {
+		served := scale * flag(!p.Chains[c].suspended)
+		p.median[c] = served * o.Median.Row(slot)[c]
+		p.spread[c] = served * o.Spread.Row(slot)[c]
+	}
+	copy(p.before, s.Hosts)
+	copy(p.running, s.Running)
+	p.rescue()
 	clear(p.nodes)
 	clear(p.links)
 	clear(p.crossings)
@@ -167,6 +177,9 @@ func (p *projection) open(o *Outlook, slot int, scale float64, hosts []int) {
 		p.hops(&p.Chains[c], p.Of(c, p.hosts), func(links []int32) { p.carry(c, links, 1) })
 		p.delays[c] = 0
 		p.setDelay(c)
+	}
+	for v, n := range p.hosts {
+		p.ship(v, n, 1)
 	}
 	for link := range p.links {
 		p.assess(int32(link))
@@ -199,7 +212,7 @@ func (p *projection) add(u *nodeUse, v, n int, sign float64) {
 	variance := sign * p.spread[f.chain] * p.spread[f.chain]
 	u.cpu.mean += float64(sign * f.CPUPerMbps * median * per.cpu)
 	u.cpu.variance += float64(variance * f.CPUPerMbps * cpu * per.cpu * per.cpu)
-	u.memory.mean += float64(sign * (f.Memory + float64(f.MemoryPerMbps*median)) * per.memory)
+	u.memory.mean += float64(sign * f.memory(median) * per.memory)
 	u.memory.variance += float64(variance * f.MemoryPerMbps * memory * per.memory * per.memory)
 	u.vnfs += int(sign)
 	u.chains += chains
@@ -222,6 +235,9 @@ func (p *projection) sway(u *nodeUse) float64 {
 func (p *projection) count(node *Node, u *nodeUse, sign float64) {
 	if u.wasAwake != (u.vnfs > 0) {
 		p.sums.once += float64(sign * node.SwitchWatts * p.perWatt)
+		if p.Timing.WakeS > 0 && !u.wasAwake { // it idles while it wakes
+			p.sums.once += float64(sign * node.IdleWatts * p.perWatt * (p.Timing.WakeS / p.Timing.SlotS))
+		}
 	}
 	if u.vnfs > 0 {
 		p.cpu.add(u.cpu.mean, sign)
@@ -246,6 +262,25 @@ func (p *projection) carry(c int, links []int32, sign int16) {
 		}
 		*times += sign
 	}
+}
+
+// copyMbps is what a VNF's move is expected to put on its path.
+func (p *projection) copyMbps(v int) float64 {
+	f := &p.vnfs[v]
+	return p.Timing.copyMbps(0, p.Timing.copyS(&f.VNF, p.median[f.chain]))
+}
+
+// ship enters the copying of a VNF to a host in the links' loads, or with a sign of −1 takes it out. It returns those links.
+func (p *projection) ship(v, to int, sign float64) []int32 {
+	if p.Timing.MoveMB == 0 || p.running[v] == to || p.running[v] == Lost {
+		return nil
+	}
+	links := p.paths.Edges(p.running[v], to)
+	mbps := sign * p.copyMbps(v)
+	for _, link := range links {
+		p.links[link].mean += float64(mbps * p.perLink[link])
+	}
+	return links
 }
 
 // assess brings a link's hazard up to date.
@@ -309,7 +344,10 @@ func (p *projection) move(m move) {
 	p.add(&to, m.vnf, m.to, 1)
 	p.setNode(m.from, &from)
 	p.setNode(m.to, &to)
-	for _, links := range p.reroute(m) {
+	recalled := p.ship(m.vnf, m.from, -1)
+	sent := p.ship(m.vnf, m.to, 1)
+	hops := p.reroute(m)
+	for _, links := range [...][]int32{hops[0], hops[1], hops[2], hops[3], recalled, sent} {
 		for _, link := range links {
 			p.assess(link)
 		}

@@ -34,6 +34,10 @@ type episode struct {
 	Scale     float64
 	Before    codec.Vector[int32] // the hosts of the slot before
 	Taken     []int               // the actions so far in this slot
+
+	// These are empty while every VNF runs on its host.
+	Running codec.Vector[int32] `msgpack:",omitempty"`
+	Moves   []Move              `msgpack:",omitempty"`
 }
 
 // A player is the part of an Env that keeps its episode. What is worked out within
@@ -41,7 +45,7 @@ type episode struct {
 type player struct {
 	*Replay
 	episode
-	open    func(o *Outlook, slot int, scale float64, hosts []int)
+	open    func(o *Outlook, slot int, scale float64, s *State)
 	take    func(action int)
 	current bool // whether what those have done follows from the episode
 }
@@ -66,7 +70,7 @@ func (p *player) Reset(seed uint64) {
 
 func (p *player) catchUp() {
 	if !p.current {
-		p.open(&p.Outlook, p.Slot, p.Scale, convert[int](p.Before))
+		p.open(&p.Outlook, p.Slot, p.Scale, p.state())
 		for _, action := range p.Taken {
 			p.take(action)
 		}
@@ -74,23 +78,43 @@ func (p *player) catchUp() {
 	}
 }
 
-// score is that of a projection's hosts, with the slot's true traffic.
-func (p *player) score(planned *projection) Score {
+// state is that at the start of the slot. A network without one working host is planned for as if it were whole.
+func (p *player) state() *State {
+	s := p.model().NewState(convert[int](p.Before))
+	if len(p.Running) > 0 {
+		s.Running = convert[int](p.Running)
+		s.Moves = slices.Clone(p.Moves)
+	}
+	if down := p.Problem.Failures.At(p.Slot - 1); len(p.model().under(down).servers) > 0 {
+		s.Down = down
+	}
+	p.model().under(s.Down).stop(s)
+	return s
+}
+
+// advance plays the slot on some hosts, with its true traffic, and goes on to the next.
+func (p *player) advance(hosts []int) Score {
 	mbps := slices.Clone(p.Traffic.Row(p.Slot))
 	for c := range mbps {
 		mbps[c] *= p.Scale
 	}
-	return planned.score(planned.before, planned.hosts, mbps)
-}
-
-// advance goes on to the next slot, and reports whether that ends the episode.
-func (p *player) advance(hosts []int) bool {
+	s := p.state()
+	copy(s.Hosts, hosts)
+	score := p.model().Settle(s, mbps, p.Problem.Failures.At(p.Slot))
 	p.Slot++
 	p.Before = convert[int32](hosts)
+	p.Running = nil
+	p.Moves = nil
+	if !slices.Equal(s.Running, hosts) {
+		p.Running = convert[int32](s.Running)
+		p.Moves = s.Moves
+	}
 	p.Taken = p.Taken[:0]
 	p.current = false
-	return p.Slot >= p.End
+	return score
 }
+
+func (p *player) ended() bool { return p.Slot >= p.End }
 
 func convert[To, From int | int32](hosts []From) []To {
 	converted := make([]To, len(hosts))

@@ -1,7 +1,6 @@
 package migration
 
 import (
-	"iter"
 	"math"
 	"slices"
 )
@@ -9,8 +8,8 @@ import (
 // A Score is what one slot came to, with its true traffic:
 //
 //	watts     = Σ awake (idle + (peak − idle)·min(1, CPU share)) + Σ woken or put to sleep (switch)
-//	imbalance = (σ of CPU share + σ of memory share) / 2, over awake nodes
-//	violated  = share of chains over their delay limit, or using a node or link over capacity
+//	imbalance = (σ of CPU share + σ of memory share) / 2, over the nodes that run VNFs
+//	violated  = share of chains with a lost VNF, over their delay limit, or using a node or link over capacity
 //	cost      = watts / Σ peak + ImbalanceWeight·imbalance + violated + MoveWeight·moves / VNFs
 type Score struct{ Cost, Watts, Imbalance, Violated, Moves, Awake float64 }
 
@@ -25,47 +24,72 @@ func (s *Score) Add(other Score, share float64) {
 	add(&s.Awake, other.Awake)
 }
 
-// score returns that of a slot on some hosts, after a slot on others.
-func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
+// score returns that of a slot whose moves have been started and have arrived. A chain with a lost VNF carries nothing.
+func (m *Model) score(state *State, wasAwake []bool, moves int, copies []transfer, mbps []float64) (s Score) {
 	type use struct {
-		cpu, memory     float64
-		awake, wasAwake bool
+		cpu, memory float64
+		running     bool
 	}
 	nodes := make([]use, len(m.Nodes))
 	carried := make([]float64, len(m.Links))
-	for i, v := range m.vnfs {
-		n := &m.Nodes[hosts[i]]
-		u := &nodes[hosts[i]]
-		u.cpu += v.CPUPerMbps * mbps[v.chain] / n.CPU
-		u.memory += (v.Memory + float64(v.MemoryPerMbps*mbps[v.chain])) / n.Memory
-		u.awake = true
-		nodes[before[i]].wasAwake = true
-		if hosts[i] != before[i] {
-			s.Moves++
+	carry := func(links []int32, mbps float64) {
+		for _, i := range links {
+			carried[i] += mbps / m.Links[i].Mbps
 		}
 	}
 	for c := range m.Chains {
-		m.hops(&m.Chains[c], m.Of(c, hosts), func(links []int32) {
-			for _, i := range links {
-				carried[i] += mbps[c] / m.Links[i].Mbps
+		chain := &m.Chains[c]
+		own := m.Of(c, state.Running)
+		served := 0.0
+		if !chain.suspended && !slices.Contains(own, Lost) {
+			served = mbps[c]
+			m.hops(chain, own, func(links []int32) { carry(links, served) })
+		}
+		for i, n := range own {
+			if n != Lost {
+				nodes[n].cpu += chain.VNFs[i].CPUPerMbps * served / m.Nodes[n].CPU
+				nodes[n].memory += chain.VNFs[i].memory(served) / m.Nodes[n].Memory
+				nodes[n].running = true
 			}
-		})
+		}
+	}
+	for _, move := range state.Moves {
+		from := state.Running[move.VNF]
+		if from == move.To || !m.Nodes[move.To].CanHost() {
+			continue
+		}
+		v := &m.vnfs[move.VNF]
+		nodes[move.To].memory += v.memory(mbps[v.chain]) / m.Nodes[move.To].Memory
+	}
+	for _, c := range copies {
+		carry(m.paths.Edges(c.from, c.to), c.mbps)
 	}
 
+	awake := m.awake(state)
 	var cpu, memory scatter
 	for i, u := range nodes {
-		if u.awake {
+		if awake[i] {
 			s.Watts += m.Nodes[i].watts(u.cpu)
+			s.Awake++
+		}
+		if u.running {
 			cpu.add(u.cpu, 1)
 			memory.add(u.memory, 1)
 		}
-		if u.awake != u.wasAwake {
+		if awake[i] != wasAwake[i] && m.Nodes[i].Outage == "" {
 			s.Watts += m.Nodes[i].SwitchWatts
 		}
 	}
 	for c := range m.Chains {
 		chain := &m.Chains[c]
-		own := m.Of(c, hosts)
+		own := m.Of(c, state.Running)
+		if chain.suspended {
+			continue
+		}
+		if slices.Contains(own, Lost) {
+			s.Violated++
+			continue
+		}
 		violated := m.delayMS(chain, own) > chain.MaxDelayMS+slack ||
 			slices.ContainsFunc(own, func(n int) bool { return max(nodes[n].cpu, nodes[n].memory) > 1+slack })
 		m.hops(chain, own, func(links []int32) {
@@ -76,8 +100,10 @@ func (m *Model) score(before, hosts []int, mbps []float64) (s Score) {
 		}
 	}
 	s.Violated /= float64(len(m.Chains))
-	s.Imbalance = (cpu.deviation() + memory.deviation()) / 2
-	s.Awake = cpu.count
+	if cpu.count > 0 {
+		s.Imbalance = (cpu.deviation() + memory.deviation()) / 2
+	}
+	s.Moves = float64(moves)
 	s.Cost = float64(s.Watts*m.perWatt) + float64(m.ImbalanceWeight*s.Imbalance) + s.Violated + m.MoveWeight*s.Moves/float64(len(m.vnfs))
 	return s
 }
@@ -103,28 +129,4 @@ func (s *scatter) mean() float64 { return s.sum / s.count }
 
 func (s *scatter) deviation() float64 {
 	return math.Sqrt(max(s.squares/s.count-float64(s.mean()*s.mean()), 0))
-}
-
-// A Planner changes the hosts to those for a slot, knowing only earlier traffic.
-// It is told the share of chains that the slot before violated, if it planned that.
-type Planner func(slot int, hosts []int, violated float64)
-
-// Play follows a planner from the starting hosts, from one slot of the traffic
-// to its last. Each slot's hosts are valid until the next.
-func (m *Model) Play(plan Planner, traffic Traffic, from int) iter.Seq2[[]int, Score] {
-	return func(yield func([]int, Score) bool) {
-		before := m.Start()
-		hosts := m.Start()
-		score := Score{}
-		for slot := from; slot < traffic.Slots(); slot++ {
-			if slot > 0 { // before which nothing is known
-				plan(slot, hosts, score.Violated)
-			}
-			score = m.score(before, hosts, traffic.Row(slot))
-			if !yield(hosts, score) {
-				return
-			}
-			copy(before, hosts)
-		}
-	}
 }

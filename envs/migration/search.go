@@ -9,10 +9,10 @@ func (m *menu) settle(choose func(*menu) int) {
 	}
 }
 
-func (m *menu) plan(o *Outlook, slot int, hosts []int, choose func(*menu) int) {
-	m.open(o, slot, 1, hosts)
+func (m *menu) plan(o *Outlook, slot int, s *State, choose func(*menu) int) {
+	m.open(o, slot, 1, s)
 	m.settle(choose)
-	copy(hosts, m.hosts)
+	copy(s.Hosts, m.hosts)
 }
 
 // planner holds the limit on violations by feedback: while more chains have been
@@ -20,11 +20,10 @@ func (m *menu) plan(o *Outlook, slot int, hosts []int, choose func(*menu) int) {
 func (m *Model) planner(o *Outlook, tuning *Tuning, choose func(*menu) int) Planner {
 	const allowed, gain, mostCredit, mostDebt = 0.85, 0.8, 4, 6 // the last two in slots with every chain violated
 	menu := newMenu(m, tuning)
-	debt := 0.0
-	return func(slot int, hosts []int, violated float64) {
-		debt = min(max(debt+violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
-		menu.caution = 1 + float64(gain*max(debt, 0))
-		menu.plan(o, slot, hosts, choose)
+	return func(slot int, s *State) {
+		s.Debt = min(max(s.Debt+s.Violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
+		menu.caution = 1 + float64(gain*max(s.Debt, 0))
+		menu.plan(o, slot, s, choose)
 	}
 }
 

@@ -61,17 +61,20 @@ func (m *Model) PlayMeasured(plan Planner, measured Traffic, from int) iter.Seq2
 	believed := measured.Believed()
 	seemed := measured.replaced(func(h suspect.History) []int { return h.OnArrival })
 	return func(yield func([]int, Score) bool) {
-		before := m.Start()
-		slot := from
-		for hosts, score := range m.Play(plan, seemed, from) {
-			if !slices.Equal(seemed.Row(slot), believed.Row(slot)) {
-				score = m.score(before, hosts, believed.Row(slot))
+		s := m.NewState(m.Start())
+		for slot := from; slot < measured.Slots(); slot++ {
+			m.Decide(plan, slot, s)
+			down := m.Failures.At(slot)
+			var score Score
+			if slices.Equal(seemed.Row(slot), believed.Row(slot)) {
+				score = m.Settle(s, seemed.Row(slot), down)
+			} else {
+				score = m.Settle(s.Clone(), believed.Row(slot), down)
+				m.Settle(s, seemed.Row(slot), down)
 			}
-			if !yield(hosts, score) {
+			if !yield(s.Hosts, score) {
 				return
 			}
-			copy(before, hosts)
-			slot++
 		}
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/troupe/troupe/internal/base/validate"
 )
 
-// Never leaves every VNF where it starts.
-func Never(int, []int, float64) {}
+// Never leaves every VNF where it is, for as long as its host works.
+func Never(int, *State) {}
 
 // A Band is the utilisation that a node should keep within.
 type Band struct {
@@ -28,6 +28,9 @@ func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) 
 // fits reports whether a move keeps its chain within its delay limit, its new
 // node within a utilisation, and its new links within that or no fuller than they were.
 func (p *projection) fits(m move, most float64) bool {
+	if !p.Nodes[m.to].CanHost() || p.running[m.vnf] == Lost {
+		return false
+	}
 	c := p.vnfs[m.vnf].chain
 	u := p.nodes[m.to]
 	previous, next := p.neighbours(m.vnf)
@@ -37,6 +40,10 @@ func (p *projection) fits(m move, most float64) bool {
 	}
 	full := func(link int32) bool {
 		return p.links[link].mean+float64(p.median[c]*p.perLink[link]) > most && p.crosses(m.vnf, m.to, link) > p.crosses(m.vnf, m.from, link)
+	}
+	jammed := func(link int32) bool { return p.links[link].mean+float64(p.copyMbps(m.vnf)*p.perLink[link]) > 1 }
+	if p.Timing.MoveMB > 0 && slices.ContainsFunc(p.paths.Edges(p.running[m.vnf], m.to), jammed) {
+		return false
 	}
 	return !slices.ContainsFunc(p.paths.Edges(previous, m.to), full) && !slices.ContainsFunc(p.paths.Edges(m.to, next), full)
 }
@@ -66,7 +73,7 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 	rehouse := func(v int, suits func(n int) bool) bool {
 		best := -1
 		from := p.hosts[v]
-		for _, n := range m.servers {
+		for _, n := range p.servers {
 			if u := &p.nodes[n]; n != from && suits(n) &&
 				(best < 0 || u.vnfs > 0 && u.utilisation() > p.nodes[best].utilisation()) && p.fits(move{vnf: v, from: from, to: n}, t.Fill) {
 				best = n
@@ -79,13 +86,13 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 	}
 	anywhere := func(int) bool { return true }
 	awake := func(n int) bool { return p.nodes[n].vnfs > 0 }
-	return func(slot int, hosts []int, _ float64) {
-		p.open(o, slot, 1, hosts)
+	return func(slot int, s *State) {
+		p.open(o, slot, 1, s)
 		for c := range m.Chains {
 			if !p.late(c) {
 				continue
 			}
-			fastest, _ := m.fastest(&m.Chains[c], m.servers)
+			fastest, _ := p.fastest(&p.Chains[c], p.servers)
 			for i, to := range fastest {
 				if v := m.first[c] + i; p.hosts[v] != to {
 					p.move(move{vnf: v, from: p.hosts[v], to: to})
@@ -99,7 +106,7 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 				}
 			}
 		}
-		for _, n := range slices.Backward(m.servers) {
+		for _, n := range slices.Backward(p.servers) {
 			u := &p.nodes[n]
 			if u.utilisation() > t.High {
 				for _, v := range p.largestFirst(p.on(n)) {
@@ -116,7 +123,7 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 				}
 			}
 		}
-		copy(hosts, p.hosts)
+		copy(s.Hosts, p.hosts)
 	}
 }
 

@@ -46,8 +46,8 @@ func (m *Model) borne(ctx context.Context, t Traffic, o *Outlook, tuning Tuning)
 func (m *Model) searchTrial(ctx context.Context, t Traffic, o *Outlook, tuning Tuning) (Score, float64) {
 	menu := newMenu(m, &tuning)
 	var risk, slots float64
-	s := m.trial(ctx, t, func(slot int, hosts []int, _ float64) {
-		menu.plan(o, slot, hosts, cheapest)
+	s := m.trial(ctx, t, func(slot int, s *State) {
+		menu.plan(o, slot, s, cheapest)
 		risk += min(menu.now.risk, 1)
 		slots++
 	})

@@ -66,7 +66,7 @@ func (s *scenario) readChains(maxDelayMS float64) error {
 	for c := range s.model.Chains {
 		copy(s.model.Chains[c].Hosts, s.model.Of(c, hosts))
 	}
-	s.notes = append(s.notes, fmt.Sprintf("%s: VNFs whose hosts are offline or cut off, and which start on other nodes: %d", file.Name(), stranded))
+	s.notes = append(s.notes, fmt.Sprintf("%s: VNFs whose hosts are offline, cut off or without CPU, and which start on other nodes: %d", file.Name(), stranded))
 	return nil
 }
 
@@ -142,9 +142,8 @@ func (r *chainReader) hosts(names []network.Name, vnfs int) (hosts []int, _ erro
 		if err != nil {
 			return nil, err
 		}
-		node := &r.model.Nodes[host]
-		if !node.CanHost() && node.Outage == "" { // a VNF is moved off one that is out of service
-			return nil, fmt.Errorf("its host %q is a junction, or has no CPU or memory", name.Text)
+		if r.model.Nodes[host].Junction { // a VNF is moved off any other node that cannot host it
+			return nil, fmt.Errorf("its host %q is a junction", name.Text)
 		}
 		hosts = append(hosts, host)
 	}

@@ -51,10 +51,15 @@ func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
 
 // toPlan returns a scenario whose test slots are those to plan.
 func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
-	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, test: t.TestFrom}
+	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, Disruptions: t.disruptions(), test: t.TestFrom}
 	if err := task.FromRun(c.Run, "--network, --chains and --traffic",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic.File, Name: trafficFile}); err != nil {
 		return nil, err
+	}
+	if c.Network.Path == "" && c.Series.Traffic.Path == "" && t.Failed { // the run's failures are those of its own network and slots
+		if err := task.FromRun(c.Run, "--failures", task.RunFile{Given: &s.Failures, Name: failuresFile}); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.assemble(t.Seed); err != nil {
 		return nil, err
@@ -77,9 +82,9 @@ func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 
 func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 	var spent, longest time.Duration
-	timed := func(slot int, hosts []int, violated float64) {
+	timed := func(slot int, state *migration.State) {
 		start := time.Now()
-		plan(slot, hosts, violated)
+		plan(slot, state)
 		spent += time.Since(start)
 		longest = max(longest, time.Since(start))
 	}

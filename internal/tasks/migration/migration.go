@@ -163,6 +163,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	s := saved{
 		Forecaster: t.forecaster,
 		Cost:       t.Cost,
+		Timing:     m.Timing,
+		Failed:     len(m.Failures) > 0,
 		TestFrom:   t.test,
 		TrainedOn:  fingerprint(t.traffic.Before(t.test)),
 		Problem:    fingerprint(m.Problem),
@@ -232,6 +234,7 @@ func (t *trainer) winner(ctx context.Context, file *policyfile.File) (string, er
 
 func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, o *migration.Outlook, tuning migration.Tuning) (*ppo.Policy, error) {
 	problem := t.model.Problem
+	problem.Failures = problem.Failures.Before(t.trainingSlots())
 	traffic := t.traffic.Before(t.trainingSlots()).Believed()
 	if t.Preset == "paper" {
 		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *o}, Band: t.Band}

@@ -198,8 +198,8 @@ func TestFaultsAreNamed(t *testing.T) {
 func TestChainsAsPeopleWriteThem(t *testing.T) {
 	read := func(chains string) string {
 		s := scenario{MaxDelay: 30 * time.Millisecond, Slots: 100, fileFlags: fileFlags{
-			config.File{Path: "network", Text: []byte(strings.ReplaceAll(goodNetwork, `"a"`, "1"))},
-			config.File{Path: "chains", Text: []byte(strings.ReplaceAll(chains, `"a"`, `"1"`))},
+			Network: config.File{Path: "network", Text: []byte(strings.ReplaceAll(goodNetwork, `"a"`, "1"))},
+			Chains:  config.File{Path: "chains", Text: []byte(strings.ReplaceAll(chains, `"a"`, `"1"`))},
 		}}
 		if err := s.assemble(1); err != nil {
 			t.Fatal(err)

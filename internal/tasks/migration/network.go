@@ -74,6 +74,7 @@ func (c *completion) nodes(rng random.Source) error {
 		}
 		if node.Junction {
 			n.CPU = 0
+			n.Junction = true
 		}
 		n.Outage = out[i]
 		if n.Outage == migration.CutOff {

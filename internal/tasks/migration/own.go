@@ -7,6 +7,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 )
@@ -24,6 +25,7 @@ type briefing struct {
 	ImbalanceWeight float64           `json:"imbalance_weight"`
 	MoveWeight      float64           `json:"move_weight"`
 	MaxViolated     float64           `json:"max_violated"`
+	Timing          migration.Timing  `json:"timing,omitzero"`
 	Network         json.RawMessage   `json:"network"`
 	Chains          []json.RawMessage `json:"chains"`
 }
@@ -37,6 +39,7 @@ func (s *scenario) briefing() (briefing, error) {
 		ImbalanceWeight: s.Cost.ImbalanceWeight,
 		MoveWeight:      s.Cost.MoveWeight,
 		MaxViolated:     s.Cost.MaxViolated,
+		Timing:          s.model.Timing,
 		Network:         network.Bytes(),
 		Chains:          nil,
 	}
@@ -52,6 +55,9 @@ type question struct {
 	Slot int `json:"slot"`
 	request
 	Violated float64 `json:"violated"`
+
+	Running map[string][]*string `json:"running,omitzero"`
+	Down    *downParts           `json:"down,omitzero"`
 }
 
 func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
@@ -62,9 +68,11 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 	nodes := s.network.Index()
 	told := 0
 	err = s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
-		plan := func(slot int, hosts []int, violated float64) {
+		plan := func(slot int, state *migration.State) {
+			hosts := state.Hosts
 			var answer slotPlan
-			q := question{Slot: slot, request: request{Traffic: historyOf(s.model, s.traffic, told, slot), Hosts: layoutOf(s.model, hosts)}, Violated: violated}
+			q := question{Slot: slot, request: request{Traffic: historyOf(s.model, s.traffic, told, slot), Hosts: layoutOf(s.model, hosts)}, Violated: state.Violated}
+			q.Running, q.Down = s.situation(state)
 			told = slot
 			if session.Ask(q, &answer) != nil { // Play returns the fault
 				return
@@ -75,9 +83,9 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 			_ = session.Reject(answer.Hosts.fill(s.model, nodes, hosts))
 		}
 		if s.test == 0 && s.own.IsFile() { // no planner is asked about slot 0, but a plan has a line for it
-			hosts := s.model.Start()
-			plan(0, hosts, 0)
-			if !slices.Equal(hosts, s.model.Start()) {
+			state := s.model.NewState(s.model.Start())
+			plan(0, state)
+			if !slices.Equal(state.Hosts, s.model.Start()) {
 				return strictjson.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
 			}
 		}

@@ -40,6 +40,9 @@ func (l layout) fill(m *migration.Model, nodes map[string]int, hosts []int) erro
 			if m.Nodes[n].Outage != "" {
 				return strictjson.Errorf("hosts."+chain.ID, "has %.100q, which is %s", m.Nodes[n].ID, m.Nodes[n].Outage)
 			}
+			if !m.Nodes[n].CanHost() {
+				return strictjson.Errorf("hosts."+chain.ID, "has %.100q, which has no CPU or memory", m.Nodes[n].ID)
+			}
 		}
 	}
 	return nil
@@ -60,8 +63,8 @@ func (l layout) fillPresent(m *migration.Model, nodes map[string]int, hosts []in
 			n, known := nodes[id.Text]
 			if !known {
 				return strictjson.Errorf(field, "has %.100q, which is not a node of the network", id.Text)
-			} else if !m.Nodes[n].CanHost() && m.Nodes[n].Outage == "" {
-				return strictjson.Errorf(field, "has %.100q, which is a junction, or has no CPU or memory", id.Text)
+			} else if m.Nodes[n].Junction {
+				return strictjson.Errorf(field, "has %.100q, which is a junction", id.Text)
 			}
 			own[i] = n
 		}

@@ -18,6 +18,8 @@ import (
 type saved struct {
 	Forecaster *bigru.Forecaster  `json:"forecaster"`
 	Cost       migration.Settings `json:"cost"`
+	Timing     migration.Timing   `json:"timing,omitzero"`
+	Failed     bool               `json:"failures,omitempty"` // the run's scenario has some
 	TestFrom   int                `json:"test_from"`
 	TrainedOn  uint32             `json:"trained_on"`        // the fingerprint of the slots before TestFrom
 	Problem    uint32             `json:"problem,omitempty"` // the fingerprint of the network, the chains and the cost

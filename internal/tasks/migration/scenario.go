@@ -39,6 +39,8 @@ const (
 type fileFlags struct {
 	Network config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
 	Chains  config.File `placeholder:"FILE" help:"Service chains, a line of JSON each."`
+
+	Failures config.File `placeholder:"FILE" help:"When nodes and links are down, a line of JSON each."`
 }
 
 // A scenario is a network, its chains and their traffic. What no file gives is generated.
@@ -52,7 +54,8 @@ type scenario struct {
 	Slots      int           `default:"4032" group:"What is generated" help:"Slots of five minutes, if there is no --traffic."`
 	MaxDelay   time.Duration `default:"30ms" group:"What is generated" help:"Delay limit of a chain that has none of its own."`
 
-	Cost migration.Settings `embed:"" group:"The cost"`
+	Cost        migration.Settings `embed:"" group:"The cost"`
+	Disruptions disruptions        `embed:"" group:"Failures and slow moves"`
 
 	network *network.Network
 	model   *migration.Model
@@ -70,7 +73,7 @@ type scenario struct {
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := validate.First(
-		s.Cost.Check(), validate.Between("--nodes", s.Nodes, 2, netfill.MaxNodes), validate.Between("--chain-count", s.ChainCount, 0, maxChains),
+		s.Cost.Check(), s.Disruptions.check(), validate.Between("--nodes", s.Nodes, 2, netfill.MaxNodes), validate.Between("--chain-count", s.ChainCount, 0, maxChains),
 		validate.Between("--slots", s.Slots, 100, maxFigures), validate.Above("--max-delay", s.MaxDelay, 0, time.Hour),
 	); err != nil {
 		return err
@@ -100,7 +103,15 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 }
 
 // assemble reads what there are files for, and generates the rest.
-func (s *scenario) assemble(seed uint64) (err error) {
+func (s *scenario) assemble(seed uint64) error {
+	if err := s.assembleTraffic(seed); err != nil {
+		return err
+	}
+	return s.disrupt()
+}
+
+// assembleTraffic is assemble for the network, the chains and their traffic.
+func (s *scenario) assembleTraffic(seed uint64) (err error) {
 	s.seed = seed
 	switch {
 	case s.Network.Path == "":
@@ -157,5 +168,5 @@ func (s *scenario) assemble(seed uint64) (err error) {
 
 // keep writes the scenario as files that the flags take.
 func (s *scenario) keep(run *task.Run) error {
-	return validate.First(run.Keep(networkFile, s.network.WriteJSON), run.Keep(chainsFile, s.writeChains), run.Keep(trafficFile, s.writeTraffic))
+	return validate.First(run.Keep(networkFile, s.network.WriteJSON), run.Keep(chainsFile, s.writeChains), run.Keep(trafficFile, s.writeTraffic), s.keepFailures(run))
 }

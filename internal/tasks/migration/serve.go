@@ -36,7 +36,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)
 	}
-	s := &scenario{fileFlags: c.fileFlags, MaxDelay: t.MaxDelay, Cost: t.Cost, Slots: exampleSlots}
+	s := &scenario{fileFlags: c.fileFlags, MaxDelay: t.MaxDelay, Cost: t.Cost, Disruptions: t.disruptions(), Slots: exampleSlots}
 	if err := task.FromRun(run, "--network and --chains",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}); err != nil {
 		return nil, err
@@ -46,6 +46,7 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	}
 	task.Tell(log, s.notes...)
 	s.grid.Step = t.Step
+	s.model.Timing = t.Timing
 	if t.Forecaster != nil && len(t.Forecaster.Members) > 0 { // a request's slots are like those of training
 		s.seasons = t.Forecaster.Members[0].Calendar
 	}
@@ -69,12 +70,13 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 			return reply{}, err
 		}
 		stranded := s.model.Evacuate(hosts)
-		plan(now.test, hosts, 0)
+		state := s.model.NewState(hosts)
+		s.model.Decide(plan, now.test, state)
 		notes := s.trafficNotes(now.traffic.Before(now.test), func(slot int) string { return fmt.Sprint("slot ", slot) })
 		if stranded > 0 {
-			notes = append(notes, fmt.Sprintf("VNFs whose hosts are offline or cut off, and which had to move: %d", stranded))
+			notes = append(notes, fmt.Sprintf("VNFs whose hosts are offline, cut off or without CPU, and which had to move: %d", stranded))
 		}
-		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, hosts)}, Notes: notes}, nil
+		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, state.Hosts)}, Notes: notes}, nil
 	}
 	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
 	return []serve.Endpoint{serve.Post("/migrate", help, request{Traffic: historyOf(s.model, s.traffic, 0, exampleSlots), Hosts: layoutOf(s.model, s.model.Start())}, next)}, nil

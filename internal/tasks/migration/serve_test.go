@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/serve/servetest"
 	"github.com/troupe/troupe/internal/tasks/task"
