@@ -36,8 +36,8 @@ type episode struct {
 	Taken     []int               // the actions so far in this slot
 
 	// These are empty while every VNF runs on its host.
-	Running codec.Vector[int32] `msgpack:",omitempty"`
-	Moves   []Move              `msgpack:",omitempty"`
+	Running codec.Vector[int32]
+	Moves   []Move
 }
 
 // A player is the part of an Env that keeps its episode. What is worked out within

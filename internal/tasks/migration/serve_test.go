@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/serve/servetest"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -90,7 +89,7 @@ func BenchmarkServe(b *testing.B) {
 				if err != nil {
 					b.Fatal(err)
 				}
-				plan(s.test, s.model.Start(), 0)
+				plan(s.test, s.model.NewState(s.model.Start()))
 			}
 		})
 	}
