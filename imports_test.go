@@ -16,7 +16,7 @@ var layers = [][]string{
 	{"internal/base"},
 	{"internal/encoding"},
 	{"internal/numeric", "protocol"},
-	{"internal/store", "broker"},
+	{"internal/store", "internal/calls", "broker"},
 	{"internal/data", "internal/serve"},
 	{"envs", "internal/sim"},
 	{"internal/algo", "internal/eval"},

@@ -154,6 +154,9 @@ func (a *actor) join(learner string, job *protocol.Job) error {
 	if err != nil {
 		return fmt.Errorf("cannot take up the learner's %s job: %w", job.Kind, err)
 	}
+	if job.Kind == protocol.Calls {
+		a.params = []*protocol.Params{{}} // it has none to wait for
+	}
 	a.report(func(r *protocol.Report) { r.Probe = probe })
 	a.Log.Info("joined", "job", job.Kind, "as", a.Access.Actor)
 	return nil

@@ -1,10 +1,7 @@
 package actor
 
 import (
-	"crypto/sha256"
-
 	"github.com/troupe/troupe/internal/base/panics"
-	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -24,8 +21,7 @@ func Probe(w Worker) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	hash := sha256.Sum256(codec.Marshal(result))
-	return hash[:], nil
+	return result.Hash(), nil
 }
 
 // attempt turns a simulator's panic into an error, which the learner can show.

@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -19,17 +20,24 @@ import (
 
 // A Learner runs jobs, one at a time, on whichever actors come.
 type Learner struct {
-	ID     string // which an actor can ask for, like the name
-	Shared bool   // whether other learners may be using the same server
-	Widen  string // the flag that makes more shards, if there is one
+	ID      string // which an actor can ask for, like the name
+	Shared  bool   // whether other learners may be using the same server
+	Widen   string // the flag that makes more shards, if there is one
+	Staffed bool   // whether actors have been started for it, and so are worth waiting for
+
 	name   string
 	conn   *broker.Conn
 	inbox  *broker.Inbox
 	log    hclog.Logger
 	jobs   int
-	hush   func() // ends the last repeat
+	hush   func() // ends the last repeat, or the job of calls
 	status atomic.Pointer[func() Status]
 	gate   atomic.Pointer[gate] // of the job that is running
+
+	turn     sync.RWMutex // which calls share, and any other job has alone
+	finished bool
+	opening  sync.Mutex
+	caller   *caller // of the last job of calls
 }
 
 // New returns a learner that actors can find by name.
@@ -66,7 +74,12 @@ func (l *Learner) show(d dispatcher, round int, p pace) {
 }
 
 // Finish tells the actors that there will be no more jobs.
-func (l *Learner) Finish() { l.repeat(&protocol.Order{Finished: true}) }
+func (l *Learner) Finish() {
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	l.finished = true
+	l.repeat(&protocol.Order{Finished: true})
+}
 
 // repeat broadcasts an order with each heartbeat while there is no job, so that
 // actors neither miss it nor take the learner for gone.

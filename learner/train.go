@@ -23,6 +23,8 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 		return 0, err
 	}
 	defer record.close()
+	l.turn.Lock()
+	defer l.turn.Unlock()
 
 	ctx, stop := context.WithCancelCause(ctx)
 	g := l.openGate(job.Kind, job.Spec, job.Probe, stop)

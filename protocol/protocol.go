@@ -16,6 +16,7 @@
 package protocol
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"time"
 
@@ -38,6 +39,13 @@ type Job struct {
 	Kind string // names the worker that an actor builds from Spec
 	Spec []byte // settings, and the data that any ticket may need
 }
+
+// Calls is the Kind of a job with no Spec and no Params. Each of its tickets is a call of a
+// function: the Input has the function's name and shared data, and the Request its argument.
+const Calls = "calls"
+
+// CallsProbe returns the Probe of a job of Calls, whose known ticket has an empty Result.
+func CallsProbe() []byte { return new(Result).Hash() }
 
 // Params is one version of the parameters. Version v has learnt from v rounds.
 type Params struct {
@@ -63,7 +71,7 @@ type Ticket struct {
 	Snapshot     []byte // empty in the shard's first round
 	Input        int    // the Number of the one that it needs
 
-	// Request is empty unless a federation's round has several steps, and this is not the first.
+	// Request is the argument of a call, or else empty unless a federation's round has several steps, and this is not the first.
 	// The Result of such a step depends on the site's secrets, and on the steps before.
 	Request []byte `msgpack:",omitempty"`
 
@@ -74,6 +82,12 @@ type Ticket struct {
 type Result struct {
 	Data     []byte // what the learner learns from
 	Snapshot []byte // for the shard's next ticket
+}
+
+// Hash returns what a Report has as its Probe, if the result is the known ticket's.
+func (r *Result) Hash() []byte {
+	hash := sha256.Sum256(codec.Marshal(r))
+	return hash[:]
 }
 
 // A Report is an actor's state.

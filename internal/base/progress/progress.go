@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -17,6 +18,7 @@ import (
 const (
 	redrawEvery = 100 * time.Millisecond
 	logEvery    = 5 * time.Second
+	spinner     = -1 // the length of a bar that has none
 )
 
 // A Display owns a stream, so that log lines and the bar do not tear each other.
@@ -58,7 +60,7 @@ type Stage struct {
 	start, shown time.Time
 }
 
-// Begin starts a stage of so many rounds. End must follow.
+// Begin starts a stage of so many rounds, or of 0 if their number is not known. End must follow.
 func (d *Display) Begin(name string, total int) *Stage {
 	return &Stage{display: d, name: name, total: total}
 }
@@ -73,7 +75,7 @@ func (s *Stage) Set(done int, details ...any) {
 		s.shown = now
 		if term.IsTerminal(int(d.stream.Fd())) {
 			d.mu.Lock()
-			d.bar = progressbar.NewOptions(s.total, progressbar.OptionSetWriter(d.stream), progressbar.OptionSetWidth(20),
+			d.bar = progressbar.NewOptions(cmp.Or(s.total, spinner), progressbar.OptionSetWriter(d.stream), progressbar.OptionSetWidth(20),
 				progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionClearOnFinish(),
 				progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionSetDescription(s.name), progressbar.OptionSetRenderBlankState(true))
 			d.mu.Unlock()
@@ -83,6 +85,11 @@ func (s *Stage) Set(done int, details ...any) {
 		return
 	}
 	s.shown = now
+	if s.total == 0 {
+		s.showCount(done)
+		return
+	}
+	done = min(done, s.total)
 	left := (now.Sub(s.start) / time.Duration(done-s.first) * time.Duration(s.total-done)).Round(time.Second)
 	if d.bar == nil {
 		d.Log.Info(s.name, append([]any{"round", fmt.Sprintf("%d/%d", done, s.total), "left", left}, details...)...)
@@ -95,6 +102,19 @@ func (s *Stage) Set(done int, details ...any) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.bar.Describe(text)
+	_ = d.bar.Set(done)
+}
+
+// showCount is for a stage whose length is not known.
+func (s *Stage) showCount(done int) {
+	d := s.display
+	if d.bar == nil {
+		d.Log.Info(s.name, "tickets_done", done)
+		return
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.bar.Describe(fmt.Sprintf("%s, %d tickets done", s.name, done))
 	_ = d.bar.Set(done)
 }
 

@@ -13,8 +13,10 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/internal/tasks/task"
+	"github.com/troupe/troupe/protocol"
 )
 
 const actorDescription = `Do tickets for a learner. The task, its settings and its inputs all come from there.
@@ -121,6 +123,9 @@ func act(tasks []task.Task, config actor.Config, program external.Program, stder
 	defer stop(nil)
 	defer runtime.KeepAlive(make([]byte, actorBallast))
 	config.Build = func(kind string, spec []byte) (actor.Worker, error) {
+		if kind == protocol.Calls {
+			return actor.NewCaller(functions(tasks)), nil
+		}
 		for _, t := range tasks {
 			if build := t.Workers[kind]; build != nil {
 				worker, err := build(spec)
@@ -133,4 +138,11 @@ func act(tasks []task.Task, config actor.Config, program external.Program, stder
 		return nil, errors.New("this actor was built without it")
 	}
 	return actor.Run(ctx, config)
+}
+
+func functions(tasks []task.Task) (all []calls.Service) {
+	for _, t := range tasks {
+		all = append(all, t.Functions...)
+	}
+	return all
 }

@@ -19,11 +19,12 @@ import (
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
 type evaluate struct {
-	JSON  bool             `help:"Print the results as one JSON object."`
-	Own   usermethod.Flags `embed:"" group:"Your own method"`
-	Run   string           `arg:"" passthrough:"partial" help:"A run folder."`
-	Flags []string         `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
-	tasks []task.Task
+	JSON   bool             `help:"Print the results as one JSON object."`
+	Own    usermethod.Flags `embed:"" group:"Your own method"`
+	Actors actorFlags       `embed:"" group:"Actors"`
+	Run    string           `arg:"" passthrough:"partial" help:"A run folder."`
+	Flags  []string         `arg:"" optional:"" help:"What to change in the run's scenario. \"policy eval RUN --help\" lists the flags."`
+	tasks  []task.Task
 }
 
 func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
@@ -35,6 +36,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 		JSON          bool `help:"Print the results as one JSON object."`
 		scenarioFlags `embed:""`
 		Own           usermethod.Flags `embed:"" group:"Your own method"`
+		Actors        actorFlags       `embed:"" group:"Actors"`
 		kong.Plugins
 	}
 	evaluator := t.Evaluator()
@@ -44,6 +46,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 		return err
 	}
 	takeLater(&e.Own, parsed)
+	takeLater(&e.Actors, parsed)
 	own, err := admit(e.Own, evaluator, t.Name)
 	if err != nil {
 		return err
@@ -54,12 +57,23 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	if err := evaluator.Prepare(flags.seeds(), streams.Log); err != nil {
 		return err
 	}
-	if own != nil && !own.IsFile() { // so that Ctrl-C ends the program too
+	if own != nil && !own.IsFile() || e.Actors.wanted() { // so that Ctrl-C ends the other programs too
 		var cancel context.CancelCauseFunc
 		ctx, cancel = interruptible()
 		defer cancel(nil)
 	}
-	ctx = progress.With(ctx, progress.New(os.Stderr, hclog.Info))
+	display := progress.New(os.Stderr, hclog.Info)
+	ctx = progress.With(ctx, display)
+	if e.Actors.wanted() && len(t.Functions) == 0 {
+		display.Log.Info("the task " + t.Name + " evaluates in this process, and uses no actors")
+	} else if e.Actors.wanted() {
+		var dismiss func()
+		ctx, dismiss, err = e.Actors.gather(ctx, e.Run, display.Log)
+		if err != nil {
+			return err
+		}
+		defer dismiss()
+	}
 	table, err := task.Evaluate(ctx, evaluator, policy)
 	if err != nil {
 		return err
@@ -96,9 +110,9 @@ func parseOverRun(tasks []task.Task, dir string, t task.Task, flags any, args []
 		if err != nil {
 			return nil, err
 		}
-		ownFlags := flagsOf(new(usermethod.Flags))
+		ownFlags := slices.Concat(flagsOf(new(usermethod.Flags)), flagsOf(new(actorFlags)))
 		for _, flag := range ownFlags {
-			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start
+			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start, or a server
 		}
 		if err := stored.checkKeys(ctx.Flags()); err != nil {
 			return nil, err

@@ -18,11 +18,16 @@ import (
 
 // machineFlags are those that change where and how a run is done, but never its result.
 type machineFlags struct {
-	Workers         int    `default:"${workers}" placeholder:"N" help:"Local actor processes (default: ${default}, one a core). 0 waits for remote actors."`
+	Workers     int `default:"${workers}" placeholder:"N" help:"Local actor processes (default: ${default}, one a core). 0 waits for remote actors."`
+	serverFlags `embed:""`
+	JSON        bool `help:"Print the results as one JSON object."`
+}
+
+// serverFlags say where a learner meets its actors.
+type serverFlags struct {
 	Listen          string `placeholder:"HOST:PORT" xor:"server" help:"Address of the embedded NATS server, which beyond loopback is encrypted. Default: a free port on loopback."`
 	NATS            string `name:"nats" placeholder:"URL" xor:"server" help:"Use this NATS server instead of an embedded one."`
 	connectionFlags `embed:""`
-	JSON            bool `help:"Print the results as one JSON object."`
 }
 
 const maxWorkers = 1024

@@ -56,6 +56,7 @@ func (c *connectionFlags) access(url string) (broker.Access, error) {
 // A link is a learner's connection, and its server unless that is outside.
 type link struct {
 	*machineFlags
+	run       string        // the name by which actors ask for the learner
 	local     broker.Access // for local actors
 	conn      *broker.Conn
 	listening broker.Listening
@@ -99,12 +100,12 @@ func (l *link) complete(dir string) (err error) {
 }
 
 // invitation returns the command by which an actor or a site can join, if one can.
-func (l *link) invitation(run string, asSite bool) string {
+func (l *link) invitation(asSite bool) string {
 	switch {
 	case l.server == nil && l.local.Pin != "": // the learner's own credential is not for actors
-		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", broker.ActorToken) + l.outsideWords()
+		return "actor" + word("nats", l.NATS) + word("run", l.run) + word("token-file", broker.ActorToken) + l.outsideWords()
 	case l.server == nil:
-		return "actor" + word("nats", l.NATS) + word("run", run) + word("token-file", l.TokenFile) + l.outsideWords()
+		return "actor" + word("nats", l.NATS) + word("run", l.run) + word("token-file", l.TokenFile) + l.outsideWords()
 	case l.listening.Keys != "" && asSite && l.listening.Keys.HasSites():
 		return "actor" + word("nats", l.server.URL) + word("token-file", l.listening.Keys.Path(broker.SiteToken("NAME")))
 	case l.listening.Keys != "":

@@ -28,6 +28,9 @@ const taskExamples = "\n  policy eval RUN --boot 30s\n  policy scale RUN < readi
 
 // Policy is the program policy.
 func Policy(tasks []task.Task, args []string) error {
+	if IsLocalActor(args) {
+		return runLocalActor(tasks)
+	}
 	commands := []task.Command{{Name: "eval", Help: "Set a policy beside its baselines, on the run's test inputs or on others.",
 		New: func() task.Action { return &evaluate{tasks: tasks} }}}
 	for _, t := range tasks {

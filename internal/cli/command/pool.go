@@ -85,31 +85,47 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 // gather gives a run its learner and its local actors.
 func (r *request) gather(run *task.Run, link *link, fail func(error)) (stopActors func() (cause string), err error) {
 	log := run.Display.Log
-	dir, err := filepath.Abs(run.Folder.Dir)
+	federated := r.sites() > 0
+	if federated {
+		r.Workers = 0 // local actors have no data
+	}
+	run.Learner, err = link.learner(run.Folder.Dir, log)
 	if err != nil {
 		return nil, err
 	}
-	var sites int
-	if f, ok := r.trainer.(task.Federator); ok && f.Sites() > 0 {
-		sites = f.Sites()
-		r.Workers = 0 // local actors have no data
-	}
-	if err := link.complete(run.Folder.Dir); err != nil {
-		return nil, err
-	}
-	if run.Learner, err = learner.New(link.conn, filepath.Base(dir), log); err != nil {
-		return nil, err
-	}
-	run.Learner.Shared = r.NATS != ""
 	run.Learner.Widen = r.widen
 	log.Info("starting", "task", r.task.Name, "run", run.Folder.Dir, "workers", r.Workers, "kernels", kernel.InstructionSet())
-	if invitation := link.invitation(filepath.Base(dir), sites > 0); invitation != "" && sites > 0 {
+	if invitation := link.invitation(federated); invitation != "" && federated {
 		log.Info("to add an actor: " + invitation + " --data FILE --out DIR")
 		log.Info("once any site has a credential of its own, each needs its " + broker.SiteToken("NAME") + " as the --token-file: learner enrol " + shellQuote(run.Folder.Dir) + " NAME...")
 	} else if invitation != "" {
 		log.Info("to add an actor: " + invitation)
 	}
-	return supervisor.Start(r.Workers, []string{localActorArgument}, briefing{Access: link.local, Run: run.Learner.ID, Program: r.program()}, log, fail), nil
+	return link.startActors(run.Learner, r.program(), log, fail), nil
+}
+
+// learner completes the link, and returns the learner of a run folder.
+func (l *link) learner(dir string, log hclog.Logger) (*learner.Learner, error) {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.complete(dir); err != nil {
+		return nil, err
+	}
+	l.run = filepath.Base(absolute)
+	own, err := learner.New(l.conn, l.run, log)
+	if err != nil {
+		return nil, err
+	}
+	own.Shared = l.NATS != ""
+	own.Staffed = l.Workers > 0
+	return own, nil
+}
+
+// startActors starts the local ones.
+func (l *link) startActors(own *learner.Learner, program external.Program, log hclog.Logger, fail func(error)) (stop func() (cause string)) {
+	return supervisor.Start(l.Workers, []string{localActorArgument}, briefing{Access: l.local, Run: own.ID, Program: program}, log, fail)
 }
 
 // A briefing tells a local actor which learner to serve. It goes down a pipe from
@@ -120,7 +136,7 @@ type briefing struct {
 	Program external.Program // that the learner's command line names
 }
 
-// IsLocalActor reports whether a learner has started this program as a local actor, which Learner sees to.
+// IsLocalActor reports whether a learner has started this program as a local actor, which Learner and Policy see to.
 func IsLocalActor(args []string) bool { return slices.Equal(args, []string{localActorArgument}) }
 
 // localActorArgument makes the program learner act as one of its own local actors, so

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -34,7 +35,7 @@ func (r *request) train() error {
 
 func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
 	live.dir.Store(&run.Folder.Dir)
-	policy, table, err := r.learn(progress.With(ctx, run.Display), run)
+	policy, table, err := r.learn(ctx, run)
 	if err != nil {
 		return err
 	}
@@ -57,6 +58,17 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 	defer runtime.KeepAlive(make([]byte, learnerBallast))
 	parallel.KeepResponsive()
 
+	journal, err := calls.OpenJournal(filepath.Join(run.Folder.Dir, runfolder.Calls))
+	if err != nil {
+		return nil, nil, err
+	}
+	defer journal.Close()
+	var runner calls.Runner
+	if r.sites() == 0 { // sites do nothing but their own rounds
+		runner = run.Learner
+	}
+	ctx = calls.On(progress.With(ctx, run.Display), runner, journal)
+
 	policy, err := r.policy(ctx, run)
 	// The identity of a run from the first release is kept only once its checkpoints have been accepted.
 	if r.stored != nil && !r.stored.Kept && (err == nil || errors.Is(err, errInterrupted)) {
@@ -65,12 +77,28 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 	if err != nil {
 		return nil, nil, err
 	}
+	if runner == nil || len(r.task.Functions) == 0 {
+		run.Dismiss()
+	}
 	run.Display.Log.Info("evaluating")
 	table, err := task.Evaluate(ctx, r.trainer, policy)
-	return policy, table, err
+	if err != nil {
+		return nil, nil, err
+	}
+	run.Dismiss()
+	journal.Remove()
+	return policy, table, nil
 }
 
-// policy returns the one that the run's folder holds in the end, and dismisses the actors.
+// sites returns how many the run expects, or 0 if it is not a federation.
+func (r *request) sites() int {
+	if f, ok := r.trainer.(task.Federator); ok {
+		return f.Sites()
+	}
+	return 0
+}
+
+// policy returns the one that the run's folder holds in the end.
 func (r *request) policy(ctx context.Context, run *task.Run) (*policyfile.File, error) {
 	if keeper, ok := r.trainer.(task.Keeper); ok {
 		if err := keeper.Keep(run); err != nil {
@@ -85,14 +113,12 @@ func (r *request) policy(ctx context.Context, run *task.Run) (*policyfile.File, 
 				return nil, err
 			}
 		}
-		run.Dismiss()
 		return policy, nil
 	}
 	policy, err := r.trainer.Train(ctx, run)
 	if err != nil {
 		return nil, err
 	}
-	run.Dismiss()
 	return policy, run.Folder.Write(runfolder.Policy, policy.Encode())
 }
 

@@ -25,6 +25,7 @@ const (
 	Inputs   = "inputs"        // a folder, with one for each flag that names files
 	Keys     = "keys"          // a folder, which may be there before the run starts
 	Site     = "site.json"     // only in the folder of a federation's site
+	Calls    = "calls"         // the results of tuning and evaluation so far, until the run is finished
 	idFile   = "id"
 	lock     = ".lock"
 )

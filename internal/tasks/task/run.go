@@ -27,7 +27,8 @@ type Run struct {
 	Learner *learner.Learner
 	Folder  *runfolder.Folder
 	Display *progress.Display
-	// Dismiss lets the actors go. A Trainer calls it after its last job.
+	// Dismiss lets the actors go, and any later calls are done in this process. A Trainer
+	// needs it only if it goes on for long without them.
 	Dismiss func()
 }
 

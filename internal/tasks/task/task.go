@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/actor"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -36,7 +37,8 @@ type Task struct {
 	Server    func() Server    // policy serve
 	Commands  []Command        // further commands of policy
 	Workers   Workers
-	Host      func() Host // flags of actor, if the task has federations
+	Functions []calls.Service // that it calls, in training or in evaluation
+	Host      func() Host     // flags of actor, if the task has federations
 }
 
 // Workers build an actor's worker from the spec of a job, by the job's kind.

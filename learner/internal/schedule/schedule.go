@@ -82,6 +82,8 @@ type actor struct {
 // A Scheduler is for one goroutine. Its times count from any fixed start.
 type Scheduler struct {
 	Counts
+	Patience time.Duration // before which no ticket is late
+
 	tickets    []*ticket // that need a result, oldest first
 	actors     map[string]*actor
 	idle       []*actor              // the last to finish is the first to be asked, while its caches are warm
@@ -104,6 +106,14 @@ func (s *Scheduler) Offer(key Key) {
 	if i, found := s.find(key); !found {
 		s.tickets = slices.Insert(s.tickets, i, &ticket{Key: key})
 	}
+}
+
+// Withdraw forgets a ticket, and what its shard usually takes. A result for it counts as a duplicate.
+func (s *Scheduler) Withdraw(key Key) {
+	if i, found := s.find(key); found {
+		s.tickets = slices.Delete(s.tickets, i, i+1)
+	}
+	delete(s.usual, key.Shard)
 }
 
 // Actors returns how many actors are present.
@@ -225,9 +235,9 @@ func (s *Scheduler) issue(t *ticket, to *Assignment) {
 
 func (s *Scheduler) late(shard int) time.Duration {
 	if usual := cmp.Or(s.usual[shard], s.longest); usual > 0 {
-		return max(lateFactor*usual, leastLate)
+		return max(lateFactor*usual, leastLate, s.Patience)
 	}
-	return firstLate
+	return max(firstLate, s.Patience)
 }
 
 // choose takes the idle actor for a ticket, or returns nil. One that is
