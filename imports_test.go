@@ -18,7 +18,7 @@ var layers = [][]string{
 	{"internal/numeric", "protocol"},
 	{"internal/store", "internal/calls", "broker"},
 	{"internal/data", "internal/serve"},
-	{"envs", "internal/sim"},
+	{"envs", "internal/sim", "data"},
 	{"internal/algo", "internal/eval"},
 	{"actor", "learner"},
 	{"internal/tasks"},
@@ -127,7 +127,7 @@ func taskOf(path string) string {
 var builtOn = map[string]string{"migration": "forecast", "upf": "forecast"}
 
 func TestOnlyATaskKnowsItself(t *testing.T) {
-	wiring := []string{"cmd", "bench", "k8s"}
+	wiring := []string{"cmd", "bench", "k8s", "examples"}
 	for _, p := range packages(t) {
 		if p.path == "internal/tasks" || slices.ContainsFunc(wiring, func(folder string) bool { return within(p.path, folder) }) {
 			continue

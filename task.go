@@ -41,10 +41,8 @@ func (t Task[S, A]) assemble() (task.Task, error) {
 	if !taskName.MatchString(t.Name) {
 		return own, errors.New("the Name must be small letters, digits and hyphens")
 	}
-	for _, name := range slices.Sorted(maps.Keys(t.Baselines)) {
-		if slices.Contains([]string{"", usersim.Trained, usersim.Random, report.Own}, name) || t.Baselines[name] == nil {
-			return own, fmt.Errorf("the baseline %q needs a function, and a name that the table does not have already", name)
-		}
+	if err := t.checkBaselines(); err != nil {
+		return own, err
 	}
 	for _, flag := range slices.Sorted(maps.Keys(t.Defaults)) {
 		variable := strings.ReplaceAll(flag, "-", "_")
@@ -88,17 +86,8 @@ func (e *evaluator[S, A]) description() vecenv.Description {
 }
 
 func (e *evaluator[S, A]) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	var baselines []usersim.Baseline
-	d := e.description()
-	for _, name := range slices.Sorted(maps.Keys(e.task.Baselines)) {
-		baselines = append(baselines, usersim.Baseline{Name: name, Begin: func(int) usersim.Controller {
-			control := e.task.Baselines[name](&e.Settings)
-			return func(dst, observation []float32, allowed []bool) ([]float32, error) {
-				return vecenv.Row(dst, control(slices.Clip(observation[:d.Seen()]), slices.Clone(allowed))), nil
-			}
-		}})
-	}
-	return e.Compare(ctx, file, vecenv.Of(e.simulator), d, baselines)
+	set := vecenv.Of(e.simulator)
+	return e.Compare(ctx, file, set, e.description(), e.baselines(set))
 }
 
 type trainer[S any, A envs.Action] struct {
@@ -125,6 +114,9 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := envstest.Check(t.simulator, checkedSteps); err != nil {
 		return fmt.Errorf("the simulator breaks its contract: %w", err)
 	}
+	if err := checkMetrics(t.simulator); err != nil {
+		return err
+	}
 	constrained, err := vecenv.Constrained(vecenv.Of(t.simulator), checkedSteps)
 	if err != nil {
 		return err
@@ -134,6 +126,12 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		validate.Size("the simulator's settings and files", len(t.given), protocol.MaxPayloadBytes, "give it smaller files"),
 		t.PPO.CheckSizes(t.simulator.Shape(), ppo.StateBytes(t.simulator)),
 	)
+}
+
+// checkMetrics plays an episode at random, so that a fault in the metrics does not wait for the end of the run.
+func checkMetrics[A envs.Action](simulator envs.SimulatorOf[A]) error {
+	trial := usersim.Evaluation{Episodes: 1, EpisodeLimit: checkedSteps}
+	return trial.PlayAtRandom(vecenv.Of(simulator))
 }
 
 func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {

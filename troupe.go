@@ -33,6 +33,10 @@ type Task[S any, A envs.Action] struct {
 	// before every episode, so its controller may remember what it has seen.
 	Baselines map[string]func(simulator *S) Controller[A]
 
+	// InformedBaselines are Baselines that see more than the policy does, such as a
+	// search or an oracle. The table says so beside each.
+	InformedBaselines map[string]func(simulator *S) InformedController[A]
+
 	// Defaults replace those of PPO's flags, as in {"steps": "2000000"}.
 	Defaults map[string]string
 }
@@ -40,6 +44,11 @@ type Task[S any, A envs.Action] struct {
 // A Controller chooses an action from what the policy would see. Unless the
 // simulator masks, allowed is empty.
 type Controller[A envs.Action] = func(observation []float32, allowed []bool) A
+
+// An InformedController is a Controller whose observation has the hints too. Each call
+// of clone returns a new copy of the episode as it stands, with the random numbers to
+// come, which it may read and step without changing the episode.
+type InformedController[A envs.Action] = func(observation []float32, allowed []bool, clone func() envs.EnvOf[A]) A
 
 // A File is a setting that names an input. Its field Text, a []byte, holds the
 // file unpacked and as UTF-8, and is empty if the flag was not given. The run folder

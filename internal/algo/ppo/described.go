@@ -2,6 +2,7 @@ package ppo
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/base/validate"
@@ -106,4 +107,19 @@ func (p *Policy) Resized(shape envs.Shape) (*Policy, error) {
 	resized := *p
 	resized.model = &model
 	return &resized, nil
+}
+
+// ExportAnyRows is Export for described actions, in a graph that takes any number of them.
+// It adds the input "observation" too, which seen describes.
+func (p *Policy) ExportAnyRows(g *onnx.Graph, seen string) {
+	perAction := append(onnx.Batch(), onnx.Dim{Name: "actions"})
+	seen += fmt.Sprintf(" A row of %d numbers for each action, one after another.", p.model.rowWidth)
+	observation := g.Input("observation", onnx.Float32, append(onnx.Batch(), onnx.Dim{Name: "numbers"}), seen)
+	var allowed onnx.Value
+	if p.model.Masked {
+		allowed = g.Input("allowed", onnx.Bool, perAction, "Which actions may be taken.")
+	}
+	chances := nn.ExportSoftmax(p.exportRows(observation, allowed), allowed)
+	g.Output("probabilities", chances, perAction, "Each action's probability.")
+	nn.ExportBest(chances, allowed)
 }

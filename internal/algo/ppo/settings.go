@@ -19,13 +19,13 @@ type Settings struct {
 	Envs          int     `default:"${envs=64}" help:"Copies of the simulator."`
 	Horizon       int     `default:"${horizon=128}" help:"Steps that each copy takes in a round."`
 	Shards        int     `default:"${shards=16}" help:"Tickets in a round, and so the most actors that can help."`
-	Lag           int     `default:"1" help:"1 lets actors work on the next round while the learner trains; 0 makes them wait."`
+	Lag           int     `default:"1" help:"1 lets actors work on the next round while the learner trains; 0 makes them wait, and learns more in a round. Left out, it is 0 in a run of under 100 rounds."`
 	Hidden        []int   `default:"${hidden=64,64}" help:"Widths of the hidden layers."`
 	Epochs        int     `default:"${epochs=4}" help:"Passes over each round's steps."`
 	Minibatch     int     `default:"${minibatch=2048}" help:"Steps in one gradient."`
 	LearningRate  float64 `default:"${learning_rate=0.001}" help:"Adam's step size."`
 	Entropy       float64 `default:"${entropy=0.01}" help:"Weight of the entropy bonus."`
-	Anneal        bool    `default:"true" negatable:"" help:"Lower the learning rate and the entropy bonus to 0 over the run."`
+	Anneal        bool    `default:"true" negatable:"" help:"Lower the learning rate and the entropy bonus to 0 over the run. Left out, it is off if the learning rate × the run's minibatches is under 2."`
 	Discount      float64 `default:"${discount=0.99}" help:"Discount γ of a step.${discount_note=}"`
 	GAELambda     float64 `name:"gae-lambda" default:"${gae_lambda=0.95}" help:"λ of generalised advantage estimation."`
 	Clip          float64 `default:"0.2" help:"How far the ratio of probabilities may leave 1."`

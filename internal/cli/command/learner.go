@@ -150,7 +150,15 @@ func parseTask(tasks []task.Task, args []string, configFile *config.Config, swee
 		below, err := inherited(ctx, line.task)
 		return append(below, above...), err
 	})
+	if err == nil && line.trainer != nil {
+		task.ChooseDefaults(line.trainer, line.sets)
+	}
 	return line, err
+}
+
+// sets reports whether the command line, or any config under it, gives a flag.
+func (l *learnerLine) sets(flag string) bool {
+	return slices.ContainsFunc(l.parsed.Path, func(step *kong.Path) bool { return step.Flag != nil && step.Flag.Name == flag })
 }
 
 // inherited returns the settings that a run takes over from the policy that --from names, if it does.

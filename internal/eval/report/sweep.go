@@ -50,17 +50,22 @@ func (t *Table) Figure(row int, key string) float64 {
 	return t.Swept.Figure(row, key)
 }
 
-// columns are those of the first run, and then all that any run has for sweeps.
+// columns are all that any run has, and then all that any has for sweeps.
 func (s *Sweep) columns() []Column {
-	all := Table{Columns: slices.Clone(s.Runs[0].Table.Columns)}
-	for _, run := range s.Runs {
-		if run.Table.Swept == nil {
-			continue
-		}
-		for _, c := range run.Table.Swept.Columns {
+	var all Table
+	add := func(table *Table) {
+		for _, c := range table.Columns {
 			if all.ColumnIndex(c.Key) < 0 {
 				all.Columns = append(all.Columns, c)
 			}
+		}
+	}
+	for _, run := range s.Runs {
+		add(run.Table)
+	}
+	for _, run := range s.Runs {
+		if run.Table.Swept != nil {
+			add(run.Table.Swept)
 		}
 	}
 	return all.Columns

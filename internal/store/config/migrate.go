@@ -29,6 +29,8 @@ var formerly = []formerDefault{
 	{before: 2, key: "forecast-near", value: "0", task: "migration"},
 	{before: 2, key: "hold-back", value: "0", task: "migration"},
 	{before: 2, key: "agent", value: "ppo", task: "upf"},
+	{before: 2, key: "lag", value: "1", with: "gae-lambda"},
+	{before: 2, key: "anneal", value: "true", with: "gae-lambda"},
 }
 
 // FormerDefault returns the default that a setting had in the config's format, if that

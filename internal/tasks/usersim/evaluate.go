@@ -42,6 +42,8 @@ type played struct {
 type Baseline struct {
 	Name  string
 	Begin func(episode int) Controller
+	// Informed is whether it looks into the set. It then plays one episode at a time, on copy 0.
+	Informed bool
 }
 
 // Check takes the seeds, and returns an error that names the first setting out of its range.
@@ -57,6 +59,10 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	if err != nil {
 		return nil, err
 	}
+	p, err = p.fittedTo(d)
+	if err != nil {
+		return nil, err
+	}
 	// A policy that was trained without a mask keeps one all the same, as the other methods do.
 	masking := p.Description
 	masking.Masked = p.Masked || d.Masked
@@ -66,11 +72,17 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	trained := p.controller()
 	e.played = nil
 	for _, method := range slices.Concat([]Baseline{{Name: Trained, Begin: func(int) Controller { return trained }}}, baselines, []Baseline{{Name: Random, Begin: e.random(d)}}) {
-		outcomes, err := e.play(ctx, set, p.copies, method.Begin)
+		together := p.copies
+		var settings string
+		if method.Informed {
+			together = 1
+			settings = "sees the simulator"
+		}
+		outcomes, err := e.play(ctx, set, together, method.Begin)
 		if err != nil {
 			return nil, fmt.Errorf("playing %s: %w", method.Name, err)
 		}
-		e.played = append(e.played, played{method: method.Name, outcomes: outcomes})
+		e.played = append(e.played, played{method: method.Name, settings: settings, outcomes: outcomes})
 	}
 	e.played[0].role = compare.Learned
 	if e.own != nil {
@@ -83,11 +95,21 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 			return nil, err
 		}
 	}
-	table := e.table(d.Name)
+	metrics, err := metricNames(e.played)
+	if err != nil {
+		return nil, err
+	}
+	table := e.table(d.Name, metrics)
 	if d.Masked && !p.Masked {
 		table.Notes = append(table.Notes, "The policy keeps to the simulator's mask here, but was trained without it: train it again before you serve or export it.")
 	}
 	return table, nil
+}
+
+// PlayAtRandom plays the episodes with random actions, for any error that the simulator gives.
+func (e *Evaluation) PlayAtRandom(set vecenv.Set) error {
+	_, err := e.play(context.Background(), set, 1, e.random(vecenv.Description{Shape: set.Shape()}))
+	return err
 }
 
 func (e *Evaluation) random(d vecenv.Description) func(episode int) Controller {
@@ -117,11 +139,8 @@ func (p played) budgetUsed() report.Estimate {
 	return report.Estimate{Value: used, Margin: excess.Margin / budget}
 }
 
-func (e *Evaluation) table(name string) *report.Table {
-	decimals := 1 // and more, until the policy's return shows three figures
-	for size := math.Abs(report.Mean(e.played[0].returns()).Value); size > 0 && size < 10 && decimals < 9; size *= 10 {
-		decimals++
-	}
+func (e *Evaluation) table(name string, metrics []string) *report.Table {
+	decimals := decimalsFor(report.Mean(e.played[0].returns()).Value)
 	columns := []report.Column{{Key: "return", Title: "return", Decimals: decimals}, {Key: "length", Title: "steps", Decimals: 1}}
 	difference := report.Column{Key: "difference", Title: "return less " + Trained + "'s", Decimals: decimals}
 	contest := compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}}
@@ -129,6 +148,9 @@ func (e *Evaluation) table(name string) *report.Table {
 	if constrained {
 		contest.Limit = "the budget"
 		columns = append(columns, report.Column{Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true})
+	}
+	for _, metric := range metrics {
+		columns = append(columns, metricColumn(e.played, metric))
 	}
 
 	cut := 0
@@ -147,6 +169,9 @@ func (e *Evaluation) table(name string) *report.Table {
 			entry.Excess = used.Value - 1
 			entry.Figures = append(entry.Figures, used)
 		}
+		for _, metric := range metrics {
+			entry.Figures = append(entry.Figures, p.metric(metric))
+		}
 		contest.Entries = append(contest.Entries, entry)
 		for _, o := range p.outcomes {
 			if o.cut {
@@ -156,6 +181,7 @@ func (e *Evaluation) table(name string) *report.Table {
 	}
 	t := contest.Table(fmt.Sprintf("%d new episodes of %s", e.Episodes, name), columns)
 	t.Notes = append(t.Notes, "± is a 95% interval over the episodes, for this one trained policy. Every method meets the same seeds.")
+	t.Notes = append(t.Notes, partialMetricNotes(e.played, metrics)...)
 	if cut > 0 {
 		t.Notes = append(t.Notes, fmt.Sprintf("--episode-limit cut %d episodes short, of all the methods' together.", cut))
 	}

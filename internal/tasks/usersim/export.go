@@ -21,6 +21,11 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 	if p.Layout != "" {
 		doc += " Flattening the observation stays outside the graph."
 	}
+	if p.takesAnyRows() {
+		g := &onnx.Graph{Doc: doc + " It takes any number of actions."}
+		p.network.ExportAnyRows(g, seen)
+		return g, nil
+	}
 	if !p.Continuous && p.Form == nil {
 		return task.ExportPPO(file, p.Shape, doc, seen)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/base/panics"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -14,7 +15,8 @@ import (
 type outcome struct {
 	reward, cost, budget float64
 	steps                int
-	cut                  bool // by --episode-limit
+	cut                  bool          // by --episode-limit
+	metrics              []envs.Metric // the simulator's own
 }
 
 // play gives a method every episode, so many at a time. Their seeds depend on
@@ -68,19 +70,25 @@ func (e *Evaluation) step(set vecenv.Set, copies []int, controllers []Controller
 		}
 	}
 	steps, err := set.Step(copies, actions)
+	if err != nil {
+		return nil, err
+	}
 	for j, step := range steps {
 		o := &outcomes[copies[j]]
 		o.reward += step.Reward
 		o.cost += step.Cost
 		o.budget += step.Budget
 		o.steps++
-		if step.Terminated || step.Truncated {
+		ended := step.Terminated || step.Truncated
+		o.cut = !ended && o.steps == e.EpisodeLimit
+		if !ended && !o.cut {
+			left = append(left, copies[j])
 			continue
 		}
-		o.cut = o.steps == e.EpisodeLimit
-		if !o.cut {
-			left = append(left, copies[j])
+		o.metrics, err = readMetrics(set, copies[j])
+		if err != nil {
+			return nil, err
 		}
 	}
-	return left, err
+	return left, nil
 }

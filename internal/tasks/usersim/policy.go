@@ -69,6 +69,7 @@ type Policy struct {
 	copies  int
 	network *ppo.Policy
 	idle    sync.Pool // of Act's controllers, each with the memory of a pass
+	sizes   sync.Map  // from an envs.Shape to the *Policy for it, if Act has been given other rows
 }
 
 // Load reads what Train returned.
@@ -84,9 +85,13 @@ func Load(file *policyfile.File) (*Policy, error) {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
 	}
 	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
-	p := &Policy{Description: s.Simulator, copies: s.Copies, network: network}
+	return newPolicy(s.Simulator, s.Copies, network), err
+}
+
+func newPolicy(d vecenv.Description, copies int, network *ppo.Policy) *Policy {
+	p := &Policy{Description: d, copies: copies, network: network}
 	p.idle.New = func() any { return p.controller() }
-	return p, err
+	return p
 }
 
 // A Controller appends its action to dst, as a row for vecenv.Set.Step. It may
@@ -111,6 +116,9 @@ func (p *Policy) controller() Controller {
 // values in the simulator's units. The hints may be left out, and the mask may be given
 // part by part. Several goroutines may call it.
 func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
+	if p.hasOtherRows(observation, allowed) {
+		return p.actOnOtherRows(observation, allowed)
+	}
 	allowed = p.JointMask(allowed)
 	switch {
 	case len(observation) != p.Seen() && len(observation) != p.Observations:

@@ -47,6 +47,9 @@ func (*server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]ser
 		return act[any]{Action: p.own(row)}, nil
 	}
 	help := strings.TrimSpace(fmt.Sprintf("Choose an action for %v. %s", p.Description, p.Layout))
+	if p.takesAnyRows() {
+		help += fmt.Sprintf(" The observation may have any number of rows of %d numbers, one for each action.", rowWidth(p.Description))
+	}
 	return []serve.Endpoint{serve.Post("/act", help, example, answer)}, nil
 }
 
