@@ -86,6 +86,25 @@ func (f *Forecaster) Trusting() *Forecaster {
 	return trusting
 }
 
+// NearOnly returns the forecaster without its far decoder, and so with the near one's horizon.
+func (f *Forecaster) NearOnly() *Forecaster {
+	if !f.Architecture.HasFar() {
+		return f
+	}
+	a := f.Architecture
+	a.Horizon = a.near()
+	size := NewNetwork(a).Size // the near decoder's weights come first
+	members := slices.Clone(f.Members)
+	for i, m := range members {
+		if m.Tuned {
+			members[i].weights = m.weights[:size]
+		}
+	}
+	near := NewForecaster(a, f.shared[:size], members...)
+	near.trusting = f.trusting
+	return near
+}
+
 // Knows reports whether the forecaster was trained for a client.
 func (f *Forecaster) Knows(client string) bool { return f.Member(client) != nil }
 

@@ -12,28 +12,34 @@ import (
 // nearForecasts returns the near decoder's medians from some origins, and the margins of its upper
 // Quantile before calibration. The origins must not come before the view's first value.
 func (p *Predictor) nearForecasts(v view, origins []int, ahead int) (medians, margins []float64) {
-	const block = 64 * passWindows
-	medians = make([]float64, len(origins))
-	margins = make([]float64, len(origins))
-	framing := v.framing()
 	series := v.column
 	if p.plain() {
 		series = 0
 	}
-	parallel.For((len(origins)+block-1)/block, func(b int) {
+	return p.decodeNear(p.weights, v.framing(), v.column, len(origins), func(i int) window {
+		return window{series: series, last: origins[i], ahead: ahead}
+	})
+}
+
+// decodeNear is nearForecasts for so many windows. Only the plain framing reads the column.
+func (n *Network) decodeNear(weights *nn.Weights, framing framing, column, count int, nth func(int) window) (medians, margins []float64) {
+	const block = 4 * passWindows
+	medians = make([]float64, count)
+	margins = make([]float64, count)
+	parallel.For((count+block-1)/block, func(b int) {
 		tape := nn.Borrow()
 		defer tape.Return()
 		var one pass
 		var windows [passWindows]window
-		for from := b * block; from < min((b+1)*block, len(origins)); from += passWindows {
-			part := windows[:min(passWindows, len(origins)-from)]
+		for from := b * block; from < min((b+1)*block, count); from += passWindows {
+			part := windows[:min(passWindows, count-from)]
 			for i := range part {
-				part[i] = window{series: series, last: origins[from+i], ahead: ahead}
+				part[i] = nth(from + i)
 			}
-			tape.Act(p.weights)
-			outputs := p.forward(tape, framing, &one, part).Matrix
+			tape.Act(weights)
+			outputs := n.forward(tape, framing, &one, part).Matrix
 			for i := range part {
-				median, upper := framing.read(&one, outputs, i, v.column)
+				median, upper := framing.read(&one, outputs, i, column)
 				medians[from+i] = median
 				margins[from+i] = upper - median
 			}

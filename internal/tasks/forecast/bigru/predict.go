@@ -39,11 +39,7 @@ func (f *Forecaster) Predictor(c *Client) (*Predictor, error) {
 	case m == nil:
 		m = new(Member)
 	}
-	weights := f.shared
-	if m.Tuned {
-		weights = m.weights
-	}
-	p := &Predictor{Network: n, client: c, weights: nn.NewWeights(&n.Layout, weights), member: m}
+	p := &Predictor{Network: n, client: c, weights: f.weightsOf(m, n), member: m}
 	p.histories = parallel.Map(c.Columns, func(column forecast.Column) suspect.History {
 		if f.trusting {
 			return suspect.History{Eras: []suspect.Era{{To: len(column.Values)}}}
@@ -54,6 +50,13 @@ func (f *Forecaster) Predictor(c *Client) (*Predictor, error) {
 	p.relative = sync.OnceValue(p.relativeOnArrival)
 	p.companies = sync.OnceValue(func() []company { return companies(p.arrived) })
 	return p, nil
+}
+
+func (f *Forecaster) weightsOf(m *Member, n *Network) *nn.Weights {
+	if m.Tuned {
+		return nn.NewWeights(&n.Layout, m.weights)
+	}
+	return nn.NewWeights(&n.Layout, f.shared)
 }
 
 // Paths forecasts a column from each origin, without the values that were suspect then. The leads must be

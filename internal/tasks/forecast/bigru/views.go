@@ -86,8 +86,10 @@ func (p *Predictor) believed(suspects func(column int) []int) *Client {
 }
 
 // trainedAs returns a column's place in training. Wherever it now stands, it is the one that was trained on.
-func (p *Predictor) trainedAs(column int) int {
-	if was := slices.Index(p.member.Columns, p.client.Columns[column].Name); was >= 0 {
+func (p *Predictor) trainedAs(column int) int { return p.member.placeOf(p.client, column) }
+
+func (m *Member) placeOf(c *Client, column int) int {
+	if was := slices.Index(m.Columns, c.Columns[column].Name); was >= 0 {
 		return was
 	}
 	return column
