@@ -54,12 +54,40 @@ func (p *Policy[A]) Shape() envs.Shape { return p.trained.Shape }
 // masks. For an action of several values, it may also list each value's choices in turn,
 // as sb3-contrib's masks do. It returns an error if either has the wrong length, if a number is not
 // finite, or if no action is allowed.
+//
+// A policy that was trained with --recurrent acts only in an [Episode].
 func (p *Policy[A]) Act(observation []float32, allowed []bool) (action A, err error) {
-	row, err := p.trained.Act(observation, allowed)
+	if p.trained.MemoryLength() > 0 {
+		return action, errors.New("the policy is recurrent, so it needs a memory: call NewEpisode, and Act on that")
+	}
+	return p.act(observation, allowed, nil)
+}
+
+// An Episode is a policy with its memory of one episode. It is for one goroutine at a time.
+type Episode[A envs.Action] struct {
+	// Memory is zeros at the start, and empty unless the policy is recurrent. A copy
+	// of it is all that another process needs in order to carry the episode on.
+	Memory []float32
+
+	policy *Policy[A]
+}
+
+// NewEpisode returns the policy at the start of an episode. It suits any policy, recurrent or not.
+func (p *Policy[A]) NewEpisode() *Episode[A] {
+	return &Episode[A]{Memory: make([]float32, p.trained.MemoryLength()), policy: p}
+}
+
+// Act is [Policy.Act] for the episode's next step. After an error the memory is as it was.
+func (e *Episode[A]) Act(observation []float32, allowed []bool) (A, error) {
+	return e.policy.act(observation, allowed, e.Memory)
+}
+
+func (p *Policy[A]) act(observation []float32, allowed []bool, memory []float32) (action A, err error) {
+	row, err := p.trained.Act(observation, allowed, memory)
 	if err != nil {
 		return action, err
 	}
-	if !p.trained.Continuous {
+	if !vecenv.IsList(p.trained.Shape) {
 		values := p.trained.Spell(int(row[0]))
 		if one, ok := any(values[0]).(A); ok {
 			return one, nil

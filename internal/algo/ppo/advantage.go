@@ -16,8 +16,14 @@ func (r *Rollout) estimate() {
 	for _, number := range r.copies {
 		r.keepLast(number)
 	}
-	values := r.values(b.Returns, b.Observations) // each is replaced by its return once it is used
-	cutOff := r.values(make([]float32, last+n), r.cutOff)
+	values := b.Returns // each is replaced by its return once it is used
+	cutOff := make([]float32, last+n)
+	if r.model.memoryWidth > 0 {
+		r.valuesInTurn(values, cutOff)
+	} else {
+		r.values(values, b.Observations, nn.Matrix{})
+		r.values(cutOff, r.cutOff, nn.Matrix{})
+	}
 
 	for i := range n {
 		next := cutOff[last+i]
@@ -45,17 +51,43 @@ func (r *Rollout) estimate() {
 	}
 }
 
-// values sets dst to the critic's value of each observation.
-func (r *Rollout) values(dst, observations []float32) []float32 {
+// values sets dst to the critic's value of each observation. A recurrent critic has
+// a row of memory for each, which it moves on.
+func (r *Rollout) values(dst, observations []float32, memory nn.Matrix) []float32 {
 	x := r.model.rows(observations)
 	for from := 0; from < x.Rows(); from += nn.PassRows {
+		to := min(from+nn.PassRows, x.Rows())
 		r.tape.Act(r.critic)
-		part := x.Slice(from, min(from+nn.PassRows, x.Rows()))
-		for i, v := range r.model.value(&r.tape, part).Data {
+		for i, v := range r.model.value(&r.tape, x.Slice(from, to), past{memory: memory.Slice(from, to)}).Data {
 			dst[from+i] = r.params.Returns.Mean[0] + float32(r.params.Returns.Deviation[0]*v)
 		}
 	}
 	return dst
+}
+
+// valuesInTurn has a recurrent critic value the batch's steps in their order, and then
+// the observations in cutOff, each with the memory that led up to it.
+func (r *Rollout) valuesInTurn(values, cutOff []float32) {
+	b := &r.batch
+	n := len(r.copies)
+	width := r.model.memoryWidth
+	memory := reshape(r.criticMemory, width)
+	beforeCutOff := reshape(make([]float32, len(cutOff)*width), width)
+	for row := 0; row < len(values); row += n {
+		r.model.cutting.keep(b.CriticMemories, memory, row/n)
+		r.values(values[row:], r.model.rows(b.Observations).Slice(row, row+n).Data, memory)
+		for i, t := range r.steps[row : row+n] {
+			b.Ended[row+i] = t.ended
+			if t.after >= 0 {
+				copy(beforeCutOff.Row(t.after), memory.Row(i))
+			}
+			if t.ended {
+				clear(memory.Row(i))
+			}
+		}
+	}
+	copy(beforeCutOff.Slice(len(cutOff)-n, len(cutOff)).Data, memory.Data)
+	r.values(cutOff, r.cutOff, beforeCutOff)
 }
 
 func (m *Model) rows(observations []float32) nn.Matrix {

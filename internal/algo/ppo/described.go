@@ -103,6 +103,7 @@ func (p *Policy) Resized(shape envs.Shape) (*Policy, error) {
 	}
 	model := *p.model
 	model.Shape = shape
+	model.heads = newHeads(shape)
 	model.described = shape.Seen()
 	resized := *p
 	resized.model = &model

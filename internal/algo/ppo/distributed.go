@@ -31,6 +31,7 @@ func NewLocal(model *Model, settings Settings, seed uint64) *Local {
 func (l *Local) Learn(p *Params, updates, shard int, b *Batch) *Change {
 	t := &l.trainer
 	t.State = State{Params: Params{Policy: append(t.Policy[:0], p.Policy...), Critic: append(t.Critic[:0], p.Critic...), Returns: p.Returns}}
+	b.sequences = t.model.cutting.sequences(b.sequences[:0], 0, len(b.Returns))
 	progress := t.improve(updates, shard, b)
 	for i, w := range p.Policy {
 		t.Policy[i] -= w

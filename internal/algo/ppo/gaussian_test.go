@@ -107,7 +107,7 @@ func TestAContinuousPolicyLearnsAndIsSaved(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, x := range []float32{-0.6, 0, 0.4} {
-		if a := policy.Steerer()([]float32{x}); !(math.Abs(float64(a[0]-x)) <= 0.1) || !(math.Abs(float64(a[1]+x/2)) <= 0.1) || a[2] != 1 {
+		if a := policy.Actor()(nil, []float32{x}, nil, nil); !(math.Abs(float64(a[0]-x)) <= 0.1) || !(math.Abs(float64(a[1]+x/2)) <= 0.1) || a[2] != 1 {
 			t.Errorf("the action at %v is %v", x, a)
 		}
 	}

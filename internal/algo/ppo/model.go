@@ -13,18 +13,30 @@ import (
 // actions, and the critic, which predicts the normalised return.
 type Model struct {
 	envs.Shape
+	heads
 	policy, critic network
-	logDeviation   nn.Tensor     // of continuous actions, among the policy's weights
+	logDeviation   nn.Tensor     // of an action's numbers, among the policy's weights
 	rectified      bool          // its layers have ReLU between them
 	rawAdvantages  bool          // are not normalised
 	described      int           // the observations that describe actions, which are neither normalised nor shown to the critic
 	rowWidth       int           // of each action's part of those
 	attention      *rowAttention // or nil
+	memoryWidth    int           // of each network, or 0 unless they are recurrent
+	cutting        cutting
 }
 
 type network struct {
 	nn.Layout
 	nn.Network
+	memory *nn.GRU // or nil
+}
+
+// build adds the network's layers to its layout, with a memory if that has a width.
+func (n *network) build(architecture nn.Architecture, name string, inputs, memoryWidth, outputs int, headGain float64) {
+	n.Network = architecture(&n.Layout, name, inputs+memoryWidth, outputs, headGain)
+	if memoryWidth > 0 {
+		n.memory = new(nn.NewGRU(&n.Layout, name+memoryName, inputs, memoryWidth, false))
+	}
 }
 
 // The policy's head starts small, so that at first all actions are about as likely.
@@ -42,7 +54,7 @@ func (s Settings) Model(shape envs.Shape) *Model {
 	if s.ReLU {
 		between = nn.ReLU
 	}
-	m := newModel(shape, nn.Perceptron(s.Hidden, between), s.attentionWidth())
+	m := s.modelOf(shape, nn.Perceptron(s.Hidden, between))
 	m.rawAdvantages = s.AverageReward > 0
 	m.rectified = s.ReLU
 	m.policy.Xavier = s.ReLU
@@ -50,36 +62,35 @@ func (s Settings) Model(shape envs.Shape) *Model {
 	return m
 }
 
-// newModel returns a model whose two networks have an architecture.
-func newModel(shape envs.Shape, architecture nn.Architecture, attentionWidth int) *Model {
-	m := &Model{Shape: shape}
+// modelOf returns a model whose two networks have an architecture.
+func (s Settings) modelOf(shape envs.Shape, architecture nn.Architecture) *Model {
+	m := &Model{Shape: shape, heads: newHeads(shape), memoryWidth: s.memoryWidth(), cutting: s.cutting()}
 	if shape.Described {
-		m.addRowPolicy(architecture, attentionWidth)
+		m.addRowPolicy(architecture, s.attentionWidth())
 	} else {
-		m.policy.Network = architecture(&m.policy.Layout, "policy", shape.Seen(), shape.Actions, policyHeadGain)
+		m.policy.build(architecture, "policy", shape.Seen(), m.memoryWidth, m.scores(), policyHeadGain)
 	}
-	if shape.Continuous {
-		m.logDeviation = m.policy.Add("policy.log_deviation", 1, shape.Actions, 0)
+	if len(m.numbers) > 0 {
+		m.logDeviation = m.policy.Add("policy.log_deviation", 1, len(m.numbers), 0)
 	}
-	m.critic.Network = architecture(&m.critic.Layout, "critic", shape.Observations-m.described, 1, criticHeadGain)
+	m.critic.build(architecture, "critic", shape.Observations-m.described, m.memoryWidth, 1, criticHeadGain)
 	return m
 }
 
-// score runs the policy on rows of what it sees, and returns a row for each: of
-// logits, or of the means of continuous actions.
-func (m *Model) score(t *nn.Tape, seen nn.Matrix, allowed []bool) *nn.Value {
+// score runs the policy on rows of what it sees, and returns a row of scores for each.
+func (m *Model) score(t *nn.Tape, seen nn.Matrix, allowed []bool, p past) *nn.Value {
 	if m.Described {
 		return m.scoreRows(t, seen, allowed)
 	}
-	return m.policy.Forward(t, t.Input(seen))
+	return m.policy.run(t, seen, p)
 }
 
 // value runs the critic on rows of observations.
-func (m *Model) value(t *nn.Tape, x nn.Matrix) *nn.Value {
+func (m *Model) value(t *nn.Tape, x nn.Matrix, p past) *nn.Value {
 	if m.Described {
 		x = t.Columns(x, m.described, m.Hints)
 	}
-	return m.critic.Forward(t, t.Input(x))
+	return m.critic.run(t, x, p)
 }
 
 func reshape(data []float32, cols int) nn.Matrix { return nn.Matrix{Cols: cols, Data: data} }

@@ -39,7 +39,16 @@ const reluMark = "policy.relu"
 
 // LoadPolicy reads the tensors of a policy for the given simulator.
 func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
-	m := Settings{Hidden: file.HiddenWidths("policy"), ReLU: file.Tensor(reluMark) != nil, Attention: Attends(file)}.Model(shape)
+	s := Settings{
+		Hidden:    file.HiddenWidths("policy"),
+		ReLU:      file.Tensor(reluMark) != nil,
+		Attention: Attends(file),
+		Recurrent: file.Tensor("policy"+memoryName+".new.weight") != nil,
+	}
+	if err := s.checkRecurrent(shape); err != nil {
+		return nil, err
+	}
+	m := s.Model(shape)
 	if err := file.Covers(&m.policy.Layout); err != nil {
 		return nil, err
 	}
@@ -48,20 +57,37 @@ func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
 	return p, file.Fill(p.Tensors())
 }
 
-// Chances returns a function, for one goroutine, that gives each action's
-// probability until it is next called. It normalises the observation in place.
-func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
+// MemoryLength is how many numbers the policy remembers of an episode, which is 0 unless it is recurrent.
+func (p *Policy) MemoryLength() int { return p.model.memoryWidth }
+
+// Actor returns a function, for one goroutine, that appends the likeliest action to dst, with
+// a value for each part. It normalises the observation in place, and moves the memory on,
+// which is MemoryLength zeros at the start of an episode.
+func (p *Policy) Actor() func(dst, observation []float32, allowed []bool, memory []float32) []float32 {
 	var t nn.Tape
-	return func(observation []float32, allowed []bool) []float32 {
-		return t.Probabilities(p.score(&t, observation, allowed), allowed).Data
+	return func(dst, observation []float32, allowed []bool, memory []float32) []float32 {
+		scores := p.score(&t, observation, allowed, memory)
+		action := t.Vector(p.model.Values())
+		p.model.best(&t, action, scores, allowed)
+		return append(dst, action...)
 	}
 }
 
-func (p *Policy) score(t *nn.Tape, observation []float32, allowed []bool) nn.Matrix {
+// Chances is Actor for the probabilities of a lone discrete action, which are valid
+// until the next call. A recurrent policy takes all the calls for one episode.
+func (p *Policy) Chances() func(observation []float32, allowed []bool) []float32 {
+	var t nn.Tape
+	memory := make([]float32, p.MemoryLength())
+	return func(observation []float32, allowed []bool) []float32 {
+		return t.Probabilities(p.score(&t, observation, allowed, memory), allowed).Data
+	}
+}
+
+func (p *Policy) score(t *nn.Tape, observation []float32, allowed []bool, memory []float32) nn.Matrix {
 	t.Act(p.weights)
 	seen := observation[:p.model.Seen()]
 	p.observations.apply(seen[p.model.described:])
-	return p.model.score(t, reshape(seen, len(seen)), allowed).Matrix
+	return p.model.score(t, reshape(seen, len(seen)), allowed, past{memory: reshape(memory, len(memory))}).Matrix
 }
 
 // Chooser is Chances for taking the most probable action.

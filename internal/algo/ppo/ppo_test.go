@@ -103,7 +103,7 @@ func TestATimeLimitIsNotTheEndOfTheWorld(t *testing.T) {
 			}
 			return envs.Step{Reward: 1}
 		}}, s, nil)
-		if value := rollout.values(make([]float32, 1), []float32{0, 0})[0]; !(math.Abs(float64(value)-c.want) <= 0.1) {
+		if value := rollout.values(make([]float32, 1), []float32{0, 0}, nn.Matrix{})[0]; !(math.Abs(float64(value)-c.want) <= 0.1) {
 			t.Errorf("%+v: the value is %v, want %v", c.end, value, c.want)
 		}
 	}
@@ -127,7 +127,7 @@ func TestAdvantagesReduceToTheSimpleEstimators(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		values := append(rollout.values(make([]float32, 4), b.Observations), 0)
+		values := append(rollout.values(make([]float32, 4), b.Observations, nn.Matrix{}), 0)
 		future := float32(0)
 		for i := 3; i >= 0; i-- {
 			if lambda == 0 {
@@ -185,7 +185,7 @@ func (n *skipping) Head() *nn.Dense { return &n.head }
 func TestAnyNetworkCanBeTrained(t *testing.T) {
 	simulator := toy{step: func(action, _ int) envs.Step { return envs.Step{Reward: float64(action % 2)} }}
 	rollout := NewRollout(simulator, settings(30))
-	rollout.model = newModel(simulator.Shape(), newSkipping, 0)
+	rollout.model = rollout.settings.modelOf(simulator.Shape(), newSkipping)
 	trainer, _ := trainWith(t, rollout, nil)
 	chances := rollout.model.Policy(&trainer.Params).Chances()([]float32{100, 0}, nil)
 	if !(chances[1] > 0.8) {

@@ -1,7 +1,7 @@
 package ppo
 
 import (
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/troupe/troupe/envs"
@@ -27,6 +27,9 @@ type Rollout struct {
 	set    vecenv.Set
 	copies []int
 	earned codec.Vector[float64] // so far in each copy's episode
+	// What each copy's networks remember of its episode, if they are recurrent.
+	policyMemory, criticMemory codec.Floats
+
 	tape   nn.Tape
 	batch  Batch
 	steps  []transition
@@ -116,22 +119,12 @@ func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
 // start sizes the batch. Row t·n + i is step t of copy i.
 func (r *Rollout) start(n int) {
 	rows := n * r.settings.Horizon
-	b := &r.batch
-	discrete, continuous := r.model.kinds(rows)
-	*b = Batch{
-		Observations: resize(b.Observations, rows*r.model.Observations),
-		Allowed:      resize(b.Allowed, rows*r.model.maskWidth()),
-		Actions:      resize(b.Actions, discrete),
-		Chances:      resize(b.Chances, discrete),
-		Advantages:   resize(b.Advantages, rows),
-		Returns:      resize(b.Returns, rows),
-		Tally:        Tally{Seen: newMoments(r.model.Observations - r.model.described)},
-		Draws:        resize(b.Draws, continuous*r.model.Actions),
-		LogDensities: resize(b.LogDensities, continuous),
-	}
+	r.batch.reset(r.model.lengths(rows), Tally{Seen: newMoments(r.model.Observations - r.model.described)})
 	r.steps = resize(r.steps, rows)
 	r.cutOff = r.cutOff[:0]
 	r.earned = make([]float64, n)
+	r.policyMemory = make([]float32, n*r.model.memoryWidth)
+	r.criticMemory = make([]float32, n*r.model.memoryWidth)
 }
 
 // step moves every copy on by one action, and records that from the given row.
@@ -143,7 +136,7 @@ func (r *Rollout) step(row int, rng *random.Source) error {
 	if r.inTurn != nil {
 		chances := r.tape.Probabilities(scores, allowed)
 		for i, env := range r.inTurn.Envs() {
-			if r.record(row, i, env.Step(r.choose(row+i, chances.Row(i), rng))) {
+			if r.record(row, i, env.Step(r.batch.choose(row+i, chances.Row(i), rng))) {
 				env.Reset(rng.Uint64())
 			}
 		}
@@ -153,7 +146,9 @@ func (r *Rollout) step(row int, rng *random.Source) error {
 	if !codec.Finite(scores.Data) { // another program must not be sent such actions
 		return errNotFinite
 	}
-	steps, err := r.set.Step(r.copies, r.actions(row, scores, allowed, rng))
+	actions := r.tape.Matrix(len(r.copies), r.model.Values())
+	r.model.draw(&r.tape, actions, scores, allowed, &r.batch, row, rng)
+	steps, err := r.set.Step(r.copies, actions.Data)
 	if err != nil {
 		return err
 	}
@@ -164,20 +159,6 @@ func (r *Rollout) step(row int, rng *random.Source) error {
 		}
 	}
 	return r.restart(ended, rng)
-}
-
-// actions draws every copy's action, as the rows that a set takes.
-func (r *Rollout) actions(row int, scores nn.Matrix, allowed []bool, rng *random.Source) []float32 {
-	actions := r.tape.Vector(len(r.copies) * vecenv.Width(r.model.Shape))
-	if r.model.Continuous {
-		r.draw(row, actions, scores, rng)
-		return actions
-	}
-	chances := r.tape.Probabilities(scores, allowed)
-	for i := range actions {
-		actions[i] = float32(r.choose(row+i, chances.Row(i), rng))
-	}
-	return actions
 }
 
 // restart begins a new episode in some copies.
@@ -199,30 +180,26 @@ func (r *Rollout) restart(copies []int, rng *random.Source) error {
 func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 	b := &r.batch
 	n := len(r.copies)
-	width := r.model.maskWidth()
+	width := r.model.maskLength
 	x := r.model.rows(b.Observations).Slice(row, row+n)
 	allowed = b.Allowed[row*width : (row+n)*width]
 	for i, number := range r.copies {
 		mask := allowed[i*width : (i+1)*width]
 		seen := x.Row(i)
 		r.set.Observe(number, seen, mask)
-		if width > 0 && !slices.Contains(mask, true) {
-			return scores, nil, errors.New("the simulator allows no action")
+		if width > 0 {
+			if err := vecenv.CheckMask(r.model.Shape, mask); err != nil {
+				return scores, nil, fmt.Errorf("the simulator %w", err)
+			}
 		}
 		plain := seen[r.model.described:]
 		b.Seen.add(plain)
 		r.params.Observations.apply(plain)
 	}
+	memory := reshape(r.policyMemory, r.model.memoryWidth)
+	r.model.cutting.keep(b.PolicyMemories, memory, row/n)
 	r.tape.Act(r.policy)
-	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen()), allowed).Matrix, allowed, nil
-}
-
-// choose draws a row's discrete action.
-func (r *Rollout) choose(row int, chances []float32, rng *random.Source) int {
-	action := nn.Sample(chances, rng.Float64())
-	r.batch.Actions[row] = int32(action)
-	r.batch.Chances[row] = chances[action]
-	return action
+	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen()), allowed, past{memory: memory}).Matrix, allowed, nil
 }
 
 // record keeps what came of the action of copy i, in the step that begins at a row.
@@ -247,6 +224,7 @@ func (r *Rollout) record(row, i int, step envs.Step) bool {
 		b.Episodes++
 		b.EpisodeReturn += r.earned[i]
 		r.earned[i] = 0
+		clear(reshape(r.policyMemory, r.model.memoryWidth).Row(i))
 	}
 	r.steps[row+i] = t
 	return t.ended
@@ -256,7 +234,7 @@ func (r *Rollout) record(row, i int, step envs.Step) bool {
 func (r *Rollout) keepLast(number int) int {
 	from := len(r.cutOff)
 	r.cutOff = append(r.cutOff, make([]float32, r.model.Observations)...)
-	r.set.Observe(number, r.cutOff[from:], make([]bool, r.model.maskWidth()))
+	r.set.Observe(number, r.cutOff[from:], make([]bool, r.model.maskLength))
 	r.params.Observations.apply(r.cutOff[from+r.model.described:])
 	return from / r.model.Observations
 }

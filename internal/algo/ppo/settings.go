@@ -32,6 +32,8 @@ type Settings struct {
 	MaxGradNorm   float64 `default:"0.5" help:"Length to which each network's gradient is shortened."`
 	ReLU          bool    `name:"relu" help:"Use ReLU and Xavier's initial weights, in place of tanh and ours."`
 	Attention     bool    `default:"${attention=false}" negatable:"" help:"If each action is described by a row of the observation: let each row attend to the allowed ones before it is scored."`
+	Recurrent     bool    `default:"${recurrent=false}" negatable:"" help:"Give the policy and the critic a memory of the episode (a GRU), for a simulator that hides part of its state."`
+	Unroll        int     `default:"${unroll=32}" help:"With --recurrent: the most steps that a gradient goes back through."`
 	AverageReward float64 `placeholder:"α" help:"Learn from rewards less their average, which moves this share of the way to each round's. For use with --discount 1. Advantages are then not normalised."`
 
 	DPPO       bool    `name:"dppo" default:"${dppo=false}" negatable:"" help:"Have actors run the epochs and send changes to the weights, so that the learner's work does not grow with the steps. The lag is then 0."`
@@ -50,6 +52,11 @@ func (s Settings) Check() error {
 	}
 	if s.Async && !s.DPPO {
 		return errors.New("--async needs --dppo")
+	}
+	if s.Recurrent {
+		if err := validate.Between("--unroll", s.Unroll, 1, 1<<12); err != nil {
+			return err
+		}
 	}
 	return validate.First(
 		validate.Between("--steps", s.Steps, 1, 1e15),

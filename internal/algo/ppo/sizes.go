@@ -30,24 +30,39 @@ func StateBytes[A envs.Action](simulator envs.SimulatorOf[A]) int {
 // CheckSizes returns an error, which names the flags to change, if PPO on a
 // simulator would be past a limit. The settings must have passed Check.
 func (s Settings) CheckSizes(shape envs.Shape, stateBytes int) error {
-	if err := s.checkAttention(shape); err != nil {
+	if err := validate.First(s.checkAttention(shape), s.checkRecurrent(shape)); err != nil {
 		return err
 	}
 	m := s.Model(shape)
+	minibatch := min(s.Minibatch, s.RoundSteps())
+	if s.DPPO {
+		minibatch /= s.ShardCount()
+	}
+	samples := max(minibatch/m.cutting.length, 1)
 	sizes := Sizes{
 		ModelBytes:   4 * (m.policy.Size + m.critic.Size + 2*m.Observations),
-		StepBytes:    4*m.Observations + m.maskWidth() + 16, // with the action, its chance, its advantage and its return
+		StepBytes:    (m.lengths(s.Horizon).bytes() + s.Horizon - 1) / s.Horizon,
 		TallyBytes:   16 * m.Observations,
-		StateBytes:   stateBytes,
-		GradientRows: min(s.Minibatch, s.RoundSteps()),
+		StateBytes:   stateBytes + 2*4*m.memoryWidth,
+		GradientRows: samples,
 	}
-	if m.Continuous {
-		sizes.StepBytes += 4 * (m.Actions - 1)
+	if err := sizes.Check(s); err != nil || !s.Recurrent {
+		return err
 	}
-	if s.DPPO {
-		sizes.GradientRows /= s.ShardCount()
+	steps := min(samples, nn.PassRows) * m.cutting.length
+	return validate.Size("a pass through time", steps*s.passBytes(m), maxPassBytes, "lower --unroll, --minibatch or --hidden")
+}
+
+// maxPassBytes bounds the tape on which a core takes whole sequences forward and back.
+const maxPassBytes = 1 << 30
+
+// passBytes is about what that tape holds for each step: the values of every layer, and their gradients.
+func (s Settings) passBytes(m *Model) int {
+	values := 2*m.Observations + 5*m.memoryWidth + 3*m.scores()
+	for _, width := range s.Hidden {
+		values += width
 	}
-	return sizes.Check(s)
+	return 2 * 4 * values
 }
 
 // Check is CheckSizes for any method whose rounds the settings describe.

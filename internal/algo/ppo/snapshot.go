@@ -9,10 +9,19 @@ import (
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
-// snapshot returns what each copy has earned in its episode, and then the list of their states.
+// snapshot returns what each copy has earned in its episode, the list of their states
+// and, if the networks are recurrent, what each remembers.
 func (r *Rollout) snapshot() ([]byte, error) {
 	states, err := r.set.Save(r.copies)
-	return codec.Marshal(r.earned, states), err
+	return codec.Marshal(r.carried(&states)...), err
+}
+
+// carried returns pointers to what a snapshot holds, in order.
+func (r *Rollout) carried(states *[][]byte) []any {
+	if r.model.memoryWidth > 0 {
+		return []any{&r.earned, states, &r.policyMemory, &r.criticMemory}
+	}
+	return []any{&r.earned, states}
 }
 
 // restore sets the copies from a snapshot, or starts fresh episodes if that is empty.
@@ -21,11 +30,13 @@ func (r *Rollout) restore(snapshot []byte, rng *random.Source) error {
 		return r.restart(r.copies, rng)
 	}
 	var states [][]byte
-	err := codec.Unmarshal(snapshot, &r.earned, &states)
-	if err != nil {
+	err := codec.Unmarshal(snapshot, r.carried(&states)...)
+	if err != nil && r.model.memoryWidth == 0 {
 		states, err = r.readUnlisted(snapshot)
 	}
-	if err != nil || len(r.earned) != len(r.copies) || len(states) != len(r.copies) {
+	n := len(r.copies)
+	remembered := n * r.model.memoryWidth
+	if err != nil || len(r.earned) != n || len(states) != n || len(r.policyMemory) != remembered || len(r.criticMemory) != remembered {
 		return errors.New("the snapshot is not one of this shard")
 	}
 	return r.set.Load(r.copies, states)

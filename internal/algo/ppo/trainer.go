@@ -40,7 +40,7 @@ func NewTrainer(model *Model, settings Settings, seed uint64) *Trainer {
 // Update learns from a round's batches, which must be in shard order.
 func (t *Trainer) Update(round int, parts []*Batch) (Progress, error) {
 	b := &t.batch
-	b.join(parts)
+	b.join(parts, t.model.cutting)
 	t.followReturns(round, b.returns())
 	progress := t.improve(round, 0, b)
 	return progress, t.conclude(round, b.Tally)
@@ -64,13 +64,13 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 		f.rng = random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
 			w := nn.NewWeights(&t.model.policy.Layout, t.Policy)
-			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, len(b.Returns), func(rows []int32) nn.Loss {
-				return t.model.policyLoss(b, rows, float32(t.settings.Clip), float32(entropy))
+			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, t.model.samples(b), func(samples []int32) nn.Loss {
+				return t.model.policyLoss(b, samples, float32(t.settings.Clip), float32(entropy))
 			})
 		} else {
 			w := nn.NewWeights(&t.model.critic.Layout, t.Critic)
-			progress.CriticLoss = f.fit(w, &t.CriticAdam, len(b.Returns), func(rows []int32) nn.Loss {
-				return t.model.criticLoss(b, rows, t.Returns)
+			progress.CriticLoss = f.fit(w, &t.CriticAdam, t.model.samples(b), func(samples []int32) nn.Loss {
+				return t.model.criticLoss(b, samples, t.Returns)
 			})
 		}
 	}
@@ -130,18 +130,19 @@ type fitter struct {
 }
 
 // fit returns the mean loss of the last epoch. Minibatches differ by at most
-// one row, so that no remainder is left to make a tiny one.
-func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, rows int, lossOn func(rows []int32) nn.Loss) (mean float64) {
-	f.order = resize(f.order, rows)
+// one sample, so that no remainder is left to make a tiny one.
+func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, samples int, lossOn func(samples []int32) nn.Loss) (mean float64) {
+	f.order = resize(f.order, samples)
 	for i := range f.order {
 		f.order[i] = int32(i)
 	}
-	minibatches := (rows + f.settings.Minibatch - 1) / f.settings.Minibatch
+	size := f.settings.minibatchSamples()
+	minibatches := (samples + size - 1) / size
 	for range f.settings.Epochs {
 		random.Shuffle(&f.rng, f.order)
 		mean = 0
 		for i := range minibatches {
-			minibatch := f.order[i*rows/minibatches : (i+1)*rows/minibatches]
+			minibatch := f.order[i*samples/minibatches : (i+1)*samples/minibatches]
 			grad, value := f.gradient.Sum(w, minibatch, lossOn(minibatch))
 			adam.Step(w, grad, f.rate, f.settings.MaxGradNorm)
 			mean += value / float64(minibatches)

@@ -34,7 +34,10 @@ func (m MLP) Export(w *Weights, x onnx.Value) onnx.Value {
 
 // Export is Forward in an ONNX graph, for x of shape [steps, batch, inputs]. It
 // returns the final states, [batch, hidden].
-func (g *GRU) Export(w *Weights, x onnx.Value) onnx.Value {
+func (g *GRU) Export(w *Weights, x onnx.Value) onnx.Value { return g.ExportFrom(w, x, onnx.Value{}) }
+
+// ExportFrom is Export from given states, [1, batch, hidden]. The zero Value stands for 0.
+func (g *GRU) ExportFrom(w *Weights, x, states onnx.Value) onnx.Value {
 	var input, recurrent, bias []float32
 	for _, gate := range []int{1, 0, 2} { // ONNX has z before r, and a row for each output
 		input = append(input, w.transposed(&g.Input[gate].W).Data...)
@@ -47,10 +50,15 @@ func (g *GRU) Export(w *Weights, x onnx.Value) onnx.Value {
 		direction = "reverse"
 	}
 	bias = slices.Concat(bias, make([]float32, 2*hidden), g.Bias.In(w.Values).Data)
-	return x.Graph.Node("GRU", []onnx.Type{onnx.Float32, onnx.Float32}, []onnx.Value{
+	inputs := []onnx.Value{
 		x, onnx.Constant(x.Graph, "gru.input", input, 1, 3*hidden, g.Input[0].W.Rows),
 		onnx.Constant(x.Graph, "gru.recurrent", recurrent, 1, 3*hidden, hidden), onnx.Constant(x.Graph, "gru.bias", bias, 1, 6*hidden),
-	}, onnx.Attribute{Name: "hidden_size", Value: hidden}, onnx.Attribute{Name: "direction", Value: direction},
+	}
+	if states.Graph != nil {
+		inputs = append(inputs, onnx.Value{}, states) // after the sequences' lengths, which are left out
+	}
+	return x.Graph.Node("GRU", []onnx.Type{onnx.Float32, onnx.Float32}, inputs,
+		onnx.Attribute{Name: "hidden_size", Value: hidden}, onnx.Attribute{Name: "direction", Value: direction},
 		onnx.Attribute{Name: "linear_before_reset", Value: 1})[1].Squeeze(0)
 }
 

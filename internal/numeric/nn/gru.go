@@ -27,13 +27,30 @@ func NewGRU(l *Layout, name string, inputs, hidden int, reversed bool) GRU {
 // Forward reads a batch of sequences from a state of 0, and returns each one's
 // final state. Row i + step·batch of x is that step of sequence i.
 func (g *GRU) Forward(t *Tape, x *Value, batch int) *Value {
-	q := g.readAll(t, x.Matrix, batch)
+	q := g.begin(t, x.Matrix, batch)
+	q.readAll(t)
 	return Record(t, q.step(q.after, q.steps-1), sequenceStep{sequence: q, x: x})
 }
 
 // States is Forward, but returns the state after every step, in the rows of that step.
 func (g *GRU) States(t *Tape, x *Value, batch int) *Value {
-	q := g.readAll(t, x.Matrix, batch)
+	q := g.begin(t, x.Matrix, batch)
+	q.readAll(t)
+	return Record(t, q.after, sequenceStep{sequence: q, x: x, everyState: true})
+}
+
+// Resume is States for sequences that go on from given states, a row for each, which get no
+// gradient. After a row of x that ended marks, its sequence starts again from 0. Ended may
+// be empty, and must not change before Backward.
+func (g *GRU) Resume(t *Tape, x *Value, states Matrix, ended []bool) *Value {
+	q := g.begin(t, x.Matrix, states.Rows())
+	q.resumed = true
+	q.ended = ended
+	if len(ended) > 0 {
+		q.before = t.Matrix(x.Rows(), states.Cols)
+	}
+	copy(q.step(q.before, 0).Data, states.Data)
+	q.readAll(t)
 	return Record(t, q.after, sequenceStep{sequence: q, x: x, everyState: true})
 }
 
@@ -52,7 +69,11 @@ type Sequence struct {
 	x             Matrix
 	gates         [3]Matrix // r, z and n; on the way back, the gradients of their sums
 	memory        Matrix    // h·Un + cn; on the way back, its gradient
-	before, after Matrix    // each step's states: two views of the same memory
+	before, after Matrix    // each step's states: two views of the same memory, unless some are forgotten
+
+	// These are for Resume.
+	resumed bool   // the first state need not be 0
+	ended   []bool // for each row, whether the state after it is forgotten
 
 	// These are for Next.
 	read    int    // steps so far
@@ -79,15 +100,33 @@ func (g *GRU) begin(t *Tape, x Matrix, batch int) *Sequence {
 	return q
 }
 
-func (g *GRU) readAll(t *Tape, x Matrix, batch int) *Sequence {
-	q := g.begin(t, x, batch)
-	for gate := range g.Input {
-		g.Input[gate].affine(t, q.gates[gate], x)
+func (q *Sequence) readAll(t *Tape) {
+	for gate := range q.gru.Input {
+		q.gru.Input[gate].affine(t, q.gates[gate], q.x)
 	}
 	for i := range q.steps {
+		if i > 0 && len(q.ended) > 0 {
+			h := q.step(q.before, i)
+			copy(h.Data, q.step(q.after, i-1).Data)
+			q.forget(h, i-1)
+		}
 		q.advance(t, i)
 	}
-	return q
+}
+
+// forget clears the rows of the sequences that ended with step i, in their states or the gradients of those.
+func (q *Sequence) forget(h Matrix, i int) {
+	if len(q.ended) == 0 {
+		return
+	}
+	if q.gru.Reversed {
+		i = q.steps - 1 - i
+	}
+	for row, ended := range q.ended[i*q.batch : (i+1)*q.batch] {
+		if ended {
+			clear(h.Row(row))
+		}
+	}
 }
 
 // Next reads one step, with a row of x for each sequence, and returns the state after it.
@@ -127,7 +166,7 @@ func (q *Sequence) advance(t *Tape, i int) {
 	m := q.step(q.memory, i)
 	h := q.step(q.before, i)
 	bias := t.Weight(&q.gru.Bias).Data
-	if i == 0 { // h is 0
+	if i == 0 && !q.resumed { // h is 0
 		for row := range q.batch {
 			copy(m.Row(row), bias)
 		}
@@ -165,10 +204,14 @@ func (q *Sequence) addInputGrad(t *Tape, x *Value, from, to int) {
 
 // addWeightGrads adds what the first steps give the weights, once retreat has been through them all.
 func (q *Sequence) addWeightGrads(t *Tape, steps int) {
+	first := 1 // a step from a state of 0 adds nothing to U's
+	if q.resumed {
+		first = 0
+	}
 	for gate, recurrent := range [...]Matrix{q.gates[0], q.gates[1], q.memory} {
 		q.gru.Input[gate].addWeightGrads(t, q.span(q.x, 0, steps), q.span(q.gates[gate], 0, steps))
-		if steps > 1 { // the first step adds nothing to U's, since its state is 0
-			kernel.TransposeMulAdd(t.WeightGrad(&q.gru.Recurrent[gate]), q.span(q.before, 1, steps), q.span(recurrent, 1, steps))
+		if steps > first {
+			kernel.TransposeMulAdd(t.WeightGrad(&q.gru.Recurrent[gate]), q.span(q.before, first, steps), q.span(recurrent, first, steps))
 		}
 	}
 	kernel.AddRows(t.WeightGrad(&q.gru.Bias).Data, q.span(q.memory, 0, steps))
@@ -188,6 +231,7 @@ func (s *sequenceStep) Backward(t *Tape, dy Matrix) {
 		dh = t.Zeros(q.batch, dy.Cols)
 	}
 	for i := q.steps - 1; i >= 0; i-- {
+		q.forget(dh, i)
 		if s.everyState {
 			kernel.Add(dh.Data, dh.Data, q.step(dy, i).Data)
 		}

@@ -118,6 +118,18 @@ func (f Form) Arrays() (arrays []Array) {
 	return arrays
 }
 
+// Arrays are those of an action that is a list, whether or not it has a form.
+func (d Description) Arrays() []Array {
+	if d.Form != nil {
+		return d.Form.Arrays()
+	}
+	positions := make([]int64, d.Values())
+	for j := range positions {
+		positions[j] = int64(j)
+	}
+	return []Array{{Shape: []int{len(positions)}, Positions: positions}}
+}
+
 // checkForm returns an error unless each action has one spelling.
 func (d Description) checkForm() error {
 	if d.Form == nil && len(d.Sizes)+len(d.Starts) == 0 {

@@ -42,7 +42,7 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := validate.First(t.PPO.Check(), t.scenario.Prepare(seeds, log)); err != nil {
+	if err := validate.First(t.PPO.Check(), t.PPO.RefuseRecurrent(name), t.scenario.Prepare(seeds, log)); err != nil {
 		return err
 	}
 	simulator := cartpole.Simulator{}

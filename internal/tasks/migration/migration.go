@@ -75,7 +75,7 @@ func (*trainer) Help() string {
 }
 
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
-	if err := validate.First(t.PPO.Check(), t.Band.Check(), validate.Between("--hold-back", t.HoldBack, 0, 0.5)); err != nil {
+	if err := validate.First(t.PPO.Check(), t.PPO.RefuseRecurrent(name), t.Band.Check(), validate.Between("--hold-back", t.HoldBack, 0, 0.5)); err != nil {
 		return err
 	}
 	if err := t.scenario.Prepare(seeds, log); err != nil {

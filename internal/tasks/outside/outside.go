@@ -5,6 +5,7 @@ package outside
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/hashicorp/go-hclog"
@@ -74,6 +75,9 @@ func (t *trainer) Program() *external.Program { return &t.Simulator }
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := validate.First(t.PPO.Check(), t.evaluator.Prepare(seeds, log)); err != nil {
 		return err
+	}
+	if t.PPO.Recurrent && t.FreeRunning {
+		return errors.New("--recurrent cannot go with --free-running, where an episode passes from shard to shard and its memory would not")
 	}
 	set, err := external.Open(context.Background(), t.Simulator, nil)
 	if err != nil {

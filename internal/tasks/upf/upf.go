@@ -100,6 +100,7 @@ func (*trainer) Help() string {
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	err := validate.First(
 		t.PPO.Check(),
+		t.PPO.RefuseRecurrent(name),
 		validate.Between("--kappa", t.Kappa, 0, 1e6),
 		validate.Between("--correction-rounds", t.CorrectionRounds, 1, 1e6),
 	)

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
@@ -69,9 +70,15 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	if !masking.Fits(d) {
 		return nil, fmt.Errorf("the policy is for %v, and cannot play %v", p.Description, d)
 	}
-	trained := p.controller()
+	network := p.network
+	if masking.Shape != p.Shape {
+		network, err = ppo.LoadPolicy(file, masking.Shape)
+		if err != nil {
+			return nil, err
+		}
+	}
 	e.played = nil
-	for _, method := range slices.Concat([]Baseline{{Name: Trained, Begin: func(int) Controller { return trained }}}, baselines, []Baseline{{Name: Random, Begin: e.random(d)}}) {
+	for _, method := range slices.Concat([]Baseline{{Name: Trained, Begin: controllers(network)}}, baselines, []Baseline{{Name: Random, Begin: e.random(d)}}) {
 		together := p.copies
 		var settings string
 		if method.Informed {

@@ -3,9 +3,12 @@ package usersim
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
+	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/encoding/onnx"
 	"github.com/troupe/troupe/internal/numeric/nn"
+	"github.com/troupe/troupe/internal/sim/vecenv"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -26,11 +29,15 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 		p.network.ExportAnyRows(g, seen)
 		return g, nil
 	}
-	if !p.Continuous && p.Form == nil {
+	if !vecenv.IsList(p.Shape) && p.Form == nil {
 		return task.ExportPPO(file, p.Shape, doc, seen)
 	}
 	g := &onnx.Graph{Doc: doc}
 	observation := g.Input("observation", onnx.Float32, onnx.Batch(p.Seen()), seen)
+	if p.Parts.Len() > 0 {
+		p.exportParts(observation)
+		return g, nil
+	}
 	var allowed onnx.Value
 	if p.Masked {
 		allowed = p.exportMask(g)
@@ -50,10 +57,32 @@ func (*Evaluation) Export(file *policyfile.File) (*onnx.Graph, error) {
 		return g, nil
 	}
 	for _, a := range p.Form.Arrays() {
-		positions := onnx.Constant(g, "positions"+a.Path, a.Positions, a.Shape...)
-		g.Output("action"+a.Path, action.Op("Gather", positions, onnx.Attribute{Name: "axis", Value: 1}), onnx.Batch(a.Shape...), about)
+		g.Output("action"+a.Path, exportArray(action, a), onnx.Batch(a.Shape...), about)
 	}
 	return g, nil
+}
+
+// exportParts adds an output for each array of the action. It is int64, unless it holds a real number.
+func (p *Policy) exportParts(observation onnx.Value) {
+	g := observation.Graph
+	action := p.network.ExportParts(observation)
+	about := "The best action, as the simulator takes it."
+	if p.Masked {
+		about += " A part is one below its least value if none is allowed."
+	}
+	for _, a := range p.Arrays() {
+		kind := onnx.Int64
+		if slices.ContainsFunc(a.Positions, func(j int64) bool { return p.Part(int(j)).Kind == envs.KindReal }) {
+			kind = onnx.Float32
+		}
+		g.Output("action"+a.Path, exportArray(action, a).As(kind), onnx.Batch(a.Shape...), about)
+	}
+}
+
+// exportArray picks an array's values out of rows of actions.
+func exportArray(actions onnx.Value, a vecenv.Array) onnx.Value {
+	positions := onnx.Constant(actions.Graph, "positions"+a.Path, a.Positions, a.Shape...)
+	return actions.Op("Gather", positions, onnx.Attribute{Name: "axis", Value: 1})
 }
 
 // exportScale restates Scale.

@@ -43,7 +43,7 @@ func TestExportsGiveTheSameActions(t *testing.T) {
 			if !d.Masked {
 				allowed = nil
 			}
-			row, err := policy.Act(observation, allowed)
+			row, err := policy.Act(observation, allowed, nil)
 			want = append(want, row...)
 			if err != nil {
 				t.Fatal(err)
@@ -83,7 +83,7 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 			var want []float32
 			states.Each(func(observation []float32, allowed []bool) {
 				allowed = d.JointMask(allowed)
-				row, _ := policy.controller()(nil, observation, allowed)
+				row, _ := controllers(policy.network)(0)(nil, observation, allowed)
 				for _, j := range o.positions {
 					switch {
 					case d.Masked && !slices.Contains(allowed, true):

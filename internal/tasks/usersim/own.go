@@ -35,7 +35,7 @@ func ownController(s *usermethod.Session, d vecenv.Description) Controller {
 			row, err := readAction(d, answer.Action, allowed)
 			return append(dst, row...), s.Reject(err)
 		}
-		if !d.Continuous {
+		if !vecenv.IsList(d.Shape) {
 			var answer act[int]
 			err := s.Ask(question, &answer)
 			return append(dst, float32(answer.Action)), err
@@ -44,12 +44,20 @@ func ownController(s *usermethod.Session, d vecenv.Description) Controller {
 		if err := s.Ask(question, &answer); err != nil {
 			return nil, err
 		}
-		if len(answer.Action) != d.Actions {
-			return nil, strictjson.Errorf("action", "must have %d numbers, not %d", d.Actions, len(answer.Action))
+		if len(answer.Action) != d.Values() {
+			return nil, strictjson.Errorf("action", "must have %d numbers, not %d", d.Values(), len(answer.Action))
 		}
-		d.Unscale(answer.Action)
-		return append(dst, answer.Action...), nil
+		return append(dst, answer.Action...), s.Reject(admitList(d, answer.Action, allowed))
 	}
+}
+
+// admitList makes a list of values in the simulator's units a row, or says why a policy could not have given it.
+func admitList(d vecenv.Description, values []float32, allowed []bool) error {
+	d.Unscale(values)
+	if err := vecenv.Admit(values, d.Shape, allowed); err != nil {
+		return strictjson.Errorf("action", "cannot be taken: %v", err)
+	}
+	return nil
 }
 
 // readAction returns the row for an action in the simulator's own form.
@@ -60,12 +68,11 @@ func readAction(d vecenv.Description, text []byte, allowed []bool) (row []float3
 		example, _ := json.Marshal(d.Form.Fill(func(int) any { return 0 }))
 		return nil, strictjson.Errorf("action", "must be numbers in the form %.200s", example)
 	}
-	if d.Continuous {
+	if vecenv.IsList(d.Shape) {
 		for _, x := range values {
 			row = append(row, float32(x))
 		}
-		d.Unscale(row)
-		return row, nil
+		return row, admitList(d, row, allowed)
 	}
 	number, err := d.Number(values)
 	if err != nil {

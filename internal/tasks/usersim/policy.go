@@ -28,11 +28,11 @@ func Defaults() kong.Vars {
 	return kong.Vars{
 		"steps": "500000", "envs": "32", "horizon": "128", "shards": "16", "hidden": "64,64", "epochs": "10", "minibatch": "256",
 		"learning_rate": "0.001", "entropy": "0.01", "discount": "0.99", "gae_lambda": "0.95", "dppo": "false", "global_step": "1",
-		"attention": "false",
+		"attention": "false", "recurrent": "false", "unroll": "32",
 	}
 }
 
-// format is the version of the settings. Format 2 lacks mask_by_part, and format 1 the form of the actions too.
+// format is the version of the settings. Format 2 lacks mask_by_part and parts, and format 1 the form of the actions too.
 const format = 3
 
 // settings are those of the policy file.
@@ -68,7 +68,7 @@ type Policy struct {
 	vecenv.Description
 	copies  int
 	network *ppo.Policy
-	idle    sync.Pool // of Act's controllers, each with the memory of a pass
+	idle    sync.Pool // of Act's actors, each with the tape of a pass
 	sizes   sync.Map  // from an envs.Shape to the *Policy for it, if Act has been given other rows
 }
 
@@ -90,7 +90,7 @@ func Load(file *policyfile.File) (*Policy, error) {
 
 func newPolicy(d vecenv.Description, copies int, network *ppo.Policy) *Policy {
 	p := &Policy{Description: d, copies: copies, network: network}
-	p.idle.New = func() any { return p.controller() }
+	p.idle.New = func() any { return p.network.Actor() }
 	return p
 }
 
@@ -98,24 +98,29 @@ func newPolicy(d vecenv.Description, copies int, network *ppo.Policy) *Policy {
 // spoil the observation.
 type Controller func(dst, observation []float32, allowed []bool) ([]float32, error)
 
-// controller returns one that takes the most probable action, for one goroutine.
-func (p *Policy) controller() Controller {
-	if p.Continuous {
-		steer := p.network.Steerer()
-		return func(dst, observation []float32, _ []bool) ([]float32, error) {
-			return append(dst, steer(observation)...), nil
+// MemoryLength is how many numbers the policy remembers of an episode, which is 0 unless it is recurrent.
+func (p *Policy) MemoryLength() int { return p.network.MemoryLength() }
+
+// An actor is what ppo.Policy.Actor returns.
+type actor = func(dst, observation []float32, allowed []bool, memory []float32) []float32
+
+// controllers returns what gives a controller for each episode, which takes the most
+// probable action. All of them are for one goroutine.
+func controllers(network *ppo.Policy) func(episode int) Controller {
+	act := network.Actor()
+	return func(int) Controller {
+		memory := make([]float32, network.MemoryLength())
+		return func(dst, observation []float32, allowed []bool) ([]float32, error) {
+			return act(dst, observation, allowed, memory), nil
 		}
-	}
-	choose := p.network.Chooser()
-	return func(dst, observation []float32, allowed []bool) ([]float32, error) {
-		return append(dst, float32(choose(observation, allowed))), nil
 	}
 }
 
 // Act checks its arguments, and returns the most probable action as a row, with continuous
 // values in the simulator's units. The hints may be left out, and the mask may be given
-// part by part. Several goroutines may call it.
-func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
+// part by part. The memory is MemoryLength zeros at the start of an episode, and Act moves it on
+// unless it returns an error. Several goroutines may call it, each with its own memory.
+func (p *Policy) Act(observation []float32, allowed []bool, memory []float32) ([]float32, error) {
 	if p.hasOtherRows(observation, allowed) {
 		return p.actOnOtherRows(observation, allowed)
 	}
@@ -125,17 +130,42 @@ func (p *Policy) Act(observation []float32, allowed []bool) ([]float32, error) {
 		return nil, strictjson.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
 	case !codec.Finite(observation[:p.Seen()]):
 		return nil, strictjson.Errorf("observation", "has a number that is not finite")
-	case !p.Masked && len(allowed) > 0:
-		return nil, strictjson.Errorf("allowed", "is given, but the simulator has no mask")
-	case p.Masked && len(allowed) != p.Actions && len(p.Sizes) > 1:
-		return nil, strictjson.Errorf("allowed", "must have %d values, one for each action, or %d for the parts' choices in turn, not %d", p.Actions, p.PartChoices(), len(allowed))
-	case p.Masked && len(allowed) != p.Actions:
-		return nil, strictjson.Errorf("allowed", "must have %d values, not %d", p.Actions, len(allowed))
-	case p.Masked && !slices.Contains(allowed, true):
-		return nil, strictjson.Errorf("allowed", "allows no action")
 	}
-	control := p.idle.Get().(Controller)
-	defer p.idle.Put(control)
-	row, err := control(nil, slices.Clone(observation), allowed)
-	return p.Scale(row), err
+	if err := validate.First(p.checkMask(allowed), p.checkMemory(memory)); err != nil {
+		return nil, err
+	}
+	act := p.idle.Get().(actor)
+	defer p.idle.Put(act)
+	return p.Scale(act(nil, slices.Clone(observation), allowed, memory)), nil
+}
+
+func (p *Policy) checkMask(allowed []bool) error {
+	length := p.MaskLength()
+	switch {
+	case !p.Masked && len(allowed) > 0:
+		return strictjson.Errorf("allowed", "is given, but the simulator has no mask")
+	case len(allowed) != length && len(p.Sizes) > 1:
+		return strictjson.Errorf("allowed", "must have %d values, one for each action, or %d for the parts' choices in turn, not %d", length, p.PartChoices(), len(allowed))
+	case len(allowed) != length && p.Parts.Len() > 1:
+		return strictjson.Errorf("allowed", "must have %d values, for the parts' choices in turn, not %d", length, len(allowed))
+	case len(allowed) != length:
+		return strictjson.Errorf("allowed", "must have %d values, not %d", length, len(allowed))
+	}
+	if err := vecenv.CheckMask(p.Shape, allowed); err != nil {
+		return strictjson.Errorf("allowed", "%v", err)
+	}
+	return nil
+}
+
+func (p *Policy) checkMemory(memory []float32) error {
+	const most = 1.001 // a GRU's state is within ±1, but for rounding
+	switch {
+	case p.MemoryLength() == 0 && len(memory) > 0:
+		return strictjson.Errorf("memory", "is given, but the policy is not recurrent")
+	case len(memory) != p.MemoryLength():
+		return strictjson.Errorf("memory", "must have %d numbers, not %d", p.MemoryLength(), len(memory))
+	case slices.ContainsFunc(memory, func(x float32) bool { return !(x >= -most && x <= most) }):
+		return strictjson.Errorf("memory", "has a number outside ±1, so it is not one that the policy gave")
+	}
+	return nil
 }

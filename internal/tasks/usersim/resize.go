@@ -61,7 +61,7 @@ func (p *Policy) actOnOtherRows(observation []float32, allowed []bool) ([]float3
 		}
 		p.sizes.Store(d.Shape, sized)
 	}
-	return sized.(*Policy).Act(observation, allowed)
+	return sized.(*Policy).Act(observation, allowed, nil)
 }
 
 // countRows returns the rows in an observation of so many numbers, which may end with
