@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"log"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe"
@@ -23,47 +26,68 @@ func ExampleLoad() {
 	fmt.Println(link, err)
 }
 
-// Go lets no other module import an internal package, so this shows that a user needs none.
-func TestTheExampleTrainsFromAnotherModule(t *testing.T) {
+// A userModule has the examples as a module of their own, and built.
+type userModule struct{ *commandtest.Shell }
+
+func newUserModule(t *testing.T) userModule {
 	checkout, err := os.Getwd()
 	if err != nil {
 		t.Fatal(err)
 	}
-	sh := commandtest.New(t)
-	for name, from := range map[string]string{"main.go": "examples/multipath/main.go", "go.sum": "go.sum"} {
-		text, err := os.ReadFile(from)
-		if err != nil {
-			t.Fatal(err)
-		}
-		sh.Write(name, string(text))
-	}
-	if lines := bytes.Count([]byte(sh.Read("main.go")), []byte("\n")); lines >= 80 {
-		t.Errorf("the example has %d lines", lines)
-	}
-	const module = "github.com/troupe/troupe"
-	sh.Write("go.mod", fmt.Sprintf("module example.com/mine\n\ngo 1.26.0\n\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", module, checkout))
-	run := func(program string, args ...string) []byte {
-		cmd := exec.CommandContext(t.Context(), program, args...)
-		var stderr bytes.Buffer
-		cmd.Dir = sh.Dir
-		cmd.Env = append(os.Environ(), "GOFLAGS=-mod=mod", "GOWORK=off")
-		cmd.Stderr = &stderr
-		out, err := cmd.Output()
-		if err != nil {
-			t.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)
-		}
-		return out
-	}
-	run("go", "build", "-o", "mine.exe")
-
-	var r commandtest.Results
-	if err := json.Unmarshal(run(filepath.Join(sh.Dir, "mine.exe"), "learner", "--workers", "16", "--steps", "500000", "--json", "--out", "run"), &r); err != nil {
+	m := userModule{Shell: commandtest.New(t)}
+	sums, err := os.ReadFile("go.sum")
+	if err != nil {
 		t.Fatal(err)
 	}
+	m.Write("go.sum", string(sums))
+	const module = "github.com/troupe/troupe"
+	m.Write("go.mod", fmt.Sprintf("module example.com/mine\n\ngo 1.26.0\n\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", module, checkout))
+	m.Copy("examples", "examples")
+	m.run(t, "go", "build", "-mod=mod", "-o", "bin/", "./...")
+	return m
+}
+
+func (m userModule) run(t *testing.T, program string, args ...string) []byte {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	var stderr bytes.Buffer
+	cmd.Dir = m.Dir
+	cmd.Env = append(os.Environ(), "GOWORK=off")
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s %v: %v\n%s", program, args, err, &stderr)
+	}
+	return out
+}
+
+// results runs a command line of one of the examples.
+func (m userModule) results(t *testing.T, line string) (r commandtest.Results) {
+	t.Helper()
+	words := strings.Fields(line + " --json")
+	if err := json.Unmarshal(m.run(t, m.Path(filepath.Join("bin", words[0])), words[1:]...), &r); err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// Go lets no other module import an internal package, so this shows that a user needs none.
+func TestTheExamplesTrainFromAnotherModule(t *testing.T) {
+	m := newUserModule(t)
+	t.Run("multipath", m.testMultipath)
+	t.Run("hub", m.testHub)
+	t.Run("priced", m.testPriced)
+}
+
+func (m userModule) testMultipath(t *testing.T) {
+	if lines := strings.Count(m.Read("examples/multipath/main.go"), "\n"); lines >= 80 {
+		t.Errorf("the example has %d lines", lines)
+	}
+	r := m.results(t, "multipath learner --workers 16 --steps 500000 --out run")
 	if got, rule := r.Figure(t, "ppo", "return"), r.Figure(t, "soonest", "return"); got < 1.05*rule || rule >= 0 {
 		t.Errorf("the policy's return is %v, and the rule's %v", got, rule)
 	}
-	policy, err := troupe.Load[int](sh.Path("run"))
+	policy, err := troupe.Load[int](m.Path("run"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -71,5 +95,55 @@ func TestTheExampleTrainsFromAnotherModule(t *testing.T) {
 		if link, err := policy.Act(waiting, nil); link != want || err != nil {
 			t.Errorf("with %v waiting it chooses link %d (%v)", waiting, link, err)
 		}
+	}
+}
+
+func (m userModule) testHub(t *testing.T) {
+	const train = "hub learner --workers 1 --steps 81920 --episodes 300"
+	attending := m.results(t, train+" --out hub")
+	plain := m.results(t, train+" --no-attention")
+	const excess = "excess_percent"
+	if with, without := attending.Figure(t, "ppo", excess), plain.Figure(t, "ppo", excess); with > 3 || without < 20 {
+		t.Errorf("the policy is %v%% from the optimum with attention, and %v%% without", with, without)
+	}
+	if got := attending.Figure(t, "search", excess); got != 0 {
+		t.Errorf("trying every site is %v%% from the optimum", got)
+	}
+
+	var nodes []string
+	for i := range 25 {
+		nodes = append(nodes, fmt.Sprintf("node [ id %d Latitude %d Longitude %d ]", i, 40+i/5, 10+i%5))
+	}
+	m.Write("grid.gml", "graph [\r\n"+strings.Join(nodes, "\r\n")+"\r\nedge [ source 0 target 1 ] ]")
+	for _, other := range []string{"--sites 50", "--network grid.gml"} {
+		if got := m.results(t, "hub policy eval hub "+other).Figure(t, "ppo", excess); got > 3 {
+			t.Errorf("with %s the policy is %v%% from the optimum", other, got)
+		}
+	}
+
+	policy, err := troupe.Load[int](m.Path("hub"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	cross := []float32{0, 0.2, 0.6, 0, 1, 0.6, 0, 0.6, 0.6, 0, 0.6, 0.2, 0, 0.6, 1}
+	if site, err := policy.Act(cross, slices.Repeat([]bool{true}, 5)); site != 2 || err != nil {
+		t.Errorf("of five sites in a cross it chooses %d (%v)", site, err)
+	}
+}
+
+func (m userModule) testPriced(t *testing.T) {
+	m.Write("trace.csv", "time;errors;requests\n2024-03-01 00:00;0;100,5\n2024-03-01 00:05;1;140,5\n2024-03-01 00:10;0;120,0\n")
+	const train = "priced learner --trace trace.csv --columns requests --steps 4096 --envs 8 --episodes 2"
+	want := m.results(t, train+" --workers 1 --out priced")
+	if m.results(t, train+" --workers 3").Weights != want.Weights {
+		t.Error("the weights depend on the actors")
+	}
+	random := func(price string) float64 {
+		return m.results(t, "priced policy eval priced --price "+price).Figure(t, "random", "return")
+	}
+	free := random("0")
+	charge := free - want.Figure(t, "random", "return")
+	if got := free - random("10"); charge <= 0 || math.Abs(got/charge-10) > 1e-6 {
+		t.Errorf("a price of 1 takes %v from the return, and one of 10 takes %v", charge, got)
 	}
 }

@@ -148,6 +148,7 @@ type holding[T any] struct {
 type marketTask = troupe.Task[market, int]
 
 var mains = map[string]func(){
+	"auction": auctionMain,
 	"market": func() {
 		troupe.Main(marketTask{
 			Name: "market", Defaults: map[string]string{"steps": "4096", "horizon": "16", "learning-rate": "0.01", "hidden": "8"},

@@ -49,8 +49,8 @@ var workloads = slices.Concat([]workload{{
 	shape("hidden-100", "--hidden 100", "--hidden 100,100"),
 	shape("hidden-256", "--hidden 256 --steps 327680", "--hidden 256,256 --steps 327680"),
 	shape("minibatch-32", "--minibatch 32 --steps 327680", "--minibatch 32 --steps 327680"),
-	shape("minibatch-8192", "--minibatch 8192", "--minibatch 8192").asThePeer(),
-	shape("envs-1024", "--envs 1024 --steps 2621440", "--envs 1024 --steps 2621440").asThePeer(),
+	shape("minibatch-8192", "--minibatch 8192", "--minibatch 8192"),
+	shape("envs-1024", "--envs 1024 --steps 2621440", "--envs 1024 --steps 2621440"),
 	shape("avx2", "", "", "GODEBUG=cpu.avx512f=off", "XLA_FLAGS=--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA=AVX2"),
 })
 
@@ -59,12 +59,6 @@ func shape(name, theirs, ours string, env ...string) workload {
 	return workload{name: name, unit: "steps/s", quality: "return", measure: finalReturn, env: env, contenders: []string{
 		"python bench/peers/ppo_jax.py " + theirs, "python bench/peers/ppo_jax.py --devices 2 " + theirs, "learner cartpole --workers 2 " + ours,
 	}}
-}
-
-// asThePeer adds our last contender again, learning as the peer does. That matters in a run with few updates.
-func (w workload) asThePeer() workload {
-	w.contenders = append(w.contenders, w.contenders[len(w.contenders)-1]+" --no-anneal --lag 0")
-	return w
 }
 
 var flags struct {
@@ -89,9 +83,9 @@ func main() {
 
 func (w workload) race() error {
 	timings := make([][]timing, len(w.contenders))
-	for range flags.Repeats {
+	for repeat := range flags.Repeats {
 		for i, line := range w.contenders {
-			t, err := w.time(line)
+			t, err := w.time(w.seeded(line, repeat+1))
 			if err != nil {
 				return fmt.Errorf("%s: %w", line, err)
 			}
@@ -108,6 +102,14 @@ func (w workload) race() error {
 			median(all, func(t timing) float64 { return t.actorMiB }))
 	}
 	return table.Flush()
+}
+
+// seeded gives each repeat of PPO a seed of its own, since the return of one seed says little.
+func (w workload) seeded(line string, seed int) string {
+	if w.quality != "return" {
+		return line
+	}
+	return fmt.Sprint(line, " --seed ", seed)
 }
 
 func median(timings []timing, figure func(timing) float64) float64 {

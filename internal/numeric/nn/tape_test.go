@@ -37,20 +37,22 @@ func TestEachOperationMatchesFiniteDifferences(t *testing.T) {
 	}
 
 	for name, operation := range map[string]func(t *nn.Tape, a, b *nn.Value) *nn.Value{
-		"add":            nn.Add,
-		"add to itself":  func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Add(t, a, a) },
-		"product":        func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Mul(t, nn.Transpose(t, a), b) },
-		"reshape":        func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Mul(t, a, nn.Reshape(t, b, 6)) },
-		"concat":         func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Concat(t, a, b, a) },
-		"columns":        func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Columns(t, a, 1, 3) },
-		"gather":         func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Gather(t, a, rows) },
-		"scatter":        func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Scatter(t, a, rows, 8) },
-		"softmax":        func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Softmax(t, a, allowed) },
-		"tanh":           func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Add(t, a, nn.Tanh.Forward(t, a)) },
-		"attention":      attention.Forward,
-		"self-attention": func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return attention.Forward(t, a, a) },
-		"conditioned":    func(t *nn.Tape, a, b *nn.Value) *nn.Value { return dense.Conditioned(t, a, nn.Gather(t, b, rows[:2])) },
-		"a new layer":    func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return square(t, a) },
+		"add":                nn.Add,
+		"add to itself":      func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Add(t, a, a) },
+		"product":            func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Mul(t, nn.Transpose(t, a), b) },
+		"reshape":            func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Mul(t, a, nn.Reshape(t, b, 6)) },
+		"concat":             func(t *nn.Tape, a, b *nn.Value) *nn.Value { return nn.Concat(t, a, b, a) },
+		"columns":            func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Columns(t, a, 1, 3) },
+		"gather":             func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Gather(t, a, rows) },
+		"scatter":            func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Scatter(t, a, rows, 8) },
+		"softmax":            func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Softmax(t, a, allowed) },
+		"tanh":               func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return nn.Add(t, a, nn.Tanh.Forward(t, a)) },
+		"attention":          attention.Forward,
+		"self-attention":     func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return attention.Forward(t, a, a) },
+		"within sets":        func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return attention.Among(t, a, 2, nil) },
+		"within masked sets": func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return attention.Among(t, a, 3, allowed[:6]) },
+		"conditioned":        func(t *nn.Tape, a, b *nn.Value) *nn.Value { return dense.Conditioned(t, a, nn.Gather(t, b, rows[:2])) },
+		"a new layer":        func(t *nn.Tape, a, _ *nn.Value) *nn.Value { return square(t, a) },
 		"a tanh that is used thrice": func(t *nn.Tape, a, _ *nn.Value) *nn.Value {
 			h := dense.Forward(t, a)
 			return nn.Concat(t, dense.Forward(t, h), h, dense.Forward(t, h))
