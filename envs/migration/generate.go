@@ -43,20 +43,9 @@ func (m *Model) capacity() (sum resources) {
 // are near enough to leave a choice of hosts.
 func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
 	rng := random.New(seed, "chains")
-	all := m.capacity()
-	cpu := all.cpu / float64(250*len(m.servers))
-	memory := all.memory / float64(350*len(m.servers))
-	draw := func(low, high, scale float64) float64 { return netfill.Rounded(scale * rng.Uniform(low, high)) }
 	for i := range chains {
 		c := Chain{ID: fmt.Sprint("c", i), Slice: sliceName(i), MaxDelayMS: maxDelayMS, Ingress: m.servers[rng.IntN(len(m.servers))]}
-		for range 3 + rng.IntN(3) {
-			c.VNFs = append(c.VNFs, VNF{
-				CPUPerMbps:    draw(3, 8, cpu),
-				Memory:        draw(4, 10, memory),
-				MemoryPerMbps: draw(1, 4, memory),
-				DelayMS:       draw(0.3, 1, maxDelayMS/30),
-			})
-		}
+		c.VNFs = m.drawVNFs(&rng, maxDelayMS)
 		near := slices.DeleteFunc(slices.Clone(m.servers), func(n int) bool { return m.paths.DelayMS(c.Ingress, n) > maxDelayMS/2 })
 		c.Egress = near[rng.IntN(len(near))]
 		if err := m.Admit(c); err != nil {
@@ -64,6 +53,23 @@ func (m *Model) Invent(chains int, maxDelayMS float64, seed uint64) error {
 		}
 	}
 	return nil
+}
+
+// drawVNFs returns a chain's, with needs that suit the nodes at a few Mbit/s.
+func (m *Model) drawVNFs(rng *random.Source, maxDelayMS float64) (vnfs []VNF) {
+	all := m.capacity()
+	cpu := all.cpu / float64(250*len(m.servers))
+	memory := all.memory / float64(350*len(m.servers))
+	draw := func(low, high, scale float64) float64 { return netfill.Rounded(scale * rng.Uniform(low, high)) }
+	for range 3 + rng.IntN(3) {
+		vnfs = append(vnfs, VNF{
+			CPUPerMbps:    draw(3, 8, cpu),
+			Memory:        draw(4, 10, memory),
+			MemoryPerMbps: draw(1, 4, memory),
+			DelayMS:       draw(0.3, 1, maxDelayMS/30),
+		})
+	}
+	return vnfs
 }
 
 // sliceName is the class of service of a generated chain's traffic.

@@ -1,15 +1,17 @@
 // Package inspect is the command that shows how a file was read, before anyone
 // trains on it. It only reports: every rule of reading belongs to the packages
-// series and network.
+// series, network and demands.
 package inspect
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 	"text/tabwriter"
 
+	"github.com/troupe/troupe/internal/data/demands"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/encoding/textfile"
@@ -18,8 +20,9 @@ import (
 
 // Command is `policy inspect`, with its arguments as kong fields.
 type Command struct {
-	File           string `arg:"" help:"A series or a network; - for standard input."`
+	File           string `arg:"" help:"A series, a network, or a folder or pattern of demand matrices; - for standard input."`
 	JSON           bool   `help:"Print one JSON object."`
+	network.Scope  `embed:""`
 	series.Options `embed:"" group:"Reading a series"`
 }
 
@@ -44,23 +47,46 @@ func (c *Command) Run(stdout io.Writer) error {
 }
 
 func (c *Command) summarise() (summary, error) {
-	data, err := textfile.Read(c.File)
+	input, err := demands.Read(c.File)
 	if err != nil {
 		return nil, err
 	}
 	name := textfile.Name(c.File)
-	if !network.Detect(name, data) {
-		table, err := series.Parse(name, data, c.Options)
-		if err != nil {
-			return nil, err
-		}
-		return summariseSeries(table), nil
+	if input.Matrices == 0 && network.Detect(name, input.Text) {
+		return c.summariseNetwork(name, input.Text)
 	}
-	n, err := network.Parse(name, data)
+	if c.LargestComponent {
+		return nil, fmt.Errorf("--largest-component is for a network, and %s is none", name)
+	}
+	table, err := series.Parse(name, input.Text, c.Options)
 	if err != nil {
 		return nil, err
 	}
+	if input.Matrices > 0 {
+		return summariseDemands(table, input), nil
+	}
+	return summariseSeries(table), nil
+}
+
+func (c *Command) summariseNetwork(name string, text []byte) (summary, error) {
+	n, err := network.Parse(name, text)
+	isMatrix := errors.Is(err, network.ErrNoLinks)
+	if err != nil && !isMatrix {
+		return nil, err
+	}
+	own, demandsErr := demands.Parse(name, text)
+	if isMatrix && demandsErr != nil {
+		return nil, demandsErr
+	}
+	if isMatrix {
+		return &matrixSummary{Kind: "matrix", demandCount: countDemands(own)}, nil
+	}
+	c.Apply(n)
 	s := summariseNetwork(n)
+	s.demandCount = countDemands(own)
+	if demandsErr != nil {
+		s.Notes = append(s.Notes, "its demands cannot be used: "+demandsErr.Error())
+	}
 	if c.Given() {
 		s.Notes = append(s.Notes, "the flags for reading a series do nothing to a network")
 	}

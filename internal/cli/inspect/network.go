@@ -19,6 +19,7 @@ type networkSummary struct {
 	NodeAttributes   attributes     `json:"node_attributes"`
 	LinkAttributes   attributes     `json:"link_attributes"`
 	Notes            []string       `json:"notes"`
+	demandCount
 }
 
 func summariseNetwork(n *network.Network) *networkSummary {
@@ -50,6 +51,9 @@ func (s *networkSummary) print(p page) {
 	p.row("Nodes", fmt.Sprintf("%d, of which %d with longitude and latitude", s.Nodes, s.Located))
 	p.row("Links", s.Links)
 	p.row("Components", s.Components)
+	if s.Demands > 0 {
+		p.row("Demands", s.demandCount)
+	}
 	s.NodeAttributes.print(p, "Node attribute", "Nodes")
 	s.LinkAttributes.print(p, "Link attribute", "Links")
 	p.notes(s.Notes)

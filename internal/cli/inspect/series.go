@@ -36,6 +36,12 @@ func summariseSeries(t *series.Table) *seriesSummary {
 		s.First = t.Time(0)
 		s.Last = t.Time(t.Len() - 1)
 	}
+	s.Columns = summariseColumns(t)
+	s.Notes = append(s.Notes, doubts(t)...)
+	return s
+}
+
+func summariseColumns(t *series.Table) (columns []column) {
 	for _, c := range t.Columns {
 		var values spread
 		for _, value := range c.Values {
@@ -43,10 +49,9 @@ func summariseSeries(t *series.Table) *seriesSummary {
 				values = values.with(value)
 			}
 		}
-		s.Columns = append(s.Columns, column{Name: c.Name, Mean: c.Mean, spread: values})
+		columns = append(columns, column{Name: c.Name, Mean: c.Mean, spread: values})
 	}
-	s.Notes = append(s.Notes, doubts(t)...)
-	return s
+	return columns
 }
 
 // doubtedColumns bounds the notes of each kind in doubts.

@@ -28,6 +28,7 @@ type builder struct {
 	positions map[int][]float64 // by node, until it is known what they are measured in
 	listed    []listedLink
 	numbers   int
+	unbuilt   int   // links whose capacity is a module's
 	fault     error // the first thing that only a snapshot is forgiven
 	tallies   []tally
 }
@@ -105,6 +106,7 @@ func (b *builder) finish() (*Network, error) {
 			resolved[i].Dead = true
 		}
 	}
+	b.Unbuilt = b.unbuilt > 0 && b.unbuilt == len(b.listed)
 	b.restoreIDs()
 	b.merge(resolved)
 	b.placeNodes()

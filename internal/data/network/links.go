@@ -29,7 +29,7 @@ func (b *builder) addLink(r *record) error {
 		return err
 	}
 	if _, given := attrs[Mbps]; !given {
-		if mbps, assumption := speed(r); mbps > 0 && !math.IsInf(mbps, 0) {
+		if mbps, assumption := b.speed(r); mbps > 0 && !math.IsInf(mbps, 0) {
 			attrs[Mbps] = mbps
 			if assumption != "" {
 				b.note(assumption, source.text, target.text)

@@ -179,6 +179,11 @@ var (
 // may be in the name, after the number, or in a field of its own, as in LinkSpeedUnits.
 // If it is plain, a value without a unit is taken as it is.
 func (m meaning) convert(r *record, f field, plain bool) (value float64, certain bool) {
+	if m.sure && m.figure.attribute == Mbps {
+		if mbps := carrierSpeed(strings.ToLower(f.text)); mbps > 0 && !math.IsInf(mbps, 0) {
+			return mbps, true
+		}
+	}
 	parts := numberAndUnit.FindStringSubmatch(f.text)
 	if !m.sure || parts == nil {
 		return 0, false

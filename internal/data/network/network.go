@@ -45,6 +45,7 @@ const (
 	GML          Format = "GML"
 	SNDlibNative Format = "SNDlib native"
 	SNDlibXML    Format = "SNDlib XML"
+	LinkList     Format = "list of links"
 )
 
 // snapshot reports whether files of this format are dumps of a live mesh. Nobody
@@ -58,6 +59,9 @@ type Network struct {
 	Nodes  []Node
 	Links  []Link
 	Notes  []string // what was merged, dropped or assumed, for the user to read
+
+	Unbuilt bool     // no link has a capacity installed, so each has that of one of SNDlib's modules
+	LeftOut []string // the names of the nodes that KeepLargest left out
 
 	doubts    []doubt
 	numberIDs map[string]bool // see ParseAsGiven

@@ -89,7 +89,7 @@ func readerFor(name string, data []byte) func(*builder, []byte) error {
 	case sndlibStart.Match(start):
 		return readSNDlibNative
 	case linkListStart.Match(start):
-		return refuseLinkList
+		return readLinkList
 	case gmlStart.Match(start), extension == ".gml":
 		return readGML
 	case extension == ".graphml":
@@ -98,11 +98,6 @@ func readerFor(name string, data []byte) func(*builder, []byte) error {
 		return readJSON
 	}
 	return nil
-}
-
-func refuseLinkList(*builder, []byte) error {
-	return errors.New("this list of links has no node names, coordinates or delays; " +
-		`save it as node-link JSON with "nodes" and "edges", giving each edge "mbps" and "delay_ms"`)
 }
 
 // placedError is a fault at a byte offset of the file.

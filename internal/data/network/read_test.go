@@ -182,7 +182,7 @@ func TestErrors(t *testing.T) {
 	const sndlib = "?SNDlib native format\nNODES ( a b )\n"
 	for text, want := range map[string]string{
 		"time,value\n1,2":                       "f: this is not a network",
-		"Node_num: 2\tEdge_num: 1":              "f: this list of links has no node names",
+		"Node_num: 2\tEdge_num: 1":              `f: a list of links needs "Node_num:"`,
 		`{"nodes":[],"edges":[]}`:               "f: the file lists no nodes",
 		`{"nodes":[{"id":1}],"adjacency":[[]]}`: `f: the file has no list of "edges" or "links"`,
 

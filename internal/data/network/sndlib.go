@@ -7,9 +7,10 @@ import (
 
 // SNDlib has two formats for the same content. Both give a position as a bare
 // pair, and a link's capacity as what is installed plus modules that could be.
-// Demands, paths and costs are not part of a topology, and are skipped.
+// Paths and costs are not part of a topology, and are skipped. Package demands reads the demands.
 
-var errNoSNDlibLinks = errors.New("this SNDlib file has no links; it may be cut off, or be a demand matrix and not the network")
+// ErrNoLinks is within the error for an SNDlib file that has none.
+var ErrNoLinks = errors.New("this SNDlib file has no links; it may be cut off, or be a demand matrix and not the network")
 
 // addSNDlib adds a "node" or a "link", after checking that its numbers are numbers.
 func (b *builder) addSNDlib(r *record, kind string) error {
@@ -49,7 +50,7 @@ func readSNDlibNative(b *builder, data []byte) error {
 		}
 	}
 	if s.err == nil && len(b.listed) == 0 {
-		return errNoSNDlibLinks
+		return ErrNoLinks
 	}
 	return s.err
 }
@@ -118,7 +119,7 @@ func readSNDlibXML(x *xmlReader) error {
 	}
 	err := x.children(visit)
 	if err == nil && len(x.listed) == 0 {
-		return errNoSNDlibLinks
+		return ErrNoLinks
 	}
 	return err
 }

@@ -11,13 +11,16 @@ type cut struct {
 	steps int // left out before that row, by this cut and the earlier ones
 }
 
-// CutGaps takes out each gap that all of some columns have and that is too long for
-// Filled, or that the table starts with. It returns the rows that then begin a stretch,
+// CutGaps takes out each gap that all of some columns have (all of them, for nil) and that is
+// too long for Filled, or that the table starts with. It returns the rows that then begin a stretch,
 // but for row 0. Rows are counted without the gaps from then on, and keep their times.
 func (t *Table) CutGaps(columns []int) (starts []int) {
 	measured := slices.Repeat([]float64{math.NaN()}, t.Len())
-	for _, column := range columns {
-		for row, x := range t.Columns[column].Values {
+	for i, column := range t.Columns {
+		if columns != nil && !slices.Contains(columns, i) {
+			continue
+		}
+		for row, x := range column.Values {
 			if !math.IsNaN(x) {
 				measured[row] = x
 			}

@@ -27,6 +27,9 @@ import (
 // maxBytes is the most that Read accepts, counted after unpacking.
 const maxBytes = 256 << 20
 
+// ErrEmpty is within the error for a file that is blank.
+var ErrEmpty = errors.New("the file is empty")
+
 // Read returns the text of the file at path, or of standard input for "-",
 // unpacked if it is gzip, as UTF-8 without a byte-order mark. The file may
 // be UTF-8, UTF-16 with a mark, or Windows-1252, which covers ISO-8859-1. It may
@@ -66,7 +69,7 @@ func read(path string, limit int) ([]byte, error) {
 	case err != nil:
 		return nil, err
 	case len(bytes.TrimSpace(text)) == 0:
-		return nil, errors.New("the file is empty")
+		return nil, ErrEmpty
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("this is not a text file; save a workbook as .xlsx without a password or as CSV, unpack an archive, and save text as UTF-8")
 	}
@@ -115,6 +118,9 @@ func toText(raw []byte, sheet string, limit int) ([]byte, error) {
 // decode returns raw as UTF-8. The library judges by 1 KiB, so it is shown the
 // text from where the encodings start to differ.
 func decode(raw []byte) ([]byte, error) {
+	if utf8.Valid(raw) { // as most files are, and decoding would only copy it
+		return bytes.TrimPrefix(raw, []byte("\uFEFF")), nil
+	}
 	_, name, _ := charset.DetermineEncoding(bytes.TrimLeftFunc(raw, func(r rune) bool { return r < utf8.RuneSelf }), "")
 	encoding, _ := charset.Lookup(name)
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.NewDecoder()), raw)

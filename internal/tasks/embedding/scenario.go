@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/envs/embedding"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/netfill"
+	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
@@ -29,12 +30,13 @@ const maxSample = 4096
 
 // A scenario is a network and a mix of requests. What no file gives is generated.
 type scenario struct {
-	Network  config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
-	Requests config.File `placeholder:"FILE" help:"A sample of requests, a line of JSON each. Training draws fresh streams like it."`
-	Rate     float64     `default:"0" help:"Arrivals a second in the streams that are drawn. 0 is the sample's rate, or one that suits the network."`
-	Streams  int         `default:"10" help:"Fresh streams to test on. 0 tests on the file itself, as does a file that the policy was not trained with."`
-	Length   int         `default:"1000" help:"Requests in each of those streams."`
-	Nodes    int         `default:"100" help:"Nodes of the generated Waxman network, if there is no --network."`
+	Network  config.File   `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
+	Scope    network.Scope `embed:""`
+	Requests config.File   `placeholder:"FILE" help:"A sample of requests, a line of JSON each. Training draws fresh streams like it."`
+	Rate     float64       `default:"0" help:"Arrivals a second in the streams that are drawn. 0 is the sample's rate, or one that suits the network."`
+	Streams  int           `default:"10" help:"Fresh streams to test on. 0 tests on the file itself, as does a file that the policy was not trained with."`
+	Length   int           `default:"1000" help:"Requests in each of those streams."`
+	Nodes    int           `default:"100" help:"Nodes of the generated Waxman network, if there is no --network."`
 
 	seed uint64
 	log  hclog.Logger
@@ -102,6 +104,7 @@ func (s *scenario) assembleNetwork(scale embedding.Scale) (err error) {
 		if err != nil {
 			return err
 		}
+		s.Scope.Apply(n)
 		s.filling.Scale = cmp.Or(scale, scaleOf(n))
 		s.substrate, err = s.filling.complete(n)
 		if err != nil {

@@ -49,7 +49,7 @@ func complete(n *network.Network, seed uint64) (*completion, error) {
 		return nil, err
 	}
 	if parts := n.Components(); len(parts) > 1 && !n.HasOutages() {
-		return nil, fmt.Errorf("the network is disconnected: it has %d parts, and no path joins %s to %s",
+		return nil, fmt.Errorf("the network is disconnected: it has %d parts, and no path joins %s to %s; --largest-component uses the largest",
 			len(parts), filler.NodeName(parts[1][0]), filler.NodeName(parts[0][0]))
 	}
 	c := &completion{Filler: filler}

@@ -37,8 +37,9 @@ const (
 
 // fileFlags are a user's part of a scenario.
 type fileFlags struct {
-	Network config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
-	Chains  config.File `placeholder:"FILE" help:"Service chains, a line of JSON each."`
+	Network config.File   `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
+	Scope   network.Scope `embed:""`
+	Chains  config.File   `placeholder:"FILE" help:"Service chains, a line of JSON each."`
 
 	Failures config.File `placeholder:"FILE" help:"When nodes and links are down, a line of JSON each."`
 }
@@ -50,9 +51,9 @@ type scenario struct {
 	TestFrom  string       `group:"Your own traffic" placeholder:"T" help:"Time, or slot from 0, at which the test traffic starts. Default: after five sevenths."`
 
 	Nodes      int           `default:"22" group:"What is generated" help:"Nodes, if there is no --network."`
-	ChainCount int           `placeholder:"N" group:"What is generated" help:"Chains, if there is no --chains. Default: 30 for every 22 nodes."`
+	ChainCount int           `placeholder:"N" group:"What is generated" help:"Chains, if there is no --chains: the largest demands, if the traffic has those. Default: 30 for every 22 nodes."`
 	Slots      int           `default:"4032" group:"What is generated" help:"Slots of five minutes, if there is no --traffic."`
-	MaxDelay   time.Duration `default:"30ms" group:"What is generated" help:"Delay limit of a chain that has none of its own."`
+	MaxDelay   time.Duration `placeholder:"30ms" group:"What is generated" help:"Delay limit of a chain that has none of its own. Default: 30ms, or more for a demand between distant nodes."`
 
 	Cost        migration.Settings `embed:"" group:"The cost"`
 	Disruptions disruptions        `embed:"" group:"Failures and slow moves"`
@@ -61,6 +62,7 @@ type scenario struct {
 	model   *migration.Model
 	traffic migration.Traffic
 	grid    *series.Table    // the times of the slots
+	starts  []int            // its rows that follow a long gap
 	seasons forecast.Seasons // of their calendar, if they follow one
 	test    int              // the first test slot
 	seed    uint64
@@ -74,7 +76,7 @@ type scenario struct {
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := validate.First(
 		s.Cost.Check(), s.Disruptions.check(), validate.Between("--nodes", s.Nodes, 2, netfill.MaxNodes), validate.Between("--chain-count", s.ChainCount, 0, maxChains),
-		validate.Between("--slots", s.Slots, 100, maxFigures), validate.Above("--max-delay", s.MaxDelay, 0, time.Hour),
+		validate.Between("--slots", s.Slots, 100, maxFigures), validate.Above("--max-delay", cmp.Or(s.MaxDelay, usualMaxDelay), 0, time.Hour),
 	); err != nil {
 		return err
 	}
@@ -87,11 +89,8 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		s.notes = append(s.notes, "--nodes and --chain-count size only what is generated, and not what a file gives")
 	}
 	slots := s.traffic.Slots()
-	s.test = slots * 5 / 7
-	if s.TestFrom != "" {
-		if s.test, err = s.grid.Index(s.TestFrom); err != nil {
-			return fmt.Errorf("--test-from: %w", err)
-		}
+	if s.test, err = s.firstTestSlot(slots); err != nil {
+		return err
 	}
 	if slots-s.test < leastTest {
 		return fmt.Errorf("%s has %d slots to test on, and needs at least %d", s.grid.Name, slots-s.test, leastTest)
@@ -99,6 +98,54 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	task.Tell(log, s.notes...)
 	log.Info("scenario", "nodes", len(s.model.Nodes), "links", len(s.model.Links), "chains", len(s.model.Chains),
 		"vnfs", len(s.model.Start()), "training_slots", s.test, "test_slots", slots-s.test)
+	return nil
+}
+
+func usualTestSlot(slots int) int { return slots * 5 / 7 }
+
+func (s *scenario) firstTestSlot(slots int) (int, error) {
+	if s.TestFrom == "" {
+		return usualTestSlot(slots), nil
+	}
+	slot, err := s.grid.Index(s.TestFrom)
+	if err != nil {
+		return 0, fmt.Errorf("--test-from: %w", err)
+	}
+	return slot, nil
+}
+
+const usualMaxDelay = 30 * time.Millisecond
+
+// maxDelayMS is the limit of a chain that has none of its own.
+func (s *scenario) maxDelayMS() float64 {
+	return float64(cmp.Or(s.MaxDelay, usualMaxDelay)) / float64(time.Millisecond)
+}
+
+// chainCount is how many chains to make, if no file has them.
+func (s *scenario) chainCount() int {
+	usual := (s.model.Servers()*migration.PaperChains + migration.PaperNodes/2) / migration.PaperNodes
+	return cmp.Or(s.ChainCount, min(usual, maxChains))
+}
+
+// addChains reads or makes the chains, and widens the links that had no capacity to suit them.
+func (s *scenario) addChains(completed *completion) (err error) {
+	switch {
+	case s.Chains.Path != "":
+		err = s.readChains(s.maxDelayMS())
+	case s.hasDemands():
+		err = s.chainDemands(completed.unsized)
+	default:
+		err = s.model.Invent(s.chainCount(), s.maxDelayMS(), s.seed)
+	}
+	if err != nil {
+		return err
+	}
+	if s.Chains.Path != "" || !s.hasDemands() {
+		s.model.Widen(completed.unsized, s.Chains.Path == "")
+	}
+	for i, link := range s.model.Links {
+		completed.live[i].Attrs[network.Mbps] = link.Mbps
+	}
 	return nil
 }
 
@@ -124,6 +171,7 @@ func (s *scenario) assembleTraffic(seed uint64) (err error) {
 	if err != nil {
 		return err
 	}
+	s.Scope.Apply(s.network)
 	completed, err := complete(s.network, seed)
 	if err != nil {
 		return fmt.Errorf("%s: %w", s.Network.Name(), err)
@@ -134,19 +182,11 @@ func (s *scenario) assembleTraffic(seed uint64) (err error) {
 
 	completed.problem.Settings = s.Cost
 	s.model = migration.NewModel(completed.problem)
-	maxDelayMS := float64(s.MaxDelay) / float64(time.Millisecond)
-	if s.Chains.Path == "" {
-		usual := min((s.model.Servers()*migration.PaperChains+migration.PaperNodes/2)/migration.PaperNodes, maxChains)
-		err = s.model.Invent(cmp.Or(s.ChainCount, usual), maxDelayMS, seed)
-	} else {
-		err = s.readChains(maxDelayMS)
-	}
-	if err != nil {
+	if err := s.readGrid(); err != nil {
 		return err
 	}
-	s.model.Widen(completed.unsized, s.Chains.Path == "")
-	for _, i := range completed.unsized {
-		completed.live[i].Attrs[network.Mbps] = s.model.Links[i].Mbps
+	if err := s.addChains(completed); err != nil {
+		return err
 	}
 
 	if s.Series.Traffic.Path != "" {

@@ -11,20 +11,17 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // trafficFlags are a user's traffic, and how to read it.
 type trafficFlags struct {
-	Traffic        trafficInput `placeholder:"FILE" help:"A series of Mbit/s, with a column for each chain under its id."`
+	Traffic        trafficInput `placeholder:"PATH" help:"A series of Mbit/s, with a column for each chain under its id, or a folder or a quoted pattern of demand matrices."`
 	series.Options `embed:""`
 }
-
-// A trafficInput is a series, or demand matrices that have been put together as one.
-type trafficInput struct{ config.File }
 
 func (s *scenario) checkSize(slots int) error {
 	if chains := len(s.model.Chains); slots*chains > maxFigures {
@@ -33,42 +30,106 @@ func (s *scenario) checkSize(slots int) error {
 	return nil
 }
 
-func (s *scenario) readTraffic() (err error) {
+// readGrid reads the traffic's file, if there is one.
+func (s *scenario) readGrid() (err error) {
 	file := s.Series.Traffic.File
+	if file.Path == "" {
+		return nil
+	}
+	if network.Detect(file.Name(), file.Text) {
+		return fmt.Errorf("%s is a network or a single matrix: give --traffic a series, or a folder or a quoted pattern of matrices", file.Name())
+	}
 	if s.grid, err = task.ReadSeries(file, s.Series.Options); err != nil {
 		return err
 	}
+	s.notes = append(s.notes, task.About(file.Name(), s.Series.Traffic.notes...)...)
+	if s.hasDemands() {
+		s.starts = s.grid.CutGaps(nil)
+	}
+	return nil
+}
+
+// readTraffic gives each chain its traffic from the grid.
+func (s *scenario) readTraffic() error {
+	name := s.Series.Traffic.Name()
+	sources, err := s.sources()
+	if err != nil {
+		return err
+	}
+	if !s.hasDemands() {
+		var columns []int
+		for _, from := range sources {
+			columns = append(columns, from.column)
+		}
+		s.starts = s.grid.CutGaps(columns)
+	}
 	if err := s.checkSize(s.grid.Len()); err != nil {
-		return fmt.Errorf("%s: %w", file.Name(), err)
+		return fmt.Errorf("%s: %w", name, err)
 	}
 	cycles := s.grid.Cycles()
 	s.seasons = forecast.SeasonsOf(cycles.Day, cycles.Week, cycles.Year)
 	s.traffic = migration.NewTraffic(s.grid.Len(), len(s.model.Chains))
+	s.traffic.Starts = s.starts
+	for c, from := range sources {
+		if from.sharers == 0 {
+			continue
+		}
+		values, err := s.mbpsOf(from.column)
+		if err != nil {
+			return err
+		}
+		for slot, mbps := range values {
+			s.traffic.Row(slot)[c] = mbps / float64(from.sharers)
+		}
+	}
+	s.notes = append(s.notes, task.About(name, s.grid.Notes...)...)
+	s.notes = append(s.notes, task.About(name, s.trafficNotes(s.traffic, s.slotName)...)...)
+	return nil
+}
+
+// sources finds each chain's column: the one under its id, or else the demand between its ends.
+func (s *scenario) sources() ([]source, error) {
+	sources := make([]source, len(s.model.Chains))
+	var lacking []string
 	for c, chain := range s.model.Chains {
 		at := slices.IndexFunc(s.grid.Columns, func(column series.Column) bool {
 			return column.Name == chain.ID || column.Name == report.Cell(chain.ID)
 		})
-		if at < 0 && s.Chains.Path == "" {
-			return fmt.Errorf("%s has no column of numbers for the generated chain %q: give the --chains that it belongs to", file.Name(), chain.ID)
-		} else if at < 0 {
-			return fmt.Errorf("%s has no column of numbers for chain %q", file.Name(), chain.ID)
-		}
-		values := s.grid.Columns[at].Values
-		if !file.StoredBefore(2) { // such a run was trained on the figures without their unit
-			if values, err = inMbps(s.grid.Columns[at]); err != nil {
-				return fmt.Errorf("%s: %w", file.Name(), err)
-			}
-		}
-		if slot := impossible(values); slot >= 0 {
-			return fmt.Errorf("%s, column %q, %s: %s", file.Name(), chain.ID, s.slotName(slot), fault(values[slot]))
-		}
-		for slot, mbps := range values {
-			s.traffic.Row(slot)[c] = mbps
+		if at >= 0 {
+			sources[c] = source{column: at, sharers: 1}
+		} else {
+			lacking = append(lacking, chain.ID)
 		}
 	}
-	s.notes = append(s.notes, task.About(file.Name(), s.grid.Notes...)...)
-	s.notes = append(s.notes, task.About(file.Name(), s.trafficNotes(s.traffic, s.slotName)...)...)
-	return nil
+	switch name := s.Series.Traffic.Name(); {
+	case lacking == nil:
+		return sources, nil
+	case s.hasDemands():
+		return sources, s.sourcesByEnds(sources)
+	case s.Chains.Path == "":
+		return nil, fmt.Errorf("%s has no column of numbers for the generated chain %q: give the --chains that it belongs to", name, lacking[0])
+	default:
+		return nil, fmt.Errorf("%s has no column of numbers for chain %q", name, lacking[0])
+	}
+}
+
+// mbpsOf returns a column's traffic. A short gap holds the value before it, if it is known to be lost samples.
+func (s *scenario) mbpsOf(at int) (values []float64, err error) {
+	file := s.Series.Traffic
+	column := s.grid.Columns[at]
+	if s.hasDemands() || s.Series.Gaps == series.GapsLost {
+		column.Values = s.grid.Filled(at)
+	}
+	values = column.Values
+	if !file.StoredBefore(2) { // such a run was trained on the figures without their unit
+		if values, err = inMbps(column); err != nil {
+			return nil, fmt.Errorf("%s: %w", file.Name(), err)
+		}
+	}
+	if slot := impossible(values); slot >= 0 {
+		return nil, fmt.Errorf("%s, column %q, %s: %s", file.Name(), column.Name, s.slotName(slot), fault(values[slot]))
+	}
+	return values, nil
 }
 
 // perMbps is how many of each unit make 1 Mbit/s. The reader has applied any prefix that it knows.
@@ -95,7 +156,7 @@ func inMbps(column series.Column) ([]float64, error) {
 func fault(mbps float64) string {
 	switch {
 	case math.IsNaN(mbps):
-		return "the value is missing; say what that means with --gaps zero|hold"
+		return "the value is missing; say what that means with --gaps zero|hold|lost"
 	case mbps < 0:
 		return fmt.Sprintf("the value is %g, but traffic cannot be negative", mbps)
 	}

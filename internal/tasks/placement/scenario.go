@@ -31,9 +31,10 @@ const maxSample = 4096
 
 // A scenario is a network and a mix of requests. What no file gives is generated.
 type scenario struct {
-	Network  config.File `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
-	Requests config.File `placeholder:"FILE" help:"A sample of requests, a line of JSON each. Training draws fresh ones like them."`
-	Tests    int         `default:"256" help:"Fresh requests to test on. 0 tests on the file's own, as does a file that the policy was not trained with."`
+	Network  config.File   `placeholder:"FILE" help:"A topology. The attributes that it lacks are filled in."`
+	Scope    network.Scope `embed:""`
+	Requests config.File   `placeholder:"FILE" help:"A sample of requests, a line of JSON each. Training draws fresh ones like them."`
+	Tests    int           `default:"256" help:"Fresh requests to test on. 0 tests on the file's own, as does a file that the policy was not trained with."`
 
 	Nodes    int `default:"24" group:"What is generated" help:"Nodes, if there is no --network."`
 	Shortest int `default:"6" group:"What is generated" help:"Fewest VNFs in a chain, if there is no --requests."`
@@ -74,6 +75,7 @@ func (s *scenario) assemble(trained placement.Scale) (err error) {
 	} else if n, err = netfill.ReadAsTrained(s.Network, attributes...); err != nil {
 		return err
 	}
+	s.Scope.Apply(n)
 	for _, e := range sample {
 		s.mix = append(s.mix, placement.Request{Mbps: e.Given.Mbps, VNFs: e.Given.functions()})
 	}

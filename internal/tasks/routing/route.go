@@ -15,7 +15,8 @@ import (
 type route struct {
 	Run      string `arg:"" help:"A run folder, or its policy file."`
 	choice   `embed:""`
-	Flows    config.File `placeholder:"FILE" help:"Route these flows, with the load that they add, instead of all pairs: a line of JSON each."`
+	Flows    config.File `placeholder:"FILE" help:"Route these flows, with the load that they add, instead of all pairs: a line of JSON each, or a network file's own demands."`
+	Demands  demandFlags `embed:""`
 	Tables   bool        `xor:"form" help:"Print each node's forwarding table instead."`
 	Unrouted bool        `xor:"form" help:"Print what has no route instead, with the reason."`
 }
@@ -64,7 +65,7 @@ func (c *route) answer(ctx context.Context, rt *router) (answer, error) {
 		plan, err := rt.plan(ctx, rt.method, rt.topology.links, rt.limits)
 		return forPairs(plan.Routes()), err
 	}
-	flows, err := readFlows(c.Flows, rt.topology)
+	flows, err := c.Demands.readFlows(c.Flows, rt.topology)
 	if err != nil {
 		return answer{}, err
 	}

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
 	madeup "github.com/troupe/troupe/internal/data/netfill"
+	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/eval/usermethod"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/config"
@@ -27,24 +29,29 @@ const (
 // A scenario is a network, its limits and its flows. What no file gives is generated.
 type scenario struct {
 	Network  config.File   `placeholder:"FILE" help:"A topology or a mesh. The attributes that it lacks are filled in."`
+	Scope    network.Scope `embed:""`
 	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
-	MaxDelay time.Duration `default:"20ms" help:"Longest mean delay of a route."`
-	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each. Default: up to 50 light ones."`
+	MaxDelay time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: 20ms, or more if a network's own demands need it."`
+	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each, or a network file's own demands. Default: up to 50 light ones."`
+	Demands  demandFlags   `embed:"" group:"The packet simulation"`
 	Trials   trialFlags    `embed:"" group:"The packet simulation"`
 
 	topology *topology
 	traffic  *flowSet
+	reachMS  float64 // the limit on delay that its demands need, or 0
 	seed     uint64
 	own      *usermethod.Method // or nil
 
 	plan *routing.Plan // the policy's, once it has been evaluated
 }
 
+const usualMaxDelayMS = 20
+
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (s *scenario) limits() routing.Limits {
-	return routing.Limits{MinSNRdB: s.MinSNR, MaxDelayMS: milliseconds(s.MaxDelay)}
+	return routing.Limits{MinSNRdB: s.MinSNR, MaxDelayMS: cmp.Or(milliseconds(s.MaxDelay), max(s.reachMS, usualMaxDelayMS))}
 }
 
 func checkLimits(l routing.Limits) error {
@@ -61,7 +68,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if s.Network.Path == "" {
 		s.topology, err = generate(s.Nodes, s.seed)
 	} else {
-		s.topology, err = readTopology(s.Network, madeup.ReadAsTrained)
+		s.topology, err = readTopology(s.Network, s.readNetwork)
 	}
 	if err != nil {
 		return err
@@ -71,11 +78,23 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 		for f, flow := range s.traffic.flows {
 			s.traffic.shares = append(s.traffic.shares, share{asker: asker{isFlow: true, packetsPerS: flow.PacketsPerS}, flow: f})
 		}
-	} else if s.traffic, err = readFlows(s.Flows, s.topology); err != nil {
+	} else if s.traffic, err = s.Demands.readFlows(s.Flows, s.topology); err != nil {
 		return err
+	}
+	if hasDemands(s.Flows) && s.MaxDelay == 0 {
+		s.reachMS = s.topology.reachMS(s.traffic)
+		s.topology.notes = append(s.topology.notes, fmt.Sprintf("a route may take %g ms, which suits the demands' distances; --max-delay sets another limit", s.limits().MaxDelayMS))
 	}
 	s.topology.tell(log, s.traffic.notes()...)
 	return nil
+}
+
+func (s *scenario) readNetwork(file config.File, attributes ...string) (*network.Network, error) {
+	n, err := madeup.ReadAsTrained(file, attributes...)
+	if err == nil {
+		s.Scope.Apply(n)
+	}
+	return n, err
 }
 
 // lightFlows each take about a fiftieth of a typical link.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/troupe/troupe/envs/routing"
+	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
@@ -41,7 +42,19 @@ func readTopology(file config.File, read networkReader) (*topology, error) {
 		return nil, err
 	}
 	preferLabels(n)
+	if !file.StoredBefore(madeup.StrictFormat) {
+		markCables(n)
+	}
 	return complete(file.Name(), n)
+}
+
+// markCables says that SNDlib's networks are wired, so that positions in a drawing are not taken for those of radios.
+func markCables(n *network.Network) {
+	if n.Format == network.SNDlibNative || n.Format == network.SNDlibXML {
+		for i := range n.Links {
+			n.Links[i].Type = "cable"
+		}
+	}
 }
 
 // preferLabels swaps the ids and labels of a GML file whose ids only count its nodes. NetworkX

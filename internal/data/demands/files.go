@@ -1,0 +1,64 @@
+package demands
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// maxFiles bounds a set. The largest that is published has 48,096.
+const maxFiles = 1_000_000
+
+// namesSeveral reports whether a path is a folder or a pattern. A file's own name may look like a pattern.
+func namesSeveral(path string) bool {
+	info, err := os.Stat(path)
+	if err == nil {
+		return info.IsDir()
+	}
+	return strings.ContainsAny(path, "*?[")
+}
+
+// list returns the files in a folder and in its folders, or in whatever matches a pattern,
+// leaving out hidden ones. Shorter names come first, so that 2 is before 10.
+func list(path string) ([]string, error) {
+	roots := []string{path}
+	if _, err := os.Stat(path); err != nil {
+		if roots, err = filepath.Glob(path); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		roots = slices.DeleteFunc(roots, func(root string) bool { return isHidden(filepath.Base(root)) })
+		if len(roots) == 0 {
+			return nil, fmt.Errorf("%s: no file matches this pattern", path)
+		}
+	}
+	var files []string
+	visit := func(file string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case len(files) == maxFiles:
+			return fmt.Errorf("%s has more than the limit of %d files", path, maxFiles)
+		case entry.IsDir() && isHidden(entry.Name()) && !strings.HasSuffix(file, string(filepath.Separator)):
+			return fs.SkipDir
+		case !isHidden(entry.Name()) && (entry.Type().IsRegular() || entry.Type() == fs.ModeSymlink):
+			files = append(files, file)
+		}
+		return nil
+	}
+	for _, root := range roots {
+		if info, err := os.Stat(root); err == nil && info.IsDir() {
+			root += string(filepath.Separator) // so that a link to a folder is followed
+		}
+		if err := filepath.WalkDir(root, visit); err != nil {
+			return nil, err
+		}
+	}
+	slices.SortFunc(files, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
+	return files, nil
+}
+
+func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
