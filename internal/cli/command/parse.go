@@ -34,6 +34,9 @@ func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
 		}
 		length = time.Duration(long)
 	}
+	if length <= 0 && ctx.Value.Tag.Has("positive") { // its 0 stands for a flag that was not given
+		return fmt.Errorf("must be above 0s, not %v", length)
+	}
 	target.SetInt(int64(length))
 	return nil
 }

@@ -58,7 +58,7 @@ Note: nodes that the largest component cannot reach: 1 (such as "2")
 		{
 			"network as JSON", `{"nodes":[{"id":1},{"id":2}],"links":[{"source":1,"target":2,"mbps":5}]}`, []string{"--json"},
 			`{"kind":"network","format":"node-link JSON","nodes":2,"links":1,"components":1,"largest_component":2,"nodes_with_coordinates":0,` +
-				`"node_attributes":{},"link_attributes":{"mbps":{"count":1,"min":5,"max":5}},"notes":[]}` + "\n",
+				`"node_attributes":{},"link_attributes":{"mbps":{"count":1,"min":5,"max":5}},"notes":[],"demands":0,"demand_mbps":0}` + "\n",
 		},
 		{"series", aSeries, nil, `File     data
 Read as  a series

@@ -37,8 +37,7 @@ type Finder struct {
 	ByPlace bool
 }
 
-// NewFinder returns one for a network. Abilene's matrices often come with a list of links
-// that only numbers the nodes, so they suit any twelve nodes that have none of their names.
+// NewFinder returns one for a network.
 func NewFinder(n *network.Network) *Finder {
 	return &Finder{network: n, index: n.Index()}
 }
@@ -46,7 +45,7 @@ func NewFinder(n *network.Network) *Finder {
 // Ends returns the nodes with two names.
 func (f *Finder) Ends(source, target string) (ends [2]int, err error) {
 	for i, name := range [2]string{source, target} {
-		if slices.Contains(f.network.LeftOut, name) {
+		if _, known := f.index[name]; !known && slices.Contains(f.network.LeftOut, name) {
 			return ends, ErrLeftOut
 		}
 		if ends[i], err = f.node(name); err != nil {
@@ -56,6 +55,8 @@ func (f *Finder) Ends(source, target string) (ends [2]int, err error) {
 	return ends, nil
 }
 
+// node finds one by its name. Abilene's matrices often come with a list of links that
+// only numbers the nodes, so they suit any twelve nodes that have none of their names.
 func (f *Finder) node(name string) (int, error) {
 	node, err := network.Find(f.index, name)
 	place := slices.Index(abileneNodes, name)

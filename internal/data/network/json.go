@@ -96,6 +96,8 @@ func (j *jsonReader) network() error {
 			})
 		case "collection":
 			return j.items(j.network)
+		case "graph":
+			return j.graph()
 		case "directed":
 			j.directed, err = j.scalar()
 		case "multigraph":
@@ -111,6 +113,23 @@ func (j *jsonReader) network() error {
 			return j.skip()
 		}
 		return err
+	})
+}
+
+// graph reads what WriteJSON says of the whole network.
+func (j *jsonReader) graph() error {
+	if j.decoder.PeekKind() != '{' {
+		return j.skip()
+	}
+	return j.members(func(key string) error {
+		if key != "left_out" || j.decoder.PeekKind() != '[' {
+			return j.skip()
+		}
+		return j.items(func() error {
+			name, err := j.scalar()
+			j.LeftOut = append(j.LeftOut, name)
+			return err
+		})
 	})
 }
 

@@ -25,13 +25,17 @@ func (n *Network) WriteJSON(w io.Writer) error {
 		Dead   bool   `json:"dead,omitzero"`
 		Attrs  Attrs  `json:",embed"`
 	}
-	var file struct {
-		Directed   bool     `json:"directed"`
-		Multigraph bool     `json:"multigraph"`
-		Graph      struct{} `json:"graph"`
-		Nodes      []node   `json:"nodes"`
-		Edges      []edge   `json:"edges"`
+	type graph struct {
+		LeftOut []string `json:"left_out,omitzero"`
 	}
+	var file struct {
+		Directed   bool   `json:"directed"`
+		Multigraph bool   `json:"multigraph"`
+		Graph      graph  `json:"graph"`
+		Nodes      []node `json:"nodes"`
+		Edges      []edge `json:"edges"`
+	}
+	file.Graph.LeftOut = n.LeftOut
 	for i, v := range n.Nodes {
 		file.Nodes = append(file.Nodes, node{ID: n.ID(i), Label: v.Label, Location: v.Location, Junction: v.Junction, Offline: v.Offline, Attrs: v.Attrs})
 	}

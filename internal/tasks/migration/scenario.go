@@ -53,7 +53,7 @@ type scenario struct {
 	Nodes      int           `default:"22" group:"What is generated" help:"Nodes, if there is no --network."`
 	ChainCount int           `placeholder:"N" group:"What is generated" help:"Chains, if there is no --chains: the largest demands, if the traffic has those. Default: 30 for every 22 nodes."`
 	Slots      int           `default:"4032" group:"What is generated" help:"Slots of five minutes, if there is no --traffic."`
-	MaxDelay   time.Duration `placeholder:"30ms" group:"What is generated" help:"Delay limit of a chain that has none of its own. Default: 30ms, or more for a demand between distant nodes."`
+	MaxDelay   time.Duration `placeholder:"30ms" positive:"" group:"What is generated" help:"Delay limit of a chain that has none of its own. Default: 30ms, or more for a demand between distant nodes."`
 
 	Cost        migration.Settings `embed:"" group:"The cost"`
 	Disruptions disruptions        `embed:"" group:"Failures and slow moves"`

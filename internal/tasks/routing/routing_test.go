@@ -121,7 +121,7 @@ func TestBadInputIsRefusedInOneLine(t *testing.T) {
 		{"learner routing --network f", link(`"snr": 10`), `"snr" and no "snr_db"`},
 		{"policy route run --network f", link(`"latency": 10`), `"latency" and no "delay_ms"`},
 		{"policy eval run --network f", link(`"bandwidth": 10`), `"bandwidth" and no "mbps"`},
-		{"learner routing --max-delay 0s", "", "--max-delay must be above"},
+		{"learner routing --max-delay 0s", "", "--max-delay: must be above"},
 		{"learner routing --samples f", header + good, "and the fit has seen"},
 		{"learner routing --samples f", header + good[:180], "has 10 whole samples"},
 		{"learner routing --samples f", header + good + "0.5,5,1.5,2,1000", "sample 61: blocking must be from 0 to 1"},

@@ -32,7 +32,7 @@ type scenario struct {
 	Scope    network.Scope `embed:""`
 	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
-	MaxDelay time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: 20ms, or more if a network's own demands need it."`
+	MaxDelay time.Duration `placeholder:"20ms" positive:"" help:"Longest mean delay of a route. Default: 20ms, or more if a network's own demands need it."`
 	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each, or a network file's own demands. Default: up to 50 light ones."`
 	Demands  demandFlags   `embed:"" group:"The packet simulation"`
 	Trials   trialFlags    `embed:"" group:"The packet simulation"`
