@@ -4,6 +4,7 @@
 //
 //	func main() { troupe.Main(troupe.Task[Network, int]{Name: "multipath"}) }
 //
-// examples/multipath is a whole program, and docs/library.md the manual. Troupe's
+// examples/multipath is a whole program, and docs/library.md the manual. Packages
+// data/network and data/series read a simulator's topologies and traces. Troupe's
 // own programs are in cmd, and docs/architecture.md is the map.
 package troupe

@@ -30,6 +30,9 @@ func (s Settings) Check() error {
 	if s.Shared.DPPO {
 		return errors.New("--dppo does not apply to DQN")
 	}
+	if s.Shared.Attention {
+		return errors.New("--attention does not apply to DQN")
+	}
 	return validate.First(s.Shared.Check(),
 		validate.Between("--replay", s.Replay, s.Shared.RoundSteps(), 1<<22),
 		validate.Between("--target-every", s.TargetEvery, 1, 1e6),

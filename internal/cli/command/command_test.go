@@ -11,7 +11,7 @@ import (
 func TestMain(m *testing.M) { commandtest.Main(m, tasks.All...) }
 
 // short has minibatches of several blocks, and widths that are not whole vectors.
-const short = "learner cartpole --json --steps 8192 --envs 16 --minibatch 1024 --hidden 40,21 "
+const short = "learner cartpole --json --steps 8192 --lag 1 --envs 16 --minibatch 1024 --hidden 40,21 "
 
 func TestCartPoleIsSolved(t *testing.T) {
 	sh := commandtest.New(t)
@@ -49,7 +49,7 @@ func TestOneSeedGivesOneSetOfWeights(t *testing.T) {
 func TestAConfigFileStandsForFlags(t *testing.T) {
 	sh := commandtest.New(t)
 	want := sh.Start(short + "--seed 5 --no-anneal --out first").Results().Weights
-	sh.Write("my.yaml", "\ufefftask: cartpole\r\nSeed: 4\r\nanneal: false\r\nsteps: 8192\r\nenvs: 16\r\nminibatch: 1024\r\nhidden: [40, 21]\r\nlearning_rate: 1e-3\r\n")
+	sh.Write("my.yaml", "\ufefftask: cartpole\r\nSeed: 4\r\nanneal: false\r\nlag: 1\r\nsteps: 8192\r\nenvs: 16\r\nminibatch: 1024\r\nhidden: [40, 21]\r\nlearning_rate: 1e-3\r\n")
 	for _, line := range []string{"learner --json --config my.yaml --seed 5", "learner --config=first/config.yaml --json cartpole"} {
 		if sh.Start(line).Results().Weights != want {
 			t.Errorf("%s gave other weights", line)
