@@ -17,6 +17,24 @@ const (
 	peakTotalUse = 0.7 // the most of all the CPU that the chains take at their joint peak
 )
 
+// Ordinary returns the slots that are fit to size a problem by. It leaves out those in which
+// all the chains together have many times their usual traffic, as when a collector goes wrong for hours.
+func (t Traffic) Ordinary() Traffic {
+	const wild, usualShare = 20, 0.75
+	means := make([]float64, t.Slots())
+	for slot := range means {
+		means[slot] = mean(t.Row(slot))
+	}
+	usual := slices.Sorted(slices.Values(means))[int(usualShare*float64(len(means)))]
+	ordinary := Traffic{Chains: t.Chains}
+	for slot, mbps := range means {
+		if mbps <= wild*usual || usual == 0 {
+			ordinary.Mbps = append(ordinary.Mbps, t.Row(slot)...)
+		}
+	}
+	return ordinary
+}
+
 // PathMS is the delay from one node straight to another.
 func (m *Model) PathMS(from, to int) float64 { return m.paths.DelayMS(from, to) }
 

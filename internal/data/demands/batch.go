@@ -1,6 +1,7 @@
 package demands
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -56,32 +57,39 @@ func (b *batch) add(m *matrix, source, target []byte, value float64) {
 	m.batch = b
 }
 
-// readFile skips a file that is not text, unless its name says that it should be a matrix.
 func (b *batch) readFile(path string) error {
-	text, err := textfile.Read(path)
-	dated := timeInName.MatchString(filepath.Base(path))
-	switch {
-	case errors.Is(err, textfile.ErrEmpty), err != nil && !dated:
+	if isArchive(path) { // which has been unpacked beside it
 		b.skipped = append(b.skipped, path)
 		return nil
-	case err != nil:
+	}
+	text, err := textfile.Read(path)
+	if err != nil && !errors.Is(err, textfile.ErrEmpty) && !errors.Is(err, textfile.ErrNotText) {
+		return err
+	}
+	if errors.Is(err, textfile.ErrNotText) && matrixName.MatchString(path) {
 		return err
 	}
 	return b.read(path, text)
 }
 
+// read passes over a file that is blank, or that is no matrix and is not named like one.
 func (b *batch) read(path string, text []byte) error {
 	switch {
 	case isSNDlib(text):
 		return b.readSNDlib(path, text)
 	case isAbilene(text):
 		return b.readAbilene(path, text)
+	case matrixName.MatchString(path) && len(bytes.TrimSpace(text)) > 0:
+		return fmt.Errorf("%s is named like a demand matrix, and is not in SNDlib's native or XML format", path)
 	}
 	b.skipped = append(b.skipped, path)
 	return nil
 }
 
-var timeInName = regexp.MustCompile(`\d{8}-\d{4}`)
+var (
+	timeInName = regexp.MustCompile(`\d{8}-\d{4}`)
+	matrixName = regexp.MustCompile(`\d{8}-\d{4}\.(txt|xml)(\.gz)?$`)
+)
 
 // timeLayouts are those of meta/time, for steps of minutes, of days and of months.
 var timeLayouts = []string{"20060102-1504", "20060102", "200601"}

@@ -1,7 +1,6 @@
 package demands
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,7 +22,7 @@ func namesSeveral(path string) bool {
 }
 
 // list returns the files in a folder and in its folders, or in whatever matches a pattern,
-// leaving out hidden ones. Shorter names come first, so that 2 is before 10.
+// leaving out hidden ones.
 func list(path string) ([]string, error) {
 	roots := []string{path}
 	if _, err := os.Stat(path); err != nil {
@@ -57,8 +56,9 @@ func list(path string) ([]string, error) {
 			return nil, err
 		}
 	}
-	slices.SortFunc(files, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
 	return files, nil
 }
 
-func isHidden(name string) bool { return strings.HasPrefix(name, ".") || name == "__MACOSX" }
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") && name != "." && name != ".." || name == "__MACOSX"
+}

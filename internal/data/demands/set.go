@@ -31,7 +31,7 @@ type Input struct {
 	Notes    []string // on how they were read
 }
 
-// Read returns a folder or a pattern of matrices, or a file of Abilene's, as CSV. That has a time and a column
+// Read returns a folder, a pattern or an archive of matrices, or a file of Abilene's, as CSV. That has a time and a column
 // of Mbit/s for each pair, named as "a>b". A pair that a matrix leaves out is 0, and a
 // matrix that has no traffic at all is a row of empty cells, since nothing was measured.
 // Any other file is returned as textfile.Read gives it.
@@ -41,7 +41,10 @@ func Read(path string) (Input, error) {
 		if err != nil {
 			return Input{}, err
 		}
-		return readFiles(path, files)
+		return ReadFiles(path, files)
+	}
+	if isArchive(path) {
+		return readArchive(path)
 	}
 	text, err := textfile.Read(path)
 	if err != nil || !isAbilene(text) {
@@ -54,7 +57,10 @@ func Read(path string) (Input, error) {
 	return join(textfile.Name(path), []*batch{b})
 }
 
-func readFiles(name string, files []string) (Input, error) {
+// ReadFiles is Read for the files that a shell made of a pattern. Messages call them by one name.
+func ReadFiles(name string, files []string) (Input, error) {
+	// Matrices without dates go by their files' names, of which the shorter come first, so that 2 is before 10.
+	files = slices.SortedFunc(slices.Values(files), func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	groups := slices.Collect(slices.Chunk(files, min(batchSize, len(files)/parallel.Cores()+1)))
 	batches := make([]*batch, len(groups))
 	errs := make([]error, len(groups))
@@ -102,7 +108,7 @@ func join(name string, batches []*batch) (Input, error) {
 		skipped = append(skipped, b.skipped...)
 	}
 	if len(s.matrices) == 0 {
-		return Input{}, fmt.Errorf("%s has no demand matrices, in SNDlib's formats or Abilene's: unpack any archive, or name the one file of a series", name)
+		return Input{}, fmt.Errorf("%s has no demand matrices, in SNDlib's formats or Abilene's: name an archive itself, or the one file of a series", name)
 	}
 	s.number(batches)
 	if len(s.pairs) == 0 {

@@ -23,7 +23,7 @@ func (b *builder) speed(r *record) (mbps float64, assumption string) {
 	}
 	for _, name := range []string{"linklabel", "label", "linktype", "type"} {
 		label := strings.ToLower(r.first(name).text)
-		if name == "label" && edgeName.MatchString(label) {
+		if name == "label" && edgeName.MatchString(label) || radioType.MatchString(label) {
 			continue
 		}
 		if mbps := labelSpeed(label); mbps > 0 {
@@ -44,6 +44,8 @@ var (
 
 	// edgeName matches what drawing programs call their links, which is no E1 or T3 carrier.
 	edgeName = regexp.MustCompile(`^[et]\d$`)
+	// radioType matches a generation of mobile networks, or a band of Wi-Fi.
+	radioType = regexp.MustCompile(`^(2\.4|[2-6]) ?g$`)
 
 	// An OC-n carrier is n × 51.84 Mbit/s, and STM-n is OC-3n.
 	unitKbps = map[string]float64{"k": 1, "m": 1e3, "g": 1e6, "t": 1e9, "oc": 51_840, "stm": 155_520}

@@ -27,8 +27,11 @@ import (
 // maxBytes is the most that Read accepts, counted after unpacking.
 const maxBytes = 256 << 20
 
-// ErrEmpty is within the error for a file that is blank.
-var ErrEmpty = errors.New("the file is empty")
+// These are within the errors for a file that is blank, and for one that is binary.
+var (
+	ErrEmpty   = errors.New("the file is empty")
+	ErrNotText = errors.New("this is not a text file; save a workbook as .xlsx without a password or as CSV, unpack an archive, and save text as UTF-8")
+)
 
 // Read returns the text of the file at path, or of standard input for "-",
 // unpacked if it is gzip, as UTF-8 without a byte-order mark. The file may
@@ -71,7 +74,7 @@ func read(path string, limit int) ([]byte, error) {
 	case len(bytes.TrimSpace(text)) == 0:
 		return nil, ErrEmpty
 	case bytes.IndexByte(text, 0) >= 0:
-		return nil, errors.New("this is not a text file; save a workbook as .xlsx without a password or as CSV, unpack an archive, and save text as UTF-8")
+		return nil, ErrNotText
 	}
 	return text, nil
 }
@@ -112,12 +115,12 @@ func toText(raw []byte, sheet string, limit int) ([]byte, error) {
 	case tabular.IsParquet(raw):
 		return tabular.Parquet(raw, limit)
 	}
-	return decode(raw)
+	return Decode(raw)
 }
 
-// decode returns raw as UTF-8. The library judges by 1 KiB, so it is shown the
+// Decode returns raw as UTF-8. The library judges by 1 KiB, so it is shown the
 // text from where the encodings start to differ.
-func decode(raw []byte) ([]byte, error) {
+func Decode(raw []byte) ([]byte, error) {
 	if utf8.Valid(raw) { // as most files are, and decoding would only copy it
 		return bytes.TrimPrefix(raw, []byte("\uFEFF")), nil
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"path"
 	"path/filepath"
 	"reflect"
@@ -48,8 +49,9 @@ func (f *File) Decode(ctx *kong.DecodeContext) error {
 }
 
 // DecodeWith is Decode for a flag whose type embeds a File and has a reader of its own.
-// What a stored run holds has been through that reader, and is taken as it is.
-func (f *File) DecodeWith(ctx *kong.DecodeContext, read func(path string) (File, error)) error {
+// That is given the path, and any that a shell may have made of the same pattern. What
+// a stored run holds has been through the reader already, and is taken as it is.
+func (f *File) DecodeWith(ctx *kong.DecodeContext, read func(paths []string) (File, error)) error {
 	names, err := popNames(ctx.Scan)
 	if err != nil {
 		return err
@@ -59,12 +61,21 @@ func (f *File) DecodeWith(ctx *kong.DecodeContext, read func(path string) (File,
 	}
 	path := names.paths[0]
 	if names.format == 0 {
-		*f, err = read(path)
+		for ctx.Scan.Peek().IsValue() && isSibling(path, ctx.Scan.Peek().String()) {
+			names.paths = append(names.paths, ctx.Scan.Pop().String())
+		}
+		*f, err = read(names.paths)
 		return err
 	}
 	*f = File{Path: path, Format: names.format}
 	f.Text, err = textfile.Read(path)
 	return err
+}
+
+// isSibling reports whether a word names a file in the same folder as a path, with the same extension.
+func isSibling(path, word string) bool {
+	info, err := os.Stat(word)
+	return err == nil && !info.IsDir() && filepath.Dir(word) == filepath.Dir(path) && filepath.Ext(word) == filepath.Ext(path)
 }
 
 // A holder is a File, or a type that embeds one.

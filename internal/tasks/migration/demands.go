@@ -23,16 +23,23 @@ type trafficInput struct {
 }
 
 // Decode implements kong.MapperValue.
-func (t *trafficInput) Decode(ctx *kong.DecodeContext) error {
-	return t.DecodeWith(ctx, func(path string) (config.File, error) {
-		input, err := demands.Read(path)
-		file := config.File{Path: path, Text: input.Text}
-		if input.Matrices > 0 {
-			file.KeptAs = "demands.csv"
-		}
-		t.notes = input.Notes
-		return file, err
-	})
+func (t *trafficInput) Decode(ctx *kong.DecodeContext) error { return t.DecodeWith(ctx, t.read) }
+
+func (t *trafficInput) read(paths []string) (file config.File, err error) {
+	var input demands.Input
+	file.Path = paths[0]
+	if len(paths) == 1 {
+		input, err = demands.Read(file.Path)
+	} else {
+		file.Path += fmt.Sprintf(" and %d more", len(paths)-1)
+		input, err = demands.ReadFiles(file.Path, paths)
+	}
+	file.Text = input.Text
+	if input.Matrices > 0 {
+		file.KeptAs = "demands.csv"
+	}
+	t.notes = input.Notes
+	return file, err
 }
 
 // hasDemands reports whether the traffic has a column for each pair of nodes, and no other.
@@ -103,7 +110,7 @@ func (s *scenario) chainDemands(unsized []int) error {
 			sample.Row(slot)[c] = mbps
 		}
 	}
-	sample = sample.Believed()
+	sample = sample.Believed().Ordinary()
 	if err := s.model.InventFor(chains, sample, s.maxDelayMS(), s.seed); err != nil {
 		return fmt.Errorf("%w: raise --max-delay, or leave it out for limits that suit each chain's distance", err)
 	}

@@ -19,7 +19,7 @@ import (
 
 // trafficFlags are a user's traffic, and how to read it.
 type trafficFlags struct {
-	Traffic        trafficInput `placeholder:"PATH" help:"A series of Mbit/s, with a column for each chain under its id, or a folder or a quoted pattern of demand matrices."`
+	Traffic        trafficInput `placeholder:"PATH" help:"A series of Mbit/s, with a column for each chain under its id, or a folder, pattern or .tgz of demand matrices."`
 	series.Options `embed:""`
 }
 
@@ -37,7 +37,7 @@ func (s *scenario) readGrid() (err error) {
 		return nil
 	}
 	if network.Detect(file.Name(), file.Text) {
-		return fmt.Errorf("%s is a network or a single matrix: give --traffic a series, or a folder or a quoted pattern of matrices", file.Name())
+		return fmt.Errorf("%s is a network or a single matrix: give --traffic a series, or a folder or a pattern of matrices", file.Name())
 	}
 	if s.grid, err = task.ReadSeries(file, s.Series.Options); err != nil {
 		return err
