@@ -40,7 +40,7 @@ func readArchive(name string) (Input, error) {
 	for files := 0; ; files++ {
 		member, err := archive.Next()
 		if errors.Is(err, io.EOF) {
-			return join(name, []*batch{b})
+			break
 		}
 		if err != nil {
 			return Input{}, errDamaged(name, err)
@@ -61,6 +61,10 @@ func readArchive(name string) (Input, error) {
 			return Input{}, err
 		}
 	}
+	if _, err := io.Copy(io.Discard, io.LimitReader(unzipped, maxBytes)); err != nil { // gzip's checksum comes last
+		return Input{}, errDamaged(name, err)
+	}
+	return join(name, []*batch{b})
 }
 
 func errDamaged(name string, err error) error {

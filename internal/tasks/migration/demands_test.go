@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/migration"
@@ -43,9 +44,9 @@ func asWritten(int, *demands.Demand) {}
 func withDemands(t *testing.T, s *scenario, net demandstest.File, edit func(int, *demands.Demand)) error {
 	sh := commandtest.New(t)
 	writeMatrices(sh, "set", edit)
-	s.Nodes = 22
-	s.Slots = 100
-	s.Cost.MaxViolated = 0.01
+	if err := kong.ApplyDefaults(s); err != nil {
+		t.Fatal(err)
+	}
 	s.Network = config.File{Path: "net", Text: []byte(net.Native())}
 	file, err := s.Series.Traffic.read([]string{sh.Path("set")})
 	if err != nil {
