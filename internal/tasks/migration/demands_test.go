@@ -124,7 +124,7 @@ func TestTheProblemIsMadeOfOrdinaryTrainingSlots(t *testing.T) {
 }
 
 func TestUsersChainsTakeTheDemandBetweenTheirEnds(t *testing.T) {
-	const line = `{"id": %q, "ingress": "a1.aa", "egress": %q, "vnfs": [{"cpu_per_mbps": 0.01}]}`
+	const line = `{"id": %q, "ingress": "a1.aa", "egress": %q, "vnfs": [{"cpu_per_mbps": 0.01, "memory": 1, "memory_per_mbps": 0, "delay_ms": 1}]}`
 	s := &scenario{}
 	s.Chains = config.File{Path: "chains", Text: fmt.Appendf(nil, line+line+line, "web", "b1.bb", "mail", "b1.bb", "video", "c1.cc")}
 	if err := withDemands(t, s, demandstest.Ring(40_000), asWritten); err != nil {

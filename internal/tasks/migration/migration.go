@@ -71,6 +71,7 @@ func (*trainer) Help() string {
 
   learner migration
   learner migration --network Geant2012.graphml
+  learner migration --network geant.xml --traffic geant-matrices
   learner migration --network net.json --chains chains.jsonl --traffic traffic.csv --out my-migration`
 }
 
