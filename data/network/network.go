@@ -37,6 +37,7 @@ type Network struct {
 	Notes []string // what was merged, dropped or assumed, for your user to read
 
 	name  string
+	text  []byte
 	read  *reader.Network
 	index map[string]int
 }
@@ -80,7 +81,7 @@ func Parse(name string, text []byte) (*Network, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Network{Notes: read.Notes, name: name, read: read, index: read.Index()}
+	n := &Network{Notes: read.Notes, name: name, text: text, read: read, index: read.Index()}
 	for _, given := range read.Nodes {
 		node := Node{ID: given.ID, Label: given.Label, Junction: given.Junction, Offline: given.Offline, Attributes: given.Attrs}
 		if given.Location != nil {

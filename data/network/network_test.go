@@ -59,3 +59,16 @@ func TestACapacityInNoCertainUnitIsNamed(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func ExampleNetwork_Demands() {
+	const text = `{
+		"graph": {"demands": {"b": {"a": 2.5}}},
+		"nodes": [{"id": "a"}, {"id": "b"}], "links": [{"source": "a", "target": "b"}]
+	}`
+	graph, err := network.Parse("pair.json", []byte(text))
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(graph.Demands())
+	// Output: [{1 0 2.5}] <nil>
+}

@@ -36,7 +36,7 @@ func project(graph *network.Network) ([]point, error) {
 		return nil, errors.New("--network needs nodes at two or more locations")
 	}
 
-	middle := network.Location{Latitude: (low.Latitude + high.Latitude) / 2, Longitude: (low.Longitude + high.Longitude) / 2}
+	middle := network.Location{Latitude: float64((low.Latitude + high.Latitude) / 2), Longitude: float64((low.Longitude + high.Longitude) / 2)}
 	narrowing := float64(float32(math.Cos(middle.Latitude * math.Pi / 180))) // rounded, since the last digits of math.Cos vary
 	scale := 2 * reach / max(narrowing*(high.Longitude-low.Longitude), high.Latitude-low.Latitude)
 	var points []point

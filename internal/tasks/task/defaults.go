@@ -15,7 +15,7 @@ func ChooseDefaults(trainer Trainer, given func(flag string) bool) {
 		if !field.IsExported() {
 			continue
 		}
-		if chooser, ok := value.Addr().Interface().(DefaultChooser); ok {
+		if chooser, ok := reflect.TypeAssert[DefaultChooser](value.Addr()); ok {
 			chooser.ChooseDefaults(given)
 		}
 	}

@@ -1,0 +1,32 @@
+package network
+
+import (
+	"fmt"
+
+	"github.com/troupe/troupe/internal/data/demands"
+)
+
+// A Demand is the traffic from one node to another.
+type Demand struct {
+	Source, Target int // indices into Nodes
+	Mbps           float64
+}
+
+// Demands returns those that the network's file lists, in its order. SNDlib's
+// files and TopoHub's JSON have them, and any other has none.
+func (n *Network) Demands() ([]Demand, error) {
+	listed, err := demands.Parse(n.name, n.text)
+	if err != nil {
+		return nil, err
+	}
+	finder := demands.NewFinder(n.read)
+	var found []Demand
+	for _, demand := range listed {
+		ends, err := finder.Ends(demand.Source, demand.Target)
+		if err != nil {
+			return nil, fmt.Errorf("%s: the demand from %q to %q: %w", n.name, demand.Source, demand.Target, err)
+		}
+		found = append(found, Demand{Source: ends[0], Target: ends[1], Mbps: demand.Mbps})
+	}
+	return found, nil
+}
