@@ -13,7 +13,7 @@ const module = "github.com/troupe/troupe/"
 // layers are folders, from the bottom up. A package may import from its own folder and
 // from the layers below. Every package is in one, so a new one cannot escape the rule.
 var layers = [][]string{
-	{"internal/base"},
+	{"internal/base", "python"},
 	{"internal/encoding"},
 	{"internal/numeric", "protocol"},
 	{"internal/store", "internal/calls", "broker"},

@@ -73,29 +73,39 @@ func (s *Substrate) Play(ctx context.Context, stream []Request, method Method, s
 			stayS = max(stream[len(stream)-1].ArrivalS-r.ArrivalS, 1)
 		}
 		t := &tallies[i*stretches/len(stream)]
-		t.Requests++
 		t.DurationS += r.ArrivalS - lastS
 		lastS = r.ArrivalS
-		t.Offered += float64(stayS * r.Revenue())
-		t.OfferedJoules += float64(stayS * power.alone(r))
+		t.offer(r, stayS, power)
 		e, err := s.Admit(b, r, method)
 		if err != nil {
 			continue
 		}
-		t.Accepted++
-		t.Revenue += float64(stayS * r.Revenue())
-		t.Cost += float64(stayS * r.Cost(e))
-		for v, host := range e.Hosts {
-			node := &s.Nodes[host]
-			if !node.Hosts {
-				continue
-			}
-			longerS := max(0, r.ArrivalS+stayS-max(r.ArrivalS, awakeUntilS[host]))
-			awakeUntilS[host] = max(awakeUntilS[host], r.ArrivalS+stayS)
-			t.Joules += float64(longerS*node.IdleWatts) + float64(stayS*node.wattsFor(r.VNFs[v].Needs[CPU]))
-		}
+		s.accept(t, r, e, stayS, awakeUntilS)
 	}
 	return tallies
+}
+
+// offer counts a request that arrives.
+func (t *Tally) offer(r *Request, stayS float64, power meanPower) {
+	t.Requests++
+	t.Offered += float64(stayS * r.Revenue())
+	t.OfferedJoules += float64(stayS * power.alone(r))
+}
+
+// accept counts a request that was embedded, and keeps its hosts awake for its stay.
+func (s *Substrate) accept(t *Tally, r *Request, e Embedding, stayS float64, awakeUntilS []float64) {
+	t.Accepted++
+	t.Revenue += float64(stayS * r.Revenue())
+	t.Cost += float64(stayS * r.Cost(e))
+	for v, host := range e.Hosts {
+		node := &s.Nodes[host]
+		if !node.Hosts {
+			continue
+		}
+		longerS := max(0, r.ArrivalS+stayS-max(r.ArrivalS, awakeUntilS[host]))
+		awakeUntilS[host] = max(awakeUntilS[host], r.ArrivalS+stayS)
+		t.Joules += float64(longerS*node.IdleWatts) + float64(stayS*node.wattsFor(r.VNFs[v].Needs[CPU]))
+	}
 }
 
 // startS is when a stream begins. That is time 0, unless its first request comes longer after

@@ -21,12 +21,18 @@ func weights(x []float64) Weights {
 	}
 }
 
+// UsualTuning measures an outlook's errors on training traffic, and leaves the weights where tuning starts.
+func (m *Model) UsualTuning(ctx context.Context, t Traffic, o *Outlook) Tuning {
+	tuning := Tuning{Tail: measureTail(t, *o), Weights: weights(usual)}
+	tuning.Borne = m.borne(ctx, t, o, tuning)
+	return tuning
+}
+
 // TuneSearch measures an outlook's errors on training traffic, and tunes Search there.
 // Violations are rare, so a trial counts half of those that came and half of those
 // to be expected, lest the weights be chosen for their luck.
 func (m *Model) TuneSearch(ctx context.Context, t Traffic, o *Outlook) Tuning {
-	tuning := Tuning{Tail: measureTail(t, *o), Weights: weights(usual)}
-	tuning.Borne = m.borne(ctx, t, o, tuning)
+	tuning := m.UsualTuning(ctx, t, o)
 	tuning.Weights = weights(tune(usual, []float64{1.8, 1.3}, func(x []float64) float64 {
 		s, risk := m.searchTrial(ctx, t, o, Tuning{Tail: tuning.Tail, Weights: weights(x)})
 		luck := (s.Violated - float64(tuning.Borne*risk)) / 2

@@ -66,8 +66,13 @@ func (t Trial) Calibrate(ctx context.Context, newPolicy func() Policy) Tuned[Lea
 
 // Controller implements Family.
 func (l Learned) Controller(s *Settings, dial float64) Controller {
+	return s.striding(func(coarse *Settings) Controller { return l.controller(coarse, dial) })
+}
+
+// striding returns a controller that asks another only as often as a policy acts.
+func (s *Settings) striding(open func(coarse *Settings) Controller) Controller {
 	coarse, stride := s.strided()
-	act := l.controller(coarse, dial)
+	act := open(coarse)
 	waited := 0
 	var arrivals, blocked int
 	return func(r Reading) int {

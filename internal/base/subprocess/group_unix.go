@@ -3,8 +3,10 @@
 package subprocess
 
 import (
+	"errors"
 	"os/exec"
 	"syscall"
+	"time"
 )
 
 // Shell returns the command that gives a line to the shell.
@@ -32,4 +34,14 @@ func startGroup(cmd *exec.Cmd) (killAll func(), err error) {
 		return nil, err
 	}
 	return killAll, nil
+}
+
+// awaitEnd returns once a process that started this one has ended. One that has not been
+// waited for still takes signals, but its children have a new parent by then.
+func awaitEnd(id int) {
+	const pause = 200 * time.Millisecond
+	parent := syscall.Getppid()
+	for syscall.Getppid() == parent && !errors.Is(syscall.Kill(id, 0), syscall.ESRCH) {
+		time.Sleep(pause)
+	}
 }

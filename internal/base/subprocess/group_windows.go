@@ -2,6 +2,7 @@ package subprocess
 
 import (
 	"errors"
+	"os"
 	"os/exec"
 	"syscall"
 	"unsafe"
@@ -41,4 +42,12 @@ func startGroup(cmd *exec.Cmd) (killAll func(), err error) {
 		return nil, err
 	}
 	return killAll, nil
+}
+
+// awaitEnd returns once a process has ended.
+func awaitEnd(id int) {
+	process, err := os.FindProcess(id)
+	if err == nil {
+		_, _ = process.Wait()
+	}
 }

@@ -1,6 +1,6 @@
-// Package subprocess runs a program that answers a line with a line. Neither it nor
-// anything that it starts outlives this process, however that ends. The package
-// knows nothing of what the lines mean.
+// Package subprocess runs a program that answers a line with a line, or a frame with a
+// frame. Neither it nor anything that it starts outlives this process, however that
+// ends. The package knows nothing of what the messages mean.
 package subprocess
 
 import (
@@ -17,10 +17,10 @@ import (
 	"time"
 )
 
-const (
-	maxLineBytes = 64 << 20
-	grace        = time.Second // for a program to end by itself, once its input or its output has
-)
+// MaxMessageBytes is the limit on a line or a frame.
+const MaxMessageBytes = 64 << 20
+
+const grace = time.Second // for a program to end by itself, once its input or its output has
 
 // ErrLate is the error of a program that did not answer in time.
 var ErrLate = errors.New("did not answer")
@@ -46,7 +46,8 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	defer stdin.Close()
 	defer stdout.Close()
 	p := &Process{in: in, out: out, lines: bufio.NewScanner(out), stderr: lastLine{also: cmd.Stderr}, ended: make(chan struct{})}
-	p.lines.Buffer(nil, maxLineBytes)
+	p.lines.Buffer(nil, MaxMessageBytes)
+	p.lines.Split(ScanMessages)
 	cmd.Stdin = stdin
 	cmd.Stdout = stdout
 	cmd.Stderr = &p.stderr
@@ -78,20 +79,26 @@ func Start(ctx context.Context, cmd *exec.Cmd) (*Process, error) {
 	return p, nil
 }
 
-// Ask sends a line, unless that is empty, and returns the next that the program
+// Ask sends a line or a frame, unless that is empty, and returns the next that the program
 // prints, which is valid until the next call. After an error it can only be closed.
 func (p *Process) Ask(line []byte, timeout time.Duration) ([]byte, error) {
 	defer time.AfterFunc(timeout, func() { p.cancel(fmt.Errorf("%w in %v", ErrLate, timeout)) }).Stop()
 	if len(line) > 0 {
-		_, _ = p.in.Write(append(line, '\n')) // if it has gone, so has its output
+		if !IsFrame(line) {
+			line = append(line, '\n')
+		}
+		_, _ = p.in.Write(line) // if it has gone, so has its output
 	}
 	for p.lines.Scan() && p.ctx.Err() == nil {
+		if IsFrame(p.lines.Bytes()) {
+			return p.lines.Bytes(), nil
+		}
 		if answer := bytes.TrimSpace(bytes.TrimPrefix(p.lines.Bytes(), []byte("\ufeff"))); len(answer) > 0 {
 			return answer, nil
 		}
 	}
 	if errors.Is(p.lines.Err(), bufio.ErrTooLong) {
-		return nil, fmt.Errorf("printed a line past the limit of %d MiB", maxLineBytes>>20)
+		return nil, fmt.Errorf("printed a line past the limit of %d MiB", MaxMessageBytes>>20)
 	}
 	select {
 	case <-p.ended:

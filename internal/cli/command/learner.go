@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/troupe/troupe/internal/base/subprocess"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -52,6 +53,7 @@ Without a command, the task is the first below. "learner TASK --help" lists a ta
 // Learner is the program learner. It turns its command line into a request (request.go),
 // starts a pool of actors (pool.go), and trains on them (train.go).
 func Learner(tasks []task.Task, args []string) error {
+	subprocess.EndWithParent()
 	if IsLocalActor(args) {
 		return runLocalActor(tasks)
 	}

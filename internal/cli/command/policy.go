@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/base/subprocess"
 	"github.com/troupe/troupe/internal/cli/inspect"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
@@ -31,11 +32,13 @@ func Policy(tasks []task.Task, args []string) error {
 	if IsLocalActor(args) {
 		return runLocalActor(tasks)
 	}
+	subprocess.EndWithParent()
 	commands := []task.Command{{Name: "eval", Help: "Set a policy beside its baselines, on the run's test inputs or on others.",
 		New: func() task.Action { return &evaluate{tasks: tasks} }}}
 	for _, t := range tasks {
 		commands = append(commands, t.Commands...)
 	}
+	commands = append(commands, simulateCommand(tasks)...)
 	commands = append(commands, []task.Command{
 		{Name: "serve", Help: "Answer with a policy over HTTP, in JSON.", New: func() task.Action { return &serving{tasks: tasks} }},
 		{Name: "report", Help: "Write one page that shows a run, or compares several.", New: func() task.Action { return &reporting{tasks: tasks} }},

@@ -26,6 +26,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -83,10 +84,22 @@ type source interface {
 
 // A Session is one pass through a file, or one life of a program. It is for one goroutine.
 type Session struct {
-	source source
-	err    error
-	cancel context.CancelCauseFunc
+	source      source
+	err         error
+	cancel      context.CancelCauseFunc
+	takesAgents bool // until the first answer
+	agent       bool
 }
+
+// agentPlea is the first answer of a program that wants observations.
+var agentPlea = regexp.MustCompile(`^\{\s*"troupe"\s*:\s*"agent"\s*\}$`)
+
+// IsAgent reports whether the program has answered its first question with {"troupe": "agent"}. It
+// then wants to be shown what the task's environment shows, beginning with that same question.
+func (s *Session) IsAgent() bool { return s.agent }
+
+// TakeAgents lets a program be one. Ask leaves the answer as it is if the program says that it is.
+func (s *Session) TakeAgents() { s.takesAgents = true }
 
 // Play starts the program afresh, or the file from its top, and calls play. When it
 // returns, the program and all that it started have ended. Several may run at once.
@@ -131,6 +144,12 @@ func (s *Session) Ask(question, answer any) error {
 	text, err := s.source.answer(question)
 	if err != nil {
 		return s.fail(err)
+	}
+	mayPlead := s.takesAgents
+	s.takesAgents = false
+	if mayPlead && agentPlea.Match(text) {
+		s.agent = true
+		return nil
 	}
 	return s.Reject(strictjson.DecodeKnown(text, answer))
 }

@@ -1,21 +1,19 @@
 package external
 
 import (
-	_ "embed" // for the adapter
 	"errors"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/troupe/troupe/internal/base/subprocess"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/sim/vecenv"
+	"github.com/troupe/troupe/python"
 )
-
-// Adapter is the Python program that plays any Gymnasium environment.
-//
-//go:embed troupe_gymnasium.py
-var Adapter string
 
 // Program is the flags that name a simulator's program. The tag "local" keeps them
 // out of config files, and no job carries them: only a process's own command line
@@ -25,6 +23,15 @@ type Program struct {
 	Gymnasium string        `local:"" placeholder:"ID" help:"A Gymnasium environment, such as Pendulum-v1, or \"MODULE:ID KEY=VALUE...\" for your own."`
 	Python    string        `local:"" default:"python3" placeholder:"PATH" help:"The Python that has Gymnasium (default: ${default})."`
 	Timeout   time.Duration `local:"" name:"simulator-timeout" default:"1m" help:"Longest that the simulator may take to start, or to answer."`
+
+	// Joint asks the adapter for one action for each combination of some discrete parts.
+	Joint bool `kong:"-"`
+}
+
+// For returns the program that plays a simulator as it was described before.
+func (p Program) For(d vecenv.Description) Program {
+	p.Joint = d.Parts.Len() == 0
+	return p
 }
 
 // Named reports whether the flags name a program.
@@ -47,11 +54,14 @@ func (p Program) Check() error {
 const bootstrap = "import sys; sys.path[:] = filter(None, sys.path); import os; exec(compile(os.environ.pop('TROUPE_ADAPTER'), 'troupe_gymnasium.py', 'exec'))"
 
 func (p Program) command() *exec.Cmd {
+	environment := append(os.Environ(), "TROUPE_JOINT_ACTIONS="+strconv.FormatBool(p.Joint))
 	if p.Simulator != "" {
-		return subprocess.Shell(p.Simulator)
+		cmd := subprocess.Shell(p.Simulator)
+		cmd.Env = environment
+		return cmd
 	}
 	cmd := exec.Command(p.Python, append([]string{"-c", bootstrap}, strings.Fields(p.Gymnasium)...)...)
 	// The first two are defaults: sets of strings get one order, and each actor one core.
-	cmd.Env = append(append([]string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1"}, os.Environ()...), "TROUPE_ADAPTER="+Adapter)
+	cmd.Env = slices.Concat([]string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1"}, environment, []string{"TROUPE_ADAPTER=" + python.Adapter})
 	return cmd
 }

@@ -1,6 +1,7 @@
 // Package external plays a simulator that is another program, in any language, over
-// the lines of JSON that docs/simulators.md describes. It knows nothing of
-// policies, and starts no program but the one that it is given.
+// the lines of JSON and the binary frames that docs/simulators.md describes. Host is the
+// other side, for our own simulators. The package knows nothing of policies, and starts
+// no program but the one that it is given.
 package external
 
 import (
@@ -12,7 +13,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/troupe/troupe/envs"
 	"github.com/troupe/troupe/internal/base/subprocess"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/sim/vecenv"
 )
@@ -26,14 +29,30 @@ type greeting struct {
 	vecenv.Description
 	Snapshots bool     `json:"snapshots,omitempty"` // whether it can save and load
 	Notes     []string `json:"notes,omitempty"`     // for the log
+
+	Binary      bool `json:"binary,omitempty"`      // resets and steps may come as frames
+	Constrained bool `json:"constrained,omitempty"` // a frame that answers a step has costs and budgets
+	HasMetrics  bool `json:"has_metrics,omitempty"` // it answers requests for them
 }
 
 type request struct {
-	Do      string   `json:"do"` // reset, step, save or load
+	Do      string   `json:"do"` // reset, step, save, load or metrics
 	Copies  []int    `json:"copies"`
 	Seeds   []uint64 `json:"seeds,omitempty"`
-	Actions any      `json:"actions,omitempty"` // []int or [][]float32
+	Actions any      `json:"actions,omitempty"` // which line fills in from the rows
 	States  []string `json:"states,omitempty"`
+
+	rows codec.Floats // the actions, in the simulator's units
+}
+
+// line encodes a request as JSON.
+func (r *request) line(shape envs.Shape) ([]byte, error) {
+	if r.Do == "step" && vecenv.IsList(shape) {
+		r.Actions = slices.Collect(slices.Chunk([]float32(r.rows), vecenv.Width(shape)))
+	} else if r.Do == "step" {
+		r.Actions = []float32(r.rows) // whole numbers are written without a point
+	}
+	return json.Marshal(r)
 }
 
 // A reply has one item in each list for each of the request's copies.
@@ -43,6 +62,7 @@ type reply struct {
 	Rewards      []float64   `json:"rewards,omitempty" range:"-1e30,1e30"`
 	Terminated   []bool      `json:"terminated,omitempty"`
 	Truncated    []bool      `json:"truncated,omitempty"`
+	Instant      []bool      `json:"instant,omitempty"`
 	Costs        []float64   `json:"costs,omitempty" range:"-1e30,1e30"`
 	Budgets      []float64   `json:"budgets,omitempty" range:"-1e30,1e30"`
 	States       []string    `json:"states,omitempty"`
@@ -99,14 +119,30 @@ func (s *Set) exchange(line []byte) ([]byte, error) {
 // failure is the error that a program reports in place of an answer.
 func failure(text string) error { return fmt.Errorf("failed: %.500s", text) }
 
-// ask sends a request, and returns a reply that has all that it calls for.
-func (s *Set) ask(r *request) (*reply, error) {
-	line, err := json.Marshal(r)
+// send returns the program's answer to a request.
+func (s *Set) send(r *request) ([]byte, error) {
+	if s.greeting.Binary && (r.Do == "reset" || r.Do == "step") {
+		return s.exchange(r.frame())
+	}
+	line, err := r.line(s.Shape())
 	if err != nil {
 		return nil, fmt.Errorf("cannot be sent its request: %w", err)
 	}
-	if line, err = s.exchange(line); err != nil {
+	return s.exchange(line)
+}
+
+// ask sends a request, and returns a reply that has all that it calls for.
+func (s *Set) ask(r *request) (*reply, error) {
+	line, err := s.send(r)
+	if err != nil {
 		return nil, err
+	}
+	if subprocess.IsFrame(line) {
+		answer, err := s.greeting.readFrame(line, r)
+		if err != nil {
+			return nil, err
+		}
+		return answer, answer.check(r, s.Description)
 	}
 	answer := new(reply)
 	if err := decode(line, answer); err != nil {
@@ -175,6 +211,9 @@ func (a *reply) check(r *request, d vecenv.Description) (err error) {
 		need(`"rewards"`, len(a.Rewards), n)
 		need(`"terminated"`, len(a.Terminated), n)
 		need(`"truncated"`, len(a.Truncated), n)
+		if len(a.Instant) > 0 {
+			need(`"instant"`, len(a.Instant), n)
+		}
 		if len(a.Costs)+len(a.Budgets) > 0 {
 			need(`"costs"`, len(a.Costs), n)
 			need(`"budgets"`, len(a.Budgets), n)
@@ -188,9 +227,12 @@ func (a *reply) check(r *request, d vecenv.Description) (err error) {
 	}
 	need(`"allowed"`, len(a.Allowed), n)
 	for i, allowed := range a.Allowed {
-		need(`values in a row of "allowed"`, len(allowed), d.Actions)
-		if err == nil && !slices.Contains(allowed, true) && (r.Do != "step" || !a.Terminated[i] && !a.Truncated[i]) {
-			err = errors.New("allows no action")
+		need(`values in a row of "allowed"`, len(allowed), d.MaskLength())
+		if err != nil || r.Do == "step" && (a.Terminated[i] || a.Truncated[i]) {
+			continue
+		}
+		if fault := vecenv.CheckMask(d.Shape, allowed); fault != nil {
+			err = fault
 		}
 	}
 	return err

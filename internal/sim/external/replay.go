@@ -68,7 +68,7 @@ func (s *Set) replay(number int, state []byte) error {
 		}
 		c = s.copies[number]
 	}
-	batch := min(replayBatch, replayValues/(s.Observations+s.Actions))
+	batch := min(replayBatch, replayValues/(s.Observations+s.MaskLength()+width))
 	for actions := range slices.Chunk(e.Actions[len(c.Actions):], batch*width) {
 		if _, err := s.Step(slices.Repeat([]int{number}, len(actions)/width), actions); err != nil {
 			return err
@@ -106,7 +106,7 @@ func (s *Set) Rehearse() error {
 			return err
 		}
 		if len(copies) > 1 && s.copies[0].Sum != s.copies[1].Sum {
-			if s.snapshots {
+			if s.greeting.Snapshots {
 				return s.fault(errors.New("goes on differently once it has saved and loaded: its state must hold everything, its random generator too"))
 			}
 			return s.fault(errUnrepeatable)

@@ -18,7 +18,7 @@ type Set struct {
 	vecenv.Description
 	Notes       []string // what the program has said of itself
 	Constrained bool     // whether any step so far has had a cost or a budget
-	snapshots   bool
+	greeting    greeting // of the program that is running
 
 	ctx      context.Context
 	program  Program
@@ -51,7 +51,7 @@ func Open(ctx context.Context, program Program, stderr io.Writer) (*Set, error) 
 	}
 	s.Description = g.Description
 	s.Notes = g.Notes
-	s.snapshots = g.Snapshots
+	s.greeting = g
 	return s, nil
 }
 
@@ -94,11 +94,14 @@ func (s *Set) own(number int) int { return number / max(s.shards, 1) }
 // do sends a request, and takes note of what the copies then show.
 func (s *Set) do(r request) (*reply, error) {
 	if s.process == nil {
-		if g, err := s.start(); err != nil {
+		g, err := s.start()
+		if err != nil {
 			return nil, s.fault(err)
-		} else if !g.Fits(s.Description) || g.Snapshots != s.snapshots {
+		}
+		if !g.Fits(s.Description) || g.Snapshots != s.greeting.Snapshots {
 			return nil, s.fault(fmt.Errorf("has changed from %v to %v", s.Description, g.Description))
 		}
+		s.greeting = g
 	}
 	r.Copies = slices.Clone(r.Copies)
 	for i, number := range r.Copies {
@@ -156,15 +159,14 @@ func (s *Set) Observe(number int, observation []float32, allowed []bool) {
 // Step implements vecenv.Set. A copy may come more than once.
 func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 	width := vecenv.Width(s.Shape())
-	sent := make([]any, len(copies))
-	for i := range copies {
-		if row := actions[i*width : (i+1)*width]; s.Continuous {
-			sent[i] = s.Scale(row)
-		} else {
-			sent[i] = int(row[0])
+	rows := actions[:len(copies)*width]
+	if s.Continuous {
+		rows = nil
+		for i := range copies {
+			rows = append(rows, s.Scale(actions[i*width:(i+1)*width])...)
 		}
 	}
-	answer, err := s.do(request{Do: "step", Copies: copies, Actions: sent})
+	answer, err := s.do(request{Do: "step", Copies: copies, rows: rows})
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +176,7 @@ func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 		steps[i] = answer.step(i)
 		c := s.copies[s.own(number)]
 		c.ended = steps[i].Terminated || steps[i].Truncated
-		if s.replays() {
+		if s.Replays() {
 			c.Actions = append(c.Actions, actions[i*width:(i+1)*width]...)
 		}
 	}
@@ -183,6 +185,7 @@ func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
 
 func (a *reply) step(i int) envs.Step {
 	step := envs.Step{Reward: a.Rewards[i], Terminated: a.Terminated[i], Truncated: a.Truncated[i]}
+	step.Instant = len(a.Instant) > 0 && a.Instant[i]
 	if len(a.Costs) > 0 {
 		step.Cost = a.Costs[i]
 		step.Budget = a.Budgets[i]
@@ -190,7 +193,8 @@ func (a *reply) step(i int) envs.Step {
 	return step
 }
 
-func (s *Set) replays() bool { return !s.snapshots && s.shards == 0 }
+// Replays reports whether a copy that is not where its snapshot has it must play its episode again.
+func (s *Set) Replays() bool { return !s.greeting.Snapshots && s.shards == 0 }
 
 // Save implements vecenv.Set.
 func (s *Set) Save(copies []int) ([][]byte, error) {
@@ -198,7 +202,7 @@ func (s *Set) Save(copies []int) ([][]byte, error) {
 	switch {
 	case s.shards > 0:
 		return states, nil
-	case s.replays():
+	case s.Replays():
 		return s.episodes(copies)
 	}
 	answer, err := s.do(request{Do: "save", Copies: copies})
@@ -213,7 +217,7 @@ func (s *Set) Save(copies []int) ([][]byte, error) {
 
 // Load implements vecenv.Set.
 func (s *Set) Load(copies []int, states [][]byte) (err error) {
-	if s.snapshots && s.shards == 0 {
+	if s.greeting.Snapshots && s.shards == 0 {
 		r := request{Do: "load", Copies: copies}
 		for _, state := range states {
 			r.States = append(r.States, string(state))
@@ -222,7 +226,7 @@ func (s *Set) Load(copies []int, states [][]byte) (err error) {
 		return err
 	}
 	for i := range copies {
-		if s.replays() {
+		if s.Replays() {
 			err = s.replay(copies[i], states[i])
 		} else if s.copies[s.own(copies[i])] == nil {
 			err = s.Reset(copies[i:i+1], []uint64{vecenv.TrainingSeed(rand.Uint64())})

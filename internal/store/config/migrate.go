@@ -31,6 +31,7 @@ var formerly = []formerDefault{
 	{before: 2, key: "agent", value: "ppo", task: "upf"},
 	{before: 2, key: "lag", value: "1", with: "gae-lambda"},
 	{before: 2, key: "anneal", value: "true", with: "gae-lambda"},
+	{before: 2, key: "joint-actions", value: "true", task: "outside"},
 }
 
 // FormerDefault returns the default that a setting had in the config's format, if that

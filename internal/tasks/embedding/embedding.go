@@ -28,6 +28,7 @@ var Task = task.Task{
 	Alternatives: []string{noRefusalsName, handSetName, untrainedName, tunedGRCName, nrmName},
 	Trainer:      func() task.Trainer { return new(trainer) },
 	Evaluator:    func() task.Evaluator { return new(evaluator) },
+	Environment:  func() task.Environment { return new(environment) },
 	Server:       func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "embed",

@@ -104,7 +104,8 @@ func (e *evaluator) askOwn(ctx context.Context, stream []entry, faults *invalid)
 	setup.Online = true
 	b := e.model.NewBook()
 	given := make([]embedding.Embedding, len(stream))
-	return given, e.own.Play(ctx, setup, func(_ context.Context, session *usermethod.Session) (err error) {
+	return given, e.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) (err error) {
+		session.TakeAgents()
 		for i := range stream {
 			test := &stream[i]
 			b.Advance(test.Request.ArrivalS)
@@ -112,6 +113,10 @@ func (e *evaluator) askOwn(ctx context.Context, stream []entry, faults *invalid)
 			asked := question{request: test.Given, Free: online.FreeOf(e.Filler.Network, e.model.Resources, b.Free())}
 			if err := session.Ask(asked, &line); err != nil {
 				return err
+			}
+			if session.IsAgent() {
+				e.askAgent(ctx, session, stream, given)
+				return nil
 			}
 			given[i], err = e.ownEmbedding(test, &line)
 			if err != nil {

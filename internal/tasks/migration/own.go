@@ -74,7 +74,7 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 			q := question{Slot: slot, request: request{Traffic: historyOf(s.model, s.traffic, told, slot), Hosts: layoutOf(s.model, hosts)}, Violated: state.Violated}
 			q.Running, q.Down = s.situation(state)
 			told = slot
-			if session.Ask(q, &answer) != nil { // Play returns the fault
+			if session.Ask(q, &answer) != nil || session.IsAgent() { // Play returns the fault
 				return
 			}
 			if answer.Slot != nil && *answer.Slot != slot {
@@ -89,7 +89,7 @@ func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
 				return strictjson.Errorf("hosts", "must be those of the chains file, since nothing is known before slot 0")
 			}
 		}
-		o = s.play(ctx, plan)
+		o = s.play(ctx, s.orAgent(ctx, session, plan))
 		return nil
 	})
 	return o, err

@@ -24,7 +24,7 @@ func (*trainer) DescribeTrained(file *policyfile.File) (map[string]string, error
 
 // describe has the keys of the protocol's first line on which training depends.
 func describe(d vecenv.Description) map[string]string {
-	return map[string]string{
+	facts := map[string]string{
 		"name":         d.Name,
 		"observations": fmt.Sprint(d.Observations),
 		"actions":      fmt.Sprint(d.Actions),
@@ -35,4 +35,8 @@ func describe(d vecenv.Description) map[string]string {
 		"hints":        fmt.Sprint(d.Hints),
 		"described":    fmt.Sprint(d.Described),
 	}
+	if d.Parts.Len() > 0 {
+		facts["parts"] = d.Parts.String()
+	}
+	return facts
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/internal/tasks/usersim"
+	"github.com/troupe/troupe/python"
 )
 
 const name = "outside"
@@ -43,7 +44,11 @@ func (e *evaluator) Prepare(seeds task.Seeds, _ hclog.Logger) error {
 
 // Evaluate starts the program afresh, so that a run's table is that of "policy eval".
 func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
-	set, err := external.Open(ctx, e.Simulator, nil)
+	policy, err := usersim.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	set, err := external.Open(ctx, e.Simulator.For(policy.Description), nil)
 	if err != nil {
 		return nil, err
 	}
@@ -53,8 +58,9 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 
 type trainer struct {
 	evaluator
-	FreeRunning bool         `group:"The simulator" help:"Let each actor's copies run on between tickets, for a simulator that cannot repeat itself. The run is then not reproducible."`
-	PPO         ppo.Settings `embed:"" group:"PPO"`
+	FreeRunning  bool         `group:"The simulator" help:"Let each actor's copies run on between tickets, for a simulator that cannot repeat itself. The run is then not reproducible."`
+	JointActions bool         `group:"The simulator" help:"Make one choice among all the combinations of a Gymnasium action's discrete parts, in place of one for each part."`
+	PPO          ppo.Settings `embed:"" group:"PPO"`
 
 	spec *spec // once it is prepared
 }
@@ -79,7 +85,9 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if t.PPO.Recurrent && t.FreeRunning {
 		return errors.New("--recurrent cannot go with --free-running, where an episode passes from shard to shard and its memory would not")
 	}
-	set, err := external.Open(context.Background(), t.Simulator, nil)
+	program := t.Simulator
+	program.Joint = t.JointActions
+	set, err := external.Open(context.Background(), program, nil)
 	if err != nil {
 		return err
 	}
@@ -108,6 +116,6 @@ type adapter struct{}
 func (*adapter) Help() string { return "Examples:\n\n  policy adapter > troupe_gymnasium.py" }
 
 func (*adapter) Act(_ context.Context, streams task.Streams) error {
-	_, err := io.WriteString(streams.Out, external.Adapter)
+	_, err := io.WriteString(streams.Out, python.Adapter)
 	return err
 }

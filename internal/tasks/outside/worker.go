@@ -61,7 +61,7 @@ type worker struct {
 }
 
 func (w *worker) Launch(program external.Program, stderr io.Writer) error {
-	set, err := external.Open(context.Background(), program, stderr)
+	set, err := external.Open(context.Background(), program.For(w.spec.Simulator), stderr)
 	if err != nil {
 		return err
 	}

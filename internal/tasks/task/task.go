@@ -39,6 +39,8 @@ type Task struct {
 	Workers   Workers
 	Functions []calls.Service // that it calls, in training or in evaluation
 	Host      func() Host     // flags of actor, if the task has federations
+
+	Environment func() Environment // policy simulate, if researchers may train agents of their own on the task
 }
 
 // Workers build an actor's worker from the spec of a job, by the job's kind.

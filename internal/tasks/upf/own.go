@@ -35,11 +35,9 @@ type briefing struct {
 	DrainTimeoutS  float64 `json:"drain_timeout_s"`
 }
 
-// playOwn starts the user's program afresh for each play. All the plays of a trial
-// follow one rate, so a program that lived through one would know the next's future.
-func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
+func (s *scenario) briefing() briefing {
 	p := &s.Pool
-	setup := briefing{Task: name,
+	return briefing{Task: name,
 		Slots:          p.Slots,
 		MinPods:        p.MinPods,
 		MaxPods:        p.MaxPods,
@@ -52,19 +50,26 @@ func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome,
 		ScrapeS:        p.Scrape.Seconds(),
 		MetricDelayS:   p.MetricDelay.Seconds(),
 		DrainTimeoutS:  p.DrainTimeout.Seconds()}
+}
+
+// playOwn starts the user's program afresh for each play. All the plays of a trial
+// follow one rate, so a program that lived through one would know the next's future.
+func (s *scenario) playOwn(ctx context.Context, trial upf.Trial) ([]upf.Outcome, error) {
+	p := &s.Pool
+	setup := s.briefing()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	outcomes := make([]upf.Outcome, trial.Plays)
 	parallel.For(trial.Plays, func(i int) {
 		if err := s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
-			outcomes[i] = trial.PlayOne(ctx, i, func(r upf.Reading) int {
+			outcomes[i] = trial.PlayOne(ctx, i, s.orAgent(session, func(r upf.Reading) int {
 				var answer decision
 				if p.DrainTimeout == 0 { // the sessions of failed pods count as blocked, but a status never has more than arrived
 					r.Blocked = min(r.Blocked, r.Arrivals)
 				}
 				_ = session.Ask(statusOf(r), &answer) // Play returns the fault
 				return answer.Replicas
-			})
+			}))
 			return nil
 		}); err != nil {
 			cancel(err)

@@ -44,6 +44,7 @@ var Task = task.Task{
 	Alternatives: alternatives,
 	Trainer:      func() task.Trainer { return new(trainer) },
 	Evaluator:    func() task.Evaluator { return new(scenario) },
+	Environment:  func() task.Environment { return new(scenario) },
 	Server:       func() task.Server { return new(server) },
 	Commands: []task.Command{{
 		Name: "scale", Help: "Answer each reading of a pool, a line of JSON, with the replicas to run.",

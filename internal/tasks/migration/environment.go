@@ -1,0 +1,67 @@
+package migration
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/eval/usermethod"
+	"github.com/troupe/troupe/internal/sim/external"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// olderWeight is that of the slot before the last, in the outlook that an agent is shown. That
+// needs no forecaster, so an environment starts at once, and depends on the scenario alone.
+const olderWeight = 0.15
+
+// forAgents returns the simulator of the slots before the test.
+func (s *scenario) forAgents(ctx context.Context) (*migration.Simulator, error) {
+	if s.test < leastTest {
+		return nil, fmt.Errorf("%s has %d slots before the test, and an agent needs at least %d", s.grid.Name, s.test, leastTest)
+	}
+	traffic := s.traffic.Before(s.test).Believed()
+	outlook := migration.Persistence(traffic, olderWeight)
+	return &migration.Simulator{
+		Replay: migration.Replay{Problem: s.model.Problem, Traffic: traffic, Outlook: outlook},
+		Tuning: s.model.UsualTuning(ctx, traffic, &outlook),
+	}, nil
+}
+
+// Simulator implements task.Environment.
+func (s *scenario) Simulator(ctx context.Context) (external.Hosted, error) {
+	simulator, err := s.forAgents(ctx)
+	if err != nil {
+		return external.Hosted{}, err
+	}
+	setup, err := s.briefing()
+	return external.Hosted{Simulator: simulator, Constrained: true, Setup: setup}, err
+}
+
+// agent returns the planner of a controller that IsAgent.
+func (s *scenario) agent(ctx context.Context, session *usermethod.Session) (migration.Planner, error) {
+	simulator, err := s.forAgents(ctx)
+	if err != nil {
+		return nil, err
+	}
+	outlook := migration.Persistence(s.traffic.Believed(), olderWeight)
+	return s.model.Learned(&outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
+}
+
+// orAgent returns a planner that asks as the environment does, once the program has said that it is an agent.
+func (s *scenario) orAgent(ctx context.Context, session *usermethod.Session, ask migration.Planner) migration.Planner {
+	session.TakeAgents()
+	agent := sync.OnceValues(func() (migration.Planner, error) { return s.agent(ctx, session) })
+	return func(slot int, hosts []int, violated float64) {
+		if !session.IsAgent() {
+			ask(slot, hosts, violated)
+		}
+		if !session.IsAgent() {
+			return
+		}
+		plan, err := agent()
+		if session.Reject(err) == nil {
+			plan(slot, hosts, violated)
+		}
+	}
+}
