@@ -171,6 +171,9 @@ func (d *shards[T]) settle(now time.Duration, actor string, key schedule.Key, an
 		}
 		return
 	}
+	if answer.Result.Warm {
+		d.scheduler.Keep(key.Shard, actor)
+	}
 	d.roll.credit(actor)
 	if !d.ledger.Async {
 		d.digests[key] = digest{actor: actor, sum: sum}

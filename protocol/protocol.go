@@ -82,6 +82,9 @@ type Ticket struct {
 type Result struct {
 	Data     []byte // what the learner learns from
 	Snapshot []byte // for the shard's next ticket
+
+	// Warm means that the actor keeps what makes that ticket cheaper for it than for any other.
+	Warm bool `msgpack:",omitempty"`
 }
 
 // Hash returns what a Report has as its Probe, if the result is the known ticket's.

@@ -1,9 +1,11 @@
-"""Play a Gymnasium environment for Troupe, over version 1 of its simulator protocol.
+"""Play a Gymnasium environment for Troupe, over its simulator protocol.
 
     learner outside --simulator "python3 troupe_gymnasium.py [MODULE:]ID [KEY=VALUE...]"
 
 Each KEY=VALUE goes to gymnasium.make, as a Python literal or else as text. To add
 wrappers, import this file and call serve with a function that makes your environment.
+
+The programs have this one file built in, so it imports nothing else of the package.
 """
 
 from __future__ import annotations
@@ -15,12 +17,14 @@ import inspect
 import itertools
 import json
 import math
+import numbers
 import os
+import struct
 import sys
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any, TextIO
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -31,9 +35,17 @@ Env = gymnasium.Env[Any, Any]
 Space = gymnasium.Space[Any]
 Line = dict[str, Any]
 Mask = NDArray[np.bool_]
+Row = NDArray[np.float32]
 
-MASK_KEYS = ("action_mask", "action_masks", "actions_mask", "valid_action_mask", "legal_action_mask")
+MASK_KEYS = ("action_mask", "action_masks", "actions_mask", "valid_action_mask", "legal_action_mask", "avail_actions", "mask")
+# These also name other things, such as a subnet's mask. They count only if they have the form of one for the actions.
+LOOSE_KEYS = ("avail_actions", "mask")
 MAX_ACTIONS = 65536
+
+# A frame starts with a zero, its kind and the length of the rest.
+HEADER = struct.Struct("<BcxxI")
+RESET, STEP, ANSWER = b"r", b"s", b"a"
+TERMINATED, TRUNCATED, INSTANT = 1, 2, 4
 
 # How long an environment is played at the start, to find a mask or a budget that only its steps give.
 TRIAL_STEPS = 256
@@ -50,33 +62,31 @@ class Refusal(Exception):
     """A limit of the environment that cannot be kept."""
 
 
-def choices(space: Space) -> tuple[int, Callable[[int], Any]] | None:
-    """Return how many actions a discrete space has and what each number stands for."""
-    if isinstance(space, spaces.Discrete):
-        start = int(space.start)
-        return int(space.n), lambda i: start + i
-    if isinstance(space, (spaces.MultiDiscrete, spaces.MultiBinary)):
-        sizes = np.broadcast_to(getattr(space, "nvec", 2), space.shape).ravel().tolist()
-        first = getattr(space, "start", 0)
-        return math.prod(sizes), lambda i: (np.reshape(np.unravel_index(i, sizes), space.shape) + first).astype(space.dtype)
-    if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        named = space.spaces if isinstance(space, spaces.Dict) else dict(enumerate(space.spaces))
-        parts = [part for part in map(choices, named.values()) if part]
-        if len(parts) == len(named):
-            counts = [count for count, _ in parts]
-
-            def combine(i: int) -> Any:
-                values = [meaning(int(j)) for (_, meaning), j in zip(parts, np.unravel_index(i, counts))]
-                return dict(zip(named, values)) if isinstance(space, spaces.Dict) else tuple(values)
-
-            return math.prod(counts), combine
-    return None
+class Misfit(ValueError):
+    """A mask that is in no form that suits the actions."""
 
 
-def is_continuous(space: Space) -> bool:
-    if isinstance(space, (spaces.Tuple, spaces.Dict)):
-        return all(map(is_continuous, space.values() if isinstance(space, spaces.Dict) else space))
-    return isinstance(space, spaces.Box) and np.issubdtype(space.dtype, np.floating) and space.is_bounded()
+class Surprise(Refusal):
+    """A mask that changes how the environment must be described. That can be done only at the start."""
+
+
+def frame(kind: bytes, *arrays: bytes) -> bytes:
+    body = b"".join(arrays)
+    return HEADER.pack(0, kind, len(body)) + body
+
+
+def receive(stream: BinaryIO) -> tuple[bytes, bytes]:
+    """Return the kind and the body of the next frame. A line has no kind, and at the end there is no body either."""
+    first = stream.read(1)
+    if first != b"\0":
+        return b"", first + stream.readline()
+    header = first + stream.read(HEADER.size - 1)
+    if len(header) == HEADER.size:
+        _, kind, length = HEADER.unpack(header)
+        body = stream.read(length)
+        if len(body) == length:
+            return kind, body
+    return b"", b""
 
 
 def leaves(space: Space, path: str = "observation") -> Iterator[tuple[str, Space]]:
@@ -98,17 +108,6 @@ def form(space: Space, positions: Iterator[int]) -> Any:
     return np.reshape([next(positions) for _ in range(math.prod(shape))], shape).tolist()
 
 
-def describe_form(space: Space) -> Line:
-    """Say how env.step takes an action, unless it is a number from 0 or a flat list of floats."""
-    if isinstance(space, spaces.Discrete) and space.start == 0 or isinstance(space, spaces.Box) and len(space.shape) == 1:
-        return {}
-    words: Line = {"form": form(space, itertools.count())}
-    if choices(space):
-        starts = [np.broadcast_to(getattr(leaf, "start", 0), leaf.shape or ()).ravel() for _, leaf in leaves(space)]
-        words |= {"sizes": part_sizes(space), "starts": np.concatenate(starts).tolist()}
-    return words
-
-
 def describe_layout(space: Space) -> Line:
     """Say what each number of an observation is, unless the environment gives a flat list."""
     if isinstance(space, (spaces.Box, spaces.MultiBinary)) and len(space.shape) == 1:
@@ -128,28 +127,62 @@ def describe_layout(space: Space) -> Line:
     return {"layout": text + "." if len(text) < 4000 else text[:4000] + "..."}
 
 
-def describe_actions(space: Space) -> tuple[Line, Callable[[Any], Any]]:
-    """Return the first line's words on actions, and what turns Troupe's into the space's."""
-    if discrete := choices(space):
-        return {"actions": discrete[0]}, discrete[1]
-    flat = spaces.flatten_space(space)
-    if not is_continuous(space) or not isinstance(flat, spaces.Box):
-        raise TypeError(f"actions must be all discrete, or all floats with finite bounds, not {space}: add an ActionWrapper")
-    words = {"actions": flat.low.size, "continuous": True, "low": flat.low.tolist(), "high": flat.high.tolist()}
-    return words, lambda values: spaces.unflatten(space, np.minimum(np.maximum(values, flat.low), flat.high))
+class Part(NamedTuple):
+    """One value of an action."""
+
+    kind: str  # choice, whole or real
+    low: float
+    high: float
+
+    @property
+    def size(self) -> int:
+        return int(self.high - self.low) + 1
 
 
-def part_sizes(space: Space) -> list[int]:
-    """Return how many choices each value of a discrete action has."""
-    sizes: list[int] = []
+def parts_of(space: Space) -> list[Part]:
+    """Return the values of an action, in the order in which it is flattened."""
+    parts: list[Part] = []
     for _, leaf in leaves(space):
-        counts = leaf.n if isinstance(leaf, spaces.Discrete) else getattr(leaf, "nvec", 2)
-        sizes += np.broadcast_to(counts, leaf.shape or ()).ravel().tolist()
-    return sizes
+        if isinstance(leaf, (spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)):
+            kind = "choice"
+            low = np.broadcast_to(getattr(leaf, "start", 0), leaf.shape or ()).astype(int)
+            high = low + np.asarray(leaf.n if isinstance(leaf, spaces.Discrete) else getattr(leaf, "nvec", 2), int) - 1
+        elif isinstance(leaf, spaces.Box) and leaf.is_bounded():
+            kind = "real" if np.issubdtype(leaf.dtype, np.floating) else "whole"
+            low, high = leaf.low.astype(float), leaf.high.astype(float)
+        else:
+            raise TypeError(f"actions must be discrete, or numbers with finite bounds, not {leaf}: add an ActionWrapper")
+        parts += [Part(kind, *bounds) for bounds in zip(np.ravel(low).tolist(), np.ravel(high).tolist())]
+    return parts
 
 
-class Misfit(ValueError):
-    """A mask that is in no form that suits the actions."""
+def members(space: spaces.Dict | spaces.Tuple) -> dict[Any, Space]:
+    return dict(space.spaces) if isinstance(space, spaces.Dict) else dict(enumerate(space.spaces))
+
+
+def count_values(space: Space) -> int:
+    return sum(math.prod(leaf.shape or ()) for _, leaf in leaves(space))
+
+
+def builder(space: Space, first: int = 0) -> Callable[[NDArray[Any]], Any]:
+    """Return what makes an action, as step takes it, of a row that has its values from some position on."""
+    if isinstance(space, (spaces.Dict, spaces.Tuple)):
+        builders = {}
+        for key, member in members(space).items():
+            builders[key] = builder(member, first)
+            first += count_values(member)
+        if isinstance(space, spaces.Dict):
+            return lambda row: {key: build(row) for key, build in builders.items()}
+        return lambda row: tuple(build(row) for build in builders.values())
+    if isinstance(space, spaces.Discrete):
+        return lambda row: int(row[first])
+    own = slice(first, first + count_values(space))
+    shape = space.shape or ()
+    if isinstance(space, spaces.Box) and space.dtype == np.float64:
+        # By way of the shortest decimal, which is what policy serve answers.
+        low, high = space.low, space.high
+        return lambda row: np.asarray(np.clip(row[own].astype(str).astype(float).reshape(shape), low, high))
+    return lambda row: row[own].astype(space.dtype).reshape(shape)
 
 
 def combined(parts: list[Mask]) -> Mask:
@@ -168,33 +201,179 @@ def rows_of(mask: Any) -> list[Any]:
     return [row for part in mask for row in rows_of(part)] if is_nested(mask) else [mask]
 
 
-def read_mask(space: Space, sizes: list[int], mask: Any) -> tuple[Mask, str]:
-    """Return whether each action of a discrete space is allowed, and how the mask was read."""
-    if mask is None:
-        return np.ones(math.prod(sizes), bool), BY_PART
-    if isinstance(space, spaces.Dict) and isinstance(mask, Mapping):
-        if not set(mask) <= set(space.spaces):
-            raise Misfit(f"has the keys {list(mask)}")
-        return combined([read_mask(part, part_sizes(part), mask.get(key))[0] for key, part in space.spaces.items()]), BY_PART
-    if isinstance(space, spaces.Tuple) and is_nested(mask) and len(mask) == len(space):
-        return combined([read_mask(part, part_sizes(part), own)[0] for part, own in zip(space, mask)]), BY_PART
-    if is_nested(mask) and [np.size(row) for row in rows_of(mask)] == sizes:
-        mask = np.concatenate(rows_of(mask))
-    try:
-        values = np.asarray(mask, dtype=float)
-    except (TypeError, ValueError):
-        raise Misfit("is not an array of truth values, nor has one for each part") from None
-    if not (values >= 0).all():
-        raise Misfit("has a value that is neither true nor false")
-    allowed, several = values.ravel() > 0, len(sizes) > 1
-    if isinstance(space, spaces.MultiBinary) and values.shape == space.shape:
-        bits = [np.array([value != 1, value != 0]) for value in values.ravel()]
-        return combined(bits), FREE_BITS if (values == 2).any() else FIXED_BITS
-    if several and allowed.size == sum(sizes) and (values.ndim == 1 or set(sizes) == {values.shape[-1]}):
-        return combined(np.split(allowed, np.cumsum(sizes)[:-1])), BY_PART
-    if allowed.size == math.prod(sizes) and (values.squeeze().ndim <= 1 or list(values.shape) == sizes):
-        return allowed, BY_ACTION
-    raise Misfit(f"has the shape {values.shape}")
+class Piece(NamedTuple):
+    """What a mask says of some parts."""
+
+    parts: Sequence[int]
+    allowed: Mask
+    how: str  # BY_ACTION for several parts has a value for each of their combinations
+
+
+class Actions:
+    """An action space, as Troupe is told of it."""
+
+    def __init__(self, space: Space, joint: bool) -> None:
+        self.space = space
+        self.parts = parts_of(space)
+        self.build = builder(space)
+        kinds = {part.kind for part in self.parts}
+        self.is_discrete = kinds == {"choice"}
+        self.is_continuous = kinds == {"real"}
+        self.is_joint = self.is_discrete and (joint or len(self.parts) == 1)  # an action is one number
+        self.sizes = [part.size for part in self.parts]
+        self.masked = [i for i, part in enumerate(self.parts) if part.kind == "choice"]  # the parts that a mask covers
+
+    def mask_length(self) -> int:
+        return math.prod(self.sizes) if self.is_joint else sum(self.sizes[i] for i in self.masked)
+
+    def describe(self) -> Line:
+        """Return the first line's words on them."""
+        lows = [part.low for part in self.parts]
+        words: Line
+        if self.is_joint:
+            words = {"actions": math.prod(self.sizes)}
+            if isinstance(self.space, spaces.Discrete) and self.space.start == 0:
+                return words
+            words |= {"sizes": self.sizes, "starts": lows}
+        elif self.is_continuous:
+            words = {"actions": len(lows), "continuous": True, "low": lows, "high": [part.high for part in self.parts]}
+        else:
+            masked = set(self.masked)
+            words = {"parts": [part._asdict() | {"masked": part.kind == "whole" and i in masked} for i, part in enumerate(self.parts)]}
+        if self.is_joint or len(self.space.shape or ()) != 1:
+            words["form"] = form(self.space, itertools.count())
+        return words
+
+    def spell(self, number: int) -> Any:
+        """Return the action that a number stands for. The last part changes fastest."""
+        return self.build(np.add(np.unravel_index(number, self.sizes), [part.low for part in self.parts]))
+
+    def read(self, values: bytes) -> list[Any]:
+        """Return the actions of a frame."""
+        if not self.is_joint:
+            return [self.build(row) for row in np.frombuffer(values, "<f4").reshape(-1, len(self.parts))]
+        chosen = struct.unpack(f"<{len(values) // 4}f", values)
+        if isinstance(self.space, spaces.Discrete):
+            start = self.parts[0].low
+            return [int(start + number) for number in chosen]
+        return [self.spell(int(number)) for number in chosen]
+
+    def draw(self, allowed: Mask | None, rng: np.random.Generator) -> Any:
+        """Return an allowed action at random, with any real number in the middle of its range."""
+
+        def pick(mask: Mask) -> int:
+            if not mask.any():
+                raise Refusal("a mask allows no action, before the episode has ended")
+            return int(rng.choice(np.flatnonzero(mask)))
+
+        if allowed is None:
+            allowed = np.ones(self.mask_length(), bool)
+        if self.is_joint:
+            return self.spell(pick(allowed))
+        row = [(part.low + part.high) / 2 for part in self.parts]
+        for i, mask in zip(self.masked, self.split(self.masked, allowed)):
+            row[i] = self.parts[i].low + pick(mask)
+        return self.build(np.array(row))
+
+    def split(self, parts: Sequence[int], allowed: Mask) -> list[Mask]:
+        return np.split(allowed, np.cumsum([self.sizes[i] for i in parts], dtype=int)[:-1])
+
+    def read_mask(self, mask: Any) -> tuple[Mask, str]:
+        """Return a mask as Troupe takes it, and how it was read."""
+        pieces = self.pieces(self.space, range(len(self.parts)), mask)
+        how = pieces[0].how if len(pieces) == 1 and len(pieces[0].parts) >= len(self.masked) else BY_PART
+        if len(pieces) == 1 and list(pieces[0].parts) == self.masked and self.is_joint == (how == BY_ACTION):
+            return pieces[0].allowed, how
+        by_part = {i: np.ones(self.sizes[i], bool) for i in self.masked}
+        for piece in pieces:
+            if piece.how == BY_ACTION and len(piece.parts) > 1:
+                self.join()
+                by_part |= {i: np.ones(1, bool) for i in piece.parts} | {piece.parts[0]: piece.allowed}
+            else:
+                self.cover(piece.parts)
+                by_part |= zip(piece.parts, self.split(piece.parts, piece.allowed))
+        masks = list(by_part.values())
+        return combined(masks) if self.is_joint else np.concatenate([np.ones(0, bool), *masks]), how
+
+    def join(self) -> None:
+        """Make an action one choice among all the combinations, which is the only way to keep a mask of them."""
+        if self.is_joint:
+            return
+        if not self.is_discrete or math.prod(self.sizes) > MAX_ACTIONS:
+            raise Refusal(f"a mask has a value for each combination of some parts, which can be kept only for discrete actions with at most {MAX_ACTIONS}: give one for each part")
+        self.is_joint = True
+        raise Surprise("a mask of the parts' combinations has come too late to be kept: give it in that form from reset on")
+
+    def cover(self, parts: Sequence[int]) -> None:
+        """Give whole numbers their place in the mask."""
+        if not set(parts) <= set(self.masked):
+            self.masked = sorted({*self.masked, *parts})
+            raise Surprise("a mask of a whole number has come too late to be kept: give one from reset on, even if it allows everything")
+
+    def pieces(self, space: Space, own: range, mask: Any) -> list[Piece]:
+        """Read the mask of a space that has some of the parts."""
+        if mask is None:
+            return []
+        if isinstance(space, spaces.Dict) and isinstance(mask, Mapping):
+            if not set(mask) <= set(space.spaces):
+                raise Misfit(f"has the keys {list(mask)}")
+            mask = [mask.get(key) for key in space.spaces]
+        elif not (isinstance(space, spaces.Tuple) and is_nested(mask) and len(mask) == len(space)):
+            return [self.piece(space, own, mask)]
+        pieces = []
+        for member, its_mask in zip(members(space).values(), mask):
+            count = count_values(member)
+            pieces += self.pieces(member, own[:count], its_mask)
+            own = own[count:]
+        return pieces
+
+    def piece(self, space: Space, own: range, mask: Any) -> Piece:
+        """Read a mask that is one array, or a row for each part."""
+        countable = [i for i in own if self.parts[i].kind != "real"]
+        sizes = [self.sizes[i] for i in countable]
+        if not sizes:
+            raise Misfit("is a mask, and continuous actions cannot keep one: make them discrete, or remove it")
+        if is_nested(mask) and [np.size(row) for row in rows_of(mask)] == sizes:
+            mask = np.concatenate(rows_of(mask))
+        try:
+            values = np.asarray(mask, dtype=float)
+        except (TypeError, ValueError):
+            raise Misfit("is not an array of truth values, nor has one for each part") from None
+        if not (values >= 0).all():
+            raise Misfit("has a value that is neither true nor false")
+        allowed = values.ravel() > 0
+        if isinstance(space, spaces.MultiBinary) and values.shape == space.shape:
+            bits = np.stack([values.ravel() != 1, values.ravel() != 0], axis=1).ravel()
+            return Piece(own, bits, FREE_BITS if (values == 2).any() else FIXED_BITS)
+        if len(own) > 1:
+            for parts in countable, [i for i in own if self.parts[i].kind == "choice"]:
+                lengths = [self.sizes[i] for i in parts]
+                if parts and allowed.size == sum(lengths) and (values.ndim == 1 or set(lengths) == {values.shape[-1]}):
+                    return Piece(parts, allowed, BY_PART)
+        if len(countable) == len(own) and allowed.size == math.prod(sizes) and (values.squeeze().ndim <= 1 or list(values.shape) == sizes):
+            return Piece(own, allowed, BY_ACTION)
+        need = f"{sum(sizes)} truth values"
+        if len(own) > 1:
+            need += " for the parts' choices in turn"
+        if len(countable) == len(own) > 1 and math.prod(sizes) <= MAX_ACTIONS:
+            need += f", or {math.prod(sizes)} for their combinations"
+        raise Misfit(f"has the shape {values.shape}, and a mask of {space} needs {need}")
+
+
+def has_flags(mask: Any) -> bool:
+    """Say whether something holds nothing but 0, 1 and the 2 of a free bit."""
+    if isinstance(mask, Mapping):
+        return all(map(has_flags, mask.values()))
+    if is_nested(mask):
+        return all(map(has_flags, mask))
+    return mask is None or bool(np.isin(mask, (0, 1, 2)).all())
+
+
+def flattener(space: Space) -> Callable[[Any], Row]:
+    """Return what makes an observation the numbers that a policy sees."""
+    if isinstance(space, spaces.Box):
+        return functools.partial(np.asarray, dtype=np.float32)
+    return lambda observation: np.asarray(spaces.flatten(space, observation), np.float32)
 
 
 class MaskTap(gymnasium.Wrapper[Any, Any, Any, Any]):
@@ -225,8 +404,8 @@ def tap_masks(env: Env, taps: list[MaskTap]) -> Env:
             return env
     for key in MASK_KEYS:
         if isinstance(env.observation_space, spaces.Dict) and key in env.observation_space.spaces:
-            taps.append(MaskTap(env, key))
-            return taps[-1]
+            env = MaskTap(env, key)
+            taps.append(env)
     return env
 
 
@@ -240,66 +419,105 @@ def needs_arguments(function: Callable[..., Any]) -> bool:
     return False
 
 
-class Copy:
-    """One copy of an environment, and the masks that it gives."""
+class MaskReader:
+    """Makes one mask of all that an environment gives."""
 
-    def __init__(self, env: Env) -> None:
-        self.taps: list[MaskTap] = []
-        self.env = tap_masks(env, self.taps)
-        self.sizes = part_sizes(env.action_space) if choices(env.action_space) else []
-        self.allowed: Mask | None = None  # the episode's latest
+    def __init__(self, actions: Actions) -> None:
+        self.actions = actions
         self.readings: set[tuple[str, str]] = set()  # where each mask so far was, and how it was read
-        self.attributes: list[str] = []
+        self.passed_over: dict[str, str] = {}  # what has one of the LOOSE_KEYS and is no mask, and why not
+        self.is_settled = False  # whether Troupe has been told of the masks
 
-    def reset(self, seed: int) -> tuple[Any, Line]:
-        observation, info = self.env.reset(seed=seed)
-        self.attributes = [key for key in MASK_KEYS if self.env.has_wrapper_attr(key) and not self.is_helper(key)]
-        self.allowed = None
-        self.take_masks(info)
-        return observation, info
-
-    def step(self, action: Any) -> tuple[Any, float, bool, bool, Line]:
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        if not terminated and not truncated:  # or else no action follows, and there need be no mask
-            self.take_masks(info)
-        return observation, float(reward), bool(terminated), bool(truncated), info
-
-    def is_helper(self, key: str) -> bool:
-        """Say whether an attribute is a switch, or works out the mask of any state, as Taxi's action_mask(state) does."""
-        attribute = self.env.get_wrapper_attr(key)
-        return isinstance(attribute, bool) or key != "action_masks" and callable(attribute) and needs_arguments(attribute)
-
-    def masks(self, info: Line) -> Iterator[tuple[str, Any]]:
-        for key in MASK_KEYS:
-            if key in info:
-                yield f"info[{key!r}]", info[key]
-        for tap in self.taps:
-            yield f"observation[{tap.key!r}]", tap.latest
-        for key in self.attributes:
-            attribute = self.env.get_wrapper_attr(key)
-            yield (f"{key}()", attribute()) if callable(attribute) else (f"env.{key}", attribute)
-
-    def take_masks(self, info: Line) -> None:
-        """Allow what every mask does. If there is none, the episode's latest still holds."""
+    def read(self, masks: Iterator[tuple[str, str, Any]], has_own_actions: bool = True) -> Mask | None:
+        """Allow what every mask does, given each one's key, place and value."""
         fitting, misfits = [], []
-        for source, mask in self.masks(info):
-            if mask is None:
+        for key, source, mask in masks:
+            if mask is None or source in self.passed_over:
                 continue
-            if not self.sizes:
-                raise Refusal(f"{source} is a mask, and continuous actions cannot keep one: make them discrete, or remove it")
             try:
-                allowed, how = read_mask(self.env.action_space, self.sizes, mask)
+                allowed, how = self.read_loose(mask) if key in LOOSE_KEYS else self.actions.read_mask(mask)
             except Misfit as misfit:
-                misfits.append(f"{source} {misfit}")
+                if key in LOOSE_KEYS and not self.is_settled:
+                    self.passed_over[source] = str(misfit)
+                    raise Surprise(source) from None
+                if key not in LOOSE_KEYS or any(source == known for known, _ in self.readings):
+                    misfits.append(f"{source} {misfit}")
                 continue
             fitting.append(allowed)
             self.readings.add((source, how))
-        if fitting:
-            self.allowed = functools.reduce(np.logical_and, fitting)
         # A wrapper that changes the actions, and gives their mask, leaves one within that no longer fits.
-        if misfits and (not fitting or self.env.action_space is self.env.unwrapped.action_space):
-            by_part = f", or {sum(self.sizes)} for the parts' choices in turn" if len(self.sizes) > 1 else ""
-            raise Refusal(f"{misfits[0]}, and a mask of {self.env.action_space} needs {math.prod(self.sizes)} truth values{by_part}")
+        if misfits and (not fitting or has_own_actions):
+            raise Refusal(misfits[0])
+        return functools.reduce(np.logical_and, fitting) if fitting else None
+
+    def read_loose(self, mask: Any) -> tuple[Mask, str]:
+        if not has_flags(mask):
+            raise Misfit("has a value that is neither true nor false")
+        return self.actions.read_mask(mask)
+
+
+def masks_in(name: str, holder: Any) -> Iterator[tuple[str, str, Any]]:
+    """Yield the masks in an info or an observation."""
+    if isinstance(holder, Mapping):
+        for key in MASK_KEYS:
+            if key in holder:
+                yield key, f"{name}[{key!r}]", holder[key]
+
+
+class Copy:
+    """One copy of an environment, and the masks that it gives."""
+
+    def __init__(self, env: Env, reader: MaskReader) -> None:
+        self.taps: list[MaskTap] = []
+        self.env = tap_masks(env, self.taps)
+        self.reader = reader
+        self.has_own_actions = env.action_space is env.unwrapped.action_space
+        self.allowed: Mask | None = None  # the episode's latest
+        self.attributes: list[str] = []
+        self.info: Line = {}
+
+    def reset(self, seed: int) -> Any:
+        observation, self.info = self.env.reset(seed=seed)
+        self.attributes = [key for key in MASK_KEYS if self.env.has_wrapper_attr(key) and self.is_mask(key)]
+        self.allowed = None
+        self.take_masks()
+        return observation
+
+    def step(self, action: Any) -> tuple[Any, Any, int]:
+        """Return the observation, the reward and how the step ended."""
+        observation, reward, terminated, truncated, self.info = self.env.step(action)
+        if terminated or truncated:  # no action follows, so there need be no mask
+            return observation, reward, TERMINATED * bool(terminated) + TRUNCATED * bool(truncated)
+        if self.info or self.taps or self.attributes:
+            self.take_masks()
+        return observation, reward, 0
+
+    def is_mask(self, key: str) -> bool:
+        """Rule out a switch, a field that is just called mask, and what works out the mask of any state, as Taxi's action_mask(state) does."""
+        attribute = self.env.get_wrapper_attr(key)
+        if callable(attribute):
+            return key == "action_masks" or not needs_arguments(attribute)
+        return key != "mask" and not isinstance(attribute, bool)
+
+    def masks(self) -> Iterator[tuple[str, str, Any]]:
+        yield from masks_in("info", self.info)
+        for tap in self.taps:
+            yield tap.key, f"observation[{tap.key!r}]", tap.latest
+        for key in self.attributes:
+            attribute = self.env.get_wrapper_attr(key)
+            yield (key, f"{key}()", attribute()) if callable(attribute) else (key, f"env.{key}", attribute)
+
+    def take_masks(self) -> None:
+        """If there is no mask, the episode's latest still holds."""
+        allowed = self.reader.read(self.masks(), self.has_own_actions)
+        if allowed is not None:
+            self.allowed = allowed
+
+    def metrics(self) -> dict[str, float]:
+        """Return the finite numbers of the last step's info["metrics"]."""
+        given = self.info.get("metrics")
+        pairs = given.items() if isinstance(given, Mapping) else ()
+        return {str(name): float(x) for name, x in pairs if isinstance(x, (numbers.Real, np.bool_)) and math.isfinite(x)}
 
 
 def amount(info: Line, key: str) -> float:
@@ -314,99 +532,140 @@ def amount(info: Line, key: str) -> float:
 class Copies:
     """Copies of an environment, by number."""
 
-    def __init__(self, make: Callable[[], Env], name: str) -> None:
+    def __init__(self, make: Callable[[], Env], name: str, joint: bool) -> None:
         first = make()
         self.make = make
-        self.space = first.observation_space
-        actions, self.meaning = describe_actions(first.action_space)
-        self.actions: int = actions["actions"]
-        name = name or (first.spec.id if first.spec else type(first.unwrapped).__name__)
-        self.greeting = {"troupe": 1, "name": name, "observations": spaces.flatdim(self.space), **actions}
-        self.greeting |= describe_form(first.action_space) | describe_layout(self.space)
-        self.copies = {0: Copy(first)}
+        space = first.observation_space
+        self.flatten = flattener(space)
+        self.observations = spaces.flatdim(space)
+        self.actions = Actions(first.action_space, joint)
+        self.reader = MaskReader(self.actions)
+        self.copies = {0: Copy(first, self.reader)}
         self.masked = False
         self.constrained = False
-        if self.actions <= MAX_ACTIONS:  # or else Troupe refuses the greeting
-            self.greeting |= self.find_limits(self.copies[0])
+        is_small = self.actions.mask_length() <= MAX_ACTIONS  # or else Troupe refuses the greeting
+        limits = self.find_limits(self.copies[0]) if is_small else {}
+        self.everything = b"\1" * self.actions.mask_length() if self.masked else b""
+        self.greeting = {
+            "troupe": 1,
+            "name": name or (first.spec.id if first.spec else type(first.unwrapped).__name__),
+            "observations": self.observations,
+            "binary": True,
+            "has_metrics": True,
+            **self.actions.describe(),
+            **describe_layout(space),
+            **limits,
+        }
 
-    def try_out(self, copy: Copy) -> set[str]:
-        """Play a copy for a moment, and return the keys of its steps' info."""
+    def try_out(self, copy: Copy) -> tuple[set[str], bool]:
+        """Play a copy for a moment. Return which of cost and budget its steps give, and whether reset gives a mask."""
+        self.reader.readings.clear()
+        copy.reset(0)
+        is_masked_at_reset = copy.allowed is not None
+        has_first_budget = "budget" in copy.info
         keys: set[str] = set()
         rng = np.random.default_rng(0)
         deadline = time.monotonic() + TRIAL_SECONDS
         for step in range(TRIAL_STEPS):
-            if not copy.sizes:
-                action: Any = np.zeros(self.actions, np.float32)
-            elif copy.allowed is None:
-                action = int(rng.integers(self.actions))
-            elif copy.allowed.any():
-                action = int(rng.choice(np.flatnonzero(copy.allowed)))
-            else:
-                raise Refusal("a mask allows no action, before the episode has ended")
-            _, _, terminated, truncated, info = copy.step(self.meaning(action))
-            keys |= {key for key in ("cost", "budget") if info.get(key) is not None}
+            _, _, ended = copy.step(self.actions.draw(copy.allowed, rng))
+            keys |= {key for key in ("cost", "budget") if copy.info.get(key) is not None}
             if time.monotonic() > deadline:
                 break
-            if terminated or truncated:
+            if ended:
                 copy.reset(2 * step + 2)  # odd seeds are the evaluation's
-        return keys
+        if has_first_budget and keys == {"cost"}:
+            raise Refusal("info['budget'] comes from reset alone: give each step its share of it, beside info['cost']")
+        return keys, is_masked_at_reset
 
     def find_limits(self, copy: Copy) -> Line:
         """Find out whether there is a mask or a constraint, and return the first line's words on them."""
-        _, first_info = copy.reset(0)
-        is_masked_at_reset = copy.allowed is not None
-        keys = self.try_out(copy)
-        self.masked = bool(copy.readings)
+        while not self.reader.is_settled:
+            try:
+                keys, is_masked_at_reset = self.try_out(copy)
+                self.reader.is_settled = True
+            except Surprise:
+                continue  # what it showed has been taken in
+        readings = self.reader.readings
+        self.masked = bool(readings) and self.actions.mask_length() > 0
         self.constrained = "budget" in keys
-        if "budget" in first_info and keys == {"cost"}:
-            raise Refusal("info['budget'] comes from reset alone: give each step its share of it, beside info['cost']")
-        ways = {how for _, how in copy.readings}
+        ways = {how for _, how in readings}
         if FIXED_BITS in ways and FREE_BITS not in ways:
             raise Refusal("a mask with one value for each bit leaves no choice, since 1 forces a bit on: "
                           "write 2 for a bit that is free, or give each bit two truth values, for off and on")
 
-        notes = [f"the mask is {source}, read as {how}" for source, how in sorted(copy.readings) if how != FIXED_BITS]
+        notes = [f"the mask is {source}, read as {how}" for source, how in sorted(readings) if how != FIXED_BITS]
+        notes += [f"{source} is not kept as a mask: it {why}" for source, why in self.reader.passed_over.items()]
         if self.masked and not is_masked_at_reset:
             notes.append("reset gives no mask, so an episode may take any action until a step gives one")
         if keys == {"cost"}:
             notes.append("info['cost'] comes with no info['budget'], so nothing limits it: give both for a constraint")
         if keys == {"budget"}:
             notes.append("info['budget'] has come with no info['cost'] so far, and a step without one costs 0")
-        is_ambiguous = len(copy.sizes) > 1 and sum(copy.sizes) == self.actions
-        return {"masked": self.masked, "mask_by_part": is_ambiguous and BY_PART in ways, "notes": notes}
+        sizes = self.actions.sizes
+        is_ambiguous = self.actions.is_joint and len(sizes) > 1 and sum(sizes) == math.prod(sizes)
+        return {"masked": self.masked, "constrained": self.constrained, "mask_by_part": is_ambiguous and BY_PART in ways, "notes": notes}
 
-    def answer(self, request: Line) -> Line:
-        reply: Line = {}
+    def mask(self, copy: Copy) -> bytes:
+        """Return that of a copy that has given one."""
+        assert copy.allowed is not None
+        if not self.masked and copy.allowed.size:
+            raise Refusal(f"the mask in {min(self.reader.readings)[0]} has come too late to be kept: give one from reset on, even if it allows everything")
+        return copy.allowed.tobytes()
 
-        def add(**items: Any) -> None:
-            for key, item in items.items():
-                reply.setdefault(key, []).append(item)
+    def join(self, observations: list[bytes]) -> bytes:
+        for observation in observations:
+            if len(observation) != 4 * self.observations:
+                raise Refusal(f"an observation has {len(observation) // 4} numbers, and the observation space {self.observations}")
+        return b"".join(observations)
 
-        for i, number in enumerate(request["copies"]):
+    def reset(self, body: bytes) -> bytes:
+        count = len(body) // 12
+        values = struct.unpack(f"<{count}i{count}Q", body)
+        observations, masks = [], []
+        for number, seed in zip(values[:count], values[count:]):
             if number not in self.copies:
-                self.copies[number] = Copy(self.make())
+                self.copies[number] = Copy(self.make(), self.reader)
             copy = self.copies[number]
-            if request["do"] == "reset":
-                observation, _ = copy.reset(request["seeds"][i])
-            else:
-                observation, reward, terminated, truncated, info = copy.step(self.meaning(request["actions"][i]))
-                add(rewards=reward, terminated=terminated, truncated=truncated)
-                if self.constrained:
-                    add(costs=amount(info, "cost"), budgets=amount(info, "budget"))
-                elif info.get("budget") is not None:
-                    raise Refusal("info['budget'] has come too late to be kept: give it in every step, as 0 where there is none")
-            flat = observation if isinstance(self.space, spaces.Box) else spaces.flatten(self.space, observation)
-            add(observations=np.asarray(flat, dtype=float).ravel().tolist())
-            if self.masked:
-                add(allowed=[True] * self.actions if copy.allowed is None else copy.allowed.tolist())
-            elif copy.allowed is not None:
-                raise Refusal(f"the mask in {min(copy.readings)[0]} has come too late to be kept: give one from reset on, even if it allows everything")
-        return reply
+            observations.append(self.flatten(copy.reset(seed)).tobytes())
+            masks.append(self.everything if copy.allowed is None else self.mask(copy))
+        return frame(ANSWER, self.join(observations), *masks)
+
+    def step(self, body: bytes) -> bytes:
+        count = len(body) // (8 if self.actions.is_joint else 4 + 4 * len(self.actions.parts))
+        rewards, costs, budgets, observations, endings, masks = [], [], [], [], [], []
+        for number, action in zip(struct.unpack_from(f"<{count}i", body), self.actions.read(body[4 * count :])):
+            copy = self.copies[number]
+            observation, reward, ending = copy.step(action)
+            rewards.append(float(reward))
+            observations.append(self.flatten(observation).tobytes())
+            endings.append(ending)
+            masks.append(self.everything if copy.allowed is None else self.mask(copy))
+            if self.constrained:
+                costs.append(amount(copy.info, "cost"))
+                budgets.append(amount(copy.info, "budget"))
+            elif copy.info.get("budget") is not None:
+                raise Refusal("info['budget'] has come too late to be kept: give it in every step, as 0 where there is none")
+        amounts = rewards + costs + budgets
+        return frame(ANSWER, struct.pack(f"<{len(amounts)}d", *amounts), self.join(observations), bytes(endings), *masks)
+
+    def answer(self, kind: bytes, body: bytes) -> bytes:
+        if kind == STEP:
+            return self.step(body)
+        if kind == RESET:
+            return self.reset(body)
+        request = json.loads(body)
+        if request["do"] != "metrics":
+            raise Refusal("this adapter takes resets and steps as frames: use the programs of its own release")
+        return line({"episode_metrics": [self.copies[number].metrics() for number in request["copies"]]})
 
 
-def take_stdout() -> TextIO:
+def line(message: Line) -> bytes:
+    return json.dumps(message).encode() + b"\n"
+
+
+def take_stdout() -> BinaryIO:
     """Keep standard output for the protocol. Whatever else is printed, by C too, goes to standard error."""
-    ours = os.fdopen(os.dup(1), "w", buffering=1)
+    ours = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     return ours
 
@@ -414,20 +673,25 @@ def take_stdout() -> TextIO:
 def serve(make: Callable[[], Env], name: str = "") -> None:
     """Answer Troupe until it has no more to ask. The learner and its actors must agree on the name."""
     out = take_stdout()
+
+    def say(message: bytes) -> None:
+        out.write(message)
+        out.flush()
+
     try:
-        copies = Copies(make, name)
-        out.write(json.dumps(copies.greeting) + "\n")
-        for line in sys.stdin:
-            out.write(json.dumps(copies.answer(json.loads(line))) + "\n")
+        copies = Copies(make, name, joint=os.environ.get("TROUPE_JOINT_ACTIONS") == "true")
+        say(line(copies.greeting))
+        for kind, body in iter(functools.partial(receive, sys.stdin.buffer), (b"", b"")):
+            say(copies.answer(kind, body))
         for copy in copies.copies.values():
             copy.env.close()
     except Refusal as refusal:
-        out.write(json.dumps({"error": str(refusal)}) + "\n")
+        say(line({"error": str(refusal)}))
         sys.exit(1)
     except Exception as error:  # noqa: BLE001 - whatever the environment raises is reported
         traceback.print_exc()
         place = traceback.extract_tb(error.__traceback__)[-1]
-        out.write(json.dumps({"error": f"{type(error).__name__}: {error} ({os.path.basename(place.filename)} line {place.lineno})"}) + "\n")
+        say(line({"error": f"{type(error).__name__}: {error} ({os.path.basename(place.filename)} line {place.lineno})"}))
         sys.exit(1)
 
 

@@ -57,16 +57,17 @@ func (r *request) line(shape envs.Shape) ([]byte, error) {
 
 // A reply has one item in each list for each of the request's copies.
 type reply struct {
-	Observations [][]float32 `json:"observations,omitempty"`
-	Allowed      [][]bool    `json:"allowed,omitempty"`
-	Rewards      []float64   `json:"rewards,omitempty" range:"-1e30,1e30"`
-	Terminated   []bool      `json:"terminated,omitempty"`
-	Truncated    []bool      `json:"truncated,omitempty"`
-	Instant      []bool      `json:"instant,omitempty"`
-	Costs        []float64   `json:"costs,omitempty" range:"-1e30,1e30"`
-	Budgets      []float64   `json:"budgets,omitempty" range:"-1e30,1e30"`
-	States       []string    `json:"states,omitempty"`
-	Error        string      `json:"error,omitempty"`
+	Observations [][]float32          `json:"observations,omitempty"`
+	Allowed      [][]bool             `json:"allowed,omitempty"`
+	Rewards      []float64            `json:"rewards,omitempty" range:"-1e30,1e30"`
+	Terminated   []bool               `json:"terminated,omitempty"`
+	Truncated    []bool               `json:"truncated,omitempty"`
+	Instant      []bool               `json:"instant,omitempty"`
+	Costs        []float64            `json:"costs,omitempty" range:"-1e30,1e30"`
+	Budgets      []float64            `json:"budgets,omitempty" range:"-1e30,1e30"`
+	States       []string             `json:"states,omitempty"`
+	Metrics      []map[string]float64 `json:"episode_metrics,omitempty"`
+	Error        string               `json:"error,omitempty"`
 }
 
 // notFinite is how Python, C and Java print what JSON has no number for.
@@ -201,6 +202,10 @@ func (a *reply) check(r *request, d vecenv.Description) (err error) {
 	}
 	if r.Do == "save" {
 		need(`"states"`, len(a.States), n)
+		return err
+	}
+	if r.Do == "metrics" {
+		need(`"episode_metrics"`, len(a.Metrics), n)
 		return err
 	}
 	need(`"observations"`, len(a.Observations), n)

@@ -16,9 +16,10 @@ import (
 // the next Reset or Load starts it again.
 type Set struct {
 	vecenv.Description
-	Notes       []string // what the program has said of itself
-	Constrained bool     // whether any step so far has had a cost or a budget
-	greeting    greeting // of the program that is running
+	Notes        []string // what the program has said of itself
+	Constrained  bool     // whether any step so far has had a cost or a budget
+	MetricsFault error    // the first in asking for them, which also ends every later request
+	greeting     greeting // of the program that is running
 
 	ctx      context.Context
 	program  Program
@@ -93,6 +94,9 @@ func (s *Set) own(number int) int { return number / max(s.shards, 1) }
 
 // do sends a request, and takes note of what the copies then show.
 func (s *Set) do(r request) (*reply, error) {
+	if s.MetricsFault != nil {
+		return nil, s.MetricsFault
+	}
 	if s.process == nil {
 		g, err := s.start()
 		if err != nil {
@@ -111,7 +115,7 @@ func (s *Set) do(r request) (*reply, error) {
 	if err != nil {
 		return nil, s.fault(err)
 	}
-	if r.Do == "save" {
+	if r.Do == "save" || r.Do == "metrics" {
 		return answer, nil
 	}
 	for i := range r.Copies {

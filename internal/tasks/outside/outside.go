@@ -4,6 +4,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -53,7 +54,8 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		return nil, err
 	}
 	defer set.Close()
-	return e.Compare(ctx, file, set, set.Description, nil)
+	table, err := e.Compare(ctx, file, set, set.Description, nil)
+	return table, cmp.Or(set.MetricsFault, err)
 }
 
 type trainer struct {

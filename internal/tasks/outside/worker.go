@@ -80,6 +80,21 @@ func (w *worker) play(set *external.Set) {
 		set.RunFree(w.spec.Settings.ShardCount())
 		w.Worker = unproven{Worker: w.Worker}
 	}
+	if set.Replays() {
+		w.Worker = warm{Worker: w.Worker}
+	}
+}
+
+// A warm worker's copies stay where each ticket leaves them, and any other actor would have to replay them.
+type warm struct{ actor.Worker }
+
+func (w warm) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+	result, err := w.Worker.Do(ticket, params)
+	if err != nil {
+		return nil, err
+	}
+	result.Warm = true
+	return result, nil
 }
 
 // An unproven worker cannot be asked for the learner's bits, so its known ticket is an empty one.

@@ -6,6 +6,7 @@ package schedule
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -90,11 +91,12 @@ type Scheduler struct {
 	unanswered map[uint64]issue      // by serial
 	usual      map[int]time.Duration // by shard
 	longest    time.Duration         // of those
+	homes      map[int]string        // by shard, for those that have one
 }
 
 // New returns a scheduler with no tickets and no actors.
 func New() *Scheduler {
-	return &Scheduler{actors: map[string]*actor{}, unanswered: map[uint64]issue{}, usual: map[int]time.Duration{}}
+	return &Scheduler{actors: map[string]*actor{}, unanswered: map[uint64]issue{}, usual: map[int]time.Duration{}, homes: map[int]string{}}
 }
 
 func (s *Scheduler) find(key Key) (int, bool) {
@@ -178,12 +180,14 @@ func (s *Scheduler) Forget(name string) {
 		s.release(a)
 	}
 	delete(s.actors, name)
+	maps.DeleteFunc(s.homes, func(_ int, home string) bool { return home == name })
 	s.idle = slices.DeleteFunc(s.idle, func(a *actor) bool { return a.name == name })
 }
 
 // Assign gives idle actors the oldest tickets that nobody holds or that are late.
-// Quick tickets go in bundles, of at most each actor's share.
+// Quick tickets go in bundles, of at most each actor's share. Those with a home wait for it.
 func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
+	assignments = s.assignHomes(now)
 	var bundle *Assignment
 	var room time.Duration // left in it
 	for _, t := range s.tickets {
@@ -191,6 +195,9 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 			break
 		}
 		if t.holders > 0 && now-t.last.at < max(s.late(t.Shard), lateFactor*t.last.work)<<min(t.holders-1, 10) {
+			continue
+		}
+		if s.home(now, t) != nil {
 			continue
 		}
 		usual := cmp.Or(s.usual[t.Shard], firstLate)
