@@ -23,6 +23,9 @@ type Endpoint struct {
 	do  action
 }
 
+// Answer answers a body without HTTP, for an endpoint that Post made.
+func (e Endpoint) Answer(ctx context.Context, body []byte) (any, error) { return e.do(ctx, nil, body) }
+
 type action func(ctx context.Context, r *http.Request, body []byte) (answer any, err error)
 
 // decoded returns an action that refuses a body unless it is a Request.

@@ -20,8 +20,9 @@ func (s *scenario) forAgents(ctx context.Context) (*migration.Simulator, error) 
 	if s.test < leastTest {
 		return nil, fmt.Errorf("%s has %d slots before the test, and an agent needs at least %d", s.grid.Name, s.test, leastTest)
 	}
-	traffic := s.traffic.Before(s.test).Believed()
-	outlook := migration.Persistence(traffic, olderWeight)
+	measured := s.traffic.Before(s.test)
+	traffic := measured.Believed()
+	outlook := migration.MeasuredPersistence(measured, olderWeight)
 	return &migration.Simulator{
 		Replay: migration.Replay{Problem: s.model.Problem, Traffic: traffic, Outlook: outlook},
 		Tuning: s.model.UsualTuning(ctx, traffic, &outlook),
@@ -44,7 +45,7 @@ func (s *scenario) agent(ctx context.Context, session *usermethod.Session) (migr
 	if err != nil {
 		return nil, err
 	}
-	outlook := migration.Persistence(s.traffic.Believed(), olderWeight)
+	outlook := migration.MeasuredPersistence(s.traffic, olderWeight)
 	return s.model.Learned(&outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
 }
 

@@ -30,8 +30,16 @@ var Task = task.Task{
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(evaluator) },
 	Server:    usersim.Server,
-	Commands:  []task.Command{{Name: "adapter", Help: "Print the Python adapter for Gymnasium, to change or to import.", New: func() task.Action { return new(adapter) }}},
-	Workers:   task.Workers{name: task.Worker[spec]},
+	Commands: []task.Command{{
+		Name: "act",
+		Help: "Answer each observation of an outside simulator, a line of JSON, with an action.",
+		New:  func() task.Action { return new(act) },
+	}, {
+		Name: "adapter",
+		Help: "Print the Python adapter for Gymnasium, to change or to import.",
+		New:  func() task.Action { return new(adapter) },
+	}},
+	Workers: task.Workers{name: task.Worker[spec]},
 }
 
 type evaluator struct {

@@ -1,0 +1,91 @@
+"""A trained policy, behind "policy act"."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import gymnasium
+import numpy as np
+
+from troupe import adapter, programs
+
+
+class Policy:
+    """The policy of a run of "learner outside", for an environment with the spaces of the one given.
+
+    policy(observation, mask) returns the most probable action, as the environment's step takes it.
+    """
+
+    def __init__(self, run: str | os.PathLike[str], env: adapter.Env) -> None:
+        self.run = Path(run).absolute()
+        self.results: adapter.Line = {}  # what "learner --json" printed, if train made this policy
+        self.child = programs.Child(["act", str(self.run)])
+        trained = self.child.greeting["simulator"]
+        self.is_masked: bool = trained.get("masked", False)
+        self.is_recurrent: bool = self.child.greeting["recurrent"]
+        self.memory: list[float] = []
+        self.allowed: adapter.Mask | None = None  # the episode's latest
+
+        self.flat_shape = (gymnasium.spaces.flatdim(env.observation_space),)
+        self.flatten = adapter.flattener(env.observation_space)
+        # A mask whose length does not tell its form is written part by part.
+        self.actions = adapter.Actions(env.action_space, joint="parts" not in trained and not trained.get("mask_by_part"))
+        self.actions.masked = [i for i, part in enumerate(trained.get("parts", [])) if part["kind"] == "choice" or part.get("masked")] or self.actions.masked
+        self.form = adapter.form(env.action_space, itertools.count())
+        self.reader = adapter.MaskReader(self.actions)
+        self.reader.is_settled = True
+
+    def reset(self) -> None:
+        """Forget the episode. A recurrent policy needs this whenever the environment is reset."""
+        self.memory = []
+        self.allowed = None
+
+    def __call__(self, observation: Any, mask: Any = None, *, info: adapter.Line | None = None) -> Any:
+        """A mask may also be in the info or the observation. Without any, the episode's latest holds."""
+        is_flat = isinstance(observation, np.ndarray) and observation.dtype == np.float32 and observation.shape == self.flat_shape
+        row = observation if is_flat else self.flatten(observation).ravel()
+        if not np.isfinite(row).all():
+            raise ValueError("the observation has a number that is not finite")
+        request: adapter.Line = {"observation": row.tolist()}
+        if self.is_masked:
+            request["allowed"] = self.read_masks(observation, mask, info).tolist()
+        elif mask is not None:
+            raise ValueError("the policy was trained without a mask, and cannot keep one")
+        if self.is_recurrent:
+            request["memory"] = self.memory
+        if not self.child.is_running():
+            self.child = programs.Child(["act", str(self.run)])
+        answer = json.loads(self.child.ask(adapter.line(request)))
+        if "error" in answer:
+            raise ValueError(answer["error"])
+        self.memory = answer.get("memory", [])
+        return self.actions.build(np.array(values_of(answer["action"], self.form)))
+
+    def read_masks(self, observation: Any, mask: Any, info: adapter.Line | None) -> adapter.Mask:
+        masks = itertools.chain([("", "the mask", mask)], adapter.masks_in("info", info), adapter.masks_in("observation", observation))
+        try:
+            allowed = self.reader.read(masks, has_own_actions=mask is not None)
+        except adapter.Refusal as refusal:
+            raise ValueError(str(refusal)) from None
+        if allowed is not None:
+            self.allowed = allowed
+        elif info is None:
+            raise ValueError("the policy was trained with a mask: give it as the second argument, or give info=info")
+        return np.ones(self.actions.mask_length(), bool) if self.allowed is None else self.allowed
+
+    def close(self) -> None:
+        """End the child process. The next call starts it again."""
+        self.child.close()
+
+
+def values_of(action: Any, form: Any) -> list[float]:
+    """Return the values of an action in JSON, in the order of its space."""
+    if isinstance(form, dict):
+        return [value for key, part in form.items() for value in values_of(action[key], part)]
+    if isinstance(form, list):
+        return [value for own, part in zip(action, form, strict=True) for value in values_of(own, part)]
+    return [action]
