@@ -23,8 +23,8 @@ type Endpoint struct {
 	do  action
 }
 
-// Answer answers a body without HTTP, for an endpoint that Post made.
-func (e Endpoint) Answer(ctx context.Context, body []byte) (any, error) { return e.do(ctx, nil, body) }
+// Call answers a body without HTTP, for an endpoint that Post made.
+func (e Endpoint) Call(ctx context.Context, body []byte) (any, error) { return e.do(ctx, nil, body) }
 
 type action func(ctx context.Context, r *http.Request, body []byte) (answer any, err error)
 

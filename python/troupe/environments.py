@@ -64,7 +64,7 @@ class Env(gymnasium.Env[Row, Any]):
 
     def action_masks(self) -> Mask:
         """Return which actions are allowed, under the name that sb3-contrib looks for."""
-        return self.simulator.allowed[0].astype(bool)
+        return np.array(self.simulator.allowed[0], bool)
 
     def close(self) -> None:
         self.simulator.close()

@@ -49,7 +49,7 @@ func (c *act) Act(ctx context.Context, streams task.Streams) error {
 	lines := bufio.NewScanner(streams.In)
 	lines.Buffer(nil, subprocess.MaxMessageBytes)
 	for lines.Scan() {
-		answer, err := endpoints[0].Answer(ctx, lines.Bytes())
+		answer, err := endpoints[0].Call(ctx, lines.Bytes())
 		if err != nil {
 			answer = map[string]string{"error": err.Error()}
 		}
