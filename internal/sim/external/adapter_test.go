@@ -12,12 +12,16 @@ import (
 	"github.com/troupe/troupe/internal/sim/external/externaltest"
 )
 
+// joint, before an ID, asks for one action for each combination.
+const joint = "joint "
+
 // firstStep plays one action of a Gymnasium environment.
 func firstStep(t *testing.T, id string, action ...float32) (_ *Set, observation []float32, step envs.Step, _ error) {
 	python := externaltest.Python(t)
 	t.Setenv("PYTHONPATH", "testdata")
 	t.Setenv("PYTHONDONTWRITEBYTECODE", "1")
-	set, err := Open(t.Context(), Program{Gymnasium: id, Python: python, Timeout: time.Minute}, nil)
+	id, isJoint := strings.CutPrefix(id, joint)
+	set, err := Open(t.Context(), Program{Joint: isJoint, Gymnasium: id, Python: python, Timeout: time.Minute}, nil)
 	if err != nil {
 		return nil, nil, step, err
 	}
@@ -41,9 +45,11 @@ func TestTheAdapterTakesEachKindOfSpace(t *testing.T) {
 		action, want []float32 // a discrete observation is one-hot
 	}{
 		"discrete": {3, []float32{0}, []float32{1, 0, 0}},
-		"multi":    {6, []float32{5}, []float32{0, 1, 0, 0, 1}},
-		"binary":   {8, []float32{6}, []float32{1, 1, 0}},
-		"nested":   {6, []float32{4}, []float32{0, 1, 0, 1, 0}},
+		"multi":    {0, []float32{2, 12}, []float32{0, 1, 0, 0, 1}},
+		"binary":   {0, []float32{1, 1, 0}, []float32{1, 1, 0}},
+		"nested":   {0, []float32{1, 1}, []float32{0, 1, 0, 1, 0}},
+		"mixed":    {0, []float32{1, 0.25}, []float32{0, 1, 0.25}},
+		"whole":    {0, []float32{15, 1023}, []float32{15, 1023}},
 		"box":      {2, []float32{1, -0.5}, []float32{0.1, -1}},
 		"boxes":    {2, []float32{-1, 0.5}, []float32{0, 3.5}},
 	} {
@@ -56,7 +62,27 @@ func TestTheAdapterTakesEachKindOfSpace(t *testing.T) {
 	}
 }
 
-// The actions are those that the test above sees the environment receive.
+func TestTheAdapterDescribesParts(t *testing.T) {
+	for kind, c := range map[string]struct {
+		want envs.Parts
+		form string
+	}{
+		"multi":  {want: envs.PartsOf(envs.Part{Kind: envs.KindChoice, Low: 1, High: 2}, envs.Part{Kind: envs.KindChoice, Low: 10, High: 12}), form: "null"},
+		"nested": {want: envs.PartsOf(envs.Choice(2), envs.Choice(3)), form: `{"a":0,"b":[1]}`},
+		"mixed":  {want: envs.PartsOf(envs.Choice(2), envs.Real(0, 1)), form: "[0,[1]]"},
+		"whole":  {want: envs.PartsOf(envs.Whole(15, 1023), envs.Whole(15, 1023)), form: "null"},
+	} {
+		shape := envs.Shape{Parts: c.want}
+		set, _, _, err := firstStep(t, "echoes:Echo-v0 kind="+kind, float32(shape.Part(0).Low), float32(shape.Part(1).Low))
+		if err != nil {
+			t.Fatal(kind, err)
+		}
+		if form, _ := json.Marshal(set.Form); set.Parts != c.want || string(form) != c.form {
+			t.Errorf("%s has the parts %v in the form %s", kind, set.Parts, form)
+		}
+	}
+}
+
 func TestTheAdapterSaysHowActionsAndObservationsAreWritten(t *testing.T) {
 	for kind, c := range map[string]struct {
 		action       []float32
@@ -69,7 +95,7 @@ func TestTheAdapterSaysHowActionsAndObservationsAreWritten(t *testing.T) {
 		"box":      {[]float32{1, -0.5}, `[[0.1,-1]]`, "[0:2] is observation, row by row."},
 		"boxes":    {[]float32{-1, 0.5}, `[0,[3.5]]`, "[1:2] is observation[1], as it is."},
 	} {
-		set, _, _, err := firstStep(t, "echoes:Echo-v0 kind="+kind, c.action...)
+		set, _, _, err := firstStep(t, joint+"echoes:Echo-v0 kind="+kind, c.action...)
 		if err != nil {
 			t.Fatal(kind, err)
 		}
@@ -100,8 +126,7 @@ func TestTheAdapterSaysWhatIsWrong(t *testing.T) {
 		"CartPol-v1":                             "Did you mean: `CartPole`",
 		"CartPole-v1 fast":                       "KEY=VALUE",
 		"echoes:Echo-v0 kind=unbounded":          "finite bounds",
-		"echoes:Echo-v0 kind=mixed":              "all discrete, or all floats",
-		"echoes:Echo-v0 kind=discrete fail=true": "(echoes.py line 35)",
+		"echoes:Echo-v0 kind=discrete fail=true": "(echoes.py line 36)",
 		"echoes:Echo-v0 kind=binary reward=nan":  `sent NaN in "rewards"`,
 	} {
 		if _, _, _, err := firstStep(t, id, 0); err == nil || !strings.Contains(err.Error(), want) {

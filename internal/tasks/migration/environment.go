@@ -23,9 +23,11 @@ func (s *scenario) forAgents(ctx context.Context) (*migration.Simulator, error) 
 	measured := s.traffic.Before(s.test)
 	traffic := measured.Believed()
 	outlook := migration.MeasuredPersistence(measured, olderWeight)
+	problem := s.model.Problem
+	problem.Failures = problem.Failures.Before(s.test)
 	return &migration.Simulator{
-		Replay: migration.Replay{Problem: s.model.Problem, Traffic: traffic, Outlook: outlook},
-		Tuning: s.model.UsualTuning(ctx, traffic, &outlook),
+		Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: outlook},
+		Tuning: migration.NewModel(problem).UsualTuning(ctx, traffic, &outlook),
 	}, nil
 }
 
@@ -53,16 +55,16 @@ func (s *scenario) agent(ctx context.Context, session *usermethod.Session) (migr
 func (s *scenario) orAgent(ctx context.Context, session *usermethod.Session, ask migration.Planner) migration.Planner {
 	session.TakeAgents()
 	agent := sync.OnceValues(func() (migration.Planner, error) { return s.agent(ctx, session) })
-	return func(slot int, hosts []int, violated float64) {
+	return func(slot int, state *migration.State) {
 		if !session.IsAgent() {
-			ask(slot, hosts, violated)
+			ask(slot, state)
 		}
 		if !session.IsAgent() {
 			return
 		}
 		plan, err := agent()
 		if session.Reject(err) == nil {
-			plan(slot, hosts, violated)
+			plan(slot, state)
 		}
 	}
 }

@@ -82,7 +82,7 @@ gymnasium.register("Lock-v0", Lock, disable_env_checker=True)`)
 		t.Errorf("the best action earns %v", got)
 	}
 	sh.Refuses(answering(`{"action":13}`), `in the form {"dial":0,"pins":[0,0]}`)
-	sh.Refuses(answering(`{"action":{"dial":0,"pins":[0,1]}}`), "a whole number from 1 to 3")
+	sh.Refuses(answering(`{"action":{"dial":0,"pins":[0,1]}}`), "from 1 to 3")
 }
 
 func TestGymnasiumIsNotNeededByTheExample(t *testing.T) {
@@ -110,6 +110,13 @@ func TestGymnasiumMasksOfSeveralPartsAreKept(t *testing.T) {
 	}
 
 	server, _ := servetest.Start(sh, "run")
+	if got := server.Post("/act", `{"observation": [0], "allowed": [true,false,false, false,true,false]}`); got != `{"action":[0,1]}`+"\n" {
+		t.Errorf("it answers %s", got)
+	}
+	server.Refuses("/act", `{"observation": [0]}`, "allowed", "6")
+
+	sh.Start(short + "--workers 2 --learning-rate 0.01 --joint-actions --out joint" + masked).Results()
+	server, _ = servetest.Start(sh, "joint")
 	for _, allowed := range []string{"true,false,false, false,true,false", "false,true,false, false,false,false, false,false,false"} {
 		if got := server.Post("/act", `{"observation": [0], "allowed": [`+allowed+`]}`); got != `{"action":[0,1]}`+"\n" {
 			t.Errorf("%s got %s", allowed, got)

@@ -15,6 +15,7 @@ ACTIONS: dict[str, gymnasium.Space[Any]] = {
     "box": spaces.Box(np.array([[0.0, -4.0]]), np.array([[0.1, 8.0]]), dtype=np.float64),
     "boxes": spaces.Tuple([spaces.Box(0, 1, ()), spaces.Box(2, 4, (1,))]),
     "unbounded": spaces.Box(-np.inf, np.inf, (1,)),
+    "whole": spaces.Box(15, 1023, (2,), np.int32),
     "mixed": spaces.Tuple([spaces.Discrete(2), spaces.Box(0, 1, (1,))]),
 }
 

@@ -9,6 +9,7 @@ from gymnasium import spaces
 PAIR = spaces.MultiDiscrete([2, 3])
 FIRST = np.array([0, 1], np.int8)
 SECOND = np.array([1, 0, 1], np.int8)
+MIXED = spaces.Dict(host=spaces.Discrete(3), share=spaces.Box(0, 1, (1,)), window=spaces.Box(16, 17, (1,), np.int32))
 
 # Each action space, with a mask of it.
 FORMS: dict[str, tuple[gymnasium.Space[Any], Any]] = {
@@ -23,6 +24,9 @@ FORMS: dict[str, tuple[gymnasium.Space[Any], Any]] = {
     "bits": (spaces.MultiBinary(2), np.array([2, 0], np.int8)),
     "dict": (spaces.Dict(a=spaces.Discrete(2), b=spaces.Discrete(3)), {"b": SECOND, "a": FIRST}),
     "partial": (spaces.Tuple([spaces.Discrete(2), spaces.Discrete(2)]), (None, FIRST)),
+    "mixed": (MIXED, SECOND),
+    "window": (MIXED, {"window": FIRST}),
+    "subnet": (spaces.Discrete(4), [255, 255, 255, 0]),
     "short": (PAIR, [1, 1]),
     "logits": (spaces.Discrete(2), [0, -np.inf]),
     "fixed": (spaces.MultiBinary(3), SECOND),
@@ -31,14 +35,15 @@ FORMS: dict[str, tuple[gymnasium.Space[Any], Any]] = {
 
 
 class Limited(gymnasium.Env[Any, Any]):
-    def __init__(self, form: str, where: str, costs: str) -> None:
+    def __init__(self, form: str, where: str, costs: str, key: str) -> None:
         self.action_space, self.mask = FORMS[form]
         self.where = where
         self.costs = costs
+        self.key = key
         self.steps = 0
         self.observation_space = spaces.Box(0, 1, (1,))
         if where in ("observation", "flattened"):
-            self.observation_space = spaces.Dict(action_mask=spaces.MultiBinary(len(self.mask)), seen=spaces.Box(0, 1, (1,)))
+            self.observation_space = spaces.Dict({key: spaces.MultiBinary(len(self.mask)), "seen": spaces.Box(0, 1, (1,))})
         if where == "method":
             self.action_masks = self.mask_while_running
 
@@ -49,11 +54,11 @@ class Limited(gymnasium.Env[Any, Any]):
 
     def observe(self) -> Any:
         seen = np.zeros(1, np.float32)
-        return {"action_mask": self.mask, "seen": seen} if isinstance(self.observation_space, spaces.Dict) else seen
+        return {self.key: self.mask, "seen": seen} if isinstance(self.observation_space, spaces.Dict) else seen
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         self.steps = 0
-        info: dict[str, Any] = {"action_mask": self.mask} if self.where in ("info", "reset") else {}
+        info: dict[str, Any] = {self.key: self.mask} if self.where in ("info", "reset") else {}
         if self.costs == "episode":
             info["budget"] = 9
         return self.observe(), info
@@ -61,7 +66,7 @@ class Limited(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         self.steps += 1
         over = self.steps == 3
-        info: dict[str, Any] = {"action_mask": self.mask} if self.where in ("info", "step") and not over else {}
+        info: dict[str, Any] = {self.key: self.mask} if self.where in ("info", "step") and not over else {}
         if self.costs in ("cost", "last", "episode"):
             info["cost"] = 2
         if self.costs == "budget" or self.costs == "last" and over:
@@ -69,8 +74,8 @@ class Limited(gymnasium.Env[Any, Any]):
         return self.observe(), 0.0, over, False, info
 
 
-def make(form: str = "discrete", where: str = "", costs: str = "") -> gymnasium.Env[Any, Any]:
-    env = Limited(form, where, costs)
+def make(form: str = "discrete", where: str = "", costs: str = "", key: str = "action_mask") -> gymnasium.Env[Any, Any]:
+    env = Limited(form, where, costs, key)
     return gymnasium.wrappers.FlattenObservation(env) if where == "flattened" else env
 
 
