@@ -51,7 +51,7 @@ type Random = random.Source
 // Shape gives the sizes of what an Env and a policy exchange.
 type Shape struct {
 	Observations int  `json:"observations"`
-	Actions      int  `json:"actions"`              // the choices or, if Continuous, the values in an action
+	Actions      int  `json:"actions,omitempty"`    // the choices or, if Continuous, the values in an action
 	Masked       bool `json:"masked,omitempty"`     // whether Observe forbids actions
 	Continuous   bool `json:"continuous,omitempty"` // whether an action is a []float32
 

@@ -57,9 +57,9 @@ type env struct {
 
 func (e *env) State() any {
 	if e.current {
-		e.Leases = slices.Clone(e.book.Leases())
-		for i := range e.Leases { // which the caller may overwrite
-			e.Leases[i].Claims = slices.Clone(e.Leases[i].Claims)
+		e.Leases = nil
+		for _, lease := range e.book.Leases() {
+			e.Leases = append(e.Leases, book.Lease{UntilS: lease.UntilS, Claims: slices.Clone(lease.Claims)}) // the caller may overwrite them
 		}
 		slices.SortFunc(e.Leases, compareLeases) // whatever the order of the book's heap
 	}

@@ -107,14 +107,18 @@ func parseRequest(message []byte) (*request, error) {
 	var line struct {
 		Do      string       `json:"do"`
 		Copies  []int        `json:"copies"`
-		Seeds   []uint64     `json:"seeds,omitempty"`
+		Seeds   []int        `json:"seeds,omitempty"`
 		Actions codec.Floats `json:"actions,omitempty"`
 		States  []string     `json:"states,omitempty"`
 	}
 	if err := strictjson.DecodeKnown(message, &line); err != nil {
 		return nil, fmt.Errorf("a request: %w", err)
 	}
-	return &request{Do: line.Do, Copies: line.Copies, Seeds: line.Seeds, States: line.States, rows: line.Actions}, nil
+	r := &request{Do: line.Do, Copies: line.Copies, States: line.States, rows: line.Actions}
+	for _, seed := range line.Seeds {
+		r.Seeds = append(r.Seeds, uint64(seed))
+	}
+	return r, nil
 }
 
 func (h *host) answer(message []byte) (*reply, error) {

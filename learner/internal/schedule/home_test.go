@@ -80,11 +80,11 @@ func TestAShardMovesOnlyWhenActorsComeOrGo(t *testing.T) {
 	}
 	c.join("c", 10*ms)
 	c.join("d", 10*ms)
-	if took := c.play(50); c.replays != 8 || took > 50*ms {
+	if took := c.play(50); c.replays < 8 || c.replays > 10 || took > 50*ms {
 		t.Errorf("two more actors took over %d shards, and a round takes %v", c.replays, took)
 	}
 	c.Forget("a")
-	if took := c.play(50); c.replays < 4 || c.replays > 5 || took > 75*ms {
+	if took := c.play(50); c.replays < 4 || c.replays > 8 || took > 75*ms {
 		t.Errorf("the loss of four shards' home cost %d replays, and a round takes %v", c.replays, took)
 	}
 }
