@@ -52,7 +52,7 @@ def test_a_batch_goes_as_single_environments_do(mode):
 
 def test_settings_and_files_are_the_tasks(tmp_path):
     trace = tmp_path / "my requests, today.csv"
-    trace.write_text("time,rate\n" + "".join(f"{60 * row},{40 + row % 7}\n" for row in range(100)))
+    trace.write_text("time_s,rate\n" + "".join(f"{60 * row},{40 + row % 7}\n" for row in range(100)))
     with gymnasium.make("troupe/UPF-v0", trace=trace, trace_kind="rate", max_pods=30, boot="1m") as env:
         assert (env.unwrapped.setup["max_pods"], env.unwrapped.setup["boot_s"]) == (30, 60)
         env.reset(seed=1)
