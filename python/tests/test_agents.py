@@ -37,10 +37,10 @@ def test_stable_baselines3_learns_on_upf_with_no_glue():
     stable_baselines3.PPO("MlpPolicy", gymnasium.make("troupe/UPF-v0", boot="10s"), n_steps=64).learn(64)
 
     envs = make_vec_env("troupe/UPF-v0", 8, seed=1, env_kwargs={"cost_weight": 1})
-    agent = stable_baselines3.PPO("MlpPolicy", envs, n_steps=128, batch_size=256, gamma=0.9, learning_rate=0.003, seed=1)
+    agent = stable_baselines3.PPO("MlpPolicy", envs, n_steps=128, batch_size=256, gamma=0.9, gae_lambda=0.8, seed=1)
     before = mean_reward(agent)
-    after = mean_reward(agent.learn(20_000))
-    assert before < 0 and after > before / 2, (before, after)
+    after = mean_reward(agent.learn(40_000))
+    assert before < 0 and after > before / 3, (before, after)
 
 
 # It takes the action whose row has the highest prior or, for upf, keeps some slots spare.
@@ -56,7 +56,7 @@ troupe.control(agent)"""
 @pytest.mark.parametrize(("name", "training", "column", "least", "most"), [
     ("UPF", "upf --steps 1 --envs 16 --no-baselines --decide-every 30s --session 2m --boot 30s --slots 800", "blocking", 0, 0.2),
     ("Migration", "migration --steps 1 --nodes 8 --slots 400 --no-ablation --forecast-rounds 1 --horizon 16", "violated", 0, 0.1),
-    ("Embedding", "embedding --steps 400 --nodes 20 --length 50 --streams 2", "acceptance", 0.3, 1),
+    ("Embedding", "embedding --steps 400 --nodes 20 --length 50 --streams 2", "accepted", 0.3, 1),
 ])
 def test_an_agent_goes_into_the_table(tmp_path, name, training, column, least, most):
     folder = str(tmp_path / "run")

@@ -47,7 +47,8 @@ func ownController(s *usermethod.Session, d vecenv.Description) Controller {
 		if len(answer.Action) != d.Values() {
 			return nil, strictjson.Errorf("action", "must have %d numbers, not %d", d.Values(), len(answer.Action))
 		}
-		return append(dst, answer.Action...), s.Reject(admitList(d, answer.Action, allowed))
+		err := admitList(d, answer.Action, allowed)
+		return append(dst, answer.Action...), s.Reject(err)
 	}
 }
 
