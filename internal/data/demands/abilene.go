@@ -22,8 +22,8 @@ const (
 
 // isAbilene judges by the first line, which must be all numbers.
 func isAbilene(text []byte) bool {
-	line, _, _ := bytes.Cut(bytes.TrimSpace(text[:min(len(text), 64<<10)]), []byte("\n"))
-	figures := bytes.Fields(line)
+	text = bytes.TrimSpace(text[:min(len(text), 64<<10)])
+	figures := bytes.Fields(text[:lineLength(text)])
 	if len(figures) != abilenePairs && len(figures) != withEstimates {
 		return false
 	}
@@ -37,6 +37,8 @@ func isAbilene(text []byte) bool {
 
 // readAbilene adds a matrix for each line.
 func (b *batch) readAbilene(path string, text []byte) error {
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	text = bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++

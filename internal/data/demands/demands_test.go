@@ -190,7 +190,7 @@ func TestAbilenesMatrices(t *testing.T) {
 		figures[14] = fmt.Sprintf("%.7e", 375_000*mbps) + figures[14][1:]
 		return strings.Join(figures, " ") + " \n"
 	}
-	got, err := demands.Read(folder(t, map[string]string{"X10": line(4, 4), "X2": line(1, 0) + line(2.5, 0)}))
+	got, err := demands.Read(folder(t, map[string]string{"X10": line(4, 4), "X2": strings.ReplaceAll(line(1, 0), "\n", "\r") + line(2.5, 0)}))
 	const want = "time,ATLAng>CHINng\n1970-01-01T00:00:00Z,1\n1970-01-01T00:05:00Z,2.5\n1970-01-01T00:10:00Z,4\n"
 	if err != nil || string(got.Text) != want {
 		t.Errorf("got %v and\n%s", err, got.Text)

@@ -23,7 +23,7 @@ func readLinkList(b *builder, data []byte) error {
 		}
 	}
 	offset := len(header[0])
-	for line := range bytes.Lines(data[offset:]) {
+	for line := range bytes.Lines(bytes.ReplaceAll(data[offset:], []byte("\r"), []byte("\n"))) {
 		if err := b.addListedLink(bytes.Fields(line), offset); err != nil {
 			return err
 		}
