@@ -186,6 +186,7 @@ func (s *scenario) writeChains(w io.Writer) error {
 	}
 	m := s.model
 	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false) // a demand's id has a ">"
 	for _, c := range m.Chains {
 		if err := lines.Encode(line{
 			ID:         c.ID,

@@ -23,15 +23,16 @@ func hasDemands(file config.File) bool {
 	return file.Path != "" && !file.StoredBefore(madeup.StrictFormat) && network.Detect(file.Name(), file.Text)
 }
 
+func (d demandFlags) check(flows config.File) error {
+	if d.DemandScale != 0 && !hasDemands(flows) {
+		return errors.New("--demand-scale needs --flows with a network file's own demands")
+	}
+	return validate.Between("--demand-scale", d.DemandScale, 0, 1e12)
+}
+
 // readFlows takes lines of JSON, or a network file's own demands. It adds notes to the topology's.
 func (d demandFlags) readFlows(file config.File, t *topology) (*flowSet, error) {
-	if err := validate.Between("--demand-scale", d.DemandScale, 0, 1e12); err != nil {
-		return nil, err
-	}
 	if !hasDemands(file) {
-		if d.DemandScale != 0 {
-			return nil, errors.New("--demand-scale needs --flows with a network file's own demands")
-		}
 		return readFlows(file, t)
 	}
 	loads, err := t.readDemands(file)

@@ -30,6 +30,9 @@ func (*route) Help() string {
 }
 
 func (c *route) Act(ctx context.Context, streams task.Streams) error {
+	if err := c.Demands.check(c.Flows); err != nil {
+		return err
+	}
 	file, err := task.ReadPolicy(c.Run, name)
 	if err != nil {
 		return err

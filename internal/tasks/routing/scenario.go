@@ -33,8 +33,8 @@ type scenario struct {
 	Nodes    int           `default:"50" help:"Nodes, if there is no --network."`
 	MinSNR   float64       `name:"min-snr" default:"23" placeholder:"DB" help:"Least SNR of a link on a route (default: ${default})."`
 	MaxDelay time.Duration `placeholder:"20ms" positive:"" help:"Longest mean delay of a route. Default: 20ms, or more if a network's own demands need it."`
-	Flows    config.File   `placeholder:"FILE" group:"The packet simulation" set:"independent=true" help:"Flows to send through the network, a line of JSON each, or a network file's own demands. Default: up to 50 light ones."`
-	Demands  demandFlags   `embed:"" group:"The packet simulation"`
+	Flows    config.File   `placeholder:"FILE" group:"Your own flows" help:"Flows to send through the network, a line of JSON each, or a network file's own demands. Default: up to 50 light ones."`
+	Demands  demandFlags   `embed:"" group:"Your own flows"`
 	Trials   trialFlags    `embed:"" group:"The packet simulation"`
 
 	topology *topology
@@ -62,6 +62,9 @@ func checkLimits(l routing.Limits) error {
 // Prepare implements task.Evaluator.
 func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err := validate.First(checkLimits(s.limits()), validate.Between("--nodes", s.Nodes, 2, maxGenerated), s.Trials.check()); err != nil {
+		return err
+	}
+	if err := s.Demands.check(s.Flows); err != nil {
 		return err
 	}
 	s.seed = seeds.ScenarioSeed
