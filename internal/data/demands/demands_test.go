@@ -97,8 +97,8 @@ func TestFaultsAreNamed(t *testing.T) {
 	native := other.Native()
 	text := other.XML()
 	for _, c := range []struct{ text, want string }{
-		{text: native[:strings.Index(native, "2.5")], want: "cut off"},
-		{text: text[:strings.Index(text, "</demands>")], want: "cut off"},
+		{text: strings.Split(native, "2.5")[0], want: "cut off"},
+		{text: strings.Split(text, "</demands>")[0], want: "cut off"},
 		{text: strings.Replace(native, "2.5", "2,5", 1), want: `line 18: the demand "2,5" is not a number`},
 		{text: strings.Replace(text, "2.5", "NaN", 1), want: `line 14: the demand "NaN" is not a number`},
 		{text: strings.Replace(text, "2.5", "-2", 1), want: "is negative"},

@@ -3,6 +3,7 @@ package demands
 import (
 	"bytes"
 	"html"
+	"slices"
 )
 
 // tags walks the tags of SNDlib's XML without copying them. A published set is a
@@ -52,7 +53,7 @@ func (x *tags) next() (tag, error) {
 
 func (t *tag) add(text []byte) {
 	if len(t.before) == 0 {
-		t.before = text[:len(text):len(text)] // so that appending copies it
+		t.before = slices.Clip(text) // so that appending copies it
 	} else {
 		t.before = append(t.before, text...)
 	}

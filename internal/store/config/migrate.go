@@ -27,6 +27,8 @@ var formerly = []formerDefault{
 	{before: 2, key: "secure-aggregation", value: "false", task: "forecast", with: "clients"},
 	{before: 2, key: "near", value: "0", task: "forecast"},
 	{before: 2, key: "forecast-near", value: "0", task: "migration"},
+	{before: 2, key: "max-delay", value: "30ms", task: "migration"},
+	{before: 2, key: "max-delay", value: "20ms", task: "routing"},
 	{before: 2, key: "hold-back", value: "0", task: "migration"},
 	{before: 2, key: "agent", value: "ppo", task: "upf"},
 	{before: 2, key: "lag", value: "1", with: "gae-lambda"},
