@@ -57,7 +57,7 @@ func (e *env) Observe(observation []float32, allowed []bool) {
 	e.catchUp()
 	m := e.menu
 	now := e.demands[e.Slot]
-	m.describe(observation, allowed, e.demands)
+	m.describe(observation, allowed, now)
 	per := 1 / m.unit()
 	best := [kinds]float64{0, 4, 4, 4, 4}
 	for _, c := range m.changes {

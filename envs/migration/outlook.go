@@ -13,6 +13,8 @@ type Traffic struct {
 	Chains int
 	Mbps   codec.Vector[float64]
 	Starts []int `msgpack:",omitempty"` // the slots that follow a long gap, each of which begins a stretch
+
+	first int // the slot of the first row, which is 0 but in a Lookout's outlook
 }
 
 // NewTraffic returns traffic of zeros.
@@ -20,11 +22,14 @@ func NewTraffic(slots, chains int) Traffic {
 	return Traffic{Chains: chains, Mbps: make([]float64, slots*chains)}
 }
 
-// Slots is how many rows there are.
-func (t Traffic) Slots() int { return len(t.Mbps) / t.Chains }
+// Slots is the slot after the last row's.
+func (t Traffic) Slots() int { return t.first + len(t.Mbps)/t.Chains }
 
 // Row returns a slot's figures.
-func (t Traffic) Row(slot int) []float64 { return t.Mbps[slot*t.Chains : (slot+1)*t.Chains] }
+func (t Traffic) Row(slot int) []float64 {
+	row := slot - t.first
+	return t.Mbps[row*t.Chains : (row+1)*t.Chains]
+}
 
 // Before returns the slots before one.
 func (t Traffic) Before(slot int) Traffic {
@@ -36,6 +41,8 @@ type Outlook struct {
 	Median Traffic
 	Spread Traffic // the standard deviation, were the error normal
 	Later  Traffic // the median some slots further on
+
+	demands []demand // of each row, if a Lookout made it
 }
 
 // Persistence is the outlook without a forecaster: traffic stays at a blend of
@@ -46,20 +53,80 @@ func Persistence(t Traffic, older float64) Outlook {
 }
 
 func persistence(t Traffic, older float64) Outlook {
-	const memory, firstMiss, normal = 48, 0.1, 1.2533 // √(π/2) turns a mean miss into a deviation
 	o := Outlook{Median: NewTraffic(t.Slots(), t.Chains), Spread: NewTraffic(t.Slots(), t.Chains)}
+	blends := make([]blend, t.Chains)
 	for slot := 1; slot < t.Slots(); slot++ {
 		for c, last := range t.Row(slot - 1) {
-			o.Median.Row(slot)[c] = detmath.Lerp(last, t.Row(max(slot-2, 0))[c], older)
-			o.Spread.Row(slot)[c] = firstMiss * last
-			if slot > 1 {
-				miss := normal * math.Abs(last-o.Median.Row(slot - 1)[c])
-				o.Spread.Row(slot)[c] = detmath.Lerp(o.Spread.Row(slot - 1)[c], float64(miss), 1/float64(min(slot, memory)))
-			}
+			blends[c].add(last, older)
+			o.Median.Row(slot)[c] = blends[c].Median
+			o.Spread.Row(slot)[c] = blends[c].Spread
 		}
 	}
 	o.Later = o.Median
 	return o
+}
+
+// A blend is one chain's Persistence for the slot after so many.
+type blend struct {
+	Slots                int
+	Last, Median, Spread float64
+}
+
+func (b *blend) add(mbps, older float64) {
+	const memory, firstMiss, normal = 48, 0.1, 1.2533 // √(π/2) turns a mean miss into a deviation
+	b.Slots++
+	if b.Slots == 1 {
+		b.Last = mbps
+		b.Spread = firstMiss * mbps
+	} else {
+		miss := normal * math.Abs(mbps-b.Median)
+		b.Spread = detmath.Lerp(b.Spread, float64(miss), 1/float64(min(b.Slots, memory)))
+	}
+	b.Median = detmath.Lerp(mbps, b.Last, older)
+	b.Last = mbps
+}
+
+// A demand is the CPU that an outlook expects all the chains to need in a slot,
+// and where that is heading, as shares of it.
+type demand struct{ cpu, recent, usual, later float64 }
+
+// A trend is the running means of the CPU that so many slots were expected to need.
+type trend struct {
+	Slots         int
+	Recent, Usual float64
+}
+
+func (t *trend) add(m *Model, median []float64) {
+	cpu := m.cpuNeeded(median) + slack
+	t.Slots++
+	t.Recent += (cpu - t.Recent) / float64(min(t.Slots, 4))
+	t.Usual += (cpu - t.Usual) / float64(min(t.Slots, 24))
+}
+
+// demand is that of the slot that was added last.
+func (t *trend) demand(m *Model, o *Outlook, slot int) demand {
+	cpu := m.cpuNeeded(o.Median.Row(slot)) + slack
+	return demand{cpu: cpu, recent: 1 - t.Recent/cpu, usual: 1 - t.Usual/cpu, later: m.cpuNeeded(o.Later.Row(slot))/cpu - 1}
+}
+
+// demand returns that of each slot of an outlook which starts at slot 0.
+func (m *Model) demand(o *Outlook) []demand {
+	demands := make([]demand, o.Median.Slots())
+	var t trend
+	for slot := 1; slot < len(demands); slot++ {
+		t.add(m, o.Median.Row(slot))
+		demands[slot] = t.demand(m, o, slot)
+	}
+	return demands
+}
+
+// demandOf is how a planner reads the demand of any outlook, a Lookout's included.
+func (m *Model) demandOf(o *Outlook) func(slot int) demand {
+	demands := o.demands
+	if demands == nil {
+		demands = m.demand(o)
+	}
+	return func(slot int) demand { return demands[slot-o.Median.first] }
 }
 
 // A Tail is the chance that a load exceeds its forecast by more than z spreads,

@@ -57,27 +57,11 @@ var Shape = envs.Shape{
 func (m *Model) Learned(o *Outlook, tuning *Tuning, choose func(observation []float32, allowed []bool) int) Planner {
 	observation := make([]float32, Shape.Observations)
 	allowed := make([]bool, Shape.Actions)
-	demand := m.demand(o)
+	demandAt := m.demandOf(o)
 	return m.planner(o, tuning, func(menu *menu) int {
-		menu.describe(observation, allowed, demand)
+		menu.describe(observation, allowed, demandAt(menu.slot))
 		return choose(observation, allowed)
 	})
-}
-
-// A demand is the CPU that an outlook expects all the chains to need in a slot,
-// and where that is heading, as shares of it.
-type demand struct{ cpu, recent, usual, later float64 }
-
-func (m *Model) demand(o *Outlook) []demand {
-	demands := make([]demand, o.Median.Slots())
-	var recent, usual float64
-	for slot := 1; slot < len(demands); slot++ {
-		cpu := m.cpuNeeded(o.Median.Row(slot)) + slack
-		recent += (cpu - recent) / float64(min(slot, 4))
-		usual += (cpu - usual) / float64(min(slot, 24))
-		demands[slot] = demand{cpu: cpu, recent: 1 - recent/cpu, usual: 1 - usual/cpu, later: m.cpuNeeded(o.Later.Row(slot))/cpu - 1}
-	}
-	return demands
 }
 
 func (m *Model) cpuNeeded(mbps []float64) (sum float64) {
@@ -109,11 +93,11 @@ func put(dst []float32, features ...float64) []float32 {
 }
 
 // describe fills in what a policy sees.
-func (m *menu) describe(observation []float32, allowed []bool, demands []demand) {
+func (m *menu) describe(observation []float32, allowed []bool, d demand) {
 	const width = changeFeatures + slotFeatures
 	clear(observation)
 	clear(allowed)
-	m.summarise(observation[changeFeatures:], demands[m.slot])
+	m.summarise(observation[changeFeatures:], d)
 	per := 1 / m.unit()
 	now := m.changes[0].after
 	least := m.changes[cheapest(m)].cost

@@ -18,13 +18,19 @@ func (m *menu) plan(o *Outlook, slot int, s *State, choose func(*menu) int) {
 // planner holds the limit on violations by feedback: while more chains have been
 // violated than it allows, overloads are taken to be likelier.
 func (m *Model) planner(o *Outlook, tuning *Tuning, choose func(*menu) int) Planner {
-	const allowed, gain, mostCredit, mostDebt = 0.85, 0.8, 4, 6 // the last two in slots with every chain violated
+	const gain = 0.8
 	menu := newMenu(m, tuning)
 	return func(slot int, s *State) {
-		s.Debt = min(max(s.Debt+s.Violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
+		m.owe(s)
 		menu.caution = 1 + float64(gain*max(s.Debt, 0))
 		menu.plan(o, slot, s, choose)
 	}
+}
+
+// owe adds the last slot's violations to the debt.
+func (m *Model) owe(s *State) {
+	const allowed, mostCredit, mostDebt = 0.85, 4, 6 // the last two in slots with every chain violated
+	s.Debt = min(max(s.Debt+s.Violated-float64(allowed*m.MaxViolated), -mostCredit), mostDebt)
 }
 
 // Search is local search: it takes the best change on the menu while one pays.

@@ -8,7 +8,9 @@ import (
 func TestNothingIsCarriedAcrossAGap(t *testing.T) {
 	traffic := Traffic{Chains: 1, Mbps: []float64{10, 10, 10, 30, 30, 20, 40, 40}, Starts: []int{3, 5, 6}}
 	want := []float64{0, 10, 10, 10, 30, 30, 20, 40} // a blend across a gap would be 20, 25 or 30
-	for name, o := range map[string]Outlook{"plain": Persistence(traffic, 0.5), "measured": MeasuredPersistence(traffic, 0.5)} {
+	m := NewModel(Problem{Chains: make([]Chain, 1)})
+	measured, _ := m.Record(t.Context(), Sight{Keep: 100, Older: 0.5}, traffic, 0)
+	for name, o := range map[string]Outlook{"plain": Persistence(traffic, 0.5), "measured": *measured} {
 		if !slices.Equal(o.Median.Mbps, want) {
 			t.Errorf("the %s outlook is %v, want %v", name, o.Median.Mbps, want)
 		}

@@ -42,6 +42,7 @@ type chainReader struct {
 	nodes      map[string]int
 	maxDelayMS float64 // of a chain that gives none
 	vnfs       int
+	givenHosts []int
 	lines      strictjson.Handwritten
 }
 
@@ -57,6 +58,7 @@ func (s *scenario) readChains(maxDelayMS float64) error {
 		return fmt.Errorf("%s has no chains", file.Name())
 	}
 	s.notes = append(s.notes, r.lines.Notes(file.Name())...)
+	s.givenHosts = r.givenHosts
 
 	hosts := s.model.Start()
 	stranded := s.model.Evacuate(hosts)
@@ -89,6 +91,10 @@ func (r *chainReader) admit(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("chain %q: %w", c.ID, err)
 	}
+	if c.Hosts == nil {
+		r.givenHosts = append(r.givenHosts, slices.Repeat([]int{migration.AsPlanned}, len(c.VNFs))...)
+	}
+	r.givenHosts = append(r.givenHosts, c.Hosts...)
 	return r.model.Admit(c)
 }
 

@@ -22,12 +22,15 @@ func (s *scenario) forAgents(ctx context.Context) (*migration.Simulator, error) 
 	}
 	measured := s.traffic.Before(s.test)
 	traffic := measured.Believed()
-	outlook := migration.MeasuredPersistence(measured, olderWeight)
+	outlook, err := s.model.Record(ctx, s.persistence(olderWeight), measured, 0)
+	if err != nil {
+		return nil, err
+	}
 	problem := s.model.Problem
 	problem.Failures = problem.Failures.Before(s.test)
 	return &migration.Simulator{
-		Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: outlook},
-		Tuning: migration.NewModel(problem).UsualTuning(ctx, traffic, &outlook),
+		Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *outlook},
+		Tuning: migration.NewModel(problem).UsualTuning(ctx, traffic, outlook),
 	}, nil
 }
 
@@ -47,8 +50,11 @@ func (s *scenario) agent(ctx context.Context, session *usermethod.Session) (migr
 	if err != nil {
 		return nil, err
 	}
-	outlook := migration.MeasuredPersistence(s.traffic, olderWeight)
-	return s.model.Learned(&outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
+	outlook, err := s.model.Record(ctx, s.persistence(olderWeight), s.traffic, s.test)
+	if err != nil {
+		return nil, err
+	}
+	return s.model.Learned(outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
 }
 
 // orAgent returns a planner that asks as the environment does, once the program has said that it is an agent.

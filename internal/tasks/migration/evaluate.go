@@ -81,7 +81,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	var yours []compare.Entry
 	if s.own != nil { // first, so that a fault in it is not waited for
-		o, err := s.playOwn(ctx)
+		o, err := s.playOwn(ctx, t)
 		if err != nil {
 			return nil, err
 		}

@@ -212,33 +212,3 @@ func (s *scenario) writeFailures(w io.Writer) error {
 	}
 	return nil
 }
-
-// downParts are the nodes that have failed, and the ends of the links that have.
-type downParts struct {
-	Nodes []string   `json:"nodes"`
-	Links [][]string `json:"links"`
-}
-
-// situation is what a user's own method is told beside the hosts: where the VNFs run, if any is
-// moving or lost, and what is down, if anything is. A lost VNF runs on no node.
-func (s *scenario) situation(state *migration.State) (running map[string][]*string, down *downParts) {
-	m := s.model
-	if !slices.Equal(state.Running, state.Hosts) {
-		running = map[string][]*string{}
-		for c, chain := range m.Chains {
-			running[chain.ID] = make([]*string, len(chain.VNFs))
-			for i, n := range m.Of(c, state.Running) {
-				if n != migration.Lost {
-					running[chain.ID][i] = &m.Nodes[n].ID
-				}
-			}
-		}
-	}
-	if len(state.Down.Nodes)+len(state.Down.Links) > 0 {
-		down = &downParts{Nodes: nodeIDs(m, state.Down.Nodes)}
-		for _, i := range state.Down.Links {
-			down.Links = append(down.Links, nodeIDs(m, []int{m.Links[i].A, m.Links[i].B}))
-		}
-	}
-	return running, down
-}

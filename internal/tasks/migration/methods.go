@@ -48,9 +48,13 @@ func (m method) planner() (migration.Planner, error) {
 // methods returns them all, for the scenario's traffic. An outlook is worked out
 // once, when the first planner that needs it is made.
 func (s *scenario) methods(ctx context.Context, t *trained) []method {
-	forecast := func() (*migration.Outlook, error) { return s.forecast(ctx, t.Forecaster, s.traffic, s.test) }
-	persistence := func() (*migration.Outlook, error) { return new(migration.MeasuredPersistence(s.traffic, t.Older)), nil }
-	return t.methods(s.model, sync.OnceValues(forecast), sync.OnceValues(persistence))
+	forecast, persistence := s.sights(t)
+	return t.methods(s.model, s.recorded(ctx, forecast), s.recorded(ctx, persistence))
+}
+
+// recorded returns the lookout of the test slots, as a deployment would see each.
+func (s *scenario) recorded(ctx context.Context, sight migration.Sight) lookout {
+	return sync.OnceValues(func() (*migration.Outlook, error) { return s.model.Record(ctx, sight, s.traffic, s.test) })
 }
 
 // methods returns the policy, its ablations and the baselines.
@@ -117,7 +121,11 @@ func planners(methods []method) (all []migration.Planner, err error) {
 
 // chosen returns the planner of the method that --method names, or else of the deployed one.
 func (s *scenario) chosen(ctx context.Context, c task.Choice, t *trained) (migration.Planner, error) {
-	m, err := task.Choose(cmp.Or(c.Method, t.deployed), deployable(s.methods(ctx, t)), func(m method) string { return m.name })
+	return choose(cmp.Or(c.Method, t.deployed), s.methods(ctx, t))
+}
+
+func choose(name string, methods []method) (migration.Planner, error) {
+	m, err := task.Choose(name, deployable(methods), func(m method) string { return m.name })
 	if err != nil {
 		return nil, err
 	}

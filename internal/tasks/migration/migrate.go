@@ -3,7 +3,7 @@ package migration
 import (
 	"bufio"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -18,6 +18,7 @@ type migrate struct {
 	Series      trafficFlags `embed:"" group:"Your own traffic"`
 	From        string       `placeholder:"T" xor:"start" help:"Time, or slot from 0, at which the plan starts, from the hosts in the chains file. Default: the run's first test slot."`
 	Next        bool         `xor:"start" help:"Plan only the slot after the traffic's last."`
+	State       string       `placeholder:"FILE" help:"With --next: a file that carries the feedback, the forecaster and the hosts from call to call, so that the plan is the table's. The first call makes it."`
 	task.Choice `embed:""`
 }
 
@@ -25,10 +26,14 @@ func (*migrate) Help() string {
 	return `Examples:
 
   policy migrate my-migration
-  policy migrate my-migration --chains now.jsonl --traffic so-far.csv --next`
+  policy migrate my-migration --chains now.jsonl --traffic so-far.csv --next
+  policy migrate my-migration --traffic latest.csv --next --state network.state`
 }
 
 func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
+	if c.State != "" && !c.Next {
+		return errors.New("--state needs --next")
+	}
 	file, err := task.ReadPolicy(c.Run, name)
 	if err != nil {
 		return err
@@ -40,6 +45,9 @@ func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
 	s, err := c.toPlan(t)
 	if err != nil {
 		return err
+	}
+	if c.Next {
+		return c.next(ctx, newDeployer(s, t, c.Choice, c.Run, file), streams)
 	}
 	plan, err := s.chosen(ctx, c.Choice, t)
 	if err != nil {
@@ -67,9 +75,7 @@ func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 	switch {
 	case !s.grid.HasStep(t.Step):
 		return nil, fmt.Errorf("%s has slots of %v, and the policy was trained on slots of %v: resample it with --interval", s.grid.Name, s.grid.StepName(), t.Step)
-	case c.Next: // a slot's own traffic has no say in its hosts, so zeros can stand for it
-		s.test = s.traffic.Slots()
-		s.traffic.Mbps = append(s.traffic.Mbps, make([]float64, s.traffic.Chains)...)
+	case c.Next:
 	case c.From != "":
 		if s.test, err = s.grid.Index(c.From); err != nil {
 			return nil, fmt.Errorf("--from: %w", err)
@@ -91,7 +97,8 @@ func (s *scenario) print(plan migration.Planner, streams task.Streams) error {
 	out := bufio.NewWriter(streams.Out)
 	slot := s.test
 	for hosts := range s.model.PlayMeasured(timed, s.traffic, s.test) {
-		if err := json.NewEncoder(out).Encode(slotPlan{Slot: &slot, Hosts: layoutOf(s.model, hosts)}); err != nil {
+		line := slotPlan{Slot: &slot, Hosts: layoutOf(s.model, hosts)}
+		if err := line.print(out); err != nil {
 			return err
 		}
 		slot++

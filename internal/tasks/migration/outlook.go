@@ -38,11 +38,11 @@ func (s *scenario) slices(traffic migration.Traffic) (clients []bigru.Client, ch
 	return clients, chains
 }
 
-// forecast returns what a forecaster would have said of each slot of some traffic. Only the slot
+// forecast returns what a forecaster would have said of each training slot, all at once. Only the slot
 // in hand is planned by where demand is heading, so Later starts at the first that will be planned.
 func (s *scenario) forecast(ctx context.Context, f *bigru.Forecaster, traffic migration.Traffic, first int) (_ *migration.Outlook, err error) {
 	o := migration.ByStretch(traffic, func(part migration.Traffic, from int) migration.Outlook {
-		own, failure := s.forecastStretch(ctx, f, part, first-from)
+		own, failure := s.forecastStretch(ctx, f.NearOnly(), part, first-from)
 		if failure != nil {
 			err = failure
 			return migration.Outlook{Median: part, Spread: part, Later: part}
@@ -76,7 +76,7 @@ func (s *scenario) forecastStretch(ctx context.Context, f *bigru.Forecaster, tra
 			for slot := 1; slot < traffic.Slots(); slot++ {
 				median := max(next[j].Median[slot], 0)
 				o.Median.Row(slot)[c] = median
-				o.Spread.Row(slot)[c] = max(next[j].Upper[slot]-median, 0) / quantileZ
+				o.Spread.Row(slot)[c] = spreadOf(median, next[j].Upper[slot])
 			}
 			for slot := first; slot < traffic.Slots(); slot++ {
 				o.Later.Row(slot)[c] = max(later[j].Median[slot-first], 0)
@@ -85,6 +85,8 @@ func (s *scenario) forecastStretch(ctx context.Context, f *bigru.Forecaster, tra
 	}
 	return o, nil
 }
+
+func spreadOf(median, upper float64) float64 { return max(upper-median, 0) / quantileZ }
 
 // loadForecaster reads the one in a policy of this task or of forecast.
 func loadForecaster(file *policyfile.File) (*bigru.Forecaster, error) {

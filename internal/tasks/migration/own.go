@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/troupe/troupe/envs/migration"
@@ -49,32 +50,82 @@ func (s *scenario) briefing() (briefing, error) {
 	return b, err
 }
 
-// A question asks for a slot's hosts. Its traffic is that of the earlier slots which
-// have not been told yet: all of them at first, and then one at a time.
+// A question asks for a slot's hosts, with all that a built-in method knows then. Its traffic is that
+// of the earlier slots which have not been told yet: all of them at first, and then one at a time.
 type question struct {
-	Slot int `json:"slot"`
-	request
-	Violated float64 `json:"violated"`
-
-	Running map[string][]*string `json:"running,omitzero"`
-	Down    *downParts           `json:"down,omitzero"`
+	Slot    int     `json:"slot"`
+	Traffic history `json:"traffic"`
+	Hosts   layout  `json:"hosts"`
+	situation
+	Gaps     []int                    `json:"gaps,omitzero"`    // those of the traffic's slots that follow a long gap
+	Suspect  []string                 `json:"suspect,omitzero"` // the chains whose last figure is
+	Forecast map[string]chainForecast `json:"forecast,omitzero"`
 }
 
-func (s *scenario) playOwn(ctx context.Context) (o outcome, err error) {
+// A chainForecast is one chain's part of a migration.Outlook.
+type chainForecast struct {
+	Median float64 `json:"median"`
+	Spread float64 `json:"spread"`
+	Later  float64 `json:"later"`
+}
+
+// A questioner puts the questions of the test slots, in order.
+type questioner struct {
+	*scenario
+	forecast *migration.Outlook // nil for a file of answers, which reads no question
+	meters   *migration.Lookout
+	told     int
+}
+
+func (s *scenario) questioner(ctx context.Context, t *trained) (q *questioner, err error) {
+	forecast, persistence := s.sights(t)
+	q = &questioner{scenario: s, meters: s.model.NewLookout(persistence, s.model.NewPast())}
+	if !s.own.IsFile() {
+		q.forecast, err = s.model.Record(ctx, forecast, s.traffic, s.test)
+	}
+	return q, err
+}
+
+func (q *questioner) about(ctx context.Context, slot int, state *migration.State) question {
+	m := q.model
+	from := q.told
+	q.told = slot
+	asked := question{Slot: slot, Traffic: historyOf(m, q.traffic, from, slot), Hosts: layoutOf(m, state.Hosts), situation: q.situationOf(state)}
+	if q.forecast == nil || q.meters.Follow(ctx, q.traffic, from, slot) != nil { // no answer is awaited once the context has ended
+		return asked
+	}
+	for _, start := range q.traffic.Starts {
+		if start >= from && start < slot {
+			asked.Gaps = append(asked.Gaps, start)
+		}
+	}
+	asked.Forecast = map[string]chainForecast{}
+	for c, chain := range m.Chains {
+		o := q.forecast
+		asked.Forecast[chain.ID] = chainForecast{Median: o.Median.Row(slot)[c], Spread: o.Spread.Row(slot)[c], Later: o.Later.Row(slot)[c]}
+		believed := q.meters.Series(c).Believed()
+		if math.IsNaN(believed[len(believed)-1]) {
+			asked.Suspect = append(asked.Suspect, chain.ID)
+		}
+	}
+	return asked
+}
+
+func (s *scenario) playOwn(ctx context.Context, t *trained) (o outcome, err error) {
 	setup, err := s.briefing()
 	if err != nil {
 		return o, err
 	}
 	nodes := s.network.Index()
-	told := 0
+	questions, err := s.questioner(ctx, t)
+	if err != nil {
+		return o, err
+	}
 	err = s.own.Play(ctx, setup, func(ctx context.Context, session *usermethod.Session) error {
 		plan := func(slot int, state *migration.State) {
 			hosts := state.Hosts
 			var answer slotPlan
-			q := question{Slot: slot, request: request{Traffic: historyOf(s.model, s.traffic, told, slot), Hosts: layoutOf(s.model, hosts)}, Violated: state.Violated}
-			q.Running, q.Down = s.situation(state)
-			told = slot
-			if session.Ask(q, &answer) != nil || session.IsAgent() { // Play returns the fault
+			if session.Ask(questions.about(ctx, slot, state), &answer) != nil || session.IsAgent() { // Play returns the fault
 				return
 			}
 			if answer.Slot != nil && *answer.Slot != slot {

@@ -12,8 +12,8 @@ import (
 )
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
-func withStored(t *testing.T) *commandtest.Shell {
-	return commandtest.New(t).Copy("run", "../../cli/command/testdata/format1/migration")
+func withStored(t commandtest.T) *commandtest.Shell {
+	return commandtest.New(t).Copy("run", storedRun)
 }
 
 // recorded returns the run's traffic in some slots.

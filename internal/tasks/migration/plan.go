@@ -1,6 +1,8 @@
 package migration
 
 import (
+	"encoding/json"
+	"io"
 	"maps"
 	"slices"
 
@@ -14,6 +16,12 @@ import (
 type slotPlan struct {
 	Slot  *int   `json:"slot,omitzero" range:"0,1e9"`
 	Hosts layout `json:"hosts"`
+}
+
+func (p slotPlan) print(w io.Writer) error {
+	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false) // a demand's id has a ">"
+	return lines.Encode(p)
 }
 
 // A layout is the hosts of each chain, by its id.

@@ -69,6 +69,8 @@ type scenario struct {
 	notes   []string           // on how the files were read
 	own     *usermethod.Method // or nil
 
+	givenHosts []int // as the chains file has them, with migration.AsPlanned where it has none
+
 	asTrained bool // it is for training or its table, and not for acting
 }
 

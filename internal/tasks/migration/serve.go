@@ -1,14 +1,17 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"net/http"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
+	"github.com/troupe/troupe/internal/store/journal"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -17,16 +20,7 @@ import (
 type server struct {
 	fileFlags   `embed:""`
 	task.Choice `embed:""`
-}
-
-type request struct {
-	Traffic history `json:"traffic" range:"-1e30,1e30" help:"Each chain's Mbit/s in the slots so far, oldest first, under its id."`
-	Hosts   layout  `json:"hosts,omitzero" help:"Where each chain runs now. Default: as in the chains file."`
-}
-
-type reply struct {
-	slotPlan
-	Notes []string `json:"notes,omitzero" help:"The suspect values that were left out, and the chains whose traffic is stuck."`
+	States      string `placeholder:"DIR" help:"Where the states of named networks are kept, so that they survive a restart. Default: states in the run folder, or FILE.states beside a policy file."`
 }
 
 const exampleSlots = 3
@@ -50,61 +44,41 @@ func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 	if t.Forecaster != nil && len(t.Forecaster.Members) > 0 { // a request's slots are like those of training
 		s.seasons = t.Forecaster.Members[0].Calendar
 	}
-	if _, err := s.chosen(context.Background(), c.Choice, t); err != nil {
+	d := newDeployer(s, t, c.Choice, run, file)
+	if _, err := d.deploy(s.seasons, s.model.NewPast(), migration.Progress{}); err != nil {
 		return nil, err
 	}
+	all := &networks{deployer: d, dir: cmp.Or(c.States, journal.Folder(run, "states")), log: log, byName: map[string]*servedNetwork{}}
+	log.Info("the states of named networks are kept", "in", all.dir)
 
-	nodes := s.network.Index()
-	next := func(ctx context.Context, r *request) (reply, error) {
-		now := *s // each request has traffic of its own
-		hosts := s.model.Start()
-		err := now.take(r.Traffic)
-		if err == nil && r.Hosts != nil {
-			err = r.Hosts.fillPresent(s.model, nodes, hosts)
-		}
-		if err != nil {
-			return reply{}, err
-		}
-		plan, err := now.chosen(ctx, c.Choice, t)
-		if err != nil {
-			return reply{}, err
-		}
-		stranded := s.model.Evacuate(hosts)
-		state := s.model.NewState(hosts)
-		s.model.Decide(plan, now.test, state)
-		notes := s.trafficNotes(now.traffic.Before(now.test), func(slot int) string { return fmt.Sprint("slot ", slot) })
-		if stranded > 0 {
-			notes = append(notes, fmt.Sprintf("VNFs whose hosts are offline, cut off or without CPU, and which had to move: %d", stranded))
-		}
-		return reply{slotPlan: slotPlan{Slot: &now.test, Hosts: layoutOf(s.model, state.Hosts)}, Notes: notes}, nil
-	}
-	help := fmt.Sprintf("Choose the hosts for the slot after the traffic's last. A slot lasts %v.", t.Step)
-	return []serve.Endpoint{serve.Post("/migrate", help, request{Traffic: historyOf(s.model, s.traffic, 0, exampleSlots), Hosts: layoutOf(s.model, s.model.Start())}, next)}, nil
+	const path = "/migrate/{network}"
+	example := request{Traffic: historyOf(s.model, s.traffic, 0, exampleSlots), Hosts: layoutOf(s.model, s.model.Start())}
+	trial := serve.Post(path, "", *example.asSlotRequest(), func(ctx context.Context, r *slotRequest) (reply, error) { return d.once(ctx, r, true) })
+	return []serve.Endpoint{
+		serve.Post("/migrate", fmt.Sprintf("Choose the hosts for the slot after the traffic's last, and remember nothing. A slot lasts %v.", t.Step), example,
+			func(ctx context.Context, r *request) (reply, error) { return d.once(ctx, r.asSlotRequest(), false) }),
+		serve.WithBody(http.MethodPost, path, "Run a network slot by slot, under a name of your choice: take in its latest traffic, and choose its next hosts.", all.next).ShownAs(trial),
+		serve.OnPath(http.MethodGet, path, "Show a network's last plan, and what that was made from.", all.status),
+		serve.OnPath(http.MethodDelete, path, "Forget a network, so that its next request starts afresh.", all.forget),
+	}, nil
 }
 
-// take makes a history the scenario's traffic, and the slot that follows it the one to plan.
-// That slot's own traffic has no say in its hosts, so zeros stand for it.
-func (s *scenario) take(h history) error {
-	if err := everyChain(s.model, "traffic", h); err != nil {
-		return err
+// once answers a request without keeping its deployment. If named, the answer is that of a network's first request.
+func (d *deployer) once(ctx context.Context, r *slotRequest, named bool) (reply, error) {
+	u, err := d.scenario.updateOf(r)
+	if err != nil {
+		return reply{}, err
 	}
-	chains := s.model.Chains
-	slots := len(h[chains[0].ID])
-	if most := maxFigures / len(chains); slots < 1 || slots > most {
-		return strictjson.Errorf("traffic."+chains[0].ID, "must have 1 to %d slots, not %d", most, slots)
+	notes, err := d.scenario.historyNotes(u)
+	if err != nil {
+		return reply{}, err
 	}
-	s.traffic = migration.NewTraffic(slots+1, len(chains))
-	s.test = slots
-	for c, chain := range chains {
-		if len(h[chain.ID]) != slots {
-			return strictjson.Errorf("traffic."+chain.ID, "has %d slots, but %q has %d", len(h[chain.ID]), chains[0].ID, slots)
-		}
-		if slot := impossible(h[chain.ID]); slot >= 0 {
-			return strictjson.Errorf(fmt.Sprintf("traffic.%s[%d]", chain.ID, slot), "must be a number from 0 to %g, not %g", maxValue, h[chain.ID][slot])
-		}
-		for slot, mbps := range h[chain.ID] {
-			s.traffic.Row(slot)[c] = mbps
-		}
+	p, e, err := d.begin(ctx, u)
+	if err != nil {
+		return reply{}, err
 	}
-	return nil
+	if named {
+		notes = slices.Insert(notes, 0, firstNote(u))
+	}
+	return reply{slotPlan: p.plan(), Notes: append(notes, e.notes...)}, nil
 }

@@ -2,7 +2,6 @@ package migration
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/serve/servetest"
-	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 func TestServeAnswersAsMigrateNext(t *testing.T) {
@@ -25,7 +23,7 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 	moved := []network.Name{{Text: "n1"}, {Text: "n1"}, {Text: "n2"}, {Text: "n2"}, {Text: "n3"}}
 
 	for _, method := range []string{"dppo", "local-search"} {
-		c, _ := servetest.Start(sh, "run --method "+method)
+		c, _ := servetest.Start(sh, "run --method "+method+" --states "+method)
 		c.ExamplesHold()
 		var clients sync.WaitGroup
 		for slots, hosts := range map[int]layout{5: nil, 60: nil, 90: {"c0": moved, "c1": moved}} {
@@ -35,7 +33,7 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 				line += " --chains moved"
 			}
 			want := sh.Start(line).Output()
-			body, _ := json.Marshal(request{recorded(sh, 0, slots), hosts})
+			body, _ := json.Marshal(request{Traffic: recorded(sh, 0, slots), Hosts: hosts})
 			clients.Go(func() {
 				for range 5 {
 					if got := c.Post("/migrate", string(body)); got != want {
@@ -65,32 +63,4 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 	}
 	sh.Refuses("policy serve run/policy.safetensors --listen 127.0.0.1:0", "needs --network and --chains")
 	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "--method must be one of")
-}
-
-// BenchmarkServe times a request with an hour of traffic, without its JSON.
-func BenchmarkServe(b *testing.B) {
-	file, err := task.ReadPolicy("../../cli/command/testdata/format1/migration", name)
-	if err != nil {
-		b.Fatal(err)
-	}
-	t, err := load(file)
-	if err != nil {
-		b.Fatal(err)
-	}
-	for _, nodes := range []int{22, 220} {
-		s := &scenario{Nodes: nodes, Slots: 13, test: 12, MaxDelay: t.MaxDelay, Cost: t.Cost}
-		if err := s.assemble(1); err != nil {
-			b.Fatal(err)
-		}
-		b.Run(fmt.Sprint(nodes), func(b *testing.B) {
-			b.ReportAllocs()
-			for b.Loop() {
-				plan, err := s.chosen(b.Context(), task.Choice{}, t)
-				if err != nil {
-					b.Fatal(err)
-				}
-				plan(s.test, s.model.NewState(s.model.Start()))
-			}
-		})
-	}
 }

@@ -51,11 +51,17 @@ func (s *scenario) stuckNotes(traffic migration.Traffic, when func(slot int) str
 	var notes []string
 	for c, chain := range s.model.Chains {
 		column := forecast.Column{Name: chain.ID, Values: traffic.Column(c)}
-		if reason := column.Dead(when); reason != "" {
-			notes = append(notes, reason+". Its chain is planned for that traffic, so check its meter.")
-		}
+		notes = append(notes, stuckNote(column.Dead(when))...)
 	}
 	return notes
+}
+
+// stuckNote returns the note on a chain that seems dead for a reason, or none without one.
+func stuckNote(reason string) []string {
+	if reason == "" {
+		return nil
+	}
+	return []string{reason + ". Its chain is planned for that traffic, so check its meter."}
 }
 
 // trafficNotes are all the notes on some traffic's values.

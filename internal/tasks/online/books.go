@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -13,7 +11,7 @@ import (
 
 	"github.com/troupe/troupe/internal/encoding/strictjson"
 	"github.com/troupe/troupe/internal/serve"
-	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/store/journal"
 )
 
 const maxBooks = 16
@@ -29,13 +27,7 @@ func (k Keeping) dir(run string) string {
 	if k.MemoryBooks || k.Books != "" {
 		return k.Books
 	}
-	if info, err := os.Stat(run); err == nil && info.IsDir() {
-		return filepath.Join(run, "books")
-	}
-	if dir := filepath.Dir(run); filepath.Base(run) == runfolder.Policy && runfolder.Exists(dir) {
-		return filepath.Join(dir, "books")
-	}
-	return run + ".books"
+	return journal.Folder(run, "books")
 }
 
 // Endpoints returns those of a task's books, under /online.
@@ -71,11 +63,11 @@ type books[G Given, A Answer] struct {
 // A servedBook is a stream, and its file if it has one.
 type servedBook[G Given, A Answer] struct {
 	mu      sync.Mutex
-	stream  *stream[G, A]  // nil until it has been opened
-	journal *journal[G, A] // nil in memory
-	exists  bool           // it has a file, or a client has restored it
-	fault   error          // why it may hold what the server does not know of
-	surplus bool           // the server had its limit of books when this one was opened
+	stream  *stream[G, A]   // nil until it has been opened
+	journal *bookFile[G, A] // nil in memory
+	exists  bool            // it has a file, or a client has restored it
+	fault   error           // why it may hold what the server does not know of
+	surplus bool            // the server had its limit of books when this one was opened
 	closed  bool
 }
 
@@ -122,9 +114,9 @@ func (all *books[G, A]) open(name string, b *servedBook[G, A]) (err error) {
 		b.fault = errors.New("the server keeps its books in memory, and has not been told what this one holds")
 		return nil
 	}
-	b.journal, err = openJournal[G, A](all.dir, name)
-	if errors.Is(err, errLocked) {
-		return serve.Refuse(http.StatusConflict, "the book cannot be used: %v. Use another name, or give each server its own --books", err)
+	b.journal, err = openBookFile[G, A](all.dir, name)
+	if errors.Is(err, journal.ErrLocked) {
+		return serve.Refuse(http.StatusConflict, "the book cannot be used: another server has it open. Use another name, or give each server its own --books")
 	}
 	if err != nil {
 		return all.unkept(err)
@@ -139,7 +131,7 @@ func (all *books[G, A]) open(name string, b *servedBook[G, A]) (err error) {
 func (all *books[G, A]) close(name string, b *servedBook[G, A]) {
 	b.closed = true
 	if b.journal != nil {
-		b.journal.close()
+		b.journal.Close()
 	}
 	all.mu.Lock()
 	defer all.mu.Unlock()
@@ -242,7 +234,7 @@ func (all *books[G, A]) restore(ctx context.Context, path serve.Path, listing *L
 func (all *books[G, A]) forget(path serve.Path) (answer serve.Forgotten, err error) {
 	err = all.with(path, func(b *servedBook[G, A]) error {
 		if b.journal != nil {
-			if err := b.journal.remove(); err != nil {
+			if err := b.journal.Remove(); err != nil {
 				return all.unkept(err)
 			}
 		}

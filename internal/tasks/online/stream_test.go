@@ -98,11 +98,11 @@ func TestWhatCannotBeRecordedIsNotHeld(t *testing.T) {
 }
 
 func TestAJournalThatIsCutOffAnywhereHasAllThatWasAnswered(t *testing.T) {
-	j, err := openJournal[call, connected](t.TempDir(), "../a book")
+	j, err := openBookFile[call, connected](t.TempDir(), "../a book")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer j.close()
+	defer j.Close()
 	s := newStream(trunk)
 	var before *Listing[call, connected]
 	for i := range 3 {
@@ -114,7 +114,7 @@ func TestAJournalThatIsCutOffAnywhereHasAllThatWasAnswered(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	whole, err := os.ReadFile(j.path)
+	whole, err := os.ReadFile(j.Name())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -125,14 +125,14 @@ func TestAJournalThatIsCutOffAnywhereHasAllThatWasAnswered(t *testing.T) {
 			want = s.list()
 		}
 		again := newStream(trunk)
-		errWrite := os.WriteFile(j.path, whole[:length], 0o666)
+		errWrite := os.WriteFile(j.Name(), whole[:length], 0o666)
 		_, errRead := j.read(again)
 		if err := errors.Join(errWrite, errRead, again.verify()); err != nil || !reflect.DeepEqual(again.list(), want) {
 			t.Fatalf("cut to %d bytes, it has %d calls, %v", length, len(again.bookings), err)
 		}
 	}
 
-	errWrite := os.WriteFile(j.path, []byte(strings.Replace(string(whole), "circuits", "cir", 1)), 0o666)
+	errWrite := os.WriteFile(j.Name(), []byte(strings.Replace(string(whole), "circuits", "cir", 1)), 0o666)
 	if _, err := j.read(newStream(trunk)); errWrite != nil || err == nil || !strings.Contains(err.Error(), "line 2") {
 		t.Errorf("a damaged line gave %v, %v", errWrite, err)
 	}
