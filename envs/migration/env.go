@@ -76,8 +76,9 @@ func (e *env) Observe(observation []float32, allowed []bool) {
 		changesTaken:       float64(m.taken) / 10,
 	}
 	hints = put(hints, features[:]...)
+	_, gap := e.Traffic.Stretch(e.Slot)
 	for i, ahead := range slotsAhead {
-		hints[i] = float32(e.demands[min(e.Slot+ahead, len(e.demands)-1)].cpu/(now.cpu+slack) - 1)
+		hints[i] = float32(e.demands[min(e.Slot+ahead, gap-1)].cpu/(now.cpu+slack) - 1)
 	}
 }
 

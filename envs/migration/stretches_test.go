@@ -25,3 +25,14 @@ func TestNothingIsCarriedAcrossAGap(t *testing.T) {
 		}
 	}
 }
+
+func TestEpisodesEndAtAGap(t *testing.T) {
+	p := &player{Replay: &Replay{Traffic: Traffic{Chains: 1, Mbps: make([]float64, 60), Starts: []int{20, 21, 40}}}}
+	p.once.Do(func() { p.built = &Model{} })
+	for seed := range uint64(500) {
+		p.Reset(seed)
+		if _, gap := p.Traffic.Stretch(p.Slot); p.End <= p.Slot || p.End > gap {
+			t.Fatalf("an episode plays the slots from %d until %d", p.Slot, p.End)
+		}
+	}
+}
