@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/journal"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -17,9 +18,20 @@ import (
 
 const storedRun = "../../cli/command/testdata/format1/migration"
 
+// trainedRun returns a run with today's methods, and networks of the default sizes.
+func trainedRun(t commandtest.T) string {
+	sh := commandtest.New(t)
+	sh.Start("learner migration --nodes 5 --slots 120 --steps 2048 --horizon 32 --forecast-rounds 2 --move-mb 12 --out run").Output()
+	return sh.Path("run")
+}
+
 // generatedDeployer puts a method of the stored run on a generated scenario.
 func generatedDeployer(tb testing.TB, s *scenario, method string, seed uint64) *deployer {
-	file, err := task.ReadPolicy(storedRun, name)
+	return deployerOf(tb, storedRun, s, method, seed)
+}
+
+func deployerOf(tb testing.TB, run string, s *scenario, method string, seed uint64) *deployer {
+	file, err := task.ReadPolicy(run, name)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -33,7 +45,7 @@ func generatedDeployer(tb testing.TB, s *scenario, method string, seed uint64) *
 	if err := s.assemble(seed); err != nil {
 		tb.Fatal(err)
 	}
-	return newDeployer(s, t, task.Choice{Method: method}, storedRun, file)
+	return newDeployer(s, t, task.Choice{Method: method}, run, file)
 }
 
 // rough are disruptions under which something is nearly always down or on its way.
@@ -91,18 +103,19 @@ func mustTake(t *testing.T, f *stateFile, u *update) (notes string) {
 // Whatever the method, the failures and the bad samples, and however the calls are repeated and interrupted.
 func TestSlotBySlotGivesTheTablesPlan(t *testing.T) {
 	var indebted, moving, lost, suspected bool
-	sample := generatedDeployer(t, &scenario{Nodes: 4, Slots: 10}, "", 1)
+	run := trainedRun(t)
+	sample := deployerOf(t, run, &scenario{Nodes: 4, Slots: 10}, "", 1)
 	methods := deployable(sample.scenario.methods(t.Context(), sample.trained))
 	for i := range 2 * len(methods) {
 		rng := random.Source(i)
-		s := &scenario{Nodes: 8, Slots: 210, test: 100 + rng.IntN(40)}
+		s := &scenario{Nodes: 8, Slots: 180, test: 110 + rng.IntN(20)}
 		if i%2 == 1 {
 			s.Disruptions = rough
 		}
-		d := generatedDeployer(t, s, methods[i/2].name, uint64(i))
+		d := deployerOf(t, run, s, methods[i/2].name, uint64(i))
 		spoil(s.traffic, &rng)
 		if i%3 == 0 {
-			s.traffic.Starts = []int{20, 180}
+			s.traffic.Starts = []int{5, 160}
 		}
 		plan, err := s.chosen(t.Context(), task.Choice{Method: d.method}, d.trained)
 		if err != nil {

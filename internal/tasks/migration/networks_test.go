@@ -129,8 +129,8 @@ func TestTheCommandTakesAWindowOfTheTraffic(t *testing.T) {
 	sh.Refuses("policy migrate run --state state", "--state needs --next")
 
 	sh.Refuses("policy migrate run --next --state traffic.csv", "it is not the state of a migration")
-	sh.Copy("other", storedRun+"-untidy")
-	sh.Refuses("policy migrate other --next --state state", `it is of another policy: that of "run"`)
+	sh.Copy("other", "../../cli/command/testdata/stored/finished/migration-untidy")
+	sh.Refuses("policy migrate other --network run/"+networkFile+" --chains run/"+chainsFile+" --traffic latest.csv --next --state state", `it is of another policy: that of "run"`)
 	sh.Write("renamed.json", strings.ReplaceAll(sh.Read("run/"+networkFile), `"n3"`, `"paris"`))
 	sh.Write("renamed.jsonl", strings.ReplaceAll(sh.Read("run/"+chainsFile), `"n3"`, `"paris"`))
 	sh.Refuses("policy migrate run --network renamed.json --chains renamed.jsonl --next --state state", `it is of another network, which has the node "n3"`)
@@ -212,11 +212,12 @@ func TestANetworkThatDoesNotGoAsPlanned(t *testing.T) {
 
 // BenchmarkServe times the round trip of a slot, with its write to the disk, to a server in another process.
 func BenchmarkServe(b *testing.B) {
+	run := trainedRun(b)
 	for _, size := range []struct{ nodes, history int }{{22, 288}, {22, 4032}, {22, 20_000}, {220, 2016}} {
 		b.Run(fmt.Sprintf("nodes=%d/history=%d", size.nodes, size.history), func(b *testing.B) {
 			s := &scenario{Nodes: size.nodes, Slots: size.history + b.N}
 			generatedDeployer(b, s, "", 1)
-			c, _ := servetest.Start(written(b, s), ownFiles+"--max-request 64")
+			c, _ := servetest.Start(written(b, s).Copy("trained", run), "trained --network network.json --chains chains.jsonl --method dppo")
 			c.Post("/migrate/a", asking(s, 0, size.history))
 			times := make([]time.Duration, b.N)
 			b.ResetTimer()

@@ -3,12 +3,16 @@ package migration
 import (
 	"encoding/json"
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/eval/usermethod/usermethodtest"
+	"github.com/troupe/troupe/internal/serve/servetest"
 )
 
 // withStored returns a shell with a run of two chains, whose test slots are 71 to 99.
@@ -70,6 +74,9 @@ func TestAControllerIsToldJustThePast(t *testing.T) {
 		for id, mbps := range q.Traffic {
 			told[id] = append(told[id], mbps...)
 		}
+		if f := q.Forecast["c1"]; !(math.Abs(f.Median/told["c1"][slot-1]-1) < 0.5 && f.Spread > 0 && f.Later > 0) {
+			t.Errorf("after %v Mbit/s, the forecast is %+v", told["c1"][slot-1], f)
+		}
 		if q.Slot != slot || fmt.Sprint(told) != fmt.Sprint(recorded(sh, 0, slot)) {
 			t.Fatalf("by slot %d it has been told %v", q.Slot, told)
 		}
@@ -81,5 +88,38 @@ func TestAControllerIsToldJustThePast(t *testing.T) {
 	}
 	if text := sh.Read("setup"); json.Unmarshal([]byte(text), &setup) != nil || len(setup.Network.Nodes) != 4 || len(setup.Chains) != 2 || slot != 100 {
 		t.Errorf("it was asked up to slot %d, with the setup %s", slot, text)
+	}
+}
+
+// A controller that passes each question on to the server must be told enough to get the policy's own plan.
+func TestAControllerIsToldWhatThePolicyKnows(t *testing.T) {
+	s := &scenario{Nodes: 6, Slots: 140, Disruptions: disruptions{NodeMTBF: 10 * time.Hour, LinkMTBF: 10 * time.Hour, RepairTime: time.Hour}}
+	generatedDeployer(t, s, "", 2)
+	s.traffic.Row(120)[1] = 4e9
+	sh := written(t, s)
+	const inputs = ownFiles + "--traffic traffic.csv --failures failures.jsonl "
+	sh.Write("plan", sh.Start("policy migrate "+inputs+"--from 110").Output())
+	script := usermethodtest.Script(sh, `while read -r line; do echo "$line" >> questions; read -r answer <&3; echo "$answer"; done 3< plan`)
+	usermethodtest.Judge(sh, "policy eval "+inputs+"--test-from 110 --controller "+script).Same(t, "dppo", metrics...)
+
+	c, _ := servetest.Start(sh, ownFiles)
+	var plan string
+	for line := range strings.Lines(sh.Read("questions")) {
+		var q question
+		if err := json.Unmarshal([]byte(line), &q); err != nil {
+			t.Fatal(err)
+		}
+		if slices.Contains(q.Suspect, "c1") != (q.Slot == 121) {
+			t.Errorf("before slot %d, the figures of %v are suspect", q.Slot, q.Suspect)
+		}
+		r := (&request{Traffic: q.Traffic, Hosts: q.Hosts, Down: q.Down}).asSlotRequest()
+		r.Slot = &q.Slot
+		r.Violated = &q.Violated
+		body, _ := json.Marshal(r)
+		answer, _ := parted(t, c.Post("/migrate/own", string(body)))
+		plan += answer
+	}
+	if plan != sh.Read("plan") || !strings.Contains(sh.Read("questions"), `"down"`) {
+		t.Errorf("the questions %s get the plan %s", sh.Read("questions"), plan)
 	}
 }
