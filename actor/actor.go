@@ -190,7 +190,8 @@ func (a *actor) do(tickets []protocol.Ticket) {
 	a.state.LacksParams = false
 	a.mu.Unlock()
 
-	var answers []protocol.Answer
+	var ready []*protocol.Ticket
+	var params []*protocol.Params
 	var lacksParams bool
 	for _, ticket := range tickets {
 		i := slices.IndexFunc(a.params, func(p *protocol.Params) bool { return p.Version == ticket.Version })
@@ -203,8 +204,10 @@ func (a *actor) do(tickets []protocol.Ticket) {
 			continue
 		}
 		ticket.InputData = data
-		answers = append(answers, a.answer(&ticket, a.params[i]))
+		ready = append(ready, &ticket)
+		params = append(params, a.params[i])
 	}
+	answers := a.answerAll(ready, params)
 	held := a.inputs.trim()
 	a.report(func(r *protocol.Report) {
 		r.Busy = false
@@ -215,8 +218,25 @@ func (a *actor) do(tickets []protocol.Ticket) {
 	})
 }
 
-func (a *actor) answer(ticket *protocol.Ticket, params *protocol.Params) protocol.Answer {
-	result, err := attempt(a.worker, ticket, params)
+// answerAll does tickets together if the worker can. If that fails, the first takes the blame, and the rest are done in turn.
+func (a *actor) answerAll(tickets []*protocol.Ticket, params []*protocol.Params) (answers []protocol.Answer) {
+	if bundler, ok := a.worker.(Bundler); ok && len(tickets) > 1 {
+		results, err := attemptAll(bundler, tickets, params)
+		if err != nil {
+			results = []*protocol.Result{nil}
+		}
+		for i, result := range results {
+			answers = append(answers, a.answer(tickets[i], result, err))
+		}
+	}
+	for i := len(answers); i < len(tickets); i++ {
+		result, err := attempt(a.worker, tickets[i], params[i])
+		answers = append(answers, a.answer(tickets[i], result, err))
+	}
+	return answers
+}
+
+func (a *actor) answer(ticket *protocol.Ticket, result *protocol.Result, err error) protocol.Answer {
 	answer := protocol.Answer{Serial: ticket.Serial, Version: ticket.Version, Result: result}
 	a.Watch.Done.Add(1)
 	if err != nil {

@@ -13,6 +13,12 @@ type Worker interface {
 	Known() (*protocol.Ticket, *protocol.Params)
 }
 
+// A Bundler is a Worker that does several tickets faster together.
+type Bundler interface {
+	// DoAll returns what Do would for each ticket, given the parameters of each.
+	DoAll(tickets []*protocol.Ticket, params []*protocol.Params) ([]*protocol.Result, error)
+}
+
 // Probe returns the hash of a worker's result for its known ticket. An actor
 // whose hash is not the learner's would change the weights, and is refused.
 func Probe(w Worker) ([]byte, error) {
@@ -28,4 +34,9 @@ func Probe(w Worker) ([]byte, error) {
 func attempt(w Worker, ticket *protocol.Ticket, params *protocol.Params) (result *protocol.Result, err error) {
 	defer panics.Recover(&err)
 	return w.Do(ticket, params)
+}
+
+func attemptAll(b Bundler, tickets []*protocol.Ticket, params []*protocol.Params) (results []*protocol.Result, err error) {
+	defer panics.Recover(&err)
+	return b.DoAll(tickets, params)
 }

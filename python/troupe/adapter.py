@@ -41,6 +41,7 @@ MASK_KEYS = ("action_mask", "action_masks", "actions_mask", "valid_action_mask",
 # These also name other things, such as a subnet's mask. They count only if they have the form of one for the actions.
 LOOSE_KEYS = ("avail_actions", "mask")
 MAX_ACTIONS = 65536
+FLOAT32 = np.dtype("<f4")
 
 # A frame starts with a zero, its kind and the length of the rest.
 HEADER = struct.Struct("<BcxxI")
@@ -254,8 +255,8 @@ class Actions:
             return [self.build(row) for row in np.frombuffer(values, "<f4").reshape(-1, len(self.parts))]
         chosen = struct.unpack(f"<{len(values) // 4}f", values)
         if isinstance(self.space, spaces.Discrete):
-            start = self.parts[0].low
-            return [int(start + number) for number in chosen]
+            start = int(self.parts[0].low)
+            return [start + int(number) for number in chosen] if start else list(map(int, chosen))
         return [self.spell(int(number)) for number in chosen]
 
     def draw(self, allowed: Mask | None, rng: np.random.Generator) -> Any:
@@ -372,7 +373,7 @@ def has_flags(mask: Any) -> bool:
 def flattener(space: Space) -> Callable[[Any], Row]:
     """Return what makes an observation the numbers that a policy sees."""
     if isinstance(space, spaces.Box):
-        return functools.partial(np.asarray, dtype=np.float32)
+        return lambda observation: np.asarray(observation, FLOAT32)
     return lambda observation: np.asarray(spaces.flatten(space, observation), np.float32)
 
 
@@ -406,6 +407,16 @@ def tap_masks(env: Env, taps: list[MaskTap]) -> Env:
         if isinstance(env.observation_space, spaces.Dict) and key in env.observation_space.spaces:
             env = MaskTap(env, key)
             taps.append(env)
+    return env
+
+
+def without_checks(env: Env) -> Env:
+    """Take out the wrappers that only look for mistakes, which the first copy has been through."""
+    if type(env) in (gymnasium.wrappers.OrderEnforcing, gymnasium.wrappers.PassiveEnvChecker):
+        assert isinstance(env, gymnasium.Wrapper)
+        return without_checks(env.env)
+    if isinstance(env, gymnasium.Wrapper):
+        env.env = without_checks(env.env)
     return env
 
 
@@ -613,9 +624,8 @@ class Copies:
         return copy.allowed.tobytes()
 
     def join(self, observations: list[bytes]) -> bytes:
-        for observation in observations:
-            if len(observation) != 4 * self.observations:
-                raise Refusal(f"an observation has {len(observation) // 4} numbers, and the observation space {self.observations}")
+        if wrong := set(map(len, observations)) - {4 * self.observations}:
+            raise Refusal(f"an observation has {min(wrong) // 4} numbers, and the observation space {self.observations}")
         return b"".join(observations)
 
     def reset(self, body: bytes) -> bytes:
@@ -624,7 +634,7 @@ class Copies:
         observations, masks = [], []
         for number, seed in zip(values[:count], values[count:]):
             if number not in self.copies:
-                self.copies[number] = Copy(self.make(), self.reader)
+                self.copies[number] = Copy(without_checks(self.make()), self.reader)
             copy = self.copies[number]
             observations.append(self.flatten(copy.reset(seed)).tobytes())
             masks.append(self.everything if copy.allowed is None else self.mask(copy))

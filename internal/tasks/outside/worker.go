@@ -56,8 +56,11 @@ func (a answered) Do(*protocol.Ticket, *protocol.Params) (*protocol.Result, erro
 // A worker is a task.Dormant.
 type worker struct {
 	spec *spec
-	actor.Worker
-	io.Closer
+	set  *external.Set
+
+	// One of each for every ticket that it has done at once.
+	shares   []*vecenv.Share
+	rollouts []actor.Worker
 }
 
 func (w *worker) Launch(program external.Program, stderr io.Writer) error {
@@ -74,37 +77,61 @@ func (w *worker) Launch(program external.Program, stderr io.Writer) error {
 }
 
 func (w *worker) play(set *external.Set) {
-	w.Worker = actor.NewSetRollout(set, w.spec.Settings, w.spec.Seed)
-	w.Closer = set
+	w.set = set
 	if w.spec.FreeRunning {
 		set.RunFree(w.spec.Settings.ShardCount())
-		w.Worker = unproven{Worker: w.Worker}
 	}
-	if set.Replays() {
-		w.Worker = warm{Worker: w.Worker}
+	w.grow(1)
+}
+
+// grow makes room for so many tickets at once.
+func (w *worker) grow(tickets int) {
+	for len(w.rollouts) < tickets {
+		share := &vecenv.Share{Set: w.set}
+		w.shares = append(w.shares, share)
+		w.rollouts = append(w.rollouts, actor.NewSetRollout(share, w.spec.Settings, w.spec.Seed))
 	}
 }
 
-// A warm worker's copies stay where each ticket leaves them, and any other actor would have to replay them.
-type warm struct{ actor.Worker }
+func (w *worker) Close() error { return w.set.Close() }
 
-func (w warm) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
-	result, err := w.Worker.Do(ticket, params)
-	if err != nil {
-		return nil, err
+// Known is an empty ticket for a simulator that runs free, which cannot be asked for the learner's bits.
+func (w *worker) Known() (*protocol.Ticket, *protocol.Params) {
+	if w.spec.FreeRunning {
+		return nil, nil
 	}
-	result.Warm = true
-	return result, nil
+	return w.rollouts[0].Known()
 }
 
-// An unproven worker cannot be asked for the learner's bits, so its known ticket is an empty one.
-type unproven struct{ actor.Worker }
-
-func (unproven) Known() (*protocol.Ticket, *protocol.Params) { return nil, nil }
-
-func (u unproven) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+func (w *worker) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
 	if ticket == nil {
 		return new(protocol.Result), nil
 	}
-	return u.Worker.Do(ticket, params)
+	return w.do(w.rollouts[0], ticket, params)
+}
+
+func (w *worker) do(rollout actor.Worker, ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+	result, err := rollout.Do(ticket, params)
+	if err != nil {
+		return nil, err
+	}
+	result.Warm = w.set.Replays() // the copies stay where they are, and any other actor would have to replay them
+	return result, nil
+}
+
+// DoAll implements actor.Bundler: each request to the program has a step of every ticket's copies.
+func (w *worker) DoAll(tickets []*protocol.Ticket, params []*protocol.Params) (_ []*protocol.Result, err error) {
+	results := make([]*protocol.Result, len(tickets))
+	if w.spec.FreeRunning { // where all the shards have the same copies
+		for i := 0; i < len(tickets) && err == nil; i++ {
+			results[i], err = w.Do(tickets[i], params[i])
+		}
+		return results, err
+	}
+	w.grow(len(tickets))
+	err = vecenv.Together(w.shares[:len(tickets)], func(i int) (err error) {
+		results[i], err = w.do(w.rollouts[i], tickets[i], params[i])
+		return err
+	})
+	return results, err
 }
