@@ -129,8 +129,8 @@ func TestTheCommandTakesAWindowOfTheTraffic(t *testing.T) {
 	sh.Refuses("policy migrate run --state state", "--state needs --next")
 
 	sh.Refuses("policy migrate run --next --state traffic.csv", "it is not the state of a migration")
-	sh.Copy("other", "../../cli/command/testdata/stored/finished/migration-untidy")
-	sh.Refuses("policy migrate other --network run/"+networkFile+" --chains run/"+chainsFile+" --traffic latest.csv --next --state state", `it is of another policy: that of "run"`)
+	sh.Write("foreign", strings.Replace(sh.Read("state"), `"run":"run","weights_sha256":"`, `"run":"other","weights_sha256":"0`, 1))
+	sh.Refuses("policy migrate run --next --state foreign", `it is of another policy: that of "other"`)
 	sh.Write("renamed.json", strings.ReplaceAll(sh.Read("run/"+networkFile), `"n3"`, `"paris"`))
 	sh.Write("renamed.jsonl", strings.ReplaceAll(sh.Read("run/"+chainsFile), `"n3"`, `"paris"`))
 	sh.Refuses("policy migrate run --network renamed.json --chains renamed.jsonl --next --state state", `it is of another network, which has the node "n3"`)
