@@ -3,6 +3,7 @@ package migration
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -26,6 +27,9 @@ type server struct {
 const exampleSlots = 3
 
 func (c *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) ([]serve.Endpoint, error) {
+	if c.Failures.Path != "" {
+		return nil, errors.New(`a server takes no --failures: send what has failed in each request's "down"`)
+	}
 	t, err := load(file)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", run, err)

@@ -62,5 +62,6 @@ func TestServeAnswersAsMigrateNext(t *testing.T) {
 		c.Post("/migrate", string(body))
 	}
 	sh.Refuses("policy serve run/policy.safetensors --listen 127.0.0.1:0", "needs --network and --chains")
+	sh.Refuses("policy serve run --listen 127.0.0.1:0 --failures moved", `each request's "down"`)
 	sh.Refuses("policy serve run --listen 127.0.0.1:0 --method best", "--method must be one of")
 }
