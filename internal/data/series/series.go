@@ -231,6 +231,21 @@ func (t *Table) Index(at string) (int, error) {
 	return row, nil
 }
 
+// IndexAnywhere is Index for an event, whose time may also lie before the first row or past the last.
+func (t *Table) IndexAnywhere(at string) (int, error) {
+	row, err := t.Index(at)
+	if err == nil || t.Start.IsZero() {
+		return row, err
+	}
+	when, ok := parseInstant(strings.TrimSpace(at), t.dateOrder, t.indexZone())
+	mistypedRow := !strings.ContainsAny(strings.Trim(at, " -"), "-/.:")
+	if !ok || mistypedRow {
+		return 0, err
+	}
+	row, _ = t.Row(when)
+	return row, nil
+}
+
 // indexZone returns the zone of a time that is given to Index without one. A date
 // names a local day if the rows are local days.
 func (t *Table) indexZone() *time.Location {

@@ -102,8 +102,11 @@ func (s *scenario) readFailures() error {
 		if err != nil {
 			return err
 		}
+		if until <= 0 { // it was over before the traffic starts
+			return nil
+		}
 		for _, index := range parts {
-			m.Failures = append(m.Failures, migration.Failure{Link: line.Link != nil, Index: index, From: from, Until: until})
+			m.Failures = append(m.Failures, migration.Failure{Link: line.Link != nil, Index: index, From: max(from, 0), Until: until})
 		}
 		if len(m.Failures) > maxFailures {
 			return fmt.Errorf("there are more than the limit of %d failures", maxFailures)
@@ -168,13 +171,14 @@ func (s *scenario) failedSlots(line *failureLine) (from, until int, err error) {
 	return from, max(until, from+1), nil
 }
 
-// slotOf reads a time, or a slot's number, which may lie past the traffic's end.
+// slotOf reads a time, or a slot's number. Either may lie past the traffic's end, and a time before its start.
 func (s *scenario) slotOf(text string) (int, error) {
 	slot, err := strconv.Atoi(text)
 	if err == nil && slot >= 0 && slot <= maxFigures+1 {
 		return slot, nil
 	}
-	return s.grid.Index(text)
+	slot, err = s.grid.IndexAnywhere(text)
+	return min(slot, maxFigures+1), err
 }
 
 // keepFailures writes the scenario's, if it has any, as a file that --failures takes.

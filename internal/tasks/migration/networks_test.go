@@ -126,6 +126,11 @@ func TestTheCommandTakesAWindowOfTheTraffic(t *testing.T) {
 	sh.Refuses(next, "give a file that is as recent")
 	window(sh, 80, 90)
 	sh.Start(next).Says("No traffic was given for slots 74 to 79")
+	window(sh, 89, 91)
+	sh.Write("failures", `{"node": "n0", "from": "2024-01-01T01:00:00Z"} {"node": "n2", "from": "2023-12-01T00:00:00Z", "until": "2024-01-01T02:00:00Z"}`)
+	if got := sh.Start(next + " --failures failures").Output(); strings.Contains(got, "n0") || !strings.Contains(table[20], "n0") {
+		t.Errorf("with n0 down since before the file's first row, it prints %s", got)
+	}
 	sh.Refuses("policy migrate run --state state", "--state needs --next")
 
 	sh.Refuses("policy migrate run --next --state traffic.csv", "it is not the state of a migration")
