@@ -1,6 +1,8 @@
 package migration
 
 import (
+	"context"
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -112,6 +114,9 @@ func TestSlotBySlotGivesTheTablesPlan(t *testing.T) {
 		if i%2 == 1 {
 			s.Disruptions = rough
 		}
+		if i == 2 || i == 4 { // so long that the oldest slots are forgotten
+			s = &scenario{Nodes: 4, Slots: 8700, test: 8590}
+		}
 		d := deployerOf(t, run, s, methods[i/2].name, uint64(i))
 		spoil(s.traffic, &rng)
 		if i%3 == 0 {
@@ -141,7 +146,7 @@ func TestSlotBySlotGivesTheTablesPlan(t *testing.T) {
 					t.Fatalf("case %d, %s, slot %d: %v, want %v. %s", i, d.method, slot, got, want, notes)
 				}
 			}
-			if rng.IntN(20) == 0 && f.rewrite() != nil {
+			if rng.IntN(20) == 0 && f.rewrite(f.deployment) != nil {
 				t.Fatal("the state cannot be rewritten")
 			}
 			state := f.deployment.operator.Planned
@@ -217,6 +222,20 @@ func TestAStateThatIsCutOffHasAllThatWasAnswered(t *testing.T) {
 		if _, _, err := d.decode(damaged); err == nil {
 			t.Fatalf("it was read with byte %d changed", at)
 		}
+	}
+}
+
+func TestAnUpdateThatIsCutShortChangesNothing(t *testing.T) {
+	s := &scenario{Nodes: 4, Slots: 30}
+	f := reopen(t, generatedDeployer(t, s, "", 1), newJournal(t))
+	mustTake(t, f, told(s, 0, 20))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := f.next(ended, told(s, 20, 25)); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	if begun, err := f.open(); !begun || f.deployment.operator.Slot != 20 {
+		t.Errorf("it is not back at slot 20: %v", err)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/troupe/troupe/envs/migration"
@@ -60,6 +61,9 @@ func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
 // toPlan returns a scenario whose test slots are those to plan.
 func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
 	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, Disruptions: t.disruptions(), test: t.TestFrom}
+	if state, err := os.Stat(c.State); err == nil {
+		s.continued = state.Size() > 0
+	}
 	if err := task.FromRun(c.Run, "--network, --chains and --traffic",
 		task.RunFile{Given: &s.Network, Name: networkFile}, task.RunFile{Given: &s.Chains, Name: chainsFile}, task.RunFile{Given: &s.Series.Traffic.File, Name: trafficFile}); err != nil {
 		return nil, err

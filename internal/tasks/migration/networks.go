@@ -128,7 +128,7 @@ func (all *networks) tidy(n *servedNetwork) {
 	if n.closed || !n.untidy() {
 		return
 	}
-	if err := n.rewrite(); err != nil { // the old file is whole, and the next request tries again
+	if err := n.rewrite(n.deployment); err != nil { // the old file is whole, and the next request tries again
 		all.log.Error("a network's state cannot be kept", "cause", err)
 	}
 }

@@ -131,6 +131,8 @@ func TestTheCommandTakesAWindowOfTheTraffic(t *testing.T) {
 	if got := sh.Start(next + " --failures failures").Output(); strings.Contains(got, "n0") || !strings.Contains(table[20], "n0") {
 		t.Errorf("with n0 down since before the file's first row, it prints %s", got)
 	}
+	sh.Write("latest.csv", "time,c0,c1\n2024-01-01T07:30:00Z,8,4\n2024-01-01T07:35:00Z,,-4e9")
+	sh.Start(next).Says(`(?s)Chain "c0" has no figure for slot 91.*Chain "c1" has a suspect value`)
 	sh.Refuses("policy migrate run --state state", "--state needs --next")
 
 	sh.Refuses("policy migrate run --next --state traffic.csv", "it is not the state of a migration")

@@ -56,7 +56,13 @@ func (c *migrate) carry(ctx context.Context, d *deployer, u *update) (_ *deploym
 		u.hosts = d.scenario.givenHosts
 	}
 	more, err := state.next(ctx, u)
-	return state.deployment, append(notes, more...), err
+	if err != nil {
+		return nil, nil, err
+	}
+	if begun {
+		notes = state.deployment.meterNotes()
+	}
+	return state.deployment, append(notes, more...), nil
 }
 
 // align numbers the rows of the traffic file by their dates, if it and the state have them. Otherwise its first row is slot 0.

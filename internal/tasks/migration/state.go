@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -168,31 +169,36 @@ func (f *stateFile) open() (bool, error) {
 // next takes in an update, once open has been called, and leaves its plan in the deployment.
 // If it fails, the file is as it was.
 func (f *stateFile) next(ctx context.Context, u *update) (notes []string, err error) {
-	var e *effect
-	if f.deployment == nil {
-		f.deployment, e, err = f.begin(ctx, u)
-	} else if err := f.deployment.admit(u); err != nil {
-		return nil, err
-	} else {
-		e, err = f.deployment.advance(ctx, u)
+	p := f.deployment
+	if p != nil {
+		if err := p.admit(u); err != nil {
+			return nil, err
+		}
 	}
-	if err == nil {
-		err = f.record(e)
+	f.deployment = nil // until it agrees with the file again
+	var e *effect
+	if p == nil {
+		p, e, err = f.begin(ctx, u)
+	} else {
+		e, err = p.advance(ctx, u)
 	}
 	if err != nil {
-		f.deployment = nil
 		return nil, err
 	}
-	notes = append(f.unsaid, e.notes...)
+	if err := f.record(p, e); err != nil {
+		return nil, err
+	}
+	f.deployment = p
+	notes = slices.Concat(f.unsaid, e.notes)
 	f.unsaid = nil
 	return notes, nil
 }
 
-func (f *stateFile) record(e *effect) (err error) {
+func (f *stateFile) record(p *deployment, e *effect) (err error) {
 	if e.rewrote || !f.file.CanAppend() {
-		err = f.rewrite()
+		err = f.rewrite(p)
 	} else {
-		err = f.file.Append(appendRecord(nil, f.deployment.change(e.taken)))
+		err = f.file.Append(appendRecord(nil, p.change(e.taken)))
 		f.changes += max(e.taken.Slots(), 1)
 	}
 	if err != nil {
@@ -207,8 +213,8 @@ const mostChanges = 1024
 // untidy reports whether the file is due to be rewritten.
 func (f *stateFile) untidy() bool { return f.deployment != nil && f.changes >= mostChanges }
 
-func (f *stateFile) rewrite() error {
-	whole, err := f.deployment.encode()
+func (f *stateFile) rewrite(p *deployment) error {
+	whole, err := p.encode()
 	if err != nil {
 		return err
 	}

@@ -34,6 +34,17 @@ func impossible(mbps []float64) int {
 	return -1
 }
 
+// measurable returns a chain's traffic with a gap for each figure that is too large to work with.
+func measurable(mbps []float64) []float64 {
+	mbps = slices.Clone(mbps)
+	for slot, x := range mbps {
+		if math.Abs(x) > forecast.MaxValue {
+			mbps[slot] = math.NaN()
+		}
+	}
+	return mbps
+}
+
 // suspectNotes names the suspect figures of some traffic, in a note for each chain that has any.
 func (s *scenario) suspectNotes(traffic migration.Traffic, when func(slot int) string) []string {
 	var notes []string

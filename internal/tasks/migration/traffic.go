@@ -83,7 +83,9 @@ func (s *scenario) readTraffic() error {
 		}
 	}
 	s.notes = append(s.notes, task.About(name, s.grid.Notes...)...)
-	s.notes = append(s.notes, task.About(name, s.trafficNotes(s.traffic, s.slotName)...)...)
+	if !s.continued {
+		s.notes = append(s.notes, task.About(name, s.trafficNotes(s.traffic, s.slotName)...)...)
+	}
 	return nil
 }
 
@@ -125,6 +127,9 @@ func (s *scenario) mbpsOf(at int) (values []float64, err error) {
 		if values, err = inMbps(column); err != nil {
 			return nil, fmt.Errorf("%s: %w", file.Name(), err)
 		}
+	}
+	if s.continued {
+		return measurable(values), nil
 	}
 	if slot := impossible(values); slot >= 0 {
 		return nil, fmt.Errorf("%s, column %q, %s: %s", file.Name(), column.Name, s.slotName(slot), fault(values[slot]))
