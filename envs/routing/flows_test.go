@@ -54,7 +54,7 @@ func TestTwoFlowsShareTwoPaths(t *testing.T) {
 		n.Links = append(n.Links, Link{A: ends[0], B: ends[1], Load: 0.1, Queue: 10, PacketsPerS: 1000})
 	}
 	n.Links = append(n.Links, Link{A: 0, B: 4, Queue: 10, PacketsPerS: 1e6})
-	flows := []Flow{{0, 3, 600, []int32{0, 1, 3}}, {4, 3, 600, []int32{4, 0, 1, 3}}}
+	flows := []Flow{{Target: 3, PacketsPerS: 600, Path: []int32{0, 1, 3}}, {Source: 4, Target: 3, PacketsPerS: 600, Path: []int32{4, 0, 1, 3}}}
 	got, _ := (&Controller{Method: Method{Model: Exact{}}, Limits: loose}).Route(t.Context(), n, flows)
 	if !got.Settled || got.Routes[0].Path[1] == got.Routes[1].Path[2] {
 		t.Errorf("got %+v", got)

@@ -77,15 +77,11 @@ func (g *Graph) follow(r *Route, arcs []int32, outlooks []Outlook) {
 	}
 }
 
-// outlooks returns each arc's, with so many packets a second added to it if added is not nil.
-func (g *Graph) outlooks(m Model, added []float64) []Outlook {
+// outlooks returns each arc's, under its own load.
+func (g *Graph) outlooks(m Model) []Outlook {
 	outlooks := make([]Outlook, len(g.links))
 	for a, l := range g.links {
-		load := l.Load
-		if added != nil {
-			load += added[a] / l.PacketsPerS
-		}
-		outlooks[a] = l.inMS(m.Predict(load, l.Queue))
+		outlooks[a] = l.inMS(m.Predict(l.Load, l.Queue))
 	}
 	return outlooks
 }

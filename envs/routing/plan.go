@@ -23,7 +23,31 @@ type Method struct {
 	Name     string
 	Model    Model
 	Aim      Aim
-	OneValue bool // as in Problem
+	OneValue bool    // as in Problem
+	Slower   float64 // the share by which it takes each link's delay in the queue to be longer than its Model says
+
+	// These are for flows.
+	Bursts   BurstModel // or nil, to plan all packets as Poisson
+	Margins  Margins
+	Thorough bool // it also tries moves that pay only once other flows have moved too
+}
+
+// Margins are how far a method stays from trouble when it routes flows.
+type Margins struct {
+	// These take a bursty flow's rate to be its mean plus a share of the way to its
+	// peak: the first when loss is worked out, and the second when delay is.
+	LossHeadroom  float64 `json:"loss_headroom"`
+	DelayHeadroom float64 `json:"delay_headroom"`
+
+	// Slack is the last share of a route's time for queueing, which a flow uses only if other routes would cost more.
+	Slack float64 `json:"slack"`
+}
+
+// Predict is the Model's, with the bound made Slower.
+func (m Method) Predict(load float64, queue int) Outlook {
+	o := m.Model.Predict(load, queue)
+	o.Bound *= 1 + m.Slower
+	return o
 }
 
 // cost is what a packet pays to cross an arc.
@@ -49,7 +73,7 @@ type Plan struct {
 // Pose returns a plan that lacks only its Values.
 func (m Method) Pose(n *Network, limits Limits) *Plan {
 	p := &Plan{Problem: Problem{Graph: newGraph(n, limits.Allow), MaxDelay: limits.MaxDelayMS, OneValue: m.OneValue}, limits: limits, refusal: n.refusals(limits)}
-	p.outlooks = p.Graph.outlooks(m.Model, nil)
+	p.outlooks = p.Graph.outlooks(m)
 	for _, o := range p.outlooks {
 		p.Cost = append(p.Cost, m.Aim.cost(o))
 		p.Delay = append(p.Delay, o.Bound)

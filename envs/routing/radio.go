@@ -106,7 +106,7 @@ func (f Field) Network(places []Point) *Network {
 func RandomFlows(n *Network, limits Limits, count int, packetsPerS float64, rng random.Source) (flows []Flow) {
 	islands := n.Islands(limits.Allow)
 	taken := map[[2]int]bool{}
-	quickest := Method{Model: Exact{}, Aim: LeastDelay, OneValue: true}.Pose(n, limits).Router()
+	quickest := Method{Model: Exact{Portable: true}, Aim: LeastDelay, OneValue: true}.Pose(n, limits).Router()
 	for tries := 100 * count; len(flows) < count && tries > 0; tries-- {
 		s := rng.IntN(n.Nodes)
 		t := rng.IntN(n.Nodes)

@@ -72,6 +72,7 @@ type Route struct {
 	Source, Target int
 	Path           []int32 // the nodes, with both ends; empty if Refusal says why
 	Outlook                // in milliseconds
+	TailMS         float64 // which TailShare of a flow's packets keep to, or 0 if the method cannot say
 	Refusal        Refusal
 }
 

@@ -21,7 +21,7 @@ type Judge struct {
 // NewJudge returns the judge of a network.
 func NewJudge(ctx context.Context, n *Network, limits Limits) (*Judge, error) {
 	j := &Judge{limits: limits, graph: newGraph(n, alive), least: make([]float64, n.Nodes*n.Nodes)}
-	j.outlooks = j.graph.outlooks(Exact{}, nil)
+	j.outlooks = j.graph.outlooks(Exact{})
 	j.Optimum = Method{Model: Exact{}}.Pose(n, limits)
 	if err := j.Optimum.Learn(ctx); err != nil {
 		return nil, err

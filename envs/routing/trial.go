@@ -19,7 +19,8 @@ type Trial struct {
 	Network *Network // or, if that is nil,
 	Field   Field
 	Flows   []Flow
-	Burst   float64 // every second flow sends bursts at this many times its mean rate; the rest are Poisson
+	Burst   float64 // of the flows that state none, every second one sends bursts at this many times its mean rate
+	Shape   Shape   // of all the bursts; Geometric if it is empty
 	Seconds float64
 	Seed    uint64
 
@@ -27,7 +28,6 @@ type Trial struct {
 }
 
 const (
-	burstPackets = 10  // in a burst, on average
 	stepS        = 0.1 // how often moving nodes' links are checked
 	stepsToRoute = 10  // and after how many checks the flows are routed again
 	warmUp       = 20  // the first of this many parts of a trial is not counted
@@ -44,6 +44,7 @@ type Outcome struct {
 	Dropped int // for want of a route, or on a link that had broken
 	DelayMS float64
 	Late    int // arrived, in a flow whose mean delay was over the limit
+	Overdue int // arrived, each after more than the limit
 	Moves   int // changes from one route to another
 	Offers  int // of a packet to a queue, which is the simulator's work
 }
@@ -82,12 +83,12 @@ type packet struct {
 }
 
 type sender struct {
+	source
 	ports         []*port
-	gap, pause    float64 // mean ticks: within a burst, and between two
 	draws         draws
-	bursts        random.Source
 	arrived, took int64
 	travelMS      float64
+	allowed       int64 // the ticks in queues after which a packet is overdue
 }
 
 // A run is a Trial under way. The agenda's first slots are the senders', and the rest are packets'.
@@ -113,14 +114,13 @@ func (t *Trial) Run(ctx context.Context, limits Limits, steer Steer) (Outcome, e
 	r.senders = make([]sender, len(t.Flows))
 	for f, flow := range t.Flows {
 		s := &r.senders[f]
-		mean := r.ticksFor(flow.PacketsPerS)
-		s.gap = mean
-		s.draws.rng = random.New(t.Seed, "packets", f)
-		s.bursts = random.New(t.Seed, "bursts", f)
-		if f%2 == 1 && t.Burst > 1 {
-			s.gap = mean / t.Burst
-			s.pause = burstPackets * (mean - s.gap)
+		burst := flow.Burst
+		if !burst.Stated() {
+			burst = Burst{PeakToMean: t.Burst, Packets: UsualBurstPackets}.Alternate(f)
 		}
+		s.source = newSource(r.ticksFor(flow.PacketsPerS), burst, random.New(t.Seed, "bursts", f))
+		s.shape = t.Shape
+		s.draws.rng = random.New(t.Seed, "packets", f)
 		r.schedule(f, 0)
 	}
 
@@ -188,6 +188,7 @@ func (r *run) move(ctx context.Context, step int, steer Steer) error {
 			s.ports = append(s.ports, r.port([2]int32{g.From[a], g.To[a]}, g.links[a]))
 			s.travelMS += g.links[a].TravelMS
 		}
+		s.allowed = int64(min(max((r.limits.MaxDelayMS-s.travelMS)*r.perSecond/1000, -1), lastTick))
 	}
 	return nil
 }
@@ -214,13 +215,10 @@ func (r *run) grow() {
 	}
 }
 
-// schedule sets when a flow sends next: an interrupted Poisson process, if it pauses.
+// schedule sets when a flow sends next.
 func (r *run) schedule(f int, now int64) {
 	s := &r.senders[f]
-	now += s.draws.ticks(s.gap)
-	if s.pause > 0 && s.bursts.IntN(burstPackets) == 0 {
-		now += s.draws.ticks(s.pause)
-	}
+	now += s.wait(&s.draws)
 	if now < trialTicks {
 		r.agenda.set(f, now)
 	} else {
@@ -294,6 +292,9 @@ func (r *run) forward(p *packet, now int64) (next int64, goesOn bool) {
 	if s := &r.senders[p.flow]; len(p.ports) == 0 && p.counts() == 1 {
 		s.arrived++
 		s.took = s.took + next - p.born
+		if next-p.born > s.allowed {
+			r.Overdue++
+		}
 	}
 	return next, len(p.ports) > 0
 }

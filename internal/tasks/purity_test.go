@@ -25,7 +25,7 @@ const (
 	briefPPO       = " --envs 64 --shards 4 --horizon 2 --hidden 8" // so that much of a state is as it was loaded
 	smallForecast  = " --hidden 4 --local-windows 32 --batch 16"
 	smallMigration = "migration --nodes 6 --slots 100 --no-ablation --forecast-hidden 4 --forecast-local-windows 32 --forecast-rounds "
-	smallRouting   = "routing --nodes 24 --simulations 200 --packets 10000 --shards 4"
+	smallRouting   = "routing --nodes 24 --simulations 200 --packets 10000 --mixes 200 --shards 4"
 )
 
 type workerCase struct {
@@ -66,6 +66,7 @@ var workerCases = []workerCase{
 	{"embedding", "embedding --nodes 12 --objective energy"},
 	{"placement-worth", "placement --nodes 8 --models 1 --shards 1 --batch 2 --hidden 4"},
 	{"routing-survey", smallRouting},
+	{"routing-mixes", smallRouting},
 	{"routing", smallRouting},
 	{"outside", "outside --simulator ./replays" + smallPPO},
 	{"outside", "outside --simulator ./snapshots" + smallPPO},

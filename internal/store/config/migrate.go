@@ -30,6 +30,8 @@ var formerly = []formerDefault{
 	{before: 2, key: "max-delay", value: "30ms", task: "migration"},
 	{before: 2, key: "max-delay", value: "20ms", task: "routing"},
 	{before: 2, key: "hold-back", value: "0", task: "migration"},
+	{before: 2, key: "margin", value: "0.002", task: "routing"},
+	{before: 2, key: "mixes", value: "0", task: "routing"},
 	{before: 2, key: "agent", value: "ppo", task: "upf"},
 	{before: 2, key: "lag", value: "1", with: "gae-lambda"},
 	{before: 2, key: "anneal", value: "true", with: "gae-lambda"},

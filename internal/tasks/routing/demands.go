@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/demands"
 	madeup "github.com/troupe/troupe/internal/data/netfill"
@@ -31,9 +32,9 @@ func (d demandFlags) check(flows config.File) error {
 }
 
 // readFlows takes lines of JSON, or a network file's own demands. It adds notes to the topology's.
-func (d demandFlags) readFlows(file config.File, t *topology) (*flowSet, error) {
+func (d demandFlags) readFlows(file config.File, t *topology, unstated routing.Burst) (*flowSet, error) {
 	if !hasDemands(file) {
-		return readFlows(file, t)
+		return readFlows(file, t, unstated)
 	}
 	loads, err := t.readDemands(file)
 	if err != nil {
@@ -43,7 +44,7 @@ func (d demandFlags) readFlows(file config.File, t *topology) (*flowSet, error) 
 	if scale == 0 {
 		scale = t.bearableScale(loads)
 	}
-	s := newFlowSet()
+	s := newFlowSet(unstated)
 	s.file = file.Name()
 	for _, load := range loads {
 		line := flowLine{pair: pairOf(t.Nodes[load.ends[0]].ID, t.Nodes[load.ends[1]].ID), PacketsPerS: min(scale*load.packetsPerS, maxRate)}

@@ -39,7 +39,7 @@ func TestANetworksOwnDemandsAreFlows(t *testing.T) {
 		{name: "as the user says", mbps: 60_000, scale: 1, limit: 10 * time.Millisecond, packetsPerS: 5e6, inMS: 10},
 	} {
 		file := config.File{Path: "ring", Text: []byte(ringWith(c.mbps).Native())}
-		s := &scenario{Network: file, Flows: file, Nodes: 2, MinSNR: 23, MaxDelay: c.limit, Trials: trialFlags{Radios: 5, Congestion: 0.1, Burst: 1}}
+		s := &scenario{Network: file, Flows: file, Nodes: 2, MinSNR: 23, MaxDelay: c.limit, Trials: trialFlags{Radios: 5, Congestion: 0.1, Burst: 1, BurstPackets: 10}}
 		s.Demands.DemandScale = c.scale
 		if err := s.Prepare(task.Seeds{}, hclog.NewNullLogger()); err != nil {
 			t.Fatal(err)

@@ -64,7 +64,7 @@ func (p *policy) playAllPairs(ctx context.Context, n *routing.Network, limits ro
 	a := &allPairs{Contest: compare.Contest{Measures: measures, Limit: "the limits on SNR and delay"}, judge: judge}
 	for i, m := range p.methods() {
 		plan := judge.Optimum
-		if m.Name != closedForm {
+		if m.Name != closedForm || m.Slower > 0 {
 			if plan, err = p.plan(ctx, m, n, limits); err != nil {
 				return nil, err
 			}
@@ -149,13 +149,24 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		nodes*(nodes-1), nodes, pairs.judge.Routable, limits.MinSNRdB, limits.MaxDelayMS)
 	table := pairs.Table(title, columns)
 
-	var defeats []string
-	if table.Details, defeats, err = s.simulate(ctx, p); err != nil {
+	trials, err := s.simulate(ctx, p)
+	if err != nil {
 		return nil, err
 	}
-	verdict := []string{pairs.standing(), pairs.Verdict()}
-	if defeats != nil {
-		verdict = slices.Concat([]string{"A baseline beats the policy in the packet simulation."}, defeats, []string{"That is with flows; what follows is for all pairs, without."}, verdict)
+	table.Details = trials.table
+	var verdict []string
+	if trials.defeats != nil {
+		verdict = append([]string{"A baseline beats the policy in the packet simulation."}, trials.defeats...)
+	}
+	if trials.network != "" {
+		verdict = append(verdict, "Flows were sent through this network packet by packet.", trials.network)
+	}
+	if verdict != nil {
+		verdict = append(verdict, "That is with flows; what follows is for all pairs, without.")
+	}
+	verdict = append(verdict, pairs.standing(), pairs.Verdict())
+	if p.ForPairs != "" && p.ForPairs != file.Deployed {
+		verdict = append(verdict, fmt.Sprintf("Pairs are routed by %s, which was best for them in training, and flows by the method that the run deploys.", p.ForPairs))
 	}
 	table.Notes = append([]string{strings.Join(verdict, " ")}, s.notes(p)...)
 	return table, nil
@@ -164,8 +175,14 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 func (s *scenario) notes(p *policy) []string {
 	notes := []string{
 		"± is a 95% interval over the nodes that routes start from, for this one trained policy. Methods are ranked by the packets lost over all routable pairs, where a pair without a route within the limits loses all; blocking breaks a tie.",
-		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those. %s gives up a pair whose shortest path is too slow. No baseline has settings to tune.", closedForm, fewestHops),
+		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
 		p.fitNote(),
+	}
+	if p.Bursts != nil {
+		notes = append(notes, p.burstNote())
+	}
+	if p.Slower > 0 {
+		notes = append(notes, fmt.Sprintf("Every method keeps the run's --margin of %g, so none may reach the optimum.", p.Slower))
 	}
 	if p.Measured {
 		notes = append(notes, "The fit is to your measurements. Where your links are not M/M/1/K queues, both tables misjudge it.")

@@ -2,7 +2,9 @@ package routing
 
 import (
 	"context"
+	"errors"
 	"math/bits"
+	"slices"
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/routing"
@@ -42,6 +44,51 @@ func simulate(ctx context.Context, run *task.Run, s *surveySpec, settings linkfi
 	run.Steps += s.Count * s.Survey.Packets
 	err := task.Train(ctx, run, task.Job{Kind: surveyKind, Spec: s, Plan: c.Plan(), Stage: "links", Show: []string{"delay_margin"}}, c)
 	return c.Values, err
+}
+
+// mixesSpec is the job in which a ticket is some simulations of one link with mixed traffic.
+type mixesSpec struct {
+	Survey        routing.MixSurvey
+	Count, Shards int
+}
+
+// mixesInTicket makes a ticket last some milliseconds.
+const mixesInTicket = 16
+
+func (s *mixesSpec) tickets() int { return (s.Count + mixesInTicket - 1) / mixesInTicket }
+
+func (s *mixesSpec) size(ticket int) int { return min(mixesInTicket, s.Count-ticket*mixesInTicket) }
+
+func (s *mixesSpec) Worker() (actor.Worker, error) {
+	simulate := func(ticket int) []routing.MixSample {
+		samples := make([]routing.MixSample, s.size(ticket))
+		for i := range samples {
+			samples[i] = s.Survey.Sample(ticket*mixesInTicket + i)
+		}
+		return samples
+	}
+	return actor.Items[[]routing.MixSample]{Count: s.tickets(), Shards: s.Shards, Item: simulate}, nil
+}
+
+func simulateMixes(ctx context.Context, run *task.Run, s *mixesSpec) ([]routing.MixSample, error) {
+	c := &learner.Collect[[]routing.MixSample]{Count: s.tickets(), Shards: s.Shards}
+	c.Check = func(ticket int, samples *[]routing.MixSample) error {
+		if len(*samples) != s.size(ticket) {
+			return errors.New("the result has the wrong number of samples")
+		}
+		for i := range *samples {
+			if err := s.Survey.Check(&(*samples)[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	c.Measure = func([][]routing.MixSample) []learner.Metric {
+		return []learner.Metric{{Name: "steps", Value: float64(min(len(c.Values)*mixesInTicket, s.Count) * s.Survey.Packets)}}
+	}
+	run.Steps += s.Count * s.Survey.Packets
+	err := task.Train(ctx, run, task.Job{Kind: mixesKind, Spec: s, Plan: c.Plan(), Stage: "bursts"}, c)
+	return slices.Concat(c.Values...), err
 }
 
 // valuesSpec is the reinforcement phase's job, in which a ticket is Q-routing to one destination.

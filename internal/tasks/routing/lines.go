@@ -1,6 +1,7 @@
 package routing
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/troupe/troupe/envs/routing"
@@ -11,7 +12,12 @@ import (
 	"github.com/troupe/troupe/internal/store/config"
 )
 
-const maxFlows = 5000
+// Limits on flows. Those on bursts are in flowLine's tags too.
+const (
+	maxFlows        = 5000
+	maxPeakToMean   = 1000
+	maxBurstPackets = 100_000
+)
 
 // A pair is the ends of a route.
 type pair struct {
@@ -38,11 +44,14 @@ type flowLine struct {
 
 	ID network.Name `json:"id,omitzero" help:"Comes back in the answer."`
 	pair
-	PacketsPerS float64        `json:"packets_per_s" range:"0,1e12"`
-	Path        []network.Name `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
+	PacketsPerS  float64        `json:"packets_per_s" range:"0,1e12"`
+	PeakToMean   *float64       `json:"peak_to_mean,omitzero" range:"1,1000" help:"Its rate during a burst, over its mean rate. 1 is Poisson. Default: halfway from 1 to the run's --burst."`
+	BurstPackets *float64       `json:"burst_packets,omitzero" range:"1,1e5" help:"Packets in a burst, on average. Default: 10."`
+	Path         []network.Name `json:"path,omitzero" help:"Its present route, which it keeps unless another is clearly better."`
 
 	Blocking *float64 `json:"blocking,omitzero" help:"Of an earlier answer that is handed back. It is no limit."`
 	DelayMS  *float64 `json:"delay_ms,omitzero" help:"Of an earlier answer that is handed back. It is no limit."`
+	TailMS   *float64 `json:"delay_p99_ms,omitzero" help:"Of an earlier answer that is handed back. It is no limit."`
 	Reason   string   `json:"reason,omitzero" help:"Of an earlier answer that is handed back."`
 }
 
@@ -54,10 +63,25 @@ func (l *flowLine) checkEcho(prefix string) error {
 		return nil
 	case l.DelayMS != nil && l.Blocking == nil:
 		return strictjson.Errorf(prefix+"delay_ms", echo+"remove it, and set the limit of all the routes")
+	case l.TailMS != nil && l.DelayMS == nil:
+		return strictjson.Errorf(prefix+"delay_p99_ms", echo+"remove it")
 	case l.Blocking != nil && l.DelayMS == nil:
 		return strictjson.Errorf(prefix+"blocking", echo+"remove it")
 	}
 	return nil
+}
+
+// burst returns what the line states, if anything.
+func (l *flowLine) burst(prefix string) (routing.Burst, error) {
+	switch {
+	case l.PeakToMean == nil && l.BurstPackets != nil:
+		return routing.Burst{}, strictjson.Errorf(prefix+"burst_packets", `needs "peak_to_mean", the flow's rate during a burst over its mean rate`)
+	case l.PeakToMean == nil:
+		return routing.Burst{}, nil
+	case l.BurstPackets == nil || *l.PeakToMean == 1:
+		return routing.Burst{PeakToMean: *l.PeakToMean, Packets: routing.UsualBurstPackets}, nil
+	}
+	return routing.Burst{PeakToMean: *l.PeakToMean, Packets: *l.BurstPackets}, nil
 }
 
 // ends returns a pair's nodes. A field's name in an error starts with the prefix.
@@ -105,21 +129,24 @@ type asker struct {
 	id          network.Name
 	isFlow      bool
 	packetsPerS float64
+	burst       routing.Burst
 	repeats     bool // an earlier one has the same route
 }
 
 // A flowSet has one flow for each pair, as a forwarding table has one entry. Each
-// line with an id keeps its own share of that, and a pair's other lines have one between them.
+// line with an id keeps its own share of that, and a pair's other lines have one between them,
+// if they state the same bursts.
 type flowSet struct {
 	flows   []routing.Flow
 	shares  []share
 	byLabel bool
 
-	byPair  map[[2]int]int // into flows
-	unnamed map[int]int    // from a flow to its share without an id
-	merged  int
-	lines   strictjson.Handwritten
-	file    string // that it was read from, if any
+	unstated routing.Burst      // is taken for a line that states none, if another of its pair does
+	byPair   map[[2]int]int     // into flows
+	unnamed  map[unnamedKey]int // into shares
+	merged   int
+	lines    strictjson.Handwritten
+	file     string // that it was read from, if any
 }
 
 type share struct {
@@ -127,7 +154,26 @@ type share struct {
 	flow int
 }
 
-func newFlowSet() *flowSet { return &flowSet{byPair: map[[2]int]int{}, unnamed: map[int]int{}} }
+func newFlowSet(unstated routing.Burst) *flowSet {
+	return &flowSet{unstated: unstated, byPair: map[[2]int]int{}, unnamed: map[unnamedKey]int{}}
+}
+
+// An unnamedKey is what lines without an id must have in common to be added up.
+type unnamedKey struct {
+	flow  int
+	burst routing.Burst
+}
+
+// together returns the bursts of a flow with another's packets added to it.
+func (s *flowSet) together(flow *routing.Flow, rate float64, burst routing.Burst) routing.Burst {
+	if !flow.Burst.Stated() && !burst.Stated() || flow.PacketsPerS == 0 {
+		return burst
+	}
+	mix := routing.MixOf(flow.PacketsPerS, cmp.Or(flow.Burst, s.unstated))
+	added := routing.MixOf(rate, cmp.Or(burst, s.unstated))
+	mix.Add(&added)
+	return mix.Burst()
+}
 
 func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 	source, target, err := t.ends(prefix, line.pair)
@@ -135,6 +181,10 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 		return err
 	}
 	if err := line.checkEcho(prefix); err != nil && !s.lines.Forgiving {
+		return err
+	}
+	burst, err := line.burst(prefix)
+	if err != nil {
 		return err
 	}
 	s.byLabel = s.byLabel || t.usesLabel(line.pair, source, target)
@@ -150,18 +200,20 @@ func (s *flowSet) add(t *topology, prefix string, line *flowLine) error {
 		s.flows = append(s.flows, routing.Flow{Source: source, Target: target})
 	}
 	flow := &s.flows[f]
+	flow.Burst = s.together(flow, line.PacketsPerS, burst)
 	flow.PacketsPerS += line.PacketsPerS
 	if path, _ := walk(line.Path, t.index); flow.Path == nil && joins(path, source, target) { // or it was for a network that has since changed
 		flow.Path = path
 	}
 	if line.ID.Text == "" {
-		if i, seen := s.unnamed[f]; seen {
+		key := unnamedKey{flow: f, burst: burst}
+		if i, seen := s.unnamed[key]; seen {
 			s.shares[i].packetsPerS += line.PacketsPerS
 			return nil
 		}
-		s.unnamed[f] = len(s.shares)
+		s.unnamed[key] = len(s.shares)
 	}
-	s.shares = append(s.shares, share{asker: asker{id: line.ID, isFlow: true, packetsPerS: line.PacketsPerS, repeats: seen}, flow: f})
+	s.shares = append(s.shares, share{asker: asker{id: line.ID, isFlow: true, packetsPerS: line.PacketsPerS, burst: burst, repeats: seen}, flow: f})
 	return nil
 }
 
@@ -173,8 +225,8 @@ func (s *flowSet) notes() []string {
 	return notes
 }
 
-func readFlows(file config.File, t *topology) (*flowSet, error) {
-	s := newFlowSet()
+func readFlows(file config.File, t *topology, unstated routing.Burst) (*flowSet, error) {
+	s := newFlowSet(unstated)
 	s.file = file.Name()
 	s.lines.Forgiving = file.StoredBefore(madeup.StrictFormat)
 	err := textfile.NewValues(file.Name(), file.Text).Each(func(text []byte) error {

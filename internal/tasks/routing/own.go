@@ -131,6 +131,10 @@ func (c *consultation) question(n *routing.Network, flows []routing.Flow) questi
 	}
 	for _, flow := range flows {
 		line := flowLine{pair: c.pair(flow.Source, flow.Target), PacketsPerS: flow.PacketsPerS}
+		if flow.Burst.Stated() {
+			line.PeakToMean = &flow.Burst.PeakToMean
+			line.BurstPackets = &flow.Burst.Packets
+		}
 		for _, node := range flow.Path {
 			line.Path = append(line.Path, network.Name{Text: c.ids[node]})
 		}

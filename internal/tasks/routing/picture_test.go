@@ -14,7 +14,7 @@ import (
 
 func TestPicturesShowRealRoutes(t *testing.T) {
 	file, _ := storedPolicy(t)
-	s := &scenario{Network: config.File{Path: "mesh", Text: []byte(mesh)}, Nodes: 2, MinSNR: 23, MaxDelay: 1e9, Trials: trialFlags{Radios: 5, Congestion: 0.1, Burst: 1}}
+	s := &scenario{Network: config.File{Path: "mesh", Text: []byte(mesh)}, Nodes: 2, MinSNR: 23, MaxDelay: 1e9, Trials: trialFlags{Radios: 5, Congestion: 0.1, Burst: 1, BurstPackets: 10}}
 	if err := s.Prepare(task.Seeds{}, hclog.NewNullLogger()); err != nil {
 		t.Fatal(err)
 	}

@@ -9,17 +9,19 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/routing"
+	"github.com/troupe/troupe/internal/base/validate"
 	madeup "github.com/troupe/troupe/internal/data/netfill"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/store/runfolder"
+	"github.com/troupe/troupe/internal/tasks/routing/burstfit"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
 // format is the version of what a routing policy file holds.
-const format = 1
+const format = 2
 
 // A policy is a fit, which can route any network, and the values learnt on one.
 type policy struct {
@@ -28,6 +30,13 @@ type policy struct {
 	Fit       *linkfit.Model `json:"fit"`
 	Measured  bool           `json:"measured"`   // the samples were the user's
 	LearnedOn string         `json:"learned_on"` // the fingerprint of the values' problem
+
+	// Format 2 added these. Without them, a policy plans all packets as Poisson.
+	Bursts   *burstfit.Model            `json:"bursts,omitzero"`
+	Trained  routing.Burst              `json:"trained_for,omitzero"` // the bursts that a flow which states none may have
+	Margins  map[string]routing.Margins `json:"margins,omitzero"`     // by method
+	Slower   float64                    `json:"slower,omitzero"`      // --margin, for the methods that go by the formula
+	ForPairs string                     `json:"for_pairs,omitzero"`   // the method; the file's Deployed is for flows
 
 	source *policyfile.File
 }
@@ -52,6 +61,14 @@ func convert[To, From int32 | float32](dst []To, values []From) []To {
 	return dst
 }
 
+// tensors returns those of the models.
+func (p *policy) tensors() []policyfile.Tensor {
+	if p.Bursts == nil {
+		return p.Fit.Tensors()
+	}
+	return append(p.Fit.Tensors(), p.Bursts.Tensors()...)
+}
+
 // file returns the policy's file, which becomes its source.
 func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 	var count, start, arc, next []float32
@@ -63,7 +80,7 @@ func (p *policy) file(plan *routing.Plan) (*policyfile.File, error) {
 	}
 	p.LearnedOn = fingerprint(&plan.Problem)
 	var err error
-	p.source, err = policyfile.New(name, append(p.Fit.Tensors(),
+	p.source, err = policyfile.New(name, append(p.tensors(),
 		policyfile.Tensor{Name: countTensor, Shape: []int{len(count)}, Data: count},
 		policyfile.Tensor{Name: startTensor, Shape: []int{len(count), len(count)}, Data: start},
 		policyfile.Tensor{Name: arcTensor, Shape: []int{len(arc)}, Data: arc},
@@ -82,6 +99,19 @@ func load(file *policyfile.File) (*policy, error) {
 	}
 	if p.Fit == nil {
 		return nil, errors.New("the policy has no fit")
+	}
+	for method, m := range p.Margins {
+		if min(m.LossHeadroom, m.DelayHeadroom, m.Slack) < 0 || max(m.LossHeadroom, m.DelayHeadroom, m.Slack) > 1 {
+			return nil, fmt.Errorf("the policy's margins for %.40q are out of range", method)
+		}
+	}
+	if p.Slower < 0 {
+		return nil, errors.New("the policy's margin is negative")
+	}
+	if p.Bursts != nil {
+		if err := cmp.Or(p.Bursts.Load(file), checkBurst(p.Trained.PeakToMean), validate.Between("--burst-packets", p.Trained.Packets, 1, maxBurstPackets)); err != nil {
+			return nil, err
+		}
 	}
 	return p, p.Fit.Load(file)
 }
@@ -133,22 +163,42 @@ func (p *policy) method() routing.Method {
 	if p.Fit.Plain {
 		return routing.Method{Name: "paper", Model: p.Fit, OneValue: true}
 	}
-	return routing.Method{Name: "irsml", Model: p.Fit}
+	m := routing.Method{Name: "irsml", Model: p.Fit}
+	m.Margins = p.Margins[m.Name]
+	if p.Bursts != nil {
+		m.Bursts = p.Bursts
+		m.Thorough = true
+	}
+	return m
 }
 
 // methods has the policy first. The simple baselines get the best delays that there
 // are: the closed form's, unless measurements say that the links are otherwise.
 func (p *policy) methods() []routing.Method {
-	var delays routing.Model = routing.Exact{}
+	formula := routing.Exact{Portable: p.Format > 1}
+	var delays routing.Model = formula
+	slower := p.Slower
 	if p.Measured {
 		delays = p.Fit
+		slower = 0 // the fit has its own margin
 	}
 	return []routing.Method{
 		p.method(),
-		{Name: closedForm, Model: routing.Exact{}},
-		{Name: leastDelay, Model: delays, Aim: routing.LeastDelay},
-		{Name: fewestHops, Model: delays, Aim: routing.FewestHops},
+		{Name: closedForm, Model: formula, Slower: p.Slower, Margins: p.Margins[closedForm], Thorough: p.Bursts != nil},
+		{Name: leastDelay, Model: delays, Slower: slower, Aim: routing.LeastDelay, Margins: p.Margins[leastDelay]},
+		{Name: fewestHops, Model: delays, Slower: slower, Aim: routing.FewestHops},
 	}
+}
+
+// named returns one of the methods, or the policy's own for no name.
+func (p *policy) named(name string) (routing.Method, error) {
+	return task.Choose(name, p.methods(), func(m routing.Method) string { return m.Name })
+}
+
+func (p *policy) burstNote() string {
+	q := p.Bursts.HeldOut
+	return fmt.Sprintf("On %d held-out simulations of mixed traffic, bursty flows' blocking is off by %.1f%%, their mean delay by %.1f%% and its 99th percentile by %.1f%%. Taken as Poisson, the first two would be off by %.0f%% and %.0f%%.",
+		q.Samples, 100*q.Fitted.Blocking, 100*q.Fitted.Delay, 100*q.Fitted.Tail, 100*q.Poisson.Blocking, 100*q.Poisson.Delay)
 }
 
 func (p *policy) fitNote() string {
@@ -166,6 +216,7 @@ type choice struct {
 	Network     config.File    `placeholder:"FILE" help:"The network to route. Default: the run's. Another needs no new fit."`
 	MinSNR      *float64       `name:"min-snr" placeholder:"DB" help:"Least SNR of a link on a route. Default: the run's."`
 	MaxDelay    *time.Duration `placeholder:"20ms" help:"Longest mean delay of a route. Default: the run's."`
+	Burst       *float64       `placeholder:"RATIO" help:"A flow that states no peak_to_mean is as likely to have this one as to be Poisson. Default: the run's."`
 	task.Choice `embed:""`
 }
 
@@ -178,7 +229,24 @@ func (c *choice) open(run string, file *policyfile.File) (rt router, err error) 
 	if c.MaxDelay != nil {
 		rt.limits.MaxDelayMS = milliseconds(*c.MaxDelay)
 	}
-	rt.method, err = task.Choose(cmp.Or(c.Method, file.Deployed), rt.methods(), func(m routing.Method) string { return m.Name })
+	burst := rt.Trained
+	task.Override(&burst.PeakToMean, c.Burst)
+	rt.unstated = routing.Poisson
+	if rt.Bursts != nil {
+		rt.unstated = burst.Halfway()
+	}
+	if c.Burst != nil {
+		if err := checkBurst(*c.Burst); err != nil {
+			return rt, err
+		}
+		if rt.Bursts == nil {
+			return rt, errors.New("--burst needs a policy that has learnt what bursts do: train again, with the default --preset and --mixes")
+		}
+	}
+	if rt.forFlows, err = rt.named(cmp.Or(c.Method, file.Deployed)); err != nil {
+		return rt, err
+	}
+	rt.forPairs, err = rt.named(cmp.Or(c.Method, rt.ForPairs, file.Deployed))
 	if err = cmp.Or(err, checkLimits(rt.limits)); err != nil {
 		return rt, err
 	}

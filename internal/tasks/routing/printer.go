@@ -39,6 +39,12 @@ func (p printer) appendAsker(text []byte, source, target int, a asker) []byte {
 	if a.isFlow {
 		text = appendNumber(text, `,"packets_per_s":`, a.packetsPerS)
 	}
+	if a.burst.Stated() {
+		text = appendNumber(text, `,"peak_to_mean":`, a.burst.PeakToMean)
+	}
+	if a.burst.PeakToMean > 1 {
+		text = appendNumber(text, `,"burst_packets":`, a.burst.Packets)
+	}
 	return text
 }
 
@@ -58,6 +64,9 @@ func (p printer) appendRoute(text []byte, r *routing.Route, a asker) []byte {
 	}
 	text = appendNumber(text[:len(text)-1], `],"blocking":`, r.Blocking)
 	text = appendNumber(text, `,"delay_ms":`, r.Delay)
+	if r.TailMS > 0 {
+		text = appendNumber(text, `,"delay_p99_ms":`, r.TailMS)
+	}
 	return append(text, '}')
 }
 

@@ -59,16 +59,20 @@ func (c *route) Act(ctx context.Context, streams task.Streams) error {
 		_ = out.WriteByte('\n')
 	})
 	rt.topology.tell(streams.Log, notes...)
-	streams.Log.Info("routed", "method", rt.method.Name, "took", took.Round(time.Microsecond))
+	method := rt.forPairs
+	if c.Flows.Path != "" {
+		method = rt.forFlows
+	}
+	streams.Log.Info("routed", "method", method.Name, "took", took.Round(time.Microsecond))
 	return out.Flush()
 }
 
 func (c *route) answer(ctx context.Context, rt *router) (answer, error) {
 	if c.Flows.Path == "" {
-		plan, err := rt.plan(ctx, rt.method, rt.topology.links, rt.limits)
+		plan, err := rt.plan(ctx, rt.forPairs, rt.topology.links, rt.limits)
 		return forPairs(plan.Routes()), err
 	}
-	flows, err := c.Demands.readFlows(c.Flows, rt.topology)
+	flows, err := c.Demands.readFlows(c.Flows, rt.topology, rt.unstated)
 	if err != nil {
 		return answer{}, err
 	}

@@ -1,26 +1,27 @@
 // Package routing is the task of routing a wireless network under limits on SNR
 // and delay, by IRSML: a link's blocking and delay are fitted to samples, and
-// Q-routing learns the routes from that fit.
+// Q-routing learns the routes from that fit. Flows are planned with a second model,
+// of what their bursts change.
 package routing
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
-	"github.com/troupe/troupe/internal/numeric/random"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
+	"github.com/troupe/troupe/internal/tasks/routing/burstfit"
 	"github.com/troupe/troupe/internal/tasks/routing/linkfit"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
 
-const name, surveyKind = "routing", "routing-survey"
+const name, surveyKind, mixesKind = "routing", "routing-survey", "routing-mixes"
 
 // Task is the task's entry in the list.
 var Task = task.Task{
@@ -32,7 +33,8 @@ var Task = task.Task{
 		Name: "route", Help: "Print the route of each pair of nodes or of each flow, or the forwarding tables.",
 		New: func() task.Action { return new(route) },
 	}},
-	Workers: task.Workers{surveyKind: task.Worker[surveySpec], name: task.Worker[valuesSpec]},
+	Workers:   task.Workers{surveyKind: task.Worker[surveySpec], mixesKind: task.Worker[mixesSpec], name: task.Worker[valuesSpec]},
+	Functions: []calls.Service{playing},
 }
 
 type trainer struct {
@@ -43,9 +45,10 @@ type trainer struct {
 	Samples config.File `placeholder:"FILE" group:"Your own measurements" help:"Measurements to fit instead of simulating: a table of load, queue, blocking, delay_ms, packets_per_s and optionally packets."`
 	Decimal string      `placeholder:"point|comma" group:"Your own measurements" help:"Decimal mark in samples such as 1,234."`
 
-	Simulations int     `default:"1020" group:"The fit" help:"Simulations of one link, a fifth of which are held out."`
-	Packets     int     `default:"1000000" group:"The fit" help:"Packets in each."`
-	Margin      float64 `default:"0.002" group:"The fit" help:"Share by which a link's delay is taken to be longer, beyond five standard errors of the fit."`
+	Simulations int      `default:"1020" group:"The fit" help:"Simulations of one link, a fifth of which are held out."`
+	Packets     int      `default:"1000000" group:"The fit" help:"Packets in each."`
+	Mixes       int      `default:"4000" group:"The fit" help:"Shorter simulations of one link with bursty and mixed traffic. 0 plans all flows as Poisson, as the paper's preset does."`
+	Margin      *float64 `placeholder:"SHARE" group:"The fit" help:"Share by which every method takes a link's delay to be longer. Default: 0.002 for the fit, beyond five of its standard errors, and 0 for the formula."`
 
 	survey   routing.Survey
 	measured []routing.Sample
@@ -66,9 +69,14 @@ var paperRange = routing.Range{LeastLoad: 0.05, MostLoad: 1.2, LeastQueue: 5, Mo
 func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	if err := validate.First(
 		validate.Between("--shards", t.Shards, 1, 1024), validate.Between("--simulations", t.Simulations, 200, 20_000),
-		validate.Between("--packets", t.Packets, 10_000, 1e9), validate.Between("--margin", t.Margin, 0, 1),
+		validate.Between("--packets", t.Packets, 10_000, 1e9), validate.Between("--margin", t.settings().Margin, 0, 1),
 	); err != nil {
 		return err
+	}
+	if t.Mixes != 0 {
+		if err := validate.Between("--mixes", t.Mixes, leastMixes, 100_000); err != nil {
+			return fmt.Errorf("%w, or else 0", err)
+		}
 	}
 	if err := t.scenario.Prepare(seeds, log); err != nil {
 		return err
@@ -96,12 +104,19 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 	return t.topology.coveredBy(&linkfit.Model{Settings: t.settings(), Range: t.survey.Range}, t.limits())
 }
 
+// leastMixes is about the fewest from which the model of bursts is any use.
+const leastMixes = 200
+
 func (t *trainer) settings() linkfit.Settings {
-	return linkfit.Settings{Plain: t.Preset == "paper", AnyQueue: t.measured == nil && !t.survey.Even, Margin: t.Margin}
+	s := linkfit.Settings{Plain: t.Preset == "paper", AnyQueue: t.measured == nil && !t.survey.Even, Margin: 0.002}
+	task.Override(&s.Margin, t.Margin)
+	return s
 }
 
+func (t *trainer) learnsBursts() bool { return t.Mixes > 0 && t.Preset != "paper" }
+
 // Keep implements task.Keeper.
-func (t *trainer) Keep(run *task.Run) error { return t.keep(run) }
+func (t *trainer) Keep(run *task.Run) error { return t.keep(run, t.learnsBursts()) }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
 	samples := t.measured
@@ -114,41 +129,55 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 		}
 	}
 	p := policy{Format: format, Limits: t.limits(), Measured: t.measured != nil}
+	task.Override(&p.Slower, t.Margin)
 	if p.Fit, err = linkfit.Fit(samples, t.survey.Range, t.settings(), run.Seed); err != nil {
 		return nil, fmt.Errorf("the supervised phase: %w", err)
 	}
 	run.Display.Log.Info(p.fitNote())
 
+	if t.learnsBursts() {
+		if err := t.learnBursts(ctx, run, &p); err != nil {
+			return nil, err
+		}
+	}
+
 	plan := p.method().Pose(t.topology.links, p.Limits)
 	if err := learn(ctx, run, plan, t.Shards); err != nil {
+		return nil, err
+	}
+	if p.ForPairs, err = t.winnerForPairs(ctx, &p); err != nil {
+		return nil, err
+	}
+	winner, err := t.settle(ctx, &p)
+	if err != nil {
 		return nil, err
 	}
 	file, err := p.file(plan)
 	if err != nil {
 		return nil, err
 	}
-	run.Dismiss()
-	file.Deployed, err = t.winner(ctx, &p)
-	return file, err
+	file.Deployed = winner
+	return file, nil
 }
 
-// winner is the best method on the network under other loads than the test's.
-// Only the formula can score routes, so it does not judge a fit to measurements,
-// which are given because the links do not follow it. Only the policy keeps a wider --margin.
-func (t *trainer) winner(ctx context.Context, p *policy) (string, error) {
-	const usualMargin = 0.002
-	if p.Fit.Plain || p.Measured || t.Margin > usualMargin {
-		return p.method().Name, nil
-	}
-	const spread = 0.25
-	rng := random.New(t.seed, "validation")
-	validation := &routing.Network{Nodes: t.topology.links.Nodes, Links: slices.Clone(t.topology.links.Links)}
-	for i, link := range validation.Links {
-		validation.Links[i].Load = min(link.Load*rng.Uniform(1-spread, 1+spread), max(link.Load, p.Fit.Range.MostLoad))
-	}
-	pairs, err := p.playAllPairs(ctx, validation, p.Limits)
+// learnBursts gives a policy its model of what bursts change.
+func (t *trainer) learnBursts(ctx context.Context, run *task.Run, p *policy) error {
+	// The model needs many situations more than it needs exact figures.
+	const shorter, leastPackets = 25, 4000
+	survey := routing.MixSurvey{Packets: max(t.Packets/shorter, leastPackets), Seed: run.Seed}
+	samples, err := simulateMixes(ctx, run, &mixesSpec{Survey: survey, Count: t.Mixes, Shards: t.Shards})
 	if err != nil {
-		return "", err
+		return err
 	}
-	return pairs.Winner(), nil
+	// The change is from what the simulated link does with Poisson packets, which a fit to measurements does not say.
+	var poisson routing.Model = p.Fit
+	if p.Measured {
+		poisson = routing.Exact{Portable: true}
+	}
+	if p.Bursts, err = burstfit.Fit(samples, poisson, run.Seed); err != nil {
+		return fmt.Errorf("learning what bursts do: %w", err)
+	}
+	p.Trained = t.Trials.burst()
+	run.Display.Log.Info(p.burstNote())
+	return nil
 }

@@ -77,11 +77,11 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) (err error) {
 		return err
 	}
 	if s.Flows.Path == "" {
-		s.traffic = &flowSet{flows: s.lightFlows()}
+		s.traffic = &flowSet{flows: lightFlows(s.topology.links, s.limits(), s.Trials, random.New(s.seed, "flows"))}
 		for f, flow := range s.traffic.flows {
-			s.traffic.shares = append(s.traffic.shares, share{asker: asker{isFlow: true, packetsPerS: flow.PacketsPerS}, flow: f})
+			s.traffic.shares = append(s.traffic.shares, share{asker: asker{isFlow: true, packetsPerS: flow.PacketsPerS, burst: flow.Burst}, flow: f})
 		}
-	} else if s.traffic, err = s.Demands.readFlows(s.Flows, s.topology); err != nil {
+	} else if s.traffic, err = s.Demands.readFlows(s.Flows, s.topology, s.Trials.unstated()); err != nil {
 		return err
 	}
 	if hasDemands(s.Flows) && s.MaxDelay == 0 {
@@ -101,15 +101,15 @@ func (s *scenario) readNetwork(file config.File, attributes ...string) (*network
 }
 
 // lightFlows each take about a fiftieth of a typical link.
-func (s *scenario) lightFlows() []routing.Flow {
-	n := s.topology.links
-	limits := s.limits()
+func lightFlows(n *routing.Network, limits routing.Limits, flags trialFlags, rng random.Source) []routing.Flow {
 	links := slices.DeleteFunc(slices.Clone(n.Links), func(l routing.Link) bool { return !limits.Allow(l) })
 	if len(links) == 0 {
 		return nil
 	}
 	slices.SortFunc(links, func(a, b routing.Link) int { return cmp.Compare(a.PacketsPerS, b.PacketsPerS) })
-	return routing.RandomFlows(n, limits, min(n.Nodes, 50), links[len(links)/2].PacketsPerS/50, random.New(s.seed, "flows"))
+	flows := routing.RandomFlows(n, limits, min(n.Nodes, 50), links[len(links)/2].PacketsPerS/50, rng)
+	flags.state(flows)
+	return flows
 }
 
 // tell logs how the network was read, and then some more.
@@ -118,11 +118,15 @@ func (t *topology) tell(log hclog.Logger, more ...string) {
 }
 
 // keep writes the network and the flows, as files that the flags take.
-func (s *scenario) keep(run *task.Run) error {
+// Generated flows state their bursts only for a policy that learns what those do.
+func (s *scenario) keep(run *task.Run, withBursts bool) error {
 	var lines []byte
 	p := newPrinter(s.topology.named(s.traffic.byLabel))
 	for _, share := range s.traffic.shares {
 		flow := s.traffic.flows[share.flow]
+		if s.Flows.Path == "" && !withBursts {
+			share.burst = routing.Burst{}
+		}
 		lines = append(p.appendAsker(lines, flow.Source, flow.Target, share.asker), "}\n"...)
 	}
 	return validate.First(run.Keep(networkFile, s.topology.WriteJSON), run.Folder.Write(flowsFile, lines))

@@ -48,13 +48,13 @@ func (s *server) Endpoints(run string, file *policyfile.File, log hclog.Logger) 
 		return nil, err
 	}
 	rt := &s.router
-	log.Info("routing", "method", rt.method.Name)
+	log.Info("routing", "method", rt.forFlows.Name, "for_pairs", rt.forPairs.Name)
 	example := request{Pairs: []pairLine{{pair: pairOf("a", "b")}}}
 	if t := rt.topology; t == nil {
 		link := fmt.Sprintf(`{"source":"a","target":"b","load":%g,"queue":%d,"packets_per_s":4000,"snr_db":30}`, rt.Fit.Range.LeastLoad, rt.Fit.Range.MostQueue)
 		example.Network = json.RawMessage(`{"nodes":[{"id":"a"},{"id":"b"}],"edges":[` + link + `]}`)
 	} else {
-		if s.plan, err = rt.plan(context.Background(), rt.method, t.links, rt.limits); err != nil {
+		if s.plan, err = rt.plan(context.Background(), rt.forPairs, t.links, rt.limits); err != nil {
 			return nil, err
 		}
 		example.Pairs[0].pair = pairOf(t.Nodes[0].ID, t.Nodes[1].ID)
@@ -109,7 +109,7 @@ func (rt *router) answerRequest(ctx context.Context, r *request, plan *routing.P
 	case r.Flows != nil && r.Pairs != nil:
 		return answer{}, strictjson.Errorf("flows", `cannot be given with "pairs"`)
 	case r.Flows != nil:
-		flows := newFlowSet()
+		flows := newFlowSet(rt.unstated)
 		for i := range r.Flows {
 			if err := flows.add(t, fmt.Sprintf("flows[%d].", i), &r.Flows[i]); err != nil {
 				return answer{}, err
@@ -120,7 +120,7 @@ func (rt *router) answerRequest(ctx context.Context, r *request, plan *routing.P
 		return answer{}, strictjson.Errorf("pairs", "is needed on a network of more than %d nodes", maxServedNodes)
 	}
 	if plan == nil {
-		if plan, err = rt.plan(ctx, rt.method, rt.topology.links, rt.limits); err != nil {
+		if plan, err = rt.plan(ctx, rt.forPairs, rt.topology.links, rt.limits); err != nil {
 			return answer{}, err
 		}
 	}

@@ -6,98 +6,59 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
-	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // trialFlags are the settings of the packet simulation.
 type trialFlags struct {
-	Trials     int     `default:"10" help:"Trials of each kind. 0 skips the simulation."`
+	Trials     int     `default:"10" help:"Trials of each kind, and of the tuning. 0 skips the simulation."`
 	Radios     int     `default:"45" help:"Nodes, and flows, in the generated fields of the still and moving trials."`
 	TopSpeed   float64 `default:"20" help:"Top speed of a moving node, in m/s."`
 	Congestion float64 `default:"0.1" help:"Share of the packets that fewest-hops should lose in those, which sets the flows' rates."`
-	Burst      float64 `default:"3" help:"Every second flow sends bursts at this many times its mean rate. 1 makes all Poisson."`
+
+	Burst        float64       `default:"3" help:"Of the flows that state no peak_to_mean, every second one sends bursts at this many times its mean rate. 1 makes them all Poisson."`
+	BurstPackets float64       `default:"10" help:"Packets in one of those bursts, on average."`
+	BurstShape   routing.Shape `default:"geometric" enum:"geometric,fixed,heavy" help:"How the lengths of bursts vary in the test. Training sees only geometric ones."`
+	Misstated    float64       `default:"1" help:"In the test, a burst is this many times as far over the mean rate as its flow states."`
 }
 
 func (t trialFlags) check() error {
 	return validate.First(
-		validate.Between("--trials", t.Trials, 0, 1000), validate.Between("--radios", t.Radios, 5, 200), validate.Between("--top-speed", t.TopSpeed, 0, 100),
-		validate.Between("--congestion", t.Congestion, 0.001, 0.5), validate.Between("--burst", t.Burst, 1, 100),
+		validate.Between("--trials", t.Trials, 0, 1000),
+		validate.Between("--radios", t.Radios, 5, 200),
+		validate.Between("--top-speed", t.TopSpeed, 0, 100),
+		validate.Between("--congestion", t.Congestion, 0.001, 0.5),
+		checkBurst(t.Burst),
+		validate.Between("--burst-packets", t.BurstPackets, 1, maxBurstPackets),
+		validate.Between("--misstated", t.Misstated, 0, 10),
 	)
 }
 
-// A trial lasts trialSeconds, or less if it would send more than so many packets
-// of flows, or if all the links together would be offered so many of their own.
-const trialSeconds, flowPackets, linkPackets = 10, 5e5, 1e7
-
-// An arena is a kind of trial.
-type arena struct {
-	name  string
-	ids   []string
-	trial func(ctx context.Context, i int) (*routing.Trial, error)
-	steer func(routing.Method) routing.Steer // for one trial
+func checkBurst(peakToMean float64) error {
+	return validate.Between("--burst", peakToMean, 1, maxPeakToMean)
 }
 
-func (s *scenario) steer(m routing.Method) routing.Steer {
-	return (&routing.Controller{Method: m, Limits: s.limits()}).Paths
+func (t trialFlags) burst() routing.Burst {
+	return routing.Burst{PeakToMean: t.Burst, Packets: t.BurstPackets}
 }
 
-// steerOnce is steer for the scenario's own network and flows, which are the same in every trial.
-func (s *scenario) steerOnce(ctx context.Context, p *policy) func(routing.Method) routing.Steer {
-	steers := map[routing.Method]routing.Steer{}
-	for _, m := range p.methods() {
-		paths := sync.OnceValues(func() ([][]int32, error) { return s.steer(m)(ctx, s.topology.links, s.traffic.flows) })
-		steers[m] = func(context.Context, *routing.Network, []routing.Flow) ([][]int32, error) { return paths() }
-	}
-	return func(m routing.Method) routing.Steer { return steers[m] }
-}
+// alternate returns how flow f sends, unless it says otherwise.
+func (t trialFlags) alternate(f int) routing.Burst { return t.burst().Alternate(f) }
 
-func (s *scenario) arenas(ctx context.Context, p *policy) (arenas []arena) {
-	var sent, own float64
-	for _, flow := range s.traffic.flows {
-		sent += flow.PacketsPerS
+// unstated returns what a flow that states no bursts is planned as.
+func (t trialFlags) unstated() routing.Burst { return t.burst().Halfway() }
+
+// state has generated flows say how they send.
+func (t trialFlags) state(flows []routing.Flow) {
+	for f := range flows {
+		flows[f].Burst = t.alternate(f)
 	}
-	for _, l := range s.topology.links.Links {
-		if s.limits().Allow(l) {
-			own += float64(2 * l.Load * l.PacketsPerS)
-		}
-	}
-	if sent > 0 {
-		arenas = append(arenas, arena{name: "network",
-			ids: s.topology.names,
-			trial: func(_ context.Context, i int) (*routing.Trial, error) {
-				seconds := min(trialSeconds, flowPackets/sent, linkPackets/own)
-				return &routing.Trial{Network: s.topology.links, Flows: s.traffic.flows, Burst: s.Trials.Burst, Seconds: seconds, Seed: uint64(random.New(s.seed, "trial", i))}, nil
-			},
-			steer: s.steerOnce(ctx, p)})
-	}
-	if p.Fit.Covers(0, routing.LeastQueue) != nil || p.Fit.Covers(0, routing.MostQueue) != nil {
-		return arenas
-	}
-	var ids []string
-	for i := range s.Trials.Radios {
-		ids = append(ids, radioID(i))
-	}
-	field := func(topSpeed float64) func(context.Context, int) (*routing.Trial, error) {
-		return func(ctx context.Context, i int) (*routing.Trial, error) {
-			seed := uint64(random.New(s.seed, "field", i))
-			t := &routing.Trial{Field: routing.Field{Nodes: len(ids), TopSpeed: topSpeed, Seed: seed}, Burst: s.Trials.Burst, Seconds: trialSeconds, Seed: seed}
-			t.Flows = routing.RandomFlows(t.Field.Network(t.Field.Places(0)), s.limits(), len(ids), 600, random.New(seed, "flows"))
-			return t, t.Congest(ctx, s.limits(), s.Trials.Congestion, s.steer(routing.Method{Model: routing.Exact{}, Aim: routing.FewestHops}))
-		}
-	}
-	return append(arenas, arena{name: "still", ids: ids, trial: field(0), steer: s.steer}, arena{
-		name:  "moving",
-		ids:   ids,
-		trial: field(s.Trials.TopSpeed),
-		steer: s.steer,
-	})
 }
 
 var trialColumns = []report.Column{
@@ -105,6 +66,7 @@ var trialColumns = []report.Column{
 	{Key: "loss_to_fewest_hops", Title: "× fewest-hops'", Decimals: 2},
 	{Key: "unrouted", Title: "for want of a route", Decimals: 2, Percent: true},
 	{Key: "lost_or_late", Title: "lost or late", Decimals: 2, Percent: true},
+	{Key: "packets_over_limit", Title: "slower than the limit", Decimals: 2, Percent: true},
 	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2},
 	{Key: "moves", Title: "moves", Decimals: 1},
 }
@@ -115,25 +77,39 @@ var trialMeasures = []compare.Measure{
 	{Name: "loss", Difference: report.Column{Key: "loss_over_policy", Title: "lost over the policy's", Decimals: 2, Percent: true}},
 }
 
-func lostOrLate(o routing.Outcome) float64 { return o.Loss() + float64(o.Late)/float64(o.Sent) }
+func lostOrLate(o routing.Outcome) float64 {
+	return float64(o.Blocked+o.Dropped+o.Late) / float64(max(o.Sent, 1))
+}
 
-// trialContest has a sample of each measure for each trial. The outcomes are by trial, and then by method.
-func trialContest(names []string, outcomes [][]routing.Outcome) *compare.Contest {
+// trialContest has a sample of each measure for each trial that sent anything. The outcomes are by trial, and then by entrant.
+func trialContest(entrants []entrant, outcomes [][]routing.Outcome) *compare.Contest {
+	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o []routing.Outcome) bool { return o[0].Sent == 0 })
+	hops := slices.IndexFunc(entrants, func(e entrant) bool { return e.Name == fewestHops })
 	contest := &compare.Contest{Measures: trialMeasures}
-	for m, name := range names {
+	for m, e := range entrants {
 		var late, lost []float64
 		for _, trial := range outcomes {
 			late = append(late, lostOrLate(trial[m]))
 			lost = append(lost, trial[m].Loss())
 		}
-		contest.Entries = append(contest.Entries, compare.Entry{
-			Name:    name,
-			Role:    role(m, name),
-			Samples: [][]float64{late, lost},
-			Figures: trialFigures(outcomes, m, slices.Index(names, fewestHops)),
-		})
+		entry := compare.Entry{Name: e.Name, Settings: describeMargins(e.Margins), Role: role(m, e.Name), Samples: [][]float64{late, lost}}
+		if hops >= 0 {
+			entry.Figures = trialFigures(outcomes, m, hops)
+		}
+		contest.Entries = append(contest.Entries, entry)
 	}
 	return contest
+}
+
+func describeMargins(m routing.Margins) string {
+	var parts []string
+	if m.LossHeadroom+m.DelayHeadroom > 0 {
+		parts = append(parts, fmt.Sprintf("headroom %g for loss and %g for delay", m.LossHeadroom, m.DelayHeadroom))
+	}
+	if m.Slack > 0 {
+		parts = append(parts, fmt.Sprintf("slack %g", m.Slack))
+	}
+	return strings.Join(parts, ", ")
 }
 
 // byMeasure returns a contest for each measure alone, so that a defeat in either is told.
@@ -149,81 +125,113 @@ func byMeasure(contest *compare.Contest) (contests []compare.Contest) {
 	return contests
 }
 
-// simulate returns the table of the packet simulation, or nil if there is none, and
-// the verdicts in which a baseline beats the policy.
-func (s *scenario) simulate(ctx context.Context, p *policy) (_ *report.Table, defeats []string, _ error) {
-	if s.Trials.Trials == 0 {
-		return nil, nil, nil
+// trialResults are the table of the packet simulation, and what the verdict says of it.
+type trialResults struct {
+	table   *report.Table // or nil
+	network string        // how the policy does on the scenario's own
+	defeats []string      // the verdicts in which a baseline beats the policy
+}
+
+func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ error) {
+	g, err := s.ground(p)
+	if err != nil || s.Trials.Trials == 0 {
+		return r, err
+	}
+	var entrants []entrant
+	for _, m := range p.methods() {
+		entrants = append(entrants, entrant{Name: m.Name, Margins: m.Margins})
 	}
 	table := &report.Table{Heading: "trial", Title: fmt.Sprintf("Flows sent packet by packet, in %d trials of each kind", s.Trials.Trials)}
-	var names []string
-	for _, m := range p.methods() {
-		names = append(names, m.Name)
-	}
-	if s.own != nil && !s.own.IsFile() {
-		names = append(names, report.Own)
-	}
-	for _, a := range s.arenas(ctx, p) {
-		outcomes := make([][]routing.Outcome, s.Trials.Trials)
-		errs := make([]error, s.Trials.Trials)
-		parallel.For(len(outcomes), func(i int) { outcomes[i], errs[i] = s.play(ctx, p, a, i) })
-		if err := cmp.Or(errs...); err != nil {
-			return nil, nil, err
+	for _, a := range g.arenas() {
+		if a == stillField && p.Bursts != nil { // the moving fields keep these margins
+			if entrants, err = g.tune(ctx, a); err != nil {
+				return r, err
+			}
 		}
-		outcomes = slices.DeleteFunc(outcomes, func(o []routing.Outcome) bool { return o[0].Sent == 0 })
-		if len(outcomes) == 0 {
+		contest, err := s.test(ctx, g, a, entrants)
+		if err != nil {
+			return r, err
+		}
+		if contest.Entries[0].Samples[0] == nil {
 			continue
 		}
-		contest := trialContest(names, outcomes)
 		block := contest.Table("", trialColumns)
 		table.Columns = block.Columns
 		for _, row := range block.Rows {
-			row.Method = a.name + ": " + row.Method
+			row.Method = string(a) + ": " + row.Method
 			table.Rows = append(table.Rows, row)
 		}
-		verdicts := []string{a.name + ":"}
+		verdicts := []string{string(a) + ":"}
 		for _, alone := range byMeasure(contest) {
 			verdicts = append(verdicts, alone.Verdict())
-			if alone.Winner() != names[0] {
-				defeats = append(defeats, fmt.Sprintf("In the %s trials, %s", a.name, alone.Verdict()))
+			if alone.Winner() != entrants[0].Name {
+				r.defeats = append(r.defeats, fmt.Sprintf("In the %s trials, %s", a, alone.Verdict()))
 			}
+		}
+		if first := byMeasure(contest)[0]; a == ownNetwork && first.Winner() == entrants[0].Name {
+			r.network = first.BaselineVerdict()
 		}
 		table.Notes = append(table.Notes, strings.Join(verdicts, " "))
 	}
-	if table.Rows == nil {
-		return nil, nil, nil
+	if table.Rows != nil {
+		table.Notes = append(table.Notes, s.trialNotes(p)...)
+		r.table = table
 	}
-	table.Notes = append(table.Notes,
+	return r, nil
+}
+
+func (s *scenario) trialNotes(p *policy) []string {
+	notes := []string{
 		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
 			len(s.traffic.flows), s.Trials.Radios, s.Trials.TopSpeed),
 		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay: only lost or late holds all to the limit.",
-		"The late packets are those of the flows whose mean delay was over the limit. closed-form is the policy's search with the formula for a fit. The rank is by lost or late, and then by loss.",
-		"",
-	)
-	return table, defeats, nil
+		"The late packets are those of the flows whose mean delay was over the limit; slower than the limit counts single packets instead. The rank is by lost or late, and then by loss.",
+		"closed-form is the policy's search, with the formula for Poisson packets in place of all that was learnt.",
+	}
+	if p.Bursts != nil {
+		notes = append(notes, "Headroom plans a bursty flow that share of the way from its mean rate to its peak. Slack is the share of the limit on delay that routes avoid. "+
+			"Training set them for its own network, and for the fields they were tuned on other fields.")
+	}
+	return append(notes, "")
 }
 
-// play returns each method's outcome in one trial.
-func (s *scenario) play(ctx context.Context, p *policy, a arena, i int) (outcomes []routing.Outcome, err error) {
-	trial, err := a.trial(ctx, i)
+// test plays an arena's trials, with the user's own program too if there is one.
+func (s *scenario) test(ctx context.Context, g *ground, a arena, entrants []entrant) (*compare.Contest, error) {
+	ctx, end := calls.Show(ctx, fmt.Sprintf("the %s trials", a), s.Trials.Trials)
+	defer end()
+	outcomes, err := g.playAll(ctx, a, forTest, entrants)
 	if err != nil {
 		return nil, err
 	}
-	for _, m := range p.methods() {
-		o, err := trial.Run(ctx, s.limits(), a.steer(m))
-		if err != nil {
-			return nil, err
+	if s.own == nil || s.own.IsFile() {
+		return trialContest(entrants, outcomes), nil
+	}
+	errs := make([]error, len(outcomes))
+	parallel.For(len(outcomes), func(i int) {
+		var own routing.Outcome
+		own, errs[i] = s.playOwnTrial(ctx, g, heat{Arena: a, Trial: i})
+		outcomes[i] = append(outcomes[i], own)
+	})
+	return trialContest(append(slices.Clone(entrants), entrant{Name: report.Own}), outcomes), cmp.Or(errs...)
+}
+
+func (s *scenario) playOwnTrial(ctx context.Context, g *ground, h heat) (o routing.Outcome, _ error) {
+	f, err := g.fixture(ctx, h)
+	if err != nil {
+		return o, err
+	}
+	ids := s.topology.names
+	if h.Arena != ownNetwork {
+		ids = make([]string, s.Trials.Radios)
+		for i := range ids {
+			ids[i] = radioID(i)
 		}
-		outcomes = append(outcomes, o)
 	}
-	if s.own != nil && !s.own.IsFile() {
-		err = s.consult(ctx, a.ids, func(ctx context.Context, steer routing.Steer) error {
-			o, err := trial.Run(ctx, s.limits(), steer)
-			outcomes = append(outcomes, o)
-			return err
-		})
-	}
-	return outcomes, err
+	err = s.consult(ctx, ids, func(ctx context.Context, steer routing.Steer) (err error) {
+		o, err = f.Run(ctx, g.Limits, f.told(steer))
+		return err
+	})
+	return o, err
 }
 
 func trialFigures(outcomes [][]routing.Outcome, m, hops int) []report.Estimate {
@@ -242,6 +250,7 @@ func trialFigures(outcomes [][]routing.Outcome, m, hops int) []report.Estimate {
 		loss, ratio,
 		plain(mean(func(o routing.Outcome) float64 { return float64(o.Dropped) / float64(o.Sent) })),
 		mean(lostOrLate),
+		plain(mean(func(o routing.Outcome) float64 { return float64(o.Overdue) / float64(o.Sent) })),
 		mean(func(o routing.Outcome) float64 { return o.DelayMS }),
 		plain(mean(func(o routing.Outcome) float64 { return float64(o.Moves) })),
 	}

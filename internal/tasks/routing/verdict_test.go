@@ -44,7 +44,7 @@ func TestTheWinnerIsDeployed(t *testing.T) {
 	sh := commandtest.New(t)
 	// So few packets give the fit a wide bound, which costs it routes.
 	learn := "learner routing --json --simulations 200 --packets 20000 --trials 0 --max-delay 10ms --network " + case50Path(t)
-	for flags, want := range map[string]string{" --out run": closedForm, " --preset paper --out paper": "paper"} {
+	for flags, want := range map[string]string{" --out run": "irsml", " --mixes 0 --out poisson": closedForm, " --preset paper --out paper": "paper"} {
 		var results struct{ Deployed string }
 		if err := json.Unmarshal([]byte(sh.Start(learn+flags).Output()), &results); err != nil || results.Deployed != want {
 			t.Fatalf("%s deploys %q, want %s: %v", flags, results.Deployed, want, err)
@@ -52,7 +52,7 @@ func TestTheWinnerIsDeployed(t *testing.T) {
 	}
 	routes := sh.Start("policy route run").Output()
 	if routes != sh.Start("policy route run --method closed-form").Output() || routes == sh.Start("policy route run --method irsml").Output() {
-		t.Error("route does not use the deployed method")
+		t.Error("route does not use the method that is best for pairs")
 	}
 	server, _ := servetest.Start(sh, "run")
 	if got, want := strings.Count(server.Post("/route", "{}"), `"blocking"`), strings.Count(routes, "\n"); got != want {

@@ -1,0 +1,265 @@
+package routing
+
+import (
+	"math"
+	"slices"
+
+	"github.com/troupe/troupe/internal/numeric/random"
+)
+
+// A demand is what some flows ask of a link.
+type demand struct {
+	Mix
+	extra float64 // packets a second by which their peaks are over their means
+	tag   uint64  // which flows they are: the sum of a random number for each
+}
+
+func newDemand(f int, rate float64, b Burst) demand {
+	tag := random.New(0, "flow", f)
+	return demand{Mix: MixOf(rate, b), extra: b.Exposure(rate)[ExtraRate], tag: tag.Uint64()}
+}
+
+func (d *demand) add(other *demand) {
+	d.Add(&other.Mix)
+	d.extra += other.extra
+	d.tag += other.tag
+}
+
+// load is all that a link is offered, with some headroom.
+func (d *demand) load(l *Link, headroom float64) float64 {
+	return l.Load + (d.Rate+float64(headroom*d.extra))/l.PacketsPerS
+}
+
+// A quote is what would come of putting one more flow on an arc.
+type quote struct {
+	tag                   uint64  // of the arc's demand with that flow, for which alone it holds
+	addedLoss, addedDelay float64 // each times the packets a second, over all the arc's flows
+	ownDelay              float64
+	delay                 Figure
+}
+
+// keptQuotes bounds the flows × arcs for which each flow keeps its own quotes. Most arcs
+// do not change from one of a flow's turns to the next, and a quote is most of a turn's work.
+const keptQuotes = 1 << 19
+
+// scratch is the memory in which a settlement works out prices.
+type scratch struct {
+	situations []Situation
+	fresh      []Crossing
+	stale      []int32
+	kept       []quote   // by flow and then by arc, or by arc alone
+	quotes     []quote   // by arc, for the flow that was last priced
+	concern    []float64 // by arc: what that flow would add to its users' risks
+	others     []int32
+}
+
+func newScratch(arcs, flows int) scratch {
+	if arcs*flows > keptQuotes {
+		flows = 1
+	}
+	return scratch{
+		situations: make([]Situation, arcs),
+		fresh:      make([]Crossing, arcs),
+		kept:       make([]quote, arcs*flows),
+		concern:    make([]float64, arcs),
+	}
+}
+
+// situate describes an arc under a demand.
+func (s *settlement) situate(at *Situation, a int32, d *demand) {
+	m := &s.method.Margins
+	at.Link = s.links[a]
+	at.Mix = d.Mix
+	at.Loss, at.Delay = s.curves[a].at(d.load(at.Link, m.LossHeadroom))
+	if m.DelayHeadroom != m.LossHeadroom {
+		_, at.Delay = s.curves[a].at(d.load(at.Link, m.DelayHeadroom))
+	}
+}
+
+// cross fills in the crossings of some situations, with their delays in milliseconds.
+func (s *settlement) cross(situations []Situation, crossings []Crossing) {
+	if s.method.Bursts != nil {
+		s.method.Bursts.Cross(situations, crossings)
+	}
+	for i := range situations {
+		at := &situations[i]
+		c := &crossings[i]
+		if s.method.Bursts == nil {
+			c.Loss.Base = at.Loss
+			c.Delay.Base = at.Delay
+		} else {
+			for k := range c.Delay.Per {
+				c.Delay.Per[k] *= 1000 / at.Link.PacketsPerS
+			}
+		}
+		c.Delay.Base = c.Delay.Base*1000/at.Link.PacketsPerS + at.Link.TravelMS
+	}
+}
+
+// refresh works out some arcs' crossings from their users.
+func (s *settlement) refresh(arcs []int32) {
+	for i, a := range arcs {
+		s.carried[a] = demand{} // afresh and in order, so that it does not depend on the moves before
+		for _, user := range s.users[a] {
+			s.carried[a].add(&s.demands[user])
+		}
+		s.situate(&s.situations[i], a, &s.carried[a])
+	}
+	s.cross(s.situations[:len(arcs)], s.fresh)
+	for i, a := range arcs {
+		s.crossings[a] = s.fresh[i]
+	}
+}
+
+// delay is the bound on a flow's mean delay, on its present route.
+func (s *settlement) delay(f int) (ms float64) {
+	for _, a := range s.routes[f] {
+		ms += s.crossings[a].Delay.For(&s.exposures[f])
+	}
+	return ms
+}
+
+// slowing is what the flow that was last priced would add to another's delay on an arc.
+func (s *settlement) slowing(f int, a int32) float64 {
+	return s.quotes[a].delay.For(&s.exposures[f]) - s.crossings[a].Delay.For(&s.exposures[f])
+}
+
+// slack returns the milliseconds of it that a route has. Travel takes the same time whatever
+// the traffic, so it needs none. While the limit is lifted there is none either.
+func (s *settlement) slack(arcs []int32) float64 {
+	if s.method.Margins.Slack == 0 || s.MaxDelay == math.MaxFloat64 {
+		return 0
+	}
+	room := s.limits.MaxDelayMS
+	for _, a := range arcs {
+		room -= s.links[a].TravelMS
+	}
+	return float64(s.method.Margins.Slack * room)
+}
+
+// risk stands for the chance that a flow turns out late. It is 0 until its delay
+// reaches into the slack, and rises as a square to a half at the limit.
+func (s *settlement) risk(delayMS, slackMS float64) float64 {
+	if slackMS <= 0 || delayMS <= s.limits.MaxDelayMS-slackMS {
+		return 0
+	}
+	depth := 1 + (delayMS-s.limits.MaxDelayMS)/slackMS
+	return float64(depth * depth / 2)
+}
+
+// tariff returns what a packet pays for its loss, for each millisecond and for being late.
+func (s *settlement) tariff(aim Aim) (perLoss, perMS, perRisk float64) {
+	if aim == LeastDelay {
+		return 0, 1, s.limits.MaxDelayMS
+	}
+	return 1, delayPrice / s.limits.MaxDelayMS, 1
+}
+
+// quote brings up to date the quotes for a flow that is off the network.
+func (s *settlement) quote(f int) {
+	arcs := len(s.carried)
+	s.quotes = s.kept
+	if len(s.kept) > arcs {
+		s.quotes = s.kept[f*arcs:][:arcs]
+	}
+	own := s.demands[f]
+	own.Rate = max(own.Rate, 1e-6) // so that an idle flow too has a best route
+	s.stale = s.stale[:0]
+	for a := range s.carried {
+		tag := s.carried[a].tag + own.tag
+		if s.quotes[a].tag == tag && len(s.kept) > arcs {
+			continue
+		}
+		s.quotes[a].tag = tag
+		with := s.carried[a]
+		with.add(&own)
+		s.situate(&s.situations[len(s.stale)], int32(a), &with)
+		s.stale = append(s.stale, int32(a))
+	}
+	s.cross(s.situations[:len(s.stale)], s.fresh)
+	for i, a := range s.stale {
+		q := &s.quotes[a]
+		with := &s.fresh[i]
+		q.addedLoss = with.Loss.sum(&s.situations[i].Mix) - s.crossings[a].Loss.sum(&s.carried[a].Mix)
+		q.addedDelay = with.Delay.sum(&s.situations[i].Mix) - s.crossings[a].Delay.sum(&s.carried[a].Mix)
+		q.ownDelay = with.Delay.For(&s.exposures[f])
+		q.delay = with.Delay
+	}
+}
+
+// price sets what each arc would add to Φ if it took a flow that is off the network,
+// but for that flow's own risk, and the flow's delay there.
+func (s *settlement) price(f int, aim Aim) {
+	perLoss, perMS, _ := s.tariff(aim)
+	s.quote(f)
+	for a := range s.quotes {
+		q := &s.quotes[a]
+		s.Cost[a] = max(float64(perLoss*q.addedLoss)+float64(perMS*q.addedDelay), 0)
+		s.Delay[a] = q.ownDelay
+	}
+	s.priceRisks(aim)
+}
+
+// potential returns Φ.
+func (s *settlement) potential(aim Aim) (sum float64) {
+	perLoss, perMS, perRisk := s.tariff(aim)
+	for a := range s.carried {
+		c := &s.crossings[a]
+		sum += float64(perLoss*c.Loss.sum(&s.carried[a].Mix)) + float64(perMS*c.Delay.sum(&s.carried[a].Mix))
+	}
+	for f, arcs := range s.routes {
+		sum += float64(perRisk * s.flows[f].PacketsPerS * s.risk(s.delay(f), s.slack(arcs)))
+	}
+	return sum
+}
+
+// priceRisks adds to each arc's cost what it alone would add to its users' risks.
+func (s *settlement) priceRisks(aim Aim) {
+	clear(s.concern)
+	if s.method.Margins.Slack == 0 {
+		return
+	}
+	_, _, perRisk := s.tariff(aim)
+	for f, arcs := range s.routes {
+		delay := s.delay(f)
+		slack := s.slack(arcs)
+		now := s.risk(delay, slack)
+		for _, a := range arcs {
+			added := s.risk(delay+s.slowing(f, a), slack) - now
+			s.concern[a] += float64(perRisk * s.flows[f].PacketsPerS * max(added, 0))
+		}
+	}
+	for a, concern := range s.concern {
+		s.Cost[a] += concern
+	}
+}
+
+// charge returns what a route adds to Φ, for the flow that was last priced. A flow that
+// shares several of its arcs is at more risk than their costs add up to.
+func (s *settlement) charge(f int, arcs []int32, aim Aim) float64 {
+	cost := total(s.Cost, arcs)
+	if s.method.Margins.Slack == 0 {
+		return cost
+	}
+	var delay float64
+	s.others = s.others[:0]
+	for _, a := range arcs {
+		delay += s.quotes[a].ownDelay
+		s.others = append(s.others, s.users[a]...)
+	}
+	risks := float64(s.flows[f].PacketsPerS * s.risk(delay, s.slack(arcs)))
+	slices.Sort(s.others)
+	for _, other := range slices.Compact(s.others) {
+		before := s.delay(int(other))
+		after := before
+		for _, a := range s.routes[other] {
+			if slices.Contains(arcs, a) {
+				after += s.slowing(int(other), a)
+			}
+		}
+		slack := s.slack(s.routes[other])
+		risks += float64(s.flows[other].PacketsPerS * max(s.risk(after, slack)-s.risk(before, slack), 0))
+	}
+	_, _, perRisk := s.tariff(aim)
+	return cost - total(s.concern, arcs) + float64(perRisk*risks)
+}

@@ -1,0 +1,71 @@
+package routing
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Settled flows can still be stuck: one would gain by a detour only if those in its way moved over.
+const (
+	worstArcs = 16    // that are relieved in a round
+	evicted   = 4     // flows that are tried on each, the largest first
+	displaced = 12    // flows that may then move over
+	leastGain = 0.005 // the share of Φ that such moves must save together
+)
+
+// relieve sends flows round the arcs that lose most, one at a time, and lets the flows that
+// they meet move over. It keeps what lowers Φ, and reports whether anything did.
+func (s *settlement) relieve(aim Aim) (relieved bool) {
+	lost := make([]float64, len(s.carried))
+	arcs := make([]int32, len(s.carried))
+	for a := range arcs {
+		arcs[a] = int32(a)
+		lost[a] = s.crossings[a].Loss.sum(&s.carried[a].Mix)
+	}
+	slices.SortStableFunc(arcs, func(a, b int32) int { return cmp.Compare(lost[b], lost[a]) })
+	for _, a := range arcs[:min(len(arcs), worstArcs)] {
+		for _, f := range s.largest(slices.Clone(s.users[a]), evicted) {
+			if slices.Contains(s.routes[f], a) && s.evict(int(f), a, aim) {
+				relieved = true
+			}
+		}
+	}
+	return relieved
+}
+
+// largest returns up to so many of some flows, each once.
+func (s *settlement) largest(flows []int32, count int) []int32 {
+	slices.SortFunc(flows, func(f, g int32) int {
+		return cmp.Or(cmp.Compare(s.flows[g].PacketsPerS, s.flows[f].PacketsPerS), cmp.Compare(f, g))
+	})
+	flows = slices.Compact(flows)
+	return flows[:min(len(flows), count)]
+}
+
+// evict takes a flow off an arc, and reports whether that paid once others had moved. If not, it puts all back.
+func (s *settlement) evict(f int, a int32, aim Aim) bool {
+	before := slices.Clone(s.routes)
+	potential := s.potential(aim)
+	if !s.reroute(f, aim, a) {
+		return false
+	}
+	var met []int32
+	for _, taken := range s.routes[f] {
+		if !slices.Contains(before[f], taken) {
+			met = append(met, s.users[taken]...)
+		}
+	}
+	met = slices.DeleteFunc(met, func(other int32) bool { return int(other) == f })
+	for _, other := range s.largest(met, displaced) {
+		s.improve(int(other), aim)
+	}
+	if s.potential(aim) < potential*(1-leastGain) {
+		return true
+	}
+	for other, arcs := range before {
+		if !slices.Equal(arcs, s.routes[other]) {
+			s.put(other, arcs)
+		}
+	}
+	return false
+}
