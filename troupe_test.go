@@ -149,6 +149,7 @@ type marketTask = troupe.Task[market, int]
 
 var mains = map[string]func(){
 	"auction": auctionMain,
+	"courier": courierMain,
 	"market": func() {
 		troupe.Main(marketTask{
 			Name: "market", Defaults: map[string]string{"steps": "4096", "horizon": "16", "learning-rate": "0.01", "hidden": "8"},

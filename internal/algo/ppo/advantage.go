@@ -13,8 +13,8 @@ func (r *Rollout) estimate() {
 	b := &r.batch
 	n := len(r.copies)
 	last := len(r.cutOff) / r.model.Observations
-	for _, number := range r.copies {
-		r.keepLast(number)
+	for i := range n {
+		r.keepLast(i)
 	}
 	values := b.Returns // each is replaced by its return once it is used
 	cutOff := make([]float32, last+n)
@@ -25,13 +25,17 @@ func (r *Rollout) estimate() {
 		r.values(cutOff, r.cutOff, nn.Matrix{})
 	}
 
+	lambda := r.settings.GAELambda
+	if hasSeveralParts(r.model.Shape) {
+		lambda = r.settings.PartsLambda
+	}
 	for i := range n {
 		next := cutOff[last+i]
 		advantage := float32(0)
 		for row := len(values) - n + i; row >= 0; row -= n {
 			t := r.steps[row]
 			gamma := float32(r.settings.Discount)
-			decay := float32(r.settings.Discount * r.settings.GAELambda)
+			decay := float32(r.settings.Discount * lambda)
 			if t.instant {
 				gamma = 1
 				decay = 1

@@ -23,6 +23,10 @@ type Model struct {
 	attention      *rowAttention // or nil
 	memoryWidth    int           // of each network, or 0 unless they are recurrent
 	cutting        cutting
+
+	// clocked means that Shape has one hint more than the simulator's: the steps so far in the episode.
+	// Without it, an end at a fixed step takes the critic by surprise, and drowns what each of many parts did.
+	clocked bool
 }
 
 type network struct {
@@ -64,9 +68,16 @@ func (s Settings) Model(shape envs.Shape) *Model {
 
 // modelOf returns a model whose two networks have an architecture.
 func (s Settings) modelOf(shape envs.Shape, architecture nn.Architecture) *Model {
-	m := &Model{Shape: shape, heads: newHeads(shape), memoryWidth: s.memoryWidth(), cutting: s.cutting()}
+	clocked := hasSeveralParts(shape)
+	if clocked {
+		shape.Observations++
+		shape.Hints++
+	}
+	m := &Model{Shape: shape, clocked: clocked, heads: newHeads(shape), memoryWidth: s.memoryWidth(), cutting: s.cutting()}
 	if shape.Described {
 		m.addRowPolicy(architecture, s.attentionWidth())
+	} else if hasSeveralParts(shape) {
+		m.policy.build(m.forParts(architecture), "policy", shape.Seen(), m.memoryWidth, m.scores(), policyHeadGain)
 	} else {
 		m.policy.build(architecture, "policy", shape.Seen(), m.memoryWidth, m.scores(), policyHeadGain)
 	}

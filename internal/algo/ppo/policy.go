@@ -52,7 +52,7 @@ func LoadPolicy(file *policyfile.File, shape envs.Shape) (*Policy, error) {
 	if err := file.Covers(&m.policy.Layout); err != nil {
 		return nil, err
 	}
-	p := m.Policy(&Params{Policy: make([]float32, m.policy.Size), Observations: newNormaliser(shape.Observations)})
+	p := m.Policy(&Params{Policy: make([]float32, m.policy.Size), Observations: newNormaliser(m.Observations)})
 	defer p.weights.Changed()
 	return p, file.Fill(p.Tensors())
 }

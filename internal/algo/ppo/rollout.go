@@ -27,6 +27,7 @@ type Rollout struct {
 	set    vecenv.Set
 	copies []int
 	earned codec.Vector[float64] // so far in each copy's episode
+	ages   codec.Floats          // the steps so far in it; only a clocked model keeps them between rounds
 	// What each copy's networks remember of its episode, if they are recurrent.
 	policyMemory, criticMemory codec.Floats
 
@@ -123,6 +124,7 @@ func (r *Rollout) start(n int) {
 	r.steps = resize(r.steps, rows)
 	r.cutOff = r.cutOff[:0]
 	r.earned = make([]float64, n)
+	r.ages = make([]float32, n)
 	r.policyMemory = make([]float32, n*r.model.memoryWidth)
 	r.criticMemory = make([]float32, n*r.model.memoryWidth)
 }
@@ -183,10 +185,10 @@ func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 	width := r.model.maskLength
 	x := r.model.rows(b.Observations).Slice(row, row+n)
 	allowed = b.Allowed[row*width : (row+n)*width]
-	for i, number := range r.copies {
+	for i := range r.copies {
 		mask := allowed[i*width : (i+1)*width]
 		seen := x.Row(i)
-		r.set.Observe(number, seen, mask)
+		r.observe(i, seen, mask)
 		if width > 0 {
 			if err := vecenv.CheckMask(r.model.Shape, mask); err != nil {
 				return scores, nil, fmt.Errorf("the simulator %w", err)
@@ -202,6 +204,16 @@ func (r *Rollout) look(row int) (scores nn.Matrix, allowed []bool, err error) {
 	return r.model.score(&r.tape, r.tape.Left(x, r.model.Seen()), allowed, past{memory: memory}).Matrix, allowed, nil
 }
 
+// observe fills in what the model is shown of copy i.
+func (r *Rollout) observe(i int, observation []float32, allowed []bool) {
+	if r.model.clocked {
+		last := len(observation) - 1
+		observation[last] = r.ages[i]
+		observation = observation[:last:last]
+	}
+	r.set.Observe(r.copies[i], observation, allowed)
+}
+
 // record keeps what came of the action of copy i, in the step that begins at a row.
 // It reports whether the episode ended.
 func (r *Rollout) record(row, i int, step envs.Step) bool {
@@ -210,6 +222,7 @@ func (r *Rollout) record(row, i int, step envs.Step) bool {
 	b.Cost += step.Cost
 	b.Budget += step.Budget
 	r.earned[i] += step.Reward
+	r.ages[i]++
 
 	t := transition{
 		reward:  float32(step.Reward - r.params.AverageReward - float64(r.params.Multiplier*step.Cost)),
@@ -219,22 +232,23 @@ func (r *Rollout) record(row, i int, step envs.Step) bool {
 	}
 	if t.ended {
 		if !step.Terminated {
-			t.after = r.keepLast(r.copies[i])
+			t.after = r.keepLast(i)
 		}
 		b.Episodes++
 		b.EpisodeReturn += r.earned[i]
 		r.earned[i] = 0
+		r.ages[i] = 0
 		clear(reshape(r.policyMemory, r.model.memoryWidth).Row(i))
 	}
 	r.steps[row+i] = t
 	return t.ended
 }
 
-// keepLast adds what a copy now shows to cutOff, and returns its row.
-func (r *Rollout) keepLast(number int) int {
+// keepLast adds what copy i now shows to cutOff, and returns its row.
+func (r *Rollout) keepLast(i int) int {
 	from := len(r.cutOff)
 	r.cutOff = append(r.cutOff, make([]float32, r.model.Observations)...)
-	r.set.Observe(number, r.cutOff[from:], make([]bool, r.model.maskLength))
+	r.observe(i, r.cutOff[from:], make([]bool, r.model.maskLength))
 	r.params.Observations.apply(r.cutOff[from+r.model.described:])
 	return from / r.model.Observations
 }

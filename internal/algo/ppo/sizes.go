@@ -43,7 +43,7 @@ func (s Settings) CheckSizes(shape envs.Shape, stateBytes int) error {
 		ModelBytes:   4 * (m.policy.Size + m.critic.Size + 2*m.Observations),
 		StepBytes:    (m.lengths(s.Horizon).bytes() + s.Horizon - 1) / s.Horizon,
 		TallyBytes:   16 * m.Observations,
-		StateBytes:   stateBytes + 2*4*m.memoryWidth,
+		StateBytes:   stateBytes + m.carriedBytes(),
 		GradientRows: samples,
 	}
 	if err := sizes.Check(s); err != nil || !s.Recurrent {
@@ -59,6 +59,9 @@ const maxPassBytes = 1 << 30
 // passBytes is about what that tape holds for each step: the values of every layer, and their gradients.
 func (s Settings) passBytes(m *Model) int {
 	values := 2*m.Observations + 5*m.memoryWidth + 3*m.scores()
+	if hasSeveralParts(m.Shape) {
+		values += m.Seen() + m.longestAlike().parts*(sharedWidth+mostOverlap)
+	}
 	for _, width := range s.Hidden {
 		values += width
 	}

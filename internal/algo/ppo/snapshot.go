@@ -10,7 +10,7 @@ import (
 )
 
 // snapshot returns what each copy has earned in its episode, the list of their states
-// and, if the networks are recurrent, what each remembers.
+// and, if the model needs them, their ages and memories.
 func (r *Rollout) snapshot() ([]byte, error) {
 	states, err := r.set.Save(r.copies)
 	return codec.Marshal(r.carried(&states)...), err
@@ -18,10 +18,23 @@ func (r *Rollout) snapshot() ([]byte, error) {
 
 // carried returns pointers to what a snapshot holds, in order.
 func (r *Rollout) carried(states *[][]byte) []any {
-	if r.model.memoryWidth > 0 {
-		return []any{&r.earned, states, &r.policyMemory, &r.criticMemory}
+	pointers := []any{&r.earned, states}
+	if r.model.clocked {
+		pointers = append(pointers, &r.ages)
 	}
-	return []any{&r.earned, states}
+	if r.model.memoryWidth > 0 {
+		pointers = append(pointers, &r.policyMemory, &r.criticMemory)
+	}
+	return pointers
+}
+
+// carriedBytes is what the model adds to a snapshot for each copy.
+func (m *Model) carriedBytes() int {
+	values := 2 * m.memoryWidth
+	if m.clocked {
+		values++
+	}
+	return 4 * values
 }
 
 // restore sets the copies from a snapshot, or starts fresh episodes if that is empty.
@@ -31,12 +44,12 @@ func (r *Rollout) restore(snapshot []byte, rng *random.Source) error {
 	}
 	var states [][]byte
 	err := codec.Unmarshal(snapshot, r.carried(&states)...)
-	if err != nil && r.model.memoryWidth == 0 {
+	if err != nil && r.inTurn != nil {
 		states, err = r.readUnlisted(snapshot)
 	}
 	n := len(r.copies)
 	remembered := n * r.model.memoryWidth
-	if err != nil || len(r.earned) != n || len(states) != n || len(r.policyMemory) != remembered || len(r.criticMemory) != remembered {
+	if err != nil || len(r.earned) != n || len(states) != n || len(r.ages) != n || len(r.policyMemory) != remembered || len(r.criticMemory) != remembered {
 		return errors.New("the snapshot is not one of this shard")
 	}
 	return r.set.Load(r.copies, states)

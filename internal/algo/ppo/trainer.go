@@ -63,6 +63,7 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 		f.rate = rate
 		f.rng = random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
+			f.paced, _ = t.model.policy.Network.(*partsNetwork)
 			w := nn.NewWeights(&t.model.policy.Layout, t.Policy)
 			progress.PolicyLoss = f.fit(w, &t.PolicyAdam, t.model.samples(b), func(samples []int32) nn.Loss {
 				return t.model.policyLoss(b, samples, float32(t.settings.Clip), float32(entropy))
@@ -127,6 +128,10 @@ type fitter struct {
 	rng      random.Source
 	order    []int32
 	gradient nn.Gradient
+
+	// These are for a network whose weights each learn at their own pace.
+	paced *partsNetwork // or nil
+	paces []float32
 }
 
 // fit returns the mean loss of the last epoch. Minibatches differ by at most
@@ -144,9 +149,16 @@ func (f *fitter) fit(w *nn.Weights, adam *nn.Adam, samples int, lossOn func(samp
 		for i := range minibatches {
 			minibatch := f.order[i*samples/minibatches : (i+1)*samples/minibatches]
 			grad, value := f.gradient.Sum(w, minibatch, lossOn(minibatch))
-			adam.Step(w, grad, f.rate, f.settings.MaxGradNorm)
+			f.step(w, adam, grad)
 			mean += value / float64(minibatches)
 		}
 	}
 	return mean
+}
+
+func (f *fitter) step(w *nn.Weights, adam *nn.Adam, grad []float32) {
+	if f.paced != nil {
+		f.paces = f.paced.paces(f.paces, w.Values)
+	}
+	adam.StepAtPaces(w, grad, f.paces, f.rate, f.settings.MaxGradNorm)
 }

@@ -31,6 +31,29 @@ func TestGRUGradientMatchesFiniteDifferences(t *testing.T) {
 	}
 }
 
+func TestAResumedGRUForgetsWhereASequenceEnds(t *testing.T) {
+	const steps, batch, hidden = 4, 2, 5
+	rng := random.New(1, "test")
+	var layout nn.Layout
+	x := layout.Add("x", steps*batch, 3, 1)
+	gru := nn.NewGRU(&layout, "gru", 3, hidden, false)
+	first := nntest.Normal(&rng, batch, hidden)
+	ended := []bool{false, false, true, false, false, false, false, true}
+	resume := func(tape *nn.Tape) *nn.Value { return gru.Resume(tape, nn.Parameter(tape, &x), first, ended) }
+	nntest.CheckModel(t, &layout, resume)
+
+	tape := new(nn.Tape)
+	tape.Act(nn.NewWeights(&layout, layout.Initial(rng)))
+	resumed := resume(tape).Slice(2*batch, 4*batch)
+	fresh := gru.States(tape, tape.Input(tape.Weight(&x).Slice(2*batch, 4*batch)), batch)
+	for row := range fresh.Rows() {
+		hasForgotten := cmp.Equal(resumed.Row(row), fresh.Row(row), cmpopts.EquateApprox(0, 1e-6))
+		if hasForgotten != (row%batch == 0) {
+			t.Errorf("row %d is %v, and from a state of 0 %v", row, resumed.Row(row), fresh.Row(row))
+		}
+	}
+}
+
 func TestAGRUCanReadItsOwnOutput(t *testing.T) {
 	for _, reversed := range []bool{false, true} {
 		var layout nn.Layout

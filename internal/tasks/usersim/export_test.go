@@ -102,3 +102,66 @@ func TestExportsGiveActionsInTheSimulatorsForm(t *testing.T) {
 		}
 	}
 }
+
+func TestExportsGivePartsAndCarryTheMemory(t *testing.T) {
+	onnxtest.Require(t)
+	const choice = `{"kind": "choice", "low": 1, "high": 3}, `
+	const window = `{"kind": "whole", "low": 15, "high": 1023}, `
+	const medley = `"masked": true, "parts": [{"kind": "real", "low": -3, "high": 5}, {"kind": "whole", "high": 2}, ` + choice + choice + window +
+		`{"kind": "whole", "low": -9, "high": 9, "masked": true}]`
+	for text, outputs := range map[string]map[string][]int{
+		medley: {"action": {0, 1, 2, 3, 4, 5}},
+		medley + `, "form": {"share": 0, "cells": [2, 3], "rest": [5, 4, 1]}`:    {"action.share": {0}, "action.cells": {2, 3}, "action.rest": {5, 4, 1}},
+		`"parts": [` + choice + window + window + `{"kind": "real", "high": 1}]`: {"action": {0, 1, 2, 3}},
+		`"actions": 3, "masked": true`:                                           {"action": {0}},
+		`"actions": 2, "continuous": true`:                                       {"action": {0, 1}},
+	} {
+		var d vecenv.Description
+		if err := json.Unmarshal([]byte(`{"observations": 8, "hints": 1, `+text+`}`), &d); err != nil {
+			t.Fatal(err)
+		}
+		model := ppo.Settings{Hidden: []int{8}, Recurrent: true}.Model(d.Shape)
+		rng := random.Source(1)
+		params := model.Initial(1)
+		for i := range params.Policy {
+			params.Policy[i] = float32(0.2 * rng.Normal())
+		}
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{format, d, 1})
+		policy, err := Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph, _ := new(Evaluation).Export(file)
+
+		// Each step of one episode is a row of the feed, with the memory that it had.
+		states := onnxtest.Draw(d.Shape, 60, 2)
+		memory := make([]float32, policy.MemoryLength())
+		memories := slices.Clone(memory)
+		want := map[string][]float32{}
+		states.Each(func(observation []float32, allowed []bool) {
+			row, err := policy.Act(observation, allowed[:d.MaskLength()], memory)
+			if err != nil {
+				t.Fatal(err)
+			}
+			memories = append(memories, memory...)
+			for name, positions := range outputs {
+				for _, j := range positions {
+					want[name] = append(want[name], row[j])
+				}
+			}
+		})
+		want["next_memory"] = memories[len(memory):]
+		feed := states.Feed(states.Rows)
+		feed["memory"] = onnxtest.Of(memories[:states.Rows*len(memory)], states.Rows, len(memory))
+		nothing := states.Feed(1)
+		nothing["memory"] = onnxtest.Of(memory, 1, len(memory))
+		clear(nothing["allowed"].Data)
+		got := onnxtest.Run(t, graph, feed, nothing)
+		for name, values := range want {
+			onnxtest.Match(t, name, got[0][name], values, 1)
+		}
+		if cells, ok := got[1]["action.cells"]; ok {
+			onnxtest.Match(t, "the cells if none is allowed", cells, []int{0, 0}, 1)
+		}
+	}
+}

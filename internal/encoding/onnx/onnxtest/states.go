@@ -23,12 +23,15 @@ func Draw(shape envs.Shape, rows int, spread float64) *States {
 	rng := random.New(1, "states")
 	for range rows {
 		size := rng.Uniform(0, spread)
-		sure := rng.IntN(shape.Actions)
 		for range shape.Seen() {
 			s.Observations = append(s.Observations, float32(rng.Uniform(-size, size)))
 		}
-		for action := range shape.Actions {
-			s.Allowed = append(s.Allowed, !shape.Masked || action == sure || rng.IntN(3) > 0)
+		for i := range shape.Values() {
+			length := shape.Part(i).MaskLength()
+			sure := rng.IntN(max(length, 1))
+			for value := range length {
+				s.Allowed = append(s.Allowed, !shape.Masked || value == sure || rng.IntN(3) > 0)
+			}
 		}
 	}
 	return s
@@ -36,8 +39,9 @@ func Draw(shape envs.Shape, rows int, spread float64) *States {
 
 // Each calls a policy on a copy of each state.
 func (s *States) Each(policy func(observation []float32, allowed []bool)) {
+	width := len(s.Allowed) / s.Rows
 	for i := range s.Rows {
-		policy(append([]float32(nil), s.Observations[i*s.Seen():][:s.Seen()]...), s.Allowed[i*s.Actions:][:s.Actions])
+		policy(append([]float32(nil), s.Observations[i*s.Seen():][:s.Seen()]...), s.Allowed[i*width:][:width])
 	}
 }
 
@@ -45,13 +49,13 @@ func (s *States) Each(policy func(observation []float32, allowed []bool)) {
 func (s *States) Feed(rows int) Tensors {
 	feed := Tensors{"observation": Of(s.Observations[:rows*s.Seen()], rows, s.Seen())}
 	if s.Masked {
-		mask := make([]int, rows*s.Actions)
+		mask := make([]int, rows*s.MaskLength())
 		for i := range mask {
 			if s.Allowed[i] {
 				mask[i] = 1
 			}
 		}
-		feed["allowed"] = Of(mask, rows, s.Actions)
+		feed["allowed"] = Of(mask, rows, s.MaskLength())
 	}
 	return feed
 }
