@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -65,11 +66,12 @@ func TestARecurrentPolicyOfSeveralPartsRemembersEverywhere(t *testing.T) {
 		t.Errorf("the return is %v with a memory, and %v without", got, forgetful)
 	}
 
-	killed := sh.Start("learner --recurrent --workers 3 --out killed")
-	sh.AwaitRounds("killed", 20)
-	killed.Kill()
-	if sh.Start("learner resume killed --json --workers 2").Results().Weights != want.Weights {
-		t.Error("other actors and a kill gave other weights")
+	stopped := sh.Start("learner --recurrent --workers 3 --out stopped")
+	sh.AwaitRounds("stopped", 20)
+	_ = stopped.Process.Signal(os.Interrupt) // which saves a checkpoint in the midst of episodes
+	_ = stopped.Wait()
+	if sh.Start("learner resume stopped --json --workers 2").Results().Weights != want.Weights {
+		t.Error("other actors and a resume gave other weights")
 	}
 	const dppo = "learner --json --recurrent --dppo --steps 2000 --shards 3 --workers "
 	if sh.Start(dppo+"1").Results().Weights != sh.Start(dppo+"3").Results().Weights {

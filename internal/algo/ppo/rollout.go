@@ -107,11 +107,11 @@ func (r *Rollout) Play(shard int, snapshot []byte, rng random.Source) (*Batch, [
 			return nil, nil, err
 		}
 	}
+	r.estimate() // before the snapshot, since it moves the critic's memory on
 	next, err := r.snapshot()
 	if err != nil {
 		return nil, nil, err
 	}
-	r.estimate()
 	return &r.batch, next, nil
 }
 
