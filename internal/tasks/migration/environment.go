@@ -54,7 +54,7 @@ func (s *scenario) agent(ctx context.Context, session *usermethod.Session) (migr
 	if err != nil {
 		return nil, err
 	}
-	return s.model.Learned(outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
+	return s.model.Agent(outlook, &simulator.Tuning, task.AskAgent(session, simulator.Shape().Seen())), nil
 }
 
 // orAgent returns a planner that asks as the environment does, once the program has said that it is an agent.
