@@ -9,6 +9,10 @@ func TestAnAgentSeesInPlayWhatItDoesInTheSimulator(t *testing.T) {
 	const slots = 40
 	m, traffic := generated(8, slots, 1)
 	outlook, tuning := tuned(traffic)
+	for c := range traffic.Row(10) { // a burst, whose violations would set off any feedback
+		traffic.Row(10)[c] *= 20
+		traffic.Row(11)[c] *= 20
+	}
 	var shown [][]float32
 	choose := func(observation []float32, allowed []bool) int {
 		shown = append(shown, slices.Clone(observation[:Shape.Seen()]))

@@ -28,18 +28,22 @@ const (
 var errUnrepeatable = errors.New("does not repeat itself: with one seed and the same actions it gave other answers. " +
 	"It must be the same simulator everywhere, draw all its randomness from the seed, and keep nothing between episodes or copies; or give up reproducibility with --free-running")
 
-// witness adds one copy's part of a reply to the sum.
-func (c *played) witness(a *reply, i int) {
-	add := func(data []byte) {
-		c.Sum = crc32.Update(c.Sum, crc32.IEEETable, data)
+// witness adds one copy's part of a reply to its sums.
+func (s *Set) witness(c *played, a *reply, i int) {
+	data := append(s.scratch[:0], codec.Floats(c.observation).Bytes()...)
+	maskFrom := len(data)
+	data = append(data, codec.Vector[bool](c.allowed).Bytes()...)
+	maskTo := len(data)
+	if i < min(len(a.Rewards), len(a.Terminated), len(a.Truncated)) {
+		data = append(data, codec.Vector[float64](a.Rewards[i:i+1]).Bytes()...)
+		data = append(data, bitIf(a.Terminated[i], 1), bitIf(a.Truncated[i], 1))
+	}
+	c.Sum = crc32.Update(c.Sum, crc32.IEEETable, data)
+	if s.Masked {
+		data = slices.Delete(data, maskFrom, maskTo)
 		c.sumWithoutMasks = crc32.Update(c.sumWithoutMasks, crc32.IEEETable, data)
 	}
-	add(codec.Floats(c.observation).Bytes())
-	c.Sum = crc32.Update(c.Sum, crc32.IEEETable, codec.Vector[bool](c.allowed).Bytes())
-	if i < min(len(a.Rewards), len(a.Terminated), len(a.Truncated)) {
-		add(codec.Vector[float64](a.Rewards[i : i+1]).Bytes())
-		add(codec.Vector[bool]{a.Terminated[i], a.Truncated[i]}.Bytes())
-	}
+	s.scratch = data
 }
 
 func (s *Set) episodes(copies []int) (states [][]byte, _ error) {
@@ -75,7 +79,7 @@ func (s *Set) replay(number int, state []byte) error {
 		}
 	}
 	// A stored run may have begun the episode under an adapter that did not find the masks.
-	if c.Sum != e.Sum && c.sumWithoutMasks != e.Sum {
+	if c.Sum != e.Sum && (!s.Masked || c.sumWithoutMasks != e.Sum) {
 		return s.fault(errUnrepeatable)
 	}
 	return nil

@@ -28,6 +28,7 @@ type Set struct {
 	copies   map[int]*played
 	answered map[string]bool // the kinds of request that it has answered
 	shards   int             // if it runs free, and otherwise 0
+	scratch  []byte
 }
 
 // played is what is known of one of the program's copies.
@@ -127,7 +128,7 @@ func (s *Set) do(r request) (*reply, error) {
 		if s.Masked {
 			c.allowed = answer.Allowed[i]
 		}
-		c.witness(answer, i)
+		s.witness(c, answer, i)
 	}
 	return answer, nil
 }
