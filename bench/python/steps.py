@@ -8,7 +8,6 @@ import time
 
 import gymnasium
 import numpy as np
-
 import troupe
 
 

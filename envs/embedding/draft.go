@@ -60,7 +60,7 @@ type draft struct {
 	lifetimeS float64 // the mean
 	most      struct{ cpu, mbps, around, degree float64 }
 
-	Embedding
+	found   Embedding
 	request *Request
 	order   []int // the VNFs that have no host yet
 	free    []float64
@@ -96,7 +96,7 @@ func (d *draft) open(free []float64, r *Request) {
 	d.request = r
 	d.order = NRM(1).vnfs(r)
 	d.free = append(d.free[:0], free...)
-	d.Embedding = Embedding{Hosts: slices.Repeat([]int{nowhere}, len(r.VNFs)), Paths: make([][]int32, len(r.Links))}
+	d.found = Embedding{Hosts: slices.Repeat([]int{nowhere}, len(r.VNFs)), Paths: make([][]int32, len(r.Links))}
 }
 
 func (d *draft) isWhole() bool { return len(d.order) == 0 }
@@ -105,7 +105,7 @@ func (d *draft) isWhole() bool { return len(d.order) == 0 }
 func (d *draft) place(node int) bool {
 	v := d.order[0]
 	d.order = d.order[1:]
-	d.Embedding.Hosts[v] = node
+	d.found.Hosts[v] = node
 	for resource, need := range d.request.VNFs[v].Needs {
 		d.free[d.OfNode(resource, node)] -= need
 	}
@@ -114,14 +114,14 @@ func (d *draft) place(node int) bool {
 		if d.farHost(link, v) == nowhere {
 			continue
 		}
-		path, found := d.fewestHops(d.free, link, d.Embedding.Hosts[link.From], d.Embedding.Hosts[link.To])
-		if !found {
+		path, fits := d.fewestHops(d.free, link, d.found.Hosts[link.From], d.found.Hosts[link.To])
+		if !fits {
 			return false
 		}
 		for _, hop := range path {
 			d.free[d.OfLink(int(hop))] -= link.Mbps
 		}
-		d.Paths[i] = path
+		d.found.Paths[i] = path
 	}
 	return true
 }
@@ -131,7 +131,7 @@ func (d *draft) farHost(link *VirtualLink, v int) int {
 	if link.From != v && link.To != v {
 		return nowhere
 	}
-	return d.Embedding.Hosts[link.From+link.To-v]
+	return d.found.Hosts[link.From+link.To-v]
 }
 
 // spread adds to each node's reach the fewest hops to a host, over links with some bandwidth free.
@@ -194,7 +194,7 @@ func (d *draft) describe(observation []float32, allowed []bool) {
 
 	for node, r := range d.reach {
 		row := observation[(1+node)*rowWidth:][:rowWidth]
-		allowed[1+node] = !r.cut && d.suits(d.free, d.request, d.Embedding.Hosts, v, node)
+		allowed[1+node] = !r.cut && d.suits(d.free, d.request, d.found.Hosts, v, node)
 		d.describeNode(row, node, &d.request.VNFs[v])
 		row[addedLoad] = share(r.load, 4*d.most.mbps)
 		row[meanHops] = share(r.hops, 4*done)
@@ -241,7 +241,7 @@ func (d *draft) describeNode(row []float32, node int, v *VNF) {
 	row[freeAround] = share(around, d.most.around)
 	row[widestFree] = share(widest, d.most.mbps)
 	row[degree] = share(float64(len(d.Around[node])), d.most.degree)
-	if slices.Contains(d.Embedding.Hosts, node) {
+	if slices.Contains(d.found.Hosts, node) {
 		row[holdsRequest] = 1
 	}
 }
@@ -266,6 +266,6 @@ func (a *Atlas) Agent(lifetimeS float64, choose func(observation []float32, allo
 				return Embedding{}, ErrNoPaths
 			}
 		}
-		return d.Embedding, nil
+		return d.found, nil
 	}
 }

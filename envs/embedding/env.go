@@ -147,8 +147,8 @@ func (e *env) Step(action int) envs.Step {
 		return envs.Step{Instant: true}
 	}
 	gained := e.offered
-	if placed && e.book.Hold(e.Claims(r, e.draft.Embedding), r.UntilS()) {
-		e.accept(&gained, r, e.draft.Embedding, r.LifetimeS, e.AwakeUntilS)
+	if placed && e.book.Hold(e.Claims(r, e.draft.found), r.UntilS()) {
+		e.accept(&gained, r, e.draft.found, r.LifetimeS, e.AwakeUntilS)
 	}
 	e.arrive(e.Next + 1)
 	return envs.Step{Reward: e.Objective.Score(gained) * float64(e.Requests), Truncated: e.Next == e.Requests}

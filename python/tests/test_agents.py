@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 import stable_baselines3
 import torch
-from stable_baselines3.common.env_util import make_vec_env
-
 import troupe
+from stable_baselines3.common.env_util import make_vec_env
 
 
 def run(program, *arguments):

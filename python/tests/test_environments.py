@@ -10,10 +10,9 @@ import time
 import gymnasium
 import numpy as np
 import pytest
+import troupe
 from gymnasium.utils.env_checker import check_env, data_equivalence
 from gymnasium.vector import AutoresetMode
-
-import troupe
 
 SMALL = {
     "troupe/UPF-v0": {"boot": "10s"},

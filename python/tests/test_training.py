@@ -5,9 +5,8 @@ import threading
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium import spaces
-
 import troupe
+from gymnasium import spaces
 
 SHORT = {"steps": 4096, "envs": 8, "horizon": 32, "shards": 2, "hidden": [16], "episodes": 4, "workers": 1, "learning_rate": 0.01, "quiet": True}
 

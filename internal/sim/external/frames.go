@@ -148,9 +148,10 @@ func within[T float32 | float64](name string, values []T, most float64) error {
 	return nil
 }
 
-// appendFrame undoes readFrame.
-func (a *reply) appendFrame(dst []byte) []byte {
-	frame := append(dst, newFrame(answerFrame)...)
+// frame undoes readFrame, in some memory that it may use again.
+func (a *reply) frame(memory []byte) []byte {
+	frame := memory[:0]
+	frame = append(frame, newFrame(answerFrame)...)
 	for _, amounts := range []codec.Vector[float64]{a.Rewards, a.Costs, a.Budgets} {
 		frame = append(frame, amounts.Bytes()...)
 	}
@@ -163,8 +164,7 @@ func (a *reply) appendFrame(dst []byte) []byte {
 	for _, allowed := range a.Allowed {
 		frame = append(frame, codec.Vector[bool](allowed).Bytes()...)
 	}
-	subprocess.Seal(frame[len(dst):])
-	return frame
+	return subprocess.Seal(frame)
 }
 
 func bitIf(holds bool, bit byte) byte {

@@ -79,7 +79,7 @@ func Host(in io.Reader, out io.Writer, simulator Hosted) error {
 		case err != nil:
 			return errors.Join(err, lines.Encode(reply{Error: err.Error()}))
 		case subprocess.IsFrame(message):
-			h.frame = answer.appendFrame(h.frame[:0])
+			h.frame = answer.frame(h.frame)
 			_, err = out.Write(h.frame)
 		default:
 			err = lines.Encode(answer)

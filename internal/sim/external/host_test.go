@@ -101,7 +101,7 @@ func TestAFrameIsCheckedAsALineIs(t *testing.T) {
 			Rewards: one(), Costs: one(), Budgets: one(), Terminated: no, Truncated: no, Instant: no,
 		}
 		spoil(a)
-		if _, err := first.readFrame(a.appendFrame(nil), step); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := first.readFrame(a.frame(nil), step); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v, want %q", err, want)
 		}
 	}

@@ -30,7 +30,8 @@ var errUnrepeatable = errors.New("does not repeat itself: with one seed and the 
 
 // witness adds one copy's part of a reply to its sums.
 func (s *Set) witness(c *played, a *reply, i int) {
-	data := append(s.scratch[:0], codec.Floats(c.observation).Bytes()...)
+	data := s.scratch[:0]
+	data = append(data, codec.Floats(c.observation).Bytes()...)
 	maskFrom := len(data)
 	data = append(data, codec.Vector[bool](c.allowed).Bytes()...)
 	maskTo := len(data)
