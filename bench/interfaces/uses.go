@@ -33,7 +33,7 @@ var groups = []group{
 		export, report, serve,
 	}},
 	{name: "migration", inputs: nil, uses: []use{
-		{name: "train", job: train("learner migration --nodes {22} --slots 700 --steps 32768 --forecast-rounds 5 --no-ablation")},
+		{name: "train", job: train("learner migration --nodes {22} --slots 700 --trials 256 --forecast-rounds 5 --no-ablation")},
 		eval,
 		{name: "migrate", job: command("policy migrate run")},
 		export, report, serve,

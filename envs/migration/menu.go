@@ -44,11 +44,15 @@ type state struct {
 	tightest    float64 // the least headroom of the nodes that a change touches
 }
 
-func (p *projection) state() state {
-	s := state{utilisation: p.cpu.mean(), tightest: mostZ}
-	for i := range p.links {
-		if p.links[i].mean > s.busiest {
-			s.busiest = p.links[i].mean
+// state is for a policy to see, so a brisk menu does without it.
+func (m *menu) state() (s state) {
+	if m.brisk {
+		return s
+	}
+	s = state{utilisation: m.cpu.mean(), tightest: mostZ}
+	for i := range m.links {
+		if m.links[i].mean > s.busiest {
+			s.busiest = m.links[i].mean
 		}
 	}
 	return s
@@ -66,6 +70,16 @@ type menu struct {
 	shifted bool // whether one of them was a shift, after which no node is put to sleep
 	changes []change
 
+	brisk     bool
+	divisions [][]district
+	district  district   // in hand
+	later     []district // those that are left in this slot
+
+	worth   *Worth // or nil
+	trends  [3]float64
+	leaving []float64 // the share of each node's CPU that VNFs on their way elsewhere still use
+	settled terms     // the effect of the change in hand, were the load spread evenly before and after it
+
 	// The projection before any change is tried, and what is surveyed of it.
 	now           terms
 	saved         totals
@@ -76,16 +90,26 @@ type menu struct {
 
 	tolls  []float64 // of each link, for one more Mbit/s
 	prices []float64 // of each node
+	slopes []float64 // of each node's price, for one more unit of CPU; only a brisk menu has them
 	moves  []move    // of all the changes
 	tried  int       // where in moves the change in hand starts
 
 	// Kept for their memory.
 	donors []donor
 	ranked []int
+	here   []int
 }
 
 func newMenu(m *Model, tuning *Tuning) *menu {
 	u := &menu{projection: newProjection(m, tuning.Tail), weights: tuning.Weights, prices: make([]float64, len(m.Nodes)), tolls: make([]float64, len(m.Links))}
+	u.ahead = tuning.Ahead
+	u.leaving = make([]float64, len(m.Nodes))
+	u.slopes = make([]float64, len(m.Nodes))
+	u.brisk = tuning.Brisk
+	u.divisions = [][]district{{m.everywhere()}}
+	if u.brisk {
+		u.divisions = m.divisions()
+	}
 	for i := range u.penalty {
 		u.penalty[i] = (float64(tuning.Weights.Risk*u.tail[i]) + float64(tuning.Weights.Strain*u.wide[i])) * u.perChain
 	}
@@ -93,18 +117,62 @@ func newMenu(m *Model, tuning *Tuning) *menu {
 }
 
 func (m *menu) open(o *Outlook, slot int, scale float64, s *State) {
-	m.projection.open(o, slot, scale, s)
+	m.expect(o, slot, scale, s)
+	if m.worth != nil {
+		m.reshape(&s.Habits)
+	}
+	m.enter(s)
 	m.slot = slot
+	m.saved.set(&m.totals)
+	clear(m.leaving)
+	for v, n := range m.hosts {
+		m.leave(v, n, 1)
+	}
+	m.typical = load{}
+	for c, median := range m.median {
+		m.typical = load{mean: m.typical.mean + float64(median*m.perChain), variance: m.typical.variance + float64(m.spread[c]*m.spread[c]*m.perChain)}
+	}
+	for link := range m.links {
+		m.setToll(int32(link))
+	}
+	m.savedTolls = append(m.savedTolls[:0], m.tolls...)
+	m.later = m.divisions[slot%len(m.divisions)]
+	m.nextDistrict()
+}
+
+// leave counts a VNF as leaving if a host is not where it runs, or with a sign of −1 takes that back.
+func (m *menu) leave(v, host int, sign float64) {
+	if n := m.running[v]; n != host && n != Lost {
+		m.leaving[n] += float64(sign * m.vnfs[v].CPUPerMbps * m.median[m.vnfs[v].chain] * m.perNode[n].cpu)
+	}
+}
+
+// nextDistrict offers the first changes in the next one, if one is left.
+func (m *menu) nextDistrict() bool {
+	if len(m.later) == 0 {
+		return false
+	}
+	m.district = m.later[0]
+	m.later = m.later[1:]
 	m.taken = 0
 	m.shifted = false
 	m.compose()
+	return true
 }
 
 // take makes one of the changes, other than stop, and offers the next ones.
 func (m *menu) take(i int) {
 	for _, move := range m.changes[i].moves {
 		m.move(move)
+		m.leave(move.vnf, move.from, -1)
+		m.leave(move.vnf, move.to, 1)
 	}
+	m.saved.mend(&m.totals, m.changes[i].moves, m.touched)
+	for _, link := range m.touched {
+		m.setToll(link)
+		m.savedTolls[link] = m.tolls[link]
+	}
+	m.touched = m.touched[:0]
 	m.taken++
 	m.shifted = m.shifted || m.changes[i].kind == shift
 	m.compose()
@@ -116,15 +184,20 @@ func (m *menu) compose() {
 	m.moves = m.moves[:0]
 	m.tried = 0
 	m.changes = append(m.changes[:0], change{after: m.state()})
-	if m.taken >= len(m.servers)+menuSize { // so that no policy can go round in circles
+	if m.taken >= len(m.district.servers)+menuSize { // so that no policy can go round in circles
 		return
 	}
 	m.survey()
+	if len(m.awake) == 0 {
+		return
+	}
 	m.offerShifts()
 	if !m.shifted {
 		m.offerSleeps()
 	}
-	m.offerWakes()
+	if !m.shifted || !m.brisk {
+		m.offerWakes()
+	}
 	slices.SortStableFunc(m.changes[1:], func(a, b change) int { return cmp.Compare(a.cost, b.cost) })
 	m.changes = m.changes[:min(len(m.changes), menuSize)]
 }
@@ -137,20 +210,16 @@ func (m *menu) survey() {
 	m.bends.cpu = bend / max(m.cpu.deviation(), leastDeviation)
 	m.means.memory = m.memory.mean()
 	m.bends.memory = bend / max(m.memory.deviation(), leastDeviation)
-	m.saved.set(&m.totals)
-	m.typical = load{}
-	for c, median := range m.median {
-		m.typical = load{mean: m.typical.mean + float64(median*m.perChain), variance: m.typical.variance + float64(m.spread[c]*m.spread[c]*m.perChain)}
-	}
-	for link := range m.links {
-		m.setToll(int32(link))
-	}
-	m.savedTolls = append(m.savedTolls[:0], m.tolls...)
 	m.awake = m.awake[:0]
-	for _, n := range m.servers {
-		m.prices[n] = m.price(n, &m.nodes[n])
-		if m.nodes[n].vnfs > 0 {
+	m.asleep = m.asleep[:0]
+	for _, n := range m.district.servers {
+		u := &m.nodes[n]
+		switch {
+		case u.vnfs > 0:
 			m.awake = append(m.awake, n)
+			m.setPrice(n)
+		case !u.wasAwake && m.Nodes[n].Outage == "":
+			m.asleep = append(m.asleep, n)
 		}
 	}
 }
@@ -213,10 +282,11 @@ var noOption = option{cost: math.Inf(1)}
 // delay limit, or noOption if none costs less than bound.
 func (m *menu) bestHost(v int, among []int, bound float64) option {
 	previous, next := m.neighbours(v)
-	return m.bestBetween(v, previous, next, among, bound)
+	return m.bestBetween(v, previous, next, among, m.spareMS(m.vnfs[v].chain), bound)
 }
 
-func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) option {
+// bestBetween is bestHost between any two nodes, with some delay to spare.
+func (m *menu) bestBetween(v, previous, next int, among []int, spareMS, bound float64) option {
 	if m.running[v] == Lost { // sending it elsewhere would keep its chain down for longer
 		return noOption
 	}
@@ -225,20 +295,27 @@ func (m *menu) bestBetween(v, previous, next int, among []int, bound float64) op
 	now := m.legMS(v, previous, from, next)
 	perMS := m.weights.Detour * m.perChain / m.Chains[c].MaxDelayMS
 	best := noOption
-	allowance := now + m.spareMS(c)
+	allowance := now + spareMS
 	var leaving float64
 	var priced bool // leaving is worked out only once a host is near enough
 	there := m.paths.From(previous)
 	onward := m.paths.To(next)
 	workMS := m.vnfs[v].DelayMS
+	cpu := m.vnfs[v].CPUPerMbps * m.median[c]
 	for _, to := range among {
 		leg := there[to] + onward[to] + workMS/m.Nodes[to].Speed // legMS, from two rows of the table
 		if to == from || leg > allowance {
 			continue
 		}
 		if !priced {
+			if len(m.divisions) > 1 { // the VNF may be in another district
+				m.setPrice(from)
+			}
 			leaving = m.repriced(v, from, -1) - m.toll(c, previous, from) - m.toll(c, from, next) - float64(perMS*now)
 			priced = true
+		}
+		if m.brisk && leaving+float64(cpu*m.slopes[to])+float64(perMS*leg) >= bound { // a price only steepens with the load
+			continue
 		}
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {
 			cost += m.toll(c, previous, to) + m.toll(c, to, next)
@@ -268,17 +345,29 @@ func (m *menu) try(move move) {
 }
 
 func (m *menu) reprice(move move) {
-	m.prices[move.from] = m.price(move.from, &m.nodes[move.from])
-	m.prices[move.to] = m.price(move.to, &m.nodes[move.to])
+	m.setPrice(move.from)
+	m.setPrice(move.to)
+}
+
+func (m *menu) setPrice(n int) {
+	m.prices[n] = m.price(n, &m.nodes[n])
+	if m.brisk {
+		const step = 0.02 // of the node's CPU, which few VNFs need less than
+		u := m.nodes[n]
+		u.cpu.mean += step
+		m.slopes[n] = (m.price(n, &u) - m.prices[n]) * m.perNode[n].cpu / step
+	}
 }
 
 // offer puts the change in hand on the menu, and takes it back.
 func (m *menu) offer(k kind) {
 	c := change{kind: k, moves: m.moves[m.tried:], effect: m.terms().minus(m.now), after: m.state()}
-	for _, move := range c.moves {
-		c.after.tightest = min(c.after.tightest, m.nodes[move.from].headroom(), m.nodes[move.to].headroom())
+	if !m.brisk {
+		for _, move := range c.moves {
+			c.after.tightest = min(c.after.tightest, m.nodes[move.from].headroom(), m.nodes[move.to].headroom())
+		}
 	}
-	c.cost = m.weights.of(c.effect)
+	c.cost = m.cost(&c)
 	if len(c.moves) > 0 {
 		m.changes = append(m.changes, c)
 	}
@@ -289,8 +378,11 @@ func (m *menu) takeBack() {
 	for _, made := range slices.Backward(m.moves[m.tried:]) {
 		m.reroute(move{vnf: made.vnf, from: made.to, to: made.from})
 	}
-	m.set(&m.saved)
-	copy(m.tolls, m.savedTolls)
+	m.mend(&m.saved, m.moves[m.tried:], m.touched)
+	for _, link := range m.touched {
+		m.tolls[link] = m.savedTolls[link]
+	}
+	m.touched = m.touched[:0]
 	for _, made := range m.moves[m.tried:] {
 		m.reprice(made)
 	}

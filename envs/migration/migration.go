@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/data/paths"
@@ -106,7 +107,8 @@ type Model struct {
 	servers []int // the nodes that can host, from the most frugal at full load
 	perWatt float64
 
-	degraded *degradations
+	degraded  *degradations
+	divisions func() [][]district
 }
 
 type vnf struct {
@@ -129,6 +131,7 @@ func NewModel(p Problem) *Model {
 		}
 	}
 	m.perWatt = 1 / peak
+	m.divisions = sync.OnceValue(m.divide)
 	slices.SortStableFunc(m.servers, func(a, b int) int {
 		return cmp.Compare(p.Nodes[a].PeakWatts/p.Nodes[a].CPU, p.Nodes[b].PeakWatts/p.Nodes[b].CPU)
 	})

@@ -54,7 +54,7 @@ func generated(nodes, slots int, seed uint64) (*Model, Traffic) {
 
 func tuned(t Traffic) (*Outlook, *Tuning) {
 	o := Persistence(t, 0.3)
-	return &o, &Tuning{measureTail(t, o), weights(usual), 1}
+	return &o, &Tuning{Tail: measureTail(t, o, 0), Weights: usualWeights, Borne: 1}
 }
 
 func TestScoresWorkedByHand(t *testing.T) {
@@ -140,7 +140,7 @@ func TestTheTailOfNormalErrorsIsNormal(t *testing.T) {
 		o.Median.Mbps[i], o.Spread.Mbps[i] = 10, rng.Uniform(0.5, 2)
 		traffic.Mbps[i] = 10 + o.Spread.Mbps[i]*rng.Normal()
 	}
-	tail := measureTail(traffic, o)
+	tail := measureTail(traffic, o, 0)
 	for _, z := range []float64{-1, 0, 1.1, 2, 8} {
 		if want := math.Erfc(z/math.Sqrt2) / 2; !(math.Abs(tail.at(z)-want) <= 0.01) {
 			t.Errorf("%v at %v, want %v", tail.at(z), z, want)
@@ -153,7 +153,7 @@ func TestBaselinesRescueALateChain(t *testing.T) {
 	traffic := Traffic{Chains: 2, Mbps: slices.Repeat([]float64{1}, 20)}
 	m.Chains[0].Hosts = []int{2, 0}
 	o, j := tuned(traffic)
-	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, Thresholds{Band{0, 1}, 1})} {
+	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, Thresholds{Band: Band{0, 1}, Fill: 1})} {
 		for _, s := range m.Play(plan, traffic, 5) {
 			if s.Violated > 0 {
 				t.Fatalf("%+v", s)
@@ -165,8 +165,12 @@ func TestBaselinesRescueALateChain(t *testing.T) {
 func TestBetterMethodsCostLess(t *testing.T) {
 	m, traffic := generated(12, 300, 2)
 	o, j := tuned(traffic)
+	rules, err := (&Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}).TuneRules(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	var costs []float64
-	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, m.TuneThresholds(t.Context(), traffic, o)), Never} {
+	for _, plan := range []Planner{m.Search(o, j), m.Thresholds(o, rules.Thresholds), Never} {
 		costs = append(costs, m.trial(t.Context(), traffic, plan).Cost)
 	}
 	if !slices.IsSorted(costs) || costs[0] > 0.8*costs[2] {
@@ -175,8 +179,9 @@ func TestBetterMethodsCostLess(t *testing.T) {
 }
 
 func TestFeedbackHoldsTheLimit(t *testing.T) {
-	m, traffic := generated(PaperNodes, 1200, 3)
+	m, traffic := generated(PaperNodes, 1600, 3)
 	o, j := tuned(traffic)
+	j.Brisk = true
 	j.Weights.Risk, j.Weights.Strain, j.Weights.Sway = 1.5, 0, 0 // too bold
 	open, _ := m.searchTrial(t.Context(), traffic, o, *j)
 	if closed := m.trial(t.Context(), traffic, m.Search(o, j)); open.Violated < 1.5*m.MaxViolated || closed.Violated > 1.2*m.MaxViolated {
@@ -185,9 +190,14 @@ func TestFeedbackHoldsTheLimit(t *testing.T) {
 }
 
 func TestTuningFindsAMinimum(t *testing.T) {
-	got := tune([]float64{1, 1}, []float64{2, 1.5}, func(x []float64) float64 { return math.Abs(x[0]-6) + math.Abs(x[1]-0.25) })
-	if !slices.Equal(got, []float64{6, 0.25}) {
-		t.Error(got)
+	got, err := tune([][]float64{{0.1, 9}, {1, 1}}, []float64{2, 1.5}, func(xs [][]float64) (costs []float64, _ error) {
+		for _, x := range xs {
+			costs = append(costs, math.Abs(x[0]-6)+math.Abs(x[1]-0.25))
+		}
+		return costs, nil
+	})
+	if err != nil || !slices.Equal(got, []float64{6, 0.25}) {
+		t.Error(got, err)
 	}
 }
 

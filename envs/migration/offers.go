@@ -16,8 +16,12 @@ func (m *menu) pressure(n int) float64 {
 
 // offerShifts relieves the nodes under most pressure, the link most at risk, and a late chain.
 func (m *menu) offerShifts() {
+	bound := 2 * m.perMove
+	if m.brisk {
+		bound = -0.8 * m.perMove
+	}
 	for _, n := range m.pick(m.awake, sources, m.pressure) {
-		first, second := m.bestTwo(m.hosted[n], 2*m.perMove)
+		first, second := m.bestTwo(m.hosted[n], bound)
 		for _, o := range []option{first, second} {
 			if o != noOption {
 				m.try(o.move)
@@ -27,20 +31,55 @@ func (m *menu) offerShifts() {
 	}
 	worst := -1
 	most := m.perMove // less could not pay for a move
-	for i, u := range m.links {
-		if stake := m.stake(u.hazard); stake > most {
-			worst = i
+	for _, link := range m.district.links {
+		if stake := m.stake(m.links[link].hazard); stake > most {
+			worst = int(link)
 			most = stake
 		}
 	}
 	if worst >= 0 {
 		m.offerBypasses(worst)
 	}
-	for i := range m.Chains {
-		if c := (i + m.slot) % len(m.Chains); m.late(c) {
-			m.offerFastest(c)
-			break
+	if m.lateChains > 0 {
+		m.offerHastened()
+	}
+}
+
+// chainsHere returns, until the next call, the chains that have a VNF in the district, in order.
+func (m *menu) chainsHere() []int {
+	m.here = m.here[:0]
+	for _, n := range m.awake {
+		for _, v := range m.hosted[n] {
+			m.here = append(m.here, m.vnfs[v].chain)
 		}
+	}
+	slices.Sort(m.here)
+	return slices.Compact(m.here)
+}
+
+// offerHastened finds faster hosts for the late chain whose turn it is.
+func (m *menu) offerHastened() {
+	chains := m.chainsHere()
+	turn := slices.Concat(chains[m.slot%len(chains):], chains[:m.slot%len(chains)])
+	i := slices.IndexFunc(turn, m.late)
+	if i < 0 {
+		return
+	}
+	c := turn[i]
+	m.offerFastest(c)
+	if !m.brisk {
+		return
+	}
+	best := noOption
+	for v := m.first[c]; v < m.first[c+1]; v++ {
+		previous, next := m.neighbours(v)
+		if o := m.bestBetween(v, previous, next, m.awake, m.Chains[c].MaxDelayMS-m.delays[c], best.cost); o != noOption {
+			best = o
+		}
+	}
+	if best != noOption {
+		m.try(best.move)
+		m.offer(shift)
 	}
 }
 
@@ -71,7 +110,7 @@ type stretch struct {
 // offerBypasses rehouses the stretches that most needlessly take chains over a link.
 func (m *menu) offerBypasses(link int) {
 	var found []stretch
-	for c := range m.Chains {
+	for _, c := range m.chainsHere() {
 		if m.crossings[c*len(m.links)+link] == 0 {
 			continue
 		}
@@ -103,7 +142,7 @@ func (m *menu) offerRehoused(s stretch) {
 	_, next := m.neighbours(s.last)
 	for v := s.first; v <= s.last; v++ {
 		previous, _ := m.neighbours(v)
-		if o := m.bestBetween(v, previous, next, m.awake, noOption.cost); o != noOption {
+		if o := m.bestBetween(v, previous, next, m.awake, m.spareMS(c), noOption.cost); o != noOption {
 			m.try(o.move)
 		}
 	}
@@ -122,7 +161,8 @@ func (m *menu) offerRehoused(s stretch) {
 func (m *menu) offerFastest(c int) {
 	hosts, delay := m.fastest(&m.Chains[c], m.awake)
 	if delay > m.Chains[c].MaxDelayMS+slack {
-		hosts, _ = m.fastest(&m.Chains[c], m.servers)
+		working := slices.DeleteFunc(slices.Clone(m.district.servers), func(n int) bool { return !m.Nodes[n].CanHost() })
+		hosts, _ = m.fastest(&m.Chains[c], working)
 	}
 	for i, to := range hosts {
 		if v := m.first[c] + i; m.hosts[v] != to {
@@ -144,7 +184,7 @@ func (m *menu) offerSleeps() {
 		spare += float64((1 - m.nodes[n].cpu.mean) * m.Nodes[n].CPU)
 	}
 	for _, n := range m.pick(m.awake, sleepers, m.waste) {
-		if spare > m.Nodes[n].CPU && m.nodes[n].wasAwake {
+		if spare > m.Nodes[n].CPU && m.nodes[n].wasAwake && m.foresee(sleep, noNode, n) {
 			m.offerEmptied(sleep, n, m.awake)
 		}
 	}
@@ -167,18 +207,13 @@ func (m *menu) offerEmptied(k kind, n int, among []int) {
 
 // offerWakes fills the most frugal sleeping nodes, and has one take over from the least frugal that is awake.
 func (m *menu) offerWakes() {
-	m.asleep = m.asleep[:0]
-	for _, n := range m.servers {
-		if m.nodes[n].vnfs == 0 && !m.nodes[n].wasAwake {
-			m.asleep = append(m.asleep, n)
-		}
-	}
 	frugality := func(n int) float64 { return -m.Nodes[n].PeakWatts / m.Nodes[n].CPU }
 	for i, n := range m.pick(m.asleep, wakers, frugality) {
-		if m.now.strain > m.perMove/4 { // or there is nothing to relieve
+		m.setPrice(n)
+		if m.now.strain > m.perMove/4 && m.foresee(wake, n, noNode) { // or there is nothing to relieve
 			m.offerFilled(n)
 		}
-		if old := m.awake[len(m.awake)-1-m.slot%min(len(m.awake), 2)]; i == 0 && m.taken == 0 && frugality(n) > frugality(old) {
+		if old := m.awake[len(m.awake)-1-m.slot%min(len(m.awake), 2)]; i == 0 && m.taken == 0 && frugality(n) > frugality(old) && m.foresee(replace, n, old) {
 			m.offerEmptied(replace, old, append(m.awake, n))
 		}
 	}

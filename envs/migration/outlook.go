@@ -1,7 +1,9 @@
 package migration
 
 import (
+	"errors"
 	"math"
+	"slices"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/detmath"
@@ -43,6 +45,20 @@ type Outlook struct {
 	Later  Traffic // the median some slots further on
 
 	demands []demand // of each row, if a Lookout made it
+}
+
+// Check returns an error unless the outlook has a finite figure for each of some traffic's.
+func (o *Outlook) Check(t Traffic) error {
+	if o == nil {
+		return errors.New("there is no outlook")
+	}
+	for _, part := range []Traffic{o.Median, o.Spread, o.Later} {
+		wild := slices.ContainsFunc(part.Mbps, func(x float64) bool { return !(math.Abs(x) < math.MaxFloat64) })
+		if part.Chains != t.Chains || len(part.Mbps) != len(t.Mbps) || wild {
+			return errors.New("the outlook does not fit the traffic")
+		}
+	}
+	return nil
 }
 
 // Persistence is the outlook without a forecaster: traffic stays at a blend of
@@ -135,20 +151,29 @@ type Tail [(mostZ-leastZ)*tailSteps + 1]float64
 
 const leastZ, mostZ, tailSteps = -4, 16, 4
 
+// firstTypical is the first slot of some training traffic whose forecast is like those to come. Before it a forecaster
+// has not yet seen the days repeat, and tuning for its errors there would make every method too cautious.
+func firstTypical(t Traffic) int {
+	const twoDays = 576 // of five minutes a slot
+	return max(min(t.Slots()/4, twoDays), 1)
+}
+
 // measureTail finds the tail of an outlook's errors, summed over as many chains
 // as share a node. Bursts make it far heavier than a normal one.
-func measureTail(t Traffic, o Outlook) (tail Tail) {
+// With a lead, it is the tail for traffic so many slots after the one that was forecast.
+func measureTail(t Traffic, o Outlook, lead int) (tail Tail) {
 	const samples, sharing = 1 << 18, 6
 	rng := random.New(0, "tail")
+	first := firstTypical(t)
 	for range samples {
-		slot := min(1+rng.IntN(t.Slots()), t.Slots()-1)
+		slot := first + rng.IntN(t.Slots()-first)
 		var miss, variance float64
 		c := rng.IntN(t.Chains)
 		for range min(sharing, t.Chains) {
 			c = (c + 1 + rng.IntN(max(t.Chains/sharing, 1))) % t.Chains
 			weight := rng.Uniform(1, 3)
 			spread := weight * o.Spread.Row(slot)[c]
-			miss += float64(weight * (t.Row(slot)[c] - o.Median.Row(slot)[c]))
+			miss += float64(weight * (t.Row(min(slot+lead, t.Slots()-1))[c] - o.Median.Row(slot)[c]))
 			variance += float64(spread * spread)
 		}
 		z := miss / math.Sqrt(variance+slack)

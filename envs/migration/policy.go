@@ -58,7 +58,7 @@ func (m *Model) Learned(o *Outlook, tuning *Tuning, choose func(observation []fl
 	observation := make([]float32, Shape.Observations)
 	allowed := make([]bool, Shape.Actions)
 	demandAt := m.demandOf(o)
-	return m.planner(o, tuning, func(menu *menu) int {
+	return newMenu(m, tuning).planner(o, func(menu *menu) int {
 		menu.describe(observation, allowed, demandAt(menu.slot))
 		return choose(observation, allowed)
 	})

@@ -3,6 +3,8 @@ package migration
 import (
 	"math"
 	"slices"
+
+	"github.com/troupe/troupe/internal/numeric/detmath"
 )
 
 // Terms are the parts of the cost that a projection expects, each in the units of the cost.
@@ -48,6 +50,12 @@ type Tuning struct {
 	Tail    Tail    `json:"tail"`
 	Weights Weights `json:"weights"`
 	Borne   float64 `json:"borne"` // the share violated under Search, over the risk that it expected
+
+	// Ahead is the weight of an outlook's Later in the traffic that is planned for.
+	Ahead float64 `json:"ahead,omitempty" msgpack:",omitempty"`
+	// Brisk has the menu leave out what could not pay, and go through a large network by districts.
+	// A policy that PPO has trained chooses from the full menu.
+	Brisk bool `json:"brisk,omitempty" msgpack:",omitempty"`
 }
 
 // A projection is the cost to be expected of a slot, kept up to date as VNFs move.
@@ -59,13 +67,17 @@ type projection struct {
 	totals
 	tail, wide        Tail
 	caution           float64 // what the chances of overloads are multiplied by
+	ahead             float64 // as in a Tuning
 	median, spread    []float64
 	before, hosts     []int
 	running           []int   // as the State has it
 	hosted            [][]int // by node: the VNFs that it hosts, in order
 	listed            []int   // what on returned last
 	crossings         []int16 // by chain and link
+	crossed           []int32 // where crossings may not be 0
+	touched           []int32 // the links that moves have changed
 	delays            []float64
+	lateChains        int
 	perChain, perMove float64
 	perServer         float64
 	perNode           []resources // the inverse of each capacity
@@ -90,6 +102,20 @@ func (t *totals) set(from *totals) {
 		memory: from.memory,
 		sums:   from.sums,
 	}
+}
+
+// mend is set for totals that differ only by some moves, which have touched some links.
+func (t *totals) mend(from *totals, moves []move, links []int32) {
+	for _, m := range moves {
+		t.nodes[m.from] = from.nodes[m.from]
+		t.nodes[m.to] = from.nodes[m.to]
+	}
+	for _, link := range links {
+		t.links[link] = from.links[link]
+	}
+	t.cpu = from.cpu
+	t.memory = from.memory
+	t.sums = from.sums
 }
 
 type nodeUse struct {
@@ -138,21 +164,39 @@ func newProjection(m *Model, tail Tail) projection {
 
 // open starts a slot on the hosts of the one before, with its outlook multiplied by scale.
 func (p *projection) open(o *Outlook, slot int, scale float64, s *State) {
+	p.expect(o, slot, scale, s)
+	p.enter(s)
+}
+
+// expect is the part of open that sets the network and the traffic.
+func (p *projection) expect(o *Outlook, slot int, scale float64, s *State) {
 	if !s.Down.equal(p.down) {
 		p.Model = p.whole.under(s.Down)
 		p.down = s.Down
 	}
+	median := o.Median.Row(slot)
 	for c := range p.median {
 		served := scale * flag(!p.Chains[c].suspended)
-		p.median[c] = served * o.Median.Row(slot)[c]
+		p.median[c] = served * median[c]
+		if p.ahead != 0 {
+			p.median[c] = served * max(detmath.Lerp(median[c], o.Later.Row(slot)[c], p.ahead), 0)
+		}
 		p.spread[c] = served * o.Spread.Row(slot)[c]
 	}
+}
+
+// enter is the part of open that puts the VNFs on their hosts.
+func (p *projection) enter(s *State) {
 	copy(p.before, s.Hosts)
 	copy(p.running, s.Running)
 	p.rescue()
 	clear(p.nodes)
 	clear(p.links)
-	clear(p.crossings)
+	for _, i := range p.crossed {
+		p.crossings[i] = 0
+	}
+	p.crossed = p.crossed[:0]
+	p.lateChains = 0
 	p.cpu = scatter{}
 	p.memory = scatter{}
 	p.sums = terms{}
@@ -184,6 +228,7 @@ func (p *projection) open(o *Outlook, slot int, scale float64, s *State) {
 	for link := range p.links {
 		p.assess(int32(link))
 	}
+	p.touched = p.touched[:0]
 }
 
 func (p *projection) terms() terms {
@@ -253,7 +298,11 @@ func (p *projection) count(node *Node, u *nodeUse, sign float64) {
 func (p *projection) carry(c int, links []int32, sign int16) {
 	for _, link := range links {
 		u := &p.links[link]
-		times := &p.crossings[c*len(p.links)+int(link)]
+		at := int32(c*len(p.links)) + link
+		times := &p.crossings[at]
+		if *times == 0 {
+			p.crossed = append(p.crossed, at)
+		}
 		spread := p.spread[c] * p.perLink[link]
 		u.mean += float64(float64(sign) * p.median[c] * p.perLink[link])
 		u.variance += float64(float64(2**times*sign+1) * spread * spread)
@@ -290,6 +339,7 @@ func (p *projection) assess(link int32) {
 	p.sums.risk += h.risk - u.risk
 	p.sums.strain += h.strain - u.strain
 	u.hazard = h
+	p.touched = append(p.touched, link)
 }
 
 func (p *projection) late(c int) bool { return p.delays[c] > p.Chains[c].MaxDelayMS+slack }
@@ -298,12 +348,14 @@ func (p *projection) setDelay(c int) {
 	chain := &p.Chains[c]
 	if p.late(c) {
 		p.sums.risk -= p.perChain
+		p.lateChains--
 	}
 	delay := p.delayMS(chain, p.Of(c, p.hosts))
 	p.sums.detour += (delay - p.delays[c]) * p.perChain / chain.MaxDelayMS
 	p.delays[c] = delay
 	if p.late(c) {
 		p.sums.risk += p.perChain
+		p.lateChains++
 	}
 }
 

@@ -11,7 +11,12 @@ import (
 //	imbalance = (σ of CPU share + σ of memory share) / 2, over the nodes that run VNFs
 //	violated  = share of chains with a lost VNF, over their delay limit, or using a node or link over capacity
 //	cost      = watts / Σ peak + ImbalanceWeight·imbalance + violated + MoveWeight·moves / VNFs
-type Score struct{ Cost, Watts, Imbalance, Violated, Moves, Awake float64 }
+type Score struct {
+	Cost, Watts, Imbalance, Violated, Moves, Awake float64
+
+	// Exposed is Violated with less luck in it, for tuning: a load near its capacity counts in part, on either side.
+	Exposed float64
+}
 
 // Add adds a share of another score.
 func (s *Score) Add(other Score, share float64) {
@@ -22,6 +27,7 @@ func (s *Score) Add(other Score, share float64) {
 	add(&s.Violated, other.Violated)
 	add(&s.Moves, other.Moves)
 	add(&s.Awake, other.Awake)
+	add(&s.Exposed, other.Exposed)
 }
 
 // score returns that of a slot whose moves have been started and have arrived. A chain with a lost VNF carries nothing.
@@ -65,6 +71,10 @@ func (m *Model) score(state *State, wasAwake []bool, moves int, copies []transfe
 		carry(m.paths.Edges(c.from, c.to), c.mbps)
 	}
 
+	margin := 0.06              // the width of the band of loads that Exposed counts in part
+	if m.Timing != (Timing{}) { // they stray further before a move can follow them
+		margin = 0.14
+	}
 	awake := m.awake(state)
 	var cpu, memory scatter
 	for i, u := range nodes {
@@ -88,17 +98,27 @@ func (m *Model) score(state *State, wasAwake []bool, moves int, copies []transfe
 		}
 		if slices.Contains(own, Lost) {
 			s.Violated++
+			s.Exposed++
 			continue
 		}
-		violated := m.delayMS(chain, own) > chain.MaxDelayMS+slack ||
-			slices.ContainsFunc(own, func(n int) bool { return max(nodes[n].cpu, nodes[n].memory) > 1+slack })
-		m.hops(chain, own, func(links []int32) {
-			violated = violated || slices.ContainsFunc(links, func(i int32) bool { return carried[i] > 1+slack })
-		})
-		if violated {
-			s.Violated++
+		fullest := 0.0
+		if m.delayMS(chain, own) > chain.MaxDelayMS+slack {
+			fullest = math.Inf(1)
 		}
+		for _, n := range own {
+			fullest = max(fullest, nodes[n].cpu, nodes[n].memory)
+		}
+		m.hops(chain, own, func(links []int32) {
+			for _, i := range links {
+				if carried[i] > fullest {
+					fullest = carried[i]
+				}
+			}
+		})
+		s.Violated += flag(fullest > 1+slack)
+		s.Exposed += min(max((fullest-1)/margin+0.5, 0), 1)
 	}
+	s.Exposed /= float64(len(m.Chains))
 	s.Violated /= float64(len(m.Chains))
 	if cpu.count > 0 {
 		s.Imbalance = (cpu.deviation() + memory.deviation()) / 2

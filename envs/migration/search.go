@@ -9,21 +9,28 @@ func (m *menu) settle(choose func(*menu) int) {
 	}
 }
 
+// plan settles each district in turn.
 func (m *menu) plan(o *Outlook, slot int, s *State, choose func(*menu) int) {
 	m.open(o, slot, 1, s)
 	m.settle(choose)
+	for m.nextDistrict() {
+		m.settle(choose)
+	}
 	copy(s.Hosts, m.hosts)
 }
 
 // planner holds the limit on violations by feedback: while more chains have been
 // violated than it allows, overloads are taken to be likelier.
-func (m *Model) planner(o *Outlook, tuning *Tuning, choose func(*menu) int) Planner {
-	const gain = 0.8
-	menu := newMenu(m, tuning)
+func (m *menu) planner(o *Outlook, choose func(*menu) int) Planner {
+	const gain, steepening = 0.8, 0.4
 	return func(slot int, s *State) {
 		m.owe(s)
-		menu.caution = 1 + float64(gain*max(s.Debt, 0))
-		menu.plan(o, slot, s, choose)
+		debt := max(s.Debt, 0)
+		m.caution = 1 + float64(gain*debt)
+		if m.brisk { // stored tunings keep the feedback that they had, which is too gentle for slow moves
+			m.caution += float64(steepening * debt * debt)
+		}
+		m.plan(o, slot, s, choose)
 	}
 }
 
@@ -34,13 +41,22 @@ func (m *Model) owe(s *State) {
 }
 
 // Search is local search: it takes the best change on the menu while one pays.
-func (m *Model) Search(o *Outlook, tuning *Tuning) Planner { return m.planner(o, tuning, cheapest) }
+func (m *Model) Search(o *Outlook, tuning *Tuning) Planner {
+	return newMenu(m, tuning).planner(o, cheapest)
+}
 
 func cheapest(m *menu) int {
 	if len(m.changes) > 1 && m.changes[1].cost < -slack {
 		return 1
 	}
 	return 0
+}
+
+func (t *Tuning) String() string {
+	if t.Ahead == 0 {
+		return t.Weights.String()
+	}
+	return fmt.Sprintf("%v, ahead %.2f", t.Weights, t.Ahead)
 }
 
 func (w Weights) String() string {

@@ -41,6 +41,7 @@ type State struct {
 
 	Violated float64 // the share of chains, in that slot
 	Debt     float64 // the violations beyond what the limit allows, in slots with every chain violated
+	Habits   Habits
 }
 
 // A Move is a VNF on its way to a host. Its times are from the start of the next slot to be settled.
@@ -63,6 +64,7 @@ func (s *State) Clone() *State {
 	clone.Hosts = slices.Clone(s.Hosts)
 	clone.Running = slices.Clone(s.Running)
 	clone.Moves = slices.Clone(s.Moves)
+	clone.Habits.Chains = slices.Clone(s.Habits.Chains)
 	return &clone
 }
 

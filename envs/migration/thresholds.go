@@ -2,7 +2,6 @@ package migration
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
@@ -32,10 +31,13 @@ func (p *projection) fits(m move, most float64) bool {
 		return false
 	}
 	c := p.vnfs[m.vnf].chain
-	u := p.nodes[m.to]
 	previous, next := p.neighbours(m.vnf)
+	if p.nodes[m.to].utilisation() > most || p.legMS(m.vnf, previous, m.to, next) > p.legMS(m.vnf, previous, m.from, next)+p.spareMS(c) {
+		return false
+	}
+	u := p.nodes[m.to]
 	p.add(&u, m.vnf, m.to, 1)
-	if u.utilisation() > most || p.legMS(m.vnf, previous, m.to, next) > p.legMS(m.vnf, previous, m.from, next)+p.spareMS(c) {
+	if u.utilisation() > most {
 		return false
 	}
 	full := func(link int32) bool {
@@ -61,6 +63,8 @@ func (p *projection) crosses(v, host int, link int32) float64 {
 type Thresholds struct {
 	Band
 	Fill float64 `json:"fill"` // how full a move may make a node
+
+	Ahead float64 `json:"ahead,omitempty"` // as in a Tuning
 }
 
 func (t Thresholds) String() string {
@@ -70,6 +74,7 @@ func (t Thresholds) String() string {
 // Thresholds follows the rule, on an outlook's medians.
 func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 	p := newProjection(m, Tail{})
+	p.ahead = t.Ahead
 	rehouse := func(v int, suits func(n int) bool) bool {
 		best := -1
 		from := p.hosts[v]
@@ -132,19 +137,4 @@ func (p *projection) largestFirst(vnfs []int) []int {
 	size := func(v int) float64 { return p.vnfs[v].CPUPerMbps * p.median[p.vnfs[v].chain] }
 	slices.SortStableFunc(vnfs, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
 	return vnfs
-}
-
-// TuneThresholds tunes the rule on training traffic.
-func (m *Model) TuneThresholds(ctx context.Context, t Traffic, o *Outlook) Thresholds {
-	rule := func(x []float64) Thresholds {
-		return Thresholds{Band: Band{Low: x[1] * min(x[0], 1), High: x[1]}, Fill: x[1] * min(x[2], 1)}
-	}
-	demerit := func(x []float64) float64 { return m.demerit(m.trial(ctx, t, m.Thresholds(o, rule(x)))) }
-	var grid [][]float64 // the cost is too rugged for a search from one point
-	for _, low := range []float64{0.4, 0.65, 0.9} {
-		for _, high := range []float64{0.75, 0.84, 0.92} {
-			grid = append(grid, []float64{low, high, 0.88}, []float64{low, high, 0.97})
-		}
-	}
-	return rule(tune(least(grid, demerit), []float64{1.08, 1.04, 1.02}, demerit))
 }

@@ -58,6 +58,7 @@ var workerCases = []workerCase{
 	{"forecast with privacy", "forecast --epsilon 8 --slices 12 --sample 8 --days 2" + smallForecast},
 	{atSites, "forecast --clients 1 --no-secure-aggregation" + smallForecast},
 	{"forecast", smallMigration + "20"},
+	{"migration-lesson", smallMigration + "1 --trials 256 --move-mb 16 --wake-time 5m --node-mtbf 24h --link-mtbf 24h"},
 	{"migration", smallMigration + "1" + smallPPO},
 	{"migration", smallMigration + "1 --no-dppo" + briefPPO},
 	{"migration-paper", smallMigration + "1 --preset paper" + smallPPO},

@@ -12,6 +12,7 @@ import (
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 	"github.com/troupe/troupe/internal/encoding/onnx/onnxtest"
+	"github.com/troupe/troupe/internal/store/runfolder"
 	"github.com/troupe/troupe/internal/tasks"
 )
 
@@ -77,6 +78,19 @@ func TestOtherProgramsOpenEveryTasksPolicy(t *testing.T) {
 				forecastsAlike(t, sh, "run --method model --client "+clients(t, sh, "run")[1], "run --client "+clients(t, sh, "run")[1])
 			case "migration":
 				actsAlike(t, sh, "run", migration.Shape)
+				sh.Start("learner migration --nodes 5 --slots 120 --forecast-rounds 2 --no-ablation --out worth").Output()
+				sh.Start("policy export worth").Output()
+				learnt, err := runfolder.ReadPolicy(sh.Path("worth"))
+				if err != nil {
+					t.Fatal(err)
+				}
+				weights := learnt.Tensor("worth").Data[:len(migration.Worth{}.Changes)]
+				var squares float32
+				for _, weight := range weights {
+					squares += weight * weight
+				}
+				features := onnxtest.Tensors{"features": onnxtest.Of([]float32(weights), 1, len(weights))}
+				onnxtest.Match(t, "a change's worth", onnxtest.RunFile(t, sh.Path("worth/policy.onnx"), features)[0]["worth"], []float32{squares}, 1)
 				sh.Start("policy export run --forecaster").Output()
 				flat := onnxtest.Tensors{"history": onnxtest.Of([]int{5, 5, 5}, 1, 3, 1), "ahead": onnxtest.Of([]int{1}), "step_seconds": onnxtest.Of([]int{300})}
 				onnxtest.Match(t, "a constant's forecast", onnxtest.RunFile(t, sh.Path("run/forecaster.onnx"), flat)[0]["forecast"], []int{5}, 1)

@@ -37,7 +37,7 @@ learner() {
   case $1 in
     upf) brief="--steps 4096 --envs 16 --no-baselines --trace requests.csv --trace-kind count" ;;
     forecast) brief="--rounds 2 --hidden 4 --no-retrain" ;;
-    migration) brief="--nodes 5 --chain-count 4 --slots 120 --steps 512 --horizon 32 --forecast-rounds 2 --no-ablation" ;;
+    migration) brief="--nodes 5 --chain-count 4 --slots 120 --trials 16 --forecast-rounds 2 --no-ablation" ;;
     placement) brief="--rounds 2 --models 1 --hidden 4 --tests 6 --loads 0" ;;
     embedding) brief="--nodes 12 --steps 400 --streams 2 --length 40 --effort 0.2" ;;
     routing) brief="--trials 0 --packets 20000 --simulations 200" ;;

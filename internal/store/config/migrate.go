@@ -29,6 +29,7 @@ var formerly = []formerDefault{
 	{before: 2, key: "forecast-near", value: "0", task: "migration"},
 	{before: 2, key: "max-delay", value: "30ms", task: "migration"},
 	{before: 2, key: "max-delay", value: "20ms", task: "routing"},
+	{before: 2, key: "agent", value: "dppo", task: "migration"},
 	{before: 2, key: "hold-back", value: "0", task: "migration"},
 	{before: 2, key: "margin", value: "0.002", task: "routing"},
 	{before: 2, key: "mixes", value: "0", task: "routing"},

@@ -161,7 +161,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 }
 
 // Federate trains a forecaster across some clients, as an earlier stage of
-// another task's run. That task needs Workers among its own.
+// another task's run. That task needs Workers, and bigru.FineTuning, among its own.
 func Federate(ctx context.Context, run *task.Run, stage string, clients []bigru.Client, settings bigru.Settings) (*bigru.Forecaster, error) {
 	simulation := &bigru.Simulation{Settings: settings, Seed: run.Seed}
 	simulation.Roster.Given = clients
@@ -169,5 +169,5 @@ func Federate(ctx context.Context, run *task.Run, stage string, clients []bigru.
 	if err != nil {
 		return nil, err
 	}
-	return simulation.Forecaster(ctx, method.Server.Weights, simulation.All()), context.Cause(ctx)
+	return simulation.FineTuned(ctx, method.Server.Weights)
 }

@@ -23,7 +23,7 @@ const storedRun = "../../cli/command/testdata/format1/migration"
 // trainedRun returns a run with today's methods, and networks of the default sizes.
 func trainedRun(t commandtest.T) string {
 	sh := commandtest.New(t)
-	sh.Start("learner migration --nodes 5 --slots 120 --steps 2048 --horizon 32 --forecast-rounds 2 --move-mb 12 --out run").Output()
+	sh.Start("learner migration --nodes 5 --slots 120 --trials 32 --forecast-rounds 2 --move-mb 12 --out run").Output()
 	return sh.Path("run")
 }
 

@@ -8,7 +8,6 @@ import (
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
@@ -23,14 +22,14 @@ var columns = []report.Column{
 
 var cost = compare.Measure{Name: "cost", Difference: report.Column{Key: "cost_over_policy", Title: "over the policy's", Decimals: 4}}
 
-// stretches is how many parts the test slots are cut into. Slots are far from
-// independent, but long stretches nearly are.
-const stretches = 10
+// blocks is how many parts the test slots are cut into. Slots are far from
+// independent, but long blocks nearly are.
+const blocks = 10
 
-// An outcome is a method's mean score, and its mean cost in each stretch.
+// An outcome is a method's mean score, and its mean cost in each block.
 type outcome struct {
 	migration.Score
-	costs [stretches]float64
+	Costs [blocks]float64
 }
 
 func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
@@ -39,7 +38,7 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 	share := 1 / float64(slots)
 	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		o.Add(score, share)
-		o.costs[slot*stretches/slots] += float64(score.Cost * share * stretches)
+		o.Costs[slot*blocks/slots] += float64(score.Cost * share * blocks)
 		slot++
 		if ctx.Err() != nil {
 			break
@@ -49,7 +48,7 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 }
 
 func (s *scenario) entry(m method, o outcome) compare.Entry {
-	entry := compare.Entry{Name: m.name, Settings: m.settings, Role: m.role, Samples: [][]float64{o.costs[:]}, Excess: o.Violated - s.Cost.MaxViolated}
+	entry := compare.Entry{Name: m.name, Settings: m.settings, Role: m.role, Samples: [][]float64{o.Costs[:]}, Excess: o.Violated - s.Cost.MaxViolated}
 	for _, figure := range []float64{o.Cost, o.Watts, o.Imbalance, o.Violated, o.Moves, o.Awake} {
 		entry.Figures = append(entry.Figures, report.Exactly(figure))
 	}
@@ -57,14 +56,14 @@ func (s *scenario) entry(m method, o outcome) compare.Entry {
 }
 
 // contest plays some methods on the test slots.
-func (s *scenario) contest(ctx context.Context, methods []method) (*compare.Contest, error) {
-	plans, err := planners(methods)
+func (s *scenario) contest(ctx context.Context, file *policyfile.File, methods []method) (*compare.Contest, error) {
+	outcomes, err := s.playAll(ctx, file, methods)
 	if err != nil {
 		return nil, err
 	}
 	c := &compare.Contest{Measures: []compare.Measure{cost}, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
-	for i, o := range parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) }) {
-		c.Entries = append(c.Entries, s.entry(methods[i], o))
+	for _, m := range methods {
+		c.Entries = append(c.Entries, s.entry(m, outcomes[m.name]))
 	}
 	return c, context.Cause(ctx)
 }
@@ -87,7 +86,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}
 		yours = append(yours, s.entry(method{name: report.Own, settings: s.own.Name, role: compare.Own}, o))
 	}
-	contest, err := s.contest(ctx, s.methods(ctx, t))
+	contest, err := s.contest(ctx, file, append(s.methods(ctx, t), method{name: foresight, role: compare.Reference}))
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +99,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	table.Notes = append(table.Notes,
 		t.legend(),
-		fmt.Sprintf("± is a 95%% interval of the difference over %d stretches of these slots, for this one trained policy.", stretches))
+		fmt.Sprintf("± is a 95%% interval of the difference over %d blocks of these slots, for this one trained policy.", blocks))
 	if sameTraffic && t.Problem == fingerprint(s.model.Problem) {
 		table.Notes = append(table.Notes, "Every method was tuned on the training slots.")
 	} else {
@@ -113,7 +112,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	return table, nil
 }
 
-// creditToLearning sets the policy beside the cheaper of the two searches that do without its training.
+// creditToLearning sets the policy beside the cheaper of the searches that do without its training.
 func creditToLearning(c *compare.Contest) string {
 	saving := report.Exactly(math.Inf(1))
 	var against string
@@ -138,8 +137,10 @@ func (s *saved) legend() string {
 	if s.Ablation {
 		text += fmt.Sprintf(" %s is the policy trained on those instead of the forecast.", noForecast)
 	}
-	if s.Paper == nil {
+	if s.Worth {
+		text += fmt.Sprintf(" The policy is %s with a learned worth of later slots.", noLearning)
+	} else if s.Paper == nil {
 		text += fmt.Sprintf(" %s is the policy with its first, random weights.", untrained)
 	}
-	return text
+	return text + fmt.Sprintf(" %s is the search told each slot's true traffic, with instant moves: no one can deploy it.", foresight)
 }

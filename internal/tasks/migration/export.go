@@ -15,6 +15,9 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	if err := file.Settings(&s); err != nil {
 		return nil, err
 	}
+	if s.Worth {
+		return exportWorth(file)
+	}
 	shape, err := s.shape()
 	if err != nil {
 		return nil, err
@@ -28,6 +31,23 @@ func (*scenario) Export(file *policyfile.File) (*onnx.Graph, error) {
 	return task.ExportPPO(file, shape,
 		"Chooses one change from a menu of changes to the hosts; change 0 ends the slot.\nThe forecast, and the search that draws up the menu and works out each change's effects, stay outside the graph.",
 		fmt.Sprintf("%d changes of %d features each, one after another.", shape.Actions, shape.Seen()/shape.Actions))
+}
+
+func exportWorth(file *policyfile.File) (*onnx.Graph, error) {
+	worth, err := loadWorth(file)
+	if err != nil {
+		return nil, err
+	}
+	count := len(worth.Changes)
+	weights := make([]float32, count)
+	for i, weight := range worth.Changes {
+		weights[i] = float32(weight)
+	}
+	g := &onnx.Graph{Doc: "Gives what a change to the hosts adds to the cost of later slots.\n" +
+		"The forecast, its reshaping, and the search that draws up the changes and works out their features, stay outside the graph."}
+	features := g.Input("features", onnx.Float32, onnx.Batch(count), "A change's features, in the order of envs/migration/worth.go.")
+	g.Output("worth", features.Mul(onnx.Constant(g, worthTensor, weights, count)).Sum(1), onnx.Batch(1), "What to add to the change's cost.")
+	return g, nil
 }
 
 // ExportForecaster implements task.ForecastExporter. A client is a slice, and its columns are chains.

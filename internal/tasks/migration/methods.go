@@ -21,6 +21,7 @@ const (
 	localSearch = "local-search"
 	thresholds  = "thresholds"
 	never       = "never"
+	foresight   = "foresight"
 )
 
 // A lookout works out an outlook.
@@ -34,6 +35,7 @@ type method struct {
 	name, settings string
 	role           compare.Role
 	outlook        lookout
+	forecasts      bool // its outlook is the forecaster's
 	plan           func(*migration.Outlook) (migration.Planner, error)
 }
 
@@ -59,32 +61,43 @@ func (s *scenario) recorded(ctx context.Context, sight migration.Sight) lookout 
 
 // methods returns the policy, its ablations and the baselines.
 func (t *trained) methods(m *migration.Model, forecast, persistence lookout) []method {
-	learned := func(name string, role compare.Role, outlook lookout, policy *ppo.Policy, tuning *migration.Tuning) method {
-		plan := func(o *migration.Outlook) (migration.Planner, error) { return t.learned(policy, m, o, tuning) }
-		return method{name: name, role: role, outlook: outlook, plan: plan}
+	type planning = func(*migration.Outlook) (migration.Planner, error)
+	learned := func(policy *ppo.Policy, worth *migration.Worth, tuning *migration.Tuning) planning {
+		return func(o *migration.Outlook) (migration.Planner, error) {
+			if t.Worth {
+				return m.Foreseeing(o, tuning, worth), nil
+			}
+			return t.learned(policy, m, o, tuning)
+		}
 	}
-	search := func(name string, role compare.Role, outlook lookout, tuning *migration.Tuning) method {
-		plan := func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, tuning), nil }
-		return method{name: name, settings: tuning.Weights.String(), role: role, outlook: outlook, plan: plan}
+	search := func(tuning *migration.Tuning) planning {
+		return func(o *migration.Outlook) (migration.Planner, error) { return m.Search(o, tuning), nil }
 	}
 	byBand := func(o *migration.Outlook) (migration.Planner, error) { return m.Thresholds(o, t.Thresholds), nil }
 	stay := func(*migration.Outlook) (migration.Planner, error) { return migration.Never, nil }
 
-	methods := []method{learned(t.title(), compare.Learned, forecast, t.policy, &t.Forecast)}
+	methods := []method{{name: t.title(), role: compare.Learned, forecasts: true, plan: learned(t.policy, &t.worth, &t.Forecast)}}
 	if t.Ablation {
-		methods = append(methods, learned(noForecast, compare.Ablation, persistence, t.noForecast, &t.Persistence))
+		methods = append(methods, method{name: noForecast, role: compare.Ablation, outlook: persistence, plan: learned(t.noForecast, &t.noForecastWorth, &t.Persistence)})
 	}
-	if t.Paper == nil {
-		methods = append(methods,
-			learned(untrained, compare.Ablation, forecast, t.untrained, &t.Forecast),
-			search(noLearning, compare.Ablation, forecast, &t.Forecast))
-	} else { // whose method has no search in it
-		methods = append(methods, search(noLearning, compare.Baseline, forecast, &t.Forecast))
+	if t.Paper == nil && !t.Worth { // an untrained worth is 0, which is no-learning
+		methods = append(methods, method{name: untrained, role: compare.Ablation, forecasts: true, plan: learned(t.untrained, nil, &t.Forecast)})
 	}
-	return append(methods,
-		search(localSearch, compare.Baseline, persistence, &t.Persistence),
-		method{name: thresholds, settings: t.Thresholds.String(), role: compare.Baseline, outlook: forecast, plan: byBand},
+	searchRole := compare.Ablation
+	if t.Paper != nil { // whose method has no search in it
+		searchRole = compare.Baseline
+	}
+	methods = append(methods,
+		method{name: noLearning, settings: t.Forecast.String(), role: searchRole, forecasts: true, plan: search(&t.Forecast)},
+		method{name: localSearch, settings: t.Persistence.String(), role: compare.Baseline, outlook: persistence, plan: search(&t.Persistence)},
+		method{name: thresholds, settings: t.Thresholds.String(), role: compare.Baseline, forecasts: true, plan: byBand},
 		method{name: never, role: compare.Baseline, outlook: blind, plan: stay})
+	for i := range methods {
+		if methods[i].forecasts {
+			methods[i].outlook = forecast
+		}
+	}
+	return methods
 }
 
 // deployable leaves out the untrained policy, whose weights the policy file does not hold.
@@ -93,10 +106,13 @@ func deployable(methods []method) []method {
 }
 
 func (s *saved) title() string {
-	if s.Paper != nil {
+	switch {
+	case s.Paper != nil:
 		return "paper"
+	case s.Worth:
+		return worthAgent
 	}
-	return "dppo"
+	return dppoAgent
 }
 
 func (s *saved) learned(policy *ppo.Policy, m *migration.Model, o *migration.Outlook, tuning *migration.Tuning) (migration.Planner, error) {

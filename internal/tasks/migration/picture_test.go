@@ -16,7 +16,7 @@ func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
 	sh.Write("net.json", `{"nodes": [{"id": "<script>"}, {"id": "=1+1"}, {"id": "c"}],
 		"links": [{"source": "<script>", "target": "=1+1"}, {"source": "=1+1", "target": "c"}]}`)
 	sh.Write("chains.jsonl", `{"id": "=1+1", "ingress": "<script>", "egress": "c", "vnfs": [{"cpu_per_mbps": 5, "memory": 5, "memory_per_mbps": 1, "delay_ms": 1}]}`)
-	sh.Start("learner migration --network net.json --chains chains.jsonl --slots 140 --steps 1024 --horizon 64 --forecast-rounds 1 --no-ablation --workers 1 --out run").Output()
+	sh.Start("learner migration --network net.json --chains chains.jsonl --slots 140 --forecast-rounds 1 --no-ablation --workers 1 --out run").Output()
 	kept, err := page.DecodeResults([]byte(sh.Read("run/results")))
 	if err != nil {
 		t.Fatal(err)
@@ -24,7 +24,7 @@ func TestThePicturesHaveTheTablesFiguresAndTheUsersNames(t *testing.T) {
 	for key, picture := range map[string]int{"awake": 1, "watts": 2} {
 		series := kept.Pictures[picture].Chart.Series
 		for i, row := range kept.Table.Rows {
-			if row.Method == untrained {
+			if row.Method == untrained || row.Method == foresight {
 				continue
 			}
 			s := series[0]

@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"fmt"
 	"hash/crc32"
 	"strings"
 	"time"
@@ -29,7 +30,8 @@ type saved struct {
 	MaxDelay   time.Duration      `json:"max_delay_ns"`
 	Seed       uint64             `json:"scenario_seed"`
 	Paper      *paper             `json:"paper,omitempty"`
-	Ablation   bool               `json:"ablation"` // there is a second policy
+	Worth      bool               `json:"worth,omitempty"` // the policy is a search with a learned worth, and not PPO's
+	Ablation   bool               `json:"ablation"`        // there is a second policy
 
 	Forecast    migration.Tuning     `json:"with_forecast"`
 	Persistence migration.Tuning     `json:"without_forecast"`
@@ -53,6 +55,8 @@ type trained struct {
 	policy     *ppo.Policy
 	untrained  *ppo.Policy // has the weights that the policy's training began with
 	noForecast *ppo.Policy // or nil
+
+	worth, noForecastWorth migration.Worth // in place of those
 }
 
 func load(file *policyfile.File) (*trained, error) {
@@ -62,6 +66,9 @@ func load(file *policyfile.File) (*trained, error) {
 	}
 	if err := loadWeights(t.Forecaster, file); err != nil {
 		return nil, err
+	}
+	if t.Worth {
+		return t, t.loadWorths(file)
 	}
 	shape, err := t.shape()
 	if err != nil {
@@ -77,6 +84,25 @@ func load(file *policyfile.File) (*trained, error) {
 		t.noForecast, err = ppo.LoadPolicy(part(file, noForecast+"."), shape)
 	}
 	return t, err
+}
+
+// worthTensor names the weights of a migration.Worth.
+const worthTensor = "worth"
+
+func (t *trained) loadWorths(file *policyfile.File) (err error) {
+	t.worth, err = loadWorth(file)
+	if err == nil && t.Ablation {
+		t.noForecastWorth, err = loadWorth(part(file, noForecast+"."))
+	}
+	return err
+}
+
+func loadWorth(file *policyfile.File) (migration.Worth, error) {
+	vector := file.Vector(worthTensor)
+	if len(vector) != migration.WorthSize {
+		return migration.Worth{}, fmt.Errorf("the policy's worth has %d weights, not %d", len(vector), migration.WorthSize)
+	}
+	return migration.WorthOf([migration.WorthSize]float64(vector)), nil
 }
 
 func (s *saved) shape() (envs.Shape, error) {

@@ -153,6 +153,14 @@ func (t *translation) state(stored *migration.State) *migration.State {
 	s := stored.Clone()
 	s.Hosts = t.hosts(stored.Hosts)
 	s.Running = t.hosts(stored.Running)
+	s.Habits.Chains = nil
+	for _, was := range t.chains {
+		var habit migration.Habit
+		if was != absent && was < len(stored.Habits.Chains) {
+			habit = stored.Habits.Chains[was]
+		}
+		s.Habits.Chains = append(s.Habits.Chains, habit)
+	}
 	s.Moves = nil
 	for _, move := range stored.Moves {
 		move.VNF = slices.Index(t.vnfs, move.VNF)

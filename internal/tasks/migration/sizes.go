@@ -14,6 +14,9 @@ func (t *trainer) checkSizes() error {
 		crossingBytes = 2   // of a copy's memory, for each chain and link
 		itemBytes     = 256 // of the same, for each node, link and VNF
 	)
+	if t.Learning.Agent != dppoAgent {
+		return nil
+	}
 	m := t.model
 	vnfs := len(m.Start())
 	shape := migration.Shape

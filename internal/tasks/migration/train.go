@@ -1,0 +1,185 @@
+package migration
+
+import (
+	"context"
+	"slices"
+
+	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/calls"
+	"github.com/troupe/troupe/internal/store/policyfile"
+	forecasting "github.com/troupe/troupe/internal/tasks/forecast"
+	"github.com/troupe/troupe/internal/tasks/task"
+)
+
+// validationSlots bounds the slots on which the method to deploy is picked: a week of five minutes.
+const validationSlots = 2016
+
+// trainingSlots are those before the test, less the ones that are held back. Traffic too short to spare any keeps them all.
+func (t *trainer) trainingSlots() int {
+	held := min(int(t.HoldBack*float64(t.test)), validationSlots)
+	if held < leastTest || t.test-held < forecast.MinRows {
+		return t.test
+	}
+	return t.test - held
+}
+
+// Train reads no slot from the first test slot on.
+func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
+	measured := t.traffic.Before(t.trainingSlots())
+	if t.forecaster == nil {
+		clients, _ := t.slices(measured)
+		if t.forecaster, err = forecasting.Federate(ctx, run, "forecaster", clients, t.FedGRU); err != nil {
+			return nil, err
+		}
+	}
+	problem := t.model.Problem
+	problem.Failures = problem.Failures.Before(measured.Slots())
+	traffic := measured.Believed()
+	forecast, rules, err := t.tuneRules(ctx, problem, traffic)
+	if err != nil {
+		return nil, err
+	}
+	s := t.settings(run, rules)
+
+	persistence := migration.Persistence(traffic, rules.Older)
+	blind, err := t.tuneSearch(ctx, run, localSearch, migration.NewLesson(problem, traffic, &persistence, t.searchTrials(), run.Seed))
+	if err != nil {
+		return nil, err
+	}
+	seeing, err := t.tuneSearch(ctx, run, noLearning, migration.NewLesson(problem, traffic, forecast, t.searchTrials(), run.Seed))
+	if err != nil {
+		return nil, err
+	}
+	s.Persistence = blind.tuning
+	s.Forecast = seeing.tuning
+
+	tensors := t.forecaster.Tensors()
+	if t.Ablation {
+		policy, err := t.learn(ctx, run, noForecast, blind, t.searchTrials())
+		if err != nil {
+			return nil, err
+		}
+		for _, tensor := range policy {
+			tensor.Name = noForecast + "." + tensor.Name
+			tensors = append(tensors, tensor)
+		}
+	}
+	policy, err := t.learn(ctx, run, "", seeing, t.trials())
+	if err != nil {
+		return nil, err
+	}
+	file, err := policyfile.New(name, slices.Concat(tensors, policy), s)
+	if err != nil {
+		return nil, err
+	}
+	deployed := s.title()
+	if s.Paper == nil {
+		deployed, err = t.winner(ctx, file)
+	}
+	file.Deployed = deployed
+	return file, err
+}
+
+func (t *trainer) searchTrials() int { return (t.trials() + 3) / 4 }
+
+// tuneRules forecasts the training slots, and tunes the baselines' rules on them.
+func (t *trainer) tuneRules(ctx context.Context, p migration.Problem, traffic migration.Traffic) (*migration.Outlook, migration.Rules, error) {
+	ctx, end := calls.Show(ctx, "tuning the baselines", 0)
+	defer end()
+	forecast, err := t.backtest(ctx, t.forecaster, p, traffic)
+	if err != nil {
+		return nil, migration.Rules{}, err
+	}
+	rules, err := (&migration.Replay{Problem: p, Traffic: traffic, Outlook: *forecast}).TuneRules(ctx)
+	return forecast, rules, err
+}
+
+// settings returns the policy file's, but for the searches' tunings.
+func (t *trainer) settings(run *task.Run, rules migration.Rules) saved {
+	m := t.model
+	s := saved{
+		Forecaster: t.forecaster,
+		Cost:       t.Cost,
+		Timing:     m.Timing,
+		Failed:     len(m.Failures) > 0,
+		TestFrom:   t.test,
+		TrainedOn:  fingerprint(t.traffic.Before(t.test)),
+		Problem:    fingerprint(m.Problem),
+		PolicySeed: run.Seed,
+		ReLU:       t.PPO.ReLU,
+		Step:       t.grid.Step,
+		MaxDelay:   t.MaxDelay,
+		Seed:       t.seed,
+		Worth:      t.Learning.Agent == worthAgent,
+		Ablation:   t.Ablation,
+		Older:      rules.Older,
+		Thresholds: rules.Thresholds,
+	}
+	if t.Preset == "paper" {
+		s.Paper = &paper{Band: t.Band, Servers: m.Servers()}
+	}
+	return s
+}
+
+// A tunedSearch is a lesson that has been taught, and what came of it.
+type tunedSearch struct {
+	lesson *migration.Lesson
+	dials  []float64
+	tuning migration.Tuning
+}
+
+func (t *trainer) tuneSearch(ctx context.Context, run *task.Run, stage string, lesson *migration.Lesson) (*tunedSearch, error) {
+	dials, err := teach(ctx, run, stage, lesson)
+	if err != nil {
+		return nil, err
+	}
+	tuning, _ := lesson.Dials(dials)
+	if t.Learning.Agent == dppoAgent {
+		tuning = migration.NewModel(lesson.Problem).ForPolicy(ctx, lesson.Traffic, &lesson.Outlook, tuning)
+	}
+	return &tunedSearch{lesson: lesson, dials: dials, tuning: tuning}, context.Cause(ctx)
+}
+
+// learn trains a policy on a search's traffic and outlook. Only a worth has trials.
+func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, search *tunedSearch, trials int) ([]policyfile.Tensor, error) {
+	l := search.lesson
+	if t.Learning.Agent == worthAgent {
+		dials, err := teach(ctx, run, stage, l.Further(search.dials, trials))
+		_, worth := l.Dials(dials)
+		return []policyfile.Tensor{policyfile.Vector(worthTensor, worth.Vector())}, err
+	}
+	var policy *ppo.Policy
+	var err error
+	if t.Preset == "paper" {
+		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: l.Problem, Traffic: l.Traffic, Outlook: l.Outlook}, Band: t.Band}
+		policy, err = task.TrainPPOStage(ctx, run, stage, paperKind, simulator, t.PPO)
+	} else {
+		simulator := &migration.Simulator{Replay: migration.Replay{Problem: l.Problem, Traffic: l.Traffic, Outlook: l.Outlook}, Tuning: search.tuning}
+		policy, err = task.TrainPPOStage(ctx, run, stage, name, simulator, t.PPO)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return policy.Tensors(), nil
+}
+
+// winner picks the method to deploy, on the slots that were held back or, without any, on the last ones of training.
+func (t *trainer) winner(ctx context.Context, file *policyfile.File) (string, error) {
+	trained, err := load(file)
+	if err != nil {
+		return "", err
+	}
+	validation := t.scenario
+	validation.traffic = t.traffic.Before(t.test)
+	validation.test = t.trainingSlots()
+	if validation.test == t.test {
+		validation.test = max(t.test-validationSlots, 1)
+	}
+	contest, err := validation.contest(ctx, file, deployable(validation.methods(ctx, trained)))
+	if err != nil {
+		return "", err
+	}
+	return contest.Winner(), nil
+}
