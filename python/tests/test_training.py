@@ -47,6 +47,9 @@ def test_the_policy_answers_as_step_takes_it_and_keeps_the_mask():
     for mask, words in (None, "trained with a mask"), ([1, 1], "has the shape"), ([0, 0, 0], "allows no"):
         with pytest.raises(ValueError, match=words):
             policy({"best": 1}, mask)
+    policy.reset()
+    with pytest.raises(ValueError, match="trained with a mask"):
+        policy({"best": 1}, info={})
     assert troupe.Policy(policy.run, env)({"best": 2}, [1, 1, 0])["host"] == 2
 
 

@@ -45,7 +45,7 @@ class Policy:
         self.allowed = None
 
     def __call__(self, observation: Any, mask: Any = None, *, info: adapter.Line | None = None) -> Any:
-        """A mask may also be in the info or the observation. Without any, the episode's latest holds."""
+        """A mask may also be in the info or the observation. If an info has none, the episode's latest holds."""
         is_flat = isinstance(observation, np.ndarray) and observation.dtype == np.float32 and observation.shape == self.flat_shape
         row = observation if is_flat else self.flatten(observation).ravel()
         if not np.isfinite(row).all():
@@ -73,9 +73,9 @@ class Policy:
             raise ValueError(str(refusal)) from None
         if allowed is not None:
             self.allowed = allowed
-        elif info is None:
-            raise ValueError("the policy was trained with a mask: give it as the second argument, or give info=info")
-        return np.ones(self.actions.mask_length(), bool) if self.allowed is None else self.allowed
+        if self.allowed is None or allowed is None and info is None:
+            raise ValueError("the policy was trained with a mask: give it as the second argument, or an info that has it as info=info")
+        return self.allowed
 
     def close(self) -> None:
         """End the child process. The next call starts it again."""
