@@ -1,7 +1,6 @@
 package troupe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +51,6 @@ func (t Task[S, A]) assemble() (task.Task, error) {
 		}
 		own.Defaults[variable] = t.Defaults[flag]
 	}
-	own.Defaults["parts_lambda"] = cmp.Or(t.Defaults["parts-lambda"], t.Defaults["gae-lambda"], own.Defaults["parts_lambda"])
 	return own, command.CheckTask(own)
 }
 

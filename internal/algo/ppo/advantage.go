@@ -8,7 +8,10 @@ import "github.com/troupe/troupe/internal/numeric/nn"
 //	δₜ = rₜ + γ·V(sₜ₊₁) − V(sₜ)      Aₜ = δₜ + γλ·Aₜ₊₁
 //
 // At the end of an episode Aₜ₊₁ is 0. So is V(sₜ₊₁), unless it was truncated.
-// For a step that took no time, γ and λ are 1.
+//
+// An action of several parts is judged by δₜ + c·γλ·Aₜ₊₁, where c is --parts-tail. Most of the noise
+// is in that tail. A lower λ would cut the noise too, but also hide a reward that comes late.
+// For a step that took no time, γ, λ and c are 1.
 func (r *Rollout) estimate() {
 	b := &r.batch
 	n := len(r.copies)
@@ -25,20 +28,22 @@ func (r *Rollout) estimate() {
 		r.values(cutOff, r.cutOff, nn.Matrix{})
 	}
 
-	lambda := r.settings.GAELambda
+	usualTail := float32(1)
 	if hasSeveralParts(r.model.Shape) {
-		lambda = r.settings.PartsLambda
+		usualTail = float32(r.settings.PartsTail)
 	}
 	for i := range n {
 		next := cutOff[last+i]
 		advantage := float32(0)
 		for row := len(values) - n + i; row >= 0; row -= n {
 			t := r.steps[row]
+			tail := usualTail
 			gamma := float32(r.settings.Discount)
-			decay := float32(r.settings.Discount * lambda)
+			decay := float32(r.settings.Discount * r.settings.GAELambda)
 			if t.instant {
 				gamma = 1
 				decay = 1
+				tail = 1
 			}
 			if t.ended {
 				next = 0
@@ -47,9 +52,11 @@ func (r *Rollout) estimate() {
 					next = cutOff[t.after]
 				}
 			}
-			advantage = t.reward + float32(gamma*next) - values[row] + float32(decay*advantage)
+			surprise := t.reward + float32(gamma*next) - values[row]
+			later := float32(decay * advantage)
+			advantage = surprise + later
 			next = values[row]
-			b.Advantages[row] = advantage
+			b.Advantages[row] = surprise + float32(tail*later)
 			b.Returns[row] = advantage + next
 		}
 	}

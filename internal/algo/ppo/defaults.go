@@ -9,8 +9,8 @@ const (
 	leastReachToAnneal = 2
 )
 
-// ChooseDefaults sets the lag and the annealing from the length of the run, and --parts-lambda from a
-// given --gae-lambda, but for any whose flag was given. It leaves settings that are out of range for Check to report.
+// ChooseDefaults sets the lag and the annealing from the length of the run, but for any
+// whose flag was given. It leaves settings that are out of range for Check to report.
 func (s *Settings) ChooseDefaults(given func(flag string) bool) {
 	if s.Check() != nil {
 		return
@@ -20,9 +20,6 @@ func (s *Settings) ChooseDefaults(given func(flag string) bool) {
 	}
 	if !given("anneal") && s.reach() < leastReachToAnneal {
 		s.Anneal = false
-	}
-	if given("gae-lambda") && !given("parts-lambda") {
-		s.PartsLambda = s.GAELambda
 	}
 }
 

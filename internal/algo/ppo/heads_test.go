@@ -264,3 +264,52 @@ func TestManyHeadsLearnFromOneReward(t *testing.T) {
 		t.Errorf("the mean rate is %v, and the best %v", mean, best)
 	}
 }
+
+func TestTheTailOfAnAdvantageIsWeighted(t *testing.T) {
+	play := func(lambda, tail float64) *Batch {
+		s := settings(1)
+		s.GAELambda = lambda
+		s.PartsTail = tail
+		rollout := NewRolloutOf(medley{}, s)
+		params := rollout.Model().Initial(1)
+		rollout.Use(&params)
+		b, _, err := rollout.Play(0, nil, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return b
+	}
+	plain := play(0.9, 1)
+	oneStep := play(0, 1)
+	weighted := play(0.9, 0.25)
+	for i, got := range weighted.Advantages {
+		want := 0.25*plain.Advantages[i] + 0.75*oneStep.Advantages[i]
+		if !(math.Abs(float64(got-want)) < 1e-4) || weighted.Returns[i] != plain.Returns[i] {
+			t.Fatalf("step %d has the advantage %v, want %v, and the return %v, want %v", i, got, want, weighted.Returns[i], plain.Returns[i])
+		}
+	}
+}
+
+func TestAPartReadsItsOwnObservationsInEitherLayout(t *testing.T) {
+	const parts, features, rest = 5, 3, 2
+	places := ownPlaces(parts, parts*features+rest)
+	if slices.Max(places) != parts*features+rest-1 {
+		t.Fatalf("the places are %v", places)
+	}
+	width := len(places) / parts
+	for _, first := range []int{0, rest} {
+		for feature := range features {
+			byPart := func(part int) int { return first + part*features + feature }
+			byFeature := func(part int) int { return first + feature*parts + part }
+			for _, place := range []func(int) int{byPart, byFeature} {
+				inOneColumn := false
+				for column := range width {
+					inOneColumn = inOneColumn || places[column] == int64(place(0)) && places[4*width+column] == int64(place(4))
+				}
+				if !inOneColumn {
+					t.Errorf("no input is observation %d for the first part and %d for the last", place(0), place(4))
+				}
+			}
+		}
+	}
+}

@@ -12,12 +12,12 @@ import (
 // part the others are noise, and hidden layers alone learn that noise as readily as the signal.
 // Two more terms let a part find the few observations that concern it:
 //
-//	scores = layers(x) + x·S + shared(each part's own stretch of x)
+//	scores = layers(x) + x·S + shared(each part's own values of x)
 //
 // A weight of the shortcut S takes steps in proportion to its size, so those that keep
 // paying grow fast and the rest stay near 0 (as in exponentiated gradient descent). The shared
-// network learns from every like part at once. It guesses that the observation lists those
-// parts in turn. Where that is wrong it has nothing to learn, and the other terms do the work.
+// network learns from every like part at once. It has to guess which values are a part's own.
+// Where that is wrong it has nothing to learn, and the other terms do the work.
 //
 // Stored policies depend on the constants that give the tensors their shapes.
 type partsNetwork struct {
@@ -27,15 +27,13 @@ type partsNetwork struct {
 	shortcut *nn.Dense // or nil, if it would be too large
 	shared   nn.MLP    // or nil, if no parts are alike
 	alike    alike
-	stride   int // from one part's stretch of the observation to the next one's
+	places   []int64 // in x, of what the shared network reads: a row for each of the like parts
 }
 
 const (
 	mostShortcutWeights = 1 << 20
 	sharedWidth         = 32
-	// The observations that do not divide among the parts may come first or last, so each
-	// part's stretch is longer by their number, up to this.
-	mostOverlap = 32
+	mostOverlap         = 32 // see ownPlaces
 )
 
 // alike is a run of equal parts, whose scores lie side by side.
@@ -60,6 +58,26 @@ func (h *heads) longestAlike() (longest alike) {
 	return longest
 }
 
+// ownPlaces returns, for each of some parts in turn, the places among so many observations of those
+// that may concern it. An observation may list the parts, each with all its features, or the features, each with
+// a value for every part. What does not divide among the parts may come first or last.
+func ownPlaces(parts, seen int) (places []int64) {
+	features := seen / parts
+	rest := seen % parts
+	for part := range parts {
+		for j := range features + min(rest, mostOverlap) {
+			places = append(places, int64(part*features+j))
+		}
+		for feature := range features {
+			places = append(places, int64(feature*parts+part))
+			if rest > 0 {
+				places = append(places, int64(rest+feature*parts+part))
+			}
+		}
+	}
+	return places
+}
+
 // hasSeveralParts reports whether a shape's policy is a partsNetwork.
 func hasSeveralParts(shape envs.Shape) bool { return shape.Parts.Len() > 1 }
 
@@ -72,10 +90,9 @@ func (m *Model) forParts(layers nn.Architecture) nn.Architecture {
 		if inputs*outputs <= mostShortcutWeights {
 			n.shortcut = new(nn.NewDense(l, name+".shortcut", inputs, outputs, 0))
 		}
-		n.stride = m.Seen() / n.alike.parts
-		if n.alike.parts > 1 && n.stride > 0 {
-			stretch := n.stride + min(m.Seen()%n.alike.parts, mostOverlap)
-			n.shared = nn.NewMLP(l, name+".shared", stretch, []int{sharedWidth}, nn.Tanh, n.alike.scoresEach, headGain)
+		if n.alike.parts > 1 && m.Seen() >= n.alike.parts {
+			n.places = ownPlaces(n.alike.parts, m.Seen())
+			n.shared = nn.NewMLP(l, name+".shared", len(n.places)/n.alike.parts, []int{sharedWidth}, nn.Tanh, n.alike.scoresEach, headGain)
 		}
 		return n
 	}
@@ -90,13 +107,16 @@ func (n *partsNetwork) Forward(t *nn.Tape, x *nn.Value) *nn.Value {
 	if n.shared == nil {
 		return scores
 	}
-	stretches := t.Matrix(x.Rows()*n.alike.parts, n.shared[0].W.Rows)
+	read := t.Matrix(x.Rows(), len(n.places))
 	for i := range x.Rows() {
-		for part := range n.alike.parts {
-			copy(stretches.Row(i*n.alike.parts+part), x.Row(i)[part*n.stride:])
+		from := x.Row(i)
+		to := read.Row(i)
+		for j, place := range n.places {
+			to[j] = from[place]
 		}
 	}
-	own := nn.Reshape(t, n.shared.Forward(t, t.Input(stretches)), n.alike.parts*n.alike.scoresEach)
+	byPart := t.Input(reshape(read.Data, len(n.places)/n.alike.parts))
+	own := nn.Reshape(t, n.shared.Forward(t, byPart), n.alike.parts*n.alike.scoresEach)
 	if n.alike.column > 0 {
 		own = nn.Concat(t, t.Input(t.Zeros(x.Rows(), n.alike.column)), own)
 	}
@@ -115,17 +135,11 @@ func (n *partsNetwork) Export(w *nn.Weights, x onnx.Value) onnx.Value {
 	if n.shared == nil {
 		return scores
 	}
-	stretch := n.shared[0].W.Rows
-	var places []int64
-	for part := range n.alike.parts {
-		for j := range stretch {
-			places = append(places, int64(part*n.stride+j))
-		}
-	}
-	stretches := x.Op("Gather", onnx.Constant(x.Graph, "stretches", places, n.alike.parts, stretch), onnx.Attribute{Name: "axis", Value: 1})
+	places := onnx.Constant(x.Graph, "shared.places", n.places, n.alike.parts, len(n.places)/n.alike.parts)
+	byPart := x.Op("Gather", places, onnx.Attribute{Name: "axis", Value: 1})
 	width := n.alike.parts * n.alike.scoresEach
 	after := n.Head().W.Cols - n.alike.column - width
-	own := n.shared.Export(w, stretches).Reshape(0, width)
+	own := n.shared.Export(w, byPart).Reshape(0, width)
 	return scores.Add(own.Op("Pad", x.Graph.Ints(0, n.alike.column, 0, after)))
 }
 

@@ -51,7 +51,7 @@ func (t *toy) Step(action int) envs.Step {
 func settings(rounds int) Settings {
 	return Settings{
 		Steps: rounds * 256, Envs: 8, Horizon: 32, Shards: 1, Hidden: []int{16}, Epochs: 4, Minibatch: 128,
-		LearningRate: 0.003, Entropy: 0.01, Anneal: true, Discount: 0.9, GAELambda: 0.95, Clip: 0.2, MaxGradNorm: 0.5,
+		LearningRate: 0.003, Entropy: 0.01, Anneal: true, Discount: 0.9, GAELambda: 0.95, PartsTail: 1, Clip: 0.2, MaxGradNorm: 0.5,
 	}
 }
 

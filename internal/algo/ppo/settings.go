@@ -28,7 +28,7 @@ type Settings struct {
 	Anneal        bool    `default:"true" negatable:"" help:"Lower the learning rate and the entropy bonus to 0 over the run. Left out, it is off if the learning rate × the run's minibatches is under 2."`
 	Discount      float64 `default:"${discount=0.99}" help:"Discount γ of a step.${discount_note=}"`
 	GAELambda     float64 `name:"gae-lambda" default:"${gae_lambda=0.95}" help:"λ of generalised advantage estimation."`
-	PartsLambda   float64 `default:"${parts_lambda=0.7}" help:"λ if an action has several parts, whose advantages are noisier. Left out, it follows a --gae-lambda that is given."`
+	PartsTail     float64 `default:"${parts_tail=0.5}" help:"If an action has several parts: the weight in an advantage of all that follows its own step. 1 is plain GAE, which is noisier."`
 	Clip          float64 `default:"0.2" help:"How far the ratio of probabilities may leave 1."`
 	MaxGradNorm   float64 `default:"0.5" help:"Length to which each network's gradient is shortened."`
 	ReLU          bool    `name:"relu" help:"Use ReLU and Xavier's initial weights, in place of tanh and ours."`
@@ -75,7 +75,7 @@ func (s Settings) Check() error {
 		validate.Between("--entropy", s.Entropy, 0, 100),
 		validate.Between("--discount", s.Discount, 0, 1),
 		validate.Between("--gae-lambda", s.GAELambda, 0, 1),
-		validate.Between("--parts-lambda", s.PartsLambda, 0, 1),
+		validate.Between("--parts-tail", s.PartsTail, 0, 1),
 		validate.Between("--average-reward", s.AverageReward, 0, 1),
 		validate.Above("--clip", s.Clip, 0, 1),
 		validate.Above("--max-grad-norm", s.MaxGradNorm, 0, 1e9),

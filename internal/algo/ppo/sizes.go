@@ -60,7 +60,7 @@ const maxPassBytes = 1 << 30
 func (s Settings) passBytes(m *Model) int {
 	values := 2*m.Observations + 5*m.memoryWidth + 3*m.scores()
 	if hasSeveralParts(m.Shape) {
-		values += m.Seen() + m.longestAlike().parts*(sharedWidth+mostOverlap)
+		values += 2*m.Seen() + m.longestAlike().parts*(sharedWidth+mostOverlap)
 	}
 	for _, width := range s.Hidden {
 		values += width

@@ -20,7 +20,6 @@ func (t *trainer) chooseAgent(log hclog.Logger) error {
 	if err := kong.ApplyDefaults(&usual, defaults); err != nil {
 		return err
 	}
-	usual.PartsLambda = t.PPO.PartsLambda // which follows --gae-lambda, and is of no use here
 	setsPPO := !reflect.DeepEqual(t.PPO, usual)
 	hasLast := t.From.Path != ""
 	if t.Agent == "auto" {

@@ -28,7 +28,7 @@ func Defaults() kong.Vars {
 	return kong.Vars{
 		"steps": "500000", "envs": "32", "horizon": "128", "shards": "16", "hidden": "64,64", "epochs": "10", "minibatch": "256",
 		"learning_rate": "0.001", "entropy": "0.01", "discount": "0.99", "gae_lambda": "0.95", "dppo": "false", "global_step": "1",
-		"attention": "false", "recurrent": "false", "unroll": "32", "parts_lambda": "0.7",
+		"attention": "false", "recurrent": "false", "unroll": "32", "parts_tail": "0.5",
 	}
 }
 
