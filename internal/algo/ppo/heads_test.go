@@ -251,7 +251,7 @@ func (c *crowd) Step(action []float32) envs.Step {
 }
 
 func TestManyHeadsLearnFromOneReward(t *testing.T) {
-	trainer, rollout := trainWith(t, NewRolloutOf(crowd{}, settings(100)), nil)
+	trainer, rollout := trainWith(t, NewRolloutOf(crowd{}, settings(180)), nil)
 	act := rollout.Model().Policy(&trainer.Params).Actor()
 	var mean float64
 	for seed := range 100 {
