@@ -108,7 +108,11 @@ func TestSlotBySlotGivesTheTablesPlan(t *testing.T) {
 	run := trainedRun(t)
 	sample := deployerOf(t, run, &scenario{Nodes: 4, Slots: 10}, "", 1)
 	methods := deployable(sample.scenario.methods(t.Context(), sample.trained))
+	methods = append(methods, method{name: dppoAgent}) // which is the stored run's
 	for i := range 2 * len(methods) {
+		if methods[i/2].name == dppoAgent {
+			run = storedRun
+		}
 		rng := random.Source(i)
 		s := &scenario{Nodes: 8, Slots: 180, test: 110 + rng.IntN(20)}
 		if i%2 == 1 {

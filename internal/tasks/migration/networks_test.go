@@ -224,7 +224,7 @@ func BenchmarkServe(b *testing.B) {
 		b.Run(fmt.Sprintf("nodes=%d/history=%d", size.nodes, size.history), func(b *testing.B) {
 			s := &scenario{Nodes: size.nodes, Slots: size.history + b.N}
 			generatedDeployer(b, s, "", 1)
-			c, _ := servetest.Start(written(b, s).Copy("trained", run), "trained --network network.json --chains chains.jsonl --method dppo")
+			c, _ := servetest.Start(written(b, s).Copy("trained", run), "trained --network network.json --chains chains.jsonl --method "+worthAgent)
 			c.Post("/migrate/a", asking(s, 0, size.history))
 			times := make([]time.Duration, b.N)
 			b.ResetTimer()
