@@ -15,7 +15,7 @@ type district struct {
 }
 
 const (
-	districtSize = 32 // the most hosting nodes in one
+	districtSize = 80 // the most hosting nodes in one
 	divisions    = 8  // that take turns, so that load can cross any border
 )
 

@@ -26,8 +26,8 @@ const (
 
 // Where tuning starts, with instant moves and with slow ones, and how far a trial turns each dial.
 var (
-	instantStart  = [worthDials]float64{3.5, 3, 3, 0.35, 0.1, 45, 0.25, 1}
-	slowStart     = [worthDials]float64{3.5, 2.2, 8, 1.3, 0.5, 45, 1, 2.5}
+	instantStart  = [worthDials]float64{3.2, 3, 3, 0.35, 0.1, 45, 0.15, 1}
+	slowStart     = [worthDials]float64{3.5, 2.2, 8, 1, 0.5, 60, 1, 2}
 	searchSpreads = [worthDials]float64{0.2, 0.35, 0.2, 0.4, 0.5, 0.45, 0.13, 0}
 )
 

@@ -26,6 +26,8 @@ const (
 	sleepers = 3
 	wakers   = 2
 	menuSize = 12
+
+	briskSleepers = 2
 )
 
 // A change is some moves, and what they would do.
@@ -296,25 +298,21 @@ func (m *menu) bestBetween(v, previous, next int, among []int, spareMS, bound fl
 	perMS := m.weights.Detour * m.perChain / m.Chains[c].MaxDelayMS
 	best := noOption
 	allowance := now + spareMS
-	var leaving float64
-	var priced bool // leaving is worked out only once a host is near enough
+	cpu := m.vnfs[v].CPUPerMbps * m.median[c]
+	if len(m.divisions) > 1 { // the VNF may be in another district
+		m.setPrice(from)
+	}
+	leaving := m.repriced(v, from, -1) - m.toll(c, previous, from) - m.toll(c, from, next) - float64(perMS*now)
 	there := m.paths.From(previous)
 	onward := m.paths.To(next)
 	workMS := m.vnfs[v].DelayMS
-	cpu := m.vnfs[v].CPUPerMbps * m.median[c]
 	for _, to := range among {
-		leg := there[to] + onward[to] + workMS/m.Nodes[to].Speed // legMS, from two rows of the table
-		if to == from || leg > allowance {
+		least := leaving + float64(cpu*m.slopes[to]) // since a price only steepens with the load
+		if m.brisk && least >= bound {
 			continue
 		}
-		if !priced {
-			if len(m.divisions) > 1 { // the VNF may be in another district
-				m.setPrice(from)
-			}
-			leaving = m.repriced(v, from, -1) - m.toll(c, previous, from) - m.toll(c, from, next) - float64(perMS*now)
-			priced = true
-		}
-		if m.brisk && leaving+float64(cpu*m.slopes[to])+float64(perMS*leg) >= bound { // a price only steepens with the load
+		leg := there[to] + onward[to] + workMS/m.Nodes[to].Speed // legMS, from two rows of the table
+		if to == from || leg > allowance || m.brisk && least+float64(perMS*leg) >= bound {
 			continue
 		}
 		if cost := leaving + m.repriced(v, to, 1) + float64(perMS*leg); cost < bound {

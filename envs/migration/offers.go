@@ -183,7 +183,11 @@ func (m *menu) offerSleeps() {
 	for _, n := range m.awake {
 		spare += float64((1 - m.nodes[n].cpu.mean) * m.Nodes[n].CPU)
 	}
-	for _, n := range m.pick(m.awake, sleepers, m.waste) {
+	count := sleepers
+	if m.brisk {
+		count = briskSleepers
+	}
+	for _, n := range m.pick(m.awake, count, m.waste) {
 		if spare > m.Nodes[n].CPU && m.nodes[n].wasAwake && m.foresee(sleep, noNode, n) {
 			m.offerEmptied(sleep, n, m.awake)
 		}

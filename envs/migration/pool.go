@@ -62,7 +62,7 @@ func (m *menu) evenTerms(p *pool) terms {
 const noNode = -1
 
 // foresee notes what waking one node and emptying another would come to, and reports whether that is worth trying.
-// It is not if it could not pay even with the load spread evenly.
+// It is not if it could not pay even once the load has settled.
 func (m *menu) foresee(k kind, woken, emptied int) bool {
 	if !m.brisk {
 		return true
@@ -91,7 +91,12 @@ func (m *menu) foresee(k kind, woken, emptied int) bool {
 			before.present.strain += m.links[link].strain
 		}
 	}
+	// Hosts that keep unsteady chains apart from the rest do better than an even spread, and may go on doing so.
+	best.risk *= min(before.present.risk/(even.risk+slack), 1)
+	best.strain *= min(before.present.strain/(even.strain+slack), 1)
+	best.sway *= min(before.present.sway/(even.sway+slack), 1)
 	hope := change{kind: k, effect: best.minus(before.present)}
 	hope.effect.once = once
-	return m.cost(&hope) < 0
+	const turns = 8 // so that an estimate that is wrong keeps nothing off the menu for long
+	return m.cost(&hope) < 0 || m.slot%turns == 0
 }

@@ -22,7 +22,7 @@ const (
 // agentFlags say how the policy learns, and for how long.
 type agentFlags struct {
 	Agent  string `default:"auto" enum:"auto,worth,dppo" help:"worth learns what the search's changes are worth in later slots, and dppo a policy that chooses among them. auto is worth, unless a flag of PPO is given."`
-	Trials int    `placeholder:"N" help:"Pairs of rollouts that the worth is learnt from. Each search is tuned on a quarter as many. Default: one for each training slot up to 2,048, and twice that if moves are slow."`
+	Trials int    `placeholder:"N" help:"Pairs of rollouts that the worth is learnt from. Each search is tuned on a third as many. Default: one for each training slot up to 1,536, and three times that if moves are slow."`
 }
 
 // ChooseDefaults implements task.DefaultChooser.
@@ -38,10 +38,10 @@ func (a *agentFlags) ChooseDefaults(given func(flag string) bool) {
 
 // trials returns how many the worth gets. More than there are slots would only learn their luck.
 func (t *trainer) trials() int {
-	const usual = 2048
+	const usual = 1536
 	trials := min(usual, t.trainingSlots())
 	if t.model.Timing != (migration.Timing{}) { // violations then come in runs, and take more trials to average
-		trials *= 2
+		trials *= 3
 	}
 	return cmp.Or(t.Learning.Trials, trials)
 }

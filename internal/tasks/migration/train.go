@@ -82,7 +82,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	return file, err
 }
 
-func (t *trainer) searchTrials() int { return (t.trials() + 3) / 4 }
+func (t *trainer) searchTrials() int { return (t.trials() + 2) / 3 }
 
 // tuneRules forecasts the training slots, and tunes the baselines' rules on them.
 func (t *trainer) tuneRules(ctx context.Context, p migration.Problem, traffic migration.Traffic) (*migration.Outlook, migration.Rules, error) {
