@@ -50,6 +50,10 @@ func (b Burst) Exposure(rate float64) Exposure {
 	return Exposure{ExtraRate: extra, Between: math.Sqrt(extra * clump), Clump: clump}
 }
 
+func (e *Exposure) dot(other *Exposure) float64 {
+	return float64(e[0]*other[0]) + float64(e[1]*other[1]) + float64(e[2]*other[2])
+}
+
 // A Mix is the flows on one link, as sums over them.
 type Mix struct {
 	Rate     float64
@@ -97,23 +101,27 @@ func (m *Mix) Burst() Burst {
 type Figure struct {
 	Base float64 // for a Poisson flow
 	Per  Exposure
+	Most float64 // for any flow
 }
 
 // For returns the figure for one flow.
 func (f *Figure) For(own *Exposure) float64 {
-	return f.Base + float64(f.Per[0]*own[0]) + float64(f.Per[1]*own[1]) + float64(f.Per[2]*own[2])
+	return min(f.Base+f.Per.dot(own), f.Most)
 }
 
 // sum returns the figure times the rate, added up over the flows of a mix.
 func (f *Figure) sum(m *Mix) float64 {
-	exposed := Figure{Base: float64(f.Base * m.Rate), Per: f.Per}
-	return exposed.For(&m.Exposure)
+	return float64(f.Base*m.Rate) + f.Per.dot(&m.Exposure)
 }
 
 // A Crossing is what packets can expect of one link, with a mix of flows on it.
 type Crossing struct {
 	Loss  Figure // −ln(1 − blocking)
 	Delay Figure // the mean
+	Tail  Figure // the delay that TailShare of the packets keep to
+
+	// Wander is how much the mean delay over some time varies: its standard deviation, times the root of that time.
+	Wander float64
 }
 
 // A Situation is a link with some flows on it.
@@ -131,10 +139,8 @@ func (s *Situation) Load() float64 { return s.Link.Load + s.Mix.Rate/s.Link.Pack
 // TailShare is the share of the packets that are quicker than a tail of delay.
 const TailShare = 0.99
 
-// A BurstModel says how bursts change what links do. Its delays are in mean times of service.
+// A BurstModel says how bursts change what links do. Its times are in mean times of service.
 type BurstModel interface {
-	// Cross fills in a crossing for each situation. Without bursts it has the situation's own figures.
+	// Cross fills in a crossing for each situation. Without bursts it has the situation's own loss and mean delay.
 	Cross(situations []Situation, crossings []Crossing)
-	// Tails returns the delay that TailShare of the packets keep to, for each situation.
-	Tails(situations []Situation) []Figure
 }

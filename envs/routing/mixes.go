@@ -25,6 +25,7 @@ type Class struct {
 type MixSample struct {
 	Queue   int
 	Classes []Class
+	Wander  float64 // as in Crossing
 }
 
 // A tally counts what becomes of one class's packets.
@@ -64,6 +65,20 @@ func (t *tally) tail() float64 {
 	return 0
 }
 
+// stretches is how many parts a simulation is cut into, to see how much its mean delay wanders.
+const stretches = 10
+
+func variance(values []float64) float64 {
+	var mean, squares float64
+	for _, v := range values {
+		mean += v / float64(len(values))
+	}
+	for _, v := range values {
+		squares += float64((v - mean) * (v - mean))
+	}
+	return squares / float64(len(values)-1)
+}
+
 // Simulate sends about so many packets through the link, after a tenth as many to warm it up, and fills in the classes' figures.
 func (m *MixSample) Simulate(packets int, rng random.Source) {
 	const service = 1 << 16 // ticks
@@ -94,8 +109,14 @@ func (m *MixSample) Simulate(packets int, rng random.Source) {
 	gap := service / m.Classes[0].Load
 	poisson := d.ticks(gap)
 	measured := float64(packets) * service / load
-	for _, until := range []int64{int64(measured / 10), int64(measured * 1.1)} {
-		clear(tallies)
+	var means [1 + stretches]float64 // of all the packets' delays, in the warm-up and in each stretch after it
+	var before tally
+	for stretch := range means {
+		if stretch == 1 {
+			clear(tallies)
+			before = tally{}
+		}
+		until := int64(measured * float64(1+stretch) / stretches)
 		for {
 			now, i := next.earliest()
 			for ; poisson <= min(now, until); poisson += d.ticks(gap) {
@@ -107,7 +128,16 @@ func (m *MixSample) Simulate(packets int, rng random.Source) {
 			tallies[classOf[i]].offer(&q, now, d.ticks(service))
 			next.set(i, now+sources[i].wait(&d))
 		}
+		var admitted, waited int64
+		for c := range tallies {
+			admitted += tallies[c].admitted
+			waited += tallies[c].waited
+		}
+		means[stretch] = float64(waited-before.waited) / service / float64(max(admitted-before.admitted, 1))
+		before.admitted = admitted
+		before.waited = waited
 	}
+	m.Wander = math.Sqrt(variance(means[1:]) * measured / service / stretches)
 	for c := range tallies {
 		t := &tallies[c]
 		class := &m.Classes[c]
@@ -194,7 +224,7 @@ func (s *MixSurvey) Check(m *MixSample) error {
 		measured := within(c.Packets, 0, 1e12) && within(c.Blocking, 0, 1) && within(c.Delay, 0, 1e6) && within(c.Tail, 0, 1e6)
 		return !sent || !measured
 	}
-	if m.Queue < 1 || m.Queue > SurveyedQueue || len(m.Classes) == 0 || len(m.Classes) > 1+surveyedClasses || slices.ContainsFunc(m.Classes, strange) {
+	if !within(m.Wander, 0, 1e12) || m.Queue < 1 || m.Queue > SurveyedQueue || len(m.Classes) == 0 || len(m.Classes) > 1+surveyedClasses || slices.ContainsFunc(m.Classes, strange) {
 		return errors.New("the sample is out of range")
 	}
 	return nil

@@ -41,6 +41,8 @@ type Margins struct {
 
 	// Slack is the last share of a route's time for queueing, which a flow uses only if other routes would cost more.
 	Slack float64 `json:"slack"`
+	// Deviations adds to that so many standard deviations of the flow's mean delay, if a BurstModel gives them.
+	Deviations float64 `json:"deviations"`
 }
 
 // Predict is the Model's, with the bound made Slower.

@@ -35,6 +35,7 @@ type quote struct {
 	tag                   uint64  // of the arc's demand with that flow, for which alone it holds
 	addedLoss, addedDelay float64 // each times the packets a second, over all the arc's flows
 	ownDelay              float64
+	ownVariance           float64
 	delay                 Figure
 }
 
@@ -85,14 +86,23 @@ func (s *settlement) cross(situations []Situation, crossings []Crossing) {
 		at := &situations[i]
 		c := &crossings[i]
 		if s.method.Bursts == nil {
-			c.Loss.Base = at.Loss
-			c.Delay.Base = at.Delay
-		} else {
-			for k := range c.Delay.Per {
-				c.Delay.Per[k] *= 1000 / at.Link.PacketsPerS
-			}
+			c.Loss = Figure{Base: at.Loss, Most: at.Loss}
+			c.Delay.Base = at.Delay*1000/at.Link.PacketsPerS + at.Link.TravelMS
+			c.Delay.Most = c.Delay.Base
+			continue
 		}
-		c.Delay.Base = c.Delay.Base*1000/at.Link.PacketsPerS + at.Link.TravelMS
+		serviceMS := 1000 / at.Link.PacketsPerS
+		c.Delay.toMS(serviceMS, at.Link.TravelMS)
+		c.Tail.toMS(serviceMS, at.Link.TravelMS)
+		c.Wander *= serviceMS / math.Sqrt(at.Link.PacketsPerS)
+	}
+}
+
+func (f *Figure) toMS(serviceMS, travelMS float64) {
+	f.Base = float64(f.Base*serviceMS) + travelMS
+	f.Most = float64(f.Most*serviceMS) + travelMS
+	for k := range f.Per {
+		f.Per[k] *= serviceMS
 	}
 }
 
@@ -124,17 +134,52 @@ func (s *settlement) slowing(f int, a int32) float64 {
 	return s.quotes[a].delay.For(&s.exposures[f]) - s.crossings[a].Delay.For(&s.exposures[f])
 }
 
-// slack returns the milliseconds of it that a route has. Travel takes the same time whatever
-// the traffic, so it needs none. While the limit is lifted there is none either.
-func (s *settlement) slack(arcs []int32) float64 {
-	if s.method.Margins.Slack == 0 || s.MaxDelay == math.MaxFloat64 {
+// horizonS is the time over which a flow's mean delay should keep to the limit.
+const horizonS = 5
+
+// variance is that of a flow's mean delay on an arc, over the horizon: the queue
+// wanders, and the flow sees it only once in a burst.
+func (s *settlement) variance(f int, c *Crossing) float64 {
+	if s.method.Margins.Deviations == 0 {
+		return 0
+	}
+	const tailDeviations = 3 // between the exponential's 3.6 and the normal's 2.3
+	own := &s.exposures[f]
+	deviation := (c.Tail.For(own) - c.Delay.For(own)) / tailDeviations
+	looks := max(s.flows[f].PacketsPerS*horizonS/(1+own[Clump]/4), 10)
+	return c.Wander*c.Wander/horizonS + deviation*deviation/looks
+}
+
+// slack returns the milliseconds of it that a flow has on its present route.
+func (s *settlement) slack(f int) float64 {
+	var variance float64
+	for _, a := range s.routes[f] {
+		variance += s.variance(f, &s.crossings[a])
+	}
+	return s.slackOn(s.routes[f], variance)
+}
+
+// quotedSlack is slack for a route that the flow which was last priced might take.
+func (s *settlement) quotedSlack(arcs []int32) float64 {
+	var variance float64
+	for _, a := range arcs {
+		variance += s.quotes[a].ownVariance
+	}
+	return s.slackOn(arcs, variance)
+}
+
+// slackOn returns a route's slack. Travel takes the same time whatever the traffic,
+// so it needs none. While the limit is lifted there is none either.
+func (s *settlement) slackOn(arcs []int32, variance float64) float64 {
+	m := &s.method.Margins
+	if m.Slack == 0 || s.MaxDelay == math.MaxFloat64 {
 		return 0
 	}
 	room := s.limits.MaxDelayMS
 	for _, a := range arcs {
 		room -= s.links[a].TravelMS
 	}
-	return float64(s.method.Margins.Slack * room)
+	return float64(m.Slack*room) + float64(m.Deviations*math.Sqrt(variance))
 }
 
 // risk stands for the chance that a flow turns out late. It is 0 until its delay
@@ -183,6 +228,7 @@ func (s *settlement) quote(f int) {
 		q.addedLoss = with.Loss.sum(&s.situations[i].Mix) - s.crossings[a].Loss.sum(&s.carried[a].Mix)
 		q.addedDelay = with.Delay.sum(&s.situations[i].Mix) - s.crossings[a].Delay.sum(&s.carried[a].Mix)
 		q.ownDelay = with.Delay.For(&s.exposures[f])
+		q.ownVariance = s.variance(f, with)
 		q.delay = with.Delay
 	}
 }
@@ -207,8 +253,8 @@ func (s *settlement) potential(aim Aim) (sum float64) {
 		c := &s.crossings[a]
 		sum += float64(perLoss*c.Loss.sum(&s.carried[a].Mix)) + float64(perMS*c.Delay.sum(&s.carried[a].Mix))
 	}
-	for f, arcs := range s.routes {
-		sum += float64(perRisk * s.flows[f].PacketsPerS * s.risk(s.delay(f), s.slack(arcs)))
+	for f, flow := range s.flows {
+		sum += float64(perRisk * flow.PacketsPerS * s.risk(s.delay(f), s.slack(f)))
 	}
 	return sum
 }
@@ -222,7 +268,7 @@ func (s *settlement) priceRisks(aim Aim) {
 	_, _, perRisk := s.tariff(aim)
 	for f, arcs := range s.routes {
 		delay := s.delay(f)
-		slack := s.slack(arcs)
+		slack := s.slack(f)
 		now := s.risk(delay, slack)
 		for _, a := range arcs {
 			added := s.risk(delay+s.slowing(f, a), slack) - now
@@ -247,7 +293,7 @@ func (s *settlement) charge(f int, arcs []int32, aim Aim) float64 {
 		delay += s.quotes[a].ownDelay
 		s.others = append(s.others, s.users[a]...)
 	}
-	risks := float64(s.flows[f].PacketsPerS * s.risk(delay, s.slack(arcs)))
+	risks := float64(s.flows[f].PacketsPerS * s.risk(delay, s.quotedSlack(arcs)))
 	slices.Sort(s.others)
 	for _, other := range slices.Compact(s.others) {
 		before := s.delay(int(other))
@@ -257,7 +303,7 @@ func (s *settlement) charge(f int, arcs []int32, aim Aim) float64 {
 				after += s.slowing(int(other), a)
 			}
 		}
-		slack := s.slack(s.routes[other])
+		slack := s.slack(int(other))
 		risks += float64(s.flows[other].PacketsPerS * max(s.risk(after, slack)-s.risk(before, slack), 0))
 	}
 	_, _, perRisk := s.tariff(aim)

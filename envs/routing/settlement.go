@@ -204,7 +204,7 @@ func (s *settlement) reroute(f int, aim Aim, leave int32) bool {
 		}
 		// The search does not know the flow's own risk, so a quicker route may yet be better.
 		within = total(s.Delay, arcs)
-		slack := s.slack(arcs)
+		slack := s.quotedSlack(arcs)
 		if s.risk(within, slack) == 0 {
 			break
 		}

@@ -20,14 +20,13 @@ const (
 )
 
 type networkView struct {
-	Height, Radius, RouteWidth float64
-	Links                      []stroke // one for each shade
-	Others                     string   // the routes without a colour
-	Routes                     []routeView
-	Nodes                      []nodeView
-	Labels                     []labelSet
-	Legend                     []swatch
-	NodeLoad, LinkLoad, Note   string
+	Height, Radius           float64
+	Links                    []stroke // one for each shade
+	Others                   string   // the routes without a colour
+	Nodes                    []nodeView
+	Scales                   []scaleView
+	Legend                   []swatch
+	NodeLoad, LinkLoad, Note string
 }
 
 type stroke struct {
@@ -38,11 +37,13 @@ type stroke struct {
 
 type routeView struct {
 	Name, Class, Path string
-	Arrow             string // at its end
+	Arrow             string // on its last hop
+	Start             *ring
+	End               string // a square
 	Stops             []ring
 }
 
-// A ring goes around a node where a chain's functions run.
+// A ring goes around a node where a route starts, or where a chain's functions run.
 type ring struct {
 	point
 	Radius float64
@@ -54,11 +55,13 @@ type nodeView struct {
 	Shade         int
 }
 
-// A labelSet is the names that fit at one size of type. The style sheet shows the set that suits the screen.
-type labelSet struct {
-	Class  string
-	Size   float64
-	Labels []label
+// A scaleView is the routes, and the names that fit, at one size of line and of type.
+// The style sheet shows the one that suits the screen.
+type scaleView struct {
+	Class            string
+	Size, RouteWidth float64
+	Routes           []routeView
+	Labels           []label
 }
 
 type label struct {
@@ -101,7 +104,6 @@ func viewNetwork(n *report.Network) (*networkView, error) {
 	const width, tallest = side - 2*mapMargin, 680
 	at, note := layOut(n)
 	v := &networkView{Radius: max(2.5, min(52/math.Sqrt(float64(len(at))), 11)), NodeLoad: n.NodeLoad, LinkLoad: n.LinkLoad, Note: note}
-	v.RouteWidth = max(2.6, v.Radius/3)
 	fitInto(at, width, tallest)
 	separate(at, 3.2*v.Radius)
 	v.Height = math.Ceil(fitInto(at, width, tallest)) + 2*mapMargin
@@ -122,75 +124,99 @@ func viewNetwork(n *report.Network) (*networkView, error) {
 			v.Links = append(v.Links, stroke{Path: links[s].String(), Shade: s, Width: max(0.8, v.Radius/7) * (1 + widen*float64(s))})
 		}
 	}
-	reach := v.route(n, at)
+	v.listRoutes(n, at)
 	for i, node := range n.Nodes {
 		drawn := nodeView{point: at[i], Title: node.Name, Shade: shade(node.Load, n.NodeLoad)}
 		if n.NodeLoad != "" && finite(100*node.Load) {
 			drawn.Title += fmt.Sprintf(": %.0f%%", 100*node.Load)
 		}
-		if r := v.Radius; node.Key {
-			drawn.Square = fmt.Sprintf("M%vh%.1[2]fv%.1[2]fh-%.1[2]fz", at[i].minus(point{X: r, Y: r}), 2*r)
+		if node.Key {
+			drawn.Square = square(at[i], v.Radius)
 		}
 		v.Nodes = append(v.Nodes, drawn)
 	}
-	for _, set := range []labelSet{{Class: "wide", Size: 13}, {Class: "medium", Size: 19}, {Class: "narrow", Size: 30}} {
-		set.Labels = v.label(n, at, reach, set.Size)
-		v.Labels = append(v.Labels, set)
+	for _, scale := range []scaleView{
+		{Class: "wide", Size: 13, RouteWidth: max(2.6, v.Radius/3)},
+		{Class: "medium", Size: 19, RouteWidth: 4},
+		{Class: "narrow", Size: 30, RouteWidth: 6},
+	} {
+		reach := scale.route(n, at, v.Radius)
+		scale.Labels = v.label(n, at, reach, scale.Size)
+		v.Scales = append(v.Scales, scale)
 	}
 	return v, nil
 }
 
-// route draws the routes, and returns how far each node's marks then reach.
-func (v *networkView) route(n *report.Network, at []point) (reach []float64) {
-	reach = slices.Repeat([]float64{v.Radius}, len(at))
-	lanes := map[[2]int]int{}
-	others := map[[2]int]bool{}
+// listRoutes puts the routes in the legend, and draws those without a colour.
+func (v *networkView) listRoutes(n *report.Network, at []point) {
+	drawn := map[[2]int]bool{}
 	var thin strings.Builder
 	for k, r := range n.Routes {
+		if k < colouredRoutes {
+			v.Legend = append(v.Legend, swatch{Name: describeRoute(r, n), Class: fmt.Sprint("c", k)})
+			continue
+		}
+		for i := 1; i < len(r.Nodes); i++ {
+			link := [2]int{min(r.Nodes[i-1], r.Nodes[i]), max(r.Nodes[i-1], r.Nodes[i])}
+			if !drawn[link] && link[0] != link[1] {
+				thin.WriteString(path([]point{at[link[0]], at[link[1]]}))
+			}
+			drawn[link] = true
+		}
+	}
+	v.Others = thin.String()
+	if len(n.Routes) > colouredRoutes {
+		v.Legend = append(v.Legend, swatch{Name: fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), Class: "grey"})
+	}
+}
+
+// route draws the routes that have a colour, and returns how far each node's marks then reach.
+func (v *scaleView) route(n *report.Network, at []point, radius float64) (reach []float64) {
+	pitch := 1.5 * v.RouteWidth // which leaves a gap between two lines
+	reach = slices.Repeat([]float64{radius}, len(at))
+	surround := func(node int) ring {
+		reach[node] += pitch
+		return ring{point: at[node], Radius: reach[node]}
+	}
+	lanes := map[[2]int]int{}
+	for k, r := range n.Routes[:min(len(n.Routes), colouredRoutes)] {
 		walk := slices.Compact(slices.Clone(r.Nodes))
 		var points []point
 		for i := 1; i < len(walk); i++ {
 			link := [2]int{min(walk[i-1], walk[i]), max(walk[i-1], walk[i])}
 			along := at[link[1]].minus(at[link[0]])
-			if k >= colouredRoutes {
-				if !others[link] {
-					thin.WriteString(path([]point{at[link[0]], at[link[1]]}))
-				}
-				others[link] = true
-				continue
-			}
 			// The lanes of a link go 0, 1, −1, 2, −2... from its middle.
-			lane := float64((lanes[link]+1)/2*(lanes[link]%2*2-1)) * v.RouteWidth * 1.15
+			lane := float64((lanes[link]+1)/2*(lanes[link]%2*2-1)) * pitch
 			aside := point{X: -along.Y, Y: along.X}.times(lane / max(along.length(), 1e-9))
 			points = append(points, at[walk[i-1]].plus(aside), at[walk[i]].plus(aside))
 			lanes[link]++
-		}
-		if k >= colouredRoutes {
-			continue
 		}
 		drawn := routeView{Name: describeRoute(r, n), Class: fmt.Sprint("c", k)}
 		if len(points) > 0 {
 			drawn.Path = path(points)
 			drawn.Arrow = v.arrow(points[len(points)-2], points[len(points)-1])
 		}
+		if len(points) > 0 && len(r.Stops) == 0 { // a chain's rings are its functions
+			drawn.Start = new(surround(walk[0]))
+			end := surround(walk[len(walk)-1])
+			drawn.End = square(end.point, end.Radius)
+		}
 		for i, stop := range r.Stops {
 			if !slices.ContainsFunc(r.Stops[:i], func(s report.Stop) bool { return s.Node == stop.Node }) {
-				reach[stop.Node] += v.RouteWidth * 1.15
-				drawn.Stops = append(drawn.Stops, ring{point: at[stop.Node], Radius: reach[stop.Node]})
+				drawn.Stops = append(drawn.Stops, surround(stop.Node))
 			}
 		}
 		v.Routes = append(v.Routes, drawn)
-		v.Legend = append(v.Legend, swatch{Name: drawn.Name, Class: drawn.Class})
-	}
-	v.Others = thin.String()
-	if len(n.Routes) > colouredRoutes {
-		v.Legend = append(v.Legend, swatch{Name: fmt.Sprintf("%d more", len(n.Routes)-colouredRoutes), Class: "grey"})
 	}
 	return reach
 }
 
+func square(centre point, reach float64) string {
+	return fmt.Sprintf("M%vh%.1[2]fv%.1[2]fh-%.1[2]fz", centre.minus(point{X: reach, Y: reach}), 2*reach)
+}
+
 // arrow returns a head for a route's last hop, halfway along it.
-func (v *networkView) arrow(from, to point) string {
+func (v *scaleView) arrow(from, to point) string {
 	along := to.minus(from)
 	ahead := along.times(2.2 * v.RouteWidth / max(along.length(), 1e-9))
 	middle := from.plus(along.times(0.5))

@@ -30,7 +30,7 @@ func TestPicturesShowRealRoutes(t *testing.T) {
 func TestNamesStayTextInTheReport(t *testing.T) {
 	sh := commandtest.New(t)
 	sh.Write("mesh.json", mesh)
-	sh.Start("learner routing --network mesh.json --simulations 200 --packets 10000 --trials 1 --radios 5 --out run").Output()
+	sh.Start("learner routing --network mesh.json --simulations 200 --packets 10000 --mixes 200 --trials 1 --radios 5 --out run").Output()
 	if page := sh.Read("run/report.html"); !strings.Contains(page, "&lt;script&gt; to =1") || strings.Contains(page, "<script> to") {
 		t.Error("the report lacks the route's name as text")
 	}

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
-	"github.com/troupe/troupe/internal/store/runfolder"
 )
 
 func TestMain(m *testing.M) { commandtest.Main(m, Task) }
@@ -35,6 +34,7 @@ type printed struct {
 	Source, Target, Reason string
 	Path                   []string
 	Blocking               float64
+	DelayMS                float64 `json:"delay_ms"`
 }
 
 func decodeLines[T any](t *testing.T, text string) (values []T) {
@@ -62,7 +62,7 @@ func TestStoredRunsStillOpen(t *testing.T) {
 
 func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 	sh := commandtest.New(t)
-	const learn = "learner routing --json --nodes 12 --max-delay 4ms --trials 0 --packets 50000 "
+	const learn = "learner routing --json --nodes 12 --max-delay 4ms --trials 0 --packets 50000 --mixes 400 "
 	killed := sh.Start(learn + "--workers 1 --shards 3 --out killed")
 	sh.AwaitRounds("killed/links", 20)
 	if err := killed.Process.Signal(os.Interrupt); err != nil || killed.Wait() == nil {
@@ -93,7 +93,7 @@ func TestWeightsDependOnNeitherWorkersNorShardsNorCrashes(t *testing.T) {
 	}
 
 	// The scenario's files stand for all that was generated.
-	again := sh.Start("learner routing --json --max-delay 4ms --trials 0 --network whole/scenario/network.json --flows whole/scenario/flows.jsonl --samples whole/scenario/samples.csv").Results()
+	again := sh.Start("learner routing --json --max-delay 4ms --trials 0 --mixes 200 --network whole/scenario/network.json --flows whole/scenario/flows.jsonl --samples whole/scenario/samples.csv").Results()
 	if again.Figure(t, "irsml", "blocking_r2") < 0.999 || again.Figure(t, "irsml", "over_limit") != 0 || again.Figure(t, "closed-form", "blocking") != whole.Figure(t, "closed-form", "blocking") {
 		t.Errorf("from the files: %+v", again)
 	}
@@ -149,11 +149,16 @@ func TestPaperPresetKeepsToTheLimits(t *testing.T) {
 	}
 }
 
-func TestAWiderMarginIsKeptByWhatIsDeployed(t *testing.T) {
+func TestEveryMethodKeepsTheMargin(t *testing.T) {
 	sh := commandtest.New(t)
-	sh.Start("learner routing --nodes 12 --simulations 200 --packets 20000 --trials 0 --margin 0.3 --out run").Output()
-	file, err := runfolder.ReadPolicy(sh.Path("run"))
-	if err != nil || file.Deployed != "irsml" {
-		t.Errorf("got %+v, %v", file.Deployed, err)
+	sh.Start("learner routing --nodes 12 --max-delay 3ms --simulations 200 --packets 20000 --mixes 200 --trials 0 --margin 0.3 --out run").Output()
+	for _, flags := range []string{"", "--method closed-form", "--method least-delay", "--method fewest-hops", "--method closed-form --flows run/scenario/flows.jsonl"} {
+		var slowest float64
+		for _, r := range decodeLines[printed](t, sh.Start("policy route run "+flags).Output()) {
+			slowest = max(slowest, r.DelayMS)
+		}
+		if slowest > 3/1.3 || slowest < 1 {
+			t.Errorf("%q gives a route of %v ms", flags, slowest)
+		}
 	}
 }

@@ -106,7 +106,10 @@ func describeMargins(m routing.Margins) string {
 	if m.LossHeadroom+m.DelayHeadroom > 0 {
 		parts = append(parts, fmt.Sprintf("headroom %g for loss and %g for delay", m.LossHeadroom, m.DelayHeadroom))
 	}
-	if m.Slack > 0 {
+	switch {
+	case m.Deviations > 0:
+		parts = append(parts, fmt.Sprintf("slack %g and %g standard deviations", m.Slack, m.Deviations))
+	case m.Slack > 0:
 		parts = append(parts, fmt.Sprintf("slack %g", m.Slack))
 	}
 	return strings.Join(parts, ", ")
@@ -189,8 +192,8 @@ func (s *scenario) trialNotes(p *policy) []string {
 		"closed-form is the policy's search, with the formula for Poisson packets in place of all that was learnt.",
 	}
 	if p.Bursts != nil {
-		notes = append(notes, "Headroom plans a bursty flow that share of the way from its mean rate to its peak. Slack is the share of the limit on delay that routes avoid. "+
-			"Training set them for its own network, and for the fields they were tuned on other fields.")
+		notes = append(notes, "Headroom plans a bursty flow that share of the way from its mean rate to its peak. Slack is the last share of the time for queueing, which routes avoid. "+
+			"The baselines' were tuned in training, on its network under other loads, and for the fields they were tuned on other fields.")
 	}
 	return append(notes, "")
 }

@@ -9,32 +9,31 @@ import (
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
-// usualSlack is each method's until it is tuned.
-const usualSlack = 0.15
-
 // candidates returns the margins that a method is tuned among. It has the first if it is not tuned.
-func candidates(m routing.Method, a arena) (all []routing.Margins) {
-	headrooms := [][2]float64{{0.15, 0.15}, {0, 0}, {0.15, 0}, {0.3, 0.3}, {0.5, 0.5}} // for loss, and for delay
-	slacks := []float64{usualSlack, 0.3}
-	if a != ownNetwork { // routes there are far from the limit, or else swamped
-		headrooms = [][2]float64{{0.15, 0}, {0, 0}, {0.07, 0}, {0.3, 0}}
-		slacks = slacks[:1]
-	}
+func candidates(m routing.Method, a arena) []routing.Margins {
 	switch {
 	case m.Aim == routing.FewestHops:
 		return []routing.Margins{{}}
-	case m.Bursts != nil: // it knows what bursts do
-		headrooms = [][2]float64{{0, 0}}
-	case m.Aim == routing.LeastDelay: // it keeps all the slack that it can anyway
-		headrooms = [][2]float64{{0, 0}, {0.25, 0.25}}
-		slacks = slacks[:1]
-	}
-	for _, slack := range slacks {
-		for _, headroom := range headrooms {
-			all = append(all, routing.Margins{LossHeadroom: headroom[0], DelayHeadroom: headroom[1], Slack: slack})
+	case m.Bursts != nil: // it knows what bursts do, and needs slack only for chance and for its own error
+		return []routing.Margins{{Slack: 0.02, Deviations: 2.5}}
+	case m.Aim == routing.LeastDelay:
+		return []routing.Margins{{Slack: 0.15}, {DelayHeadroom: 0.25, Slack: 0.15}}
+	case a != ownNetwork: // flows are large there, so a little headroom goes far
+		return []routing.Margins{
+			{LossHeadroom: 0.15, Slack: 0.15},
+			{LossHeadroom: 0.1, DelayHeadroom: 0.15, Slack: 0.2},
+			{LossHeadroom: 0.25, Slack: 0.15},
+			{Slack: 0.15},
 		}
 	}
-	return all
+	return []routing.Margins{
+		{LossHeadroom: 0.1, DelayHeadroom: 0.3, Slack: 0.2},
+		{LossHeadroom: 0.2, DelayHeadroom: 0.5, Slack: 0.2},
+		{LossHeadroom: 0.3, DelayHeadroom: 0.3, Slack: 0.15},
+		{LossHeadroom: 0.15, DelayHeadroom: 0.15, Slack: 0.15},
+		{LossHeadroom: 0.15, Slack: 0.3},
+		{Slack: 0.15},
+	}
 }
 
 // tune returns each method with the margins under which fewest packets are lost or late,
@@ -51,7 +50,7 @@ func (g *ground) tune(ctx context.Context, a arena) ([]entrant, error) {
 		if len(margins) == 1 {
 			return nil
 		}
-		race := calls.Race{Candidates: len(margins), Samples: g.Flags.Trials, First: 3, Most: 4}
+		race := calls.Race{Candidates: len(margins), Samples: g.Flags.Trials, First: 3, Most: 3}
 		standings, err := race.Run(func(lap []calls.Heat) ([]float64, error) {
 			var heats []heat
 			places := make([][2]int, len(lap)) // in the results

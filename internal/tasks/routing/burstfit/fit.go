@@ -17,9 +17,10 @@ const LeastSamples = 100
 
 // How the perceptron is trained.
 const (
-	epochs    = 200
-	batchRows = 64
-	firstRate = 0.01 // which falls to 0 in a straight line
+	epochs       = 200
+	batchRows    = 64
+	wanderWeight = 0.3  // beside a figure of one class
+	firstRate    = 0.01 // which falls to 0 in a straight line
 )
 
 // Errors are how far predictions are from what bursty flows met: the sum of the misses over the sum of what was met.
@@ -39,8 +40,9 @@ type Quality struct {
 // An example is a sample as the perceptron sees it.
 type example struct {
 	frame
-	inputs  [features]float32
-	classes []class
+	inputs   [features]float32
+	classes  []class
+	wandered float64
 }
 
 type class struct {
@@ -61,6 +63,7 @@ func newExample(sample *routing.MixSample, poisson routing.Model) (e example) {
 	s.Loss = lossOf(o.Blocking)
 	s.Delay = o.Delay
 	e.describe(&s, e.inputs[:])
+	e.wandered = sample.Wander
 	for _, c := range sample.Classes {
 		if c.Delay == 0 { // none of its packets got in
 			continue
@@ -125,13 +128,14 @@ func (m *Model) learn(t *nn.Tape, examples []example, rows []int32) float64 {
 		copy(x.Row(i), examples[row].inputs[:])
 	}
 	last, y := m.forward(t, x)
-	dy := t.Matrix(len(rows), figures*terms)
+	dy := t.Matrix(len(rows), outputs)
 	for i, row := range rows {
 		e := &examples[row]
-		outputs := y.Row(i)
+		out := y.Row(i)
+		dy.Row(i)[wanderOutput] = float32(wanderWeight * max(1-e.wandered/e.wander(out), -3))
 		for figure := range figures {
 			var predicted, slope routing.Figure // slope is the derivative by each part of predicted
-			e.fill(&predicted, figure, outputs)
+			e.fill(&predicted, figure, out)
 			for c := range e.classes {
 				class := &e.classes[c]
 				value := predicted.For(&class.exposure)
@@ -143,8 +147,8 @@ func (m *Model) learn(t *nn.Tape, examples []example, rows []int32) float64 {
 			}
 			_, first, second, _ := e.basis(figure)
 			grad := dy.Row(i)[figure*terms:]
-			grad[0] = float32(slope.Base*first) * outputs[figure*terms]
-			grad[1] = float32(slope.Base*second) * outputs[figure*terms+1]
+			grad[0] = float32(slope.Base*first) * out[figure*terms]
+			grad[1] = float32(slope.Base*second) * out[figure*terms+1]
 			for k, per := range predicted.Per {
 				grad[2+k] = float32(slope.Per[k] * per)
 			}
