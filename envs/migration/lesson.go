@@ -140,6 +140,7 @@ func (l *Lesson) Try(x []float64, place *Place, round, shard int) *evolution.Tri
 		s := from.State.Clone()
 		var mean Score
 		for slot := from.Slot; slot < end; slot++ {
+			s.Debt = min(s.Debt, 1) // or the dials would lean on a caution that a deployment gains only by missing its limit
 			m.Decide(plan, slot, s)
 			mean.Add(m.Settle(s, l.Traffic.Row(slot), m.Failures.At(slot)), 1/float64(slots))
 		}
@@ -158,7 +159,6 @@ func (l *Lesson) Try(x []float64, place *Place, round, shard int) *evolution.Tri
 // at, lowers it after one with fewer, and returns it. It also draws the worth towards 0, so that what only luck has taught fades.
 func (l *Lesson) Reprice(x []float64, round int, trials []*evolution.Trial) float64 {
 	const (
-		aim   = 0.85 // of the limit. Trials are off the dials' best, and violate more than those will
 		speed = 3
 		decay = 3
 		most  = 3 // of the price's logarithm
@@ -168,7 +168,7 @@ func (l *Lesson) Reprice(x []float64, round int, trials []*evolution.Trial) floa
 		violated += (trial.Plus.Figures[violatedFigure] + trial.Minus.Figures[violatedFigure]) / float64(2*len(trials))
 	}
 	rounds := float64(max(l.Evolution.Rounds(), 16))
-	excess := min(violated/float64(aim*l.Problem.MaxViolated)-1, 3)
+	excess := min(violated/l.Problem.aim()-1, 3)
 	x[priceDial] = min(max(x[priceDial]+speed*excess/rounds, 0), most)
 	for dial := worthDials; dial < dials; dial++ {
 		x[dial] -= float64(x[dial] * decay * (1 - float64(round)/rounds) / rounds)

@@ -257,12 +257,3 @@ func TestThePaperPenalisesAnInfeasibleHost(t *testing.T) {
 		t.Errorf("a feasible host gave %+v", step)
 	}
 }
-
-func BenchmarkSearch(b *testing.B) {
-	m, traffic := generated(PaperNodes, 288, 1)
-	o, j := tuned(traffic)
-	for b.Loop() {
-		m.trial(b.Context(), traffic, m.Search(o, j))
-	}
-	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*288), "µs/slot")
-}

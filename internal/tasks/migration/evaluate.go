@@ -26,10 +26,20 @@ var cost = compare.Measure{Name: "cost", Difference: report.Column{Key: "cost_ov
 // independent, but long blocks nearly are.
 const blocks = 10
 
-// An outcome is a method's mean score, and its mean cost in each block.
+// An outcome is a method's mean score, and its mean cost and share violated in each block.
 type outcome struct {
 	migration.Score
-	Costs [blocks]float64
+	Costs, Violations [blocks]float64
+}
+
+// violatedError is the standard error of the share violated. One overloaded node violates a third of the chains,
+// so over a few hundred slots luck alone takes a sound method past the limit.
+func (o *outcome) violatedError() float64 {
+	var squares float64
+	for _, violated := range o.Violations {
+		squares += float64((violated - o.Violated) * (violated - o.Violated))
+	}
+	return math.Sqrt(squares / (blocks * (blocks - 1)))
 }
 
 func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome) {
@@ -39,6 +49,7 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
 		o.Add(score, share)
 		o.Costs[slot*blocks/slots] += float64(score.Cost * share * blocks)
+		o.Violations[slot*blocks/slots] += float64(score.Violated * share * blocks)
 		slot++
 		if ctx.Err() != nil {
 			break
@@ -63,7 +74,12 @@ func (s *scenario) contest(ctx context.Context, file *policyfile.File, methods [
 	}
 	c := &compare.Contest{Measures: []compare.Measure{cost}, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
 	for _, m := range methods {
-		c.Entries = append(c.Entries, s.entry(m, outcomes[m.name]))
+		o := outcomes[m.name]
+		entry := s.entry(m, o)
+		if s.validating {
+			entry.Excess -= o.violatedError()
+		}
+		c.Entries = append(c.Entries, entry)
 	}
 	return c, context.Cause(ctx)
 }

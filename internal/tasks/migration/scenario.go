@@ -71,8 +71,9 @@ type scenario struct {
 
 	givenHosts []int // as the chains file has them, with migration.AsPlanned where it has none
 
-	continued bool // its traffic goes on from a state, which judges each figure by the past and refuses none
-	asTrained bool // it is for training or its table, and not for acting
+	continued  bool // its traffic goes on from a state, which judges each figure by the past and refuses none
+	validating bool // its test slots pick the method to deploy
+	asTrained  bool // it is for training or its table, and not for acting
 }
 
 // Prepare implements task.Evaluator.

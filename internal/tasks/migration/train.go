@@ -172,6 +172,7 @@ func (t *trainer) winner(ctx context.Context, file *policyfile.File) (string, er
 		return "", err
 	}
 	validation := t.scenario
+	validation.validating = true
 	validation.traffic = t.traffic.Before(t.test)
 	validation.test = t.trainingSlots()
 	if validation.test == t.test {
