@@ -33,9 +33,10 @@ tasks:
       - go test -count 1 -v ./bench/chaos -full
 
   scale:
-    desc: Measure the rate with 1, 64 and 256 actors, and memory over ten minutes of churn
+    desc: Measure the rate with 1, 64 and 256 actors, a whole run with 1 and 16, and memory over ten minutes of churn
     cmds:
       - go test -run - -bench Rate -benchtime 1x ./bench/scale {{.CLI_ARGS}}
+      - go test -run - -bench WholeRun -benchtime 1x ./bench/scale/whole
       - go test -run - -bench Churn -benchtime 1x -timeout 0 ./bench/scale {{.CLI_ARGS}}
 
   fuzz:

@@ -44,16 +44,21 @@ func (p pace) wanted(work time.Duration) int {
 	return max(1, int(math.Ceil(min(ratio, 1e9))))
 }
 
-// advice names the bottleneck. The flag, if there is one, makes more shards.
+// advice says what limits the job's speed, and whether more actors would help. The flag, if there is one, makes more shards.
 func (p pace) advice(s Status, flag string) string {
+	const learnerBound = "more actors would not make training faster: the learner's own updates take most of the time"
 	useful := min(p.wanted(s.work), p.Shards)
 	switch {
 	case useful == 0:
 		return ""
+	case p.learning >= p.waiting && useful < s.Actors:
+		return fmt.Sprintf("%s, and %d of the %d actors would keep it busy", learnerBound, useful, s.Actors)
 	case p.learning >= p.waiting:
-		return fmt.Sprintf("the learner is the bottleneck, not the actors: it has %d, and could use %d", s.Actors, useful)
+		return learnerBound
+	case s.Actors < useful:
+		return fmt.Sprintf("more actors would make training faster, if each has a core of its own: it can use %d, and has %d", useful, s.Actors)
 	case s.Actors >= p.Shards && flag != "":
-		return fmt.Sprintf("the actors are the bottleneck, and %d shards can use no more than %[1]d: to use more in a new run, raise %s", p.Shards, flag)
+		return fmt.Sprintf("more actors would not make training faster: a round has only %d tickets. A new run with a larger %s could use more", p.Shards, flag)
 	}
-	return fmt.Sprintf("the actors are the bottleneck: the learner has %d, and could use %d", s.Actors, useful)
+	return ""
 }

@@ -91,7 +91,7 @@ func (c *checkpoint) fits(plan Plan) error {
 	switch {
 	case c.MetricsBytes < 0 || c.Round < 0:
 		return errDamaged
-	case c.Round > plan.Rounds:
+	case c.Round > plan.Rounds && !plan.Extensible:
 		return fmt.Errorf("the checkpoint is of round %d, and the settings now give only %d rounds", c.Round, plan.Rounds)
 	case len(c.Snapshots) != plan.Shards:
 		return fmt.Errorf("the checkpoint has %d shards, and the settings now give %d", len(c.Snapshots), plan.Shards)

@@ -51,6 +51,8 @@ type Plan struct {
 	Async bool
 	// Durable is for rounds that must not be repeated. Each is in a checkpoint before its parameters go out.
 	Durable bool
+	// Extensible is for a job that may be run again with more Rounds. A checkpoint of a later round then just ends it.
+	Extensible bool
 	// Federation, if set, gives the tickets to sites, and Shards and Lag are 0.
 	Federation *Federation
 	// Inputs, if set, are sent only to the actors whose tickets need them.

@@ -25,14 +25,15 @@ type Learner struct {
 	Widen   string // the flag that makes more shards, if there is one
 	Staffed bool   // whether actors have been started for it, and so are worth waiting for
 
-	name   string
-	conn   *broker.Conn
-	inbox  *broker.Inbox
-	log    hclog.Logger
-	jobs   int
-	hush   func() // ends the last repeat, or the job of calls
-	status atomic.Pointer[func() Status]
-	gate   atomic.Pointer[gate] // of the job that is running
+	name    string
+	conn    *broker.Conn
+	inbox   *broker.Inbox
+	log     hclog.Logger
+	jobs    int
+	advised bool
+	hush    func() // ends the last repeat, or the job of calls
+	status  atomic.Pointer[func() Status]
+	gate    atomic.Pointer[gate] // of the job that is running
 
 	turn     sync.RWMutex // which calls share, and any other job has alone
 	finished bool

@@ -11,7 +11,7 @@ import (
 
 const (
 	checkpointEvery = 2 * time.Second  // bounds the work that a crash loses, and changes no result
-	firstAdvice     = 10 * time.Second // and then at twice the time before, and at the end
+	adviceAfter     = 10 * time.Second // or at the end of a shorter job. A learner gives it once
 )
 
 // Train runs a job to its last round, from the checkpoint in its folder if there
@@ -50,7 +50,6 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 
 	before := record.Trained
 	saved := start
-	advise := firstAdvice
 	p := pace{Plan: job.Plan}
 	l.show(d, record.Round, p)
 	for first := record.Round; record.Round < job.Rounds; {
@@ -93,11 +92,11 @@ func Train[T any](ctx context.Context, l *Learner, job Job, method Method[T]) (t
 			p.learning += time.Since(came)
 		}
 		l.show(d, record.Round, p)
-		if p.waiting+p.learning > advise || record.Round == job.Rounds {
+		if !l.advised && (p.waiting+p.learning > adviceAfter || record.Round == job.Rounds) {
 			if advice := p.advice(status, l.Widen); advice != "" {
 				l.log.Info(advice)
+				l.advised = true
 			}
-			advise = 2 * (p.waiting + p.learning)
 		}
 	}
 	job.Progress(record.Round, record.latest)

@@ -134,8 +134,7 @@ func (t Trial) Settle(ctx context.Context, c Corrected) Corrected {
 // AtAim returns a controller's plays of a trial, without its account and with the dial that meets the aim.
 func (t Trial) AtAim(ctx context.Context, c Corrected) []Outcome {
 	c.NoAccount = true
-	point := t.Meet(ctx, c, 0, t.Settings.goal(toRank))
-	return t.Play(ctx, func() Controller { return c.Controller(t.Settings, point.Dial) })
+	return t.Meet(ctx, c, 0, t.Settings.goal(toRank)).outcomes
 }
 
 // Describe implements Family.

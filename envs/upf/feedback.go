@@ -50,6 +50,14 @@ func (f *Feedback) Around(controller Controller) Controller {
 	}
 }
 
+// WithFeedback is the Family of another's controllers, each inside a Feedback.
+type WithFeedback struct{ Family }
+
+// Controller implements Family.
+func (w WithFeedback) Controller(s *Settings, dial float64) Controller {
+	return NewFeedback(s).Around(w.Family.Controller(s, dial))
+}
+
 // Correct takes each decision's reading, and returns the one to show a controller.
 func (f *Feedback) Correct(r Reading) Reading {
 	s := f.settings

@@ -27,7 +27,7 @@ func ExpectedMove(chances []float32) (move float64) {
 // keeps an account of the requests it has blocked beyond its aim, and adds
 // headroom while that is in debt and gives some back while it is in credit.
 type Learned struct {
-	NewPolicy func() Policy `json:"-"`
+	NewPolicy func() Policy `json:"-" msgpack:"-"`
 	Gain      float64       `json:"gain"`  // headroom for each request of debt
 	Reach     float64       `json:"reach"` // the most headroom that debt can add
 }
@@ -48,7 +48,8 @@ const (
 // its gain by how strongly blocking answers to headroom there.
 func (t Trial) Calibrate(ctx context.Context, newPolicy func() Policy) Tuned[Learned] {
 	learned := Learned{NewPolicy: newPolicy}
-	point := t.Meet(ctx, learned, 0, Goal{Blocking: t.Settings.Aim(), Tolerance: toSet})
+	rough := t.Short().Meet(ctx, learned, 0, Goal{Blocking: t.Settings.Aim(), Tolerance: toRank})
+	point := t.refine(ctx, learned, rough, Goal{Blocking: t.Settings.Aim(), Tolerance: toSet})
 	if !point.Reached && point.Dial < 0 { // the smallest pool keeps the budget, so leave the policy as it was trained
 		point.Dial = 0
 	}

@@ -3,6 +3,7 @@ package upf
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/troupe/troupe/internal/numeric/detmath"
 )
@@ -26,18 +27,27 @@ func (t Trial) Match(ctx context.Context, family Family, guess float64, target [
 	if theirs.Blocked == 0 {
 		return nil
 	}
-	first := t
+	numbers := t.Numbers()
+	first := len(numbers)
 	if !t.Spread { // the plays are alike, so the first few may be enough to find the setting
-		first.Plays = min(t.Plays, int(math.Ceil(float64(t.Plays)*enoughBlocked/theirs.Blocked)))
+		first = min(first, int(math.Ceil(float64(first)*enoughBlocked/theirs.Blocked)))
 	}
-	point := first.Meet(ctx, family, guess, Goal{Blocking: Total(target[:first.Plays]).Blocking(), Tolerance: ToCompare})
+	point := t.only(numbers[:first]).Meet(ctx, family, guess, Goal{Blocking: Total(target[:first]).Blocking(), Tolerance: ToCompare})
 	if !point.Reached {
 		return nil
 	}
-	outcomes := t.Play(ctx, func() Controller { return family.Controller(t.Settings, point.Dial) })
+	outcomes := point.outcomes
+	if first < len(numbers) {
+		outcomes = slices.Concat(outcomes, t.only(numbers[first:]).Try(ctx, family, point.Dial))
+	}
+	return point.convert(outcomes, target)
+}
 
+// convert takes a family's outcomes at the point's dial to a target's blocking.
+func (p Point) convert(outcomes, target []Outcome) *Match {
+	theirs := Total(target)
 	ours := Total(outcomes)
-	plays := float64(t.Plays)
+	plays := float64(len(outcomes))
 	folds := detmath.Log(max(ours.Blocking()/theirs.Blocking(), leastUsed))
 	match := &Match{WorstHour: WorstHour(outcomes)}
 	for i, o := range outcomes {
@@ -47,7 +57,7 @@ func (t Trial) Match(ctx context.Context, family Family, guess float64, target [
 			luck++
 		}
 		for _, m := range []Measure{Running, WithBooting} {
-			match.Pods[m] = append(match.Pods[m], o.Count(m)+float64(point.PerFold[m]*(folds+luck)))
+			match.Pods[m] = append(match.Pods[m], o.Count(m)+float64(p.PerFold[m]*(folds+luck)))
 		}
 	}
 	return match

@@ -9,7 +9,7 @@ import (
 
 // A rule that starts from another setting should come out level with itself, within the interval of the plays.
 func TestARuleMatchedToItselfNeedsTheSamePods(t *testing.T) {
-	const trials, student = 20, 2.365 // for 8 plays
+	const trials, student = 60, 2.365 // for 8 plays
 	rule := Erlang{Weight: 0.1, Hysteresis: 0.1}
 	outside := 0
 	for seed := range uint64(trials) {
@@ -28,7 +28,7 @@ func TestARuleMatchedToItselfNeedsTheSamePods(t *testing.T) {
 			outside++
 		}
 	}
-	if outside > 3 {
+	if outside > 7 { // which chance does once in a hundred
 		t.Errorf("%d of %d differences are outside their 95%% interval", outside, trials)
 	}
 }

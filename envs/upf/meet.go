@@ -59,6 +59,9 @@ type Point struct {
 	Slope   float64    // of ln blocking against the dial
 	PerFold [2]float64 // by Measure, the pods that divide blocking by e
 	Reached bool       // false if no setting blocks so little, or none so much
+
+	outcomes []Outcome // at the Dial
+	excess   float64   // likewise, as in a probe
 }
 
 // cost returns the pods by a measure. It is infinite if no setting keeps the budget,
@@ -89,20 +92,23 @@ const (
 type probe struct {
 	dial, excess float64
 	Tally
+	outcomes []Outcome
+}
+
+func (t Trial) probe(ctx context.Context, family Family, dial float64, goal Goal) probe {
+	outcomes := t.Try(ctx, family, dial)
+	total := Total(outcomes)
+	used := max(total.Blocking()/goal.Blocking, leastUsed)
+	if goal.WorstHour > 0 {
+		used = max(used, WorstHour(outcomes)/goal.WorstHour)
+	}
+	return probe{dial: dial, excess: detmath.Log(used), Tally: total, outcomes: outcomes}
 }
 
 // Meet turns a family's dial, from a first guess, until the trial just meets a
 // goal: outwards until that is bracketed, and then by false position.
 func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal) Point {
-	try := func(dial float64) probe {
-		outcomes := t.Play(ctx, func() Controller { return family.Controller(t.Settings, dial) })
-		total := Total(outcomes)
-		used := max(total.Blocking()/goal.Blocking, leastUsed)
-		if goal.WorstHour > 0 {
-			used = max(used, WorstHour(outcomes)/goal.WorstHour)
-		}
-		return probe{dial: dial, excess: detmath.Log(used), Tally: total}
-	}
+	try := func(dial float64) probe { return t.probe(ctx, family, dial, goal) }
 	low := try(guess) // blocks too much, once bracketed
 	high := low
 	for step := max(min(math.Abs(low.excess), 1), 0.05); ctx.Err() == nil; step *= 3 {
@@ -117,7 +123,7 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 			low = high
 			high = try(high.dial + step)
 		default:
-			return Point{Dial: high.dial, Pods: [2]float64{high.Count(Running), high.Count(WithBooting)}}
+			return Point{Dial: high.dial, Pods: [2]float64{high.Count(Running), high.Count(WithBooting)}, outcomes: high.outcomes}
 		}
 	}
 	slope := (high.excess - low.excess) / (high.dial - low.dial)
@@ -143,7 +149,42 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	}
 	share := low.excess / (low.excess - high.excess)
 	between := func(m Measure) float64 { return detmath.Lerp(low.Count(m), high.Count(m), share) }
-	return Point{Dial: high.dial, Pods: [2]float64{between(Running), between(WithBooting)}, Slope: slope, PerFold: pods, Reached: true}
+	return Point{
+		Dial:     high.dial,
+		Pods:     [2]float64{between(Running), between(WithBooting)},
+		Slope:    slope,
+		PerFold:  pods,
+		Reached:  true,
+		outcomes: high.outcomes,
+		excess:   high.excess,
+	}
+}
+
+// refine is Meet from the Point of a smaller trial. Along that one's slope, two probes are usually enough.
+func (t Trial) refine(ctx context.Context, family Family, rough Point, goal Goal) Point {
+	const tries, farOff, leastSlope = 3, 1, 0.25
+	if _, whole := family.(Fixed); whole || !rough.Reached || rough.Slope > -leastSlope {
+		return t.Meet(ctx, family, rough.Dial, goal)
+	}
+	last := probe{dial: rough.Dial, excess: rough.excess}
+	for range tries {
+		last = t.probe(ctx, family, last.dial-(last.excess+float64(goal.Tolerance/2))/rough.Slope, goal)
+		if math.Abs(last.excess) > farOff {
+			return t.Meet(ctx, family, rough.Dial, goal)
+		}
+		if last.excess > 0 || last.excess < -goal.Tolerance {
+			continue
+		}
+		point := rough
+		point.Dial = last.dial
+		point.outcomes = last.outcomes
+		point.excess = last.excess
+		for _, m := range []Measure{Running, WithBooting} {
+			point.Pods[m] = last.Count(m) + float64(rough.PerFold[m]*last.excess)
+		}
+		return point
+	}
+	return t.Meet(ctx, family, last.dial, goal)
 }
 
 func perFold(low, high probe) (pods [2]float64) {

@@ -95,7 +95,7 @@ type Agent = func(observation []float32, allowed []bool, reward float64) int
 // the paper does not have, hides so many pods' worth of free slots from it.
 type PaperAgent struct {
 	Kappa    float64
-	NewAgent func() Agent
+	NewAgent func() Agent `msgpack:"-"`
 }
 
 // Controller implements Family.

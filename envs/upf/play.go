@@ -3,6 +3,7 @@ package upf
 import (
 	"context"
 	"math"
+	"slices"
 
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -39,32 +40,70 @@ type Outcome struct {
 
 // A Trial is some plays of some traffic. Every controller meets the same arrivals in it.
 type Trial struct {
-	Settings *Settings
-	Traffic  Traffic
+	Settings *Settings `msgpack:"-"`
+	Traffic  Traffic   `msgpack:"-"`
 	Seed     uint64
 	Plays    int // which start at even distances through the traffic, if Spread, or else all at its start
 	Spread   bool
 	Seconds  float64 // of each play
 
-	spacing float64 // if it is set, play i lies within the i-th stretch of so many seconds
-	calm    float64 // seconds that are played first, and not counted
-	loss    float64 // the share of the pods that fails after those
+	Spacing float64 // if it is set, play i lies within the i-th stretch of so many seconds
+	Calm    float64 // seconds that are played first, and not counted
+	Loss    float64 // the share of the pods that fails after those
+	Picked  []int   // if it is set, only these plays are made
+
+	// Player, if it is set, does the work of Try somewhere else.
+	Player func(ctx context.Context, t Trial, family Family, dial float64) []Outcome `msgpack:"-"`
+}
+
+// Numbers returns those of the plays that are made.
+func (t Trial) Numbers() []int {
+	if t.Picked != nil {
+		return t.Picked
+	}
+	numbers := make([]int, t.Plays)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// only returns the trial of some of the plays.
+func (t Trial) only(numbers []int) Trial {
+	t.Picked = numbers
+	return t
+}
+
+// Parts cuts the trial into some that are each worth a ticket.
+func (t Trial) Parts() (parts []Trial) {
+	const work = 5e6 // about 5 ms
+	plays := math.Ceil(work / (t.Calm + t.Seconds) / t.Settings.eventsPerSecond(t.Traffic))
+	for numbers := range slices.Chunk(t.Numbers(), int(max(min(plays, float64(t.Plays)), 1))) {
+		parts = append(parts, t.only(numbers))
+	}
+	return parts
 }
 
 // Play returns the outcome of each play, which it gives a new controller. It
 // cuts them short if the context ends.
 func (t Trial) Play(ctx context.Context, controller func() Controller) []Outcome {
-	outcomes := make([]Outcome, t.Plays)
-	parallel.For(t.Plays, func(i int) { outcomes[i] = t.PlayOne(ctx, i, controller()) })
-	return outcomes
+	return parallel.Map(t.Numbers(), func(i int) Outcome { return t.PlayOne(ctx, i, controller()) })
+}
+
+// Try is Play for a family with its dial set.
+func (t Trial) Try(ctx context.Context, family Family, dial float64) []Outcome {
+	if t.Player != nil {
+		return t.Player(ctx, t, family, dial)
+	}
+	return t.Play(ctx, func() Controller { return family.Controller(t.Settings, dial) })
 }
 
 // start returns the seconds into the traffic at which play i starts.
 func (t Trial) start(i int) float64 {
 	switch {
-	case t.spacing > 0: // an even distance could put every play at one time of day
+	case t.Spacing > 0: // an even distance could put every play at one time of day
 		_, share := math.Modf(float64(float64(i) * math.Phi))
-		return float64(float64(i)*t.spacing) + float64(share*(t.spacing-t.Seconds))
+		return float64(float64(i)*t.Spacing) + float64(share*(t.Spacing-t.Seconds))
 	case t.Spread:
 		return t.Traffic.Seconds() * float64(i) / float64(t.Plays)
 	}
@@ -76,8 +115,8 @@ func (t Trial) PlayOne(ctx context.Context, i int, controller Controller) Outcom
 	p := pool{settings: t.Settings, traffic: t.Traffic}
 	seed := random.New(t.Seed, "play", i)
 	p.reset(t.start(i), uint64(seed))
-	_, replicas := p.play(ctx, controller, p.Serving, t.calm)
-	p.lose(t.loss)
+	_, replicas := p.play(ctx, controller, p.Serving, t.Calm)
+	p.lose(t.Loss)
 	outcome, _ := p.play(ctx, controller, replicas, t.Seconds)
 	return outcome
 }

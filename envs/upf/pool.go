@@ -13,7 +13,8 @@ import (
 type pool struct {
 	settings *Settings
 	traffic  Traffic
-	lost     int // sessions, since the last step
+	lost     int      // sessions, since the last step
+	order    []uint64 // memory for serveMemoryless
 
 	Start     float64 // seconds into the traffic at the first decision
 	Decisions int

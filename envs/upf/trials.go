@@ -38,14 +38,14 @@ func Validation(s *Settings, training Traffic, seed uint64) Trial {
 // Each starts with a time that is not counted, since a pool starts without a margin.
 func (t Trial) within(seconds float64) Trial {
 	s := t.Settings
-	t.calm = float64(2 * s.response())
-	length := t.Traffic.Seconds() - t.calm
+	t.Calm = float64(2 * s.response())
+	length := t.Traffic.Seconds() - t.Calm
 	t.Plays = wholePlays
 	if seconds < length {
 		t.Plays = min(max(int(seconds/s.shortestPlay()), wholePlays), windows)
 	}
-	t.spacing = length / float64(t.Plays)
-	t.Seconds = min(max(seconds/float64(t.Plays), s.shortestPlay()), t.spacing)
+	t.Spacing = length / float64(t.Plays)
+	t.Seconds = min(max(seconds/float64(t.Plays), s.shortestPlay()), t.Spacing)
 	return t
 }
 
@@ -57,7 +57,7 @@ func (t Trial) atMost(seconds float64) Trial {
 	switch {
 	case t.counted() <= seconds:
 		return t
-	case t.spacing > 0:
+	case t.Spacing > 0:
 		return t.within(seconds)
 	}
 	t.Seconds = max(seconds/float64(t.Plays), t.Settings.shortestPlay())
@@ -89,7 +89,10 @@ func (s *Settings) shortestPlay() float64 {
 // Evaluation returns the trial on which controllers are judged: all of the test
 // traffic, as many times as is quick, but enough for a confidence interval.
 func Evaluation(s *Settings, test Traffic, seed uint64) Trial {
-	const events = 6e8
+	events := 6e8
+	if s.SessionLaw == exponential && !s.Blind() { // all methods meet the same bursts too, so fewer draws tell them apart as well
+		events /= 2
+	}
 	pairs := int(events / s.eventsPerSecond(test) / test.Seconds() / 2)
 	if s.Large(test) { // its draws hardly differ
 		pairs = 0
@@ -110,7 +113,7 @@ func (s *Settings) StressTime() time.Duration {
 
 func stress(s *Settings, seed uint64, rates ...float32) Trial {
 	seconds := s.StressTime().Seconds()
-	return Trial{Settings: s, Traffic: Traffic{RowSeconds: seconds, Rates: rates}, Seed: uint64(random.New(seed, "stress")), Plays: 16, Seconds: seconds, calm: seconds}
+	return Trial{Settings: s, Traffic: Traffic{RowSeconds: seconds, Rates: rates}, Seed: uint64(random.New(seed, "stress")), Plays: 16, Seconds: seconds, Calm: seconds}
 }
 
 // Surge returns the trial in which the rate jumps from its mean to beyond its peak.
@@ -121,6 +124,6 @@ func Surge(s *Settings, mean, peak float64, seed uint64) Trial {
 // Loss returns the trial in which pods fail under the mean rate.
 func Loss(s *Settings, mean float64, seed uint64) Trial {
 	t := stress(s, seed, float32(mean))
-	t.loss = LossShare
+	t.Loss = LossShare
 	return t
 }

@@ -2,11 +2,8 @@ package upf
 
 import (
 	"context"
-	"math"
 	"slices"
 	"time"
-
-	"github.com/troupe/troupe/internal/base/progress"
 )
 
 // Tuned is a family with its dial set.
@@ -35,17 +32,22 @@ func (t Trial) TuneBaselines(ctx context.Context) Baselines {
 	}
 	short := t.Short()
 	var b Baselines
-	b.Erlang, _ = tune(ctx, "erlang-b", t, short, Erlang{Weight: 0.1, Hysteresis: 0.1},
-		axis(func(e *Erlang) *float64 { return &e.Headroom }, 0, 0.03, 0.1, 0.3, 1),
-		axis(func(e *Erlang) *float64 { return &e.Weight }, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1),
-		axis(func(e *Erlang) *float64 { return &e.Hysteresis }, 0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32))
-	b.Kubernetes, _ = tune(ctx, "kubernetes", t, short, Kubernetes{Tolerance: 0.05, Window: time.Minute, MinReplicas: floors[0]},
-		axis(func(k *Kubernetes) *time.Duration { return &k.Window }, 0, 30*time.Second, time.Minute, 2*time.Minute, 5*time.Minute, 10*time.Minute, 30*time.Minute, time.Hour),
-		axis(func(k *Kubernetes) *int { return &k.MinReplicas }, slices.Compact(floors)...),
-		axis(func(k *Kubernetes) *float64 { return &k.Tolerance }, 0, 0.02, 0.05, 0.1, 0.2))
-	b.HPA, _ = tune(ctx, "hpa", t, short, HPA{Tolerance: 0.1},
-		axis(func(h *HPA) *float64 { return &h.Tolerance }, 0, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5))
-	b.Fixed, _ = tune(ctx, "fixed", t, short, Fixed{Scale: t.Settings.MaxPods})
+	together(func() {
+		b.Erlang, _ = tune(ctx, t, short, Erlang{Weight: 0.1, Hysteresis: 0.1},
+			axis(func(e *Erlang) *float64 { return &e.Headroom }, 0, 0.03, 0.1, 0.3, 1),
+			axis(func(e *Erlang) *float64 { return &e.Weight }, 0.003, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1),
+			axis(func(e *Erlang) *float64 { return &e.Hysteresis }, 0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 32))
+	}, func() {
+		b.Kubernetes, _ = tune(ctx, t, short, Kubernetes{Tolerance: 0.05, Window: time.Minute, MinReplicas: floors[0]},
+			axis(func(k *Kubernetes) *time.Duration { return &k.Window }, 0, 30*time.Second, time.Minute, 2*time.Minute, 5*time.Minute, 10*time.Minute, 30*time.Minute, time.Hour),
+			axis(func(k *Kubernetes) *int { return &k.MinReplicas }, slices.Compact(floors)...),
+			axis(func(k *Kubernetes) *float64 { return &k.Tolerance }, 0, 0.02, 0.05, 0.1, 0.2))
+	}, func() {
+		b.HPA, _ = tune(ctx, t, short, HPA{Tolerance: 0.1},
+			axis(func(h *HPA) *float64 { return &h.Tolerance }, 0, 0.03, 0.06, 0.1, 0.15, 0.2, 0.3, 0.5))
+	}, func() {
+		b.Fixed, _ = tune(ctx, t, short, Fixed{Scale: t.Settings.MaxPods})
+	})
 	return b
 }
 
@@ -85,16 +87,16 @@ func (t Trial) TuneRules(ctx context.Context, lookahead *Lookahead) Rules {
 		axis(func(r *Rule) *time.Duration { return &r.Hold }, holds...),
 		axis(func(r *Rule) *int { return &r.Quarters }, 0, 1, 2, 3, 4),
 	}
-	tuned := func(name string, first Rule) TunedRule {
-		best, point := tune(ctx, name, t, t.thorough(), first, axes...)
+	tuned := func(first Rule) TunedRule {
+		best, point := tune(ctx, t, t.thorough(), first, axes...)
 		return TunedRule{Best: best, Fold: point.Fold(), Pods: point.Pods[s.Measure()]}
 	}
 	first := newRule(s, t.Traffic)
 	first.Smoothing = smoothings[2]
 	first.Band = 0.25
-	rules := Rules{Reactive: tuned("reactive", first)}
+	rules := Rules{Reactive: tuned(first)}
 	if !hasRoom(rules.Reactive.Best[s.Measure()].Dial) { // the bursts come from too low a load, and before a pod can boot
-		rules.Reactive = tuned("reactive", first.standingBy(s, t.Traffic))
+		rules.Reactive = tuned(first.standingBy(s, t.Traffic))
 	}
 	if lookahead == nil {
 		return rules
@@ -107,7 +109,7 @@ func (t Trial) TuneRules(ctx context.Context, lookahead *Lookahead) Rules {
 	axes = append(axes,
 		axis(func(r *Rule) *float64 { return &r.Rise }, 0.25, 0.5, 0.75, 1, 1.25, 1.5),
 		axis(func(r *Rule) *int { return &r.Blur }, 0, 1, 2))
-	rules.DailyRise = new(tuned("daily-rise", first))
+	rules.DailyRise = new(tuned(first))
 	return rules
 }
 
@@ -120,74 +122,4 @@ func axis[F, V any](field func(*F) *V, values ...V) func(F) []F {
 		}
 		return variants
 	}
-}
-
-// A tunable is a family whose settings can be told apart.
-type tunable interface {
-	Family
-	comparable
-}
-
-// tune searches one axis at a time on a short trial, until none gains anything. The settings
-// that the pool pays least for get their dial on the whole trial, whose Point it also returns.
-func tune[F tunable](ctx context.Context, name string, whole, short Trial, family F, axes ...func(F) []F) (best Best[F], paid Point) {
-	s := whole.Settings
-	counter := progress.Count(ctx, "tuning "+name, len(best)*len(axes))
-	defer counter.End()
-	points := map[F]Point{}
-	point := func(f F) Point {
-		p, tried := points[f]
-		if !tried {
-			p = short.Meet(ctx, f, points[family].Dial, s.goal(toRank))
-			points[f] = p
-		}
-		return p
-	}
-	first := s.Measure()
-	for _, m := range []Measure{first, WithBooting - first} {
-		cost := func(f F) float64 { return point(f).cost(m) }
-		for settled, turn := 0, 0; settled < len(axes); turn++ {
-			next := descend(axes[turn%len(axes)](family), family, cost)
-			if next != family {
-				settled = 0
-			}
-			settled++
-			family = next
-			if turn < len(axes) {
-				counter.Step()
-			}
-		}
-		best[m] = Tuned[F]{Family: family, Dial: point(family).Dial}
-		if m == first {
-			paid = whole.Meet(ctx, family, best[m].Dial, s.goal(toSet))
-			best[m].Dial = paid.Dial
-		} else if family == best[first].Family {
-			best[m] = best[first]
-		}
-	}
-	return best, paid
-}
-
-// descend returns the cheapest of some variants that it finds by going both ways from one of them.
-// It goes on past a variant that gains nothing, but not past two.
-func descend[F comparable](variants []F, from F, cost func(F) float64) F {
-	const patience = 2
-	best := from
-	least := cost(from)
-	for _, way := range []int{1, -1} {
-		var failed int
-		for i := slices.Index(variants, from) + way; i >= 0 && i < len(variants); i += way {
-			if c := cost(variants[i]); c < least {
-				best = variants[i]
-				least = c
-				failed = 0
-			} else if !math.IsInf(least, 1) {
-				failed++
-			}
-			if failed == patience {
-				break
-			}
-		}
-	}
-	return best
 }

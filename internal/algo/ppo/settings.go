@@ -43,6 +43,9 @@ type Settings struct {
 	Staleness  int     `default:"32" help:"With --async: drop a change if more than this many others were applied while it was being learnt."`
 }
 
+// MaxMinibatch is the most steps in one gradient.
+const MaxMinibatch = 1 << 20
+
 // maxRoundSteps bounds the memory that a round takes.
 const maxRoundSteps = 1 << 24
 
@@ -70,7 +73,7 @@ func (s Settings) Check() error {
 		validate.Between("each width in --hidden", slices.Min(s.Hidden), 1, 2048),
 		validate.Between("each width in --hidden", slices.Max(s.Hidden), 1, 2048),
 		validate.Between("--epochs", s.Epochs, 1, 1000),
-		validate.Between("--minibatch", s.Minibatch, 1, 1<<20),
+		validate.Between("--minibatch", s.Minibatch, 1, MaxMinibatch),
 		validate.Above("--learning-rate", s.LearningRate, 0, 1),
 		validate.Between("--entropy", s.Entropy, 0, 100),
 		validate.Between("--discount", s.Discount, 0, 1),

@@ -14,6 +14,7 @@ import (
 type State struct {
 	Params
 	PolicyAdam, CriticAdam nn.Adam
+	Imitated               bool `msgpack:",omitempty"` // the policy was fitted under its normaliser, which therefore stays
 }
 
 // A Trainer improves the parameters from each round's experience.
@@ -86,7 +87,9 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 
 // conclude moves the normaliser and the multiplier on, once the weights have learnt from a round.
 func (t *Trainer) conclude(round int, tally Tally) error {
-	t.Observations.blend(tally.Seen, 1/float64(round+1))
+	if !t.Imitated {
+		t.Observations.blend(tally.Seen, 1/float64(round+1))
+	}
 	t.holdBudget(tally)
 	t.AverageReward = detmath.Lerp(t.AverageReward, tally.Reward/tally.Seen.Count, t.settings.AverageReward)
 	if !codec.Finite(t.Policy, t.Critic) {

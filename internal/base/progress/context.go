@@ -26,6 +26,7 @@ func Count(ctx context.Context, name string, total int) *Counter {
 		return &Counter{}
 	}
 	stage := d.Begin(name, total)
+	stage.unit = "done"
 	stage.Set(0)
 	return &Counter{stage: stage}
 }

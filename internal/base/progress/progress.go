@@ -56,13 +56,14 @@ func (d *Display) Write(text []byte) (int, error) {
 type Stage struct {
 	display      *Display
 	name         string
-	total, first int // a resumed stage starts with some done, which says nothing of its speed
+	unit         string // of what is done, in the log
+	total, first int    // a resumed stage starts with some done, which says nothing of its speed
 	start, shown time.Time
 }
 
 // Begin starts a stage of so many rounds, or of 0 if their number is not known. End must follow.
 func (d *Display) Begin(name string, total int) *Stage {
-	return &Stage{display: d, name: name, total: total}
+	return &Stage{display: d, name: name, unit: "round", total: total}
 }
 
 // Set says how many rounds are done. The details are names and values in turn.
@@ -92,7 +93,7 @@ func (s *Stage) Set(done int, details ...any) {
 	done = min(done, s.total)
 	left := (now.Sub(s.start) / time.Duration(done-s.first) * time.Duration(s.total-done)).Round(time.Second)
 	if d.bar == nil {
-		d.Log.Info(s.name, append([]any{"round", fmt.Sprintf("%d/%d", done, s.total), "left", left}, details...)...)
+		d.Log.Info(s.name, append([]any{s.unit, fmt.Sprintf("%d/%d", done, s.total), "left", left}, details...)...)
 		return
 	}
 	text := fmt.Sprintf("%s, %v left", s.name, left)

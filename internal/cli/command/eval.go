@@ -47,6 +47,9 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	}
 	takeLater(&e.Own, parsed)
 	takeLater(&e.Actors, parsed)
+	if err := e.Actors.check(); err != nil {
+		return err
+	}
 	own, err := admit(e.Own, evaluator, t.Name)
 	if err != nil {
 		return err

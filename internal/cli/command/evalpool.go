@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/sim/external"
 	"github.com/troupe/troupe/learner"
@@ -20,11 +21,17 @@ type actorFlags struct {
 
 func (a *actorFlags) wanted() bool { return *a != actorFlags{} }
 
+// check covers flags on both sides of the run's name, which the parser sees apart.
+func (a *actorFlags) check() error {
+	if a.Listen != "" && a.NATS != "" {
+		return errors.New("--listen and --nats can't be used together")
+	}
+	_, err := a.access(a.NATS)
+	return validate.First(validate.Between("--workers", a.Workers, 0, maxWorkers), err)
+}
+
 // gather returns a context whose calls go to actors. Remote ones use the credentials of the run's training.
 func (a *actorFlags) gather(ctx context.Context, dir string, log hclog.Logger) (_ context.Context, dismiss func(), err error) {
-	if a.Listen != "" && a.NATS != "" {
-		return nil, nil, errors.New("--listen and --nats can't be used together")
-	}
 	flags := &machineFlags{Workers: a.Workers, serverFlags: a.serverFlags}
 	link, err := flags.link(log)
 	if err != nil {

@@ -26,7 +26,7 @@ func TestRemoteActorsGiveTheSameWeights(t *testing.T) {
 	sh.Refuses(strings.Join(strings.Fields(line)[:3], " "), "refused the credential")
 	actor := sh.Start(line)
 	actor.Output()
-	if learner.Results().Weights != want || !strings.Contains(learner.Log(), "the bottleneck") {
+	if learner.Results().Weights != want || strings.Count(learner.Log(), "make training faster") != 1 {
 		t.Errorf("other weights, or no advice:\n%s", learner.Log())
 	}
 	seed := strings.Fields(sh.Read("run/keys/actor.token"))[1]

@@ -42,7 +42,9 @@ func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
 	run.Display.Log.Info("done", "run", run.Folder.Dir)
 	// The results come first, so that nothing that goes wrong in drawing can cost them.
 	err = show(r.JSON, results{Steps: run.Steps, Seconds: run.Trained.Seconds(), Run: run.Folder.Dir}, policy, *table)
-	if page := r.report(ctx, run, policy, table); page != nil {
+	page := r.report(calls.On(ctx, r.runner(run), nil), run, policy, table)
+	run.Dismiss()
+	if page != nil {
 		run.Display.Log.Info("wrote the report", "file", filepath.Join(run.Folder.Dir, runfolder.Report))
 		live.finish(ctx, page)
 	}
@@ -63,10 +65,7 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 		return nil, nil, err
 	}
 	defer journal.Close()
-	var runner calls.Runner
-	if r.sites() == 0 { // sites do nothing but their own rounds
-		runner = run.Learner
-	}
+	runner := r.runner(run)
 	ctx = calls.On(progress.With(ctx, run.Display), runner, journal)
 
 	policy, err := r.policy(ctx, run)
@@ -85,9 +84,16 @@ func (r *request) learn(ctx context.Context, run *task.Run) (*policyfile.File, *
 	if err != nil {
 		return nil, nil, err
 	}
-	run.Dismiss()
 	journal.Remove()
 	return policy, table, nil
+}
+
+// runner returns who does the run's calls, or nil if that is this process.
+func (r *request) runner(run *task.Run) calls.Runner {
+	if r.sites() > 0 { // sites do nothing but their own rounds
+		return nil
+	}
+	return run.Learner
 }
 
 // sites returns how many the run expects, or 0 if it is not a federation.

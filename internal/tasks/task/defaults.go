@@ -8,7 +8,7 @@ type DefaultChooser interface {
 	ChooseDefaults(given func(flag string) bool)
 }
 
-// ChooseDefaults calls each exported field of a trainer that is a DefaultChooser. It comes
+// ChooseDefaults calls each exported field of a trainer that is a DefaultChooser, and then the trainer if it is one. It comes
 // before the run's settings are recorded, so a stored run gives them all, and keeps them.
 func ChooseDefaults(trainer Trainer, given func(flag string) bool) {
 	for field, value := range reflect.ValueOf(trainer).Elem().Fields() {
@@ -18,5 +18,8 @@ func ChooseDefaults(trainer Trainer, given func(flag string) bool) {
 		if chooser, ok := reflect.TypeAssert[DefaultChooser](value.Addr()); ok {
 			chooser.ChooseDefaults(given)
 		}
+	}
+	if chooser, ok := trainer.(DefaultChooser); ok {
+		chooser.ChooseDefaults(given)
 	}
 }

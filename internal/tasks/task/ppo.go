@@ -25,6 +25,9 @@ func (s *PPOSpec[S]) Worker() (actor.Worker, error) {
 	return actor.NewRollout(s.Simulator, s.Settings, s.Seed), nil
 }
 
+// ppoShown are the metrics that a person wants to watch.
+var ppoShown = []string{"return", "budget_used"}
+
 // TrainPPO trains a policy for a simulator. Task.Workers must have
 // Worker[PPOSpec[S]] under kind.
 func TrainPPO[S envs.Simulator](ctx context.Context, run *Run, kind string, simulator S, settings ppo.Settings) (*ppo.Policy, error) {
@@ -41,7 +44,7 @@ func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind 
 func TrainPPOJob(ctx context.Context, run *Run, job Job, shape envs.Shape, settings ppo.Settings) (_ *ppo.Policy, err error) {
 	method := learner.NewPPO(shape, settings, run.Seed)
 	job.Plan = method.Plan()
-	job.Show = []string{"return", "budget_used"}
+	job.Show = ppoShown
 	run.Steps += settings.Rounds() * settings.RoundSteps()
 	if settings.DPPO {
 		err = Train(ctx, run, job, learner.DPPO{PPO: method})

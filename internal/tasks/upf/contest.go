@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // excess is the share by which the overall budget or any hourly one is overspent, whichever is more.
@@ -74,24 +74,26 @@ var measures = [...]compare.Measure{
 // atSameBlocking adjusts each method until it blocks as much as one of them, the target, and
 // returns a contest for each of some measures. A method that cannot be adjusted has no samples.
 func atSameBlocking(ctx context.Context, trial upf.Trial, results []result, target int, by ...upf.Measure) []*compare.Contest {
-	counter := progress.Count(ctx, "adjusting the methods to the same blocking", len(results))
-	defer counter.End()
+	ctx, end := calls.Show(ctx, "adjusting the methods to the same blocking", 0)
+	defer end()
 	found := make([][len(measures)]*upf.Match, len(results))
-	parallel.For(len(results), func(i int) {
-		defer counter.Step()
-		r := results[i]
+	var matching sync.WaitGroup
+	for i, r := range results {
 		if i == target || r.role == compare.Reference || r.role == compare.Own { // the last two have no dial
-			return
+			continue
 		}
 		for _, measure := range by {
-			tuned := r.tuned[measure]
-			if measure != by[0] && (r.role == compare.Learned || tuned == r.tuned[by[0]]) {
-				found[i][measure] = found[i][by[0]]
-			} else {
-				found[i][measure] = trial.Match(ctx, tuned.Family, tuned.Dial, results[target].outcomes)
+			if tuned := r.tuned[measure]; measure == by[0] || !r.tunedAlike() {
+				matching.Go(func() { found[i][measure] = trial.Match(ctx, tuned.Family, tuned.Dial, results[target].outcomes) })
 			}
 		}
-	})
+	}
+	matching.Wait()
+	for i, r := range results {
+		if r.tunedAlike() {
+			found[i][upf.WithBooting-by[0]] = found[i][by[0]]
+		}
+	}
 
 	var contests []*compare.Contest
 	for _, measure := range by {

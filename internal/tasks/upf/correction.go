@@ -4,9 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -32,6 +33,8 @@ type correctionRun struct {
 	// What the networks learn from. If the policy can look ahead, the traffic ends with made-up holidays.
 	fitted   upf.Traffic
 	outlooks *upf.Lookahead
+
+	tensors []policyfile.Tensor // of the networks that have been learnt
 }
 
 // correct fills in what is saved of the policy and the rules, and returns the tensors.
@@ -59,9 +62,11 @@ func (t *trainer) correct(ctx context.Context, run *task.Run, s *saved) ([]polic
 		c.fitted = c.fitted.WithHolidays(run.Seed)
 		c.outlooks = forecasting.Replaying(ctx, c.fitted)
 	}
-	run.Display.Log.Info("tuning the rules, on training traffic")
-	rules := t.validation().TuneRules(ctx, t.replayed)
-	s.Rules = &rules
+	t.tune(ctx, run, s)
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	rules := s.Rules
 
 	policy := upf.Corrected{Reacting: rules.Reactive.Mode(s.Measure)}
 	c.judge = newJudge(ctx, upf.Validation(&t.Pool, heldOut, uint64(random.New(t.seed, "held out"))), policy)
@@ -78,6 +83,7 @@ func (t *trainer) correct(ctx context.Context, run *task.Run, s *saved) ([]polic
 		return reacting.tensors, nil
 	}
 
+	c.tensors = reacting.tensors
 	policy = reacting.controller
 	policy.Lookahead = t.replayed
 	policy.Ahead = new(rules.Reactive.Mode(s.Measure))
@@ -88,7 +94,7 @@ func (t *trainer) correct(ctx context.Context, run *task.Run, s *saved) ([]polic
 	if err != nil {
 		return nil, err
 	}
-	if lead(reacting.pods, ahead.pods) > 0 {
+	if lead(reacting.pods, ahead.pods) > negligible {
 		run.Display.Log.Info("looking ahead costs pods on the held-out rows, so the policy only reacts")
 		s.Correction = &reacting.controller
 		s.Forecaster = nil
@@ -125,18 +131,27 @@ func (c *correctionRun) learn(ctx context.Context, stage, name string, controlle
 		mode = controller.Ahead
 	}
 	mode.NewCorrection = network.corrections(weights)
+	tensors := policyfile.Views(&network.Layout, weights)
+	learnt := networks{Tensors: slices.Concat(c.tensors, tensors), Lookahead: c.replayed}
 
-	counter := progress.Count(ctx, "validating the correction", len(shares)+1)
-	defer counter.End()
+	ctx, end := calls.Show(ctx, "validating the correction", 0)
+	defer end()
 	pods := make([][]float64, len(shares))
-	var best int
+	var judging sync.WaitGroup
 	for i, share := range shares {
 		mode.Share = share
-		pods[i] = c.judge.pods(ctx, controller)
-		if lead(pods[i], pods[0]) > max(lead(pods[best], pods[0]), 0) {
+		candidate := controller
+		if controller.Ahead != nil {
+			candidate.Ahead = new(*controller.Ahead)
+		}
+		judging.Go(func() { pods[i] = c.judge.pods(ctx, learnt, candidate) })
+	}
+	judging.Wait()
+	var best int
+	for i := range shares {
+		if lead(pods[i], pods[0]) > max(lead(pods[best], pods[0]), negligible) {
 			best = i
 		}
-		counter.Step()
 	}
 	mode.Share = shares[best]
 	details := []any{"mode", name, "share_kept", mode.Share}
@@ -146,8 +161,8 @@ func (c *correctionRun) learn(ctx context.Context, stage, name string, controlle
 	}
 	c.run.Display.Log.Info("judged the correction against its rule, on held-out rows", details...)
 	return corrected{
-		controller: c.validation().Settle(ctx, controller),
-		tensors:    policyfile.Views(&network.Layout, weights),
+		controller: learnt.tickets(c.validation()).Settle(ctx, controller),
+		tensors:    tensors,
 		pods:       pods[best],
 	}, context.Cause(ctx)
 }

@@ -268,7 +268,7 @@ func TestOnlyAClearSavingLeads(t *testing.T) {
 		{about: "costs more", pods: []float64{11, 21, 31, 41}},
 		{about: "cannot block so little"},
 	} {
-		if got := lead(c.pods, rule); (got > 0) != c.leads {
+		if got := lead(c.pods, rule); (got > negligible) != c.leads {
 			t.Errorf("a correction that %s leads by %v", c.about, got)
 		}
 	}

@@ -3,9 +3,10 @@ package upf
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/random"
@@ -17,34 +18,47 @@ var alternatives = []string{reactive, dailyRise, erlangB, kubernetes, hpa}
 
 // winner returns the method to deploy: a baseline if it needs fewer pods than the policy,
 // both as it is set and at the same blocking, or if it keeps the budget and the policy does not.
-// It plays the validation traffic, with other arrivals than those that they were all tuned on.
-func (s *scenario) winner(ctx context.Context, t *Trained) string {
-	counter := progress.Count(ctx, "picking the method to deploy", len(t.methods))
-	defer counter.End()
-	trial := s.validation().Short()
+// It plays a trial of the validation traffic, with other arrivals than those that they were all tuned on.
+func (s *scenario) winner(ctx context.Context, trial upf.Trial, t *Trained) string {
+	ctx, end := calls.Show(ctx, "picking the method to deploy", 0)
+	defer end()
 	trial.Seed = uint64(random.New(trial.Seed, "deployment"))
 	measure := t.saved.Measure
-	policy := s.play(ctx, trial, t.methods[0])
-	contest := compare.Contest{Measures: []compare.Measure{measures[measure]}, Entries: []compare.Entry{s.candidate(policy, measure)}}
-	policyKeeps := contest.Entries[0].Excess <= 0
+	methods := []method{t.methods[0]}
 	for _, m := range t.methods {
-		counter.Step()
-		if !slices.Contains(alternatives, m.name) {
+		if slices.Contains(alternatives, m.name) {
+			m.deployed = true
+			methods = append(methods, m)
+		}
+	}
+	results := playEach(ctx, trial, methods)
+	policy := results[0]
+	entries := make([]*compare.Entry, len(results))
+	entries[0] = new(s.candidate(policy, measure))
+	policyKeeps := entries[0].Excess <= 0
+	var matching sync.WaitGroup
+	for i, baseline := range results[1:] {
+		if policyKeeps && upf.Total(baseline.outcomes).Count(measure) >= upf.Total(policy.outcomes).Count(measure) {
 			continue
 		}
-		m.deployed = true
-		baseline := s.play(ctx, trial, m)
-		entry := s.candidate(baseline, measure)
-		if policyKeeps {
-			if upf.Total(baseline.outcomes).Count(measure) >= upf.Total(policy.outcomes).Count(measure) {
-				continue
-			}
-			tuned := m.tuned[measure]
+		entry := new(s.candidate(baseline, measure))
+		entries[1+i] = entry
+		if !policyKeeps {
+			continue
+		}
+		matching.Go(func() {
+			tuned := baseline.tuned[measure]
 			if match := trial.Match(ctx, tuned.Family, tuned.Dial, policy.outcomes); match != nil {
 				entry.Samples = [][]float64{match.Pods[measure]}
 			}
+		})
+	}
+	matching.Wait()
+	contest := compare.Contest{Measures: []compare.Measure{measures[measure]}}
+	for _, entry := range entries {
+		if entry != nil {
+			contest.Entries = append(contest.Entries, *entry)
 		}
-		contest.Entries = append(contest.Entries, entry)
 	}
 	return contest.Winner()
 }

@@ -32,7 +32,7 @@ func TestTheWinnerOnValidationTraffic(t *testing.T) {
 		{about: "misses the budget", policy: upf.HPA{}, dial: -8, want: erlangB},
 	} {
 		methods := []method{only("ppo", compare.Learned, c.policy, c.dial), only(erlangB, compare.Baseline, rule, 0)}
-		if got := s.winner(t.Context(), &Trained{methods: methods}); got != c.want {
+		if got := s.winner(t.Context(), s.validation().Short(), &Trained{methods: methods}); got != c.want {
 			t.Errorf("the policy %s, and %s is deployed", c.about, got)
 		}
 	}

@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/base/progress"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -44,8 +45,15 @@ type result struct {
 	outcomes []upf.Outcome
 }
 
-func (s *scenario) play(ctx context.Context, trial upf.Trial, m method) result {
-	return result{method: m, outcomes: trial.Play(ctx, func() upf.Controller { return m.controller(&s.Pool) })}
+// playEach plays some methods, all at once.
+func playEach(ctx context.Context, trial upf.Trial, methods []method) []result {
+	results := make([]result, len(methods))
+	var playing sync.WaitGroup
+	for i, m := range methods {
+		playing.Go(func() { results[i] = result{method: m, outcomes: trial.Try(ctx, m.scored(), m.acting.Dial)} })
+	}
+	playing.Wait()
+	return results
 }
 
 // playAll plays some methods, and then any controller of the user's own.
@@ -58,14 +66,9 @@ func (s *scenario) playAll(ctx context.Context, trial upf.Trial, methods []metho
 		}
 		own = []result{{method: method{name: report.Own, role: compare.Own}, outcomes: outcomes}}
 	}
-	var results []result
-	counter := progress.Count(ctx, "playing the methods", len(methods))
-	defer counter.End()
-	for _, m := range methods {
-		results = append(results, s.play(ctx, trial, m))
-		counter.Step()
-	}
-	return append(results, own...), nil
+	ctx, end := calls.Show(ctx, "playing the methods", len(methods)*len(trial.Parts()))
+	defer end()
+	return append(playEach(ctx, trial, methods), own...), context.Cause(ctx)
 }
 
 func (r result) pods(measure upf.Measure) []float64 {
@@ -84,14 +87,16 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
+	ctx, stop := withTickets(ctx)
+	defer stop()
 	trained = trained.on(ctx, s.test)
-	trial := upf.Evaluation(&s.Pool, s.test, s.seed)
+	trial := trained.networks.tickets(upf.Evaluation(&s.Pool, s.test, s.seed))
 	results, err := s.playAll(ctx, trial, s.methods(trained))
 	if err != nil {
 		return nil, err
 	}
 	table := s.table(ctx, trial, results, trained)
-	if table.Details, err = s.stress(ctx, s.controllers(trained), trained.PeakRate); err != nil {
+	if table.Details, err = s.stress(ctx, trained); err != nil {
 		return nil, err
 	}
 	return table, context.Cause(ctx)
@@ -157,6 +162,9 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 	if !policyKeeps && results[0].blocking() <= s.Pool.MaxBlocking {
 		table.Notes = append(table.Notes, "It is the hourly budget that the policy misses. It keeps the overall one.")
 	}
+	if trained.saved.Imitation {
+		table.Notes = append(table.Notes, "PPO found nothing better than the tuned rule that it started from, so the policy is a network that imitates that rule.")
+	}
 	if recorded := asSet.Asides(); recorded != "" {
 		table.Notes = append(table.Notes, recorded)
 	}
@@ -193,9 +201,9 @@ func figures(outcomes []upf.Outcome) []report.Estimate {
 }
 
 // stress plays what no trace shows: a surge beyond its peak, and the loss of pods.
-func (s *scenario) stress(ctx context.Context, methods []method, trainedPeak float64) (*report.Table, error) {
+func (s *scenario) stress(ctx context.Context, trained *Trained) (*report.Table, error) {
 	mean := s.test.MeanRate()
-	peak := max(trainedPeak, float64(slices.Max(s.test.Rates)))
+	peak := max(trained.PeakRate, float64(slices.Max(s.test.Rates)))
 	t := &report.Table{Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
 		s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare)}
 	for _, blow := range []struct {
@@ -205,7 +213,7 @@ func (s *scenario) stress(ctx context.Context, methods []method, trainedPeak flo
 		{key: "surge", title: "surge", trial: upf.Surge(&s.Pool, mean, peak, s.seed)},
 		{key: "loss", title: "loss of pods", trial: upf.Loss(&s.Pool, mean, s.seed)},
 	} {
-		results, err := s.playAll(ctx, blow.trial, methods)
+		results, err := s.playAll(ctx, trained.networks.tickets(blow.trial), s.controllers(trained))
 		if err != nil {
 			return nil, err
 		}

@@ -14,28 +14,28 @@ type judge struct {
 }
 
 func newJudge(ctx context.Context, trial upf.Trial, rule upf.Corrected) judge {
-	return judge{trial: trial, target: trial.AtAim(ctx, rule)}
+	return judge{trial: trial, target: networks{}.tickets(trial).AtAim(ctx, rule)}
 }
 
 // pods returns those that a controller needs in each play to block as much as the target.
 // It returns nil if it cannot do that, or if it then overspends an hourly budget that the target keeps.
-func (j judge) pods(ctx context.Context, controller upf.Corrected) []float64 {
+func (j judge) pods(ctx context.Context, m networks, controller upf.Corrected) []float64 {
 	pool := j.trial.Settings
 	controller.NoAccount = true
-	match := j.trial.Match(ctx, controller, 0, j.target)
+	match := m.tickets(j.trial).Match(ctx, controller, 0, j.target)
 	if match == nil || pool.HourlyBlocking > 0 && match.WorstHour > max(pool.HourlyBlocking, upf.WorstHour(j.target)) {
 		return nil
 	}
 	return match.Pods[pool.Measure()]
 }
 
+// negligible is a lead for which a correction is not preferred.
+const negligible = 0.001
+
 // lead returns the share of an incumbent's pods that a challenger saves, less what may be
-// luck. It is above 0 only if the challenger should be preferred. Either may be nil.
+// luck. Either may be nil.
 func lead(challenger, incumbent []float64) float64 {
-	const (
-		doubt      = 0.5 // standard errors
-		negligible = 0.001
-	)
+	const doubt = 0.5 // standard errors
 	if challenger == nil || incumbent == nil {
 		return 0
 	}
@@ -48,5 +48,5 @@ func lead(challenger, incumbent []float64) float64 {
 	}
 	plays := float64(len(incumbent))
 	variance := max(squares-saved*saved/plays, 0) / max(plays-1, 1)
-	return (saved-float64(doubt*math.Sqrt(plays*variance)))/all - negligible
+	return (saved - float64(doubt*math.Sqrt(plays*variance))) / all
 }

@@ -48,6 +48,7 @@ func (t *Trained) with(lookahead *upf.Lookahead) *Trained {
 		policy = only(policy.name, policy.role, corrected, 0)
 	}
 	with := *t
+	with.networks.Lookahead = lookahead
 	with.methods = append([]method{policy}, s.rules(lookahead)...)
 	if b := s.Baselines; b != nil {
 		with.methods = append(with.methods,
@@ -85,28 +86,40 @@ func (s *saved) rules(lookahead *upf.Lookahead) []method {
 	return []method{reacting, rising}
 }
 
+// tunedAlike reports whether the method has the same settings by both measures.
+func (m method) tunedAlike() bool {
+	return m.role != compare.Baseline || m.tuned[upf.Running] == m.tuned[upf.WithBooting]
+}
+
 // trusting returns the method's controller as it was trained or tuned, without feedback.
 func (m method) trusting(pool *upf.Settings) upf.Controller {
 	return m.acting.Family.Controller(pool, m.acting.Dial)
 }
 
-// deploy returns the controller of a real pool, and its feedback. The autoscalers
-// that stand for other people's are left as they are, with a nil feedback, unless training deployed them.
-func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
+// hasFeedback is false of the autoscalers that stand for other people's, unless training deployed them.
+func (m method) hasFeedback() bool {
 	othersOwn := m.name == kubernetes || m.name == hpa || m.name == fixed || m.role == compare.Reference
-	if othersOwn && !m.deployed {
+	return !othersOwn || m.deployed
+}
+
+// deploy returns the controller of a real pool, and its feedback, which may be nil.
+func (m method) deploy(pool *upf.Settings) (upf.Controller, *upf.Feedback) {
+	if !m.hasFeedback() {
 		return m.trusting(pool), nil
 	}
 	feedback := upf.NewFeedback(pool)
 	return feedback.Around(m.trusting(pool)), feedback
 }
 
-// controller returns the one that is scored, which is the one that is deployed. But
+// scored returns the family that is scored, which is the one that is deployed. But
 // the paper's agents are scored as the paper has them, since feedback would hide their misses.
-func (m method) controller(pool *upf.Settings) upf.Controller {
-	if _, isPapers := m.acting.Family.(upf.PaperAgent); isPapers {
-		return m.trusting(pool)
+func (m method) scored() upf.Family {
+	if _, isPapers := m.acting.Family.(upf.PaperAgent); isPapers || !m.hasFeedback() {
+		return m.acting.Family
 	}
-	controller, _ := m.deploy(pool)
-	return controller
+	return upf.WithFeedback{Family: m.acting.Family}
+}
+
+func (m method) controller(pool *upf.Settings) upf.Controller {
+	return m.scored().Controller(pool, m.acting.Dial)
 }

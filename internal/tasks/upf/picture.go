@@ -2,12 +2,13 @@ package upf
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 
 	"github.com/troupe/troupe/envs/upf"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
@@ -15,10 +16,22 @@ import (
 const podStretches, blockingStretches = 288, 24
 
 // A stretch sums the readings of some decisions in a row.
-type stretch struct{ decisions, serving, arrivals, blocked float64 }
+type stretch struct{ Decisions, Serving, Arrivals, Blocked float64 }
 
-// A recording is one method's play, in stretches.
-type recording struct{ pods, blocking []stretch }
+// A record is one method's play, in stretches.
+type record struct{ Pods, Blocking []stretch }
+
+// recording is the function that makes one.
+var recording = &calls.Function[arena, play, record]{
+	Name: "upf record",
+	Do:   makeRecord,
+	Check: func(_ *arena, _ play, r record) error {
+		if len(r.Pods) == 0 || len(r.Blocking) == 0 {
+			return errors.New("the record is empty")
+		}
+		return nil
+	},
+}
 
 // Illustrate implements task.Illustrator, with the start of the first of the table's plays.
 func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
@@ -31,7 +44,16 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	trial.Seconds = min(trial.Seconds, max(86400, blockingStretches*s.test.RowSeconds))
 
 	rows := min(int(math.Ceil(trial.Seconds/s.test.RowSeconds)), len(s.test.Rates))
-	methods := s.methods(trained.on(ctx, s.test.Part(0, rows)))
+	trained = trained.on(ctx, s.test.Part(0, rows))
+	methods := s.methods(trained)
+	var plays []play
+	for _, m := range methods {
+		plays = append(plays, newPlay(trial, m.scored(), m.acting.Dial))
+	}
+	records, err := recording.With(&arena{Pool: s.Pool, Traffic: s.test, Networks: trained.networks}).Map(ctx, plays)
+	if err != nil {
+		return nil, err
+	}
 
 	when := report.Axis{Title: "time into the test traffic", Scale: report.Elapsed}
 	load := &report.Chart{X: when, Y: report.Axis{Title: "requests a second", FromZero: true}, Series: []report.Series{s.offered(trial.Seconds)}}
@@ -40,10 +62,10 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	if hourly := s.Pool.HourlyBlocking; hourly > 0 {
 		blocking.Limits = append(blocking.Limits, report.Limit{Name: "hourly budget", Y: hourly})
 	}
-	var last recording
-	for i, r := range parallel.Map(methods, func(m method) recording { return s.record(ctx, trial, m) }) {
-		pods.Series = append(pods.Series, s.steps(methods[i].name, r.pods, func(s stretch) float64 { return s.serving / s.decisions }))
-		blocking.Series = append(blocking.Series, s.steps(methods[i].name, r.blocking, func(s stretch) float64 { return s.blocked / max(s.arrivals, 1) }))
+	var last record
+	for i, r := range records {
+		pods.Series = append(pods.Series, s.steps(methods[i].name, r.Pods, func(s stretch) float64 { return s.Serving / s.Decisions }))
+		blocking.Series = append(blocking.Series, s.steps(methods[i].name, r.Blocking, func(s stretch) float64 { return s.Blocked / max(s.Arrivals, 1) }))
 		last = r
 	}
 	each := func(stretches []stretch) string {
@@ -61,8 +83,8 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]rep
 	}
 	return []report.Picture{
 		{Title: "Load", Chart: load, Caption: played},
-		{Title: "Pods", Chart: pods, Caption: fmt.Sprintf("The mean of each %s, in one draw of the arrivals, which is the same for every method.", each(last.pods))},
-		{Title: "Blocking", Chart: blocking, Caption: fmt.Sprintf("The share in each %s of that draw, as the pool's monitoring reports it.", each(last.blocking))},
+		{Title: "Pods", Chart: pods, Caption: fmt.Sprintf("The mean of each %s, in one draw of the arrivals, which is the same for every method.", each(last.Pods))},
+		{Title: "Blocking", Chart: blocking, Caption: fmt.Sprintf("The share in each %s of that draw, as the pool's monitoring reports it.", each(last.Blocking))},
 	}, context.Cause(ctx)
 }
 
@@ -79,27 +101,31 @@ func (s *scenario) offered(seconds float64) report.Series {
 	return rate
 }
 
-func (s *scenario) record(ctx context.Context, trial upf.Trial, m method) recording {
-	decisions := int(math.Ceil(trial.Seconds / s.Pool.DecideEvery.Seconds()))
-	r := recording{pods: make([]stretch, min(podStretches, decisions)), blocking: make([]stretch, min(blockingStretches, decisions))}
+func makeRecord(ctx context.Context, a *arena, p play) (record, error) {
+	trial, controller, err := a.stage(p)
+	if err != nil {
+		return record{}, err
+	}
+	decisions := int(math.Ceil(trial.Seconds / a.Pool.DecideEvery.Seconds()))
+	r := record{Pods: make([]stretch, min(podStretches, decisions)), Blocking: make([]stretch, min(blockingStretches, decisions))}
 	trial.Play(ctx, func() upf.Controller {
-		control := m.controller(&s.Pool)
+		control := controller()
 		decision := 0
 		return func(reading upf.Reading) int {
-			for _, stretches := range [][]stretch{r.pods, r.blocking} {
+			for _, stretches := range [][]stretch{r.Pods, r.Blocking} {
 				at := &stretches[min(decision, decisions-1)*len(stretches)/decisions]
 				*at = stretch{
-					decisions: at.decisions + 1,
-					serving:   at.serving + float64(reading.Serving),
-					arrivals:  at.arrivals + float64(reading.Arrivals),
-					blocked:   at.blocked + float64(reading.Blocked),
+					Decisions: at.Decisions + 1,
+					Serving:   at.Serving + float64(reading.Serving),
+					Arrivals:  at.Arrivals + float64(reading.Arrivals),
+					Blocked:   at.Blocked + float64(reading.Blocked),
 				}
 			}
 			decision++
 			return control(reading)
 		}
 	})
-	return r
+	return r, nil
 }
 
 // steps returns one figure of each stretch, held until the stretch ends.
@@ -107,7 +133,7 @@ func (s *scenario) steps(name string, stretches []stretch, figure func(stretch) 
 	series := report.Series{Name: name, Mark: report.Steps, X: []float64{0}}
 	decisions := 0.0
 	for _, part := range stretches {
-		decisions += part.decisions
+		decisions += part.Decisions
 		series.X = append(series.X, decisions*s.Pool.DecideEvery.Seconds())
 		series.Y = append(series.Y, figure(part))
 	}

@@ -36,6 +36,8 @@ type saved struct {
 	Correction *upf.Corrected          `json:"correction,omitempty"`
 	Ours       *upf.Tuned[upf.Learned] `json:"policy,omitempty"`
 	Paper      *paperProblem           `json:"paper,omitempty"`
+
+	Imitation bool `json:"imitation,omitempty"` // the policy is the network that copies the rule, since PPO did not improve on it
 }
 
 // file returns a policy file that deploys the agent.
@@ -63,6 +65,7 @@ type Trained struct {
 	Deployed string  // the method that acts unless another is named
 
 	saved     saved
+	networks  networks             // for tickets
 	methods   []method             // the policy first
 	weights   map[string][]float32 // of a correction, by network
 	likeliest func() chooser       // of an agent of the paper's problem, as it was saved
@@ -128,6 +131,7 @@ func load(file *policyfile.File) (*Trained, error) {
 		return nil, err
 	}
 	t := &Trained{Pool: s.Pool, PeakRate: s.PeakRate, Deployed: cmp.Or(file.Deployed, s.Agent), saved: s}
+	t.networks = networks{Agent: s.Agent, Paper: s.Paper, Tensors: file.Tensors}
 	policy, err := t.loadPolicy(file)
 	if err != nil {
 		return nil, err
@@ -160,14 +164,19 @@ func (s *saved) checkRules() error {
 	return nil
 }
 
+// modes returns a controller's, by the names of their networks.
+func modes(c *upf.Corrected) map[string]*upf.Mode {
+	all := map[string]*upf.Mode{reactingNetwork: &c.Reacting}
+	if c.Ahead != nil {
+		all[aheadNetwork] = c.Ahead
+	}
+	return all
+}
+
 // loadCorrection gives each of the saved modes its network.
 func (t *Trained) loadCorrection(file *policyfile.File) error {
-	c := t.saved.Correction
 	t.weights = map[string][]float32{}
-	for name, mode := range map[string]*upf.Mode{reactingNetwork: &c.Reacting, aheadNetwork: c.Ahead} {
-		if mode == nil {
-			continue
-		}
+	for name, mode := range modes(t.saved.Correction) {
 		network := newNetwork(name)
 		weights, err := network.load(file)
 		if err != nil {

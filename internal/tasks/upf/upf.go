@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -17,6 +18,7 @@ import (
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	forecasting "github.com/troupe/troupe/internal/tasks/forecast"
@@ -59,7 +61,8 @@ var Task = task.Task{
 		Name: "promote", Help: "Replace a upf policy file by a retrained policy, if that wins on the newest traffic.",
 		New: func() task.Action { return new(promote) },
 	}},
-	Workers: workers(),
+	Workers:   workers(),
+	Functions: []calls.Service{playing, recording, imitating},
 }
 
 // The kinds of job, beside the task's own name.
@@ -80,6 +83,7 @@ type trainer struct {
 	scenario         `embed:""`
 	Preset           string        `default:"default" enum:"default,paper,dqn" help:"paper is our reimplementation of the paper's agent, and dqn the one that it is compared with."`
 	Agent            string        `default:"auto" enum:"auto,correction,ppo,paper,dqn" group:"The agent" help:"correction learns on top of a tuned rule, and ppo from nothing; auto is correction for a trace, unless a flag of PPO is given. paper and dqn have the paper's observations, actions and reward."`
+	Start            string        `default:"scratch" enum:"rule,scratch" placeholder:"rule|scratch" group:"The agent" help:"rule starts PPO as a copy of the tuned rule, stops once it gains no more, and keeps the best policy. Default: rule, unless a flag of PPO other than --shards is given."`
 	From             config.Policy `placeholder:"RUN" group:"The agent" help:"Start from the correction of this run or policy file. Flags of the pool that are left out keep its values."`
 	CorrectionRounds int           `default:"200" group:"The agent" help:"Rounds that a correction learns for."`
 	Kappa            float64       `default:"13" group:"The agent" help:"The paper's κ, the weight of blocking in its reward."`
@@ -136,6 +140,8 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 }
 
 func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {
+	ctx, stop := withTickets(ctx)
+	defer stop()
 	s := saved{
 		Agent:        t.Agent,
 		Pool:         t.Pool,
@@ -150,20 +156,18 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if err != nil {
 		return nil, err
 	}
-	run.Dismiss()
 	lookahead := upf.NewLookahead(&t.Pool, t.training)
 	if lookahead != nil && (t.Baselines || s.Correction != nil && s.Correction.Ahead != nil) {
 		s.Lookahead = lookahead.After(t.training)
 	}
-	if t.Baselines {
-		run.Display.Log.Info("tuning the baselines, on training traffic")
-		s.Baselines = new(t.validation().TuneBaselines(ctx))
-		if s.Rules == nil {
-			t.replay(ctx, lookahead)
-			s.Rules = new(t.validation().TuneRules(ctx, t.replayed))
-		}
-	} else {
+	if !t.Baselines {
 		s.Rules = nil
+	} else if s.Rules == nil {
+		t.replay(ctx, lookahead)
+		t.tune(ctx, run, &s)
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	file, err := s.file(tensors)
 	if err != nil || s.Paper != nil { // a paper's agent is deployed whoever wins
@@ -171,9 +175,41 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	}
 	trained, err := load(file)
 	if err == nil && t.Baselines {
-		file.Deployed = t.winner(ctx, trained.with(t.replayed))
+		trained = trained.with(t.replayed)
+		file.Deployed = t.winner(ctx, trained.networks.tickets(t.validation().Short()), trained)
 	}
 	return file, cmp.Or(context.Cause(ctx), err)
+}
+
+// tune finds the settings of the rules and, if they are wanted, of the other baselines.
+func (t *trainer) tune(ctx context.Context, run *task.Run, s *saved) {
+	ctx, end := calls.Show(ctx, "tuning the baselines", 0)
+	defer end()
+	run.Display.Log.Info("tuning the baselines, on training traffic")
+	trial := networks{Lookahead: t.replayed}.tickets(t.validation())
+	var others sync.WaitGroup
+	if t.Baselines {
+		others.Go(func() { s.Baselines = new(trial.TuneBaselines(ctx)) })
+	}
+	s.Rules = new(trial.TuneRules(ctx, t.replayed))
+	others.Wait()
+}
+
+// learnPPO trains our own agent, and calibrates it.
+func (t *trainer) learnPPO(ctx context.Context, run *task.Run, s *saved) (_ []policyfile.Tensor, err error) {
+	var policy *ppo.Policy
+	if t.Start == fromRule {
+		policy, err = t.guide(ctx, run, s)
+	} else {
+		policy, err = task.TrainPPO(ctx, run, name, &upf.Simulator{Settings: t.Pool, Traffic: t.training}, t.PPO)
+	}
+	if err != nil {
+		return nil, err
+	}
+	ctx, end := calls.Show(ctx, "calibrating the policy", 0)
+	defer end()
+	s.Ours = new(ofPolicy(policy).tickets(t.validation()).Calibrate(ctx, policy.Chances))
+	return policy.Tensors(), nil
 }
 
 // replay works out the outlooks of the training traffic, if there is a Lookahead.
@@ -188,12 +224,7 @@ func (t *trainer) train(ctx context.Context, run *task.Run, s *saved) ([]policyf
 		return t.correct(ctx, run, s)
 	}
 	if t.Agent == "ppo" {
-		policy, err := task.TrainPPO(ctx, run, name, &upf.Simulator{Settings: t.Pool, Traffic: t.training}, t.PPO)
-		if err != nil {
-			return nil, err
-		}
-		s.Ours = new(t.validation().Calibrate(ctx, policy.Chances))
-		return policy.Tensors(), nil
+		return t.learnPPO(ctx, run, s)
 	}
 	simulator := &upf.PaperSimulator{Settings: t.Pool, Traffic: t.training, Kappa: t.Kappa}
 	s.Paper = &paperProblem{Kappa: t.Kappa}
