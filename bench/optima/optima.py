@@ -2,6 +2,7 @@
 
     learner outside --gymnasium optima:Roaming-v0 --out roaming
     policy eval roaming --gymnasium optima:Roaming-v0 --controller "python3 optima.py Roaming"
+    learner outside --gymnasium optima:BlindCartPole-v0 --recurrent
 
 As a program, it is the controller that takes an environment's best action. Each
 environment raises an error if it is given an action that is masked or out of bounds.
@@ -24,7 +25,7 @@ Mask = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
-class Roaming(gymnasium.Env[dict[str, Floats], NDArray[np.int64]]):
+class Roaming(gymnasium.Env[dict[str, Floats], Any]):
     """15 users walk among 8 cells. A rate falls with the distance, and with the cell's other load."""
 
     USERS = 15
@@ -120,9 +121,9 @@ def blind_cartpole() -> gymnasium.Env[Any, Any]:
     return TransformObservation(gymnasium.make("CartPole-v1"), lambda o: o[::2], spaces.Box(-5, 5, (2,)))
 
 
-gymnasium.register("Roaming-v0", Roaming)
-gymnasium.register("Uplink-v0", Uplink)
-gymnasium.register("BlindCartPole-v0", blind_cartpole)
+gymnasium.register("Roaming-v0", "optima:Roaming")
+gymnasium.register("Uplink-v0", "optima:Uplink")
+gymnasium.register("BlindCartPole-v0", "optima:blind_cartpole")
 
 if __name__ == "__main__":
     best = {"Roaming": Roaming.best, "Uplink": Uplink.best}[sys.argv[1]]
