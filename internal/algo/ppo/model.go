@@ -74,11 +74,12 @@ func (s Settings) modelOf(shape envs.Shape, architecture nn.Architecture) *Model
 		shape.Hints++
 	}
 	m := &Model{Shape: shape, clocked: clocked, heads: newHeads(shape), memoryWidth: s.memoryWidth(), cutting: s.cutting()}
-	if shape.Described {
+	switch {
+	case shape.Described:
 		m.addRowPolicy(architecture, s.attentionWidth())
-	} else if hasSeveralParts(shape) {
+	case hasSeveralParts(shape):
 		m.policy.build(m.forParts(architecture), "policy", shape.Seen(), m.memoryWidth, m.scores(), policyHeadGain)
-	} else {
+	default:
 		m.policy.build(architecture, "policy", shape.Seen(), m.memoryWidth, m.scores(), policyHeadGain)
 	}
 	if len(m.numbers) > 0 {
