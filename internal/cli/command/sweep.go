@@ -213,6 +213,5 @@ func (s *sweeper) show(folder *runfolder.Folder) error {
 			Differences *report.Table `json:"differences,omitempty"`
 		}{s.base.task.Name, folder.Dir, table, table.Details})
 	}
-	table.Notes = append(table.Notes, "", "Sweep "+folder.Dir+", with runs.csv, "+runfolder.Report+" and a plot of each column")
-	return table.Print(os.Stdout)
+	return table.Print(os.Stdout, "Sweep "+folder.Dir+", with runs.csv, "+runfolder.Report+" and a plot of each column")
 }

@@ -155,12 +155,13 @@ func show(asJSON bool, r results, policy *policyfile.File, table report.Table) e
 			r.Breakdown = table.Details.Details
 		}
 		r.Privacy = table.Privacy
-		r.Notes = append([]string{table.Title}, table.Notes...)
+		r.Notes = append([]string{table.Title, table.Verdict.String()}, table.Notes...)
 		return json.NewEncoder(os.Stdout).Encode(r)
 	}
+	var closing []string
 	if r.Steps > 0 {
-		table.Notes = append(table.Notes, "", fmt.Sprintf("Trained for %d steps in %.1f s, %.0f a second.", r.Steps, r.Seconds, float64(r.Steps)/r.Seconds))
+		closing = append(closing, fmt.Sprintf("Trained for %d steps in %.1f s, %.0f a second.", r.Steps, r.Seconds, float64(r.Steps)/r.Seconds))
 	}
-	table.Notes = append(table.Notes, fmt.Sprintf("Run %s, weights %.16s", r.Run, r.WeightsSHA256))
-	return table.Print(os.Stdout)
+	closing = append(closing, fmt.Sprintf("Run %s, weights %.16s", r.Run, r.WeightsSHA256))
+	return table.Print(os.Stdout, closing...)
 }

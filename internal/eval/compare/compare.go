@@ -26,8 +26,15 @@ const (
 type Measure struct {
 	Name   string // in a sentence, such as "cost" or "mean delay"
 	Higher bool   // is better
+	Unit   string // of the samples, such as "ms". With "%" they are shares
+
+	// Verb, Less and More word a difference, as in "uses", "fewer pods" and "more pods".
+	// Without them a method "has" a "lower" or "higher" Name.
+	Verb, Less, More string
+	Given            string // what is held equal, such as "at the same blocking"
 
 	// Difference is the column of each method's figure less the policy's. Without a Key there is none.
+	// The judge gives it its title and meaning.
 	Difference report.Column
 }
 
@@ -51,24 +58,26 @@ type Entry struct {
 // A Contest is some methods that met the same inputs.
 type Contest struct {
 	Measures []Measure // a later one counts only between methods that tie in the earlier
-	Limit    string    // the user's, if there is one, such as "the budget"
-	Subject  string    // what is learned, if not a "policy"
 	Entries  []Entry   // the Learned one first
+	Glossary Glossary
+
+	Limit string // the user's, if there is one, such as "the blocking budget of 1%"
+	Usage string // a sentence on how near the policy comes to the limit, or on why it has none to miss
 }
 
-// Table returns a row for each entry, with its figures under the task's columns, its
-// differences from the policy and its rank. The notes are the Verdict and any Asides.
+// Table returns the Verdict, and a row for each entry with its figures under the task's
+// columns, its differences from the policy and its rank. The notes are any Asides.
 func (c *Contest) Table(title string, columns []report.Column) *report.Table {
-	table := &report.Table{Title: title, Columns: slices.Clone(columns), Notes: []string{c.Verdict()}}
+	table := &report.Table{Title: title, Columns: slices.Clone(columns), Verdict: c.Verdict()}
 	if asides := c.Asides(); asides != "" {
 		table.Notes = append(table.Notes, asides)
 	}
 	for _, m := range c.Measures {
 		if m.Difference.Key != "" {
-			table.Columns = append(table.Columns, m.Difference)
+			table.Columns = append(table.Columns, c.differenceColumn(m))
 		}
 	}
-	table.Columns = append(table.Columns, report.Column{Key: "rank", Title: "rank"})
+	table.Columns = append(table.Columns, c.rankColumn())
 
 	for i, e := range c.Entries {
 		figures := slices.Clone(e.Figures)
@@ -78,7 +87,12 @@ func (c *Contest) Table(title string, columns []report.Column) *report.Table {
 			}
 		}
 		figures = append(figures, c.rank(&c.Entries[i]))
-		table.Rows = append(table.Rows, report.Row{Method: e.Name, Settings: e.Settings, Figures: figures, Samples: e.Samples})
+		row := c.Glossary.Row(e.Name)
+		row.Settings = e.Settings
+		row.Standing = c.againstToday(&c.Entries[i], "It")
+		row.Figures = figures
+		row.Samples = e.Samples
+		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
@@ -97,7 +111,7 @@ func (c *Contest) Difference(entry, measure int) report.Estimate {
 // only those that can be deployed, with samples from validation data.
 func (c *Contest) Winner() string {
 	policy := c.policy()
-	if best, m := c.strongest(policy, Baseline, Ablation); best != nil && m.outcome == lost {
+	if best, m := c.strongest(policy, c.others(policy, Baseline, Ablation)); best != nil && m.outcome == lost {
 		return best.Name
 	}
 	return policy.Name
@@ -139,11 +153,16 @@ func (c *Contest) others(e *Entry, roles ...Role) []*Entry {
 	return others
 }
 
-// strongest returns the entry with one of some roles against which e does worst, or nil.
-func (c *Contest) strongest(e *Entry, roles ...Role) (*Entry, match) {
+// named returns the entries with some names that can be compared with one.
+func (c *Contest) named(e *Entry, names []string) []*Entry {
+	return slices.DeleteFunc(c.others(e, Baseline, Ablation, Reference), func(other *Entry) bool { return !slices.Contains(names, other.Name) })
+}
+
+// strongest returns the one of some others against which e does worst, or nil.
+func (c *Contest) strongest(e *Entry, others []*Entry) (*Entry, match) {
 	var best *Entry
 	var worst match
-	for _, other := range c.others(e, roles...) {
+	for _, other := range others {
 		m := c.match(e, other)
 		if best == nil || m.outcome < worst.outcome || m.outcome == worst.outcome && c.match(other, best).ahead {
 			best = other

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/troupe/troupe/internal/eval/report"
@@ -15,41 +16,92 @@ func entry(name string, role Role, excess float64, samples ...float64) Entry {
 	return Entry{Name: name, Role: role, Excess: excess, Samples: [][]float64{samples}}
 }
 
-func TestVerdictAndWinner(t *testing.T) {
+func TestTheBestBaselineAndTheWinner(t *testing.T) {
 	nan := math.NaN()
 	policy := entry("ppo", Learned, 0, 10, 20, 30)
 	missing := entry("ppo", Learned, 1, 10, 20, 30)
 	for _, c := range []struct {
-		limit           string
 		entries         []Entry
 		verdict, winner string
 	}{
-		{"", []Entry{policy}, "", "ppo"},
-		{"", []Entry{policy, entry("far", Baseline, 0, 30, 40, 50), entry("near", Baseline, 0, 15, 25, 35)},
-			"The policy's cost is 20.0% ± 0.0 lower than that of near, the best baseline.", "ppo"},
-		{"", []Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "The policy ties with noisy, the best baseline, in cost.", "ppo"},
-		{"", []Entry{policy, entry("noisy", Baseline, 0, 1, 25, 1), entry("steady", Baseline, 0, 6, 16, 26)},
-			"steady wins: the policy's cost is 25.0% ± 0.0 higher.", "steady"},
-		{"", []Entry{policy, entry("close", Baseline, 0, 9.999, 19.999, 29.999)}, "The policy ties with close, the best baseline, in cost.", "ppo"},
-		{"", []Entry{policy, entry("easy", Baseline, 0, 15, 25, nan), entry("none", Baseline, 0, nan, nan, nan)},
-			"The policy's cost is 25.0% ± 0.0 lower than that of easy, the best baseline.", "ppo"},
-		{"", []Entry{entry("ppo", Learned, 0, 3), entry("free", Baseline, 0, 0)}, "free wins: the policy's cost is higher.", "free"},
-		{"", []Entry{policy, entry("bound", Reference, 0, 0, 10, 20)}, "", "ppo"},
-		{"", []Entry{policy, entry("untrained", Ablation, 0, 0, 10, 20)}, "", "untrained"},
-		{"", []Entry{policy, entry("yours", Own, 0, 0, 10, 20)}, "Yours wins: its cost is 50.0% ± 0.0 lower than that of the policy.", "ppo"},
-		{"the budget", []Entry{policy, entry("cheat", Baseline, 1, 0, 10, 20), entry("yours", Own, 1, 0, 10, 20)},
-			"The policy keeps the budget. No baseline does. Methods that miss the budget: cheat. Yours MISSES the budget. Yours loses to the policy, which keeps it.", "ppo"},
-		{"the budget", []Entry{missing, entry("dear", Baseline, 0, 30, 40, 50), entry("safe", Baseline, 0, 20, 30, 40)},
-			"The policy MISSES the budget. safe wins, as it keeps it.", "safe"},
-		{"the budget", []Entry{missing, entry("cheat", Baseline, 2, 0, 10, 20)},
-			"The policy MISSES the budget. The policy's cost is 100.0% ± 0.0 higher than that of cheat, the best baseline, " + widerMiss + ". Methods that miss the budget: cheat.", "ppo"},
+		{[]Entry{policy}, "", "ppo"},
+		{[]Entry{policy, entry("far", Baseline, 0, 30, 40, 50), entry("near", Baseline, 0, 15, 25, 35)},
+			"has 20.0% ± 0.0 lower cost than near, the best baseline (20.0 against 25.0).", "ppo"},
+		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "ties with noisy, the best baseline, in cost (20.0 against 15.3).", "ppo"},
+		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 1), entry("steady", Baseline, 0, 6, 16, 26)},
+			"loses to steady, the best baseline: it has 25.0% ± 0.0 higher cost (20.0 against 16.0).", "steady"},
+		{[]Entry{policy, entry("close", Baseline, 0, 9.999, 19.999, 29.999)}, "ties with close, the best baseline, in cost (20.0 against 20.0).", "ppo"},
+		{[]Entry{policy, entry("just", Baseline, 0, 10.02, 20.02, 30.02)}, "has 0.1% ± 0.0 lower cost than just, the best baseline (20.00 against 20.02).", "ppo"},
+		{[]Entry{policy, entry("easy", Baseline, 0, 15, 25, nan), entry("none", Baseline, 0, nan, nan, nan)},
+			"has 25.0% ± 0.0 lower cost than easy, the best baseline (15.0 against 20.0).", "ppo"},
+		{[]Entry{entry("ppo", Learned, 0, 3), entry("free", Baseline, 0, 0)}, "loses to free, the best baseline: it has higher cost (3.00 against 0).", "free"},
+		{[]Entry{entry("ppo", Learned, 0, -3), entry("paid", Baseline, 0, -1)}, "has lower cost than paid, the best baseline (-3.00 against -1.00).", "ppo"},
+		{[]Entry{policy, entry("bound", Reference, 0, 0, 10, 20)}, "", "ppo"},
+		{[]Entry{policy, entry("untrained", Ablation, 0, 0, 10, 20)}, "", "untrained"},
+		{[]Entry{policy, entry("yours", Own, 0, 0, 10, 20)}, "", "ppo"},
+		{[]Entry{policy, entry("cheat", Baseline, 1, 0, 10, 20)},
+			"has 100.0% ± 0.0 higher cost than cheat, the best baseline (20.0 against 10.0). It keeps the budget, which that method misses.", "ppo"},
+		{[]Entry{missing, entry("dear", Baseline, 0, 30, 40, 50), entry("safe", Baseline, 0, 20, 30, 40)},
+			"loses to safe, the best baseline, because it MISSES the budget. It has 33.3% ± 0.0 lower cost than that method (20.0 against 30.0).", "safe"},
+		{[]Entry{missing, entry("cheat", Baseline, 2, 0, 10, 20)},
+			"has 100.0% ± 0.0 higher cost than cheat, the best baseline (20.0 against 10.0). " +
+				"That is no win for either: both MISS the budget, and the one that leads misses it by more.", "ppo"},
+		{[]Entry{missing, entry("worse", Baseline, 2, 30, 40, 50)},
+			"has 50.0% ± 0.0 lower cost than worse, the best baseline (20.0 against 40.0). Both MISS the budget.", "ppo"},
 	} {
-		contest := Contest{Measures: []Measure{cost}, Limit: c.limit, Entries: c.entries}
-		if got := contest.Verdict(); got != c.verdict {
+		contest := Contest{Measures: []Measure{cost}, Limit: "the budget", Entries: c.entries}
+		if got := strings.TrimPrefix(contest.BaselineVerdict(), "The trained policy "); got != c.verdict {
 			t.Errorf("the verdict is %q, want %q", got, c.verdict)
 		}
 		if got := contest.Winner(); got != c.winner {
 			t.Errorf("%q: the winner is %s, want %s", c.verdict, got, c.winner)
+		}
+	}
+}
+
+func TestAVerdictLeadsWithWhatUsersRunToday(t *testing.T) {
+	contest := Contest{
+		Measures: []Measure{{Name: "pods", Verb: "uses", Less: "fewer pods", More: "more pods", Given: "at the same blocking"}},
+		Limit:    "the budget",
+		Usage:    "It blocks 0.9%.",
+		Glossary: Glossary{
+			Trained:     "An autoscaler.",
+			Today:       []string{"fixed", "hpa"},
+			Unlearned:   []string{"untrained"},
+			UnlearnedIs: "is where it started",
+			Methods:     map[string]Method{"hpa": {Label: "the HPA"}, "rule": {Label: "the rule"}, "fixed": {Label: "the fixed pool"}},
+		},
+		Entries: []Entry{
+			entry("ppo", Learned, 0, 40), entry("untrained", Ablation, 0, 40), entry("rule", Baseline, 0, 32),
+			entry("hpa", Baseline, 0, 50), entry("fixed", Baseline, 1, 10), entry(report.Own, Own, 0, 16),
+		},
+	}
+	want := report.Verdict{
+		Headline: "The trained policy uses 20.0% fewer pods than the HPA, at the same blocking (40.0 against 50.0).",
+		Yours:    "Yours keeps the budget. Yours wins: it uses 50.0% fewer pods than the rule, the best of the rest, at the same blocking (16.0 against 32.0).",
+		Trained:  "An autoscaler.",
+		Today:    "The HPA stands for what you run today.",
+		Rival:    "The trained policy loses to the rule, the best baseline: it uses 25.0% more pods, at the same blocking (40.0 against 32.0).",
+		Learning: "Learning itself adds nothing measurable. Untrained is where it started. The trained policy ties with untrained in pods, at the same blocking (40.0 against 40.0).",
+		Limit:    "The trained policy keeps the budget. It blocks 0.9%. Other methods that miss the limit: the fixed pool.",
+	}
+	table := contest.Table("", nil)
+	if table.Verdict != want {
+		t.Errorf("got  %#v\nwant %#v", table.Verdict, want)
+	}
+	if got := table.Rows[2].Standing; got != "It uses 36.0% fewer pods than the HPA, at the same blocking (32.0 against 50.0)." {
+		t.Errorf("the rule stands so: %q", got)
+	}
+}
+
+func TestLearningIsCreditedOnlyWithItsLeadOverTheStrongestMethodWithoutIt(t *testing.T) {
+	for strongest, want := range map[float64]string{11: "helps", 10: "adds nothing measurable", 9: "does harm"} {
+		contest := Contest{Measures: []Measure{cost}, Glossary: Glossary{Unlearned: []string{"weak", "strong"}}, Entries: []Entry{
+			entry("ppo", Learned, 0, 10), entry("weak", Ablation, 0, 20), entry("strong", Ablation, 0, strongest),
+		}}
+		v := contest.Verdict()
+		if !strings.HasPrefix(v.Learning, "Learning itself "+want+". Strong") || !strings.Contains(v.String(), "(10.0 against ") {
+			t.Errorf("against %v: %s", strongest, v)
 		}
 	}
 }
@@ -60,7 +112,8 @@ func TestALaterMeasureOnlyBreaksTies(t *testing.T) {
 		{Name: "choosy", Samples: [][]float64{{0.5}, {1}}},
 		{Name: "better", Samples: [][]float64{{0.9}, {8}}},
 	}}
-	if got, want := contest.Verdict(), "better wins: the policy's cost is 25.0% higher."; got != want {
+	want := "The trained policy loses to better, the best baseline: it has 25.0% higher cost (10.0 against 8.00)."
+	if got := contest.BaselineVerdict(); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -77,9 +130,9 @@ func TestTable(t *testing.T) {
 	if err != nil || string(text) != want {
 		t.Errorf("got %s, %v", text, err)
 	}
-	asides := "The policy's cost is 25.0% ± 0.0 lower than that of its ablation untrained. The policy's cost is 50.0% ± 0.0 higher than that of the reference bound."
-	if table.Notes[1] != asides {
-		t.Errorf("got %q", table.Notes[1])
+	asides := "The trained policy has 25.0% ± 0.0 lower cost than untrained (15.0 against 20.0). It has 50.0% ± 0.0 higher cost than bound (15.0 against 10.0)."
+	if table.Notes[0] != asides {
+		t.Errorf("got %q", table.Notes[0])
 	}
 }
 

@@ -3,52 +3,125 @@ package compare
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/eval/report"
 )
 
 // CarriedOver is the note for a table on other inputs than those of training.
 const CarriedOver = "The baselines were tuned in training, and their settings were carried over to these inputs, as the policy's weights were."
 
-// Verdict says whether the policy keeps the limit and how it compares with the best
-// baseline, and then the same of the user's own method and the best of all the rest.
-// It is empty if there is nothing to say.
-func (c *Contest) Verdict() string {
+// Verdict sets the policy beside what users run today, the best other method and itself
+// without learning, and says whether it keeps the limit. It does not know what is deployed.
+func (c *Contest) Verdict() report.Verdict {
 	policy := c.policy()
-	sentences := []string{c.keeps(policy), c.BaselineVerdict(), c.whoMisses()}
-	if own := c.own(); own != nil {
-		sentences = append(sentences, c.keeps(own), c.OwnVerdict())
+	v := report.Verdict{
+		Headline: c.againstToday(policy, c.who()),
+		Trained:  c.Glossary.Trained,
+		Rival:    c.rival(),
+		Learning: c.learning(),
+		Limit:    cmp.Or(report.Sentences(c.keeps(policy, c.who()), c.Usage, c.whoMisses()), "There is no limit to keep."),
 	}
-	return join(sentences)
+	if today := c.today(policy); today != nil {
+		v.Today = fmt.Sprintf("%s %s.", capital(c.called(today)), cmp.Or(c.Glossary.TodayIs, "stands for what you run today"))
+	} else {
+		v.Headline = cmp.Or(c.BaselineVerdict(), "No baseline could be compared with "+c.called(policy)+".")
+		v.Rival = c.betterAblation()
+	}
+	if own := c.own(); own != nil {
+		v.Yours = report.Sentences(c.keeps(own, "Yours"), c.OwnVerdict())
+	}
+	return v
+}
+
+// who is the policy, at the start of a sentence.
+func (c *Contest) who() string { return capital(c.called(c.policy())) }
+
+// today returns the strongest of the methods that users commonly run, or nil.
+func (c *Contest) today(e *Entry) *Entry {
+	best, _ := c.strongest(e, c.named(e, c.Glossary.Today))
+	return best
+}
+
+// againstToday sets an entry beside the same method as the headline has. It is empty for that method itself.
+func (c *Contest) againstToday(e *Entry, who string) string {
+	today := c.today(c.policy())
+	if today == nil || today == e || c.match(e, today).outcome == unmatched {
+		return ""
+	}
+	return c.sentence(e, who, today, "")
+}
+
+// Against returns a sentence that sets the policy beside the method with a name, or nothing if they cannot be compared.
+func (c *Contest) Against(name string) string {
+	others := c.named(c.policy(), []string{name})
+	if len(others) == 0 {
+		return ""
+	}
+	return c.sentence(c.policy(), c.who(), others[0], "")
+}
+
+// BaselineVerdict returns a sentence that sets the policy beside the best baseline, or nothing if there is none.
+func (c *Contest) BaselineVerdict() string {
+	policy := c.policy()
+	best, _ := c.strongest(policy, c.others(policy, Baseline))
+	if best == nil {
+		return ""
+	}
+	return c.sentence(policy, c.who(), best, ", the best baseline")
+}
+
+// rival sets the policy beside the best baseline, and beside any version of itself that beats it.
+func (c *Contest) rival() string {
+	policy := c.policy()
+	text := c.BaselineVerdict()
+	if best, _ := c.strongest(policy, c.others(policy, Baseline)); best != nil && best == c.today(policy) {
+		text = fmt.Sprintf("No other baseline does better than %s.", c.called(best))
+	}
+	return report.Sentences(text, c.betterAblation())
+}
+
+func (c *Contest) betterAblation() string {
+	policy := c.policy()
+	ablation, m := c.strongest(policy, c.others(policy, Ablation))
+	if ablation == nil || m.outcome != lost {
+		return ""
+	}
+	return c.sentence(policy, c.who(), ablation, "")
+}
+
+// learning credits learning with the policy's lead over the strongest method that does without it.
+func (c *Contest) learning() string {
+	policy := c.policy()
+	best, m := c.strongest(policy, c.named(policy, c.Glossary.Unlearned))
+	if best == nil {
+		return "This test does not show what learning itself added."
+	}
+	credit := map[outcome]string{won: "helps", tied: "adds nothing measurable", lost: "does harm"}[m.outcome]
+	text := fmt.Sprintf("Learning itself %s. %s %s", credit, capital(c.called(best)), c.Glossary.UnlearnedIs)
+	if rival, _ := c.strongest(policy, c.others(policy, Baseline, Ablation)); best == rival && (best.Role == Baseline || m.outcome == lost) {
+		return text + ", so the comparison with it above shows all that learning did."
+	}
+	return text + ". " + c.sentence(policy, c.who(), best, "")
 }
 
 // Asides sets the policy beside its ablations, which show what each part of it adds, and the references.
+// It leaves out those that the Verdict has for the credit of learning.
 func (c *Contest) Asides() string {
+	policy := c.policy()
 	var sentences []string
-	for _, other := range c.others(c.policy(), Ablation, Reference) {
-		name := "its ablation " + other.Name
-		if other.Role == Reference {
-			name = "the reference " + other.Name
-		}
-		m := c.matchMeasures(c.policy(), other)
-		switch m.outcome {
-		case tied:
-			sentences = append(sentences, fmt.Sprintf("The %s ties with %s in %s.", c.subject(), name, m.measure.Name))
-		case won, lost:
-			sentences = append(sentences, fmt.Sprintf("The %s's %s than that of %s.", c.subject(), m.words(), name))
+	who := c.who()
+	for _, other := range c.others(policy, Ablation, Reference) {
+		if !slices.Contains(c.Glossary.Unlearned, other.Name) {
+			sentences = append(sentences, fmt.Sprintf("%s %s.", who, c.matchMeasures(policy, other).beside(c.called(other))))
+			who = "It"
 		}
 	}
-	return join(sentences)
+	return report.Sentences(sentences...)
 }
 
-func (c *Contest) subject() string { return cmp.Or(c.Subject, "policy") }
-
-func (c *Contest) keeps(e *Entry) string {
-	who := "The " + c.subject()
-	if e.Role == Own {
-		who = "Yours"
-	}
+func (c *Contest) keeps(e *Entry, who string) string {
 	switch {
 	case c.Limit == "":
 		return ""
@@ -60,38 +133,16 @@ func (c *Contest) keeps(e *Entry) string {
 
 func (c *Contest) whoMisses() string {
 	var names []string
-	for _, e := range c.Entries {
+	for i, e := range c.Entries {
 		if e.misses() && e.Role != Learned && e.Role != Own {
-			names = append(names, e.Name)
+			names = append(names, c.called(&c.Entries[i]))
 		}
 	}
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Methods that miss %s: %s.", c.Limit, strings.Join(names, ", "))
+	return fmt.Sprintf("Other methods that miss the limit: %s.", strings.Join(names, "; "))
 }
-
-// BaselineVerdict is the sentence of the Verdict that sets the policy beside the best baseline.
-func (c *Contest) BaselineVerdict() string {
-	best, m := c.strongest(c.policy(), Baseline)
-	switch {
-	case best == nil:
-		return ""
-	case m.byLimit && m.outcome == won:
-		return "No baseline does."
-	case m.byLimit && m.outcome == lost:
-		return fmt.Sprintf("%s wins, as it keeps it.", best.Name)
-	case m.byLimit:
-		return fmt.Sprintf("The %s's %s than that of %s, the best baseline, %s.", c.subject(), m.words(), best.Name, widerMiss)
-	case m.outcome == won:
-		return fmt.Sprintf("The %s's %s than that of %s, the best baseline.", c.subject(), m.words(), best.Name)
-	case m.outcome == lost:
-		return fmt.Sprintf("%s wins: the %s's %s.", best.Name, c.subject(), m.words())
-	}
-	return fmt.Sprintf("The %s ties with %s, the best baseline, in %s.", c.subject(), best.Name, m.measure.Name)
-}
-
-const widerMiss = "but the one that leads misses the limit by more"
 
 func (c *Contest) own() *Entry {
 	if i := slices.IndexFunc(c.Entries, func(e Entry) bool { return e.Role == Own }); i >= 0 {
@@ -100,51 +151,18 @@ func (c *Contest) own() *Entry {
 	return nil
 }
 
-// OwnVerdict is the sentence of the Verdict that sets the user's own method beside the best of the rest.
+// OwnVerdict returns a sentence that sets the user's own method beside the best of the rest, or nothing if there is none.
 func (c *Contest) OwnVerdict() string {
 	own := c.own()
 	if own == nil {
 		return ""
 	}
-	best, m := c.strongest(own, Learned, Baseline, Ablation)
-	if best == nil {
+	best, m := c.strongest(own, c.others(own, Learned, Baseline, Ablation))
+	switch {
+	case best == nil:
 		return ""
-	}
-	name := best.Name
-	if best.Role == Learned {
-		name = "the " + c.subject()
-	}
-	switch {
-	case m.byLimit && m.outcome == won:
-		return "Yours wins, as no other method does."
-	case m.byLimit && m.outcome == lost:
-		return fmt.Sprintf("Yours loses to %s, which keeps it.", name)
-	case m.byLimit:
-		return fmt.Sprintf("Its %s than that of %s, %s.", m.words(), name, widerMiss)
 	case m.outcome == won:
-		return fmt.Sprintf("Yours wins: its %s than that of %s.", m.words(), name)
-	case m.outcome == lost:
-		return fmt.Sprintf("Yours loses to %s: its %s.", name, m.words())
+		return c.sentence(own, "Yours wins: it", best, ", the best of the rest")
 	}
-	return fmt.Sprintf("Yours ties with %s in %s.", name, m.measure.Name)
-}
-
-// words gives the difference as a share of the other's figure, as in "cost is 2.5% ± 0.4 lower".
-func (m match) words() string {
-	direction := "higher"
-	if m.difference.Value < 0 {
-		direction = "lower"
-	}
-	percent := 100 * math.Abs(m.difference.Value/m.base)
-	switch {
-	case math.IsInf(percent, 0), math.IsNaN(percent):
-		return fmt.Sprintf("%s is %s", m.measure.Name, direction)
-	case math.IsNaN(m.difference.Margin):
-		return fmt.Sprintf("%s is %.1f%% %s", m.measure.Name, percent, direction)
-	}
-	return fmt.Sprintf("%s is %.1f%% ± %.1f %s", m.measure.Name, percent, 100*m.difference.Margin/math.Abs(m.base), direction)
-}
-
-func join(sentences []string) string {
-	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+	return c.sentence(own, "Yours", best, "")
 }

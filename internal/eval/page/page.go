@@ -44,6 +44,7 @@ func IsPage(start []byte) bool {
 type page struct {
 	Task, Name string
 	Verdict    []string
+	Findings   []report.Term // of a run's verdict, after its headline
 	Facts      []Setting
 	Progress   *Live // if there is a bar to show
 	Sections   []section
@@ -65,6 +66,8 @@ type tableView struct {
 	Head    []string
 	Rows    []rowView
 	Words   bool // the cells are not figures
+
+	Methods, Columns []report.Term // the legend
 }
 
 type rowView struct {
@@ -120,11 +123,12 @@ func figures(pictures []report.Picture, p palette) (drawn []figure) {
 func viewTable(t *report.Table) tableView {
 	t = t.Shown()
 	v := tableView{Caption: t.Title, Head: []string{t.RowHeading()}}
+	v.Methods, v.Columns = t.Legend()
 	for _, c := range t.Columns {
 		v.Head = append(v.Head, c.Title)
 	}
 	for i, row := range t.Rows {
-		r := rowView{Name: row.Method, Aside: row.Settings, Model: i == 0 && t.Heading == ""}
+		r := rowView{Name: row.Name(), Aside: row.Aside(), Model: i == 0 && t.Heading == ""}
 		for j, c := range t.Columns {
 			value, margin, _ := strings.Cut(c.Format(row.Figures[j]), " ± ")
 			r.Cells = append(r.Cells, cell{Value: value, Margin: margin})
@@ -144,9 +148,13 @@ func plots(t *report.Table) (drawn []figure) {
 	return drawn
 }
 
-// partNotes parts the notes that head a page from those that go under its table.
+// partNotes parts the lines that head a page from the notes that go under its table.
+// Results that the first release stored have their verdict in the notes, before the one that begins with ±.
 func partNotes(t *report.Table) (verdict, rest []string) {
 	notes := slices.DeleteFunc(slices.Clone(t.Notes), func(note string) bool { return note == "" })
+	if t.Verdict.Headline != "" {
+		return []string{t.Verdict.Headline}, notes
+	}
 	end := slices.IndexFunc(notes, func(note string) bool { return strings.HasPrefix(note, "±") })
 	if end < 0 {
 		end = min(1, len(notes))

@@ -121,7 +121,7 @@ func (r *Run) verdict() []string {
 	}
 	const longHeading = 200 // bytes, past which only the first sentence is the heading
 	verdict, _ := partNotes(r.Results.Table)
-	if first, rest, several := strings.Cut(verdict[0], ". "); several && len(verdict[0]) > longHeading {
+	if first, rest, several := strings.Cut(verdict[0], ". "); several && len(verdict[0]) > longHeading && r.Results.Table.Verdict.Headline == "" {
 		return slices.Concat([]string{first + ".", rest}, verdict[1:])
 	}
 	return verdict
@@ -132,6 +132,7 @@ func (r *Run) page() *page {
 	tables, pictures := r.Results.sections()
 	p.Sections = slices.Concat(tables, curves([]*Run{r}, palette{}), pictures, []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
 	if done := r.Results; done != nil {
+		p.Findings = done.Table.Verdict.Findings()
 		if done.Steps > 0 && done.Seconds > 0 {
 			p.Facts = []Setting{{Name: "steps", Value: grouped(done.Steps)}, {Name: "trained in", Value: fmt.Sprintf("%.1f s", done.Seconds)}, {Name: "steps a second", Value: grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
 		}

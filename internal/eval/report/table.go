@@ -4,17 +4,13 @@
 package report
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
-	"unicode/utf8"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -53,9 +49,11 @@ func MeanOf[T any](items []T, figure func(T) float64) Estimate {
 type Column struct {
 	Key      string // in JSON
 	Title    string
-	Decimals int  // or Significant
-	Percent  bool // shown as one; JSON keeps the share
-	JSONOnly bool // it is left out of text and pages
+	Meaning  string // in a line, with the unit
+	Family   string // what the legend calls it, if it is one of several with the same Meaning
+	Decimals int    // or Significant
+	Percent  bool   // shown as one; JSON keeps the share
+	JSONOnly bool   // it is left out of text and pages
 }
 
 // Significant stands for Decimals in a column whose figures may be of any size.
@@ -70,6 +68,10 @@ type Row struct {
 	Figures  []Estimate
 	Settings string // what it was tuned to
 
+	Label    string // the method's plain name in a sentence, such as "the reactive rule"
+	Meaning  string // what it does, in a line
+	Standing string // a sentence that sets it beside what users run today
+
 	Samples [][]float64 `json:"-" msgpack:"-"` // of each measure, if the judge made the row. They are never stored
 }
 
@@ -78,13 +80,12 @@ type Table struct {
 	Title   string // what was played
 	Columns []Column
 	Rows    []Row
-	// The first of the Notes is the verdict, which heads a report: who won, and whether
-	// the model kept its limits. Any more of it follows at once. Then comes the note
-	// that begins with ± and says what the intervals cover, and then all else.
-	Notes []string
+	Verdict Verdict
+	Terms   []Term // methods that the legend explains, beside those of the rows
+	Notes   []string
 
 	Heading string // of the rows' names, if they are not methods
-	Details *Table // a breakdown, which is printed first
+	Details *Table // a breakdown, which follows it
 
 	// Swept has figures of the details that a sweep keeps, as further columns. Its first
 	// row is the trained model's, and the others go with the rows of the same name.
@@ -137,50 +138,6 @@ func (c Column) Format(e Estimate) string {
 
 // RowHeading stands over the rows' names.
 func (t *Table) RowHeading() string { return cmp.Or(t.Heading, "method") }
-
-// Print writes the table as text.
-func (t *Table) Print(w io.Writer) error {
-	if t.Details != nil {
-		if err := t.Details.Print(w); err != nil {
-			return err
-		}
-	}
-	t = t.Shown()
-	var text bytes.Buffer
-	cells := tabwriter.NewWriter(&text, 0, 0, 3, ' ', 0)
-	fmt.Fprint(cells, t.RowHeading(), "\t")
-	for _, c := range t.Columns {
-		fmt.Fprint(cells, Printable(c.Title), "\t")
-	}
-	for _, row := range t.Rows {
-		fmt.Fprint(cells, "\n", Printable(row.Method), "\t")
-		for i, c := range t.Columns {
-			fmt.Fprint(cells, c.Format(row.Figures[i]), "\t")
-		}
-		fmt.Fprint(cells, Printable(row.Settings))
-	}
-	cells.Flush()
-
-	lines := []string{Printable(t.Title), ""}
-	for line := range strings.Lines(text.String()) {
-		lines = append(lines, strings.TrimRight(line, " \n"))
-	}
-	lines = append(lines, "")
-	for _, note := range t.Notes {
-		lines = append(lines, Printable(note))
-	}
-	_, err := fmt.Fprintln(w, strings.Join(lines, "\n"))
-	return err
-}
-
-// Printable quotes text that holds anything but what can be seen, so that a name from
-// a user's file cannot steer a terminal or turn its line around.
-func Printable(text string) string {
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, func(r rune) bool { return !strconv.IsGraphic(r) }) {
-		return strconv.QuoteToGraphic(text)
-	}
-	return text
-}
 
 // MarshalJSON gives a list of {"method", KEY, KEY_ci95, ..., "settings"}.
 func (t *Table) MarshalJSON() ([]byte, error) {

@@ -20,7 +20,7 @@ func TestATableAsTextAndJSON(t *testing.T) {
 		{Method: "\x1b[2J", Figures: []Estimate{Missing, Exactly(0)}},
 	}}
 	var text strings.Builder
-	if err := table.Print(&text); err != nil || text.String() != "T\n\nmethod      A           B\nmodel       1.2 ± 0.5   12.3%   tuned\n\"\\x1b[2J\"   -           0.0%\n\nN\n" {
+	if err := table.Print(&text); err != nil || text.String() != "T\n\nmethod     A          B\nmodel      1.2 ± 0.5  12.3%  tuned\n\"\\x1b[2J\"  -          0.0%\n\nN\n" {
 		t.Errorf("%v\n%s", err, &text)
 	}
 	if got, _ := json.Marshal(table); string(got) != `[{"method":"model","a":1.25,"a_ci95":0.5,"b":0.123,"settings":"tuned"},{"method":"\u001b[2J","b":0}]` {

@@ -49,6 +49,8 @@ const (
 	linear  = "linear"
 )
 
+const atRandom = "random"
+
 type method struct {
 	name       string
 	role       compare.Role
@@ -75,12 +77,12 @@ func deployable(file *policyfile.File) ([]method, error) {
 // methods are those of the table.
 func (s *scenario) methods(file *policyfile.File) ([]method, error) {
 	methods, err := deployable(file)
-	return append(methods, method{name: "random", controller: cartpole.Random(random.New(s.seed, "coin"))}), err
+	return append(methods, method{name: atRandom, controller: cartpole.Random(random.New(s.seed, "coin"))}), err
 }
 
 func (s *scenario) contest(methods []method) *compare.Contest {
-	difference := report.Column{Key: "difference", Title: "less " + learned + "'s", Decimals: 1}
-	contest := &compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}}
+	measure := compare.Measure{Name: "return", Higher: true, Unit: "steps", Difference: report.Column{Key: "difference", Decimals: 1}}
+	contest := &compare.Contest{Measures: []compare.Measure{measure}, Glossary: glossary}
 	for _, m := range methods {
 		contest.Entries = append(contest.Entries, s.entry(m.name, m.role, func() cartpole.Controller { return m.controller }))
 	}
@@ -101,7 +103,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		contest.Entries = append(contest.Entries, own)
 	}
 	title := fmt.Sprintf("%d new episodes, of at most %d steps", episodes, cartpole.MaxSteps)
-	table := contest.Table(title, []report.Column{{Key: "return", Title: "return", Decimals: 1}})
+	table := contest.Table(title, []report.Column{{Key: "return", Title: "return", Decimals: 1, Meaning: "The steps for which the pole stays up, as a mean over the episodes. Higher is better."}})
 	table.Notes = append(table.Notes, "± is a 95% interval over the episodes, for this one trained policy.")
 	return table, nil
 }

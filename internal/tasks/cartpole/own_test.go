@@ -20,7 +20,7 @@ func TestAControllerMeetsTheSameEpisodes(t *testing.T) {
 	if got := r.Figure(t, "yours", "return"); got != sum/episodes {
 		t.Errorf("a return of %v, want %v", got, sum/episodes)
 	}
-	r.Says(t, "Yours loses to linear: its return is ")
+	r.Says(t, "Yours loses to the linear rule: it has ")
 	sh.Refuses("policy eval run --controller "+usermethodtest.Script(sh, `read q; echo '{"action": 2}'`), `"action" must be a whole number from 0 to 1, not 2`)
 	sh.Refuses("policy eval run --answers run/config.yaml", "makes no sense for cartpole")
 }

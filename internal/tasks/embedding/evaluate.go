@@ -84,7 +84,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		table.Notes = append(table.Notes, compare.CarriedOver)
 	}
 	if sampled && e.Streams == 0 {
-		table.Notes = append(table.Notes, "Training drew its requests from the parts of these, so the figures may flatter the policy and the tuned baselines.")
+		table.Verdict.Caution = "Training drew its requests from the parts of these, so the figures may flatter the policy and the tuned baselines."
 	}
 	return table, nil
 }
@@ -122,12 +122,14 @@ func (s *scenario) play(ctx context.Context, doing string, streams [][]entry, me
 }
 
 var measures = []compare.Measure{
-	{Name: "score", Higher: true, Difference: report.Column{Key: "score_over_policy", Title: "over the policy's", Decimals: 1, Percent: true}},
+	{Name: "score", Higher: true, Unit: "%", Verb: "scores", Less: "lower", More: "higher", Difference: report.Column{Key: "score_over_policy", Decimals: 1, Percent: true}},
 }
 
 // contest ranks the players by an objective.
 func contest(objective embedding.Objective, players []player) *compare.Contest {
-	c := &compare.Contest{Measures: measures}
+	c := &compare.Contest{Measures: measures, Glossary: glossary}
+	c.Glossary.Trained += fmt.Sprintf(" Its score is %s.", describe(objective))
+	c.Usage = "The limits are the network's capacities and each request's own demands. They are always kept: a request that would break one is not accepted."
 	for _, p := range players {
 		var scores []float64
 		for _, tally := range p.tallies {
@@ -139,12 +141,12 @@ func contest(objective embedding.Objective, players []player) *compare.Contest {
 }
 
 var columns = []report.Column{
-	{Key: "accepted", Title: "accepted", Decimals: 1, Percent: true},
-	{Key: "revenue_per_cost", Title: "revenue/cost", Decimals: 3},
-	{Key: "revenue_per_s", Title: "revenue/s", Decimals: report.Significant},
-	{Key: "watts", Title: "watts", Decimals: report.Significant},
-	{Key: "decision_ms", Title: "ms to decide", Decimals: 2},
-	{Key: "score", Title: "score", Decimals: 1, Percent: true},
+	{Key: "accepted", Title: "requests accepted", Decimals: 1, Percent: true, Meaning: "The share of the arriving requests that were embedded."},
+	{Key: "revenue_per_cost", Title: "revenue per cost", Decimals: 3, Meaning: "The capacity that accepted requests asked for, over the capacity that they took, each weighted by lifetime. Long paths lower it."},
+	{Key: "revenue_per_s", Title: "revenue a second", Decimals: report.Significant, Meaning: "The resources and bandwidth that accepted requests asked for, times their lifetimes, for each second of the stream."},
+	{Key: "watts", Title: "power (W)", Decimals: report.Significant, Meaning: "What the hosts draw on average, in watts."},
+	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 2, Meaning: "For one request, as measured on this machine. It counts for nothing in the rank."},
+	{Key: "score", Title: "score", Decimals: 1, Percent: true, Meaning: "What training raises, as the verdict describes it. Higher is better."},
 }
 
 func (e *evaluator) table(objective embedding.Objective) *report.Table {
@@ -178,11 +180,8 @@ func (e *evaluator) table(objective embedding.Objective) *report.Table {
 	if len(e.streams) == 1 {
 		over = fmt.Sprintf("%d stretches of the stream", stretches(e.streams))
 	}
-	table.Notes = append(table.Notes, credit(objective, e.players)...)
-	table.Notes = append(table.Notes,
-		fmt.Sprintf("Methods are ranked by the score, which is %s. Revenue and cost are weighted by lifetime.", describe(objective)),
-		fmt.Sprintf("± is a 95%% interval over %s, for this one trained policy. The time to decide is measured, and counts for nothing.", over),
-	)
+	table.Verdict.Also = report.Sentences(credit(objective, e.players)...)
+	table.Notes = append(table.Notes, fmt.Sprintf("± is a 95%% interval over %s, for this one trained policy.", over))
 	return table
 }
 
@@ -216,9 +215,9 @@ func credit(objective embedding.Objective, players []player) []string {
 	score := func(p player) float64 { return report.MeanOf(p.tallies, objective.Score).Value }
 	handSet := named(handSetName)
 	untrained := named(untrainedName)
-	notes := lead(players[0], handSet, "the same search with tuned hand-set prices and refusals")
+	notes := lead(players[0], handSet, "the tuned search")
 	if score(untrained) > score(handSet) {
-		notes = append(notes, lead(players[0], untrained, "the untrained search, which scores higher than hand-set here")...)
+		notes = append(notes, lead(players[0], untrained, "the untrained search, which scores higher than the tuned one here")...)
 	}
 	return notes
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -118,17 +117,17 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 			return nil, err
 		}
 		table.Details.Details = leads.table()
-		table.Notes[0] = strings.TrimSpace(table.Notes[0] + " " + leads.verdict())
+		table.Verdict.Also = leads.verdict()
 	}
 	if policy.Choices != nil {
-		table.Notes[0] += " Where another method forecasts a series better than the deployed one, it serves that series."
+		table.Verdict.Deployed = "Where another method forecasts a series better than the deployed one, it serves that series."
 	}
 	if s.own != nil {
 		table.Rows[len(table.Rows)-1].Settings = s.own.Name
 	}
 	if s.overlapsTraining(policy.Forecaster) {
 		table.Title = card.title("rows that it partly trained on")
-		table.Notes[0] = "The test rows start before the training rows ended, which flatters the model: move --test-from. " + table.Notes[0]
+		table.Verdict.Caution = "The test rows start before the training rows ended, which flatters the model: move --test-from."
 	}
 	return table, nil
 }

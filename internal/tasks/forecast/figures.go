@@ -91,9 +91,9 @@ func (s *saved) summedTable() *report.Table {
 	switch {
 	case s.Privacy.Epsilon > 0:
 		t.Title = "One step ahead on held-out rows"
-		t.Notes = []string{"With --epsilon the sites keep their errors to themselves: see each site's own table."}
+		t.Verdict = report.Verdict{Headline: "With --epsilon the sites keep their errors to themselves: see each site's own table."}
 	case sites == 0:
-		t.Notes = []string{"Too few sites had results to add up: see each site's own table."}
+		t.Verdict = report.Verdict{Headline: "Too few sites had results to add up: see each site's own table."}
 	default:
 		t.Notes = append(t.Notes,
 			fmt.Sprintf("± is a 95%% interval over %d stretches of the test rows. Each site prints its own errors, in its own units.", forecast.Blocks),

@@ -106,14 +106,15 @@ func bandName(band forecast.Band) string {
 }
 
 func (card *leadCard) table() *report.Table {
-	t := &report.Table{Title: "By lead: the model's MAE, each method's MAE / persistence, and the values within its 10% to 90% band", Heading: "lead"}
-	t.Columns = []report.Column{{Key: "mae", Title: "MAE", Decimals: report.Significant}}
+	t := &report.Table{Title: "By lead, which is how many rows ahead the forecast is", Heading: "lead"}
+	t.Columns = []report.Column{{Key: "mae", Title: "model's mean error", Decimals: report.Significant, Meaning: maeColumn.Meaning}}
 	rivals := card.methods[:len(card.methods)-1] // all but persistence
 	for _, method := range rivals {
-		t.Columns = append(t.Columns, report.Column{Key: method, Title: method, Decimals: 3})
+		t.Columns = append(t.Columns, methodColumn(method, "Its error over that of repeating the last value.", 3))
 	}
 	for _, method := range card.banded {
-		t.Columns = append(t.Columns, report.Column{Key: method + "_within", Title: "in " + method, Decimals: 1, Percent: true})
+		t.Columns = append(t.Columns, report.Column{Key: method + "_within", Title: glossary.Row(method).Name() + ": in band", Decimals: 1, Percent: true,
+			Family: "in band", Meaning: "The share of true values between its 10% and 90% quantiles. It should be near 80%."})
 	}
 	addRow := func(name string, from, to int) {
 		row := report.Row{Method: name, Figures: []report.Estimate{report.Exactly(card.figures(card.methods[0], from, to).mae)}}
@@ -143,8 +144,8 @@ func (card *leadCard) verdict() string {
 	if math.IsNaN(own) {
 		return ""
 	}
-	return fmt.Sprintf("Over all leads up to %d, the model has %.3f of the error of persistence, and the best baseline, %s, has %.3f.",
-		card.bands[len(card.bands)-1].Last, own, best, ratio(best))
+	return fmt.Sprintf("Over forecasts up to %d rows ahead, the model has %.3f of the error of repeating the last value, and the best baseline, %s, has %.3f.",
+		card.bands[len(card.bands)-1].Last, own, glossary.Row(best).Called(), ratio(best))
 }
 
 // pictures draw the table.

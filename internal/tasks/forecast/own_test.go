@@ -78,7 +78,7 @@ func TestTheExampleIsToldJustThePast(t *testing.T) {
 	if got := r.Figure(t, "yours", "mae"); math.Abs(got-sum/rows) > 1e-12 {
 		t.Errorf("an error of %v, want %v", got, sum/rows)
 	}
-	r.Says(t, "Yours loses to linear: its error is ")
+	r.Says(t, "Yours loses to linear regression: it has ")
 
 	var told []*float64
 	for line := range strings.Lines(sh.Read("questions")) {

@@ -1,7 +1,6 @@
 package forecast
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,14 +11,18 @@ import (
 )
 
 var (
-	ratioColumn    = report.Column{Key: "mae_ratio", Title: "MAE / persistence", Decimals: 3}
-	coverageColumn = report.Column{Key: "coverage", Title: "under its 95% quantile", Decimals: 1, Percent: true}
+	maeColumn      = report.Column{Key: "mae", Title: "mean error", Decimals: report.Significant, Meaning: "The mean absolute error (MAE) of the forecasts, in the series' own units."}
+	ratioColumn    = report.Column{Key: "mae_ratio", Title: "relative error", Decimals: 3, Meaning: "The error over that of repeating the last value, as a mean over the series. Lower is better."}
+	coverageColumn = report.Column{Key: "coverage", Title: "under its upper bound", Decimals: 1, Percent: true, Meaning: "The share of true values under the method's 95% quantile. It should be near 95%."}
 )
 
 // newContest returns one whose samples are ratios to the error of persistence.
 func newContest() *compare.Contest {
-	difference := report.Column{Key: "mae_ratio_over_model", Title: "over the model's", Decimals: 3}
-	return &compare.Contest{Subject: "model", Measures: []compare.Measure{{Name: "error", Difference: difference}}}
+	difference := report.Column{Key: "mae_ratio_over_model", Decimals: 3}
+	return &compare.Contest{
+		Measures: []compare.Measure{{Name: "relative error", Less: "less error", More: "more error", Difference: difference}},
+		Glossary: glossary,
+	}
 }
 
 // enter adds a method to a contest. The first is the model.
@@ -127,10 +130,10 @@ func (card *scorecard) title(rows string) string {
 }
 
 func (card *scorecard) table(policy *saved, clients int) *report.Table {
-	t := card.contest().Table(card.title("held-out rows"), []report.Column{{Key: "mae", Title: "MAE", Decimals: report.Significant}, ratioColumn, coverageColumn})
+	t := card.contest().Table(card.title("held-out rows"), []report.Column{maeColumn, ratioColumn, coverageColumn})
 	t.Details = &report.Table{Title: "Mean absolute error of each series", Heading: "series"}
 	for _, name := range card.methods {
-		t.Details.Columns = append(t.Details.Columns, report.Column{Key: name, Title: name, Decimals: report.Significant})
+		t.Details.Columns = append(t.Details.Columns, methodColumn(name, "Its mean absolute error, in the series' own unit.", report.Significant))
 	}
 	for _, l := range card.lines {
 		row := report.Row{Method: l.client + "/" + l.column}
@@ -139,13 +142,12 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 		}
 		t.Details.Rows = append(t.Details.Rows, row)
 	}
-	t.Notes[0] = cmp.Or(t.Notes[0], nothingMoves)
+	if math.IsNaN(t.Figure(0, ratioColumn.Key)) {
+		t.Verdict = report.Verdict{Headline: nothingMoves}
+	}
 	t.Notes = append(t.Notes,
 		fmt.Sprintf("± is a 95%% interval over %d stretches of the test rows, for this one training. Ratios leave out series that never move there.", forecast.Blocks),
-		"linear was fitted anew on each series' rows before its test. No baseline has settings to carry over.")
-	if slices.Contains(card.methods, served) {
-		t.Notes = append(t.Notes, "served is what policy forecast gives: each series by the method that has forecast its earlier rows best.")
-	}
+		"Linear regression was fitted anew on each series' rows before its test. No baseline has settings to carry over.")
 	if card.clients < clients {
 		t.Notes = append(t.Notes, fmt.Sprintf("The table scores %d of the %d clients; --score raises that.", card.clients, clients))
 	}
@@ -187,7 +189,7 @@ func (s *saved) sitesTable() *report.Table {
 	if s.Privacy.Masked > 0 {
 		return s.summedTable()
 	}
-	details := &report.Table{Title: "MAE / persistence at each site", Heading: "site"}
+	details := &report.Table{Title: "Relative error at each site", Heading: "site"}
 	for _, site := range s.Sites {
 		details.Rows = append(details.Rows, report.Row{Method: site.Site})
 	}
@@ -210,7 +212,7 @@ func (s *saved) sitesTable() *report.Table {
 			}
 			details.Rows[i].Figures = append(details.Rows[i].Figures, report.Exactly(bySite[i]))
 		}
-		details.Columns = append(details.Columns, report.Column{Key: name, Title: name, Decimals: 3})
+		details.Columns = append(details.Columns, methodColumn(name, "Its error over that of repeating the last value.", 3))
 		if len(ratios) < 2 { // one would be taken for an exact figure
 			bySite = nil
 		}
@@ -218,7 +220,9 @@ func (s *saved) sitesTable() *report.Table {
 	}
 	t := contest.Table(fmt.Sprintf("One step ahead on held-out rows, as %d sites report it", len(s.Sites)), []report.Column{ratioColumn, coverageColumn})
 	t.Details = details
-	t.Notes[0] = cmp.Or(t.Notes[0], "Fewer than two sites have results, which gives no interval: see the site's own table.")
+	if contest.BaselineVerdict() == "" {
+		t.Verdict = report.Verdict{Headline: "Fewer than two sites have results, which gives no interval: see the site's own table."}
+	}
 	t.Notes = append(t.Notes,
 		"± is a 95% interval over the sites. Each site prints its errors in its own units. Nobody holds the rows that pooled and one-way would need.",
 		"Each site picks the method that it deploys for itself.",

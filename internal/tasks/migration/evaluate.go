@@ -12,15 +12,15 @@ import (
 )
 
 var columns = []report.Column{
-	{Key: "cost", Title: "cost", Decimals: 4},
-	{Key: "watts", Title: "watts"},
-	{Key: "imbalance", Title: "imbalance", Decimals: 3},
-	{Key: "violated", Title: "violated", Decimals: 2, Percent: true},
-	{Key: "moves", Title: "moves", Decimals: 2},
-	{Key: "awake", Title: "awake", Decimals: 1},
+	{Key: "cost", Title: "cost", Decimals: 4, Meaning: "Power as a share of all the servers' peak, plus violated chains, weighted imbalance and weighted moves. It has no unit, and lower is better."},
+	{Key: "watts", Title: "power (W)", Meaning: "What all the servers draw, in watts."},
+	{Key: "imbalance", Title: "imbalance", Decimals: 3, Meaning: "How unevenly the servers that are awake are loaded: the standard deviation of their shares of CPU and memory."},
+	{Key: "violated", Title: "chains violated", Decimals: 2, Percent: true, Meaning: "The share of chains that are too slow, or use an overloaded server or link."},
+	{Key: "moves", Title: "moves", Decimals: 2, Meaning: "The VNFs that are moved in a slot."},
+	{Key: "awake", Title: "servers awake", Decimals: 1, Meaning: "Those that host a VNF. The others sleep, and draw nothing."},
 }
 
-var cost = compare.Measure{Name: "cost", Difference: report.Column{Key: "cost_over_policy", Title: "over the policy's", Decimals: 4}}
+var cost = compare.Measure{Name: "cost", Difference: report.Column{Key: "cost_over_policy", Decimals: 4}}
 
 // blocks is how many parts the test slots are cut into. Slots are far from
 // independent, but long blocks nearly are.
@@ -72,7 +72,7 @@ func (s *scenario) contest(ctx context.Context, file *policyfile.File, methods [
 	if err != nil {
 		return nil, err
 	}
-	c := &compare.Contest{Measures: []compare.Measure{cost}, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
+	c := &compare.Contest{Measures: []compare.Measure{cost}, Glossary: glossary, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
 	for _, m := range methods {
 		o := outcomes[m.name]
 		entry := s.entry(m, o)
@@ -108,55 +108,18 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	}
 	contest.Entries = append(contest.Entries, yours...)
 
-	title := fmt.Sprintf("Slots %d to %d, with %d chains on %d nodes; means of a slot", s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))
+	title := fmt.Sprintf("Time slots %d to %d, with %d chains on %d nodes; each figure is the mean of a slot", s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))
+	contest.Usage = fmt.Sprintf("In its mean slot, %.2f%% of the chains are too slow or overloaded.", 100*(contest.Entries[0].Excess+s.Cost.MaxViolated))
 	table := contest.Table(title, columns)
-	if t.Paper == nil {
-		table.Notes[0] += " " + creditToLearning(contest)
-	}
-	table.Notes = append(table.Notes,
-		t.legend(),
-		fmt.Sprintf("± is a 95%% interval of the difference over %d blocks of these slots, for this one trained policy.", blocks))
+	table.Notes = append(table.Notes, fmt.Sprintf("± is a 95%% interval of the difference over %d blocks of these slots, for this one trained policy.", blocks))
 	if sameTraffic && t.Problem == fingerprint(s.model.Problem) {
 		table.Notes = append(table.Notes, "Every method was tuned on the training slots.")
 	} else {
 		table.Notes = append(table.Notes, compare.CarriedOver)
 	}
 	if sameTraffic && s.test < t.TestFrom {
-		table.Notes = append(table.Notes, fmt.Sprintf("The methods were trained, tuned and chosen on the slots before %d, so these figures flatter them.", t.TestFrom))
+		table.Verdict.Caution = fmt.Sprintf("The methods were trained, tuned and chosen on the slots before %d, so these figures flatter them.", t.TestFrom)
 	}
 	table.Notes = append(table.Notes, s.tableNotes()...)
 	return table, nil
-}
-
-// creditToLearning sets the policy beside the cheaper of the searches that do without its training.
-func creditToLearning(c *compare.Contest) string {
-	saving := report.Exactly(math.Inf(1))
-	var against string
-	for i, e := range c.Entries {
-		difference := c.Difference(i, 0)
-		if (e.Name == untrained || e.Name == noLearning) && difference.Value < saving.Value {
-			saving = difference
-			against = e.Name
-		}
-	}
-	switch {
-	case saving.Value > saving.Margin:
-		return fmt.Sprintf("Learning itself saves %.4f ± %.4f of the cost of the same search without it (%s).", saving.Value, saving.Margin, against)
-	case saving.Value < -saving.Margin:
-		return fmt.Sprintf("Learning itself does harm: the same search without it (%s) costs less.", against)
-	}
-	return fmt.Sprintf("Learning itself adds nothing measurable to the same search without it (%s).", against)
-}
-
-func (s *saved) legend() string {
-	text := fmt.Sprintf("%s is local search on the forecast, and %s on the last two slots.", noLearning, localSearch)
-	if s.Ablation {
-		text += fmt.Sprintf(" %s is the policy trained on those instead of the forecast.", noForecast)
-	}
-	if s.Worth {
-		text += fmt.Sprintf(" The policy is %s with a learned worth of later slots.", noLearning)
-	} else if s.Paper == nil {
-		text += fmt.Sprintf(" %s is the policy with its first, random weights.", untrained)
-	}
-	return text + fmt.Sprintf(" %s is the search told each slot's true traffic, with instant moves: no one can deploy it.", foresight)
 }

@@ -62,7 +62,7 @@ func TestAControllerIsToldJustThePast(t *testing.T) {
 	sh := withStored(t)
 	r := usermethodtest.Judge(sh, "policy eval run --controller "+usermethodtest.Script(sh, `cp "$TROUPE_SETUP" setup; tee questions`))
 	r.Same(t, "never", metrics...) // since each question has the present hosts
-	r.Says(t, "Yours loses to local-search: its cost is ")
+	r.Says(t, "Yours loses to the search on past traffic: it has ")
 
 	told := history{}
 	slot := 71

@@ -85,7 +85,7 @@ func TestEvaluationsAgreeAndSayWhatWasCarriedOver(t *testing.T) {
 	if second := evaluate(); first != second || !strings.Contains(first, `"exact_accepted_over_policy_ci95"`) {
 		t.Errorf("got\n%s\nand then\n%s", first, second)
 	}
-	if same := sh.Start("policy eval run").Output(); strings.Contains(same, compare.CarriedOver) || !strings.Contains(same, "its ablation untrained") {
+	if same := sh.Start("policy eval run").Output(); strings.Contains(same, compare.CarriedOver) || !strings.Contains(same, "Learning itself") {
 		t.Errorf("on the run's own inputs: %s", same)
 	}
 	if other := sh.Start("policy eval run --nodes 9").Output(); !strings.Contains(other, compare.CarriedOver) {

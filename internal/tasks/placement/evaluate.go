@@ -85,8 +85,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 	}
 	table.Notes = append(table.Notes,
 		e.proof(),
-		"± is a 95% interval over the requests, for this one trained policy. Delay, spread (its standard deviation) and gap are over those that a method placed, and a difference in delay over those that the policy placed too.",
-		"Methods are ranked by the share placed and, where that ties, by delay. The time to decide is measured, and counts for nothing.",
+		"± is a 95% interval over the requests, for this one trained policy. A difference in delay is over those that both methods placed.",
 	)
 	if file.Deployed == exactName {
 		table.Notes = append(table.Notes, "Where the deployed exact runs out of effort, it asks the policy too and gives the better answer. Its row is without that help.")
@@ -95,7 +94,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		table.Notes = append(table.Notes, compare.CarriedOver)
 	}
 	if sampled && e.Tests == 0 {
-		table.Notes = append(table.Notes, "Training drew its requests from the parts of these, so the figures may flatter the policy and tabu search.")
+		table.Verdict.Caution = "Training drew its requests from the parts of these, so the figures may flatter the policy and tabu search."
 	}
 	if broken := own.broken(); broken > 0 {
 		table.Notes = append(table.Notes, fmt.Sprintf("%d of your answers break a capacity, and count as not placed.", broken))
@@ -103,14 +102,19 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 	if len(e.streams) > 0 {
 		table.Details = e.onlineTable(t)
 		table.Swept = e.sweptTable()
+		table.Verdict.Also = e.onlineVerdict()
+		if t.worth != nil {
+			table.Verdict.Deployed = fmt.Sprintf("For requests that compete for capacity, it deploys %s [%s].", glossary.Row(t.Online).Called(), t.Online)
+		}
 	}
 	return table, context.Cause(ctx)
 }
 
 // measures are in order of priority: a method that left out the hardest requests would lower its mean delay.
 var measures = []compare.Measure{
-	{Name: "share placed", Higher: true, Difference: report.Column{Key: "placed_over_policy", Title: "over the policy's", Decimals: 1, Percent: true}},
-	{Name: "mean delay", Difference: report.Column{Key: "delay_ms_over_policy", Title: "ms over the policy's", Decimals: 3}},
+	{Name: "share placed", Higher: true, Unit: "%", Verb: "places", Less: "fewer requests", More: "more requests",
+		Difference: report.Column{Key: "placed_over_policy", Decimals: 1, Percent: true}},
+	{Name: "mean delay", Unit: "ms", Difference: report.Column{Key: "delay_ms_over_policy", Decimals: 3}},
 }
 
 // The places of the measures.
@@ -121,7 +125,7 @@ const (
 
 // contest has a sample of each measure for each request.
 func (s *substrate) contest(entries []entry, players []player) *compare.Contest {
-	contest := &compare.Contest{Measures: measures}
+	contest := &compare.Contest{Measures: measures, Glossary: glossary}
 	for _, p := range players {
 		placed := make([]float64, len(entries))
 		delays := slices.Repeat([]float64{math.NaN()}, len(entries))
@@ -137,14 +141,14 @@ func (s *substrate) contest(entries []entry, players []player) *compare.Contest 
 }
 
 var columns = []report.Column{
-	{Key: "delay_ms", Title: "delay ms", Decimals: 2},
-	{Key: "spread_ms", Title: "spread", Decimals: 2},
-	{Key: "gap", Title: "gap", Decimals: 2, Percent: true},
-	{Key: "decision_ms", Title: "ms to decide", Decimals: 3},
-	{Key: "placed", Title: "placed", Decimals: 1, Percent: true},
+	{Key: "delay_ms", Title: "mean delay (ms)", Decimals: 2, Meaning: "A chain's delay from end to end, over the requests that the method placed. Lower is better."},
+	{Key: "spread_ms", Title: "spread (ms)", Decimals: 2, Meaning: "The standard deviation of those delays."},
+	{Key: "gap", Title: "gap to the best", Decimals: 2, Percent: true, Meaning: "How far the delay is above the least that any method found for the same request."},
+	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 3, Meaning: "For one request, as measured on this machine. It counts for nothing in the rank."},
+	{Key: "placed", Title: "requests placed", Decimals: 1, Percent: true, Meaning: "The share for which the method found room."},
 }
 
-// table has the verdict for its only note.
+// table has the verdict, and no notes.
 func (e *evaluator) table() *report.Table {
 	contest := e.contest(e.tests, e.players)
 	least := slices.Repeat([]float64{math.Inf(1)}, len(e.tests))
@@ -170,10 +174,11 @@ func (e *evaluator) table() *report.Table {
 			report.Exactly(stat.Mean(entry.Samples[placedMeasure], nil)),
 		}
 	}
+	contest.Usage = "The limits are the network's capacities. They are always kept: an answer that breaks one counts as not placed."
 	table := contest.Table("", columns)
-	table.Notes = []string{"No method places any of the requests."}
-	if !math.IsInf(slices.Min(least), 1) {
-		table.Notes[0] = contest.Verdict() + " " + credit(contest)
+	table.Notes = nil
+	if math.IsInf(slices.Min(least), 1) {
+		table.Verdict = report.Verdict{Headline: "No method places any of the requests."}
 	}
 	return table
 }
@@ -193,17 +198,10 @@ func meanGap(delays, least []float64) report.Estimate {
 	return report.Mean(gaps)
 }
 
-// credit says what learning adds to the search that follows the models.
-func credit(contest *compare.Contest) string {
-	untrained := entryNamed(contest, untrainedName)
-	pair := compare.Contest{Measures: contest.Measures, Entries: []compare.Entry{contest.Entries[0], contest.Entries[untrained]}}
-	return pair.Asides() + " That is the same search under untrained weights, so only this difference is due to learning."
-}
-
 func (e *evaluator) proof() string {
 	solver := e.players[slices.IndexFunc(e.players, func(p player) bool { return p.name == exactName })]
 	if proven := e.summarise(e.tests, solver.outcomes).proven; proven < len(e.tests) {
-		return fmt.Sprintf("The gap is to the best answer of any method. exact proved its answer for %d of the %d requests, and ran out of effort on the rest.", proven, len(e.tests))
+		return fmt.Sprintf("The gap is to the best answer of any method. The exact solver proved its answer for %d of the %d requests, and ran out of effort on the rest.", proven, len(e.tests))
 	}
-	return "The gap is to the optimum, which exact proved for every request."
+	return "The gap is to the optimum, which the exact solver proved for every request."
 }

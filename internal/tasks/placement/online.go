@@ -18,7 +18,10 @@ import (
 // A request meets what those before it left, so a sample is a stretch of arrivals, and not one.
 const stretches = 8
 
-var onlineMeasures = []compare.Measure{{Name: "share accepted", Higher: true}, {Name: "mean delay"}}
+var onlineMeasures = []compare.Measure{
+	{Name: "share accepted", Higher: true, Unit: "%", Verb: "accepts", Less: "fewer requests", More: "more requests"},
+	{Name: "mean delay", Unit: "ms"},
+}
 
 // carriedFigure is the place, after those of the measures, of the share of the CPU time that a method carried.
 const carriedFigure = delayMeasure + 1

@@ -27,25 +27,39 @@ func (e *evaluator) onlineTable(t *trained) *report.Table {
 	}
 	for _, s := range e.streams {
 		table.Rows = append(table.Rows, report.Row{Method: s.name, Figures: onlineFigures(s.contest, len(methods))})
-		when := "At a load of " + s.name
-		if s.name == fileStream {
-			when = "At the file's own times"
+		table.Notes = append(table.Notes, fmt.Sprintf("%s: %s %s", s.when(), s.contest.BaselineVerdict(), carried(s.contest)))
+	}
+	for _, m := range methods {
+		if !slices.ContainsFunc(e.players, func(p player) bool { return p.name == m.Name }) {
+			table.Terms = append(table.Terms, glossary.Row(m.Name).Term())
 		}
-		table.Notes = append(table.Notes, fmt.Sprintf("%s: %s %s", when, s.contest.Verdict(), carried(s.contest)))
 	}
 	table.Notes = append(table.Notes,
 		fmt.Sprintf("± is a 95%% interval over %d stretches of the arrivals, for this one trained policy.", stretches),
-		"The load is the share of all CPU that the requests ask for. Each method has the share that it accepted, and their mean delay.",
-		"Refusing long chains lowers a mean, so delays are compared on the requests that every method accepted. saved is the policy's delay below nearest-fit's on those.",
+		"The load is the share of all CPU that the requests ask for.",
+		"Refusing long chains lowers a mean, so delays are compared on the requests that every method accepted.",
 	)
 	if t.worth != nil {
-		table.Notes = append(table.Notes, fmt.Sprintf("The policy here is %s, the search that weighs the learned worth of capacity. Online, the run deploys %s.", pricedName, t.Online))
+		table.Notes = append(table.Notes, "The trained policy here is the priced search, which weighs the learned worth of capacity, and may refuse a costly request.")
 	}
 	if e.brokenOnline > 0 {
 		table.Notes = append(table.Notes, fmt.Sprintf("%d of your online answers break a capacity, and count as not accepted.", e.brokenOnline))
 	}
-	table.Notes = append(table.Notes, "")
 	return table
+}
+
+func (s stream) when() string {
+	if s.name == fileStream {
+		return "At the file's own times"
+	}
+	return "At a load of " + s.name
+}
+
+// onlineVerdict is that of the last stream, which is the busiest unless it is a file's.
+func (e *evaluator) onlineVerdict() string {
+	last := e.streams[len(e.streams)-1]
+	v := last.contest.Verdict()
+	return report.Sentences("In a second test, requests arrive over time and compete for capacity.", last.when()+":", v.Headline, v.Rival, v.Learning, last.contest.OwnVerdict())
 }
 
 func entryNamed(contest *compare.Contest, name string) int {
@@ -57,14 +71,20 @@ func carried(contest *compare.Contest) string {
 	share := func(name string) float64 {
 		return 100 * contest.Entries[entryNamed(contest, name)].Figures[carriedFigure].Value
 	}
-	return fmt.Sprintf("It carries %.1f%% of the CPU time that is asked for, and exact %.1f%%.", share(policyName), share(exactName))
+	return fmt.Sprintf("It carries %.1f%% of the CPU time that is asked for, and the exact solver %.1f%%.", share(policyName), share(exactName))
 }
+
+const (
+	acceptedMeaning    = "The share of the arriving requests that the method placed."
+	onlineDelayMeaning = "The mean delay of the requests that it accepted, in ms."
+)
 
 func onlineColumns(methods []compare.Entry) (columns []report.Column) {
 	for i, m := range methods {
+		name := glossary.Row(m.Name).Name()
 		columns = append(columns,
-			report.Column{Key: m.Name + "_accepted", Title: m.Name, Decimals: 1, Percent: true},
-			report.Column{Key: m.Name + "_delay_ms", Title: "ms", Decimals: 1},
+			report.Column{Key: m.Name + "_accepted", Title: name + ": accepted", Decimals: 1, Percent: true, Family: "accepted", Meaning: acceptedMeaning},
+			report.Column{Key: m.Name + "_delay_ms", Title: name + ": delay", Decimals: 1, Family: "delay", Meaning: onlineDelayMeaning},
 			report.Column{Key: m.Name + "_carried", JSONOnly: true},
 		)
 		if i > 0 {
@@ -74,7 +94,7 @@ func onlineColumns(methods []compare.Entry) (columns []report.Column) {
 			)
 		}
 	}
-	return append(columns, report.Column{Key: "saved_on_shared", Title: "saved", Decimals: 1, Percent: true})
+	return append(columns, report.Column{Key: "saved_on_shared", Title: "delay saved", Decimals: 1, Percent: true, Meaning: "How far the policy's delay is below nearest fit's, on the requests that every method accepted."})
 }
 
 // onlineFigures are in the order of the onlineColumns of so many methods.
@@ -103,8 +123,8 @@ func (e *evaluator) sweptTable() *report.Table {
 	}
 	for _, s := range e.streams {
 		table.Columns = append(table.Columns,
-			report.Column{Key: "accepted_at_" + s.name, Title: "accepted at " + s.name, Decimals: 1, Percent: true},
-			report.Column{Key: "delay_ms_at_" + s.name, Title: "ms at " + s.name, Decimals: 1},
+			report.Column{Key: "accepted_at_" + s.name, Title: "accepted at load " + s.name, Decimals: 1, Percent: true, Family: "accepted at a load", Meaning: acceptedMeaning},
+			report.Column{Key: "delay_ms_at_" + s.name, Title: "delay at load " + s.name, Decimals: 1, Family: "delay at a load", Meaning: onlineDelayMeaning},
 		)
 		for i := range table.Rows {
 			figures := s.contest.Entries[i].Figures

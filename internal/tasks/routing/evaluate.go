@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/troupe/troupe/envs/routing"
 	"github.com/troupe/troupe/internal/eval/compare"
@@ -13,15 +12,15 @@ import (
 )
 
 var columns = []report.Column{
-	{Key: "routed", Title: "routed"},
-	{Key: "over_limit", Title: "over a limit"},
-	{Key: "blocking", Title: "blocking", Decimals: report.Significant},
-	{Key: "blocking_to_optimum", Title: "× the optimum's", Decimals: 3},
-	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2},
-	{Key: "hops", Title: "hops", Decimals: 2},
-	{Key: "blocking_r2", Title: "fit's R²", Decimals: 5},
-	{Key: "delay_error", Title: "its delay error", Decimals: 2, Percent: true},
-	{Key: "loss", Title: "lost", Decimals: 3, Percent: true},
+	{Key: "routed", Title: "pairs routed", Meaning: "The pairs of nodes that were given a route."},
+	{Key: "over_limit", Title: "routes over a limit", Meaning: "Those of the routes that break the limit on SNR or on delay."},
+	{Key: "blocking", Title: "blocking", Decimals: report.Significant, Meaning: "The chance that a packet meets a full queue on its route, from 0 to 1."},
+	{Key: "blocking_to_optimum", Title: "times the optimum's", Decimals: 3, Meaning: "That, over the blocking of the best routes for the same pairs. 1 is the least possible."},
+	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2, Meaning: "A route's mean delay."},
+	{Key: "hops", Title: "hops", Decimals: 2, Meaning: "A route's mean number of links."},
+	{Key: "blocking_r2", Title: "link model's R²", Decimals: 5, Meaning: "How well the learnt model predicts blocking on links that it has not seen. 1 is perfect."},
+	{Key: "delay_error", Title: "link model's delay error", Decimals: 2, Percent: true, Meaning: "How far off its delays are on those links."},
+	{Key: "loss", Title: "packets lost", Decimals: 3, Percent: true, Meaning: "The share lost over all pairs that could be routed. A pair without a route within the limits loses all. Lower is better."},
 }
 
 // The places of the columns that only the policy has.
@@ -32,7 +31,7 @@ const (
 
 // Loss comes first, since a method would lower its blocking by failing on the hard pairs.
 var measures = []compare.Measure{
-	{Name: "loss", Difference: report.Column{Key: "loss_over_policy", Title: "over the policy's", Decimals: 3, Percent: true}},
+	{Name: "loss", Unit: "%", Verb: "loses", Less: "fewer packets", More: "more packets", Difference: report.Column{Key: "loss_over_policy", Decimals: 3, Percent: true}},
 	{Name: "blocking"},
 }
 
@@ -61,7 +60,8 @@ func (p *policy) playAllPairs(ctx context.Context, n *routing.Network, limits ro
 	if err != nil {
 		return nil, err
 	}
-	a := &allPairs{Contest: compare.Contest{Measures: measures, Limit: "the limits on SNR and delay"}, judge: judge}
+	a := &allPairs{Contest: compare.Contest{Measures: measures, Glossary: glossary}, judge: judge}
+	a.Limit = fmt.Sprintf("the limits of %g dB of SNR on a link and %g ms on a route", limits.MinSNRdB, limits.MaxDelayMS)
 	for i, m := range p.methods() {
 		plan := judge.Optimum
 		if m.Name != closedForm || m.Slower > 0 {
@@ -109,7 +109,7 @@ func (a *allPairs) standing() string {
 	if a.judge.Routable == 0 {
 		return "No pair has a route within the limits."
 	}
-	text := fmt.Sprintf("The policy routes %d of the %d routable pairs", s.Routed, a.judge.Routable)
+	text := fmt.Sprintf("It routes %d of the %d routable pairs", s.Routed, a.judge.Routable)
 	if s.Optimum > 0 {
 		text += fmt.Sprintf(", with %.2f%% more blocking than the exact optimum", max(100*(s.Blocking/s.Optimum-1), 0))
 	}
@@ -145,8 +145,9 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		pairs.enter(report.Own, s.own.Name, pairs.judge.Score(slices.Values(routes)))
 	}
 	nodes := len(t.Nodes)
-	title := fmt.Sprintf("All %d pairs of %d nodes, of which %d have a route within %g dB and %g ms; means of a route",
+	title := fmt.Sprintf("All %d pairs of %d nodes, of which %d have a route within %g dB and %g ms; each pair alone, without flows",
 		nodes*(nodes-1), nodes, pairs.judge.Routable, limits.MinSNRdB, limits.MaxDelayMS)
+	pairs.Usage = pairs.standing()
 	table := pairs.Table(title, columns)
 
 	trials, err := s.simulate(ctx, p)
@@ -154,28 +155,18 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	table.Details = trials.table
-	var verdict []string
-	if trials.defeats != nil {
-		verdict = append([]string{"A baseline beats the policy in the packet simulation."}, trials.defeats...)
-	}
-	if trials.network != "" {
-		verdict = append(verdict, "Flows were sent through this network packet by packet.", trials.network)
-	}
-	if verdict != nil {
-		verdict = append(verdict, "That is with flows; what follows is for all pairs, without.")
-	}
-	verdict = append(verdict, pairs.standing(), pairs.Verdict())
+	table.Verdict = trials.verdict(table.Verdict)
 	if p.ForPairs != "" && p.ForPairs != file.Deployed {
-		verdict = append(verdict, fmt.Sprintf("Pairs are routed by %s, which was best for them in training, and flows by the method that the run deploys.", p.ForPairs))
+		table.Verdict.Deployed = fmt.Sprintf("That is for flows. Pairs without flows go by %s [%s], which was best for them in training.", glossary.Row(p.ForPairs).Called(), p.ForPairs)
 	}
-	table.Notes = append([]string{strings.Join(verdict, " ")}, s.notes(p)...)
+	table.Notes = s.notes(p)
 	return table, nil
 }
 
 func (s *scenario) notes(p *policy) []string {
 	notes := []string{
-		"± is a 95% interval over the nodes that routes start from, for this one trained policy. Methods are ranked by the packets lost over all routable pairs, where a pair without a route within the limits loses all; blocking breaks a tie.",
-		fmt.Sprintf("Routes are scored as M/M/1/K queues, exactly, and %s is the optimum for those. %s gives up a pair whose shortest path is too slow.", closedForm, fewestHops),
+		"± is a 95% interval over the nodes that routes start from, for this one trained policy.",
+		"This table scores routes as M/M/1/K queues, exactly, so formula routing is its optimum. Shortest-path routing gives up a pair whose path is too slow.",
 		p.fitNote(),
 	}
 	if p.Bursts != nil {

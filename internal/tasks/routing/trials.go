@@ -62,19 +62,21 @@ func (t trialFlags) state(flows []routing.Flow) {
 }
 
 var trialColumns = []report.Column{
-	{Key: "loss", Title: "lost", Decimals: 2, Percent: true},
-	{Key: "loss_to_fewest_hops", Title: "× fewest-hops'", Decimals: 2},
-	{Key: "unrouted", Title: "for want of a route", Decimals: 2, Percent: true},
-	{Key: "lost_or_late", Title: "lost or late", Decimals: 2, Percent: true},
-	{Key: "packets_over_limit", Title: "slower than the limit", Decimals: 2, Percent: true},
-	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2},
-	{Key: "moves", Title: "moves", Decimals: 1},
+	{Key: "loss", Title: "packets lost", Decimals: 2, Percent: true, Meaning: "The share that never arrived."},
+	{Key: "loss_to_fewest_hops", Title: "times shortest-path's", Decimals: 2, Meaning: "That, over what shortest-path routing loses."},
+	{Key: "unrouted", Title: "lost for want of a route", Decimals: 2, Percent: true, Meaning: "The share of packets whose flow was refused a route."},
+	{Key: "lost_or_late", Title: "lost or late", Decimals: 2, Percent: true, Meaning: "The share that was lost, or was of a flow whose mean delay was over the limit. Lower is better."},
+	{Key: "packets_over_limit", Title: "slower than the limit", Decimals: 2, Percent: true, Meaning: "The share of single packets that took longer than the limit."},
+	{Key: "delay_ms", Title: "delay (ms)", Decimals: 2, Meaning: "The mean delay of the packets that arrived."},
+	{Key: "moves", Title: "route changes", Decimals: 1, Meaning: "How often a flow was given another route, in a trial."},
 }
 
 // Loss alone favours fewest-hops, which may deliver late what the others must refuse, so it comes second.
 var trialMeasures = []compare.Measure{
-	{Name: "share lost or late", Difference: report.Column{Key: "lost_or_late_over_policy", Title: "lost or late over the policy's", Decimals: 2, Percent: true}},
-	{Name: "loss", Difference: report.Column{Key: "loss_over_policy", Title: "lost over the policy's", Decimals: 2, Percent: true}},
+	{Name: "share lost or late", Unit: "%", Less: "fewer packets lost or late", More: "more packets lost or late",
+		Difference: report.Column{Key: "lost_or_late_over_policy", Decimals: 2, Percent: true}},
+	{Name: "loss", Unit: "%", Verb: "loses", Less: "fewer packets", More: "more packets",
+		Difference: report.Column{Key: "loss_over_policy", Decimals: 2, Percent: true}},
 }
 
 func lostOrLate(o routing.Outcome) float64 {
@@ -85,7 +87,7 @@ func lostOrLate(o routing.Outcome) float64 {
 func trialContest(entrants []entrant, outcomes [][]routing.Outcome) *compare.Contest {
 	outcomes = slices.DeleteFunc(slices.Clone(outcomes), func(o []routing.Outcome) bool { return o[0].Sent == 0 })
 	hops := slices.IndexFunc(entrants, func(e entrant) bool { return e.Name == fewestHops })
-	contest := &compare.Contest{Measures: trialMeasures}
+	contest := &compare.Contest{Measures: trialMeasures, Glossary: glossary}
 	for m, e := range entrants {
 		var late, lost []float64
 		for _, trial := range outcomes {
@@ -118,7 +120,7 @@ func describeMargins(m routing.Margins) string {
 // byMeasure returns a contest for each measure alone, so that a defeat in either is told.
 func byMeasure(contest *compare.Contest) (contests []compare.Contest) {
 	for i, measure := range contest.Measures {
-		alone := compare.Contest{Measures: []compare.Measure{measure}}
+		alone := compare.Contest{Measures: []compare.Measure{measure}, Glossary: glossary}
 		for _, entry := range contest.Entries {
 			entry.Samples = entry.Samples[i : i+1]
 			alone.Entries = append(alone.Entries, entry)
@@ -130,9 +132,25 @@ func byMeasure(contest *compare.Contest) (contests []compare.Contest) {
 
 // trialResults are the table of the packet simulation, and what the verdict says of it.
 type trialResults struct {
-	table   *report.Table // or nil
-	network string        // how the policy does on the scenario's own
-	defeats []string      // the verdicts in which a baseline beats the policy
+	table   *report.Table  // or nil
+	network report.Verdict // how the policy does on the scenario's own
+	defeats []string       // the verdicts in which a baseline beats the policy
+}
+
+// verdict leads with the flows on the scenario's own network, if any were sent, and then has the verdict on all its pairs.
+func (r trialResults) verdict(pairs report.Verdict) report.Verdict {
+	v := pairs
+	if r.network.Headline != "" {
+		v.Headline = r.network.Headline
+		v.Today = report.Sentences(r.network.Today, "These figures are of flows that were sent through this network packet by packet.")
+		v.Rival = r.network.Rival
+		v.Learning = r.network.Learning
+		v.Also = report.Sentences("In a second test, each pair of nodes is routed alone, and scored by formula.", pairs.Headline, pairs.Rival)
+	}
+	if r.defeats != nil {
+		v.Caution = "A baseline beats the policy in the packet simulation. " + report.Sentences(r.defeats...)
+	}
+	return v
 }
 
 func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ error) {
@@ -161,20 +179,22 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ e
 		block := contest.Table("", trialColumns)
 		table.Columns = block.Columns
 		for _, row := range block.Rows {
+			row.Label = string(a) + ": " + row.Name()
 			row.Method = string(a) + ": " + row.Method
+			row.Meaning = "" // the first table has it
 			table.Rows = append(table.Rows, row)
 		}
 		verdicts := []string{string(a) + ":"}
 		for _, alone := range byMeasure(contest) {
-			verdicts = append(verdicts, alone.Verdict())
+			verdicts = append(verdicts, alone.BaselineVerdict(), alone.OwnVerdict())
 			if alone.Winner() != entrants[0].Name {
-				r.defeats = append(r.defeats, fmt.Sprintf("In the %s trials, %s", a, alone.Verdict()))
+				r.defeats = append(r.defeats, fmt.Sprintf("In the %s trials: %s", a, alone.BaselineVerdict()))
 			}
 		}
-		if first := byMeasure(contest)[0]; a == ownNetwork && first.Winner() == entrants[0].Name {
-			r.network = first.BaselineVerdict()
+		if a == ownNetwork {
+			r.network = contest.Verdict()
 		}
-		table.Notes = append(table.Notes, strings.Join(verdicts, " "))
+		table.Notes = append(table.Notes, report.Sentences(verdicts...))
 	}
 	if table.Rows != nil {
 		table.Notes = append(table.Notes, s.trialNotes(p)...)
@@ -185,17 +205,15 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ e
 
 func (s *scenario) trialNotes(p *policy) []string {
 	notes := []string{
-		fmt.Sprintf("network is the scenario's, with %d flows on top of its loads. still and moving are generated fields of %d radios, up to %g m/s, with only flows for load.",
+		fmt.Sprintf("The network trials are on the run's own network, with %d flows on top of its loads. The still and moving trials are on generated fields of %d radios, up to %g m/s, with only flows for load.",
 			len(s.traffic.flows), s.Trials.Radios, s.Trials.TopSpeed),
-		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and fewest-hops refuses none for delay: only lost or late holds all to the limit.",
-		"The late packets are those of the flows whose mean delay was over the limit; slower than the limit counts single packets instead. The rank is by lost or late, and then by loss.",
-		"closed-form is the policy's search, with the formula for Poisson packets in place of all that was learnt.",
+		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and shortest-path routing refuses none for delay: only lost or late holds all to the limit.",
 	}
 	if p.Bursts != nil {
 		notes = append(notes, "Headroom plans a bursty flow that share of the way from its mean rate to its peak. Slack is the last share of the time for queueing, which routes avoid. "+
 			"The baselines' were tuned in training, on its network under other loads, and for the fields they were tuned on other fields.")
 	}
-	return append(notes, "")
+	return notes
 }
 
 // test plays an arena's trials, with the user's own program too if there is one.

@@ -58,7 +58,7 @@ func TestTheWinnerIsDeployed(t *testing.T) {
 	if got, want := strings.Count(server.Post("/route", "{}"), `"blocking"`), strings.Count(routes, "\n"); got != want {
 		t.Errorf("serve routes %d pairs, and route %d", got, want)
 	}
-	if got := sh.Start("policy eval paper").Output(); !strings.Contains(got, "closed-form wins") {
+	if got := sh.Start("policy eval paper").Output(); !strings.Contains(got, "policy loses to formula routing") {
 		t.Errorf("the paper's preset has the verdict %s", got)
 	}
 }

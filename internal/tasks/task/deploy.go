@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/troupe/troupe/internal/eval/report"
@@ -36,20 +37,27 @@ func Deployed(policy *policyfile.File, table *report.Table) string {
 	return cmp.Or(policy.Deployed, table.Rows[0].Method)
 }
 
-// Evaluate returns an evaluator's table, and ends its verdict with what is deployed.
+// Evaluate returns an evaluator's table, and adds to its verdict what is deployed.
 func Evaluate(ctx context.Context, evaluator Evaluator, policy *policyfile.File) (*report.Table, error) {
 	table, err := evaluator.Evaluate(ctx, policy)
 	if err != nil || len(table.Rows) == 0 {
 		return table, err
 	}
-	if len(table.Notes) == 0 {
-		table.Notes = []string{""}
-	}
-	learned := table.Rows[0].Method
-	sentence := fmt.Sprintf("The run deploys %s.", learned)
-	if deployed := Deployed(policy, table); deployed != learned {
-		sentence = fmt.Sprintf("The run deploys %s, which beat %s when training compared them.", deployed, learned)
-	}
-	table.Notes[0] = strings.TrimSpace(table.Notes[0] + " " + sentence)
+	table.Verdict.Deployed = report.Sentences(deployment(table, Deployed(policy, table)), table.Verdict.Deployed)
 	return table, nil
+}
+
+// deployment says which method acts when the run is used. The headline is the learned
+// method's, so of any other it says how that stands to what users run today.
+func deployment(table *report.Table, deployed string) string {
+	learned := table.Rows[0]
+	if deployed == learned.Method {
+		return fmt.Sprintf("The run deploys %s [%s].", learned.Called(), deployed)
+	}
+	row := report.Row{Method: deployed}
+	if i := slices.IndexFunc(table.Rows, func(r report.Row) bool { return r.Method == deployed }); i >= 0 {
+		row = table.Rows[i]
+	}
+	choice := fmt.Sprintf("The run deploys %s [%s], which beat %s when training compared them on other data.", row.Called(), deployed, learned.Called())
+	return report.Sentences(choice, row.Standing)
 }

@@ -23,7 +23,9 @@ func excess(pool *upf.Settings, blocking, worstHour float64) float64 {
 
 // asSet ranks methods by their pods as they were tuned, whatever each blocks within the budget.
 func asSet(pool *upf.Settings, results []result, measure upf.Measure) *compare.Contest {
-	contest := &compare.Contest{Measures: []compare.Measure{{Name: "pod count"}}, Limit: "the budget"}
+	pods := measures[measure]
+	pods.Given = "as each is set"
+	contest := &compare.Contest{Measures: []compare.Measure{pods}, Glossary: glossary, Limit: budget(pool), Usage: budgetUsage(results[0])}
 	for _, r := range results {
 		contest.Entries = append(contest.Entries, compare.Entry{
 			Name:    r.name,
@@ -43,7 +45,7 @@ func waste(asSet *compare.Contest) string {
 	for _, e := range asSet.Entries {
 		saved := 1 - meanPods(e).Value/meanPods(asSet.Entries[0]).Value
 		if e.Name == winner && e.Excess <= 0 && saved > clearly {
-			return fmt.Sprintf("As it is set, %s wins: it keeps the budget with %.1f%% fewer pods.", winner, 100*saved)
+			return fmt.Sprintf("As it is set, %s wins: it keeps the budget with %.1f%% fewer pods.", glossary.Row(winner).Called(), 100*saved)
 		}
 	}
 	return ""
@@ -53,7 +55,7 @@ func waste(asSet *compare.Contest) string {
 func deployedMiss(asSet *compare.Contest, deployed string) string {
 	for _, e := range asSet.Entries[1:] {
 		if e.Name == deployed && e.Excess > 0 {
-			return fmt.Sprintf("As it is set and deployed, %s MISSES the budget.", deployed)
+			return fmt.Sprintf("As it is set and deployed, %s MISSES the budget.", glossary.Row(deployed).Called())
 		}
 	}
 	return ""
@@ -67,8 +69,19 @@ func meanPods(e compare.Entry) report.Estimate {
 }
 
 var measures = [...]compare.Measure{
-	upf.Running:     {Name: "pod count at the same blocking", Difference: report.Column{Key: "pods_over_policy", Title: "pods* over the policy's", Decimals: 2}},
-	upf.WithBooting: {Name: "pod count with booting ones", Difference: report.Column{Key: "pods_over_policy", Title: "with booting* over the policy's", Decimals: 2}},
+	upf.Running:     podMeasure("pods"),
+	upf.WithBooting: podMeasure("pods (booting ones too)"),
+}
+
+func podMeasure(pods string) compare.Measure {
+	return compare.Measure{
+		Name:       pods,
+		Verb:       "uses",
+		Less:       "fewer " + pods,
+		More:       "more " + pods,
+		Given:      "at the same blocking",
+		Difference: report.Column{Key: "pods_over_policy", Decimals: 2},
+	}
 }
 
 // atSameBlocking adjusts each method until it blocks as much as one of them, the target, and

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
@@ -15,12 +14,12 @@ import (
 )
 
 var columns = []report.Column{
-	{Key: "pods", Title: "pods", Decimals: 2},
-	{Key: "booting", Title: "booting", Decimals: 2},
-	{Key: "blocking", Title: "blocking", Decimals: 3, Percent: true},
-	{Key: "worst_hour_blocking", Title: "worst hour", Decimals: 1, Percent: true},
-	{Key: "pods_at_same_blocking", Title: "pods*", Decimals: 2},
-	{Key: "with_booting_at_same_blocking", Title: "with booting*", Decimals: 2},
+	{Key: "pods", Title: "pods", Decimals: 2, Meaning: "The mean number of pods that run. Fewer is better."},
+	{Key: "booting", Title: "booting pods", Decimals: 2, Meaning: "The mean number that are starting, and cannot serve yet."},
+	{Key: "blocking", Title: "blocking", Decimals: 3, Percent: true, Meaning: "The share of new sessions that found no room."},
+	{Key: "worst_hour_blocking", Title: "blocking in the worst hour", Decimals: 1, Percent: true, Meaning: "That share in the hour in which it was highest."},
+	{Key: "pods_at_same_blocking", Title: "pods at the same blocking", Decimals: 2, Meaning: "The pods that a method needs once it is adjusted to block as much as the policy. This is the fair comparison. A dash means that it cannot be adjusted so."},
+	{Key: "with_booting_at_same_blocking", Title: "the same with booting pods", Decimals: 2, Meaning: "That figure, counting the booting pods too."},
 }
 
 // controllers are the methods of the table that can meet any traffic, the policy first.
@@ -36,7 +35,7 @@ func (s *scenario) methods(t *Trained) []method {
 	if s.Trace.Replicas == "" {
 		return s.controllers(t)
 	}
-	return append(slices.Clip(s.controllers(t)), only("recorded", compare.Reference, s.Trace.recorded, 0))
+	return append(slices.Clip(s.controllers(t)), only(recorded, compare.Reference, s.Trace.recorded, 0))
 }
 
 // A result is a method's plays of a trial, as it is set.
@@ -115,14 +114,13 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 	shown := columns
 	notes := []string{
 		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals, the same for every method, for this one trained policy.", trial.Plays),
-		"* For a fair comparison, each baseline is adjusted until it blocks as much as the policy. Its other settings are carried over from its tuning in training.",
+		"Each baseline was tuned in training, and the settings in brackets are carried over from there.",
 	}
 	var yours *compare.Contest
 	if s.own != nil {
 		yours = atSameBlocking(ctx, trial, results, len(results)-1, measure)[0]
-		shown = append(slices.Clip(shown), report.Column{Key: "pods_at_your_blocking", Title: "pods†", Decimals: 2})
+		shown = append(slices.Clip(shown), report.Column{Key: "pods_at_your_blocking", Title: "pods at your blocking", Decimals: 2, Meaning: "The pods that a method needs once it is adjusted to block as much as yours. Your rank is among these."})
 		matched = append(matched, yours)
-		notes = append(notes, "† Each other method is adjusted until it blocks as much as your controller, whose rank is among those.")
 	}
 	for i, r := range results {
 		ranked.Entries[i].Settings = s.settings(r.method, measure)
@@ -133,7 +131,7 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 	}
 
 	if !anyMatched(ranked) { // no baseline can block as little as the policy, so they are ranked as they are set
-		ranked.Measures[0].Name = asSet.Measures[0].Name
+		ranked.Measures[0].Given = asSet.Measures[0].Given
 		for i, e := range asSet.Entries {
 			ranked.Entries[i].Samples = e.Samples
 			ranked.Entries[i].Excess = e.Excess
@@ -143,33 +141,28 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 		}
 	}
 
-	table := ranked.Table(fmt.Sprintf("%s, with a boot of %v and a budget of %g%%", s.title, s.Pool.Boot, 100*s.Pool.MaxBlocking), shown)
-	verdict := []string{table.Notes[0]}
+	table := ranked.Table(fmt.Sprintf("%s, with pods that take %v to boot", s.title, s.Pool.Boot), shown)
+	table.Verdict = verdict(ranked, asSet, results, trained.Deployed)
 	if yours != nil {
 		if yours.OwnVerdict() == "" {
 			yours = asSet
 		}
-		verdict = append(verdict, yours.OwnVerdict())
+		table.Verdict.Yours = report.Sentences(table.Verdict.Yours, yours.OwnVerdict())
 		copyOwnRank(table, yours)
 	}
-	verdict = append(verdict, waste(asSet), deployedMiss(asSet, trained.Deployed))
-	table.Notes[0] = strings.Join(strings.Fields(strings.Join(verdict, " ")), " ")
 
 	policyKeeps := ranked.Entries[0].Excess <= 0
 	if anyMatched(other) && policyKeeps {
 		table.Notes = append(table.Notes, otherMeasure[measure]+other.BaselineVerdict())
 	}
 	if !policyKeeps && results[0].blocking() <= s.Pool.MaxBlocking {
-		table.Notes = append(table.Notes, "It is the hourly budget that the policy misses. It keeps the overall one.")
+		table.Verdict.Limit = report.Sentences(table.Verdict.Limit, "It is the hourly budget that the policy misses. It keeps the overall one.")
 	}
 	if trained.saved.Imitation {
-		table.Notes = append(table.Notes, "PPO found nothing better than the tuned rule that it started from, so the policy is a network that imitates that rule.")
-	}
-	if recorded := asSet.Asides(); recorded != "" {
-		table.Notes = append(table.Notes, recorded)
+		table.Verdict.Learning = report.Sentences(table.Verdict.Learning, "PPO found nothing better than the tuned rule that it started from, so the policy is a network that imitates that rule.")
 	}
 	if ranked.Winner() == fixed {
-		table.Notes = append(table.Notes, "Training never deploys a fixed pool, which could not follow traffic that grows. --method fixed does.")
+		table.Verdict.Deployed = report.Sentences(table.Verdict.Deployed, "Training never deploys a fixed pool, which could not follow traffic that grows. --method fixed does.")
 	}
 	table.Notes = append(table.Notes, notes...)
 	return table
@@ -204,7 +197,7 @@ func figures(outcomes []upf.Outcome) []report.Estimate {
 func (s *scenario) stress(ctx context.Context, trained *Trained) (*report.Table, error) {
 	mean := s.test.MeanRate()
 	peak := max(trained.PeakRate, float64(slices.Max(s.test.Rates)))
-	t := &report.Table{Title: fmt.Sprintf("Blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
+	t := &report.Table{Title: fmt.Sprintf("A stress test: blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
 		s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare)}
 	for _, blow := range []struct {
 		key, title string
@@ -218,8 +211,10 @@ func (s *scenario) stress(ctx context.Context, trained *Trained) (*report.Table,
 			return nil, err
 		}
 		t.Columns = append(t.Columns,
-			report.Column{Key: blow.key + "_blocking", Title: blow.title, Decimals: 2, Percent: true},
-			report.Column{Key: blow.key + "_over_policy", Title: "over the policy's", Decimals: 2, Percent: true})
+			report.Column{Key: blow.key + "_blocking", Title: "blocking after a " + blow.title, Decimals: 2, Percent: true,
+				Family: "blocking", Meaning: "The share of new sessions that found no room in that time. Lower is better."},
+			report.Column{Key: blow.key + "_over_policy", Title: "minus the policy's", Decimals: 2, Percent: true,
+				Meaning: "The difference in percentage points. Above 0, the trained policy is ahead."})
 		contest := compare.Contest{Measures: []compare.Measure{{Name: "blocking"}}}
 		for i, r := range results {
 			var blocking []float64
@@ -228,7 +223,7 @@ func (s *scenario) stress(ctx context.Context, trained *Trained) (*report.Table,
 			}
 			contest.Entries = append(contest.Entries, compare.Entry{Name: r.name, Role: r.role, Samples: [][]float64{blocking}})
 			if i == len(t.Rows) {
-				t.Rows = append(t.Rows, report.Row{Method: r.name})
+				t.Rows = append(t.Rows, report.Row{Method: r.name, Label: glossary.Row(r.name).Label})
 			}
 			t.Rows[i].Figures = append(t.Rows[i].Figures, report.Mean(blocking), contest.Difference(i, 0))
 		}

@@ -35,7 +35,7 @@ func TestThePolicyAsAControllerTiesWithItself(t *testing.T) {
 			t.Errorf("%s is %v, and the policy's %v", key, got, want)
 		}
 	}
-	r.Says(t, "Yours ties with the policy in pod count at the same blocking.")
+	r.Says(t, "Yours ties with the trained policy in pods, at the same blocking")
 }
 
 func TestTheExampleBeatsAFixedPool(t *testing.T) {
@@ -54,7 +54,8 @@ func TestAControllerThatNeverBlocksIsJudgedAsItIsSet(t *testing.T) {
 	if pods := r.Figure(t, "yours", "pods"); pods > 200 || pods < 195 {
 		t.Errorf("it ran %v pods", pods)
 	}
-	r.Says(t, "Yours keeps the budget. Yours loses to ")
+	r.Says(t, "Yours keeps the blocking budget")
+	r.Says(t, "Yours loses to ")
 }
 
 func TestOnlyTheCommandLineNamesAMethod(t *testing.T) {

@@ -170,8 +170,8 @@ func (s *scenario) judge(ctx context.Context, old, candidate *contender, log hcl
 	log.Info("playing both policies", "traffic", span(traffic.Seconds()), "draws", trial.Plays)
 	contest := compare.Contest{Measures: []compare.Measure{{
 		Name:       "cost",
-		Difference: report.Column{Key: "cost_over_current", Title: "cost over the current", Decimals: 2},
-	}}}
+		Difference: report.Column{Key: "cost_over_current", Decimals: 2},
+	}}, Glossary: promotionGlossary}
 	for _, c := range []*contender{old, candidate} { // a tie goes to the first
 		entry, err := s.enter(ctx, trial, c)
 		if err != nil {
@@ -183,6 +183,7 @@ func (s *scenario) judge(ctx context.Context, old, candidate *contender, log hcl
 	setBar(&contest.Entries[0].Excess, &contest.Entries[1].Excess)
 
 	table := contest.Table(fmt.Sprintf("The newest %s of traffic, with a budget of %g%%", span(traffic.Seconds()), 100*s.Pool.MaxBlocking), columns[:4:4])
+	table.Verdict = report.Verdict{} // the promotion has its own
 	table.Notes = []string{fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals. The cost is the pods, with a booting one as %g.", trial.Plays, s.Pool.BootCost)}
 	return promotion{Promoted: contest.Winner() == retrained, Verdict: promotionVerdict(&contest), Results: table}, context.Cause(ctx)
 }

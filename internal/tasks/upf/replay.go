@@ -43,10 +43,10 @@ func (*replay) Help() string {
 }
 
 var billColumns = []report.Column{
-	{Key: "pod_hours", Title: "pod-hours", Decimals: 1},
-	{Key: "draining_pod_hours", Title: "and draining", Decimals: 1},
-	{Key: "blocking", Title: "blocking", Decimals: 3, Percent: true},
-	{Key: "worst_hour_blocking", Title: "worst hour", Decimals: 1, Percent: true},
+	{Key: "pod_hours", Title: "pod-hours", Decimals: 1, Meaning: "The hours of all the replicas, booting or serving."},
+	{Key: "draining_pod_hours", Title: "draining pod-hours", Decimals: 1, Meaning: "The further hours of pods that were stopped, and still finished their sessions."},
+	{Key: "blocking", Title: "blocking", Decimals: 3, Percent: true, Meaning: "The share of new sessions that found no room."},
+	{Key: "worst_hour_blocking", Title: "blocking in the worst hour", Decimals: 1, Percent: true, Meaning: "That share in the hour in which it was highest."},
 }
 
 // A bill is what some time cost.
@@ -109,7 +109,7 @@ func (r *replay) Act(ctx context.Context, streams task.Streams) error {
 
 	out := replayed{From: s.test.RowTime(0).UTC(), To: s.test.End(), Hours: s.test.Seconds() / time.Hour.Seconds()}
 	out.Notes = slices.Concat(replayVerdict(&s.Pool, m.name, policy, measured, simulated), past.notes, []string{
-		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals. Pod-hours are those of the replicas, booting or serving.", trial.Plays),
+		fmt.Sprintf("± is a 95%% interval over %d draws of the arrivals.", trial.Plays),
 	})
 	if until := trained.saved.TrainedUntil; until.After(out.From) {
 		out.Notes = append(out.Notes, fmt.Sprintf("The policy trained on traffic until %s, so it may have seen some of this.", until.Format(time.RFC3339)))

@@ -148,13 +148,17 @@ func (p played) budgetUsed() report.Estimate {
 
 func (e *Evaluation) table(name string, metrics []string) *report.Table {
 	decimals := decimalsFor(report.Mean(e.played[0].returns()).Value)
-	columns := []report.Column{{Key: "return", Title: "return", Decimals: decimals}, {Key: "length", Title: "steps", Decimals: 1}}
-	difference := report.Column{Key: "difference", Title: "return less " + Trained + "'s", Decimals: decimals}
-	contest := compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}}
+	columns := []report.Column{
+		{Key: "return", Title: "return", Decimals: decimals, Meaning: "The sum of an episode's rewards, in the simulator's own unit. Higher is better."},
+		{Key: "length", Title: "steps", Decimals: 1, Meaning: "The mean length of an episode."},
+	}
+	difference := report.Column{Key: "difference", Decimals: decimals}
+	contest := compare.Contest{Measures: []compare.Measure{{Name: "return", Higher: true, Difference: difference}}, Glossary: glossary(name, e.played)}
 	constrained := slices.ContainsFunc(e.played, func(p played) bool { return !math.IsNaN(p.budgetUsed().Value) })
 	if constrained {
 		contest.Limit = "the budget"
-		columns = append(columns, report.Column{Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true})
+		contest.Usage = fmt.Sprintf("The simulator counts a cost beside the reward, and the policy spends %.1f%% of what is allowed.", 100*e.played[0].budgetUsed().Value)
+		columns = append(columns, report.Column{Key: "budget_used", Title: "budget used", Decimals: 1, Percent: true, Meaning: "The simulator's cost, as a share of the budget for it. Over 100% misses the limit."})
 	}
 	for _, metric := range metrics {
 		columns = append(columns, metricColumn(e.played, metric))

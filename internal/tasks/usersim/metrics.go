@@ -89,7 +89,7 @@ func (p played) metric(name string) report.Estimate {
 
 // metricColumn has the decimals that the least of the methods' figures needs.
 func metricColumn(methods []played, name string) report.Column {
-	column := report.Column{Key: name, Title: name}
+	column := report.Column{Key: name, Title: name, Meaning: "A figure that the simulator reports, in its own unit, as a mean over the episodes."}
 	for _, p := range methods {
 		column.Decimals = max(column.Decimals, decimalsFor(p.metric(name).Value))
 	}

@@ -1,0 +1,104 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// sentence sets one entry beside another, whose name may have some words after it.
+// It begins with who, and says in so many words if that loses or ties.
+func (c *Contest) sentence(e *Entry, who string, other *Entry, apposition string) string {
+	name := c.called(other)
+	m := c.matchMeasures(e, other)
+	switch {
+	case e.misses() && !other.misses():
+		return fmt.Sprintf("%s loses to %s%s, because it MISSES %s. It %s.", who, name, apposition, c.Limit, m.beside("that method"))
+	case other.misses() && !e.misses():
+		return fmt.Sprintf("%s %s. It keeps %s, which that method misses.", who, m.beside(name+apposition), c.Limit)
+	case e.misses() && c.match(e, other).byLimit:
+		return fmt.Sprintf("%s %s. That is no win for either: both MISS %s, and the one that leads misses it by more.", who, m.beside(name+apposition), c.Limit)
+	}
+	text := fmt.Sprintf("%s %s.", who, m.beside(name+apposition))
+	if m.outcome == lost {
+		text = fmt.Sprintf("%s loses to %s%s: it %s%s.", who, name, apposition, m.change(), m.figures())
+	}
+	if e.misses() {
+		text += fmt.Sprintf(" Both MISS %s.", c.Limit)
+	}
+	return text
+}
+
+// beside words a match by its measures alone, as in "uses 2.5% ± 0.4 fewer pods than a fixed pool (39 against 40)".
+func (m match) beside(other string) string {
+	switch m.outcome {
+	case unmatched:
+		return "has no figure to set beside " + other
+	case tied:
+		if strings.Contains(other, ", ") {
+			other += ","
+		}
+		return fmt.Sprintf("ties with %s in %s%s", other, m.measure.Name, m.figures())
+	}
+	return fmt.Sprintf("%s than %s%s", m.change(), other, m.figures())
+}
+
+// change gives the difference as a share of the other's figure. Of figures that are not above 0, a share would mean nothing.
+func (m match) change() string {
+	direction := cmp.Or(m.measure.More, "higher "+m.measure.Name)
+	if m.difference.Value < 0 {
+		direction = cmp.Or(m.measure.Less, "lower "+m.measure.Name)
+	}
+	verb := cmp.Or(m.measure.Verb, "has")
+	percent := 100 * math.Abs(m.difference.Value) / m.base
+	switch {
+	case m.base <= 0 || m.base+m.difference.Value < 0:
+		return verb + " " + direction
+	case math.IsNaN(m.difference.Margin):
+		return fmt.Sprintf("%s %.1f%% %s", verb, percent, direction)
+	}
+	return fmt.Sprintf("%s %.1f%% ± %.1f %s", verb, percent, 100*m.difference.Margin/m.base, direction)
+}
+
+// figures gives what was held equal, and both means. They have three digits, or as many more as show a lead.
+func (m match) figures() string {
+	const mostDigits = 6
+	ours := m.base + m.difference.Value
+	digits := 3
+	for m.outcome != tied && digits < mostDigits && m.measure.format(ours, digits) == m.measure.format(m.base, digits) {
+		digits++
+	}
+	return fmt.Sprintf("%s (%s against %s)", m.measure.given(), m.measure.format(ours, digits), m.measure.format(m.base, digits))
+}
+
+func (m Measure) format(value float64, digits int) string {
+	const mostDecimals = 12
+	unit := m.Unit
+	if unit == "%" {
+		value *= 100
+	} else if unit != "" {
+		unit = " " + unit
+	}
+	magnitude := math.Floor(math.Log10(math.Abs(value)))
+	if magnitude < -mostDecimals {
+		return "0" + unit
+	}
+	return strconv.FormatFloat(value, 'f', max(digits-1-int(magnitude), 0), 64) + unit
+}
+
+func (m Measure) given() string {
+	if m.Given == "" {
+		return ""
+	}
+	return ", " + m.Given
+}
+
+// capital begins a sentence with a name.
+func capital(text string) string {
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
+}
