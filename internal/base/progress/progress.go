@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
@@ -28,6 +29,8 @@ type Display struct {
 	mu     sync.Mutex
 	stream *os.File
 	bar    *progressbar.ProgressBar
+
+	standing atomic.Pointer[Standing]
 }
 
 // New returns a display that logs what is at least of a level.
@@ -59,6 +62,7 @@ type Stage struct {
 	unit         string // of what is done, in the log
 	total, first int    // a resumed stage starts with some done, which says nothing of its speed
 	start, shown time.Time
+	last         *Standing
 }
 
 // Begin starts a stage of so many rounds, or of 0 if their number is not known. End must follow.
@@ -82,6 +86,7 @@ func (s *Stage) Set(done int, details ...any) {
 			d.mu.Unlock()
 		}
 	}
+	s.publish(done, now)
 	if done == s.first || now.Sub(s.shown) < redrawEvery || d.bar == nil && now.Sub(s.shown) < logEvery {
 		return
 	}
@@ -91,7 +96,7 @@ func (s *Stage) Set(done int, details ...any) {
 		return
 	}
 	done = min(done, s.total)
-	left := (now.Sub(s.start) / time.Duration(done-s.first) * time.Duration(s.total-done)).Round(time.Second)
+	left := s.left(done, now).Round(time.Second)
 	if d.bar == nil {
 		d.Log.Info(s.name, append([]any{s.unit, fmt.Sprintf("%d/%d", done, s.total), "left", left}, details...)...)
 		return
@@ -121,6 +126,7 @@ func (s *Stage) showCount(done int) {
 
 // End takes the stage's bar away.
 func (s *Stage) End() {
+	s.withdraw()
 	d := s.display
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -19,7 +19,7 @@ import (
 // evaluate is the command "policy eval". Its flags depend on the run's task, so
 // all that follows the run is parsed once that is known.
 type evaluate struct {
-	JSON   bool             `help:"Print the results as one JSON object."`
+	Output evalOutput       `embed:""`
 	Own    usermethod.Flags `embed:"" group:"Your own method"`
 	Actors actorFlags       `embed:"" group:"Actors"`
 	Run    string           `arg:"" passthrough:"partial" help:"A run folder."`
@@ -33,7 +33,7 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 		return err
 	}
 	var flags struct {
-		JSON          bool `help:"Print the results as one JSON object."`
+		Output        evalOutput `embed:""`
 		scenarioFlags `embed:""`
 		Own           usermethod.Flags `embed:"" group:"Your own method"`
 		Actors        actorFlags       `embed:"" group:"Actors"`
@@ -43,6 +43,10 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	flags.Plugins = kong.Plugins{evaluator}
 	parsed, err := parseOverRun(e.tasks, e.Run, t, &flags, e.Flags)
 	if err != nil {
+		return err
+	}
+	takeLater(&e.Output, parsed)
+	if err := e.Output.check(); err != nil {
 		return err
 	}
 	takeLater(&e.Own, parsed)
@@ -81,7 +85,10 @@ func (e *evaluate) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
-	return show(e.JSON || flags.JSON, results{Run: e.Run}, policy, *table)
+	if err := e.Output.print(e.Run, policy, table); err != nil {
+		return err
+	}
+	return e.Output.draw(ctx, evaluator, policy, table, display.Log)
 }
 
 // admit gives an evaluator the user's own method, if the flags name one.
@@ -113,9 +120,9 @@ func parseOverRun(tasks []task.Task, dir string, t task.Task, flags any, args []
 		if err != nil {
 			return nil, err
 		}
-		ownFlags := slices.Concat(flagsOf(new(usermethod.Flags)), flagsOf(new(actorFlags)))
+		ownFlags := slices.Concat(flagsOf(new(usermethod.Flags)), flagsOf(new(actorFlags)), flagsOf(new(evalOutput)))
 		for _, flag := range ownFlags {
-			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start, or a server
+			stored.Config.Forget(flag.Name) // the run may be somebody else's, and must not choose a program to start, a server or a folder to write in
 		}
 		if err := stored.checkKeys(ctx.Flags()); err != nil {
 			return nil, err

@@ -36,8 +36,11 @@ func TestTheLivePageOfAFederation(t *testing.T) {
 		t.Error("a site is to be counted, and never named in a label:", metrics)
 	}
 	t.Run("in Chromium", func(t *testing.T) {
-		dom := browsertest.DOM(t, web.URL+"/")
-		has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`, `<span id="status">live<`)
+		tab := browsertest.Start(t).Open(web.URL+"/", 1100)
+		tab.AwaitText("#status", "live")
+		var dom string
+		tab.Eval("document.documentElement.outerHTML", &dom)
+		has(t, dom, "<h1>Training: 0 of 4 rounds", `<th scope="row">&lt;script&gt;</th>`)
 		if strings.Count(dom, "<script>") != 1 {
 			t.Error("a name became an element")
 		}

@@ -41,7 +41,7 @@ func Policy(tasks []task.Task, args []string) error {
 	commands = append(commands, simulateCommand(tasks)...)
 	commands = append(commands, []task.Command{
 		{Name: "serve", Help: "Answer with a policy over HTTP, in JSON.", New: func() task.Action { return &serving{tasks: tasks} }},
-		{Name: "report", Help: "Write one page that shows a run, or compares several.", New: func() task.Action { return &reporting{tasks: tasks} }},
+		{Name: "report", Help: "Show a run, or compare several: as a page, or as CSV, LaTeX and SVG.", New: func() task.Action { return &reporting{tasks: tasks} }},
 		{Name: "export", Help: "Write a policy as an ONNX model.", New: func() task.Action { return &export{tasks: tasks} }},
 		{Name: "inspect", Help: "Show how a series or a network is read.", New: func() task.Action { return new(inspection) }},
 	}...)

@@ -45,7 +45,7 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 		return err
 	}
 	defer link.close()
-	live := &livePage{task: r.task.Name, taken: make(chan struct{}, 1)}
+	live := newLivePage(r.task.Name, display)
 	ready := readyOnceConnected(func() bool { return live.learner.Load() != nil && link.conn.Connected() })
 	stopHTTP, err := serveHTTP(r.HTTP, ready, learnerMetrics(&live.learner), live, progress.NewLog(notes, hclog.Info))
 	if err != nil {
@@ -73,7 +73,9 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 		stopActors()
 		run.Learner.Finish()
 	})
-	switch err = w.do(ctx, run, live); {
+	err = w.do(ctx, run, live)
+	live.stop(err, w.continuation(folder.Dir))
+	switch {
 	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
 		return fmt.Errorf("%w; to continue: %s", err, w.continuation(folder.Dir))
 	case errors.Is(err, learner.ErrDeadly):

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,27 +25,47 @@ import (
 
 // reporting is the command "policy report".
 type reporting struct {
-	Runs  []string `arg:"" name:"run" help:"Run folders, all of one task."`
-	Out   string   `placeholder:"FILE" help:"Where to write the page, or - for standard output. Default: RUN/report.html, or for several runs comparison.html."`
-	tasks []task.Task
+	Runs     []string      `arg:"" name:"run" help:"Run folders, all of one task."`
+	Out      string        `placeholder:"FILE" help:"Where to write, or - for standard output. Default: for a page RUN/report.html, or with several runs comparison.html, and for the other formats standard output."`
+	Format   string        `placeholder:"FORMAT" help:"html for the page, csv or latex for its tables, or svg for all its figures in one file. Default: by the ending of --out, or else html."`
+	Takeaway takeawayFlags `embed:""`
+	tasks    []task.Task
 }
 
 const maxCompared = 100
+
+// The formats that "policy eval" lacks.
+const (
+	asHTML = "html"
+	asSVG  = "svg"
+)
+
+var (
+	formatOfEnding = map[string]string{".html": asHTML, ".htm": asHTML, ".csv": asCSV, ".tex": asLaTeX, ".svg": asSVG}
+	// otherEndings are those of formats that a user may hope for, and that are not written.
+	otherEndings = []string{".pdf", ".eps", ".ps", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".svgz", ".json", ".md", ".tsv", ".xls", ".xlsx", ".docx"}
+)
 
 func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 	if len(r.Runs) > maxCompared {
 		return fmt.Errorf("%d runs are past the limit of %d on one page", len(r.Runs), maxCompared)
 	}
+	format, err := r.format()
+	if err != nil {
+		return err
+	}
+	if err := r.Takeaway.check(format); err != nil {
+		return err
+	}
 	histories, err := r.read()
 	if err != nil {
 		return err
 	}
-	out := cmp.Or(r.Out, "comparison.html")
-	if len(histories) == 1 {
-		out = cmp.Or(r.Out, filepath.Join(histories[0].dir, runfolder.Report))
-	}
-	if err := replaceable(out); err != nil {
-		return err
+	out := r.out(format, histories)
+	if out != "-" { // a first look, as evaluating may take long, and a CSV's header is not known until then
+		if err := replaceable(out, "--out", func(start []byte) bool { return format != asHTML || page.IsPage(start) }); err != nil {
+			return err
+		}
 	}
 	var runs []*page.Run
 	for _, h := range histories {
@@ -56,22 +75,75 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 		h.Test = r.testSettings(h.Task)
 		runs = append(runs, &h.Run)
 	}
-	draw := runs[0].Page
-	if len(runs) > 1 {
-		draw = func() ([]byte, error) { return page.Compare(runs) }
-	}
-	html, err := draw()
+	contents, err := r.draw(format, runs)
 	if err != nil {
 		return err
 	}
-	if out != "-" {
-		if err := atomicfile.Write(out, html, 0o666); err != nil {
+	if out != "-" && format != asHTML {
+		if err := replaceable(out, "--out", sameFirstLine(contents)); err != nil {
 			return err
 		}
-		html = []byte(report.Printable(out) + "\n")
 	}
-	_, err = streams.Out.Write(html)
+	if r.Takeaway.Figures != "" {
+		if err := r.Takeaway.writeFigures(figuresOf(runs)); err != nil {
+			return err
+		}
+		streams.Log.Info("wrote the figures", "folder", r.Takeaway.Figures)
+	}
+	if out != "-" {
+		if err := atomicfile.Write(out, contents, 0o666); err != nil {
+			return err
+		}
+		contents = []byte(report.Printable(out) + "\n")
+	}
+	_, err = streams.Out.Write(contents)
 	return err
+}
+
+// format returns the one that the flags ask for. A file never gets other contents than its name promises.
+func (r *reporting) format() (string, error) {
+	ending := strings.ToLower(filepath.Ext(r.Out))
+	named := formatOfEnding[ending]
+	switch {
+	case !slices.Contains([]string{"", asHTML, asCSV, asLaTeX, asSVG}, r.Format):
+		return "", fmt.Errorf("--format must be html, csv, latex or svg, and not %q", r.Format)
+	case slices.Contains(otherEndings, ending):
+		return "", fmt.Errorf("a report cannot be written as %s: end --out with .html, .csv, .tex or .svg", ending)
+	case named != "" && r.Format != "" && named != r.Format:
+		return "", fmt.Errorf("--format is %s, but --out ends with %s: change one of them", r.Format, ending)
+	}
+	return cmp.Or(r.Format, named, asHTML), nil
+}
+
+func (r *reporting) out(format string, histories []*history) string {
+	switch {
+	case r.Out != "":
+		return r.Out
+	case format != asHTML:
+		return "-"
+	case len(histories) == 1:
+		return filepath.Join(histories[0].dir, runfolder.Report)
+	}
+	return "comparison.html"
+}
+
+func (r *reporting) draw(format string, runs []*page.Run) ([]byte, error) {
+	switch {
+	case format == asSVG:
+		return page.SVG(figuresOf(runs)...)
+	case format != asHTML:
+		return r.Takeaway.tables(format, runs)
+	case len(runs) > 1:
+		return page.Compare(runs)
+	}
+	return runs[0].Page()
+}
+
+func figuresOf(runs []*page.Run) []page.Figure {
+	if len(runs) > 1 {
+		return page.ComparedFigures(runs)
+	}
+	return runs[0].Figures()
 }
 
 // read returns each run once, named by as much of its path as tells it from the others.
@@ -127,33 +199,6 @@ func (r *reporting) testSettings(name string) []string {
 		}
 	}
 	return names
-}
-
-// replaceable returns an error if writing a page would lose anything but an earlier one.
-func replaceable(path string) error {
-	if path == "-" {
-		return nil
-	}
-	info, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		if _, err := os.Stat(filepath.Dir(path)); err != nil {
-			return fmt.Errorf("cannot write %s: %w", path, errors.Unwrap(err))
-		}
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if info.Mode().IsRegular() {
-		file, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		if start, err := io.ReadAll(io.LimitReader(file, 512)); err != nil || len(start) == 0 || page.IsPage(start) {
-			return err
-		}
-	}
-	return fmt.Errorf("%s exists, and is not a report: choose another --out", path)
 }
 
 // complete gives a run its results: those that it kept, if they are its policy's, or else new ones.

@@ -80,7 +80,7 @@ func TestReportsOfRuns(t *testing.T) {
 func TestASweepHasAReport(t *testing.T) {
 	sh := commandtest.New(t)
 	sh.Start("learner sweep cartpole --steps 2048 --envs 16 --vary hidden=4,8 --seeds 1 --workers 1 --out grid").Output()
-	has(t, sh.Read("grid/report.html"), "A sweep of 2 runs over hidden, seed.", `class="plot"`, "hidden=8 seed=1")
+	has(t, sh.Read("grid/report.html"), "A sweep of 2 runs over hidden, seed.", `class="plot `, "Every method, by setting", "hidden=8 seed=1")
 	has(t, sh.Read("grid/hidden=8/seed-1/report.html"), "<h3>The pole")
 	has(t, sh.Start("policy report grid/hidden=4/seed-1 grid/hidden=8/seed-1 --out -").Output(), "differ in hidden.", ">hidden=4/seed-1: ")
 	sh.Refuses("policy report grid", "is a sweep")

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -88,7 +90,14 @@ func (*sweeper) continuation(dir string) string {
 
 func (s *sweeper) do(ctx context.Context, pool *task.Run, live *livePage) error {
 	total := len(s.Settings) * s.seeds
+	start := time.Now()
+	trained := 0 // by this process, and so a guide to the time left
 	for i := range total {
+		standing := &sweepStanding{run: i + 1, runs: total}
+		if trained > 0 {
+			standing.end = time.Now().Add(time.Since(start) / time.Duration(trained) * time.Duration(total-i))
+		}
+		live.sweep.Store(standing)
 		combination := i / s.seeds
 		seed := s.base.Seed + uint64(i%s.seeds)
 		pool.Display.Log.Info("sweeping", "run", fmt.Sprintf("%d/%d", i+1, total), "settings", s.Settings[combination])
@@ -99,6 +108,7 @@ func (s *sweeper) do(ctx context.Context, pool *task.Run, live *livePage) error 
 				run.Dismiss = func() {}
 			}
 			result, err = r.trainInSweep(ctx, &run, live)
+			trained++
 		}
 		if err != nil {
 			return err
@@ -110,7 +120,7 @@ func (s *sweeper) do(ctx context.Context, pool *task.Run, live *livePage) error 
 	}
 	pool.Dismiss()
 	err := s.show(pool.Folder)
-	s.draw(ctx, pool, live)
+	s.draw(pool, live)
 	return err
 }
 
@@ -176,7 +186,7 @@ func (r *request) trainInSweep(ctx context.Context, run *task.Run, live *livePag
 }
 
 // draw writes the plots and the page, once the results are safe.
-func (s *sweeper) draw(ctx context.Context, pool *task.Run, live *livePage) {
+func (s *sweeper) draw(pool *task.Run, live *livePage) {
 	err := guarded(func() error {
 		table := s.Table()
 		for i, column := range table.Columns {
@@ -192,7 +202,7 @@ func (s *sweeper) draw(ctx context.Context, pool *task.Run, live *livePage) {
 		if err != nil {
 			return err
 		}
-		defer live.finish(ctx, html)
+		defer live.finish(html)
 		return pool.Folder.Write(runfolder.Report, html)
 	})
 	if err != nil {
@@ -202,7 +212,17 @@ func (s *sweeper) draw(ctx context.Context, pool *task.Run, live *livePage) {
 
 func (s *sweeper) show(folder *runfolder.Folder) error {
 	table := s.Table()
-	if err := folder.Write("runs.csv", s.CSV()); err != nil {
+	methods := s.Methods()
+	tables := append([]*report.Table{table}, s.ByColumn()...)
+	if table.Details != nil {
+		tables = append(tables, table.Details)
+	}
+	err := cmp.Or(
+		folder.Write("runs.csv", s.CSV()),
+		folder.Write("methods.csv", report.CSV(report.NamedTable{Run: folderName(folder.Dir), Table: methods})),
+		folder.Write("tables.tex", report.LaTeX(tables...)),
+	)
+	if err != nil {
 		return err
 	}
 	if s.base.JSON {
@@ -211,7 +231,16 @@ func (s *sweeper) show(folder *runfolder.Folder) error {
 			Sweep       string        `json:"sweep"`
 			Results     *report.Table `json:"results"`
 			Differences *report.Table `json:"differences,omitempty"`
-		}{s.base.task.Name, folder.Dir, table, table.Details})
+			Methods     *report.Table `json:"methods"`
+		}{Task: s.base.task.Name, Sweep: folder.Dir, Results: table, Differences: table.Details, Methods: methods})
 	}
-	return table.Print(os.Stdout, "Sweep "+folder.Dir+", with runs.csv, "+runfolder.Report+" and a plot of each column")
+	table.Notes = nil // the table of methods ends with the same, and with the columns' meanings
+	for i := range table.Columns {
+		table.Columns[i].Meaning = ""
+	}
+	if err := table.Print(os.Stdout); err != nil {
+		return err
+	}
+	fmt.Println()
+	return methods.Print(os.Stdout, "Sweep "+folder.Dir+", with runs.csv, methods.csv, tables.tex, "+runfolder.Report+" and a plot of each column")
 }

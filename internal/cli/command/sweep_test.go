@@ -21,12 +21,15 @@ func TestASweepIsItsRunsAndResumes(t *testing.T) {
 	}
 
 	second := sh.Start(line)
-	if table := second.Output(); !strings.Contains(table, "paired by seed") || strings.Count(table, "hidden=8,8 anneal=false") != 2 {
+	if table := second.Output(); !strings.Contains(table, "paired by seed") || strings.Count(table, "hidden=8,8 anneal=false") != 2+3 {
 		t.Error(table)
 	}
 	alone := sh.Start("learner" + flags + "--hidden 8 --no-anneal --seed 7 --json").Results()
 	if runs := sh.Read("grid/runs.csv"); strings.Count(runs, ",ppo,") != 8 || strings.Count(runs, alone.Weights) != 3 || sh.Read("grid/return.svg") == "" {
 		t.Error(runs)
+	}
+	if methods := sh.Read("grid/methods.csv"); strings.Count(methods, "\n") != 1+4*3 || !strings.Contains(sh.Read("grid/tables.tex"), "hidden=8 anneal") {
+		t.Error(methods)
 	}
 	if log := second.Log(); strings.Count(log, "starting") != 1 || strings.Count(log, "evaluating") > 6 {
 		t.Errorf("it did not keep one pool and the finished runs:\n%s", log)

@@ -46,7 +46,7 @@ func (r *request) do(ctx context.Context, run *task.Run, live *livePage) error {
 	run.Dismiss()
 	if page != nil {
 		run.Display.Log.Info("wrote the report", "file", filepath.Join(run.Folder.Dir, runfolder.Report))
-		live.finish(ctx, page)
+		live.finish(page)
 	}
 	return err
 }

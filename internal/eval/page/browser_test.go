@@ -1,11 +1,8 @@
 package page
 
 import (
-	"encoding/json"
-	"fmt"
-	"html"
-	"net/http"
-	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,70 +10,103 @@ import (
 	"github.com/troupe/troupe/internal/eval/report"
 )
 
-// probe puts each page in a narrow frame and a wide one, and writes down what the browser made of it.
-const probe = `<!doctype html><pre id="seen"></pre>
-<iframe width="320" src="/run"></iframe><iframe width="1100" src="/run"></iframe>
-<iframe width="320" src="/comparison"></iframe><iframe width="320" src="/sweep"></iframe><iframe width="320" src="/actors"></iframe>
-<script>onload = () => seen.textContent = JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {
-  const page = frame.contentDocument, style = e => frame.contentWindow.getComputedStyle(e), all = s => [...page.querySelectorAll(s)];
+// saved writes a file, and returns its address.
+func saved(t *testing.T, name, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	return "file://" + path
+}
+
+// probe says what the browser made of a page.
+const probe = `(() => {
+  const style = getComputedStyle, all = (s, within = document) => [...within.querySelectorAll(s)], box = e => e.getBoundingClientRect();
   all("details").forEach(d => d.open = true);
   const light = c => c.match(/\d+/g).slice(0, 3).reduce((sum, v, i) => sum + [.2126, .7152, .0722][i] * ((v / 255 + .055) / 1.055) ** 2.4, .05);
-  const paper = light(style(page.body).backgroundColor), words = all("svg text").filter(e => e.getBoundingClientRect().width > 0);
+  const paper = light(style(document.body).backgroundColor), words = all("svg text").filter(e => box(e).width > 0);
   const inks = [...all("h1, p, td, dt, small, li").map(e => style(e).color), ...words.map(e => style(e).fill)].map(light);
+  const clashes = [];
+  for (const plot of all(".plot")) {
+    const texts = all("text", plot), edge = box(plot.parentNode);
+    texts.forEach((e, i) => {
+      const a = box(e);
+      if (a.left < edge.left || a.right > edge.right) clashes.push(e.textContent + " is cut off");
+      for (const other of texts.slice(i + 1)) {
+        const b = box(other);
+        if (a.left < b.right + 4 && b.left < a.right + 4 && a.top < b.bottom && b.top < a.bottom) clashes.push(e.textContent + " touches " + other.textContent);
+      }
+    });
+  }
+  for (const cell of all("td, tbody th")) if (cell.scrollWidth > cell.clientWidth + 1) clashes.push(cell.textContent + " leaves its cell");
   return {
-    Page: frame.src, Text: page.querySelector("main").textContent, Elements: all("main script, main img").length, Paper: paper,
-    Overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    Text: document.querySelector("main").textContent, Elements: all("main script, main img").length, Paper: paper, Clashes: clashes.slice(0, 3),
+    Overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
     Contrast: Math.min(...inks.map(ink => Math.max(ink / paper, paper / ink))),
-    Smallest: Math.min(...words.map(e => e.getBoundingClientRect().height)),
+    Smallest: Math.min(...words.map(e => box(e).height)),
   };
-}))</script>`
+})()`
 
-func TestInChromiumNamesStayTextAndPagesAreReadable(t *testing.T) {
-	const hostile = `=1+1"'></title></style><script>x</script><img src=x>`
+// readable opens each kind of page as a file, with some text added to every name, at several widths and in both schemes.
+func readable(t *testing.T, added string) {
 	var names []string
-	run := sample(func(text string) string { names = append(names, text+hostile); return text + hostile })
+	run := sample(func(text string) string { names = append(names, text+added); return text + added })
 	other := sample(plain)
-	sweep := report.Sweep{Settings: [][]string{{"a=" + hostile}, {"a=b"}}, Runs: []report.SweepRun{{Table: run.Results.Table}, {Combination: 1, Table: run.Results.Table}}}
+	sweep := report.Sweep{Settings: [][]string{{"a=" + added}, {"a=b"}}, Runs: []report.SweepRun{{Table: run.Results.Table}, {Combination: 1, Table: run.Results.Table}}}
 	pages := map[string]string{
-		"/": probe, "/run": must(t)(run.Page()), "/comparison": must(t)(Compare([]*Run{run, other})), "/sweep": must(t)(Sweep(&sweep, "task", hostile)),
-		"/actors": must(t)(other.LivePage(&Live{Rounds: 2, Actors: []Actor{{Name: hostile}}})),
+		"run":        must(t)(run.Page()),
+		"comparison": must(t)(Compare([]*Run{run, other})),
+		"sweep":      must(t)(Sweep(&sweep, "task", added)),
+		"live":       must(t)(other.LivePage(&Live{Total: 2, Resume: added, Actors: []Actor{{Name: added}}})),
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, pages[r.URL.Path]) }))
-	defer server.Close()
-	for scheme, dark := range []bool{true, false} {
-		dom := browsertest.DOM(t, server.URL, fmt.Sprint("--blink-settings=preferredColorScheme=", scheme))
-		_, dom, _ = strings.Cut(dom, `<pre id="seen">`)
-		dom, _, _ = strings.Cut(dom, "</pre>")
-		var frames []struct {
-			Page, Text                                    string
-			Elements, Paper, Overflow, Contrast, Smallest float64
-		}
-		if err := json.Unmarshal([]byte(html.UnescapeString(dom)), &frames); err != nil || len(frames) != 5 {
-			t.Fatal(err, dom)
-		}
-		for _, name := range names {
-			if !strings.Contains(frames[0].Text, name) {
-				t.Errorf("%q is not in the page's text", name)
+	tab := browsertest.Start(t).Open("about:blank", 390)
+	for kind, html := range pages {
+		tab.Go(saved(t, "page.html", html))
+		for width, scheme := range map[int]string{320: "dark", 390: "light", 1100: "light"} {
+			tab.Resize(width)
+			tab.Prefer(scheme)
+			var seen struct {
+				Text                                          string
+				Clashes                                       []string
+				Elements, Paper, Overflow, Contrast, Smallest float64
 			}
-		}
-		for _, f := range frames {
-			kept := strings.Contains(f.Text, hostile)
-			f.Text = ""
-			if !kept || f.Elements > 0 || f.Overflow > 0 || f.Contrast < 4.5 || f.Smallest < 8 || f.Paper < 0.5 != dark {
-				t.Errorf("dark %v, name kept %v: %+v", dark, kept, f)
+			tab.Eval(probe, &seen)
+			for _, name := range names {
+				if kind == "run" && !strings.Contains(seen.Text, name) {
+					t.Errorf("%q is not in the page's text", name)
+				}
+			}
+			kept := strings.Contains(seen.Text, added)
+			seen.Text = ""
+			if !kept || len(seen.Clashes) > 0 || seen.Elements > 0 || seen.Overflow > 0 || seen.Contrast < 4.5 || seen.Smallest < 8 || seen.Paper < 0.5 != (scheme == "dark") {
+				t.Errorf("%s, %s, at %d pixels: name kept %v, %+v", kind, scheme, width, kept, seen)
 			}
 		}
 	}
 }
 
-func TestInChromiumTheLivePageBecomesTheReport(t *testing.T) {
-	waiting := must(t)((&Run{Pending: []string{"Training."}}).LivePage(new(Live)))
-	final := must(t)(sample(plain).Page())
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, map[string]string{"": waiting, "1": final}[r.Header.Get("Troupe-Poll")])
-	}))
-	defer server.Close()
-	if dom := browsertest.DOM(t, server.URL); !strings.Contains(dom, "<h1>The verdict.</h1>") || strings.Contains(dom, "Training.") {
-		t.Error(dom)
+const markup = `=1+1"'></title></style><script>x</script><img src=x>]]>&`
+
+func TestInChromiumNamesStayText(t *testing.T) { readable(t, markup) }
+
+func TestInChromiumLongNamesCoverNoFigure(t *testing.T) {
+	readable(t, " decide-every=30s trace-kind=count hidden=32 "+strings.Repeat("WM0", 15)+" 北京-Zürich hidden=32")
+}
+
+func TestInChromiumValuesAreReadOffAChart(t *testing.T) {
+	run := sample(plain)
+	run.Results.Pictures = []report.Picture{{Chart: &report.Chart{X: report.Axis{Scale: report.Elapsed}, Series: []report.Series{
+		{Name: "ours", X: []float64{0, 5400, 10800}, Y: []float64{1, 88.25, 3}},
+		{Name: "theirs", X: []float64{0, 10800}, Y: []float64{40, 60}},
+	}}}}
+	tab := browsertest.Start(t).Open(saved(t, "report.html", must(t)(run.Page())), 390)
+	if text := tab.Text(".readings"); text != "" {
+		t.Errorf("%q shows before it is pointed at", text)
+	}
+	area := tab.Find(".area")
+	tab.Move(area.X+area.Width/2, area.Y+area.Height/2)
+	if text := strings.Join(strings.Fields(tab.Text(".readings")), " "); text != "1 h 30 min ours 88.25 theirs 50" {
+		t.Errorf("the middle of the chart reads %q", text)
 	}
 }

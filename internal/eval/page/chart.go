@@ -10,7 +10,7 @@ import (
 	"github.com/troupe/troupe/internal/eval/report"
 )
 
-// A chart's marks are drawn in a square of this side, which the browser stretches
+// On a page, a chart's marks are drawn in a square of this side, which the browser stretches
 // to the space that there is. Its words are placed by percentages, and so keep their size.
 const side = 1000
 
@@ -18,15 +18,23 @@ const side = 1000
 const buckets = 480
 
 type chartView struct {
+	frame
 	XTitle, YTitle string
 	X, Y           ruler
 	Gutter         int // letters in the longest label of Y
 	Series         []seriesView
 	Limits         []tick
 	Legend         []swatch
+	Readings       []reading
+	source         *report.Chart
 }
 
-type seriesView struct{ Name, Class, Fill, Line, Dots string }
+type seriesView struct {
+	Name, Class      string
+	Depth            int // how many lines hide it
+	Fill, Line, Dots string
+	source           *report.Series
+}
 
 // A swatch is an entry in a legend.
 type swatch struct{ Name, Class string }
@@ -65,11 +73,11 @@ func checkSeries(s *report.Series) error {
 	return nil
 }
 
-func viewChart(c *report.Chart, p palette) (*chartView, error) {
-	var xs, ys span
+// spans returns what a chart's axes must cover.
+func spans(c *report.Chart) (xs, ys span, err error) {
 	for _, s := range c.Series {
 		if err := checkSeries(&s); err != nil {
-			return nil, err
+			return xs, ys, err
 		}
 		for i := range seriesLength(&s) {
 			xs.add(seriesX(&s, i))
@@ -81,8 +89,18 @@ func viewChart(c *report.Chart, p palette) (*chartView, error) {
 	for _, limit := range c.Limits {
 		ys.add(limit.Y)
 	}
+	return xs, ys, nil
+}
+
+func verticalAxis(c *report.Chart, ys span) ruler { return fitAxis(c.Y, ys, 5, true) }
+
+func viewChart(c *report.Chart, p palette) (*chartView, error) {
+	xs, ys, err := spans(c)
+	if err != nil {
+		return nil, err
+	}
 	scatter := slices.ContainsFunc(c.Series, func(s report.Series) bool { return s.Mark == report.Dots })
-	v := &chartView{XTitle: axisTitle(c.X, xs), YTitle: axisTitle(c.Y, ys), X: fitAxis(c.X, xs, 7, scatter), Y: fitAxis(c.Y, ys, 5, true)}
+	v := &chartView{XTitle: axisTitle(c.X, xs), YTitle: axisTitle(c.Y, ys), X: fitAxis(c.X, xs, 7, scatter), Y: verticalAxis(c, ys), source: c}
 	for _, t := range v.Y.Ticks {
 		v.Gutter = max(v.Gutter, utf8.RuneCountInString(t.Label))
 	}
@@ -92,8 +110,9 @@ func viewChart(c *report.Chart, p palette) (*chartView, error) {
 		}
 	}
 	var backdrops []seriesView
-	for _, s := range c.Series {
-		drawn := v.draw(&s)
+	for i, s := range c.Series {
+		drawn := seriesView{Name: s.Name, Depth: depth(&s, c.Series[:i], v.Y.span), source: &s}
+		v.draw(&drawn)
 		if s.Backdrop {
 			drawn.Class = "grey"
 			backdrops = append(backdrops, drawn)
@@ -111,7 +130,19 @@ func viewChart(c *report.Chart, p palette) (*chartView, error) {
 	}
 	v.Series = append(v.Series, backdrops...)
 	slices.Reverse(v.Series) // so that the first is on top
+	v.Readings = v.read()
 	return v, nil
+}
+
+// within returns the chart drawn at a size in pixels, which not every program could stretch it to.
+func (v *chartView) within(f frame) *chartView {
+	sized := *v
+	sized.frame = f
+	sized.Series = slices.Clone(v.Series)
+	for i := range sized.Series {
+		sized.draw(&sized.Series[i])
+	}
+	return &sized
 }
 
 // A point is in a drawing's own units, with y downwards.
@@ -136,13 +167,27 @@ func (v *chartView) at(x, y float64) point {
 	return point{X: within(v.X.share(x)), Y: side - within(v.Y.share(y))}
 }
 
-func (v *chartView) draw(s *report.Series) seriesView {
+// path is that of some points of the square, in the chart's frame.
+func (v *chartView) path(points []point) string {
+	if v.Width == 0 {
+		return path(points)
+	}
+	pixels := make([]point, len(points))
+	for i, p := range points {
+		pixels[i] = point{X: p.X * v.Width / side, Y: p.Y * v.Height / side}
+	}
+	return path(pixels)
+}
+
+// draw gives a series its paths.
+func (v *chartView) draw(view *seriesView) {
+	s := view.source
 	var fill, line, dots strings.Builder
 	lows := v.outline(s, s.Low, s.High, func(least, _ int) []int { return []int{least} })
 	highs := v.outline(s, s.High, s.Low, func(_, most int) []int { return []int{most} })
 	for i := range lows {
 		slices.Reverse(lows[i])
-		fill.WriteString(path(append(highs[i], lows[i]...)) + "z")
+		fill.WriteString(v.path(append(highs[i], lows[i]...)) + "z")
 	}
 	if s.Mark == report.Dots {
 		drawn := map[point]bool{} // so that a million cost no more than the pixels that they cover
@@ -150,22 +195,26 @@ func (v *chartView) draw(s *report.Series) seriesView {
 			p := v.at(seriesX(s, i), y)
 			if cell := (point{X: math.Round(p.X / 4), Y: math.Round(p.Y / 8)}); finite(y) && finite(seriesX(s, i)) && !drawn[cell] {
 				drawn[cell] = true
-				dots.WriteString(path([]point{p}))
+				dots.WriteString(v.path([]point{p}))
 			}
 		}
-		return seriesView{Name: s.Name, Fill: fill.String(), Dots: dots.String()}
+		view.Fill = fill.String()
+		view.Dots = dots.String()
+		return
 	}
 	for _, points := range v.outline(s, s.Y, s.Y, func(least, most int) []int { return slices.Compact([]int{min(least, most), max(least, most)}) }) {
 		if len(points) == 1 {
-			dots.WriteString(path(points))
+			dots.WriteString(v.path(points))
 			continue
 		}
-		line.WriteString(path(points))
+		line.WriteString(v.path(points))
 		if s.Mark == report.Area {
-			fill.WriteString(path(append(points, point{X: points[len(points)-1].X, Y: side}, point{X: points[0].X, Y: side})) + "z")
+			fill.WriteString(v.path(append(points, point{X: points[len(points)-1].X, Y: side}, point{X: points[0].X, Y: side})) + "z")
 		}
 	}
-	return seriesView{Name: s.Name, Fill: fill.String(), Line: line.String(), Dots: dots.String()}
+	view.Fill = fill.String()
+	view.Line = line.String()
+	view.Dots = dots.String()
 }
 
 // outline returns the runs of one of a series' lists, in which neither it nor its partner has a

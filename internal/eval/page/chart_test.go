@@ -78,3 +78,62 @@ func TestACurveKeepsItsMeanAndRange(t *testing.T) {
 		t.Error(s)
 	}
 }
+
+func TestReadingsAreTheSeriesOwnFigures(t *testing.T) {
+	y := slices.Repeat([]float64{5}, 1000)
+	y[123] = 10.25
+	y[500] = math.NaN()
+	v, _ := viewChart(&report.Chart{Y: report.Axis{Scale: report.Share}, Series: []report.Series{
+		{Name: "peaked", Y: y},
+		{Name: "held", Mark: report.Steps, X: []float64{100, 200}, Y: []float64{0.5, 0.75}},
+		{Name: "band", X: []float64{0, 246}, Low: []float64{0, -2}, High: []float64{1, 3}},
+		{Name: "dot", Mark: report.Dots, X: []float64{999}, Y: []float64{1}},
+	}}, palette{})
+	read := map[string]string{}
+	var width float64
+	for _, r := range v.Readings {
+		width += r.Width
+		for _, value := range r.Values {
+			read[r.Label] += value.Name + " " + value.Value + "; "
+		}
+	}
+	if read["123"] != "peaked 1025%; held 50%; band −100% to 200%; " || read["999"] != "peaked 500%; dot 100%; " || math.Abs(width-1) > 1e-9 || len(read) > 60 {
+		t.Error(width, read)
+	}
+}
+
+func TestLinesThatCoincideAreToldApart(t *testing.T) {
+	chart := &report.Chart{Y: report.Axis{Title: "watts", FromZero: true}, Series: []report.Series{
+		{Name: "ours", Y: []float64{100, 200, 300}},
+		{Name: "far", Y: []float64{400, 400, 400}},
+		{Name: "near", Y: []float64{104, 199, 307}},
+		{Name: "twin", Y: []float64{100, 200, 300}},
+	}}
+	pictures := withDifferences([]report.Picture{{Title: "Power", Chart: chart}})
+	if len(pictures) != 2 || pictures[0].Caption != "These lines are the same throughout: ours, twin." || pictures[1].Title != "Power: differences from ours" {
+		t.Fatal(pictures)
+	}
+	if series := pictures[1].Chart.Series; len(series) != 1 || series[0].Name != "near" || !slices.Equal(series[0].Y, []float64{4, -1, 7}) {
+		t.Error(series)
+	}
+	v, _ := viewChart(chart, palette{})
+	for _, s := range v.Series {
+		if s.Depth > 0 != (s.Name == "twin") {
+			t.Errorf("%s is drawn at a depth of %d", s.Name, s.Depth)
+		}
+	}
+	chart.Series = chart.Series[:2]
+	if len(withDifferences([]report.Picture{{Chart: chart}})) != 1 {
+		t.Error("lines that are far apart need no more")
+	}
+}
+
+func TestWrappingLosesNothingAndFits(t *testing.T) {
+	randomtest.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("iW0 /,北é"))).Draw(t, "text")
+		lines := wrap(text, 13, 60)
+		if strings.ReplaceAll(strings.Join(lines, ""), " ", "") != strings.ReplaceAll(text, " ", "") || slices.ContainsFunc(lines, func(line string) bool { return textWidth(line, 13) > 60 }) {
+			t.Fatalf("%q", lines)
+		}
+	})
+}

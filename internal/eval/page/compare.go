@@ -10,7 +10,12 @@ import (
 )
 
 // Compare returns one page for several runs of a task.
-func Compare(runs []*Run) ([]byte, error) {
+func Compare(runs []*Run) ([]byte, error) { return comparison(runs).render() }
+
+// ComparedFigures returns all that the page of Compare draws, in its order.
+func ComparedFigures(runs []*Run) []Figure { return comparison(runs).figures() }
+
+func comparison(runs []*Run) *page {
 	differences := differences(runs)
 	p := &page{Task: runs[0].Task, Name: fmt.Sprintf("%d runs", len(runs)), Verdict: []string{headline(runs, differences)}}
 	colours := palette{}
@@ -18,21 +23,21 @@ func Compare(runs []*Run) ([]byte, error) {
 	for _, run := range runs {
 		colours.class(run.Name)
 		p.Verdict = append(p.Verdict, run.Name+": "+strings.Join(run.verdict(), " "))
-		if tables, pictures := run.Results.sections(); tables != nil {
-			each = append(each, section{Title: run.Name, Folded: true, Sections: append(tables, pictures...)})
+		if run.Results != nil {
+			each = append(each, section{Title: run.Name, Prefix: run.Name, Folded: true, Sections: run.Results.sections()})
 		}
 	}
-	if models := models(runs); len(models.Rows) > 0 {
-		p.Sections = []section{{Title: "The trained models", Small: true, Tables: []tableView{viewTable(models)}, Figures: plots(models), Notes: models.Notes}}
+	if models := Models(runs); len(models.Rows) > 0 {
+		p.Sections = []section{{Title: "The trained models", Prefix: "table", Small: true, Tables: []tableView{viewTable(models)}, Figures: plots(models), Notes: models.Notes}}
 	}
 	if len(differences.Rows) > 0 {
 		p.Sections = append(p.Sections, section{Title: "Settings that differ", Tables: []tableView{differences}})
 	}
-	p.Sections = append(p.Sections, curves(runs, colours)...)
 	if len(each) > 0 {
 		p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Sections: each})
 	}
-	return p.render()
+	p.Sections = append(p.Sections, curves(runs, colours)...)
+	return p
 }
 
 func headline(runs []*Run, differences tableView) string {
@@ -72,8 +77,8 @@ func differences(runs []*Run) tableView {
 	return v
 }
 
-// models has the first row of each run's table, under every column that any of them has.
-func models(runs []*Run) *report.Table {
+// Models has the first row of each run's table, under every column that any of them has.
+func Models(runs []*Run) *report.Table {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(r *Run) bool { return r.Results == nil })
 	t := &report.Table{Heading: "run", Notes: []string{"± is each run's own 95% interval, which does not cover the luck of its training seed."}}
 	for _, run := range runs {
@@ -85,7 +90,7 @@ func models(runs []*Run) *report.Table {
 	}
 	for _, run := range runs {
 		own := run.Results.Table
-		row := report.Row{Method: run.Name, Settings: own.Rows[0].Method, Figures: slices.Repeat([]report.Estimate{report.Missing}, len(t.Columns))}
+		row := report.Row{Method: run.Name, Settings: own.Rows[0].Name(), Figures: slices.Repeat([]report.Estimate{report.Missing}, len(t.Columns))}
 		for i, c := range own.Columns {
 			row.Figures[t.ColumnIndex(c.Key)] = own.Rows[0].Figures[i]
 		}

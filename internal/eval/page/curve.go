@@ -108,7 +108,7 @@ func curves(runs []*Run, p palette) (sections []section) {
 		if moving := slices.DeleteFunc(slices.Clone(shown), func(p report.Picture) bool { return !moves[p.Chart] }); len(moving) > 0 {
 			shown = moving
 		}
-		s := section{Title: "Learning curves", Small: true, Figures: figures(shown, p)}
+		s := section{Title: "Learning curves", Prefix: "learning " + stage, Small: true, Figures: figures(shown, p)}
 		if stage != "" {
 			s.Title += ": " + stage
 		}

@@ -29,6 +29,14 @@ type networkView struct {
 	NodeLoad, LinkLoad, Note string
 }
 
+// LinkClass is the style of the links' shades, which are faint beneath routes.
+func (v *networkView) LinkClass() string {
+	if v.LinkLoad != "" && len(v.Legend) > 0 {
+		return "faint"
+	}
+	return ""
+}
+
 type stroke struct {
 	Path  string
 	Shade int

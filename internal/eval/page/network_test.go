@@ -129,7 +129,7 @@ func TestGallery(t *testing.T) {
 		}
 	}
 	page := must(t)(run.Page())
-	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), "gallery.html"), []byte(page), 0o666); err != nil || strings.Count(page, `class="network"`) != 6 {
+	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), "gallery.html"), []byte(page), 0o666); err != nil || strings.Count(page, `class="network `) != 6 {
 		t.Error(err)
 	}
 }

@@ -8,8 +8,6 @@ import (
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
-	"errors"
-	"fmt"
 	"html/template"
 	"math"
 	"slices"
@@ -21,7 +19,7 @@ import (
 )
 
 var (
-	//go:embed *.tmpl page.css
+	//go:embed *.tmpl *.css
 	sources embed.FS
 	//go:embed live.js
 	liveScript string
@@ -29,10 +27,9 @@ var (
 
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"across": func(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) },
-		"up":     func(share float64) string { return fmt.Sprintf("%.2f%%", 100-100*share) },
-		"tenths": func(x float64) float64 { return math.Round(10*x) / 10 },
-		"script": func() template.JS { return template.JS(liveScript) },
+		"percent": func(share float64) string { return place(share, 0) },
+		"tenths":  func(x float64) float64 { return math.Round(10*x) / 10 },
+		"script":  func() template.JS { return template.JS(liveScript) },
 	}).ParseFS(sources, "*"))
 })
 
@@ -46,17 +43,18 @@ type page struct {
 	Verdict    []string
 	Findings   []report.Term // of a run's verdict, after its headline
 	Facts      []Setting
-	Progress   *Live // if there is a bar to show
 	Sections   []section
-	Polls      bool // it fetches itself again, until it is final
+	Live       *Live // if it fetches itself again, until it is final
 }
 
 type section struct {
 	Title, Lead   string
+	Prefix        string // of the names of its figures' files
 	Folded, Small bool
 	Tables        []tableView
 	Figures       []figure
 	Notes         []string
+	Terms         []report.Term
 	Settings      []Setting
 	Sections      []section
 }
@@ -78,17 +76,10 @@ type rowView struct {
 
 type cell struct{ Value, Margin string }
 
-type figure struct {
-	Title, Caption, Fault string
-	Chart                 *chartView
-	Network               *networkView
-	Plot                  *plotView
-}
-
 // Policy is the page's content security policy: it may load nothing, and run no script but the live page's own.
 func (p *page) Policy() string {
 	policy := "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
-	if p.Polls {
+	if p.Live != nil {
 		sum := sha256.Sum256([]byte(liveScript))
 		policy += "; connect-src 'self'; script-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
@@ -99,24 +90,6 @@ func (p *page) render() ([]byte, error) {
 	var html bytes.Buffer
 	err := templates().ExecuteTemplate(&html, "page", p)
 	return bytes.ToValidUTF8(html.Bytes(), []byte("\uFFFD")), err
-}
-
-// figures draws some pictures. One that cannot be drawn says why, and spoils no other.
-func figures(pictures []report.Picture, p palette) (drawn []figure) {
-	for _, picture := range pictures {
-		f := figure{Title: picture.Title, Caption: picture.Caption}
-		err := errors.New("it has neither a chart nor a network")
-		if picture.Chart != nil {
-			f.Chart, err = viewChart(picture.Chart, p)
-		} else if picture.Network != nil {
-			f.Network, err = viewNetwork(picture.Network)
-		}
-		if err != nil {
-			f.Fault = "This picture could not be drawn: " + err.Error() + "."
-		}
-		drawn = append(drawn, f)
-	}
-	return drawn
 }
 
 // viewTable marks the first row as the model's, if the rows are methods.
@@ -136,16 +109,6 @@ func viewTable(t *report.Table) tableView {
 		v.Rows = append(v.Rows, r)
 	}
 	return v
-}
-
-// plots draws each column that has a figure.
-func plots(t *report.Table) (drawn []figure) {
-	for i, c := range t.Columns {
-		if slices.ContainsFunc(t.Rows, func(r report.Row) bool { return finite(r.Figures[i].Value) }) {
-			drawn = append(drawn, figure{Title: c.Title, Plot: plot(t, i, 0)})
-		}
-	}
-	return drawn
 }
 
 // partNotes parts the lines that head a page from the notes that go under its table.

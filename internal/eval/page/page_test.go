@@ -57,7 +57,7 @@ func must(t *testing.T) func([]byte, error) string {
 func TestThePageLeadsWithItsVerdict(t *testing.T) {
 	page := must(t)(sample(plain).Page())
 	at := 0
-	for _, part := range []string{"<h1>The verdict.</h1>", `<tr class="model"><th scope="row">model`, "1234.50 <small>± 6.70", "± covers", "Learning curves: stage", "<h3>chart", "<h3>map", "<dt>flag"} {
+	for _, part := range []string{"<h1>The verdict.</h1>", `<tr class="model"><th scope="row">model`, "1234.50 <small>± 6.70", "± covers", "<h3>chart", "<h3>map", "<h2>details", "Learning curves: stage", "<dt>flag"} {
 		next := strings.Index(page[at:], part)
 		at += next
 		if next < 0 {
@@ -75,7 +75,7 @@ func TestABadPictureSpoilsNoOther(t *testing.T) {
 		report.Picture{Chart: &report.Chart{Series: []report.Series{{X: []float64{1}, Y: []float64{1, 2}}}}},
 		report.Picture{Chart: &report.Chart{Series: []report.Series{{Y: []float64{1}, Low: []float64{1}}}}},
 		report.Picture{Network: &report.Network{Nodes: make([]report.Node, 2), Routes: []report.Route{{Nodes: []int{0, 2}}}}})
-	if page := must(t)(run.Page()); strings.Count(page, "could not be drawn") != 5 || !strings.Contains(page, `class="network"`) {
+	if page := must(t)(run.Page()); strings.Count(page, "could not be drawn") != 5 || !strings.Contains(page, `class="network `) {
 		t.Error(page)
 	}
 }

@@ -15,8 +15,8 @@ func TestAPlotKeepsNamesAsText(t *testing.T) {
 		{Method: "x=<b>", Figures: []report.Estimate{{Value: 21, Margin: 25}}},
 	}}
 	var svg struct {
-		Text   []string   `xml:"text"`
-		Circle []struct{} `xml:"circle"`
+		Text   []string   `xml:"g>g>text"`
+		Circle []struct{} `xml:"g>g>circle"`
 	}
 	plot, err := Plot(table, 0)
 	if err := errors.Join(err, xml.Unmarshal(plot, &svg)); err != nil || len(svg.Circle) != 2 || !slices.Contains(svg.Text, "x=<b>") {
@@ -28,7 +28,7 @@ func TestAPlotKeepsNamesAsText(t *testing.T) {
 func TestAPlotsEndLabelsAreWithinIt(t *testing.T) {
 	for _, low := range []float64{0.5, 0.999, -0.002} {
 		table := report.Table{Columns: []report.Column{{Percent: true}}, Rows: []report.Row{{Figures: []report.Estimate{report.Exactly(low)}}, {Figures: []report.Estimate{report.Exactly(1)}}}}
-		for _, mark := range plot(&table, 0, 0).Ticks {
+		for _, mark := range plot(&table, 0).Ticks {
 			if half := (7.6*float64(len([]rune(mark.Label))-1) + 11.4) / 2; 250*min(mark.At, 1-mark.At) < half {
 				t.Errorf("%s is cut off at %v", mark.Label, mark.At)
 			}

@@ -78,42 +78,8 @@ func DecodeResults(file []byte) (*Results, error) {
 	return r, nil
 }
 
-// Live is how a run that is still going stands.
-type Live struct {
-	Round, Rounds int
-	Actors        []Actor
-	Facts         []Setting
-}
-
-// An Actor is one that is present, or a site.
-type Actor struct {
-	Name      string
-	Results   int
-	PerSecond float64
-}
-
 // Page returns the run's report, as one file that needs no other.
 func (r *Run) Page() ([]byte, error) { return r.page().render() }
-
-// LivePage is Page with the actors, and a script that keeps it up to date.
-func (r *Run) LivePage(live *Live) ([]byte, error) {
-	p := r.page()
-	p.Polls = true
-	p.Facts = append(p.Facts, live.Facts...)
-	if live.Round < live.Rounds {
-		p.Progress = live
-	}
-	actors := &report.Table{Heading: "actor", Columns: []report.Column{{Title: "results"}, {Title: "a second", Decimals: 1}}}
-	for _, a := range live.Actors {
-		actors.Rows = append(actors.Rows, report.Row{Method: a.Name, Figures: []report.Estimate{report.Exactly(float64(a.Results)), report.Exactly(a.PerSecond)}})
-	}
-	s := section{Title: "Actors", Tables: []tableView{viewTable(actors)}, Notes: []string{"Results are those used in this job. Rates are over the last 5 to 10 seconds."}}
-	if len(live.Actors) == 0 {
-		s = section{Title: s.Title, Lead: "None is at work."}
-	}
-	p.Sections = slices.Insert(p.Sections, max(0, len(p.Sections)-1), s) // before the settings
-	return p.render()
-}
 
 func (r *Run) verdict() []string {
 	if r.Results == nil {
@@ -129,8 +95,7 @@ func (r *Run) verdict() []string {
 
 func (r *Run) page() *page {
 	p := &page{Task: r.Task, Name: r.Name, Verdict: r.verdict()}
-	tables, pictures := r.Results.sections()
-	p.Sections = slices.Concat(tables, curves([]*Run{r}, palette{}), pictures, []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
+	p.Sections = slices.Concat(r.Results.sections(), curves([]*Run{r}, palette{}), []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
 	if done := r.Results; done != nil {
 		p.Findings = done.Table.Verdict.Findings()
 		if done.Steps > 0 && done.Seconds > 0 {
@@ -141,22 +106,27 @@ func (r *Run) page() *page {
 	return p
 }
 
-func (r *Results) sections() (tables, pictures []section) {
+// sections are the table with plots of its first columns, the task's pictures, and then any breakdowns.
+func (r *Results) sections() []section {
 	if r == nil {
-		return nil, nil
+		return nil
 	}
-	const longTable = 15
+	const longTable, plotted = 15, 3
 	_, notes := partNotes(r.Table)
-	s := section{Title: "Beside the baselines", Tables: []tableView{viewTable(r.Table)}, Notes: notes}
+	drawn := plots(r.Table)
+	all := []section{{
+		Title: "Beside the baselines", Prefix: "table", Small: true,
+		Tables: []tableView{viewTable(r.Table)}, Figures: drawn[:min(len(drawn), plotted)], Notes: notes,
+	}}
+	if r.Fault != "" {
+		all = append(all, section{Title: "At work", Lead: "The pictures could not be drawn: " + r.Fault})
+	} else if len(r.Pictures) > 0 {
+		all = append(all, section{Title: "At work", Figures: figures(withDifferences(plainlyNamed(r.Pictures, r.Table)), palette{})})
+	}
 	for d := r.Table.Details; d != nil; d = d.Details {
 		v := viewTable(d)
 		v.Caption = ""
-		s.Sections = append(s.Sections, section{Title: cmp.Or(d.Title, "Details"), Folded: len(d.Rows) > longTable, Tables: []tableView{v}, Notes: d.Notes})
+		all = append(all, section{Title: cmp.Or(d.Title, "Details"), Folded: len(d.Rows) > longTable, Tables: []tableView{v}, Notes: d.Notes})
 	}
-	if r.Fault != "" {
-		pictures = []section{{Title: "At work", Lead: "The pictures could not be drawn: " + r.Fault}}
-	} else if len(r.Pictures) > 0 {
-		pictures = []section{{Title: "At work", Figures: figures(r.Pictures, palette{})}}
-	}
-	return []section{s}, pictures
+	return all
 }

@@ -14,6 +14,7 @@ func Sweep(s *report.Sweep, task, name string) ([]byte, error) {
 	main := section{Title: "The trained models", Small: true, Tables: []tableView{viewTable(t)}, Figures: plots(t), Notes: t.Notes}
 	p := &page{Task: task, Name: name, Sections: []section{main}}
 	p.Verdict = []string{fmt.Sprintf("A sweep of %d runs over %s.", len(s.Runs), strings.Join(append(s.Flags(), "seed"), ", "))}
+	p.Sections = append(p.Sections, everyMethod(s))
 	if t.Details != nil {
 		p.Sections = append(p.Sections, section{Title: "Differences", Tables: []tableView{viewTable(t.Details)}})
 	}
@@ -25,4 +26,17 @@ func Sweep(s *report.Sweep, task, name string) ([]byte, error) {
 	}
 	p.Sections = append(p.Sections, section{Title: "Each run beside its baselines", Tables: []tableView{verdicts}})
 	return p.render()
+}
+
+// everyMethod has a table for each column, with the settings down its side and the methods across.
+func everyMethod(s *report.Sweep) section {
+	const unfolded = 2
+	all := section{Title: "Every method, by setting", Lead: report.SeedsNote}
+	all.Terms = s.Methods().Terms
+	for i, t := range s.ByColumn() {
+		v := viewTable(t)
+		v.Caption = ""
+		all.Sections = append(all.Sections, section{Title: t.Title, Folded: i >= unfolded, Tables: []tableView{v}})
+	}
+	return all
 }

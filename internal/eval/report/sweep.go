@@ -1,10 +1,6 @@
 package report
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/csv"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -50,22 +46,24 @@ func (t *Table) Figure(row int, key string) float64 {
 	return t.Swept.Figure(row, key)
 }
 
+// addColumns adds those of another table that this one lacks.
+func (t *Table) addColumns(other *Table) {
+	for _, c := range other.Columns {
+		if t.ColumnIndex(c.Key) < 0 {
+			t.Columns = append(t.Columns, c)
+		}
+	}
+}
+
 // columns are all that any run has, and then all that any has for sweeps.
 func (s *Sweep) columns() []Column {
 	var all Table
-	add := func(table *Table) {
-		for _, c := range table.Columns {
-			if all.ColumnIndex(c.Key) < 0 {
-				all.Columns = append(all.Columns, c)
-			}
-		}
-	}
 	for _, run := range s.Runs {
-		add(run.Table)
+		all.addColumns(run.Table)
 	}
 	for _, run := range s.Runs {
 		if run.Table.Swept != nil {
-			add(run.Table.Swept)
+			all.addColumns(run.Table.Swept)
 		}
 	}
 	return all.Columns
@@ -85,11 +83,11 @@ func (s *Sweep) figures(combination int, key string) (figures []float64) {
 // combination's differences from the first, paired by seed.
 func (s *Sweep) Table() *Table {
 	columns := s.columns()
-	means := &Table{Title: fmt.Sprintf("The trained model, over %d seeds", len(s.Runs)/len(s.Settings)), Heading: "settings", Columns: columns,
-		Notes: []string{"± is a 95% interval over the training seeds, on one set of test inputs. runs.csv has the baselines too."}}
+	means := &Table{Title: "The trained model, " + s.overSeeds(), Heading: "settings", Columns: columns,
+		Notes: []string{SeedsNote}}
 	differences := &Table{Title: "Differences from " + strings.Join(s.Settings[0], " ") + ", paired by seed", Heading: "settings", Columns: columns}
 	for i, settings := range s.Settings {
-		mean := Row{Method: cmp.Or(strings.Join(settings, " "), "as given")}
+		mean := Row{Method: s.name(i)}
 		difference := Row{Method: strings.Join(settings, " ")}
 		for _, c := range columns {
 			figures := s.figures(i, c.Key)
@@ -104,6 +102,11 @@ func (s *Sweep) Table() *Table {
 			means.Details = differences
 			differences.Rows = append(differences.Rows, difference)
 		}
+	}
+	means.showIntervals()
+	differences.Columns = slices.Clone(means.Columns)
+	for i := range differences.Columns {
+		differences.Columns[i].Meaning = "" // which the means' legend has
 	}
 	return means
 }
@@ -134,12 +137,10 @@ func (s *Sweep) CSV() []byte {
 			}
 			line = append(line, strconv.FormatUint(run.Seed, 10), Cell(row.Method))
 			for _, c := range columns {
-				line = append(line, strings.TrimSuffix(strconv.FormatFloat(run.Table.Figure(i, c.Key), 'g', -1, 64), "NaN"))
+				line = append(line, number(run.Table.Figure(i, c.Key)))
 			}
 			lines = append(lines, append(line, run.WeightsSHA256, Cell(run.Dir)))
 		}
 	}
-	var text bytes.Buffer
-	_ = csv.NewWriter(&text).WriteAll(lines) // a buffer takes anything
-	return text.Bytes()
+	return encodeCSV(lines)
 }
