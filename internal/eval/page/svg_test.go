@@ -3,6 +3,7 @@ package page
 import (
 	"encoding/xml"
 	"fmt"
+	"image"
 	"math"
 	"regexp"
 	"slices"
@@ -121,5 +122,48 @@ func TestInChromiumEachSVGLooksAsItDoesOnThePage(t *testing.T) {
 				break
 			}
 		}
+
+		size := frame{Width: c.width, Height: c.y}
+		switch {
+		case c.Chart != nil:
+			size = c.Chart.frame
+		case c.Plot != nil:
+			size = c.Plot.frame
+		case c.Network != nil:
+			size.Height = c.Scale * c.Network.Height
+		}
+		shoot := func(tab *browsertest.Tab, x, y float64) image.Image {
+			return tab.Picture(browsertest.Box{X: math.Round(x), Y: math.Round(y), Width: size.Width, Height: math.Floor(size.Height)})
+		}
+		shown := shoot(page, onPage.X, onPage.Y)
+		alike := unlikeness(shown, shoot(alone, inFile.X, inFile.Y))
+		shifted := unlikeness(shown, shoot(alone, inFile.X+4, inFile.Y+4))
+		t.Logf("%s differs by %.3f, and by %.3f if it is moved 4 pixels", f.Name, alike, shifted)
+		if alike > 0.1 || shifted < 0.1 {
+			t.Errorf("%s does not look the same", f.Name)
+		}
 	}
+}
+
+// unlikeness is the difference of two pictures as a share of their ink, in squares that are large enough to forgive smoothing.
+func unlikeness(a, b image.Image) float64 {
+	const square = 8
+	var differences, inks float64
+	for top := 0; top+square <= a.Bounds().Dy(); top += square {
+		for left := 0; left+square <= a.Bounds().Dx(); left += square {
+			var difference [3]float64
+			for i := range square * square {
+				for k, picture := range []image.Image{a, b} {
+					sign := float64(1 - 2*k)
+					red, green, blue, _ := picture.At(left+i%square, top+i/square).RGBA()
+					for j, light := range []uint32{red, green, blue} {
+						difference[j] += sign * float64(light)
+						inks += float64(0xFFFF - light)
+					}
+				}
+			}
+			differences += math.Abs(difference[0]) + math.Abs(difference[1]) + math.Abs(difference[2])
+		}
+	}
+	return differences / inks
 }
