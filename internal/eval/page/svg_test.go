@@ -71,6 +71,7 @@ func measure(tab *browsertest.Tab, index int) (d drawing) {
 
 // The figure on the page is given the size of the file's, since a page stretches it to the screen.
 const fitToFile = `(figure => {
+  figure.parentNode.style.display = "block";
   figure.style.width = (%v + figure.offsetWidth - figure.querySelector("h3").offsetWidth) + "px";
   const chart = figure.querySelector(".chart");
   if (chart) chart.style.paddingLeft = "%vpx";
@@ -139,7 +140,7 @@ func TestInChromiumEachSVGLooksAsItDoesOnThePage(t *testing.T) {
 		alike := unlikeness(shown, shoot(alone, inFile.X, inFile.Y))
 		shifted := unlikeness(shown, shoot(alone, inFile.X+4, inFile.Y+4))
 		t.Logf("%s differs by %.3f, and by %.3f if it is moved 4 pixels", f.Name, alike, shifted)
-		if alike > 0.1 || shifted < 0.1 {
+		if alike > 0.03 || shifted < 0.1 {
 			t.Errorf("%s does not look the same", f.Name)
 		}
 	}
