@@ -30,7 +30,7 @@ type actor struct {
 	now  func() time.Time
 
 	worker      Worker
-	params      []*protocol.Params // the latest broadcasts
+	params      []*protocol.Params // the latest that it was sent
 	inputs      inputs
 	unsubscribe func()
 	orphaned    time.Time // when to start looking for another learner
@@ -70,6 +70,7 @@ func (a *actor) report(change func(*protocol.Report)) {
 		_ = protocol.Encode(&a.state, send)
 	}
 	a.state.Answers = nil
+	a.state.Took = 0
 }
 
 // repeat sends the state as it is.
@@ -207,12 +208,15 @@ func (a *actor) do(tickets []protocol.Ticket) {
 		ready = append(ready, &ticket)
 		params = append(params, a.params[i])
 	}
+	start := a.now()
 	answers := a.answerAll(ready, params)
+	took := a.now().Sub(start)
 	held := a.inputs.trim()
 	a.report(func(r *protocol.Report) {
 		r.Busy = false
 		r.Transferring = false // or the learner would hold back the next ticket until a heartbeat
 		r.Answers = answers
+		r.Took = took
 		r.LacksParams = lacksParams
 		r.Inputs = held
 	})

@@ -23,7 +23,8 @@ type shards[T any] struct {
 
 	ledger    *ledger[T]
 	scheduler *schedule.Scheduler
-	current   map[string]bool         // actors that have been getting the broadcasts
+	unsent    map[string]int          // by actor: the first version of the parameters that it has not been sent
+	working   map[string]bool         // actors that were given tickets since the last version
 	inputs    map[string][]int        // by actor: those that it last said it holds
 	digests   map[schedule.Key]digest // of recent results, to compare with their duplicates
 }
@@ -40,7 +41,8 @@ func newShards[T any](g *gate, plan Plan, at position, read func(Origin, []byte)
 		complete:  complete,
 		ledger:    newLedger[T](plan, at),
 		scheduler: schedule.New(),
-		current:   map[string]bool{},
+		unsent:    map[string]int{},
+		working:   map[string]bool{},
 		inputs:    map[string][]int{},
 		digests:   map[schedule.Key]digest{},
 	}
@@ -54,18 +56,30 @@ func (d *shards[T]) offerAll() {
 	}
 }
 
-// publish broadcasts the newest parameters, and hands out the tickets that use them.
+// publish hands out the tickets that use the newest parameters. It broadcasts those if most
+// actors are at work. Otherwise they go with the tickets, and idle actors are left asleep.
 func (d *shards[T]) publish(now time.Duration, at position) Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.ledger.at = at
-	if at.Round+d.ledger.versions() <= d.ledger.Rounds {
-		d.order("", protocol.Order{Params: at.newest()})
+	needed := at.Round+d.ledger.versions() <= d.ledger.Rounds
+	if needed && 2*len(d.working) > d.scheduler.Actors() {
+		d.broadcast(at.newest())
 	}
+	clear(d.working)
 	d.offerAll()
 	d.assign(now)
 	d.work = d.scheduler.Work()
 	return d.Status
+}
+
+func (d *shards[T]) broadcast(params *protocol.Params) {
+	d.order("", protocol.Order{Params: params})
+	for actor, version := range d.unsent {
+		if version == params.Version {
+			d.unsent[actor]++
+		}
+	}
 }
 
 // tick keeps up the heartbeat, and notices late tickets and silent actors.
@@ -86,7 +100,8 @@ func (d *shards[T]) tick(now time.Duration) {
 
 // forget drops what is known of an actor that the scheduler has let go.
 func (d *shards[T]) forget(actor string) {
-	delete(d.current, actor)
+	delete(d.unsent, actor)
+	delete(d.working, actor)
 	delete(d.inputs, actor)
 	d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
 }
@@ -102,6 +117,7 @@ func (d *shards[T]) assign(now time.Duration) {
 			ticket.Serial = c.Serial
 			order.Tickets = append(order.Tickets, ticket)
 		}
+		d.working[a.Actor] = true
 		d.supply(a.Actor, order.Tickets)
 		d.order(a.Actor, order)
 	}
@@ -112,11 +128,11 @@ func (d *shards[T]) assign(now time.Duration) {
 // supply sends an actor what it lacks for some tickets. Each part has an order of
 // its own, since together they might be too large for one.
 func (d *shards[T]) supply(actor string, tickets []protocol.Ticket) {
-	if !d.current[actor] {
-		for _, params := range d.ledger.at.versions() {
+	for _, params := range d.ledger.at.versions() {
+		if params.Version >= d.unsent[actor] {
 			d.order(actor, protocol.Order{Params: &params})
+			d.unsent[actor] = params.Version + 1
 		}
-		d.current[actor] = true
 	}
 	for _, t := range tickets {
 		if t.Input != protocol.NoInput && !slices.Contains(d.inputs[actor], t.Input) {
@@ -133,9 +149,10 @@ func (d *shards[T]) receive(now time.Duration, actor string, data []byte) {
 		return
 	}
 	d.scheduler.Heard(now, actor, report.Serial, report.Busy || report.Transferring)
+	d.scheduler.Timed(len(report.Answers), report.Took)
 	d.inputs[actor] = report.Inputs
 	if report.LacksParams {
-		d.current[actor] = false
+		delete(d.unsent, actor)
 	}
 	for _, answer := range report.Answers {
 		if key, ok := d.scheduler.Awaited(actor, answer.Serial); ok {

@@ -264,6 +264,41 @@ func TestBadResultsAreRefusedAndCounted(t *testing.T) {
 	}
 }
 
+func TestParametersGoOnlyToActorsAtWork(t *testing.T) {
+	g := &gate{job: &protocol.Job{ID: "job"}, probe: []byte("probe"), runs: []string{""}, log: hclog.NewNullLogger()}
+	var sent []string
+	var last protocol.Ticket
+	g.send = func(actor string, order *protocol.Order) error {
+		if order.Params != nil {
+			sent = append(sent, fmt.Sprint(cmp.Or(actor, "all"), ":", order.Params.Version))
+		}
+		if len(order.Tickets) > 0 {
+			last = order.Tickets[0]
+		}
+		return nil
+	}
+	at := position{Params: [][]byte{nil}, Snapshots: [][]byte{nil}}
+	complete := make(chan *round[[]byte], 1)
+	d := newShards(g, Plan{Rounds: 9, Shards: 1}, at, func(_ Origin, data []byte) ([]byte, error) { return data, nil }, complete)
+	report := func(actor string, answers ...protocol.Answer) {
+		d.receive(0, actor, encoded(&protocol.Report{Job: "job", Probe: g.probe, Serial: last.Serial, Answers: answers}))
+	}
+	playRound := func() {
+		report("_.a", protocol.Answer{Serial: last.Serial, Version: last.Version, Result: work(&last, nil)})
+		at.advance(1, nil, (<-complete).snapshots)
+		d.publish(0, at)
+	}
+	report("_.a")
+	playRound()
+	report("_.b")
+	report("_.c")
+	playRound()
+	playRound()
+	if want := []string{"_.a:0", "all:1", "_.a:2", "_.a:3"}; !slices.Equal(sent, want) {
+		t.Errorf("sent %v, want %v", sent, want)
+	}
+}
+
 func encoded[M protocol.Report | protocol.Order](message *M) (data []byte) {
 	_ = protocol.Encode(message, func(lent []byte) error {
 		data = append(data, lent...)

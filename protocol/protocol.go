@@ -9,7 +9,7 @@
 //	  Report (to the Lobby)   →
 //	                          ←    Order{Job}
 //	  Report{Probe}           →
-//	                          ←    Order{Params}, to all
+//	                          ←    Order{Params}, to all or to those at work
 //	                          ←    Order{Input}, for each that it needs and lacks
 //	                          ←    Order{Tickets}
 //	  Report{Answers}         →    which also asks for more
@@ -102,10 +102,13 @@ type Report struct {
 	Serial       uint64 // of the last ticket that it received
 	Busy         bool   // it is working on the order with that ticket
 	Transferring bool   // a large order is arriving, with any tickets behind it, or a large report has yet to be fetched
-	LacksParams  bool   // it dropped a ticket of that order, having missed the broadcast
+	LacksParams  bool   // it dropped a ticket of that order, having missed its parameters
 	Inputs       []int  // the numbers of those that it holds
 	Leaving      bool   // it was told to stop, and this is its last report
 	Answers      []Answer
+
+	// Took is how long the actor worked on the Answers.
+	Took time.Duration `msgpack:",omitempty"`
 }
 
 // An Answer is what became of a Ticket.

@@ -49,6 +49,20 @@ func (s *Scheduler) Accept(now time.Duration, serial uint64) (first bool) {
 	return true
 }
 
+// Timed takes how long an actor says that it worked on so many tickets. The time from issue to
+// result cannot tell that: on a crowded machine it is mostly the wait for a core, and grows with
+// the actors that are woken. An actor may lose its core too, so a longer time counts for little.
+func (s *Scheduler) Timed(tickets int, took time.Duration) {
+	if tickets == 0 || took <= 0 {
+		return
+	}
+	each := took / time.Duration(tickets)
+	if s.effort > 0 {
+		each = min(each, s.effort+s.effort/8)
+	}
+	s.effort = max(each, time.Microsecond)
+}
+
 // Refuse takes an invalid result or a failure. It reports whether the ticket is
 // hopeless: it has failed several times, and on every actor that is present.
 func (s *Scheduler) Refuse(now time.Duration, serial uint64) (hopeless bool) {

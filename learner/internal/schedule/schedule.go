@@ -19,6 +19,7 @@ const (
 	firstLate   = 2 * time.Second        // or than this while nothing is usual yet
 	shortBundle = leastLate / lateFactor // of quick tickets that may go to any actor together,
 	longBundle  = 4 * shortBundle        // or to one that has been keeping pace
+	leastBundle = time.Millisecond       // of work, for which it pays to wake one more actor
 	benchFactor = 16                     // a slow actor sits out this many times what it took, doubling each time
 	maxBench    = 5 * time.Minute
 	minFailures = 3       // before a ticket is given up
@@ -91,6 +92,7 @@ type Scheduler struct {
 	unanswered map[uint64]issue      // by serial
 	usual      map[int]time.Duration // by shard
 	longest    time.Duration         // of those
+	effort     time.Duration         // that a ticket takes in an actor, without its journey; 0 until that is known
 	homes      map[int]string        // by shard, for those that have one
 }
 
@@ -185,7 +187,8 @@ func (s *Scheduler) Forget(name string) {
 }
 
 // Assign gives idle actors the oldest tickets that nobody holds or that are late.
-// Quick tickets go in bundles, of at most each actor's share. Those with a home wait for it.
+// Quick tickets go in bundles, of at most each actor's share, unless that is too little
+// work to be worth a message. Those with a home wait for it.
 func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 	assignments = s.assignHomes(now)
 	var bundle *Assignment
@@ -204,7 +207,7 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 		if len(t.lostWith) > 0 { // it goes alone, so that no other is blamed
 			usual = firstLate
 		}
-		if usual > room || len(t.failedBy) > 0 || len(bundle.Copies)*len(s.actors) >= len(s.tickets) {
+		if usual > room || len(t.failedBy) > 0 || s.hasShare(bundle) {
 			a := s.choose(now, t)
 			if a == nil {
 				continue
@@ -221,6 +224,15 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 		s.issue(t, bundle)
 	}
 	return assignments
+}
+
+// hasShare reports whether the tickets that are left should go to other actors.
+func (s *Scheduler) hasShare(bundle *Assignment) bool {
+	count := len(bundle.Copies)
+	if s.effort > 0 && time.Duration(count)*s.effort < leastBundle {
+		return false
+	}
+	return count*len(s.actors) >= len(s.tickets)
 }
 
 func (s *Scheduler) issue(t *ticket, to *Assignment) {

@@ -84,6 +84,24 @@ func TestQuickTicketsAreSharedOutInBundles(t *testing.T) {
 	s.expect("b:1.0", "b:1.1", "a:1.2", "a:1.3")
 }
 
+func TestNoActorIsWokenForTooLittleWork(t *testing.T) {
+	s := newScript(t, "a")
+	for shard := range 4 {
+		s.Offer(Key{0, shard})
+		s.expect(fmt.Sprint("a:0.", shard))
+		s.finish("a", 3*ms) // most of which it waited for a core
+		s.Timed(1, 400*time.Microsecond)
+	}
+	s.Timed(1, 3*ms) // and once it lost its core at work
+	for _, name := range []string{"b", "c", "d"} {
+		s.Heard(s.now, name, 0, false)
+	}
+	for shard := range 4 {
+		s.Offer(Key{1, shard})
+	}
+	s.expect("d:1.0", "d:1.1", "d:1.2", "c:1.3")
+}
+
 func TestOnlyAnActorThatKeepsPaceGetsALongBundle(t *testing.T) {
 	for took, want := range map[time.Duration][]string{15 * ms: {"a:2.0", "a:2.1", "a:2.2", "a:2.3"}, 30 * ms: {"a:2.0"}} {
 		s := newScript(t, "a")
