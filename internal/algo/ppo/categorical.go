@@ -58,26 +58,26 @@ func (b *Batch) choose(at int, chances []float32, rng *random.Source) int {
 //	∂L/∂zⱼ = ρ·A·(pⱼ − [j = a]), unless clipped, + ξ·pⱼ·(ln pⱼ + H)
 func (h *heads) categoricalLoss(t *nn.Tape, c *categorical, p *pass) (total float32) {
 	logits := columns(t, p.scores, c.column, c.width())
-	chances, logChances := t.LogProbabilities(reshape(logits.Data, c.size), h.maskOf(t, c, p.allowed))
+	choices := t.Choices(reshape(logits.Data, c.size), h.maskOf(t, c, p.allowed))
+	taken := t.Indices(len(p.rows) * c.parts)
+	ratios := t.Vector(len(taken))
+	advantages := t.Vector(len(taken))
 	actions := p.batch.Actions
 	before := p.batch.Chances
-	dz := t.Matrix(len(p.rows), c.width())
-	from := 0
-	for i, row := range p.rows {
-		first := int(row)*h.choices + c.choice
-		for at := first; at < first+c.parts; at++ {
-			to := from + c.size
-			chance := chances.Data[from:to]
-			logChance := logChances.Data[from:to]
-			entropy := nn.Entropy(chance, logChance)
-			action := actions[at]
-			objective, gain := clipped(chance[action]/before[at], p.advantages[i], p.clip)
-			total -= objective + float32(p.bonus*entropy)
-			nn.ChoiceGrad(dz.Data[from:to], chance, logChance, int(action), gain, p.bonus, entropy)
-			from = to
+	for part := range c.parts {
+		for i, row := range p.rows {
+			at := int(row)*h.choices + c.choice + part
+			k := i*c.parts + part
+			taken[k] = actions[at]
+			ratios[k] = choices.Chance(k, actions[at]) / before[at]
+			advantages[k] = p.advantages[i]
 		}
 	}
-	t.AddGrad(logits, dz)
+	objectives, gains := clipped(t, ratios, advantages, p.clip)
+	for k, objective := range objectives {
+		total -= objective + float32(p.bonus*choices.Entropies[k])
+	}
+	t.AddGrad(logits, choices.Grad(&t.Scratch, taken, gains, p.bonus))
 	return total
 }
 

@@ -58,9 +58,9 @@ func (m *Model) gaussianLoss(t *nn.Tape, p *pass) (total float32) {
 	kernel.Exp(ratios, ratios)
 
 	dLog := t.WeightGrad(&m.logDeviation).Data
-	for i, ratio := range ratios {
-		objective, gain := clipped(ratio, p.advantages[i], p.clip)
-		total -= objective + float32(p.bonus*g.entropy)
+	objectives, gains := clipped(t, ratios, p.advantages, p.clip)
+	for i, gain := range gains {
+		total -= objectives[i] + float32(p.bonus*g.entropy)
 		dMean := d.Row(i)
 		for j, z := range dMean {
 			dMean[j] = -gain * z / g.deviations[j]

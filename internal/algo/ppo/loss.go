@@ -3,6 +3,7 @@ package ppo
 import (
 	"math"
 
+	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
 )
 
@@ -68,15 +69,12 @@ func (m *Model) advantageScale(b *Batch, minibatch []int32) (mean, scale float64
 	return mean, 1 / (n * (math.Sqrt(max(squares/n-float64(mean*mean), 0)) + 1e-8))
 }
 
-// clipped returns min(ρ·A, clip(ρ, 1−ε, 1+ε)·A), and its derivative by ln ρ.
-func clipped(ratio, advantage, clip float32) (objective, gain float32) {
-	if ratio > 1+clip && advantage > 0 {
-		return float32((1 + clip) * advantage), 0
-	} else if ratio < 1-clip && advantage < 0 {
-		return float32((1 - clip) * advantage), 0
-	}
-	gain = float32(ratio * advantage)
-	return gain, gain
+// clipped returns min(ρ·A, clip(ρ, 1−ε, 1+ε)·A) for each ratio, and its derivative by ln ρ.
+func clipped(t *nn.Tape, ratios, advantages []float32, clip float32) (objectives, gains []float32) {
+	objectives = t.Vector(len(ratios))
+	gains = t.Vector(len(ratios))
+	kernel.Clipped(objectives, gains, ratios, advantages, 1-clip, 1+clip)
+	return objectives, gains
 }
 
 // criticLoss is half the squared error of the normalised return.

@@ -89,6 +89,12 @@ func (s Settings) modelOf(shape envs.Shape, architecture nn.Architecture) *Model
 	return m
 }
 
+// light reports whether a sample is one row through two perceptrons, of which many fit in the L2 cache.
+func (m *Model) light() bool {
+	const mostWeights = 1 << 16
+	return m.memoryWidth == 0 && !m.Described && !hasSeveralParts(m.Shape) && m.critic.Size+m.policy.Size <= mostWeights
+}
+
 // score runs the policy on rows of what it sees, and returns a row of scores for each.
 func (m *Model) score(t *nn.Tape, seen nn.Matrix, allowed []bool, p past) *nn.Value {
 	if m.Described {

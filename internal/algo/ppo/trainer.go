@@ -62,6 +62,7 @@ func (t *Trainer) improve(round, shard int, b *Batch) Progress {
 		f := &t.fitters[i]
 		f.settings = &t.settings
 		f.rate = rate
+		f.gradient.Light = t.model.light()
 		f.rng = random.New(t.seed, "minibatches", round, 2*shard+i)
 		if i == 0 {
 			f.paced, _ = t.model.policy.Network.(*partsNetwork)

@@ -92,6 +92,11 @@ func TestFormulasAgreeOnHardValuesAndStayInTheirSlices(t *testing.T) {
 		"GRUGatesBack": func(s [][]float32) { GRUGatesBack(s[0], s[1], s[2], s[3], s[4], s[5]) },
 		"Exp":          func(s [][]float32) { Exp(s[0], s[1]) },
 		"Log":          func(s [][]float32) { Log(s[0], s[1]) },
+		"Max":          func(s [][]float32) { Max(s[0], s[1]) },
+		"SoftmaxTerm":  func(s [][]float32) { SoftmaxTerm(s[0], s[1], s[2], s[3]) },
+		"SoftmaxShare": func(s [][]float32) { SoftmaxShare(s[0], s[1], s[2], s[3], s[4]) },
+		"SoftmaxBack":  func(s [][]float32) { SoftmaxBack(s[0], s[1], s[2], s[3], s[4], 0.3) },
+		"Clipped":      func(s [][]float32) { Clipped(s[0], s[1], s[2], s[3], 0.8, 1.2) },
 		"Adam":         func(s [][]float32) { Adam(s[0], s[1], s[2], s[3], 0.5, 0.9, 0.99, -0.1, 1e-3) },
 	}
 	if want := reflect.TypeFor[formulas]().NumField(); len(tests) != want {

@@ -116,6 +116,50 @@ func Log(dst, x []float32) {
 	active.log(dst, x)
 }
 
+// Max sets dst = max(dst, x).
+func Max(dst, x []float32) {
+	if len(x) != len(dst) {
+		panic(badShape)
+	}
+	active.max(dst, x)
+}
+
+// SoftmaxTerm begins a softmax, for one choice in many rows. It takes each row's top logit from z,
+// sets e = eᶻ and adds that to sum. Where z is the lowest float32, it and e become 0.
+func SoftmaxTerm(e, z, sum, top []float32) {
+	if len(z) != len(e) || len(sum) != len(e) || len(top) != len(e) {
+		panic(badShape)
+	}
+	active.softmaxTerm(e, z, sum, top)
+}
+
+// SoftmaxShare finishes it, given the logarithm of each sum. It turns e into the probability p
+// and z into ln p, and takes p·ln p from entropy.
+func SoftmaxShare(e, z, entropy, sum, logSum []float32) {
+	if len(z) != len(e) || len(entropy) != len(e) || len(sum) != len(e) || len(logSum) != len(e) {
+		panic(badShape)
+	}
+	active.softmaxShare(e, z, entropy, sum, logSum)
+}
+
+// SoftmaxBack sets d = p·(gain + bonus·(logP + entropy)). For a choice that was not taken,
+// that is the derivative of −gain·ln p(taken) − bonus·entropy by its logit.
+func SoftmaxBack(d, p, logP, entropy, gain []float32, bonus float32) {
+	if len(p) != len(d) || len(logP) != len(d) || len(entropy) != len(d) || len(gain) != len(d) {
+		panic(badShape)
+	}
+	active.softmaxBack(d, p, logP, entropy, gain, bonus)
+}
+
+// Clipped sets objective = min(ratio·weight, clip(ratio, low, high)·weight), and gain to its
+// derivative by ln ratio.
+func Clipped(objective, gain, ratio, weight []float32, low, high float32) {
+	if len(gain) != len(objective) || len(ratio) != len(objective) || len(weight) != len(objective) {
+		panic(badShape)
+	}
+	active.clipped(objective, gain, ratio, weight, low, high)
+}
+
 // Adam takes one step on the weights w with the gradient g·scale. It updates the
 // moments m and v, and adds step·m / (√v + epsilon) to w.
 func Adam(w, m, v, g []float32, scale, beta1, beta2, step, epsilon float32) {
@@ -140,6 +184,11 @@ type formulas struct {
 	gruGatesBack func(grad, r, z, n, m, h []float32)
 	exp          func(dst, x []float32)
 	log          func(dst, x []float32)
+	max          func(dst, x []float32)
+	softmaxTerm  func(e, z, sum, top []float32)
+	softmaxShare func(e, z, entropy, sum, logSum []float32)
+	softmaxBack  func(d, p, logP, entropy, gain []float32, bonus float32)
+	clipped      func(objective, gain, ratio, weight []float32, low, high float32)
 	adam         func(w, m, v, g []float32, scale, beta1, beta2, step, epsilon float32)
 }
 
@@ -158,6 +207,11 @@ var formulasGo = formulas{
 	gruGatesBack: gruGatesBackGo,
 	exp:          expGo,
 	log:          logGo,
+	max:          maxGo,
+	softmaxTerm:  softmaxTermGo,
+	softmaxShare: softmaxShareGo,
+	softmaxBack:  softmaxBackGo,
+	clipped:      clippedGo,
 	adam:         adamGo,
 }
 
@@ -400,6 +454,98 @@ func logGo(dst, x []float32) {
 		t15 := float32(t8 * t13)
 		t16 := fma(t14, float32(0.6931472), t15)
 		dst[i] = t16
+	}
+}
+
+func maxGo(dst, x []float32) {
+	for i := range dst {
+		t1 := dst[i]
+		t2 := x[i]
+		t3 := maxOrSecond(t1, t2)
+		dst[i] = t3
+	}
+}
+
+func softmaxTermGo(e, z, sum, top []float32) {
+	for i := range e {
+		t1 := z[i]
+		t2 := top[i]
+		t3 := float32(t1 - t2)
+		t4 := maxOrSecond(float32(-87), t3)
+		t5 := minOrSecond(float32(88), t4)
+		t6 := fma(t5, float32(1.442695), float32(1.2582912e+07))
+		t7 := float32(t6 - float32(1.2582912e+07))
+		t8 := fma(t7, float32(-0.6933594), t5)
+		t9 := fma(t7, float32(0.00021219444), t8)
+		t10 := fma(float32(0.0001984127), t9, float32(0.0013888889))
+		t11 := fma(t10, t9, float32(0.008333334))
+		t12 := fma(t11, t9, float32(0.041666668))
+		t13 := fma(t12, t9, float32(0.16666667))
+		t14 := fma(t13, t9, float32(0.5))
+		t15 := fma(t14, t9, float32(1))
+		t16 := fma(t15, t9, float32(1))
+		t17 := fromBits(toBits(t6) << 23)
+		t18 := fromBits(toBits(t17) + toBits(float32(1)))
+		t19 := float32(t16 * t18)
+		t20 := z[i]
+		t21 := ifLess(t20, float32(-1.7014117e+38), float32(0), t19)
+		t22 := z[i]
+		t23 := top[i]
+		t24 := float32(t22 - t23)
+		t25 := z[i]
+		t26 := ifLess(t25, float32(-1.7014117e+38), float32(0), t24)
+		z[i] = t26
+		e[i] = t21
+		t27 := sum[i]
+		t28 := float32(t27 + t21)
+		sum[i] = t28
+	}
+}
+
+func softmaxShareGo(e, z, entropy, sum, logSum []float32) {
+	for i := range e {
+		t1 := e[i]
+		t2 := sum[i]
+		t3 := float32(float32(1) / t2)
+		t4 := float32(t1 * t3)
+		t5 := z[i]
+		t6 := logSum[i]
+		t7 := float32(t5 - t6)
+		e[i] = t4
+		z[i] = t7
+		t8 := entropy[i]
+		t9 := float32(t4 * t7)
+		t10 := float32(t8 - t9)
+		entropy[i] = t10
+	}
+}
+
+func softmaxBackGo(d, p, logP, entropy, gain []float32, bonus float32) {
+	for i := range d {
+		t1 := logP[i]
+		t2 := entropy[i]
+		t3 := float32(t1 + t2)
+		t4 := float32(bonus * t3)
+		t5 := p[i]
+		t6 := gain[i]
+		t7 := float32(t6 + t4)
+		t8 := float32(t5 * t7)
+		d[i] = t8
+	}
+}
+
+func clippedGo(objective, gain, ratio, weight []float32, low, high float32) {
+	for i := range objective {
+		t1 := ratio[i]
+		t2 := weight[i]
+		t3 := float32(t1 * t2)
+		t4 := maxOrSecond(low, t1)
+		t5 := minOrSecond(high, t4)
+		t6 := float32(t5 * t2)
+		t7 := ifLess(t6, t3, t6, t3)
+		objective[i] = t7
+		t8 := ifLess(t6, t3, float32(0), t3)
+		gain[i] = t8
 	}
 }
 

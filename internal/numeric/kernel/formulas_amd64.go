@@ -32,6 +32,11 @@ var setAVX2 = instructionSet{
 		gruGatesBack: gruGatesBackAVX2,
 		exp:          expAVX2,
 		log:          logAVX2,
+		max:          maxAVX2,
+		softmaxTerm:  softmaxTermAVX2,
+		softmaxShare: softmaxShareAVX2,
+		softmaxBack:  softmaxBackAVX2,
+		clipped:      clippedAVX2,
 		adam:         adamAVX2,
 	},
 }
@@ -51,6 +56,7 @@ var setAVX512 = instructionSet{
 		{64, rowSumAVX512x4},
 		{32, rowSumAVX512x2},
 	},
+	half: &setAVX2,
 	fused: fused{
 		panelTanhAVX512, panelTanhBackAVX512,
 	},
@@ -69,6 +75,11 @@ var setAVX512 = instructionSet{
 		gruGatesBack: gruGatesBackAVX512,
 		exp:          expAVX512,
 		log:          logAVX512,
+		max:          maxAVX512,
+		softmaxTerm:  softmaxTermAVX512,
+		softmaxShare: softmaxShareAVX512,
+		softmaxBack:  softmaxBackAVX512,
+		clipped:      clippedAVX512,
 		adam:         adamAVX512,
 	},
 }

@@ -30,6 +30,11 @@ var setNEON = instructionSet{
 		gruGatesBack: gruGatesBackNEON,
 		exp:          expNEON,
 		log:          logNEON,
+		max:          maxNEON,
+		softmaxTerm:  softmaxTermNEON,
+		softmaxShare: softmaxShareNEON,
+		softmaxBack:  softmaxBackNEON,
+		clipped:      clippedNEON,
 		adam:         adamNEON,
 	},
 }

@@ -16,8 +16,9 @@ const badShape = "kernel: mismatched shapes"
 // An instructionSet is one version of every kernel.
 type instructionSet struct {
 	name    string
-	lanes   int      // float32s in a vector
-	panels  []panels // by width in vectors, from 1; none in portable Go
+	lanes   int             // float32s in a vector
+	panels  []panels        // by width in vectors, from 1; none in portable Go
+	half    *instructionSet // whose vectors are half as wide, for columns that fit in one of those; or nil
 	dots    func(dst, a, x *float32, rows, vectors, lanes, dstRow, aRow int, start float32)
 	turn    func(dst, a *float32, squares, dstRow, aRow int)
 	rowSums []rowSum // widest first, each a power of two wide
@@ -27,7 +28,7 @@ type instructionSet struct {
 
 var setGo = instructionSet{name: "Go", formulas: formulasGo}
 
-// active is the widest set that this processor runs. GODEBUG=cpu.avx512f=off
+// active is the fastest set that this processor runs (choice.go). GODEBUG=cpu.avx512f=off
 // and cpu.avx2=off narrow the choice.
 var active = available()[0]
 

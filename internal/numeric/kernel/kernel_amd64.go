@@ -65,6 +65,21 @@ func expAVX2(dst []float32, x []float32)
 func logAVX2(dst []float32, x []float32)
 
 //go:noescape
+func maxAVX2(dst []float32, x []float32)
+
+//go:noescape
+func softmaxTermAVX2(e []float32, z []float32, sum []float32, top []float32)
+
+//go:noescape
+func softmaxShareAVX2(e []float32, z []float32, entropy []float32, sum []float32, logSum []float32)
+
+//go:noescape
+func softmaxBackAVX2(d []float32, p []float32, logP []float32, entropy []float32, gain []float32, bonus float32)
+
+//go:noescape
+func clippedAVX2(objective []float32, gain []float32, ratio []float32, weight []float32, low float32, high float32)
+
+//go:noescape
 func adamAVX2(w []float32, m []float32, v []float32, g []float32, scale float32, beta1 float32, beta2 float32, step float32, epsilon float32)
 
 //go:noescape
@@ -138,6 +153,21 @@ func expAVX512(dst []float32, x []float32)
 
 //go:noescape
 func logAVX512(dst []float32, x []float32)
+
+//go:noescape
+func maxAVX512(dst []float32, x []float32)
+
+//go:noescape
+func softmaxTermAVX512(e []float32, z []float32, sum []float32, top []float32)
+
+//go:noescape
+func softmaxShareAVX512(e []float32, z []float32, entropy []float32, sum []float32, logSum []float32)
+
+//go:noescape
+func softmaxBackAVX512(d []float32, p []float32, logP []float32, entropy []float32, gain []float32, bonus float32)
+
+//go:noescape
+func clippedAVX512(objective []float32, gain []float32, ratio []float32, weight []float32, low float32, high float32)
 
 //go:noescape
 func adamAVX512(w []float32, m []float32, v []float32, g []float32, scale float32, beta1 float32, beta2 float32, step float32, epsilon float32)

@@ -71,6 +71,21 @@ func expNEON(dst, x []float32)
 func logNEON(dst, x []float32)
 
 //go:noescape
+func maxNEON(dst, x []float32)
+
+//go:noescape
+func softmaxTermNEON(e, z, sum, top []float32)
+
+//go:noescape
+func softmaxShareNEON(e, z, entropy, sum, logSum []float32)
+
+//go:noescape
+func softmaxBackNEON(d, p, logP, entropy, gain []float32, bonus float32)
+
+//go:noescape
+func clippedNEON(objective, gain, ratio, weight []float32, low, high float32)
+
+//go:noescape
 func adamNEON(w, m, v, g []float32, scale, beta1, beta2, step, epsilon float32)
 
 //go:noescape

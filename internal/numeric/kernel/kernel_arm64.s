@@ -3552,6 +3552,480 @@ test:
 done:
 	RET
 
+// func maxNEON(dst, x []float32)
+TEXT ·maxNEON(SB), NOSPLIT, $0-48
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD dst_len+8(FP), R2
+	B test
+
+whole:
+	FMOVQ (R0), F0
+	FMOVQ (R1), F1
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBSL V1.B16, V0.B16, V2.B16
+	FMOVQ F2, (R0)
+	ADD $16, R0
+	ADD $16, R1
+
+test:
+	SUBS $4, R2
+	BGE whole
+	ADDS $4, R2
+	BEQ done
+	FMOVS 0(R0), F0
+	TBZ $1, R2, 5(PC)
+	FMOVD 0(R0), F0
+	TBZ $0, R2, 3(PC)
+	ADD $8, R0, R26
+	VLD1 (R26), V0.S[2]
+	FMOVS 0(R1), F1
+	TBZ $1, R2, 5(PC)
+	FMOVD 0(R1), F1
+	TBZ $0, R2, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V1.S[2]
+	WORD $0x6ea1e402 // fcmgt v2.4s, v0.4s, v1.4s
+	VBSL V1.B16, V0.B16, V2.B16
+	FMOVS F2, 0(R0)
+	TBZ $1, R2, 5(PC)
+	FMOVD F2, 0(R0)
+	TBZ $0, R2, 3(PC)
+	ADD $8, R0, R26
+	VST1 V2.S[2], (R26)
+
+done:
+	RET
+
+// func softmaxTermNEON(e, z, sum, top []float32)
+TEXT ·softmaxTermNEON(SB), NOSPLIT, $0-96
+	MOVD e_base+0(FP), R0
+	MOVD z_base+24(FP), R1
+	MOVD sum_base+48(FP), R2
+	MOVD top_base+72(FP), R3
+	MOVD e_len+8(FP), R4
+	MOVD $0x42b00000, R26 // 88
+	VDUP R26, V0.S4
+	MOVD $0xc2ae0000, R26 // -87
+	VDUP R26, V1.S4
+	MOVD $0x3fb8aa3b, R26 // 1.442695
+	VDUP R26, V2.S4
+	MOVD $0x4b400000, R26 // 1.2582912e+07
+	VDUP R26, V3.S4
+	MOVD $0x395e8083, R26 // 0.00021219444
+	VDUP R26, V4.S4
+	MOVD $0xbf318000, R26 // -0.6933594
+	VDUP R26, V5.S4
+	MOVD $0x39500d01, R26 // 0.0001984127
+	VDUP R26, V6.S4
+	MOVD $0x3ab60b61, R26 // 0.0013888889
+	VDUP R26, V7.S4
+	MOVD $0x3c088889, R26 // 0.008333334
+	VDUP R26, V8.S4
+	MOVD $0x3d2aaaab, R26 // 0.041666668
+	VDUP R26, V9.S4
+	MOVD $0x3e2aaaab, R26 // 0.16666667
+	VDUP R26, V10.S4
+	MOVD $0x3f000000, R26 // 0.5
+	VDUP R26, V11.S4
+	MOVD $0x3f800000, R26 // 1
+	VDUP R26, V12.S4
+	MOVD $0xfeffffff, R26 // -1.7014117e+38
+	VDUP R26, V13.S4
+	MOVD $0x0, R26 // 0
+	VDUP R26, V14.S4
+	B test
+
+whole:
+	FMOVQ (R1), F15
+	FMOVQ (R3), F16
+	WORD $0x4eb0d5f1 // fsub v17.4s, v15.4s, v16.4s
+	WORD $0x4e31f42f // fmax v15.4s, v1.4s, v17.4s
+	WORD $0x4eaff410 // fmin v16.4s, v0.4s, v15.4s
+	VMOV V3.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	WORD $0x4ea3d5f1 // fsub v17.4s, v15.4s, v3.4s
+	VFMLA V5.S4, V17.S4, V16.S4
+	VFMLA V4.S4, V17.S4, V16.S4
+	VMOV V7.B16, V17.B16
+	VFMLA V16.S4, V6.S4, V17.S4
+	VMOV V8.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VMOV V10.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VMOV V12.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V12.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VSHL $23, V15.S4, V16.S4
+	VADD V12.S4, V16.S4, V15.S4
+	WORD $0x6e2fde30 // fmul v16.4s, v17.4s, v15.4s
+	FMOVQ (R1), F15
+	WORD $0x6eafe5b1 // fcmgt v17.4s, v13.4s, v15.4s
+	VBSL V16.B16, V14.B16, V17.B16
+	FMOVQ (R1), F15
+	FMOVQ (R3), F16
+	WORD $0x4eb0d5f2 // fsub v18.4s, v15.4s, v16.4s
+	FMOVQ (R1), F15
+	WORD $0x6eafe5b0 // fcmgt v16.4s, v13.4s, v15.4s
+	VBSL V18.B16, V14.B16, V16.B16
+	FMOVQ F16, (R1)
+	FMOVQ F17, (R0)
+	FMOVQ (R2), F15
+	WORD $0x4e31d5f0 // fadd v16.4s, v15.4s, v17.4s
+	FMOVQ F16, (R2)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+
+test:
+	SUBS $4, R4
+	BGE whole
+	ADDS $4, R4
+	BEQ done
+	FMOVS 0(R1), F15
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R1), F15
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V15.S[2]
+	FMOVS 0(R3), F16
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R3), F16
+	TBZ $0, R4, 3(PC)
+	ADD $8, R3, R26
+	VLD1 (R26), V16.S[2]
+	WORD $0x4eb0d5f1 // fsub v17.4s, v15.4s, v16.4s
+	WORD $0x4e31f42f // fmax v15.4s, v1.4s, v17.4s
+	WORD $0x4eaff410 // fmin v16.4s, v0.4s, v15.4s
+	VMOV V3.B16, V15.B16
+	VFMLA V2.S4, V16.S4, V15.S4
+	WORD $0x4ea3d5f1 // fsub v17.4s, v15.4s, v3.4s
+	VFMLA V5.S4, V17.S4, V16.S4
+	VFMLA V4.S4, V17.S4, V16.S4
+	VMOV V7.B16, V17.B16
+	VFMLA V16.S4, V6.S4, V17.S4
+	VMOV V8.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V9.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VMOV V10.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V11.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VMOV V12.B16, V18.B16
+	VFMLA V16.S4, V17.S4, V18.S4
+	VMOV V12.B16, V17.B16
+	VFMLA V16.S4, V18.S4, V17.S4
+	VSHL $23, V15.S4, V16.S4
+	VADD V12.S4, V16.S4, V15.S4
+	WORD $0x6e2fde30 // fmul v16.4s, v17.4s, v15.4s
+	FMOVS 0(R1), F15
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R1), F15
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V15.S[2]
+	WORD $0x6eafe5b1 // fcmgt v17.4s, v13.4s, v15.4s
+	VBSL V16.B16, V14.B16, V17.B16
+	FMOVS 0(R1), F15
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R1), F15
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V15.S[2]
+	FMOVS 0(R3), F16
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R3), F16
+	TBZ $0, R4, 3(PC)
+	ADD $8, R3, R26
+	VLD1 (R26), V16.S[2]
+	WORD $0x4eb0d5f2 // fsub v18.4s, v15.4s, v16.4s
+	FMOVS 0(R1), F15
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R1), F15
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V15.S[2]
+	WORD $0x6eafe5b0 // fcmgt v16.4s, v13.4s, v15.4s
+	VBSL V18.B16, V14.B16, V16.B16
+	FMOVS F16, 0(R1)
+	TBZ $1, R4, 5(PC)
+	FMOVD F16, 0(R1)
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VST1 V16.S[2], (R26)
+	FMOVS F17, 0(R0)
+	TBZ $1, R4, 5(PC)
+	FMOVD F17, 0(R0)
+	TBZ $0, R4, 3(PC)
+	ADD $8, R0, R26
+	VST1 V17.S[2], (R26)
+	FMOVS 0(R2), F15
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R2), F15
+	TBZ $0, R4, 3(PC)
+	ADD $8, R2, R26
+	VLD1 (R26), V15.S[2]
+	WORD $0x4e31d5f0 // fadd v16.4s, v15.4s, v17.4s
+	FMOVS F16, 0(R2)
+	TBZ $1, R4, 5(PC)
+	FMOVD F16, 0(R2)
+	TBZ $0, R4, 3(PC)
+	ADD $8, R2, R26
+	VST1 V16.S[2], (R26)
+
+done:
+	RET
+
+// func softmaxShareNEON(e, z, entropy, sum, logSum []float32)
+TEXT ·softmaxShareNEON(SB), NOSPLIT, $0-120
+	MOVD e_base+0(FP), R0
+	MOVD z_base+24(FP), R1
+	MOVD entropy_base+48(FP), R2
+	MOVD sum_base+72(FP), R3
+	MOVD logSum_base+96(FP), R4
+	MOVD e_len+8(FP), R5
+	MOVD $0x3f800000, R26 // 1
+	VDUP R26, V0.S4
+	B test
+
+whole:
+	FMOVQ (R0), F1
+	FMOVQ (R3), F2
+	WORD $0x6e22fc03 // fdiv v3.4s, v0.4s, v2.4s
+	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
+	FMOVQ (R1), F1
+	FMOVQ (R4), F3
+	WORD $0x4ea3d424 // fsub v4.4s, v1.4s, v3.4s
+	FMOVQ F2, (R0)
+	FMOVQ F4, (R1)
+	FMOVQ (R2), F1
+	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
+	WORD $0x4ea3d422 // fsub v2.4s, v1.4s, v3.4s
+	FMOVQ F2, (R2)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+
+test:
+	SUBS $4, R5
+	BGE whole
+	ADDS $4, R5
+	BEQ done
+	FMOVS 0(R0), F1
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R0), F1
+	TBZ $0, R5, 3(PC)
+	ADD $8, R0, R26
+	VLD1 (R26), V1.S[2]
+	FMOVS 0(R3), F2
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R3), F2
+	TBZ $0, R5, 3(PC)
+	ADD $8, R3, R26
+	VLD1 (R26), V2.S[2]
+	WORD $0x6e22fc03 // fdiv v3.4s, v0.4s, v2.4s
+	WORD $0x6e23dc22 // fmul v2.4s, v1.4s, v3.4s
+	FMOVS 0(R1), F1
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R1), F1
+	TBZ $0, R5, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V1.S[2]
+	FMOVS 0(R4), F3
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R4), F3
+	TBZ $0, R5, 3(PC)
+	ADD $8, R4, R26
+	VLD1 (R26), V3.S[2]
+	WORD $0x4ea3d424 // fsub v4.4s, v1.4s, v3.4s
+	FMOVS F2, 0(R0)
+	TBZ $1, R5, 5(PC)
+	FMOVD F2, 0(R0)
+	TBZ $0, R5, 3(PC)
+	ADD $8, R0, R26
+	VST1 V2.S[2], (R26)
+	FMOVS F4, 0(R1)
+	TBZ $1, R5, 5(PC)
+	FMOVD F4, 0(R1)
+	TBZ $0, R5, 3(PC)
+	ADD $8, R1, R26
+	VST1 V4.S[2], (R26)
+	FMOVS 0(R2), F1
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R2), F1
+	TBZ $0, R5, 3(PC)
+	ADD $8, R2, R26
+	VLD1 (R26), V1.S[2]
+	WORD $0x6e24dc43 // fmul v3.4s, v2.4s, v4.4s
+	WORD $0x4ea3d422 // fsub v2.4s, v1.4s, v3.4s
+	FMOVS F2, 0(R2)
+	TBZ $1, R5, 5(PC)
+	FMOVD F2, 0(R2)
+	TBZ $0, R5, 3(PC)
+	ADD $8, R2, R26
+	VST1 V2.S[2], (R26)
+
+done:
+	RET
+
+// func softmaxBackNEON(d, p, logP, entropy, gain []float32, bonus float32)
+TEXT ·softmaxBackNEON(SB), NOSPLIT, $0-124
+	MOVD d_base+0(FP), R0
+	MOVD p_base+24(FP), R1
+	MOVD logP_base+48(FP), R2
+	MOVD entropy_base+72(FP), R3
+	MOVD gain_base+96(FP), R4
+	MOVD d_len+8(FP), R5
+	FMOVS bonus+120(FP), F0
+	VDUP V0.S[0], V0.S4
+	B test
+
+whole:
+	FMOVQ (R2), F1
+	FMOVQ (R3), F2
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
+	FMOVQ (R1), F2
+	FMOVQ (R4), F3
+	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	FMOVQ F1, (R0)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R4
+
+test:
+	SUBS $4, R5
+	BGE whole
+	ADDS $4, R5
+	BEQ done
+	FMOVS 0(R2), F1
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R2), F1
+	TBZ $0, R5, 3(PC)
+	ADD $8, R2, R26
+	VLD1 (R26), V1.S[2]
+	FMOVS 0(R3), F2
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R3), F2
+	TBZ $0, R5, 3(PC)
+	ADD $8, R3, R26
+	VLD1 (R26), V2.S[2]
+	WORD $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD $0x6e23dc01 // fmul v1.4s, v0.4s, v3.4s
+	FMOVS 0(R1), F2
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R1), F2
+	TBZ $0, R5, 3(PC)
+	ADD $8, R1, R26
+	VLD1 (R26), V2.S[2]
+	FMOVS 0(R4), F3
+	TBZ $1, R5, 5(PC)
+	FMOVD 0(R4), F3
+	TBZ $0, R5, 3(PC)
+	ADD $8, R4, R26
+	VLD1 (R26), V3.S[2]
+	WORD $0x4e21d464 // fadd v4.4s, v3.4s, v1.4s
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	FMOVS F1, 0(R0)
+	TBZ $1, R5, 5(PC)
+	FMOVD F1, 0(R0)
+	TBZ $0, R5, 3(PC)
+	ADD $8, R0, R26
+	VST1 V1.S[2], (R26)
+
+done:
+	RET
+
+// func clippedNEON(objective, gain, ratio, weight []float32, low, high float32)
+TEXT ·clippedNEON(SB), NOSPLIT, $0-104
+	MOVD objective_base+0(FP), R0
+	MOVD gain_base+24(FP), R1
+	MOVD ratio_base+48(FP), R2
+	MOVD weight_base+72(FP), R3
+	MOVD objective_len+8(FP), R4
+	FMOVS high+100(FP), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS low+96(FP), F1
+	VDUP V1.S[0], V1.S4
+	MOVD $0x0, R26 // 0
+	VDUP R26, V2.S4
+	B test
+
+whole:
+	FMOVQ (R2), F3
+	FMOVQ (R3), F4
+	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
+	WORD $0x6ea3e426 // fcmgt v6.4s, v1.4s, v3.4s
+	VBSL V3.B16, V1.B16, V6.B16
+	WORD $0x6ea0e4c3 // fcmgt v3.4s, v6.4s, v0.4s
+	VBSL V6.B16, V0.B16, V3.B16
+	WORD $0x6e24dc66 // fmul v6.4s, v3.4s, v4.4s
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBSL V5.B16, V6.B16, V3.B16
+	FMOVQ F3, (R0)
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBSL V5.B16, V2.B16, V3.B16
+	FMOVQ F3, (R1)
+	ADD $16, R0
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+
+test:
+	SUBS $4, R4
+	BGE whole
+	ADDS $4, R4
+	BEQ done
+	FMOVS 0(R2), F3
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R2), F3
+	TBZ $0, R4, 3(PC)
+	ADD $8, R2, R26
+	VLD1 (R26), V3.S[2]
+	FMOVS 0(R3), F4
+	TBZ $1, R4, 5(PC)
+	FMOVD 0(R3), F4
+	TBZ $0, R4, 3(PC)
+	ADD $8, R3, R26
+	VLD1 (R26), V4.S[2]
+	WORD $0x6e24dc65 // fmul v5.4s, v3.4s, v4.4s
+	WORD $0x6ea3e426 // fcmgt v6.4s, v1.4s, v3.4s
+	VBSL V3.B16, V1.B16, V6.B16
+	WORD $0x6ea0e4c3 // fcmgt v3.4s, v6.4s, v0.4s
+	VBSL V6.B16, V0.B16, V3.B16
+	WORD $0x6e24dc66 // fmul v6.4s, v3.4s, v4.4s
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBSL V5.B16, V6.B16, V3.B16
+	FMOVS F3, 0(R0)
+	TBZ $1, R4, 5(PC)
+	FMOVD F3, 0(R0)
+	TBZ $0, R4, 3(PC)
+	ADD $8, R0, R26
+	VST1 V3.S[2], (R26)
+	WORD $0x6ea6e4a3 // fcmgt v3.4s, v5.4s, v6.4s
+	VBSL V5.B16, V2.B16, V3.B16
+	FMOVS F3, 0(R1)
+	TBZ $1, R4, 5(PC)
+	FMOVD F3, 0(R1)
+	TBZ $0, R4, 3(PC)
+	ADD $8, R1, R26
+	VST1 V3.S[2], (R26)
+
+done:
+	RET
+
 // func adamNEON(w, m, v, g []float32, scale, beta1, beta2, step, epsilon float32)
 TEXT ·adamNEON(SB), NOSPLIT, $0-116
 	MOVD w_base+0(FP), R0

@@ -52,17 +52,21 @@ func product(dst, b Matrix, start, a *strided, rows, depth int) {
 		productGo(dst, b, start, a, rows, depth)
 		return
 	}
-	lanes := active.lanes
 	for col := 0; col < dst.Cols; {
-		width := min(dst.Cols-col, lanes*len(active.panels))
+		set := &active
+		if set.half != nil && dst.Cols-col <= set.half.lanes {
+			set = set.half
+		}
+		lanes := set.lanes
+		width := min(dst.Cols-col, lanes*len(set.panels))
 		vectors := 1
 		for vectors*lanes < width {
 			vectors++
 		}
-		run := active.panels[vectors-1].whole
+		run := set.panels[vectors-1].whole
 		last := width - (vectors-1)*lanes
 		if last < lanes {
-			run = active.panels[vectors-1].masked
+			run = set.panels[vectors-1].masked
 		}
 		run(&dst.Data[col], &start.data[col*start.col], &a.data[0], &b.Data[col],
 			rows, depth, last, 4*dst.Cols, 4*start.row, 4*a.row, 4*a.col, 4*b.Cols)

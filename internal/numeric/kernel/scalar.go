@@ -28,6 +28,13 @@ func sqrt(x float32) float32   { return float32(math.Sqrt(float64(x))) }
 func toBits(x float32) int32   { return int32(math.Float32bits(x)) }
 func fromBits(i int32) float32 { return math.Float32frombits(uint32(i)) }
 
+func ifLess(a, b, then, otherwise float32) float32 {
+	if a < b {
+		return then
+	}
+	return otherwise
+}
+
 func minOrSecond(a, b float32) float32 {
 	if a < b {
 		return a

@@ -9,6 +9,10 @@ import (
 // blocks of a fixed size, whose sums are added in order, so the bits do not
 // depend on the cores. The zero value is ready.
 type Gradient struct {
+	// Light means that a row leaves little on the tape, as one through a perceptron does. A
+	// pass then takes twice the rows, which spreads the cost of starting each kernel.
+	Light bool
+
 	blocks [][]float32
 	losses []float64
 }
@@ -33,15 +37,19 @@ func (g *Gradient) Sum(w *Weights, rows []int32, loss Loss) ([]float32, float64)
 		g.blocks = append(g.blocks, make([]float32, len(w.Values)))
 		g.losses = append(g.losses, 0)
 	}
+	passRows := PassRows
+	if g.Light {
+		passRows *= 2
+	}
 	parallel.For(count, func(b int) {
 		t := Borrow()
 		defer t.Return()
 		clear(g.blocks[b])
 		var sum float64
 		end := min((b+1)*blockRows, len(rows))
-		for from := b * blockRows; from < end; from += PassRows {
+		for from := b * blockRows; from < end; from += passRows {
 			t.Learn(w, g.blocks[b])
-			sum += loss(t, rows[from:min(from+PassRows, end)])
+			sum += loss(t, rows[from:min(from+passRows, end)])
 			t.Backward()
 		}
 		g.losses[b] = sum

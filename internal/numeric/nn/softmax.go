@@ -36,9 +36,17 @@ func softmaxBack(dy, chances Matrix) {
 	}
 }
 
+// manyRows is the fewest for which it pays to turn the logits, as Choices does.
+const manyRows = 16
+
 // Probabilities is the softmax of each row of logits. Where allowed is not empty and
 // false, the probability is exactly 0. Each row must allow something.
 func (s *Scratch) Probabilities(logits Matrix, allowed []bool) Matrix {
+	if rows := logits.Rows(); rows >= manyRows && logits.Cols < rows {
+		p := s.Matrix(rows, logits.Cols)
+		kernel.Transpose(p, s.Choices(logits, allowed).p)
+		return p
+	}
 	p, _, _ := s.softmax(logits, allowed)
 	return Matrix{Cols: logits.Cols, Data: p}
 }
@@ -60,18 +68,9 @@ func (s *Scratch) LogProbabilities(logits Matrix, allowed []bool) (p, logP Matri
 // softmax also returns the logits less the highest of their row, and each row's sum of the exponentials of those.
 func (s *Scratch) softmax(logits Matrix, allowed []bool) (p, shifted, sums []float32) {
 	n := logits.Cols
-	z := logits.Data
+	z := s.masked(logits, allowed).Data
 	p = s.Vector(len(z))
 	shifted = s.Vector(len(z))
-	if len(allowed) > 0 {
-		for j, ok := range allowed {
-			shifted[j] = z[j]
-			if !ok {
-				shifted[j] = -math.MaxFloat32
-			}
-		}
-		z = shifted
-	}
 	for at := 0; at < len(z); at += n {
 		highest := int32(math.MinInt32) // integers compare much faster than floats
 		for _, x := range z[at : at+n] {
@@ -83,8 +82,8 @@ func (s *Scratch) softmax(logits Matrix, allowed []bool) (p, shifted, sums []flo
 		}
 	}
 	kernel.Exp(p, shifted)
-	for j, ok := range allowed {
-		if !ok {
+	for j, x := range z {
+		if x < -math.MaxFloat32/2 { // as kernel.SoftmaxTerm finds those that are masked
 			p[j] = 0
 			shifted[j] = 0
 		}

@@ -42,6 +42,12 @@ func (a abreast) fma(x, y, z value) value {
 	return a.each(func(c *vector, own func(value) value) value { return c.fma(own(x), own(y), own(z)) })
 }
 
+func (a abreast) ifLess(x, y, then, otherwise value) value {
+	return a.each(func(c *vector, own func(value) value) value {
+		return c.ifLess(own(x), own(y), own(then), own(otherwise))
+	})
+}
+
 func (a abreast) shift(x value, left int) value {
 	return a.each(func(c *vector, own func(value) value) value { return c.shift(own(x), left) })
 }

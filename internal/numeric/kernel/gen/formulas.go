@@ -24,6 +24,7 @@ type calc interface {
 	binary(a value, operator string, b value) value
 	fma(a, b, c value) value // a·b + c
 	sqrt(a value) value
+	ifLess(a, b, then, otherwise value) value // otherwise, if a or b is NaN
 
 	// These treat the 32 bits as a signed integer.
 	integer(a value, operator string, b value) value // + or -
@@ -117,6 +118,57 @@ var formulas = []formula{{
 	name: "Log", doc: "sets dst = ln x, for positive normal x.",
 	slices: []string{"dst", "x"},
 	body:   func(c calc) { c.store("dst", ln(c, c.load("x"))) },
+}, {
+	name: "Max", doc: "sets dst = max(dst, x).",
+	slices: []string{"dst", "x"},
+	body:   func(c calc) { c.store("dst", c.binary(c.load("dst"), "max", c.load("x"))) },
+}, {
+	name: "SoftmaxTerm",
+	doc: "begins a softmax, for one choice in many rows. It takes each row's top logit from z,\n" +
+		"// sets e = eᶻ and adds that to sum. Where z is the lowest float32, it and e become 0.",
+	slices: []string{"e", "z", "sum", "top"},
+	body: func(c calc) {
+		ifAllowed := func(v value) value { return c.ifLess(c.load("z"), c.number(-math.MaxFloat32/2), c.number(0), v) }
+		shifted := func() value { return c.binary(c.load("z"), "-", c.load("top")) } // twice, to spare registers
+		e := ifAllowed(exp(c, shifted()))
+		c.store("z", ifAllowed(shifted()))
+		c.store("e", e)
+		c.store("sum", c.binary(c.load("sum"), "+", e))
+	},
+}, {
+	name: "SoftmaxShare",
+	doc: "finishes it, given the logarithm of each sum. It turns e into the probability p\n" +
+		"// and z into ln p, and takes p·ln p from entropy.",
+	slices: []string{"e", "z", "entropy", "sum", "logSum"},
+	body: func(c calc) {
+		p := c.binary(c.load("e"), "*", c.binary(c.number(1), "/", c.load("sum")))
+		logP := c.binary(c.load("z"), "-", c.load("logSum"))
+		c.store("e", p)
+		c.store("z", logP)
+		c.store("entropy", c.binary(c.load("entropy"), "-", c.binary(p, "*", logP)))
+	},
+}, {
+	name: "SoftmaxBack",
+	doc: "sets d = p·(gain + bonus·(logP + entropy)). For a choice that was not taken,\n" +
+		"// that is the derivative of −gain·ln p(taken) − bonus·entropy by its logit.",
+	slices: []string{"d", "p", "logP", "entropy", "gain"}, scalars: []string{"bonus"},
+	body: func(c calc) {
+		spread := c.binary(c.scalar("bonus"), "*", c.binary(c.load("logP"), "+", c.load("entropy")))
+		c.store("d", c.binary(c.load("p"), "*", c.binary(c.load("gain"), "+", spread)))
+	},
+}, {
+	name: "Clipped",
+	doc: "sets objective = min(ratio·weight, clip(ratio, low, high)·weight), and gain to its\n" +
+		"// derivative by ln ratio.",
+	slices: []string{"objective", "gain", "ratio", "weight"}, scalars: []string{"low", "high"},
+	body: func(c calc) {
+		ratio := c.load("ratio")
+		weight := c.load("weight")
+		free := c.binary(ratio, "*", weight)
+		held := c.binary(c.binary(c.scalar("high"), "min", c.binary(c.scalar("low"), "max", ratio)), "*", weight)
+		c.store("objective", c.ifLess(held, free, held, free))
+		c.store("gain", c.ifLess(held, free, c.number(0), free))
+	},
 }, {
 	name: "Adam",
 	doc: "takes one step on the weights w with the gradient g·scale. It updates the\n" +

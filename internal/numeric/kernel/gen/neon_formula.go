@@ -161,13 +161,16 @@ func (c *neonFormula) binary(a value, operator string, b value) value {
 	// On a tie or a NaN, x86 gives b. Arm's fmin and fmax put -0 below 0, and pass
 	// on a NaN from either side, so they agree only if a is a number other than 0.
 	if (operator == "min" || operator == "max") && a.(*term).number == 0 {
-		greater, less := a, b
 		if operator == "min" {
-			greater, less = b, a
+			return c.ifLess(a, b, a, b)
 		}
-		return c.overwrite("VBSL %v.B16, %v.B16, %v.B16", c.apply("fcmgt", greater, less), a, b)
+		return c.ifLess(b, a, a, b)
 	}
 	return c.apply(map[string]string{"+": "fadd", "-": "fsub", "*": "fmul", "/": "fdiv", "min": "fmin", "max": "fmax"}[operator], a, b)
+}
+
+func (c *neonFormula) ifLess(a, b, then, otherwise value) value {
+	return c.overwrite("VBSL %v.B16, %v.B16, %v.B16", c.apply("fcmgt", b, a), then, otherwise)
 }
 
 func (c *neonFormula) fma(a, b, sum value) value {

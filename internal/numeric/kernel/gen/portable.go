@@ -34,6 +34,10 @@ func (c *portable) binary(a value, operator string, b value) value {
 	return c.let("float32(%v %s %v)", a, operator, b)
 }
 
+func (c *portable) ifLess(a, b, then, otherwise value) value {
+	return c.let("ifLess(%v, %v, %v, %v)", a, b, then, otherwise)
+}
+
 func (c *portable) integer(a value, operator string, b value) value {
 	return c.let("fromBits(toBits(%v) %s toBits(%v))", a, operator, b)
 }
@@ -95,7 +99,7 @@ func dispatchFile(sets ...isa) []byte {
 			}
 		}
 		if set.name == avx512.name {
-			text.WriteString("},\nfused: fused{\npanelTanhAVX512, panelTanhBackAVX512,\n")
+			text.WriteString("},\nhalf: &setAVX2,\nfused: fused{\npanelTanhAVX512, panelTanhBackAVX512,\n")
 		}
 		text.WriteString("},\nformulas: formulas{\n")
 		for _, f := range formulas {

@@ -102,6 +102,18 @@ func (c *vector) fma(a, b, sum value) value {
 	return result
 }
 
+func (c *vector) ifLess(a, b, then, otherwise value) value {
+	const less = op.U8(0x11) // and neither is NaN
+	if c.name == avx2.name {
+		return c.apply(blendBySign, c.apply(build.VCMPPS, less, b, a), then, otherwise)
+	}
+	where := build.K()
+	build.VCMPPS(less, b.(op.Op), a.(op.Op), where)
+	result := c.apply(build.VMOVAPS, otherwise)
+	build.VMOVAPS(then.(op.Op), where, result.(op.Op))
+	return result
+}
+
 func (c *vector) sqrt(a value) value  { return c.apply(build.VSQRTPS, a) }
 func (c *vector) float(a value) value { return c.apply(build.VCVTDQ2PS, a) }
 
@@ -115,6 +127,8 @@ func (c *vector) shift(a value, left int) value {
 	}
 	return c.apply(build.VPSLLD, op.U8(left), a)
 }
+
+func blendBySign(o ...op.Op) { build.VBLENDVPS(o[0], o[1], o[2], o[3]) }
 
 // hoister is a calc that loads a formula's numbers and scalars, and does
 // nothing else: the rest of its arithmetic goes to a discarded portable calc.
