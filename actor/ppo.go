@@ -54,17 +54,50 @@ func (r *rollout) admit(p *ppo.Params) error {
 }
 
 func (r *rollout) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol.Result, error) {
+	results, err := r.play([]*protocol.Ticket{ticket}, params)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// DoAll implements Bundler: tickets that have the same parameters go through the policy together.
+func (r *rollout) DoAll(tickets []*protocol.Ticket, params []*protocol.Params) (results []*protocol.Result, _ error) {
+	for from := 0; from < len(tickets); from = len(results) {
+		most := min(from+r.Abreast(), len(tickets))
+		to := from + 1
+		for to < most && params[to] == params[from] {
+			to++
+		}
+		more, err := r.play(tickets[from:to], params[from])
+		if err != nil {
+			return nil, err
+		}
+		results = append(results, more...)
+	}
+	return results, nil
+}
+
+func (r *rollout) play(tickets []*protocol.Ticket, params *protocol.Params) ([]*protocol.Result, error) {
 	p, err := r.params.Get(params, r.admit)
 	if err != nil {
 		return nil, err
 	}
-	batch, snapshot, err := r.Play(ticket.Shard, ticket.Snapshot, random.New(r.seed, "rollout", ticket.Round, ticket.Shard))
+	starts := make([]ppo.Start, len(tickets))
+	for i, t := range tickets {
+		starts[i] = ppo.Start{Shard: t.Shard, Snapshot: t.Snapshot, Random: random.New(r.seed, "rollout", t.Round, t.Shard)}
+	}
+	outcomes, err := r.PlayAll(starts)
 	if err != nil {
 		return nil, err
 	}
-	var result any = batch
-	if r.local != nil {
-		result = r.local.Learn(p, params.Version, ticket.Shard, batch)
+	results := make([]*protocol.Result, len(tickets))
+	for i, outcome := range outcomes {
+		var data any = outcome.Batch
+		if r.local != nil {
+			data = r.local.Learn(p, params.Version, tickets[i].Shard, outcome.Batch)
+		}
+		results[i] = &protocol.Result{Data: codec.Marshal(data), Snapshot: outcome.Snapshot}
 	}
-	return &protocol.Result{Data: codec.Marshal(result), Snapshot: snapshot}, nil
+	return results, nil
 }

@@ -12,34 +12,34 @@ import "github.com/troupe/troupe/internal/numeric/nn"
 // An action of several parts is judged by δₜ + c·γλ·Aₜ₊₁, where c is --parts-tail. Most of the noise
 // is in that tail. A lower λ would cut the noise too, but also hide a reward that comes late.
 // For a step that took no time, γ, λ and c are 1.
-func (r *Rollout) estimate() {
-	b := &r.batch
-	n := len(r.copies)
-	last := len(r.cutOff) / r.model.Observations
+func (p *play) estimate() {
+	b := &p.batch
+	n := len(p.copies)
+	last := len(p.cutOff) / p.model.Observations
 	for i := range n {
-		r.keepLast(i)
+		p.keepLast(i)
 	}
 	values := b.Returns // each is replaced by its return once it is used
 	cutOff := make([]float32, last+n)
-	if r.model.memoryWidth > 0 {
-		r.valuesInTurn(values, cutOff)
+	if p.model.memoryWidth > 0 {
+		p.valuesInTurn(values, cutOff)
 	} else {
-		r.values(values, b.Observations, nn.Matrix{})
-		r.values(cutOff, r.cutOff, nn.Matrix{})
+		p.values(values, b.Observations, nn.Matrix{})
+		p.values(cutOff, p.cutOff, nn.Matrix{})
 	}
 
 	usualTail := float32(1)
-	if hasSeveralParts(r.model.Shape) {
-		usualTail = float32(r.settings.PartsTail)
+	if hasSeveralParts(p.model.Shape) {
+		usualTail = float32(p.settings.PartsTail)
 	}
 	for i := range n {
 		next := cutOff[last+i]
 		advantage := float32(0)
 		for row := len(values) - n + i; row >= 0; row -= n {
-			t := r.steps[row]
+			t := p.steps[row]
 			tail := usualTail
-			gamma := float32(r.settings.Discount)
-			decay := float32(r.settings.Discount * r.settings.GAELambda)
+			gamma := float32(p.settings.Discount)
+			decay := float32(p.settings.Discount * p.settings.GAELambda)
 			if t.instant {
 				gamma = 1
 				decay = 1
@@ -78,16 +78,16 @@ func (r *Rollout) values(dst, observations []float32, memory nn.Matrix) []float3
 
 // valuesInTurn has a recurrent critic value the batch's steps in their order, and then
 // the observations in cutOff, each with the memory that led up to it.
-func (r *Rollout) valuesInTurn(values, cutOff []float32) {
-	b := &r.batch
-	n := len(r.copies)
-	width := r.model.memoryWidth
-	memory := reshape(r.criticMemory, width)
+func (p *play) valuesInTurn(values, cutOff []float32) {
+	b := &p.batch
+	n := len(p.copies)
+	width := p.model.memoryWidth
+	memory := reshape(p.criticMemory, width)
 	beforeCutOff := reshape(make([]float32, len(cutOff)*width), width)
 	for row := 0; row < len(values); row += n {
-		r.model.cutting.keep(b.CriticMemories, memory, row/n)
-		r.values(values[row:], r.model.rows(b.Observations).Slice(row, row+n).Data, memory)
-		for i, t := range r.steps[row : row+n] {
+		p.model.cutting.keep(b.CriticMemories, memory, row/n)
+		p.values(values[row:], p.model.rows(b.Observations).Slice(row, row+n).Data, memory)
+		for i, t := range p.steps[row : row+n] {
 			b.Ended[row+i] = t.ended
 			if t.after >= 0 {
 				copy(beforeCutOff.Row(t.after), memory.Row(i))
@@ -98,7 +98,7 @@ func (r *Rollout) valuesInTurn(values, cutOff []float32) {
 		}
 	}
 	copy(beforeCutOff.Slice(len(cutOff)-n, len(cutOff)).Data, memory.Data)
-	r.values(cutOff, r.cutOff, beforeCutOff)
+	p.values(cutOff, p.cutOff, beforeCutOff)
 }
 
 func (m *Model) rows(observations []float32) nn.Matrix {

@@ -16,18 +16,19 @@ func BenchmarkRound(b *testing.B) {
 	s.Hidden = []int{64, 64}
 	s.Minibatch = 2048
 	s.LearningRate = 1e-6
-	rollouts := make([]*Rollout, s.Shards)
+	rollout := NewRollout(cartpole.Simulator{}, s)
+	trainer := NewTrainer(rollout.Model(), s, 1)
+	rollout.Use(&trainer.Params)
+	starts := make([]Start, s.Shards)
 	batches := make([]*Batch, s.Shards)
-	for i := range rollouts {
-		rollouts[i] = NewRollout(cartpole.Simulator{}, s)
+	for i := range starts {
+		starts[i] = Start{Shard: i, Random: random.Source(i)}
 	}
-	trainer := NewTrainer(rollouts[0].Model(), s, 1)
-	for _, r := range rollouts {
-		r.Use(&trainer.Params)
-	}
-	play := func() (err error) {
-		for i := 0; i < s.Shards && err == nil; i++ {
-			batches[i], _, err = rollouts[i].Play(i, nil, random.Source(i))
+	play := func() error {
+		outcomes, err := rollout.PlayAll(starts)
+		for i, outcome := range outcomes {
+			batches[i] = outcome.Batch
+			starts[i].Snapshot = outcome.Snapshot
 		}
 		return err
 	}

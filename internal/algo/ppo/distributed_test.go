@@ -136,7 +136,7 @@ func TestAnInstantStepIsNotDiscounted(t *testing.T) {
 	_, rollout := train(t, toy{step: func(_, steps int) envs.Step {
 		return envs.Step{Reward: 1, Instant: steps == 1, Terminated: steps == 3}
 	}}, s, nil)
-	if got := rollout.batch.Returns[0]; !(math.Abs(float64(got)-2.9) <= 1e-5) {
+	if got := rollout.plays[0].batch.Returns[0]; !(math.Abs(float64(got)-2.9) <= 1e-5) {
 		t.Errorf("the return is %v, want 1 + 1 + 0.9", got)
 	}
 }

@@ -6,24 +6,23 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/troupe/troupe/internal/encoding/codec"
-	"github.com/troupe/troupe/internal/numeric/random"
 )
 
 // snapshot returns what each copy has earned in its episode, the list of their states
 // and, if the model needs them, their ages and memories.
-func (r *Rollout) snapshot() ([]byte, error) {
-	states, err := r.set.Save(r.copies)
-	return codec.Marshal(r.carried(&states)...), err
+func (p *play) snapshot() ([]byte, error) {
+	states, err := p.set.Save(p.copies)
+	return codec.Marshal(p.carried(&states)...), err
 }
 
 // carried returns pointers to what a snapshot holds, in order.
-func (r *Rollout) carried(states *[][]byte) []any {
-	pointers := []any{&r.earned, states}
-	if r.model.clocked {
-		pointers = append(pointers, &r.ages)
+func (p *play) carried(states *[][]byte) []any {
+	pointers := []any{&p.earned, states}
+	if p.model.clocked {
+		pointers = append(pointers, &p.ages)
 	}
-	if r.model.memoryWidth > 0 {
-		pointers = append(pointers, &r.policyMemory, &r.criticMemory)
+	if p.model.memoryWidth > 0 {
+		pointers = append(pointers, &p.policyMemory, &p.criticMemory)
 	}
 	return pointers
 }
@@ -38,28 +37,28 @@ func (m *Model) carriedBytes() int {
 }
 
 // restore sets the copies from a snapshot, or starts fresh episodes if that is empty.
-func (r *Rollout) restore(snapshot []byte, rng *random.Source) error {
+func (p *play) restore(snapshot []byte) error {
 	if len(snapshot) == 0 {
-		return r.restart(r.copies, rng)
+		return p.restart(p.copies)
 	}
 	var states [][]byte
-	err := codec.Unmarshal(snapshot, r.carried(&states)...)
-	if err != nil && r.inTurn != nil {
-		states, err = r.readUnlisted(snapshot)
+	err := codec.Unmarshal(snapshot, p.carried(&states)...)
+	if err != nil && p.builtIn {
+		states, err = p.readUnlisted(snapshot)
 	}
-	n := len(r.copies)
-	remembered := n * r.model.memoryWidth
-	if err != nil || len(r.earned) != n || len(states) != n || len(r.ages) != n || len(r.policyMemory) != remembered || len(r.criticMemory) != remembered {
+	n := len(p.copies)
+	remembered := n * p.model.memoryWidth
+	if err != nil || len(p.earned) != n || len(states) != n || len(p.ages) != n || len(p.policyMemory) != remembered || len(p.criticMemory) != remembered {
 		return errors.New("the snapshot is not one of this shard")
 	}
-	return r.set.Load(r.copies, states)
+	return p.set.Load(p.copies, states)
 }
 
 // readUnlisted reads a snapshot whose states follow one another with no list around
 // them. Stored checkpoints of the built-in tasks may hold those.
-func (r *Rollout) readUnlisted(snapshot []byte) ([][]byte, error) {
-	states := make([][]byte, len(r.copies))
-	pointers := []any{&r.earned}
+func (p *play) readUnlisted(snapshot []byte) ([][]byte, error) {
+	states := make([][]byte, len(p.copies))
+	pointers := []any{&p.earned}
 	for i := range states {
 		pointers = append(pointers, (*msgpack.RawMessage)(&states[i]))
 	}
