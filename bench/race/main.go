@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/alecthomas/kong"
 )
@@ -24,11 +23,12 @@ type workload struct {
 	name, unit, quality string
 	contenders          []string
 	env                 []string
+	flops               float64                      // of one unit, where it is to be set against the arithmetic limit
 	measure             func(rounds []round) float64 // the quality, from metrics.jsonl, as the peer reports it
 }
 
 var workloads = slices.Concat([]workload{{
-	name: "ppo", unit: "steps/s", quality: "return", measure: finalReturn,
+	name: "ppo", unit: "steps/s", quality: "return", measure: finalReturn, flops: stepFlops(64),
 	contenders: []string{
 		"python bench/peers/ppo_jax.py",
 		"python bench/peers/ppo_jax.py --devices 2",
@@ -45,18 +45,18 @@ var workloads = slices.Concat([]workload{{
 		"learner forecast --preset benchmark --workers 16",
 	},
 }}, []workload{
-	shape("hidden-50", "--hidden 50", "--hidden 50,50"),
-	shape("hidden-100", "--hidden 100", "--hidden 100,100"),
-	shape("hidden-256", "--hidden 256 --steps 327680", "--hidden 256,256 --steps 327680"),
-	shape("minibatch-32", "--minibatch 32 --steps 327680", "--minibatch 32 --steps 327680"),
-	shape("minibatch-8192", "--minibatch 8192", "--minibatch 8192"),
-	shape("envs-1024", "--envs 1024 --steps 2621440", "--envs 1024 --steps 2621440"),
-	shape("avx2", "", "", "GODEBUG=cpu.avx512f=off", "XLA_FLAGS=--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA=AVX2"),
+	shape("hidden-50", stepFlops(50), "--hidden 50", "--hidden 50,50"),
+	shape("hidden-100", stepFlops(100), "--hidden 100", "--hidden 100,100"),
+	shape("hidden-256", stepFlops(256), "--hidden 256 --steps 327680", "--hidden 256,256 --steps 327680"),
+	shape("minibatch-32", stepFlops(64), "--minibatch 32 --steps 327680", "--minibatch 32 --steps 327680"),
+	shape("minibatch-8192", stepFlops(64), "--minibatch 8192", "--minibatch 8192"),
+	shape("envs-1024", stepFlops(64), "--envs 1024 --steps 2621440", "--envs 1024 --steps 2621440"),
+	shape("avx2", 0, "", "", "GODEBUG=cpu.avx512f=off", "XLA_FLAGS=--xla_cpu_max_isa=AVX2", "ONEDNN_MAX_CPU_ISA=AVX2"),
 })
 
 // shape is the PPO workload with some flags of the peer's and of ours.
-func shape(name, theirs, ours string, env ...string) workload {
-	return workload{name: name, unit: "steps/s", quality: "return", measure: finalReturn, env: env, contenders: []string{
+func shape(name string, flops float64, theirs, ours string, env ...string) workload {
+	return workload{name: name, unit: "steps/s", quality: "return", measure: finalReturn, env: env, flops: flops, contenders: []string{
 		"python bench/peers/ppo_jax.py " + theirs, "python bench/peers/ppo_jax.py --devices 2 " + theirs, "learner cartpole --workers 2 " + ours,
 	}}
 }
@@ -64,6 +64,7 @@ func shape(name, theirs, ours string, env ...string) workload {
 var flags struct {
 	Workloads []string `arg:"" optional:"" help:"The workloads to time. Default: all."`
 	Python    string   `default:"python3" env:"PYTHON" help:"A Python with jax and optax."`
+	Bin       string   `default:"bin" help:"The folder that has the program learner."`
 	Repeats   int      `default:"5" help:"Runs of each contender."`
 }
 
@@ -83,7 +84,11 @@ func main() {
 
 func (w workload) race() error {
 	timings := make([][]timing, len(w.contenders))
+	var peaks []float64
 	for repeat := range flags.Repeats {
+		if w.flops > 0 {
+			peaks = append(peaks, peakFlops())
+		}
 		for i, line := range w.contenders {
 			t, err := w.time(w.seeded(line, repeat+1))
 			if err != nil {
@@ -92,16 +97,7 @@ func (w workload) race() error {
 			timings[i] = append(timings[i], t)
 		}
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintf(table, "\n%s, median of %d\t%s\t× the first\t%s\tpeak MiB\tan actor's\n", w.name, flags.Repeats, w.unit, w.quality)
-	rate := func(t timing) float64 { return t.rate }
-	for i, all := range timings {
-		fmt.Fprintf(table, "%s\t%.0f\t%.2f\t%.4g\t%.0f\t%.0f\n", w.contenders[i], median(all, rate), median(all, rate)/median(timings[0], rate),
-			median(all, func(t timing) float64 { return t.quality }),
-			median(all, func(t timing) float64 { return t.mainMiB }),
-			median(all, func(t timing) float64 { return t.actorMiB }))
-	}
-	return table.Flush()
+	return w.print(timings, peaks)
 }
 
 // seeded gives each repeat of PPO a seed of its own, since the return of one seed says little.
@@ -110,15 +106,6 @@ func (w workload) seeded(line string, seed int) string {
 		return line
 	}
 	return fmt.Sprint(line, " --seed ", seed)
-}
-
-func median(timings []timing, figure func(timing) float64) float64 {
-	var figures []float64
-	for _, t := range timings {
-		figures = append(figures, figure(t))
-	}
-	slices.Sort(figures)
-	return figures[len(figures)/2]
 }
 
 func (w workload) time(line string) (t timing, err error) {
@@ -130,7 +117,7 @@ func (w workload) time(line string) (t timing, err error) {
 	words := strings.Fields(line)
 	cmd := exec.Command(flags.Python, words[1:]...)
 	if words[0] == "learner" {
-		cmd = exec.Command(filepath.Join("bin", "learner"), append(words[1:], "--json", "--out", dir)...)
+		cmd = exec.Command(filepath.Join(flags.Bin, "learner"), append(words[1:], "--json", "--out", dir)...)
 	}
 	var stdout, stderr bytes.Buffer
 	cmd.Stdout = &stdout
