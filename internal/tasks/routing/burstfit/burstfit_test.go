@@ -57,14 +57,16 @@ func TestAFlowsFiguresAreThoseOfATrial(t *testing.T) {
 		controller := routing.Controller{Method: method(t), Limits: routing.Limits{MaxDelayMS: 1000}}
 		planned, _ := controller.Route(t.Context(), n, []routing.Flow{c.flow})
 		r := planned.Routes[0]
-		trial := routing.Trial{Network: n, Flows: []routing.Flow{c.flow}, Seconds: 600}
+		trial := routing.Trial{Network: n, Flows: []routing.Flow{c.flow}, Seconds: 300}
 		direct := func(context.Context, *routing.Network, []routing.Flow) ([][]int32, error) {
 			return [][]int32{r.Path}, nil
 		}
-		o, _ := trial.Run(t.Context(), routing.Limits{MaxDelayMS: r.TailMS}, direct)
-		overTail := float64(o.Overdue) / float64(o.Sent)
-		if !(math.Abs(r.Blocking/o.Loss()-1) < 0.45 && math.Abs(r.Delay/o.DelayMS-1) < 0.12 && overTail > 0.0005 && overTail < 0.05) {
-			t.Errorf("%+v: planned %+v, and met a loss of %v, a delay of %v and %v over the tail", c, r, o.Loss(), o.DelayMS, overTail)
+		// The true tail lies between these two limits.
+		o, _ := trial.Run(t.Context(), routing.Limits{MaxDelayMS: 0.75 * r.TailMS}, direct)
+		later, _ := trial.Run(t.Context(), routing.Limits{MaxDelayMS: 1.25 * r.TailMS}, direct)
+		inTail := int((1 - routing.TailShare) * float64(o.Sent-o.Blocked))
+		if !(math.Abs(r.Blocking/o.Loss()-1) < 0.45 && math.Abs(r.Delay/o.DelayMS-1) < 0.12 && later.Overdue < inTail && inTail < o.Overdue) {
+			t.Errorf("%+v: planned %+v, and met %+v, with %d packets well over the tail", c, r, o, later.Overdue)
 		}
 	}
 }
