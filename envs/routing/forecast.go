@@ -21,9 +21,9 @@ func (s *settlement) forecast() []Route {
 	routes := make([]Route, len(s.flows))
 	outlooks := make([]Outlook, len(s.links)) // of the flow in hand
 	for f, flow := range s.flows {
-		own := &s.exposures[f]
 		var spread float64 // the sum of the squares by which the links' tails are over their means
 		for _, a := range s.routes[f] {
+			own := &s.leg(f, a).exposure
 			l := s.links[a]
 			o := poisson[a]
 			if learnt && s.carried[a].Bursty > 0 {

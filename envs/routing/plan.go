@@ -43,6 +43,9 @@ type Margins struct {
 	Slack float64 `json:"slack"`
 	// Deviations adds to that so many standard deviations of the flow's mean delay, if a BurstModel gives them.
 	Deviations float64 `json:"deviations"`
+
+	// Smoothing is the share of a burst's rise over the mean rate that is taken to be gone after a flow's first link.
+	Smoothing float64 `json:"smoothing"`
 }
 
 // Predict is the Model's, with the bound made Slower.

@@ -14,9 +14,23 @@ type demand struct {
 	tag   uint64  // which flows they are: the sum of a random number for each
 }
 
-func newDemand(f int, rate float64, b Burst) demand {
+// A leg is a flow as it reaches a link.
+type leg struct {
+	demand
+	exposure Exposure
+}
+
+func newLeg(f int, rate float64, b Burst) leg {
 	tag := random.New(0, "flow", f)
-	return demand{Mix: MixOf(rate, b), extra: b.Exposure(rate)[ExtraRate], tag: tag.Uint64()}
+	exposure := b.Exposure(rate)
+	return leg{demand: demand{Mix: MixOf(rate, b), extra: exposure[ExtraRate], tag: tag.Uint64()}, exposure: exposure}
+}
+
+func (s *settlement) leg(f int, a int32) *leg {
+	if int(s.From[a]) == s.flows[f].Source {
+		return &s.legs[f][0]
+	}
+	return &s.legs[f][1]
 }
 
 func (d *demand) add(other *demand) {
@@ -111,7 +125,7 @@ func (s *settlement) refresh(arcs []int32) {
 	for i, a := range arcs {
 		s.carried[a] = demand{} // afresh and in order, so that it does not depend on the moves before
 		for _, user := range s.users[a] {
-			s.carried[a].add(&s.demands[user])
+			s.carried[a].add(&s.leg(int(user), a).demand)
 		}
 		s.situate(&s.situations[i], a, &s.carried[a])
 	}
@@ -124,14 +138,14 @@ func (s *settlement) refresh(arcs []int32) {
 // delay is the bound on a flow's mean delay, on its present route.
 func (s *settlement) delay(f int) (ms float64) {
 	for _, a := range s.routes[f] {
-		ms += s.crossings[a].Delay.For(&s.exposures[f])
+		ms += s.crossings[a].Delay.For(&s.leg(f, a).exposure)
 	}
 	return ms
 }
 
 // slowing is what the flow that was last priced would add to another's delay on an arc.
 func (s *settlement) slowing(f int, a int32) float64 {
-	return s.quotes[a].delay.For(&s.exposures[f]) - s.crossings[a].Delay.For(&s.exposures[f])
+	return s.quotes[a].delay.For(&s.leg(f, a).exposure) - s.crossings[a].Delay.For(&s.leg(f, a).exposure)
 }
 
 // horizonS is the time over which a flow's mean delay should keep to the limit.
@@ -139,12 +153,12 @@ const horizonS = 5
 
 // variance is that of a flow's mean delay on an arc, over the horizon: the queue
 // wanders, and the flow sees it only once in a burst.
-func (s *settlement) variance(f int, c *Crossing) float64 {
+func (s *settlement) variance(f int, a int32, c *Crossing) float64 {
 	if s.method.Margins.Deviations == 0 {
 		return 0
 	}
 	const tailDeviations = 3 // between the exponential's 3.6 and the normal's 2.3
-	own := &s.exposures[f]
+	own := &s.leg(f, a).exposure
 	deviation := (c.Tail.For(own) - c.Delay.For(own)) / tailDeviations
 	looks := max(s.flows[f].PacketsPerS*horizonS/(1+own[Clump]/4), 10)
 	return c.Wander*c.Wander/horizonS + deviation*deviation/looks
@@ -154,7 +168,7 @@ func (s *settlement) variance(f int, c *Crossing) float64 {
 func (s *settlement) slack(f int) float64 {
 	var variance float64
 	for _, a := range s.routes[f] {
-		variance += s.variance(f, &s.crossings[a])
+		variance += s.variance(f, a, &s.crossings[a])
 	}
 	return s.slackOn(s.routes[f], variance)
 }
@@ -207,17 +221,17 @@ func (s *settlement) quote(f int) {
 	if len(s.kept) > arcs {
 		s.quotes = s.kept[f*arcs:][:arcs]
 	}
-	own := s.demands[f]
-	own.Rate = max(own.Rate, 1e-6) // so that an idle flow too has a best route
+	ownTag := s.legs[f][0].tag
 	s.stale = s.stale[:0]
 	for a := range s.carried {
-		tag := s.carried[a].tag + own.tag
+		tag := s.carried[a].tag + ownTag
 		if s.quotes[a].tag == tag && len(s.kept) > arcs {
 			continue
 		}
 		s.quotes[a].tag = tag
 		with := s.carried[a]
-		with.add(&own)
+		with.add(&s.leg(f, int32(a)).demand)
+		with.Rate += max(1e-6-s.flows[f].PacketsPerS, 0) // so that an idle flow too has a best route
 		s.situate(&s.situations[len(s.stale)], int32(a), &with)
 		s.stale = append(s.stale, int32(a))
 	}
@@ -227,8 +241,8 @@ func (s *settlement) quote(f int) {
 		with := &s.fresh[i]
 		q.addedLoss = with.Loss.sum(&s.situations[i].Mix) - s.crossings[a].Loss.sum(&s.carried[a].Mix)
 		q.addedDelay = with.Delay.sum(&s.situations[i].Mix) - s.crossings[a].Delay.sum(&s.carried[a].Mix)
-		q.ownDelay = with.Delay.For(&s.exposures[f])
-		q.ownVariance = s.variance(f, with)
+		q.ownDelay = with.Delay.For(&s.leg(f, a).exposure)
+		q.ownVariance = s.variance(f, a, with)
 		q.delay = with.Delay
 	}
 }

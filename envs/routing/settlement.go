@@ -16,9 +16,8 @@ type settlement struct {
 	order  []int // of the flows: the largest first, while there is most choice
 
 	// By flow.
-	routes    [][]int32 // its arcs
-	demands   []demand
-	exposures []Exposure
+	routes [][]int32 // its arcs
+	legs   [][2]leg  // on its first link, and on those after
 
 	// By arc.
 	curves    []*curve
@@ -57,8 +56,9 @@ func (c *Controller) newSettlement(n *Network, flows []Flow) *settlement {
 	for f, flow := range flows {
 		burst := cmp.Or(flow.Burst, c.Unstated)
 		s.order = append(s.order, f)
-		s.demands = append(s.demands, newDemand(f, flow.PacketsPerS, burst))
-		s.exposures = append(s.exposures, burst.Exposure(flow.PacketsPerS))
+		smoothed := burst
+		smoothed.PeakToMean -= float64(c.Margins.Smoothing * (burst.PeakToMean - 1))
+		s.legs = append(s.legs, [2]leg{newLeg(f, flow.PacketsPerS, burst), newLeg(f, flow.PacketsPerS, smoothed)})
 	}
 	slices.SortStableFunc(s.order, func(a, b int) int { return cmp.Compare(flows[b].PacketsPerS, flows[a].PacketsPerS) })
 	return s

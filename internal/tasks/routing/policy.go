@@ -101,7 +101,7 @@ func load(file *policyfile.File) (*policy, error) {
 		return nil, errors.New("the policy has no fit")
 	}
 	for method, m := range p.Margins {
-		if min(m.LossHeadroom, m.DelayHeadroom, m.Slack, m.Deviations) < 0 || max(m.LossHeadroom, m.DelayHeadroom, m.Slack) > 1 {
+		if min(m.LossHeadroom, m.DelayHeadroom, m.Slack, m.Deviations, m.Smoothing) < 0 || max(m.LossHeadroom, m.DelayHeadroom, m.Slack, m.Smoothing) > 1 {
 			return nil, fmt.Errorf("the policy's margins for %.40q are out of range", method)
 		}
 	}

@@ -114,6 +114,9 @@ func describeMargins(m routing.Margins) string {
 	case m.Slack > 0:
 		parts = append(parts, fmt.Sprintf("slack %g", m.Slack))
 	}
+	if m.Smoothing > 0 {
+		parts = append(parts, fmt.Sprintf("smoothing %g", m.Smoothing))
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -211,7 +214,7 @@ func (s *scenario) trialNotes(p *policy) []string {
 	}
 	if p.Bursts != nil {
 		notes = append(notes, "Headroom plans a bursty flow that share of the way from its mean rate to its peak. Slack is the last share of the time for queueing, which routes avoid. "+
-			"The baselines' were tuned in training, on its network under other loads, and for the fields they were tuned on other fields.")
+			"Smoothing is the share of a burst's rise that is taken to be gone after the first link. They were tuned in training, on its network under other loads, and for the fields they were tuned on other fields.")
 	}
 	return notes
 }

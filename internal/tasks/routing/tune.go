@@ -15,7 +15,14 @@ func candidates(m routing.Method, a arena) []routing.Margins {
 	case m.Aim == routing.FewestHops:
 		return []routing.Margins{{}}
 	case m.Bursts != nil: // it knows what bursts do, and needs slack only for chance and for its own error
-		return []routing.Margins{{Slack: 0.02, Deviations: 2.5}}
+		own := routing.Margins{Slack: 0.02, Deviations: 2.5}
+		if a != ownNetwork {
+			return []routing.Margins{own}
+		}
+		// Whether queues smooth the bursts that pass through them depends on the network.
+		smoothed := own
+		smoothed.Smoothing = 0.2
+		return []routing.Margins{own, smoothed}
 	case m.Aim == routing.LeastDelay:
 		return []routing.Margins{{Slack: 0.15}, {DelayHeadroom: 0.25, Slack: 0.15}}
 	case a != ownNetwork: // flows are large there, so a little headroom goes far
