@@ -152,3 +152,21 @@ func TestMovingTogetherLosesLess(t *testing.T) {
 		t.Errorf("Φ is %v, and %v when flows move one at a time", thorough, plain)
 	}
 }
+
+// The flow from 3 is in time only if that from 0, which has a slower way too, leaves it the link from 0 to 1.
+func TestFlowsMoveOverToLetAnotherIn(t *testing.T) {
+	n := &Network{Nodes: 4, Links: []Link{
+		{A: 0, B: 1, Queue: 100, PacketsPerS: 1000},
+		{A: 0, B: 2, Queue: 100, PacketsPerS: 1000},
+		{A: 2, B: 1, Queue: 100, PacketsPerS: 1000, TravelMS: 2},
+		{A: 3, B: 0, Queue: 100, PacketsPerS: 1e6, TravelMS: 8.5},
+	}}
+	flows := []Flow{{Target: 1, PacketsPerS: 300, Path: []int32{0, 1}}, {Source: 3, Target: 1, PacketsPerS: 200}}
+	for thorough, want := range map[bool]Refusal{false: Slow, true: ""} {
+		c := Controller{Method: Method{Model: Exact{}, Margins: Margins{Slack: 0.1}, Thorough: thorough}, Limits: Limits{MaxDelayMS: 10}}
+		got, _ := c.Route(t.Context(), n, flows)
+		if got.Routes[0].Refusal != "" || got.Routes[1].Refusal != want {
+			t.Errorf("thorough %v: got %+v", thorough, got.Routes)
+		}
+	}
+}

@@ -185,7 +185,7 @@ func (p *policy) methods() []routing.Method {
 	return []routing.Method{
 		p.method(),
 		{Name: closedForm, Model: formula, Slower: p.Slower, Margins: p.Margins[closedForm], Thorough: p.Bursts != nil},
-		{Name: leastDelay, Model: delays, Slower: slower, Aim: routing.LeastDelay, Margins: p.Margins[leastDelay]},
+		{Name: leastDelay, Model: delays, Slower: slower, Aim: routing.LeastDelay, Margins: p.Margins[leastDelay], Thorough: p.Bursts != nil},
 		{Name: fewestHops, Model: delays, Slower: slower, Aim: routing.FewestHops},
 	}
 }
