@@ -65,8 +65,8 @@ func TestFlowsArePlannedWithTheirBurstsEverywhere(t *testing.T) {
 		t.Errorf("the server answered %s, and the command %s", got, answer)
 	}
 
-	table := sh.Start("policy eval run --trials 2 --radios 5 --congestion 0.001").Output()
-	if !strings.Contains(table, "Flows were sent through this network packet by packet. The policy") || !strings.Contains(table, "headroom 0.1 for loss") {
+	table := strings.Join(strings.Fields(sh.Start("policy eval run --trials 2 --radios 5 --congestion 0.001").Output()), " ")
+	if !strings.Contains(table, "fewer packets lost or late than formula routing") || !strings.Contains(table, "headroom 0.1 for loss") {
 		t.Errorf("the table is %s", table)
 	}
 

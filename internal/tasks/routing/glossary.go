@@ -10,7 +10,7 @@ var glossary = compare.Glossary{
 	Methods: map[string]compare.Method{
 		"irsml":    {Label: compare.TrainedPolicy, Meaning: "Searches for the least loss, by a model of links that was learnt from packets."},
 		"paper":    {Label: compare.TrainedPolicy, Meaning: "The published method: Q-routing on a fitted model of links."},
-		closedForm: {Label: "formula routing", Meaning: "Searches for the least loss, by the M/M/1/K queueing formula."},
+		closedForm: {Label: "formula routing", Meaning: "Searches for the least loss, by the M/M/1/K queueing formula. It allows for bursts by tuned safety margins."},
 		leastDelay: {Label: "least-delay routing", Meaning: "Takes the quickest path."},
 		fewestHops: {Label: "shortest-path routing", Meaning: "Takes the path of fewest hops, whatever its load."},
 	},
