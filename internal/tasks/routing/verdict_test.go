@@ -35,7 +35,7 @@ func TestFailingOnTheHardPairsWinsNothing(t *testing.T) {
 
 func TestDefeatsComeFirst(t *testing.T) {
 	got := withStored(t).Start("policy eval run --trials 1 --radios 5 --max-delay 10ms --network " + case50Path(t)).Output()
-	if !strings.Contains(got, "\nA baseline beats the policy in the packet simulation. In the network trials, ") {
+	if !strings.Contains(got, "\nCaution     A baseline beats the policy in the packet simulation. In the network trials") {
 		t.Errorf("got %s", got)
 	}
 }
