@@ -31,7 +31,7 @@ func TestAPoissonMixIsMM1(t *testing.T) {
 	delay, tail, wander := simulateMix(Class{Flows: 1, Load: load, Burst: Poisson})
 	near(t, "delay", delay, 1/(1-load))
 	near(t, "tail", tail, -math.Log(1-TailShare)/(1-load))
-	near(t, "wander", wander, math.Pow(1+load, 2)/math.Pow(1-load, 4)/load)
+	near(t, "wander", wander, (1+load)*(1+load)/math.Pow(1-load, 4)/load)
 }
 
 // One flow's gaps are independent, so its queue is GI/M/1, in which a packet's time is
