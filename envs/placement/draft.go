@@ -2,6 +2,7 @@ package placement
 
 import (
 	"math"
+	"slices"
 
 	"github.com/troupe/troupe/internal/numeric/detmath"
 )
@@ -133,6 +134,23 @@ func (d *Drafts) Offer(draft int, state, hosts []float32, used []bool) {
 	state[stateAheadDetour] = squash(ahead.detour, 2*d.ms)
 	state[stateAheadSlowness] = squash(ahead.slowness-d.slow, d.slow/2)
 }
+
+// Kinds numbers the first drafts, so that those with the same hosts so far have the same number.
+// It appends the first draft of each kind to a list.
+func (d *Drafts) Kinds(firsts, kinds []int32) []int32 {
+	for draft := range kinds {
+		kind := slices.IndexFunc(firsts, func(first int32) bool { return slices.Equal(d.Hosts(int(first)), d.Hosts(draft)) })
+		if kind < 0 {
+			kind = len(firsts)
+			firsts = append(firsts, int32(draft))
+		}
+		kinds[draft] = int32(kind)
+	}
+	return firsts
+}
+
+// OfferAsTo gives a draft the offer that another of its kind has had.
+func (d *Drafts) OfferAsTo(draft, other int) { d.offers[draft] = d.offers[other] }
 
 // pick puts on offer the best-ranked hosts that will do, after the one that the draft is on.
 func (d *Drafts) pick(draft int, suits func(host int) bool) []int {

@@ -62,23 +62,33 @@ func (m *Model) decode(t *nn.Tape, steps []step, drafts *placement.Drafts, tempe
 	decoder := m.decoder.Start(t, vnfs, batch)
 
 	for vnf := range vnfs {
-		progress := t.Matrix(batch, placement.StateFeatures)
-		hosts := t.Matrix(batch*placement.Choices, placement.HostFeatures)
+		// Drafts that have made the same choices so far get the same scores, so only one of each kind is scored.
+		kinds := t.Indices(batch)
+		firsts := drafts.Kinds(t.Indices(batch)[:0], kinds)
+		progress := t.Matrix(len(firsts), placement.StateFeatures)
+		hosts := t.Matrix(len(firsts)*placement.Choices, placement.HostFeatures)
 		offered := t.Mask(batch * placement.Choices)
-		here := t.Indices(batch)
-		for i := range batch {
-			from := i * placement.Choices
-			to := (i + 1) * placement.Choices
-			drafts.Offer(i, progress.Row(i), hosts.Slice(from, to).Data, offered[from:to])
-			here[i] = int32(vnf)
+		here := t.Indices(len(firsts))
+		for i, kind := range kinds {
+			own := offered[i*placement.Choices:][:placement.Choices]
+			if first := int(firsts[kind]); first != i {
+				drafts.OfferAsTo(i, first)
+				copy(own, offered[first*placement.Choices:])
+				continue
+			}
+			from := int(kind) * placement.Choices
+			drafts.Offer(i, progress.Row(int(kind)), hosts.Slice(from, from+placement.Choices).Data, own)
+			here[kind] = int32(vnf)
 		}
 
-		state := decoder.Next(t, t.Input(progress))
+		state := decoder.Next(t, t.Input(t.Gather(progress, kinds, progress.Cols)))
+		state = nn.Gather(t, state, firsts)
 		context := m.attention.Forward(t, state, memory)
 		query := m.query.Forward(t, nn.Concat(t, state, context, nn.Gather(t, memory, here)))
 		scores := m.scorer.Forward(t, m.host.Conditioned(t, t.Input(hosts), query))
 
-		now := choose(t, nn.Reshape(t, scores, placement.Choices), offered, temperatures, rng)
+		logits := nn.Gather(t, nn.Reshape(t, scores, placement.Choices), kinds)
+		now := choose(t, logits, offered, temperatures, rng)
 		for i, choice := range now.choices {
 			drafts.Choose(i, int(choice))
 		}
