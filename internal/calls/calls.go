@@ -186,3 +186,8 @@ func Each(n int, do func(i int) error) error {
 	running.Wait()
 	return cmp.Or(errs...)
 }
+
+// All is Each for stages that differ.
+func All(stages ...func() error) error {
+	return Each(len(stages), func(i int) error { return stages[i]() })
+}

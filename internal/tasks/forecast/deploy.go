@@ -38,25 +38,27 @@ func (s *saved) pick(ctx context.Context, roster *forecast.Roster) error {
 	for _, i := range evenly(mostValidated, roster.Len()) {
 		second.Roster.Given = append(second.Roster.Given, *forValidation(roster, i))
 	}
-	standIn := &saved{Method: s.Method, Forecaster: s.standIn(ctx, second)}
-	others := []string{linear}
+	forecaster, err := s.standIn(ctx, second)
+	if err != nil {
+		return err
+	}
+	standIn := &saved{Method: s.Method, Forecaster: forecaster, Training: s.Training}
+	methods := []string{s.Method, linear}
 	if standIn.tuned() {
-		others = append(others, shared)
+		methods = append(methods, shared)
+	}
+	clients := parallel.Map(second.All(), second.Roster.Client)
+	winners, err := examine(ctx, validating, exam{policy: standIn, Methods: methods}, clients)
+	if err != nil {
+		return err
 	}
 	s.Choices = choices{}
 	wins := map[string]int{}
-	bands := len(forecast.Bands(standIn.Forecaster.Architecture.Horizon))
-	for _, c := range second.Roster.Given {
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		p, err := newPanel(standIn, &c, append(others, s.Method)...)
-		if err != nil {
-			return err
-		}
+	bands := len(forecast.Bands(s.Training.Horizon))
+	for i, c := range clients {
 		s.Choices[c.Name] = map[string][]string{}
-		for j, names := range parallel.Map(forecast.Span(0, len(c.Columns)), func(j int) []string { return p.subject(j).validate(others) }) {
-			s.Choices[c.Name][c.Columns[j].Name] = names
+		for j, names := range winners[i] {
+			s.Choices[c.Name][c.Columns[j].Name] = append([]string{}, names...) // which is stored as a list even if it is empty
 			for _, name := range names {
 				wins[name]++
 			}
@@ -73,36 +75,39 @@ func (s *saved) pick(ctx context.Context, roster *forecast.Roster) error {
 }
 
 // standIn returns a model like the policy's that is fitted on a simulation's clients.
-func (s *saved) standIn(ctx context.Context, second *bigru.Simulation) *bigru.Forecaster {
+func (s *saved) standIn(ctx context.Context, second *bigru.Simulation) (*bigru.Forecaster, error) {
 	if s.Privacy.Epsilon == 0 {
-		return second.Forecaster(ctx, second.Federated(ctx), second.All())
+		return retrained(ctx, second, regime{}, second.All())
 	}
 	// This is a site. A second training would lack the noise that may have spoilt the real
 	// weights, and those can stand in for themselves, since they say little of any one site's rows.
 	weights := s.Forecaster.SharedWeights()
-	return bigru.NewForecaster(s.Training.Architecture, weights, second.Fitter(0).Member(weights, s.Privacy.Masked))
+	return bigru.NewForecaster(s.Training.Architecture, weights, second.Fitter(0).Member(weights, s.Privacy.Masked)), nil
 }
 
 // validate returns the method that wins each band on the client's test rows.
-func (s *subject) validate(others []string) []string {
+func (s *subject) validate(others []string) (names []string) {
 	c := s.chooserAmong(others...)
-	names := []string{} // which is stored as a list even if it is empty
 	for _, winner := range c.Validate(s.client.Train) {
 		names = append(names, c.Contenders[winner].Name)
 	}
 	return names
 }
 
+// canChoose reports whether training could have chosen some methods for a series.
+func (s *saved) canChoose(names []string) bool {
+	unknown := func(name string) bool { return name != s.Method && !slices.Contains(alternatives, name) }
+	return len(names) <= len(forecast.Bands(s.Forecaster.Architecture.Horizon)) && !slices.ContainsFunc(names, unknown)
+}
+
 // checkChoices refuses those that training cannot have made.
 func (s *saved) checkChoices() error {
-	bands := len(forecast.Bands(s.Forecaster.Architecture.Horizon))
-	unknown := func(name string) bool { return name != s.Method && !slices.Contains(alternatives, name) }
-	if s.Choices != nil && unknown(s.deployed) {
+	if s.Choices != nil && !s.canChoose([]string{s.deployed}) {
 		return fmt.Errorf("the policy deploys %.100q, which is no method", s.deployed)
 	}
 	for client, columns := range s.Choices {
 		for _, names := range columns {
-			if len(names) > bands || slices.ContainsFunc(names, unknown) {
+			if !s.canChoose(names) {
 				return fmt.Errorf("the policy's choice of methods for client %.100q is damaged", client)
 			}
 		}

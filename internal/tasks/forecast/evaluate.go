@@ -9,6 +9,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
@@ -34,58 +35,34 @@ func (e *evaluator) Prepare(seeds task.Seeds, log hclog.Logger) error {
 // steps returns how far ahead the table looks.
 func (s *scenario) steps() int { return max(s.ahead, 1) }
 
-// A method forecasts each test row of a client.
-type method struct {
-	name    string
-	predict func(c *forecast.Client) ([]bigru.Forecast, error)
-}
-
-// methodOf returns one of a policy's, so many steps ahead.
-func methodOf(policy *saved, name string, steps int) method {
-	var levels []float64
-	if name == pastWeeks || classicNamed(name) == nil && policy.hasQuantiles() {
-		levels = []float64{forecast.Quantile}
-	}
-	return method{name: name, predict: func(c *forecast.Client) ([]bigru.Forecast, error) {
-		p, err := newPanel(policy, c, name)
-		if err != nil {
-			return nil, err
-		}
-		return parallel.Map(forecast.Span(0, len(c.Columns)), func(j int) bigru.Forecast {
-			paths := p.subject(j).source(name).Backtest(c.Train, c.Rows(), steps, levels)
-			return bigru.Forecast{Median: paths.Median, Upper: slices.Concat(paths.Quantiles...)}
-		}), nil
-	}}
-}
-
-// learned returns a forecaster as a method.
-func learned(name string, f *bigru.Forecaster, steps int) method {
-	const model = "learned"
-	m := methodOf(&saved{Method: model, Forecaster: f}, model, steps)
-	m.name = name
-	return m
-}
-
 // modelMethods returns the model, what is served, and the model without fine-tuning, unless those are the same.
-func modelMethods(policy *saved, steps int) []method {
-	methods := []method{methodOf(policy, policy.Method, steps)}
+func modelMethods(policy *saved) []string {
+	methods := []string{policy.Method}
 	if policy.Choices != nil {
-		methods = append(methods, methodOf(policy, served, steps))
+		methods = append(methods, served)
 	}
 	if policy.tuned() {
-		methods = append(methods, methodOf(policy, shared, steps))
+		methods = append(methods, shared)
 	}
 	return methods
 }
 
-// classicMethods returns the baselines, one step ahead.
-func classicMethods() []method { return classicsAhead(1) }
-
-func classicsAhead(steps int) (methods []method) {
-	for _, b := range classics {
-		methods = append(methods, methodOf(&saved{}, b.name, steps))
+// markMethods scores some of a policy's methods, so many steps ahead.
+func markMethods(ctx context.Context, policy *saved, methods []string, steps int, clients []*forecast.Client) ([]marking, error) {
+	scores, err := examine(ctx, scoring, exam{policy: policy, Methods: methods, Steps: steps}, clients)
+	if err != nil {
+		return nil, err
 	}
-	return methods
+	markings := make([]marking, len(methods))
+	for m, name := range methods {
+		markings[m] = marking{name: name, quantile: policy.hasUpper(name), scores: make([][]forecast.Score, len(clients))}
+		for i, columns := range scores {
+			for _, byMethod := range columns {
+				markings[m].scores[i] = append(markings[m].scores[i], byMethod[m])
+			}
+		}
+	}
+	return markings, nil
 }
 
 // Evaluate implements task.Evaluator.
@@ -106,18 +83,17 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}
 		return policy.sitesTable(), nil
 	}
+	if policy.AtSite { // whose rows go to no actor
+		ctx = calls.On(ctx, nil, nil)
+	}
 	card, err := s.scorecard(ctx, policy)
 	if err != nil {
 		return nil, err
 	}
 	table := card.table(policy, s.roster.Len())
-	if policy.Forecaster.Architecture.Horizon > 1 {
-		leads, err := s.leadCard(ctx, policy)
-		if err != nil {
-			return nil, err
-		}
-		table.Details.Details = leads.table()
-		table.Verdict.Also = leads.verdict()
+	if s.leads != nil {
+		table.Details.Details = s.leads.table()
+		table.Verdict.Also = s.leads.verdict()
 	}
 	if policy.Choices != nil {
 		table.Verdict.Deployed = "Where another method forecasts a series better than the deployed one, it serves that series."
@@ -176,76 +152,52 @@ func (s *scenario) match(f *bigru.Forecaster) {
 	}
 }
 
+// scorecard scores every method, and the leads too if the horizon is more than a step.
 func (s *scenario) scorecard(ctx context.Context, policy *saved) (*scorecard, error) {
 	s.match(policy.Forecaster)
 	scored := s.scored()
 	clients := parallel.Map(scored, s.roster.Client)
-	methods := modelMethods(policy, s.steps())
-	last := classicsAhead(s.steps())
-	if s.own != nil {
-		own, err := s.playOwn(ctx, clients, scored)
+	var own []marking
+	if s.own != nil { // first, so that a fault in it is told at once
+		m, err := s.playOwn(ctx, clients, scored)
 		if err != nil {
 			return nil, err
 		}
-		last = append(last, own)
+		own = []marking{m}
 	}
-	if s.Retrain && (policy.Privacy.Epsilon == 0 || policy.AtSite) { // or they would differ from the model by its noise too
-		simulation := &bigru.Simulation{Settings: policy.Training, Seed: policy.Seed, Roster: s.roster}
-		if err := simulation.Check(); err != nil {
-			return nil, errors.Join(err, errors.New("--no-retrain leaves out the ablations that would train on it"))
+	for _, c := range clients {
+		if err := policy.Forecaster.Takes(c); err != nil {
+			return nil, err
 		}
-		methods = append(methods, s.retrain(ctx, simulation, policy)...)
 	}
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	card, err := score(clients, append(methods, last...))
+
+	ctx, end := calls.Show(ctx, "evaluating", 0)
+	defer end()
+	models := modelMethods(policy)
+	var markings, ablations []marking
+	err := calls.All(
+		func() (err error) {
+			ablations, err = s.ablations(ctx, policy, clients)
+			return err
+		},
+		func() (err error) {
+			markings, err = markMethods(ctx, policy, slices.Concat(models, classicNames()), s.steps(), clients)
+			return err
+		},
+		func() (err error) {
+			if policy.Forecaster.Architecture.Horizon > 1 {
+				_, err = s.leadCard(ctx, policy)
+			}
+			return err
+		},
+	)
 	if err != nil {
 		return nil, err
 	}
+	card := newScorecard(clients, slices.Concat(markings[:len(models)], ablations, markings[len(models):], own))
 	card.steps = s.steps()
 	for i, c := range clients {
 		card.nameSuspects(c, s.grid(scored[i]))
 	}
 	return card, nil
-}
-
-// retrain trains the ablations that need it, with the model's own settings and
-// fine-tuning. A site has only its own rows, and so can only train alone.
-func (s *scenario) retrain(ctx context.Context, both *bigru.Simulation, policy *saved) []method {
-	scored := s.scored()
-	forwards := &bigru.Simulation{Settings: both.Settings, Seed: both.Seed, Roster: both.Roster}
-	forwards.Settings.OneWay = true
-	trainPooled := func() method { return learned(pooled, both.Forecaster(ctx, both.Pooled(ctx), scored), s.steps()) }
-	trainOneWay := func() method {
-		return learned(oneWay, forwards.Forecaster(ctx, forwards.Federated(ctx), scored), s.steps())
-	}
-	trainAlone := func() method {
-		own := map[string]method{}
-		for i, f := range parallel.Map(scored, func(i int) *bigru.Forecaster { return both.Forecaster(ctx, both.Alone(ctx, i), []int{i}) }) {
-			own[both.Roster.Client(scored[i]).Name] = learned(alone, f, s.steps())
-		}
-		return method{name: alone, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return own[c.Name].predict(c) }}
-	}
-	switch {
-	case policy.AtSite:
-		return []method{trainAlone()}
-	case s.trainedAlone(policy):
-		return []method{learned(alone, policy.Forecaster, s.steps()), trainOneWay(), learned(pooled, policy.Forecaster, s.steps())}
-	}
-	trainings := []func() method{trainPooled, trainOneWay, trainAlone} // the first keeps one core busy the longest
-	methods := parallel.Map(trainings, func(train func() method) method { return train() })
-	slices.Reverse(methods)
-	return methods
-}
-
-// trainedAlone reports whether the model was trained on the one client's training rows and no others.
-func (s *scenario) trainedAlone(policy *saved) bool {
-	f := policy.Forecaster
-	if len(f.Members) != 1 || s.roster.Len() != 1 {
-		return false
-	}
-	c := s.roster.Client(0)
-	trained := func(column forecast.Column) bool { return f.TrainedThrough(column.Values) == c.Train }
-	return slices.Equal(f.Members[0].Columns, c.Names()) && slices.ContainsFunc(c.Columns, trained)
 }

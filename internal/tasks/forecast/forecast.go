@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -23,9 +25,10 @@ const name = "forecast"
 // Task is the task's entry in the list.
 var Task = task.Task{
 	Name: name, Help: "Forecast demand with a bidirectional GRU, federated across slices or sites.",
+	Defaults: kong.Vars{"gru_hidden": "16", "gru_reads": "12", "gru_tuning_gain": "0.05"},
 	Presets: map[string]string{
-		"paper": "{framing: plain, horizon: 1, decay: 0, anneal: false, personal: false, learning-rate: 0.001}",
-		"benchmark": "{framing: raw, horizon: 1, decay: 0, anneal: false, personal: false, learning-rate: 0.001," +
+		"paper": "{framing: plain, hidden: 32, horizon: 1, decay: 0, anneal: false, personal: false, learning-rate: 0.001}",
+		"benchmark": "{framing: raw, hidden: 32, horizon: 1, decay: 0, anneal: false, personal: false, learning-rate: 0.001," +
 			" rounds: 40, local-windows: 2048, waves: true, retrain: false}",
 	},
 	Trainer:   func() task.Trainer { return new(trainer) },
@@ -36,12 +39,16 @@ var Task = task.Task{
 		New: func() task.Action { return new(predict) },
 	}},
 	Workers:      task.Workers{name: Workers[name], privateKind: task.Worker[private]},
+	Functions:    []calls.Service{training, tuning, validating, scoring, tallying},
 	Alternatives: alternatives,
 	Host:         func() task.Host { return new(host) },
 }
 
 // Workers are what an actor needs for the jobs of Federate.
 var Workers = task.Workers{name: task.Worker[simulated]}
+
+// FineTuning is what it needs for the calls of Federate, if there are several clients.
+var FineTuning calls.Service = tuning
 
 type trainer struct {
 	scenario `embed:""`
@@ -141,27 +148,31 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if err != nil {
 		return nil, err
 	}
-	run.Dismiss()
 	run.Steps += method.Spent.Windows
-	if t.Model.Personal && t.roster.Len() > 1 {
-		run.Display.Log.Info("fine-tuning for each client")
-	}
-	s.Forecaster = simulation.Forecaster(ctx, method.Server.Weights, simulation.All())
 	s.Spent = method.Spent
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
-	if t.Preset == "default" {
-		run.Display.Log.Info("picking each series' method, on training rows")
-		if err := s.pick(ctx, &t.roster); err != nil {
-			return nil, err
-		}
+
+	ctx, end := calls.Show(ctx, "fine-tuning, and picking each series' method", 0)
+	defer end()
+	err = calls.All(
+		func() error {
+			if t.Preset != "default" {
+				return nil
+			}
+			return s.pick(ctx, &t.roster)
+		},
+		func() (err error) {
+			s.Forecaster, err = fineTune(ctx, simulation, method.Server.Weights, simulation.All())
+			return err
+		},
+	)
+	if err != nil {
+		return nil, err
 	}
 	return s.file()
 }
 
 // Federate trains a forecaster across some clients, as an earlier stage of
-// another task's run. That task needs Workers, and bigru.FineTuning, among its own.
+// another task's run. That task needs Workers, and FineTuning, among its own.
 func Federate(ctx context.Context, run *task.Run, stage string, clients []bigru.Client, settings bigru.Settings) (*bigru.Forecaster, error) {
 	simulation := &bigru.Simulation{Settings: settings, Seed: run.Seed}
 	simulation.Roster.Given = clients
@@ -169,5 +180,5 @@ func Federate(ctx context.Context, run *task.Run, stage string, clients []bigru.
 	if err != nil {
 		return nil, err
 	}
-	return simulation.FineTuned(ctx, method.Server.Weights)
+	return fineTune(ctx, simulation, method.Server.Weights, simulation.All())
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 )
 
 // bandLevels are the quantiles between which coverage is counted.
@@ -24,8 +23,8 @@ type leadCard struct {
 	series  [][][]forecast.Tally // by series, method and band
 }
 
-// scoreLeads scores the model, what is served and the baselines, up to the horizon.
-func scoreLeads(ctx context.Context, policy *saved, clients []*forecast.Client) (*leadCard, error) {
+// newLeadCard returns one for the model, what is served and the baselines, up to the horizon.
+func newLeadCard(policy *saved) *leadCard {
 	card := &leadCard{bands: forecast.Doublings(policy.Forecaster.Architecture.Horizon), methods: []string{policy.Method}}
 	if policy.Choices != nil {
 		card.methods = append(card.methods, served)
@@ -34,38 +33,16 @@ func scoreLeads(ctx context.Context, policy *saved, clients []*forecast.Client) 
 		card.banded = []string{policy.Method}
 	}
 	card.banded = append(card.banded, pastWeeks)
-	for _, b := range classics {
-		card.methods = append(card.methods, b.name)
-	}
-	scores := make([][][][]forecast.Tally, len(clients))
-	failures := make([]error, len(clients))
-	parallel.For(len(clients), func(i int) {
-		failures[i] = context.Cause(ctx)
-		if failures[i] == nil {
-			scores[i], failures[i] = card.score(policy, clients[i])
-		}
-	})
-	card.series = slices.Concat(scores...)
-	return card, cmp.Or(failures...)
+	card.methods = append(card.methods, classicNames()...)
+	return card
 }
 
-func (card *leadCard) score(policy *saved, c *forecast.Client) ([][][]forecast.Tally, error) {
-	p, err := newPanel(policy, c, card.methods...)
-	if err != nil {
-		return nil, err
-	}
-	return parallel.Map(forecast.Span(0, len(c.Columns)), func(j int) (tallies [][]forecast.Tally) {
-		s := p.subject(j)
-		truth := c.Columns[j].Scored()
-		for _, method := range card.methods {
-			var levels []float64
-			if slices.Contains(card.banded, method) {
-				levels = bandLevels
-			}
-			tallies = append(tallies, forecast.TallyLeads(s.source(method), truth, c.Train, card.bands, levels))
-		}
-		return tallies
-	}), nil
+// scoreLeads fills one in.
+func scoreLeads(ctx context.Context, policy *saved, clients []*forecast.Client) (*leadCard, error) {
+	card := newLeadCard(policy)
+	tallies, err := examine(ctx, tallying, exam{policy: policy, Methods: card.methods}, clients)
+	card.series = slices.Concat(tallies...)
+	return card, err
 }
 
 // leadFigures are means over the series. Any but the error leaves out those that never move.

@@ -40,6 +40,13 @@ var classics = []classic{
 	{name: yardstick, baseline: forecast.Persistence},
 }
 
+func classicNames() (names []string) {
+	for _, b := range classics {
+		names = append(names, b.name)
+	}
+	return names
+}
+
 const medianLevel = 0.5
 
 // alternatives are the methods that can serve in the model's place.
@@ -100,6 +107,16 @@ func (s *subject) source(method string) forecast.Source {
 		return forecast.PastWeeksSource(s.client, s.replay)
 	}
 	return s.contender(method).Source
+}
+
+// backtest forecasts each test row from so many steps before, with the upper quantile if the table has the method's.
+func (s *subject) backtest(method string, steps int) bigru.Forecast {
+	var levels []float64
+	if s.policy.hasUpper(method) {
+		levels = []float64{forecast.Quantile}
+	}
+	paths := s.source(method).Backtest(s.client.Train, s.client.Rows(), steps, levels)
+	return bigru.Forecast{Median: paths.Median, Upper: slices.Concat(paths.Quantiles...)}
 }
 
 // contender returns a method as it serves, with quantiles that are calibrated.

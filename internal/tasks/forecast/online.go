@@ -6,6 +6,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/data/series"
+	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
@@ -61,11 +62,20 @@ func (l *live) place(c *forecast.Client, table *series.Table) (first int, contin
 }
 
 func (l *live) scorecard(name string) (*scorecard, error) {
-	model := method{name: name, predict: func(*forecast.Client) ([]bigru.Forecast, error) { return l.forecasts, nil }}
-	card, err := score([]*forecast.Client{&l.history}, append([]method{model}, classicMethods()...))
+	clients := []*forecast.Client{&l.history}
+	policy := &saved{Method: name, Forecaster: l.forecaster}
+	baselines, err := newPanel(policy, &l.history)
 	if err != nil {
 		return nil, err
 	}
+	markings := []marking{mark(name, clients, [][]bigru.Forecast{l.forecasts})}
+	for _, method := range classicNames() {
+		forecasts := parallel.Map(forecast.Span(0, len(l.history.Columns)), func(j int) bigru.Forecast {
+			return baselines.subject(j).backtest(method, 1)
+		})
+		markings = append(markings, mark(method, clients, [][]bigru.Forecast{forecasts}))
+	}
+	card := newScorecard(clients, markings)
 	card.nameSuspects(&l.history, l.grid)
 	return card, nil
 }

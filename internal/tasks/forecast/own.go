@@ -35,9 +35,9 @@ func (s *scenario) prepareOwn(log hclog.Logger) (err error) {
 	return nil
 }
 
-// playOwn gets all the user's forecasts at once, so that a fault in them is found
+// playOwn scores all the user's forecasts at once, so that a fault in them is found
 // before any baseline is trained. The clients are those of the roster at some indices.
-func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indices []int) (m method, err error) {
+func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indices []int) (m marking, err error) {
 	own := map[*forecast.Client][]bigru.Forecast{}
 	for i, c := range clients {
 		if s.answers != nil {
@@ -52,7 +52,11 @@ func (s *scenario) playOwn(ctx context.Context, clients []*forecast.Client, indi
 	if err := settleQuantiles(own, s.steps()); err != nil {
 		return m, fmt.Errorf("%s: %w", s.own.Name, err)
 	}
-	return method{name: report.Own, predict: func(c *forecast.Client) ([]bigru.Forecast, error) { return own[c], nil }}, nil
+	var forecasts [][]bigru.Forecast
+	for _, c := range clients {
+		forecasts = append(forecasts, own[c])
+	}
+	return mark(report.Own, clients, forecasts), nil
 }
 
 // settleQuantiles drops the quantiles if all are NaN, and otherwise requires each that is scored.

@@ -63,6 +63,14 @@ func (s *saved) tuned() bool {
 
 func (s *saved) hasQuantiles() bool { return s.Forecaster.Architecture.Framing == "relative" }
 
+// hasUpper reports whether the table counts the values under a method's upper quantile.
+func (s *saved) hasUpper(method string) bool {
+	if classicNamed(method) != nil {
+		return method == pastWeeks
+	}
+	return s.hasQuantiles()
+}
+
 // choice is the flag that puts another method in the deployed one's place.
 type choice struct {
 	Method string `placeholder:"NAME" help:"model, shared, linear, seasonal, weekly, past-weeks or persistence. Default: the one that has forecast each series best."`

@@ -8,6 +8,7 @@ import (
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
+	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 )
 
 var (
@@ -59,31 +60,41 @@ type line struct {
 	scores         []forecast.Score // by method
 }
 
-func score(clients []*forecast.Client, methods []method) (*scorecard, error) {
+// A marking is one method's score on each column of each client.
+type marking struct {
+	name     string
+	quantile bool
+	scores   [][]forecast.Score
+}
+
+// mark scores forecasts of each column of each client.
+func mark(name string, clients []*forecast.Client, forecasts [][]bigru.Forecast) marking {
+	m := marking{name: name, scores: make([][]forecast.Score, len(clients))}
+	for i, c := range clients {
+		for j, f := range forecasts[i] {
+			m.scores[i] = append(m.scores[i], forecast.NewScore(c, c.Columns[j].Scored(), f.Median, f.Upper))
+			m.quantile = f.Upper != nil
+		}
+	}
+	return m
+}
+
+func newScorecard(clients []*forecast.Client, markings []marking) *scorecard {
 	card := &scorecard{clients: len(clients)}
-	for _, c := range clients {
-		for _, column := range c.Columns {
-			card.lines = append(card.lines, line{client: c.Name, column: column.Name, truth: column.Scored()})
-		}
-	}
-	for _, m := range methods {
-		lines := card.lines
-		quantile := false
-		for _, c := range clients {
-			forecasts, err := m.predict(c)
-			if err != nil {
-				return nil, err
-			}
-			for j, f := range forecasts {
-				lines[j].scores = append(lines[j].scores, forecast.NewScore(c, lines[j].truth, f.Median, f.Upper))
-				quantile = f.Upper != nil
-			}
-			lines = lines[len(forecasts):]
-		}
+	for _, m := range markings {
 		card.methods = append(card.methods, m.name)
-		card.quantiles = append(card.quantiles, quantile)
+		card.quantiles = append(card.quantiles, m.quantile)
 	}
-	return card, nil
+	for i, c := range clients {
+		for j, column := range c.Columns {
+			l := line{client: c.Name, column: column.Name, truth: column.Scored()}
+			for _, m := range markings {
+				l.scores = append(l.scores, m.scores[i][j])
+			}
+			card.lines = append(card.lines, l)
+		}
+	}
+	return card
 }
 
 // figures returns a method's mean ratio to persistence in each block, and its coverage,

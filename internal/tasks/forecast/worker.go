@@ -5,6 +5,7 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/algo/fedavg"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/tasks/forecast/bigru"
 	"github.com/troupe/troupe/protocol"
@@ -58,10 +59,14 @@ func (w *worker) Do(ticket *protocol.Ticket, params *protocol.Params) (*protocol
 }
 
 func (w *worker) known(_ *protocol.Ticket, shared []float32) (any, error) {
+	return knownUpdate(w.settings, shared), nil
+}
+
+// knownUpdate is that of a short fit on made-up rows.
+func knownUpdate(settings bigru.Settings, shared []float32) fedavg.Update {
 	c := forecast.Slices{Rows: 400, Train: 400}.Client(0)
-	settings := w.settings
 	c.Columns = slices.Repeat(c.Columns[:1], max(settings.Columns, 1))
 	settings.LocalWindows = 32
 	settings.Batch = 16
-	return bigru.NewFitter(settings, 0, c).Round(0, shared), nil
+	return bigru.NewFitter(settings, 0, c).Round(0, shared)
 }

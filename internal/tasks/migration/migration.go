@@ -45,7 +45,7 @@ var Task = task.Task{
 		New: func() task.Action { return new(migrate) },
 	}},
 	Workers:      workers(),
-	Functions:    append([]calls.Service{bigru.FineTuning, backtesting, playing}, migration.Functions...),
+	Functions:    append([]calls.Service{forecasting.FineTuning, backtesting, playing}, migration.Functions...),
 	Alternatives: []string{noForecast, noLearning, localSearch, thresholds, never},
 }
 

@@ -37,6 +37,22 @@ func small(framing string) Settings {
 	return s
 }
 
+// federated returns the shared weights after all of a simulation's rounds.
+func federated(t testing.TB, s *Simulation) []float32 {
+	server := NewServer(s.Settings, s.Seed)
+	s.Rounds(t.Context(), server, 0, s.Settings.Rounds)
+	return server.Weights
+}
+
+// tuned returns the forecaster of all its clients.
+func tuned(s *Simulation, shared []float32) *Forecaster {
+	var members []Member
+	for _, i := range s.All() {
+		members = append(members, s.Fitter(i).Member(shared, s.Roster.Len()))
+	}
+	return NewForecaster(s.Settings.Architecture, shared, members...)
+}
+
 // hourly has short days, so that a few hundred rows reach every seasonal input.
 func hourly(rows int) *Client {
 	c := forecast.Slices{Seed: 1, Rows: rows, Train: rows * 3 / 4}.Client(2)
@@ -201,11 +217,11 @@ func TestFlatColumnsAreForecastExactlyAndTeachNothing(t *testing.T) {
 	}}
 	with := &Simulation{Settings: small("relative"), Roster: forecast.Roster{Given: []Client{*hourly(300), *flat}}}
 	without := &Simulation{Settings: with.Settings, Roster: forecast.Roster{Given: with.Roster.Given[:1]}}
-	shared := with.Federated(t.Context())
-	if !slices.Equal(shared, without.Federated(t.Context())) {
+	shared := federated(t, with)
+	if !slices.Equal(shared, federated(t, without)) {
 		t.Error("the flat client changed the shared weights")
 	}
-	got, err := with.Forecaster(t.Context(), shared, with.All()).Ahead(flat, 1)
+	got, err := tuned(with, shared).Ahead(flat, 1)
 	if diff := cmp.Diff([]Forecast{{Median: []float64{0}, Upper: []float64{0}}, {Median: []float64{0.1}, Upper: []float64{0.1}}}, got, cmpopts.EquateApprox(0, 1e-15)); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
@@ -236,7 +252,7 @@ func TestAHolidayDoesNotMisleadTheModel(t *testing.T) {
 	}
 	s := &Simulation{Settings: small("relative"), Roster: forecast.Roster{Given: []Client{*c}}}
 	s.Settings.Rounds = 40
-	f := s.Forecaster(t.Context(), s.Federated(t.Context()), s.All())
+	f := tuned(s, federated(t, s))
 	usual := *c
 	usual.Train, usual.Columns = 24*26, []forecast.Column{{Values: c.Columns[0].Values[:c.Train]}}
 	forecasts, _ := f.Backtest(c, c.Train, 1)

@@ -35,7 +35,7 @@ func (f *Forecaster) Export(options ExportOptions) (*onnx.Graph, error) {
 	weights := f.shared
 	whose := "the shared weights"
 	if m.Tuned {
-		weights = m.weights
+		weights = m.Weights
 		whose = fmt.Sprintf("the weights fine-tuned for client %q", m.Name)
 	}
 	g.Doc = "Forecasts a series from the rows so far, with " + whose + ".\nOnly reading the series and putting it on a regular grid stay outside the graph."

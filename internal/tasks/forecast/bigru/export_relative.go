@@ -84,13 +84,13 @@ func (e *exporter) read(w *exportedWindows, columns onnx.Value) (median, upper o
 		each(single(w.ahead).Op("Log")), each(w.ahead.Sub(1).Min(1)), each(w.days.Min(6)).Div(3), each(w.weeks.Min(4)).Div(2),
 		scaled(w.at(w.restless, w.last)), scaled(w.now.Div(8)), each(w.series.Mod(columns).Mod(columnMarks).Equal(e.g.Range(columnMarks))).Mul(2))
 
-	t := w.recent(e.Window).Max(w.first)
+	t := w.recent(e.gruRows()).Max(w.first)
 	x := w.at(w.x, t)
 	steps := onnx.Concat(2, scaled(x.Sub(w.now)), single(w.at(w.surprise, t).Mul(2)), single(w.at(w.company, t).Mul(2)),
 		scaled(x.Sub(w.at(w.day, t.Sub(w.season)))).If(w.days.Greater(0), 0),
 		scaled(x.Sub(w.at(w.week, t.Sub(w.long)))).If(w.weeks.Greater(0), 0))
 
-	outputs := e.forward(exportSoften(steps).Reshape(-1, stepInputs, e.Window).Transpose(2, 0, 1), exportSoften(context).Reshape(-1, e.context)).
+	outputs := e.forward(exportSoften(steps).Reshape(-1, stepInputs, e.gruRows()).Transpose(2, 0, 1), exportSoften(context).Reshape(-1, e.context)).
 		Op("Reshape", onnx.Concat(0, unit.Shape().Slice(0, 0, 3), e.g.Ints(e.outputs)))
 	output := func(i int) onnx.Value { return outputs.Slice(lastAxis, i, i+1).As(onnx.Float64) }
 	change := anchors.Mul(outputs.Slice(lastAxis, 0, count)).As(onnx.Float64).Sum(lastAxis).Add(output(count)).Mul(anchorWeight)

@@ -79,8 +79,8 @@ func arbitrary(a Architecture, c *Client) *Forecaster {
 	trained := *c
 	trained.Train = c.Rows()
 	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, weights: n.Start(2)}
-	for i := range m.weights {
-		m.weights[i] += float32(0.05 * rng.Normal())
+	for i := range m.Weights {
+		m.Weights[i] += float32(0.05 * rng.Normal())
 	}
 	return NewForecaster(a, n.Start(1), Member{Name: "other"}, m)
 }

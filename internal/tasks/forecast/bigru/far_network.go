@@ -32,7 +32,8 @@ type farNetwork struct {
 }
 
 func newFarNetwork(l *nn.Layout, a Architecture) *farNetwork {
-	hidden := (a.Hidden + 1) / 2
+	const narrowest = 16 // unless the near decoder is narrower still
+	hidden := max((a.Hidden+1)/2, min(a.Hidden, narrowest))
 	const width = 64
 	n := &farNetwork{grus: newGRUs(l, "far.", spanInputs, hidden, a.OneWay)}
 	n.summary = nn.NewDense(l, "far.summary", len(n.grus)*hidden+originFacts, width, 0.5)

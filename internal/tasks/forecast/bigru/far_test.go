@@ -40,7 +40,7 @@ func generated(rows int, columns ...func(t int) float64) *Client {
 func trained(t *testing.T, s Settings, c *Client) *Forecaster {
 	s.Rounds = 30
 	simulation := &Simulation{Settings: s, Roster: forecast.Roster{Given: []Client{*c}}}
-	return simulation.Forecaster(t.Context(), simulation.Federated(t.Context()), simulation.All())
+	return tuned(simulation, federated(t, simulation))
 }
 
 // judged returns the mean error on the first column's test rows, and the share of them between the outer deciles.

@@ -72,25 +72,61 @@ func (f *Fitter) Round(round int, shared []float32) fedavg.Update {
 	}
 	u.Windows = min(f.settings.LocalWindows, u.Weight)
 	rate := f.settings.annealed(f.settings.LearningRate, round)
-	u.Change, u.Loss = f.fit(shared, random.New(f.seed, "fit", round), u.Windows, nil, func(float64) float64 { return rate })
+	u.Change, u.Loss = f.fit(shared, shared, random.New(f.seed, "fit", round), u.Windows, nil, func(float64) float64 { return rate })
 	for i, was := range shared {
 		u.Change[i] -= was
 	}
 	return u
 }
 
-// personalise fine-tunes the shared weights, for a few passes over the client's
-// own windows at a falling rate. The fewer those are, the closer it stays to them.
+// personalise fine-tunes the shared weights, for a few passes over the client's own windows. A client
+// that is like the others has all its gain after a quarter of them, so only one that gains much by then goes on.
 func (f *Fitter) personalise(shared []float32, mostWindows int) []float32 {
-	const passes, plenty = 8, 16384 // windows
+	const passes, trialDivisor = 8, 4
 	count := min(passes*f.framing.available(), mostWindows)
 	if count == 0 {
 		return shared
 	}
-	weights, _ := f.fit(shared, random.New(f.seed, "personal"), count, shared, func(done float64) float64 {
+	trial := count / trialDivisor
+	if f.settings.TuningGain == 0 || trial < judgedWindows || f.far != nil { // judging would save nothing, or miss the far decoder
+		return f.tune(shared, shared, random.New(f.seed, "personal"), count)
+	}
+	weights := f.tune(shared, shared, random.New(f.seed, "personal"), trial)
+	if f.gain(shared, weights) < f.settings.TuningGain {
+		return weights
+	}
+	return f.tune(weights, shared, random.New(f.seed, "personal, further"), count-trial)
+}
+
+// tune fits some weights to so many windows, at a falling rate. The fewer the client has, the closer they stay to the shared ones.
+func (f *Fitter) tune(start, shared []float32, rng random.Source, count int) []float32 {
+	const plenty = 16384 // windows
+	weights, _ := f.fit(start, shared, rng, count, shared, func(done float64) float64 {
 		return f.settings.LearningRate * (1 - done) * min(1, math.Sqrt(float64(f.framing.available())/plenty))
 	})
 	return weights
+}
+
+// judgedWindows is how many training windows show what fine-tuning has gained.
+const judgedWindows = 2048
+
+// gain returns the share by which the near decoder's loss is lower after a change of the weights than before.
+func (f *Fitter) gain(before, after []float32) float64 {
+	rng := random.New(f.seed, "gain")
+	windows := f.framing.draw(&rng, judgedWindows, f.settings.Online)
+	tape := nn.Borrow()
+	defer tape.Return()
+	loss := func(values []float32) (sum float64) {
+		weights := nn.NewWeights(&f.Layout, values)
+		var p pass
+		for some := range slices.Chunk(windows, passWindows) {
+			tape.Act(weights)
+			outputs := f.forward(tape, f.framing, &p, some)
+			sum += f.framing.loss(&p, outputs.Matrix)
+		}
+		return sum
+	}
+	return 1 - loss(after)/loss(before)
 }
 
 // maxNorm is the length to which a gradient is shortened.
@@ -104,10 +140,10 @@ type stage struct {
 	learn func(t *nn.Tape, from, to int) float64
 }
 
-// fit returns the weights after so many windows for each decoder, and their mean loss on the way.
+// fit returns what becomes of the start after so many windows for each decoder, and their mean loss on the way.
 // They decay towards home, or 0 if that is nil. The rate is a function of the share that is done.
-func (f *Fitter) fit(shared []float32, rng random.Source, count int, home []float32, rate func(done float64) float64) (weights []float32, loss float64) {
-	w := nn.NewWeights(&f.Layout, slices.Clone(shared))
+func (f *Fitter) fit(start, shared []float32, rng random.Source, count int, home []float32, rate func(done float64) float64) (weights []float32, loss float64) {
+	w := nn.NewWeights(&f.Layout, slices.Clone(start))
 	if home == nil {
 		home = make([]float32, len(shared))
 	}

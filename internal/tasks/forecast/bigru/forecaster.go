@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
+	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/store/policyfile"
 )
 
@@ -37,7 +38,7 @@ type Member struct {
 	Calendar forecast.Seasons `json:"calendar,omitzero"`
 	Step     time.Duration    `json:"step,omitzero"`
 
-	weights []float32
+	Weights codec.Floats `json:"-"` // if it is Tuned; a policy file has them as a tensor
 }
 
 // NewForecaster returns the forecaster of some shared weights, and of members
@@ -64,16 +65,19 @@ func (f *Fitter) Member(shared []float32, clients int) Member {
 		}
 	}
 	if m.Tuned {
-		m.weights = f.personalise(shared, min(personalWindows/clients, 2*f.settings.Rounds*f.settings.LocalWindows))
+		m.Weights = f.personalise(shared, min(personalWindows/clients, 2*f.settings.Rounds*f.settings.LocalWindows))
 	}
 	return m
 }
 
 // Shared returns the forecaster without anyone's fine-tuning.
-func (f *Forecaster) Shared() *Forecaster {
+func (f *Forecaster) Shared() *Forecaster { return f.TunedFor(nil) }
+
+// TunedFor returns the forecaster without the fine-tuning of any but the named clients.
+func (f *Forecaster) TunedFor(clients map[string]bool) *Forecaster {
 	members := slices.Clone(f.Members)
-	for i := range members {
-		members[i].Tuned = false
+	for i, m := range members {
+		members[i].Tuned = m.Tuned && clients[m.Name]
 	}
 	return NewForecaster(f.Architecture, f.shared, members...)
 }
@@ -97,7 +101,7 @@ func (f *Forecaster) NearOnly() *Forecaster {
 	members := slices.Clone(f.Members)
 	for i, m := range members {
 		if m.Tuned {
-			members[i].weights = m.weights[:size]
+			members[i].Weights = m.Weights[:size]
 		}
 	}
 	near := NewForecaster(a, f.shared[:size], members...)
@@ -121,7 +125,7 @@ func (f *Forecaster) Tensors() []policyfile.Tensor {
 	tensors := policyfile.Views(&NewNetwork(f.Architecture).Layout, f.shared)
 	for i, m := range f.Members {
 		if m.Tuned {
-			tensors = append(tensors, policyfile.Tensor{Name: fmt.Sprint("client.", i), Shape: []int{len(m.weights)}, Data: m.weights})
+			tensors = append(tensors, policyfile.Tensor{Name: fmt.Sprint("client.", i), Shape: []int{len(m.Weights)}, Data: m.Weights})
 		}
 	}
 	for i := range tensors {
@@ -142,7 +146,7 @@ func (f *Forecaster) Load(file *policyfile.File) error {
 		if m.Tuned && (t == nil || len(t.Data) != n.Size) || n.plain() && len(m.Scales) != n.Columns {
 			return fmt.Errorf("the policy lacks part of client %q", m.Name)
 		} else if m.Tuned {
-			m.weights = t.Data
+			m.Weights = t.Data
 		}
 	}
 	if err := file.Covers(&n.Layout); err != nil {

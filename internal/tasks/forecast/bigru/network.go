@@ -77,7 +77,7 @@ type pass struct {
 // forward frames some windows and returns the outputs, a row for each.
 func (n *Network) forward(t *nn.Tape, f framing, p *pass, windows []window) *nn.Value {
 	p.windows = windows
-	p.x = t.Matrix(n.Window*len(windows), n.inputs)
+	p.x = t.Matrix(n.gruRows()*len(windows), n.inputs)
 	p.context = t.Matrix(len(windows), n.context)
 	f.frame(&t.Scratch, p)
 	return n.head.Forward(t, readBothWays(t, n.grus, p.x, p.context, len(windows)))

@@ -27,18 +27,28 @@ type Predictor struct {
 	memory    farMemory
 }
 
-// Predictor returns an error if the model cannot take the client's columns.
-func (f *Forecaster) Predictor(c *Client) (*Predictor, error) {
-	n := NewNetwork(f.Architecture)
-	m := f.Member(c.Name)
-	switch {
-	case n.plain() && m == nil:
-		return nil, fmt.Errorf("the %s framing serves only the clients that it was trained for, not %q", n.Framing, c.Name)
-	case n.plain() && !slices.Equal(m.Columns, c.Names()):
-		return nil, fmt.Errorf("the %s framing needs the columns %q of client %q, in that order", n.Framing, m.Columns, c.Name)
-	case m == nil:
-		m = new(Member)
+// Takes returns an error if the model cannot take a client's columns.
+func (f *Forecaster) Takes(c *Client) error {
+	if !f.Architecture.plain() {
+		return nil
 	}
+	m := f.Member(c.Name)
+	if m == nil {
+		return fmt.Errorf("the %s framing serves only the clients that it was trained for, not %q", f.Architecture.Framing, c.Name)
+	}
+	if !slices.Equal(m.Columns, c.Names()) {
+		return fmt.Errorf("the %s framing needs the columns %q of client %q, in that order", f.Architecture.Framing, m.Columns, c.Name)
+	}
+	return nil
+}
+
+// Predictor returns an error unless the model Takes the client.
+func (f *Forecaster) Predictor(c *Client) (*Predictor, error) {
+	if err := f.Takes(c); err != nil {
+		return nil, err
+	}
+	n := NewNetwork(f.Architecture)
+	m := cmp.Or(f.Member(c.Name), new(Member))
 	p := &Predictor{Network: n, client: c, weights: f.weightsOf(m, n), member: m}
 	p.histories = parallel.Map(c.Columns, func(column forecast.Column) suspect.History {
 		if f.trusting {
@@ -54,7 +64,7 @@ func (f *Forecaster) Predictor(c *Client) (*Predictor, error) {
 
 func (f *Forecaster) weightsOf(m *Member, n *Network) *nn.Weights {
 	if m.Tuned {
-		return nn.NewWeights(&n.Layout, m.weights)
+		return nn.NewWeights(&n.Layout, m.Weights)
 	}
 	return nn.NewWeights(&n.Layout, f.shared)
 }

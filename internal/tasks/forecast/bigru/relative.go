@@ -97,6 +97,7 @@ func (f *relativeFraming) draw(rng *random.Source, count int, recent bool) []win
 func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 	p.anchors = s.Matrix(len(p.windows), relativeSizes(f.Architecture).outputs-1)
 	values := make([]float64, p.anchors.Cols)
+	steps := f.gruRows()
 	for i, w := range p.windows {
 		k := f.tracks[w.series]
 		values = k.anchors(values[:0], w, f.Window)
@@ -130,8 +131,8 @@ func (f *relativeFraming) frame(s *nn.Scratch, p *pass) {
 		marks := context[len(context)-columnMarks:]
 		clear(marks)
 		marks[k.column%columnMarks] = 2
-		for step := range f.Window {
-			t := max(w.last+1-f.Window+step, k.first)
+		for step := range steps {
+			t := max(w.last+1-steps+step, k.first)
 			x := p.x.Row(step*len(p.windows) + i)
 			x[0] = scaled(k.x[t] - now)
 			x[1] = float32(2 * k.surprise[t])

@@ -8,8 +8,9 @@ import "github.com/troupe/troupe/internal/base/validate"
 // Architecture is the settings that a trained forecaster still needs.
 type Architecture struct {
 	Framing string `json:"framing" default:"relative" enum:"relative,plain,raw" help:"relative: each column on its own scale, with seasonal inputs and a quantile. plain: standardised columns in, their next values out. raw: plain without standardising."`
-	Window  int    `json:"window" default:"24" help:"Rows that the GRU reads."`
-	Hidden  int    `json:"hidden" default:"32" help:"Width of the GRU in each direction."`
+	Window  int    `json:"window" default:"24" help:"Rows that a forecast is made from, beside those of earlier days."`
+	Reads   int    `json:"reads,omitzero" default:"${gru_reads=0}" help:"The latest rows of those that the GRU reads, in the relative framing. 0 is all of them."`
+	Hidden  int    `json:"hidden" default:"${gru_hidden=32}" help:"Width of the GRU in each direction."`
 	Horizon int    `json:"horizon" default:"12" help:"Most steps ahead that can be forecast."`
 	Near    int    `json:"near" default:"12" help:"Most steps ahead that the near decoder forecasts. A longer --horizon adds the far decoder, unless this is 0."`
 	OneWay  bool   `json:"one_way" help:"Read the window forwards only."`
@@ -34,6 +35,7 @@ type Settings struct {
 	ServerRate   float64 `default:"0.01" help:"Step size of fedadam."`
 	Trim         float64 `default:"0.2" help:"Share of the clients that trimmed drops at each end, for each weight."`
 	Personal     bool    `default:"true" negatable:"" help:"Fine-tune the shared model for each client."`
+	TuningGain   float64 `default:"${gru_tuning_gain=0}" help:"Fine-tuning stops after a quarter, unless that has lowered the client's error by this share. 0 never stops early."`
 	Online       bool    `help:"For sites whose files grow: hold no rows out, favour recent ones, and never anneal."`
 }
 
@@ -54,6 +56,14 @@ func (s Settings) farDecay() float64 { return 2 * s.Decay }
 // plain reports whether a window is all of a client's columns.
 func (a Architecture) plain() bool { return a.Framing != "relative" }
 
+// gruRows returns how many rows the near decoder's GRU reads.
+func (a Architecture) gruRows() int {
+	if a.Reads == 0 || a.plain() {
+		return a.Window
+	}
+	return min(a.Reads, a.Window)
+}
+
 // near returns how many steps ahead the near decoder forecasts. A policy of the first
 // release names no such number, and has no other decoder.
 func (a Architecture) near() int {
@@ -70,6 +80,7 @@ func (a Architecture) HasFar() bool { return a.near() < a.Horizon }
 func (a Architecture) Check() error {
 	return validate.First(
 		validate.Between("--window", a.Window, 12, 512),
+		validate.Between("--reads", a.Reads, 0, 512),
 		validate.Between("--hidden", a.Hidden, 1, 512),
 		validate.Between("--horizon", a.Horizon, 1, mostHorizon),
 		validate.Between("--near", a.Near, 0, mostHorizon),
@@ -90,5 +101,6 @@ func (s Settings) Check() error {
 		validate.Between("--prox", s.Prox, 0, 1000),
 		validate.Above("--server-rate", s.ServerRate, 0, 1),
 		validate.Between("--trim", s.Trim, 0, 0.49),
+		validate.Between("--tuning-gain", s.TuningGain, 0, 1),
 	)
 }

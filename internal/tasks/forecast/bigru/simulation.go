@@ -57,54 +57,36 @@ func (s *Simulation) Clients(round int) []int {
 	return fedavg.Draw(s.Settings.Sample, s.Seed, round, s.All())
 }
 
-// Forecaster fine-tunes shared weights for some of the clients. It leaves
-// members out if the context ends.
-func (s *Simulation) Forecaster(ctx context.Context, shared []float32, clients []int) *Forecaster {
-	return NewForecaster(s.Settings.Architecture, shared, parallel.Map(clients, func(i int) Member {
-		if ctx.Err() != nil {
-			return Member{}
-		}
-		return s.Fitter(i).Member(shared, s.Roster.Len())
-	})...)
-}
-
-// The rest trains inside this process, for the baselines.
-
-// Federated returns the shared weights, which are those that a learner and
-// actors arrive at.
-func (s *Simulation) Federated(ctx context.Context) []float32 {
-	return s.train(ctx, func(round int, shared []float32) []fedavg.Update {
-		return parallel.Map(s.Clients(round), func(i int) fedavg.Update { return s.Fitter(i).Round(round, shared) })
+// Rounds trains a federation in this process, from one round until another, and arrives at the weights
+// that a learner and actors would. It stops short if the context ends.
+func (s *Simulation) Rounds(ctx context.Context, server *fedavg.Server, from, until int) {
+	s.train(ctx, server, from, until, func(round int) []fedavg.Update {
+		return parallel.Map(s.Clients(round), func(i int) fedavg.Update { return s.Fitter(i).Round(round, server.Weights) })
 	})
 }
 
-// Alone returns the weights of a client that takes part in every round by itself.
-func (s *Simulation) Alone(ctx context.Context, client int) []float32 {
+// RoundsAlone is Rounds for a client that takes part in every round by itself.
+func (s *Simulation) RoundsAlone(ctx context.Context, server *fedavg.Server, from, until, client int) {
 	f := s.Fitter(client)
-	return s.train(ctx, func(round int, shared []float32) []fedavg.Update { return []fedavg.Update{f.Round(round, shared)} })
+	s.train(ctx, server, from, until, func(round int) []fedavg.Update { return []fedavg.Update{f.Round(round, server.Weights)} })
 }
 
-// Pooled returns the weights of a single client that has the rows of all those in
+// RoundsPooled is Rounds for a single client that has the rows of all those in
 // each round, and fits as many windows as they would together.
-func (s *Simulation) Pooled(ctx context.Context) []float32 {
+func (s *Simulation) RoundsPooled(ctx context.Context, server *fedavg.Server, from, until int) {
 	settings := s.Settings
 	settings.LocalWindows *= len(s.Clients(0))
 	var f *Fitter
-	return s.train(ctx, func(round int, shared []float32) []fedavg.Update {
+	s.train(ctx, server, from, until, func(round int) []fedavg.Update {
 		if f == nil || s.Roster.Len() > settings.Sample {
 			f = NewFitter(settings, s.Seed, parallel.Map(s.Clients(round), s.Roster.Training)...)
 		}
-		return []fedavg.Update{f.Round(round, shared)}
+		return []fedavg.Update{f.Round(round, server.Weights)}
 	})
 }
 
-func (s *Simulation) train(ctx context.Context, fit func(round int, shared []float32) []fedavg.Update) []float32 {
-	server := NewServer(s.Settings, s.Seed)
-	for round := range s.Settings.Rounds {
-		if ctx.Err() != nil {
-			break
-		}
-		server.Apply(s.Settings.Rule(round), fit(round, server.Weights))
+func (s *Simulation) train(ctx context.Context, server *fedavg.Server, from, until int, fit func(round int) []fedavg.Update) {
+	for round := from; round < until && ctx.Err() == nil; round++ {
+		server.Apply(s.Settings.Rule(round), fit(round))
 	}
-	return server.Weights
 }
