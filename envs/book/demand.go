@@ -32,6 +32,15 @@ func (d *Demand) Add(stay Stay) {
 	}
 }
 
+// Stays returns those that are counted, from the oldest.
+func (d *Demand) Stays() (stays []Stay) {
+	for i := range d.arrivalsS {
+		at := (d.oldest + i) % len(d.arrivalsS)
+		stays = append(stays, Stay{ArrivalS: d.arrivalsS[at], LifetimeS: d.lifetimesS[at]})
+	}
+	return stays
+}
+
 // Estimate returns the mean lifetime, and how many requests would be staying on average if all were
 // accepted. It leaves out the first and last arrival and the longest lifetime, any of which may be wild.
 // It is not known until there have been some, or if they all came at once.

@@ -22,6 +22,8 @@ type Case struct {
 	// Proven is set once no placement can be better than the answer, or none can exist.
 	Proven bool
 
+	impassable bool // not even the exact solver's relaxed problem has an answer
+
 	book *book.Book // which has Free, if the request has arrived online
 	stay book.Stay
 

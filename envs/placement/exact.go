@@ -16,6 +16,10 @@ var (
 // Exact finds the placement of least delay by branch and bound. It stops after about
 // so many units of effort, each some nanoseconds, and then its answer is not Proven.
 func (c *Case) Exact(effort int) ([]int, error) {
+	if err := c.shutIn(); err != nil {
+		c.Proven = true
+		return nil, err
+	}
 	e := &exact{Case: c, effort: effort, record: math.Inf(1)}
 	// A good first answer rules out most hosts, which matters more as there are more.
 	if hosts, err := usualTabu.run(c, len(c.hosts)*len(c.VNFs)/24); err == nil {
@@ -26,7 +30,7 @@ func (c *Case) Exact(effort int) ([]int, error) {
 	bound := e.relax()
 	if math.IsInf(bound, 1) && e.best == nil {
 		c.Proven = true
-		return nil, e.cause()
+		return nil, c.cause()
 	}
 	e.price(bound)
 	e.effort = max(e.effort, effort/2) // among many hosts the bound alone takes it all, and finds no placement
@@ -59,13 +63,17 @@ func Backed(solver, other Method) Method {
 }
 
 // cause says why not even the relaxed problem has an answer. It is the links' fault
-// only if there would be one without any traffic.
-func (e *exact) cause() error {
-	idle := Request{Ingress: e.Ingress, Egress: e.Egress, Mbps: 0, VNFs: slices.Clone(e.VNFs)}
+// only if there would be one without any traffic, and then the two roomiest hosts would give one.
+func (c *Case) cause() error {
+	c.impassable = true
+	idle := c.among(c.roomiest(2))
+	idle.Mbps = 0
+	idle.VNFs = slices.Clone(c.VNFs)
 	for i := range idle.VNFs {
 		idle.VNFs[i].OutMbps = 0
 	}
-	e.Case = e.Model.Case(&idle, e.Free)
+	e := &exact{Case: idle, record: math.Inf(1)}
+	e.prepare()
 	if math.IsInf(e.relax(), 1) {
 		return errNoRoom
 	}

@@ -1,8 +1,10 @@
 package placement
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/troupe/troupe/envs/worth"
@@ -126,7 +128,7 @@ func (b *beam) cheapest(c *Case, width, effort int) ([]int, error) {
 	var quickest []int
 	err := ErrNotFound
 	if effort > 0 {
-		quickest, err = c.Exact(effort)
+		quickest, err = b.quickest(effort)
 	}
 	total := func(hosts []int) float64 {
 		return c.price(b.prices, hosts) + float64(b.perMS*c.Delay(&c.Request, hosts))
@@ -136,6 +138,21 @@ func (b *beam) cheapest(c *Case, width, effort int) ([]int, error) {
 		return quickest, err
 	case err == nil && (!c.InTime(hosts) || total(quickest) < total(hosts)):
 		return quickest, nil
+	}
+	return hosts, nil
+}
+
+// quickest asks the exact solver, about only the beam's hosts and the nearby ones if the network has others.
+// Its bound alone would take time in the square of them all.
+func (b *beam) quickest(effort int) ([]int, error) {
+	c := b.Case
+	few := c.among(slices.Concat(c.nearby(), b.pool[:b.ingress]))
+	if len(few.hosts) == len(c.hosts) || len(c.hosts) <= mostConfined {
+		return c.Exact(effort)
+	}
+	hosts, err := few.Exact(effort)
+	if err != nil {
+		return nil, cmp.Or(c.shutIn(), ErrNotFound)
 	}
 	return hosts, nil
 }

@@ -1,12 +1,9 @@
 package placement
 
 import (
-	"context"
 	"math"
 	"slices"
 
-	"github.com/troupe/troupe/internal/numeric/detmath"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 
@@ -21,37 +18,24 @@ type Tabu struct {
 // usualTabu serves where there has been no tuning.
 var usualTabu = Tabu{Tenure: 16, Pressure: 1.2, Patience: 50}
 
-// TuneTabu returns the settings that do best in so many steps, on fresh requests of a mix.
-func (m *Model) TuneTabu(ctx context.Context, mix Mix, steps int, rng random.Source) Tabu {
-	var grid []Tabu
+// TabuGrid returns the settings that are worth tuning among.
+func TabuGrid() (grid []Tabu) {
 	for _, tenure := range []int{8, 16, 32} {
 		for _, pressure := range []float64{1.1, 1.4} {
 			grid = append(grid, Tabu{Tenure: tenure, Pressure: pressure, Patience: 25}, Tabu{Tenure: tenure, Pressure: pressure, Patience: 100})
 		}
 	}
-	requests := make([]*Request, 48)
-	for i := range requests {
-		requests[i] = mix.Draw(m, &rng)
-	}
-	losses := parallel.Map(grid, func(t Tabu) (loss float64) {
-		for _, r := range requests {
-			if ctx.Err() != nil {
-				break
-			}
-			if hosts, err := m.Case(r, m.Whole()).Place(t.Method(steps)); err == nil {
-				loss += detmath.Log(m.Delay(r, hosts) + slack)
-			} else {
-				loss += 1000 // more than any delay
-			}
-		}
-		return loss
-	})
-	return grid[slices.Index(losses, slices.Min(losses))]
+	return grid
 }
 
 // Method returns the search, which takes so many steps on each case.
 func (t Tabu) Method(steps int) Method {
-	return func(c *Case) ([]int, error) { return t.run(c, steps) }
+	return func(c *Case) ([]int, error) {
+		if c.shutIn() != nil {
+			return nil, ErrNotFound
+		}
+		return t.run(c, steps)
+	}
 }
 
 func (t Tabu) run(c *Case, steps int) ([]int, error) {

@@ -22,6 +22,10 @@ type formerDefault struct {
 // formerly is in the order of the formats.
 var formerly = []formerDefault{
 	{before: 2, key: "worth", value: "false", task: "placement"},
+	{before: 2, key: "optimiser", value: "adam", task: "placement"},
+	{before: 2, key: "learning-rate", value: "0.004", task: "placement"},
+	{before: 2, key: "rounds", value: "2000", task: "placement"},
+	{before: 2, key: "shards", value: "8", task: "placement"},
 	{before: 2, key: "gaps", value: "lost", with: "trace"},
 	{before: 2, key: "gaps", value: "lost", with: "data"},
 	{before: 2, key: "secure-aggregation", value: "false", task: "forecast", with: "clients"},

@@ -11,6 +11,7 @@ import (
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
@@ -70,11 +71,11 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 			return nil, err
 		}
 	}
-	if err := e.playStreams(ctx, t.onlineMethods(file.Deployed)); err != nil {
+	if err := e.playAll(ctx, t, file.Deployed); err != nil {
 		return nil, err
 	}
-	e.players = e.play(ctx, e.tests, slices.Insert(t.methods(1), 1, t.decodings()...))
 	if e.own != nil {
+		own.took = e.summarise(e.tests, own.outcomes).took
 		e.players = append(e.players, own)
 	}
 
@@ -108,6 +109,34 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 		}
 	}
 	return table, context.Cause(ctx)
+}
+
+// playAll plays the online test and the test of single requests.
+func (e *evaluator) playAll(ctx context.Context, t *trained, deployed string) error {
+	a, err := e.arena(t)
+	if err != nil {
+		return err
+	}
+	ctx, end := calls.Show(ctx, "evaluating", 0)
+	defer end()
+	err = calls.All(
+		func() error { return e.playStreams(ctx, a, t.onlineMethods(deployed)) },
+		func() (err error) {
+			e.players, err = a.play(ctx, e.tests, slices.Insert(t.methods(1), 1, t.decodings()...))
+			return err
+		},
+	)
+	if err != nil {
+		return err
+	}
+	e.clock(ctx, e.clocked(), e.players)
+	return nil
+}
+
+// clocked returns the requests on which the time to decide is measured.
+func (e *evaluator) clocked() []entry {
+	const most, divisor = 32, 8
+	return e.tests[:min(most, (len(e.tests)+divisor-1)/divisor)]
 }
 
 // measures are in order of priority: a method that left out the hardest requests would lower its mean delay.
@@ -144,7 +173,7 @@ var columns = []report.Column{
 	{Key: "delay_ms", Title: "mean delay (ms)", Decimals: 2, Meaning: "A chain's delay from end to end, over the requests that the method placed. Lower is better."},
 	{Key: "spread_ms", Title: "spread (ms)", Decimals: 2, Meaning: "The standard deviation of those delays."},
 	{Key: "gap", Title: "gap to the best", Decimals: 2, Percent: true, Meaning: "How far the delay is above the least that any method found for the same request."},
-	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 3, Meaning: "For one request, as measured on this machine. It counts for nothing in the rank."},
+	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 3, Meaning: "For one request, as measured on this machine over the first eighth of the test, or at most 32. It counts for nothing in the rank."},
 	{Key: "placed", Title: "requests placed", Decimals: 1, Percent: true, Meaning: "The share for which the method found room."},
 }
 
@@ -163,8 +192,8 @@ func (e *evaluator) table() *report.Table {
 		entry := &contest.Entries[i]
 		sum := e.summarise(e.tests, p.outcomes)
 		took := report.Missing
-		if sum.took > 0 {
-			took = report.Exactly(sum.took.Seconds() * 1000)
+		if p.took > 0 {
+			took = report.Exactly(p.took.Seconds() * 1000)
 		}
 		entry.Figures = []report.Estimate{
 			report.Exactly(stat.Mean(sum.delays, nil)),

@@ -1,6 +1,7 @@
 package placement
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/troupe/troupe/envs/placement"
@@ -44,7 +45,11 @@ type method struct {
 	settings string
 	role     compare.Role
 	place    placement.Method
+	alias    string // its key, if that is not its name
 }
+
+// key tells an actor which method is meant.
+func (m method) key() string { return cmp.Or(m.alias, m.name) }
 
 // name is that of the learned method.
 func (t *trained) name() string {
@@ -77,6 +82,7 @@ func (t *trained) methods(effort float64) []method {
 func (t *trained) backed(m method) method {
 	if m.name == exactName {
 		m.place = placement.Backed(m.place, t.policy.Method(t.Decoding))
+		m.alias = "exact, as it is deployed"
 	}
 	return m
 }

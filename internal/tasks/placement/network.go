@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
+	"sync/atomic"
 
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/data/netfill"
@@ -27,6 +29,18 @@ type substrate struct {
 	*netfill.Filler
 	model *placement.Model
 	nodes map[string]int
+}
+
+// lastModel saves a process from working out one network's paths for each job and function.
+var lastModel atomic.Pointer[placement.Model]
+
+func modelOf(n placement.Network) *placement.Model {
+	m := lastModel.Load()
+	if m == nil || !slices.Equal(m.Nodes, n.Nodes) || !slices.Equal(m.Links, n.Links) {
+		m = placement.NewModel(n)
+		lastModel.Store(m)
+	}
+	return m
 }
 
 // complete fills in a network. If any node has a CPU, those that have none are taken
@@ -69,7 +83,7 @@ func (f filling) complete(n *network.Network) (*substrate, error) {
 			built.Links = append(built.Links, placement.Link{Edge: filler.Edge(i), Mbps: link.Attrs[network.Mbps]})
 		}
 	}
-	return &substrate{Filler: filler, model: placement.NewModel(built), nodes: n.Index()}, nil
+	return &substrate{Filler: filler, model: modelOf(built), nodes: n.Index()}, nil
 }
 
 // read parses and completes a network file.

@@ -8,9 +8,9 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/tasks/online"
 )
@@ -62,19 +62,13 @@ func (t *trained) onlineMethods(deployed string) []method {
 			methods = append(methods, m)
 		}
 	}
+	methods[0].alias = methods[0].key()
 	methods[0].name = policyName
 	return methods
 }
 
-// playOnline gives each method the same arrivals.
-func (s *substrate) playOnline(ctx context.Context, entries []entry, methods []method) []player {
-	return parallel.Map(methods, func(m method) player {
-		return player{method: m, outcomes: s.placeOnline(ctx, entries, m.place)}
-	})
-}
-
 // playStreams plays a fresh stream at each load, and the test itself if it has times.
-func (e *evaluator) playStreams(ctx context.Context, methods []method) error {
+func (e *evaluator) playStreams(ctx context.Context, a arena, methods []method) error {
 	e.streams = nil
 	var requests [][]entry
 	for _, load := range e.Loads {
@@ -105,10 +99,13 @@ func (e *evaluator) playStreams(ctx context.Context, methods []method) error {
 		own[i] = []player{p}
 		e.brokenOnline += p.broken()
 	}
-	parallel.For(len(requests), func(i int) {
-		e.streams[i].contest = e.onlineContest(requests[i], append(e.playOnline(ctx, requests[i], methods), own[i]...))
+	return calls.Each(len(requests), func(i int) error {
+		players, err := a.playOnline(ctx, requests[i], methods)
+		if err == nil {
+			e.streams[i].contest = e.onlineContest(requests[i], append(players, own[i]...))
+		}
+		return err
 	})
-	return nil
 }
 
 // onlineContest has a sample of each measure for each stretch of the arrivals, which are in order.

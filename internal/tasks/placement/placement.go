@@ -11,6 +11,7 @@ import (
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/placement"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/placement/seq2seq"
@@ -22,7 +23,10 @@ const name = "placement"
 // Task is the task's entry in the list.
 var Task = task.Task{
 	Name: name, Help: "Give the VNFs of service chains their hosts, for the least delay.",
-	Presets:   map[string]string{"paper": "{mask: false, polish: false, tries: 1, batch: 128, entropy: 0, penalty: 1, penalty-step: 0, worth: false}"},
+	Presets: map[string]string{
+		"paper": "{mask: false, polish: false, tries: 1, batch: 128, entropy: 0, penalty: 1, penalty-step: 0, worth: false," +
+			" optimiser: adam, learning-rate: 0.004, rounds: 2000, shards: 8}",
+	},
 	Trainer:   func() task.Trainer { return new(trainer) },
 	Evaluator: func() task.Evaluator { return new(evaluator) },
 	Server:    func() task.Server { return new(server) },
@@ -30,7 +34,8 @@ var Task = task.Task{
 		Name: "place", Help: "Print each request's hosts, a line of JSON.",
 		New: func() task.Action { return new(place) },
 	}},
-	Workers: task.Workers{name: task.Worker[spec], worthKind: task.Worker[worthSpec]},
+	Workers:   task.Workers{name: task.Worker[spec], worthKind: task.Worker[worthSpec]},
+	Functions: []calls.Service{tryingTabu, playing},
 }
 
 type trainer struct {
@@ -97,33 +102,42 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 		return nil, err
 	}
 	run.Steps += method.Steps()
-	run.Dismiss()
-	run.Display.Log.Info("tuning tabu search, on training requests")
+	ctx, end := calls.Show(ctx, "tuning tabu search, and choosing the method to deploy", 0)
+	defer end()
+	tabu, err := t.tuneTabu(ctx, random.New(run.Seed, "tuning"))
+	if err != nil {
+		return nil, err
+	}
 	learned := &trained{policy: method.Policy(), worth: worth, saved: saved{
 		Models:    t.Reinforce.Models,
 		Hidden:    t.Reinforce.Hidden,
 		Decoding:  t.decoding(),
 		Paper:     t.Preset == "paper",
-		Tabu:      t.model.TuneTabu(ctx, t.mix, tuningSteps, random.New(run.Seed, "tuning")),
+		Tabu:      tabu,
 		TabuSteps: tabuBudget(t.Reinforce.Models * (t.Samples + 1)),
 		TunedOn:   t.problem(),
 		Filling:   t.filling,
 		Usual:     usual,
 		Sample:    task.Fingerprint(t.Requests.Text),
 	}}
-	return t.deploy(ctx, learned, run.Display.Log)
+	return t.deploy(ctx, learned)
 }
 
 // deploy returns the policy file, with the methods that win on validation requests.
-func (t *trainer) deploy(ctx context.Context, learned *trained, log hclog.Logger) (*policyfile.File, error) {
+func (t *trainer) deploy(ctx context.Context, learned *trained) (*policyfile.File, error) {
+	a, err := t.arena(learned)
+	if err != nil {
+		return nil, err
+	}
 	deployed := learned.name()
 	if !learned.Paper {
-		log.Info("choosing the method to deploy, on validation requests")
-		deployed = t.winner(ctx, learned)
+		deployed, err = t.winner(ctx, a, learned)
+		if err != nil {
+			return nil, err
+		}
 	}
 	if learned.worth != nil {
-		var err error
-		learned.Online, err = t.onlineWinner(ctx, learned, deployed)
+		learned.Online, err = t.onlineWinner(ctx, a, learned, deployed)
 		if err != nil {
 			return nil, err
 		}
@@ -140,9 +154,13 @@ func (t *trainer) deploy(ctx context.Context, learned *trained, log hclog.Logger
 const validationRequests = 128
 
 // winner is the best method on requests that neither training nor the test draws.
-func (t *trainer) winner(ctx context.Context, learned *trained) string {
+func (t *trainer) winner(ctx context.Context, a arena, learned *trained) (string, error) {
 	requests := t.draw(validationRequests, random.New(t.seed, "validation"))
-	return t.contest(requests, t.play(ctx, requests, learned.methods(1))).Winner()
+	players, err := a.play(ctx, requests, learned.methods(1))
+	if err != nil {
+		return "", err
+	}
+	return t.contest(requests, players).Winner(), nil
 }
 
 // A spec is all that the tickets depend on.
@@ -158,6 +176,6 @@ func (s *spec) Worker() (actor.Worker, error) {
 	if err := s.Settings.Check(); err != nil {
 		return nil, err
 	}
-	sampler := &seq2seq.Sampler{Model: seq2seq.NewModel(s.Settings.Hidden), Settings: s.Settings, Network: placement.NewModel(s.Network), Mix: s.Mix}
+	sampler := &seq2seq.Sampler{Model: seq2seq.NewModel(s.Settings.Hidden), Settings: s.Settings, Network: modelOf(s.Network), Mix: s.Mix}
 	return newWorker(sampler, s.Seed), nil
 }

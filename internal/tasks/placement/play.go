@@ -23,14 +23,15 @@ type outcome struct {
 type player struct {
 	method
 	outcomes []outcome
+	took     time.Duration // to decide, on average; 0 if that was not measured
 }
 
-// play has each method place each request alone.
-func (s *substrate) play(ctx context.Context, entries []entry, methods []method) (players []player) {
-	for _, m := range methods {
-		players = append(players, player{method: m, outcomes: s.placeEach(ctx, entries, m.place)})
+// clock measures how long each player takes to decide on some requests. It does so in this process,
+// since a call's result must not depend on where it was done.
+func (s *substrate) clock(ctx context.Context, entries []entry, players []player) {
+	for i := range players {
+		players[i].took = s.summarise(entries, s.placeEach(ctx, entries, players[i].place)).took
 	}
-	return players
 }
 
 // arrive draws the requests' times, which together ask for a share of the network's CPU.

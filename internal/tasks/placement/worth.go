@@ -18,7 +18,7 @@ const (
 	worthKind = "placement-worth"
 
 	// requestsPerRound sizes this training by the models' --rounds, of which it then takes a small part.
-	requestsPerRound = 50
+	requestsPerRound = 133
 
 	// Each stream of training has a load between these.
 	lightestLoad, heaviestLoad = 0.2, 1.2
@@ -50,7 +50,7 @@ func (s *worthSpec) Worker() (actor.Worker, error) {
 	if len(s.Mix) == 0 {
 		return nil, errors.New("the job has no requests to draw from")
 	}
-	model := placement.NewModel(s.Network)
+	model := modelOf(s.Network)
 	return actor.NewTrials(s.Evolution, func(weights []float64, rng random.Source) evolution.Outcome {
 		search := placement.Priced{Weights: weights, Usual: s.Usual, Width: trainingWidth, Refuses: true}
 		load := rng.Uniform(lightestLoad, heaviestLoad)
@@ -89,17 +89,21 @@ func (t *trainer) learnWorth(ctx context.Context, run *task.Run, usual placement
 
 // onlineWinner is the priced search, unless the method that is deployed for single requests
 // accepts more, on a stream that neither training nor the test draws.
-func (t *trainer) onlineWinner(ctx context.Context, learned *trained, deployed string) (string, error) {
-	const load, most, roundsPerArrival = 0.75, 512, 4
+func (t *trainer) onlineWinner(ctx context.Context, a arena, learned *trained, deployed string) (string, error) {
+	const load, most = 0.75, 512
 	rival, err := learned.deployed(deployed, 1)
 	if err != nil {
 		return "", err
 	}
 	rival.role = compare.Baseline
-	arrivals := max(stretches, min(t.Reinforce.Rounds/roundsPerArrival, most))
+	arrivals := max(stretches, min(t.Reinforce.Rounds, most))
 	entries := t.draw(arrivals, random.New(t.seed, "online validation"))
 	t.arrive(entries, load, random.New(t.seed, "validation arrivals"))
-	contest := t.onlineContest(entries, t.playOnline(ctx, entries, []method{learned.pricedMethods(1, true)[0], rival}))
+	players, err := a.playOnline(ctx, entries, []method{learned.pricedMethods(1, true)[0], rival})
+	if err != nil {
+		return "", err
+	}
+	contest := t.onlineContest(entries, players)
 	contest.Measures = contest.Measures[:delayMeasure]
 	return contest.Winner(), nil
 }

@@ -78,7 +78,7 @@ func arbitrary(a Architecture, c *Client) *Forecaster {
 	rng := random.New(1, "weights")
 	trained := *c
 	trained.Train = c.Rows()
-	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, weights: n.Start(2)}
+	m := Member{Name: c.Name, Columns: c.Names(), Scales: n.scalesOf(trained.Screened(c.Rows())), Tuned: true, Weights: n.Start(2)}
 	for i := range m.Weights {
 		m.Weights[i] += float32(0.05 * rng.Normal())
 	}

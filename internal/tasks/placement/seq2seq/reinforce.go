@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/troupe/troupe/envs/placement"
+	"github.com/troupe/troupe/internal/algo/muon"
 	"github.com/troupe/troupe/internal/encoding/codec"
 	"github.com/troupe/troupe/internal/numeric/kernel"
 	"github.com/troupe/troupe/internal/numeric/nn"
@@ -182,7 +183,8 @@ func judge(costs []float32, total, predicted float32) {
 type Trainer struct {
 	Params
 	Adam  []nn.Adam
-	Steps int // VNFs placed so far
+	Muon  []muon.Optimiser `msgpack:",omitempty"` // in its place
+	Steps int              // VNFs placed so far
 
 	model    *Model
 	settings Settings
@@ -190,7 +192,13 @@ type Trainer struct {
 
 // NewTrainer returns one at the start of training.
 func NewTrainer(m *Model, s Settings, seed uint64) *Trainer {
-	return &Trainer{Params: m.Initial(s, seed), Adam: make([]nn.Adam, s.Models), model: m, settings: s}
+	t := &Trainer{Params: m.Initial(s, seed), model: m, settings: s}
+	if s.Optimiser == "muon" {
+		t.Muon = make([]muon.Optimiser, s.Models)
+	} else {
+		t.Adam = make([]nn.Adam, s.Models)
+	}
+	return t
 }
 
 // Update takes a step on each model, and on the multipliers. It uses up the gradients.
@@ -203,7 +211,11 @@ func (t *Trainer) Update(round int, gradients []*Gradient) (all Tally, err error
 			kernel.Add(sum, sum, gradients[shard].Sum)
 		}
 		kernel.Scale(sum, sum, 1/float32(s.Batch*s.Tries))
-		t.Adam[model].Step(nn.NewWeights(&t.model.Layout, weights), sum, rate, maxNorm)
+		if s.Optimiser == "muon" {
+			t.Muon[model].Step(&t.model.Layout, nn.NewWeights(&t.model.Layout, weights), sum, rate, maxNorm)
+		} else {
+			t.Adam[model].Step(nn.NewWeights(&t.model.Layout, weights), sum, rate, maxNorm)
+		}
 		if !codec.Finite(weights) {
 			return all, errors.New("the weights are no longer finite: lower --learning-rate")
 		}
