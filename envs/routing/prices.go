@@ -160,7 +160,7 @@ func (s *settlement) variance(f int, a int32, c *Crossing) float64 {
 	const tailDeviations = 3 // between the exponential's 3.6 and the normal's 2.3
 	own := &s.leg(f, a).exposure
 	deviation := (c.Tail.For(own) - c.Delay.For(own)) / tailDeviations
-	looks := max(s.flows[f].PacketsPerS*horizonS/(1+own[Clump]/4), 10)
+	looks := max(s.flows[f].PacketsPerS*horizonS/(1+float64(own[Clump]/4)), 10)
 	return c.Wander*c.Wander/horizonS + deviation*deviation/looks
 }
 

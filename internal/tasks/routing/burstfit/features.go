@@ -23,7 +23,7 @@ func (f *frame) describe(s *routing.Situation, x []float32) {
 	extra := float64(mix.Exposure[routing.ExtraRate] * perBursty * perErlang)
 	clump := float64(mix.Exposure[routing.Clump] * perBursty)
 	between := float64(mix.Exposure[routing.Between] * perBursty * math.Sqrt(perErlang))
-	largest := mix.Skew / max(mix.Exposure[routing.ExtraRate], tiny) * perErlang
+	largest := float64(mix.Skew / max(mix.Exposure[routing.ExtraRate], tiny) * perErlang)
 	deviation := math.Sqrt(burstyLoad * extra) // of the load
 	dispersion := burstyLoad * clump / load    // by which the counts vary more than Poisson's
 
