@@ -2,9 +2,11 @@ package report
 
 import (
 	"encoding/json"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestMeanHasStudentsInterval(t *testing.T) {
@@ -47,5 +49,36 @@ func TestASweepPairsItsSeeds(t *testing.T) {
 	}
 	if got := string(s.CSV()); !strings.HasPrefix(got, "x,seed,method,k,weights_sha256,run\n'=1+1,0,m,10,hash,dir\n") || strings.Count(got, "\n") != 7 {
 		t.Error(got)
+	}
+}
+
+func TestAWideTableIsPartedAndKeepsEveryFigure(t *testing.T) {
+	table := &Table{Verdict: Verdict{Headline: "It wins.", Limit: strings.Repeat("1.5% ± 0.2 is kept. ", 20)}}
+	for i := range 12 {
+		table.Columns = append(table.Columns, Column{Title: "a title of many words", Family: "each", Meaning: "What it is."})
+		table.Rows = append(table.Rows, Row{Method: fmt.Sprint("m", i), Label: "the rule", Meaning: "What it does.", Settings: "tuned"})
+	}
+	for i := range 12 * 12 {
+		row := &table.Rows[i/12]
+		row.Figures = append(row.Figures, Estimate{Value: float64(100000 + i), Margin: 7})
+	}
+	var out strings.Builder
+	if err := table.Print(&out, "The end."); err != nil {
+		t.Fatal(err)
+	}
+	text := out.String()
+	for line := range strings.Lines(text) {
+		if utf8.RuneCountInString(line) > textWidth+1 || strings.Count(line, "±") != strings.Count(line, " ± ") {
+			t.Errorf("this line is too wide, or parts a figure from its interval: %q", line)
+		}
+	}
+	wanted := []string{"rule [m3]   What it does. (tuned)\n", "each  What it is.\n", "In short: It wins.\n\nThe end.\n"}
+	for i := range 12 * 12 {
+		wanted = append(wanted, fmt.Sprint(100000+i, " ± 7"))
+	}
+	for _, want := range wanted {
+		if strings.Count(text, want) != 1 {
+			t.Fatalf("want %q once in\n%s", want, text)
+		}
 	}
 }

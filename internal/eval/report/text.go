@@ -58,7 +58,7 @@ type textColumn struct {
 }
 
 func newTextColumn(title string, cells []string) textColumn {
-	const titleLines = 3
+	const titleLines = 4
 	title = Printable(title)
 	c := textColumn{cells: cells}
 	for width := max(widest(cells), widest(strings.Fields(title))); ; width++ {

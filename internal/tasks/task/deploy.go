@@ -58,6 +58,6 @@ func deployment(table *report.Table, deployed string) string {
 	if i := slices.IndexFunc(table.Rows, func(r report.Row) bool { return r.Method == deployed }); i >= 0 {
 		row = table.Rows[i]
 	}
-	choice := fmt.Sprintf("The run deploys %s [%s], which beat %s when training compared them on other data.", row.Called(), deployed, learned.Called())
+	choice := fmt.Sprintf("The run deploys %s [%s], which beat %s when training compared them, before this test.", row.Called(), deployed, learned.Called())
 	return report.Sentences(choice, row.Standing)
 }
