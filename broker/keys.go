@@ -20,6 +20,7 @@ import (
 	"github.com/nats-io/nkeys"
 
 	"github.com/troupe/troupe/internal/base/atomicfile"
+	"github.com/troupe/troupe/internal/base/disk"
 	"github.com/troupe/troupe/protocol"
 )
 
@@ -129,6 +130,9 @@ func (k Keys) Revoke(sites ...string) error {
 func (k Keys) change(edit func(*members) error) error {
 	if err := os.MkdirAll(string(k), 0o700); err != nil {
 		return err
+	}
+	if err := disk.Restrict(string(k)); err != nil {
+		return fmt.Errorf("cannot keep %s from other users: %w", string(k), err)
 	}
 	lock := flock.New(k.Path(".lock"))
 	if err := lock.Lock(); err != nil {

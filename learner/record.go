@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap/zapcore"
 
 	"github.com/troupe/troupe/internal/base/atomicfile"
+	"github.com/troupe/troupe/internal/base/disk"
 	"github.com/troupe/troupe/internal/encoding/codec"
 )
 
@@ -108,7 +109,7 @@ func (r *record) save() error {
 		file = r.encode()
 		r.State = nil
 	}, r.state)
-	if err := os.Rename(r.path, r.path+previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := disk.Rename(r.path, r.path+previous); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return atomicfile.Write(r.path, file, 0o666)

@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/troupe/troupe/internal/base/disk"
 )
 
 // Draft is where Write prepares a file. The name is always the same, so what a
@@ -23,7 +25,7 @@ func Write(path string, data []byte, mode os.FileMode) error {
 	if err == nil {
 		_, err = draft.Write(data)
 		if err = cmp.Or(err, draft.Sync(), draft.Close()); err == nil {
-			return os.Rename(draft.Name(), path)
+			return disk.Rename(draft.Name(), path)
 		}
 		_ = os.Remove(draft.Name())
 	}

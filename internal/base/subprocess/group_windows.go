@@ -20,6 +20,10 @@ func Shell(line string) *exec.Cmd {
 
 // startGroup starts a command in a job, which Windows ends when this process lets go of it.
 func startGroup(cmd *exec.Cmd) (killAll func(), err error) {
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = new(syscall.SysProcAttr)
+	}
+	cmd.SysProcAttr.CreationFlags |= syscall.CREATE_NEW_PROCESS_GROUP // so that Ctrl-C is not taken for its crash
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err

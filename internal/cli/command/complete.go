@@ -26,7 +26,7 @@ func printScript(w io.Writer, shell string) error {
 	if err != nil {
 		return fmt.Errorf("--completion must be bash, zsh or fish, not %q", shell)
 	}
-	program := shellQuote(strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
+	program := unixQuote(strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe"))
 	_, err = io.WriteString(w, strings.ReplaceAll(string(script), "PROGRAM", program))
 	return err
 }

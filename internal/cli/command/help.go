@@ -74,5 +74,6 @@ func printHelp(ctx *kong.Context) error {
 	if lines != nil {
 		command.Detail = "Examples:\n\n  " + strings.Join(lines, "\n  ")
 	}
+	command.Detail = requoted(command.Detail)
 	return ctx.PrintUsage(false)
 }

@@ -1,20 +1,8 @@
 package command
 
 import (
-	"regexp"
-	"strings"
 	"time"
 )
-
-var plainWord = regexp.MustCompile(`^[\w./:,=@+][\w./:,=@+-]*$`)
-
-// shellQuote makes text one word of a command that a person may paste.
-func shellQuote(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
 
 // word returns a flag with its value, after a space, or nothing if there is no value.
 func word(flag, value string) string {

@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
-	"syscall"
 
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/broker"
+	"github.com/troupe/troupe/internal/base/disk"
 	"github.com/troupe/troupe/internal/base/progress"
 	"github.com/troupe/troupe/internal/cli/supervisor"
 	"github.com/troupe/troupe/internal/numeric/kernel"
@@ -76,7 +76,7 @@ func (r *request) withPool(w work, notes *bytes.Buffer) error {
 	err = w.do(ctx, run, live)
 	live.stop(err, w.continuation(folder.Dir))
 	switch {
-	case errors.Is(err, errInterrupted), errors.Is(err, syscall.ENOSPC):
+	case errors.Is(err, errInterrupted), disk.IsFull(err):
 		return fmt.Errorf("%w; to continue: %s", err, w.continuation(folder.Dir))
 	case errors.Is(err, learner.ErrDeadly):
 		return fmt.Errorf("%w: %s", err, cmp.Or(stopActors(), "their logs have the cause"))

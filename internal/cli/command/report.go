@@ -15,6 +15,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/internal/base/atomicfile"
+	"github.com/troupe/troupe/internal/encoding/textfile"
 	"github.com/troupe/troupe/internal/eval/page"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/config"
@@ -47,6 +48,11 @@ var (
 )
 
 func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
+	dirs, err := textfile.ExpandAll(r.Runs)
+	if err != nil {
+		return err
+	}
+	r.Runs = dirs
 	if len(r.Runs) > maxCompared {
 		return fmt.Errorf("%d runs are past the limit of %d on one page", len(r.Runs), maxCompared)
 	}

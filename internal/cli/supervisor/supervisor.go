@@ -60,7 +60,7 @@ func supervise(ctx context.Context, args []string, briefing any, log hclog.Logge
 		case ctx.Err() != nil: // it was told to go, and the select below returns
 		case err != nil && !exited:
 			return fmt.Errorf("cannot start an actor: %w", err)
-		case err == nil || !exit.Exited() || time.Since(start) > stable: // it was stopped from outside, or has done well
+		case err == nil || wasKilled(exit, words) || time.Since(start) > stable: // it was stopped from outside, or has done well
 			crashes = 0
 		default:
 			crashes++
@@ -77,6 +77,12 @@ func supervise(ctx context.Context, args []string, briefing any, log hclog.Logge
 			return nil
 		}
 	}
+}
+
+// wasKilled reports whether a process was ended from outside. Windows has no signals to tell
+// that by: a process that is ended there exits with 1, without a word.
+func wasKilled(exit *exec.ExitError, words *firstLine) bool {
+	return !exit.Exited() || runtime.GOOS == "windows" && exit.ExitCode() == 1 && words.String() == ""
 }
 
 func run(ctx context.Context, args []string, briefing any, stderr io.Writer) error {

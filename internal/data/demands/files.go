@@ -5,8 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/troupe/troupe/internal/encoding/textfile"
 )
 
 // maxFiles bounds a set. The largest that is published has 48,096.
@@ -24,15 +25,9 @@ func namesSeveral(path string) bool {
 // list returns the files in a folder and in its folders, or in whatever matches a pattern,
 // leaving out hidden ones.
 func list(path string) ([]string, error) {
-	roots := []string{path}
-	if _, err := os.Stat(path); err != nil {
-		if roots, err = filepath.Glob(path); err != nil {
-			return nil, fmt.Errorf("%s: %w", path, err)
-		}
-		roots = slices.DeleteFunc(roots, func(root string) bool { return isHidden(filepath.Base(root)) })
-		if len(roots) == 0 {
-			return nil, fmt.Errorf("%s: no file matches this pattern", path)
-		}
+	roots, err := textfile.Expand(path)
+	if err != nil {
+		return nil, err
 	}
 	var files []string
 	visit := func(file string, entry fs.DirEntry, err error) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,7 @@ import (
 type Program struct {
 	Simulator string        `local:"" placeholder:"CMD" help:"A program that speaks the simulator protocol. The shell runs it."`
 	Gymnasium string        `local:"" placeholder:"ID" help:"A Gymnasium environment, such as Pendulum-v1, or \"MODULE:ID KEY=VALUE...\" for your own."`
-	Python    string        `local:"" default:"python3" placeholder:"PATH" help:"The Python that has Gymnasium (default: ${default})."`
+	Python    string        `local:"" default:"python3" placeholder:"PATH" help:"The Python that has Gymnasium (default: ${default}, which on Windows stands for python)."`
 	Timeout   time.Duration `local:"" name:"simulator-timeout" default:"1m" help:"Longest that the simulator may take to start, or to answer."`
 
 	// Joint asks the adapter for one action for each combination of some discrete parts.
@@ -60,7 +61,11 @@ func (p Program) command() *exec.Cmd {
 		cmd.Env = environment
 		return cmd
 	}
-	cmd := exec.Command(p.Python, append([]string{"-c", bootstrap}, strings.Fields(p.Gymnasium)...)...)
+	interpreter := p.Python
+	if runtime.GOOS == "windows" && interpreter == "python3" { // neither Python's installer nor a virtual environment has that name there
+		interpreter = "python"
+	}
+	cmd := exec.Command(interpreter, append([]string{"-c", bootstrap}, strings.Fields(p.Gymnasium)...)...)
 	// The first two are defaults: sets of strings get one order, and each actor one core.
 	cmd.Env = slices.Concat([]string{"PYTHONHASHSEED=0", "OMP_NUM_THREADS=1"}, environment, []string{"TROUPE_ADAPTER=" + python.Adapter})
 	return cmd

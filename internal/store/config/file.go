@@ -152,6 +152,12 @@ func (f *Files) read(scan *kong.Scanner) error {
 	if err != nil {
 		return err
 	}
+	if names.format == 0 { // a stored run names its own files
+		names.paths, err = textfile.ExpandAll(names.paths)
+		if err != nil {
+			return err
+		}
+	}
 	for _, path := range names.paths {
 		text, err := textfile.Read(path)
 		if err != nil {

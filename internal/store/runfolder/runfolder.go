@@ -15,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/troupe/troupe/internal/base/atomicfile"
+	"github.com/troupe/troupe/internal/base/disk"
 )
 
 // The files of a run folder, beside those that package learner writes.
@@ -189,6 +190,9 @@ func hold(dir string, private bool) (*Folder, error) {
 
 // conceal takes from all but the owner their rights to a folder, and to what a site has written there.
 func conceal(dir string) error {
+	if err := disk.Restrict(dir); err != nil {
+		return err
+	}
 	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if slices.Contains(harmless, name) && entry.IsDir() {
 			return fs.SkipDir
