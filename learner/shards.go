@@ -27,6 +27,7 @@ type shards[T any] struct {
 	working   map[string]bool         // actors that were given tickets since the last version
 	inputs    map[string][]int        // by actor: those that it last said it holds
 	digests   map[schedule.Key]digest // of recent results, to compare with their duplicates
+	published time.Duration           // when the last version was
 }
 
 type digest struct {
@@ -62,6 +63,10 @@ func (d *shards[T]) publish(now time.Duration, at position) Status {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.ledger.at = at
+	if d.ledger.Lag > 0 { // these tickets are not needed until the learner has done another round
+		d.scheduler.Slack = (now - d.published) / 2
+	}
+	d.published = now
 	needed := at.Round+d.ledger.versions() <= d.ledger.Rounds
 	if needed && 2*len(d.working) > d.scheduler.Actors() {
 		d.broadcast(at.newest())

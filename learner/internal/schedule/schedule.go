@@ -19,7 +19,8 @@ const (
 	firstLate   = 2 * time.Second        // or than this while nothing is usual yet
 	shortBundle = leastLate / lateFactor // of quick tickets that may go to any actor together,
 	longBundle  = 4 * shortBundle        // or to one that has been keeping pace
-	leastBundle = time.Millisecond       // of work, for which it pays to wake one more actor
+	leastBundle = 250 * time.Microsecond // of work, for which it pays to wake one more actor,
+	mostSlack   = 4 * time.Millisecond   // or up to this if there is Slack
 	benchFactor = 16                     // a slow actor sits out this many times what it took, doubling each time
 	maxBench    = 5 * time.Minute
 	minFailures = 3       // before a ticket is given up
@@ -85,6 +86,7 @@ type actor struct {
 type Scheduler struct {
 	Counts
 	Patience time.Duration // before which no ticket is late
+	Slack    time.Duration // for which an actor can work on a bundle, and keep nobody waiting
 
 	tickets    []*ticket // that need a result, oldest first
 	actors     map[string]*actor
@@ -229,7 +231,7 @@ func (s *Scheduler) Assign(now time.Duration) (assignments []*Assignment) {
 // hasShare reports whether the tickets that are left should go to other actors.
 func (s *Scheduler) hasShare(bundle *Assignment) bool {
 	count := len(bundle.Copies)
-	if s.effort > 0 && time.Duration(count)*s.effort < leastBundle {
+	if s.effort > 0 && time.Duration(count)*s.effort < min(max(leastBundle, s.Slack), mostSlack) {
 		return false
 	}
 	return count*len(s.actors) >= len(s.tickets)

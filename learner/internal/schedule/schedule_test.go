@@ -92,6 +92,7 @@ func TestNoActorIsWokenForTooLittleWork(t *testing.T) {
 		s.finish("a", 3*ms) // most of which it waited for a core
 		s.Timed(1, 400*time.Microsecond)
 	}
+	s.Slack = ms
 	s.Timed(1, 3*ms) // and once it lost its core at work
 	for _, name := range []string{"b", "c", "d"} {
 		s.Heard(s.now, name, 0, false)
