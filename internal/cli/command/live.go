@@ -145,9 +145,12 @@ func describeWork(live *page.Live, status learner.Status, stage *progress.Standi
 		live.Total = stage.Total
 		headline = fmt.Sprintf("Now %s: %d of %d parts are done.", stage.Name, min(stage.Done, stage.Total), stage.Total)
 	case stage != nil:
-		headline = fmt.Sprintf("Now %s: %d parts are done.", stage.Name, stage.Done)
+		headline = fmt.Sprintf("Now %s. Parts done so far: %d.", stage.Name, stage.Done)
 	}
 	left := "not known yet"
+	if live.Total == 0 {
+		left = "cannot be foreseen"
+	}
 	if stage != nil {
 		const leastStall = 10 * time.Second
 		idle := live.Time.Sub(stage.At)

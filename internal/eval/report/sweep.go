@@ -104,6 +104,10 @@ func (s *Sweep) Table() *Table {
 		}
 	}
 	means.showIntervals()
+	for i := range means.Columns { // such as a difference from the model itself
+		empty := !slices.ContainsFunc(means.Rows, func(r Row) bool { return !math.IsNaN(r.Figures[i].Value) })
+		means.Columns[i].JSONOnly = means.Columns[i].JSONOnly || empty
+	}
 	differences.Columns = slices.Clone(means.Columns)
 	for i := range differences.Columns {
 		differences.Columns[i].Meaning = "" // which the means' legend has
