@@ -65,7 +65,7 @@ func withDifferences(pictures []report.Picture) (all []report.Picture) {
 		if len(chart.Series) > 0 {
 			all = append(all, report.Picture{
 				Title:   fmt.Sprintf("%s: differences from %s", picture.Title, group[0].Name),
-				Caption: "These lines run close together in the chart before. Here the first of them is the dashed line at 0, and the others are above it where they are higher.",
+				Caption: fmt.Sprintf("The dashed line at 0 is “%s”. The others run close to it, and are above it where they are higher.", group[0].Name),
 				Chart:   chart,
 			})
 		}
@@ -96,7 +96,7 @@ func closeToFirst(c *report.Chart) (group []*report.Series) {
 func differenceChart(c *report.Chart, group []*report.Series) (_ *report.Chart, same []string) {
 	first := group[0]
 	same = []string{first.Name}
-	chart := &report.Chart{X: c.X, Y: c.Y, Limits: []report.Limit{{Name: first.Name}}}
+	chart := &report.Chart{X: c.X, Y: c.Y, Limits: []report.Limit{{Y: 0}}}
 	chart.Y.Title = strings.TrimPrefix(c.Y.Title+", difference", ", ")
 	if c.Y.Scale == report.Share {
 		chart.Y.Title += " in percentage points"

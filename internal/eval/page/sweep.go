@@ -14,10 +14,10 @@ func Sweep(s *report.Sweep, task, name string) ([]byte, error) {
 	main := section{Title: "The trained models", Small: true, Tables: []tableView{viewTable(t)}, Figures: plots(t), Notes: t.Notes}
 	p := &page{Task: task, Name: name, Sections: []section{main}}
 	p.Verdict = []string{fmt.Sprintf("A sweep of %d runs over %s.", len(s.Runs), strings.Join(append(s.Flags(), "seed"), ", "))}
-	p.Sections = append(p.Sections, everyMethod(s))
 	if t.Details != nil {
 		p.Sections = append(p.Sections, section{Title: "Differences", Tables: []tableView{viewTable(t.Details)}})
 	}
+	p.Sections = append(p.Sections, everyMethod(s))
 	verdicts := tableView{Head: []string{"run", "verdict"}, Words: true}
 	for _, run := range s.Runs {
 		verdict, _ := partNotes(run.Table)
@@ -36,7 +36,7 @@ func everyMethod(s *report.Sweep) section {
 	for i, t := range s.ByColumn() {
 		v := viewTable(t)
 		v.Caption = ""
-		all.Sections = append(all.Sections, section{Title: t.Title, Folded: i >= unfolded, Tables: []tableView{v}})
+		all.Sections = append(all.Sections, section{Title: t.Title, Folded: i >= unfolded, Tables: []tableView{v}, Notes: t.Notes})
 	}
 	return all
 }

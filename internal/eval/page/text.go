@@ -16,7 +16,7 @@ func textWidth(text string, size float64) float64 {
 		case strings.ContainsRune(" .,:;/\\!()[]-frtIJ", r):
 			ems += 0.42
 		case strings.ContainsRune("mwMW%@", r):
-			ems += 1
+			ems++
 		case unicode.IsDigit(r) || r < unicode.MaxLatin1 && unicode.IsLower(r):
 			ems += 0.64
 		case r < unicode.MaxLatin1:

@@ -150,14 +150,14 @@ func (t *Table) latexBlocks() (blocks [][]latexColumn) {
 
 // tabular writes as many rows of a block as fit a page, and returns about how many lines they take.
 func tabular(block []latexColumn, from int) (_ string, rows, lines int) {
-	var shape string
+	var shape strings.Builder
 	var heads []string
 	for _, c := range block {
 		align := "l"
 		if c.figures {
 			align = "r"
 		}
-		shape += align
+		shape.WriteString(align)
 		head := latexText(c.head)
 		if latexLength(c.head) > c.width {
 			head = c.paragraph("b", head)
@@ -166,7 +166,7 @@ func tabular(block []latexColumn, from int) (_ string, rows, lines int) {
 		lines = max(lines, 2+linesOf(c.head, c.width))
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "\\begin{tabular}{%s}\n\\hline\n%s \\\\\n\\hline\n", shape, strings.Join(heads, " & "))
+	fmt.Fprintf(&text, "\\begin{tabular}{%s}\n\\hline\n%s \\\\\n\\hline\n", shape.String(), strings.Join(heads, " & "))
 	for row := from; row < len(block[0].cells) && (rows == 0 || lines < latexTallest); row++ {
 		rows++
 		var cells []string

@@ -80,6 +80,9 @@ func (s *Sweep) ByColumn() (tables []*Table) {
 	methods := s.Methods().Shown()
 	for i, c := range methods.Columns {
 		t := &Table{Title: cmp.Or(c.Title, c.Key), Heading: "settings"}
+		if c.Meaning != "" {
+			t.Notes = []string{c.Meaning}
+		}
 		for _, row := range methods.Rows {
 			if t.ColumnIndex(row.Method) < 0 && !math.IsNaN(row.Figures[i].Value) {
 				t.Columns = append(t.Columns, Column{Key: row.Method, Title: row.Name(), Decimals: c.Decimals, Percent: c.Percent})
