@@ -4,9 +4,11 @@
 package embedding
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/hashicorp/go-hclog"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/troupe/troupe/envs/worth"
 	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/base/validate"
+	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
@@ -35,7 +38,8 @@ var Task = task.Task{
 		Help: "Print each request's hosts and paths, a line of JSON.",
 		New:  func() task.Action { return new(embed) },
 	}},
-	Workers: task.Workers{name: task.Worker[spec]},
+	Functions: []calls.Service{playing},
+	Workers:   task.Workers{name: task.Worker[spec]},
 }
 
 // objectives are those of --objective.
@@ -117,10 +121,11 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	if err != nil {
 		return nil, err
 	}
-	run.Dismiss()
 
 	run.Display.Log.Info("tuning the rankings, on training streams")
-	t.tuneRankings(ctx, learned, random.New(run.Seed, "rankings"))
+	if err := t.tuneRankings(ctx, learned, random.New(run.Seed, "rankings")); err != nil {
+		return nil, err
+	}
 	file, err := learned.file()
 	if err != nil {
 		return nil, err
@@ -166,25 +171,25 @@ func (t *trainer) evolve(ctx context.Context, run *task.Run, stage string, learn
 }
 
 // tuneRankings gives each ranking the setting with which it scores best.
-func (t *trainer) tuneRankings(ctx context.Context, learned *trained, rng random.Source) {
-	streams := t.draw(4, t.brief(), rng)
-	best := func(rank func(float64) embedding.Rank, settings ...float64) (chosen float64) {
-		var methods []method
-		for _, setting := range settings {
-			methods = append(methods, method{open: embedding.Ranking{Rank: rank(setting)}.Method})
-		}
-		most := math.Inf(-1)
-		for i, p := range t.play(ctx, "tuning", streams, methods) {
-			score := learned.Objective.Score(embedding.Sum(p.tallies))
-			if score > most {
-				most = score
-				chosen = settings[i]
-			}
-		}
-		return chosen
+func (t *trainer) tuneRankings(ctx context.Context, learned *trained, rng random.Source) error {
+	var methods []method
+	for _, damping := range []float64{publishedDamping, 0.5, 0.7, 0.95} {
+		methods = append(methods, method{recipe: recipe{Setting: damping}})
 	}
-	learned.GRCDamping = best(embedding.GRC, publishedDamping, 0.5, 0.7, 0.95)
-	learned.NRMPower = best(embedding.NRM, 1, 0.5, 2, 4)
+	grcs := len(methods)
+	for _, power := range []float64{1, 0.5, 2, 4} {
+		methods = append(methods, method{recipe: recipe{NRM: true, Setting: power}})
+	}
+	players, err := t.play(ctx, "tuning", t.draw(4, t.brief(), rng), methods)
+	if err != nil {
+		return err
+	}
+	byScore := func(a, b player) int {
+		return cmp.Compare(learned.Objective.Score(embedding.Sum(a.tallies)), learned.Objective.Score(embedding.Sum(b.tallies)))
+	}
+	learned.GRCDamping = slices.MaxFunc(players[:grcs], byScore).Setting
+	learned.NRMPower = slices.MaxFunc(players[grcs:], byScore).Setting
+	return nil
 }
 
 // brief is the length of a stream for tuning or validation: an episode, unless training itself is shorter.
@@ -198,6 +203,9 @@ func (t *trainer) winner(ctx context.Context, file *policyfile.File) (string, er
 		return "", err
 	}
 	streams := t.draw(validationStreams, t.brief(), random.New(t.seed, "validation"))
-	players := t.play(ctx, "validating", streams, learned.methods(trainingEffort))
-	return contest(learned.Objective, players).Winner(), context.Cause(ctx)
+	players, err := t.play(ctx, "validating", streams, learned.methods(trainingEffort))
+	if err != nil {
+		return "", err
+	}
+	return contest(learned.Objective, players).Winner(), nil
 }

@@ -10,12 +10,10 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/troupe/troupe/envs/embedding"
-	"github.com/troupe/troupe/internal/base/progress"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/eval/usermethod"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -33,7 +31,8 @@ type evaluator struct {
 type player struct {
 	method
 	tallies []embedding.Tally // one for each stream, or for each stretch of an only one
-	took    time.Duration     // in all
+	took    time.Duration     // over so many requests:
+	clocked int
 }
 
 // Prepare implements task.Evaluator. It leaves the files to Evaluate, since what they
@@ -70,8 +69,13 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 			return nil, err
 		}
 	}
-	e.players = e.play(ctx, "evaluating", e.streams, e.methods(t))
+	e.players, err = e.play(ctx, "evaluating", e.streams, e.methods(t))
+	if err != nil {
+		return nil, err
+	}
+	e.clock(ctx)
 	if e.own != nil {
+		own.clocked = embedding.Sum(own.tallies).Requests
 		e.players = append(e.players, own)
 	}
 	if ctx.Err() != nil {
@@ -98,29 +102,6 @@ func stretches(streams [][]entry) int {
 	return min(ofAnOnlyStream, len(streams[0]))
 }
 
-// play offers every stream to every method.
-func (s *scenario) play(ctx context.Context, doing string, streams [][]entry, methods []method) []player {
-	requests := parallel.Map(streams, requestsOf)
-	plays := make([]player, len(methods)*len(streams))
-	count := progress.Count(ctx, doing, len(plays))
-	defer count.End()
-	parallel.For(len(plays), func(i int) {
-		answer := methods[i/len(streams)].open(s.atlas)
-		started := time.Now()
-		plays[i].tallies = s.model.Play(ctx, requests[i%len(streams)], answer, stretches(streams))
-		plays[i].took = time.Since(started)
-		count.Step()
-	})
-	players := make([]player, len(methods))
-	for i, played := range plays {
-		p := &players[i/len(streams)]
-		p.method = methods[i/len(streams)]
-		p.tallies = append(p.tallies, played.tallies...)
-		p.took += played.took
-	}
-	return players
-}
-
 var measures = []compare.Measure{
 	{Name: "score", Higher: true, Unit: "%", Verb: "scores", Less: "lower", More: "higher", Difference: report.Column{Key: "score_over_policy", Decimals: 1, Percent: true}},
 }
@@ -145,7 +126,7 @@ var columns = []report.Column{
 	{Key: "revenue_per_cost", Title: "revenue per cost", Decimals: 3, Meaning: "The capacity that accepted requests asked for, over the capacity that they took, each weighted by lifetime. Long paths lower it."},
 	{Key: "revenue_per_s", Title: "revenue a second", Decimals: report.Significant, Meaning: "The resources and bandwidth that accepted requests asked for, times their lifetimes, for each second of the stream."},
 	{Key: "watts", Title: "power (W)", Decimals: report.Significant, Meaning: "What the hosts draw on average, in watts."},
-	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 2, Meaning: "For one request, as measured on this machine. It counts for nothing in the rank."},
+	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 2, Meaning: "For one request, as measured on this machine over the first twentieth of the test. It counts for nothing in the rank."},
 	{Key: "score", Title: "score", Decimals: 1, Percent: true, Meaning: "What training raises, as the verdict describes it. Higher is better."},
 }
 
@@ -154,7 +135,7 @@ func (e *evaluator) table(objective embedding.Objective) *report.Table {
 	for i, p := range e.players {
 		took := report.Missing
 		if p.took > 0 {
-			took = report.Exactly(p.took.Seconds() * 1000 / float64(embedding.Sum(p.tallies).Requests))
+			took = report.Exactly(p.took.Seconds() * 1000 / float64(p.clocked))
 		}
 		c.Entries[i].Figures = []report.Estimate{
 			e.figure(p, embedding.Tally.Acceptance),

@@ -90,21 +90,22 @@ func (s *saved) search(weights []float64, effort float64) embedding.Search {
 type method struct {
 	name, settings string
 	role           compare.Role
-	open           func(*embedding.Atlas) embedding.Method // for one goroutine
+	recipe
 }
 
 // methods has the policy first. Every search has the same effort.
 func (t *trained) methods(effort float64) []method {
+	search := func(weights []float64) recipe { return recipe{Search: new(t.search(weights, effort))} }
 	accepting := t.search(t.weights, effort)
 	accepting.Refuses = false
 	methods := []method{
-		{name: learnedName, role: compare.Learned, open: t.search(t.weights, effort).Method},
-		{name: noRefusalsName, role: compare.Ablation, open: accepting.Method},
-		{name: untrainedName, role: compare.Ablation, open: t.search(worth.Start(), effort).Method},
-		{name: handSetName, settings: worth.DescribeHandSet(t.handSet), open: t.search(t.handSet, effort).Method},
-		{name: tunedGRCName, settings: fmt.Sprintf("damping %g", t.GRCDamping), open: embedding.Ranking{Rank: embedding.GRC(t.GRCDamping)}.Method},
-		{name: nrmName, settings: fmt.Sprintf("power %g", t.NRMPower), open: embedding.Ranking{Rank: embedding.NRM(t.NRMPower)}.Method},
-		{name: grcName, settings: "as published", open: embedding.Ranking{Rank: embedding.GRC(publishedDamping), Paths: publishedPaths}.Method},
+		{name: learnedName, role: compare.Learned, recipe: search(t.weights)},
+		{name: noRefusalsName, role: compare.Ablation, recipe: recipe{Search: &accepting}},
+		{name: untrainedName, role: compare.Ablation, recipe: search(worth.Start())},
+		{name: handSetName, settings: worth.DescribeHandSet(t.handSet), recipe: search(t.handSet)},
+		{name: tunedGRCName, settings: fmt.Sprintf("damping %g", t.GRCDamping), recipe: recipe{Setting: t.GRCDamping}},
+		{name: nrmName, settings: fmt.Sprintf("power %g", t.NRMPower), recipe: recipe{NRM: true, Setting: t.NRMPower}},
+		{name: grcName, settings: "as published", recipe: recipe{Setting: publishedDamping, Paths: publishedPaths}},
 	}
 	if !t.Refuses { // it would be the policy again
 		methods = slices.DeleteFunc(methods, func(m method) bool { return m.name == noRefusalsName })
