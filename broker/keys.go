@@ -131,14 +131,14 @@ func (k Keys) change(edit func(*members) error) error {
 	if err := os.MkdirAll(string(k), 0o700); err != nil {
 		return err
 	}
-	if err := disk.Restrict(string(k)); err != nil {
-		return fmt.Errorf("cannot keep %s from other users: %w", string(k), err)
-	}
 	lock := flock.New(k.Path(".lock"))
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer lock.Close()
+	if err := disk.Restrict(string(k)); err != nil {
+		return fmt.Errorf("cannot keep %s from other users: %w", string(k), err)
+	}
 	m, err := k.members()
 	if errors.Is(err, fs.ErrNotExist) {
 		m, err = k.found()

@@ -3,7 +3,9 @@ package disk
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/sys/windows"
 )
@@ -14,12 +16,9 @@ var (
 	full  = []error{windows.ERROR_DISK_FULL, windows.ERROR_HANDLE_DISK_FULL, windows.ERROR_DISK_QUOTA_EXCEEDED}
 )
 
-// Restrict keeps a folder, and what is in it, from other users. Windows ignores files' modes, so the
-// folder gets an access list that names only this user and the system, which its files inherit.
+// Restrict keeps a folder, and what is in it, from other users. Windows ignores files' modes, so
+// each gets an access list that names only this user and the system, which new files inherit.
 func Restrict(dir string) error {
-	if err := requireAccessLists(dir); err != nil {
-		return err
-	}
 	user, err := windows.GetCurrentProcessToken().GetTokenUser()
 	if err != nil {
 		return err
@@ -29,26 +28,32 @@ func Restrict(dir string) error {
 	if err != nil {
 		return err
 	}
-	list, _, err := descriptor.DACL()
-	if err != nil {
-		return err
-	}
-	const what = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
-	return windows.SetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, what, nil, nil, list, nil)
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // a link's target is not ours to change
+			return err
+		}
+		return setAccess(filepath.Join(dir, name), descriptor)
+	})
 }
 
-func requireAccessLists(dir string) error {
-	folder, err := os.Open(dir)
+func setAccess(path string, descriptor *windows.SECURITY_DESCRIPTOR) error {
+	file, err := windows.UTF16PtrFromString(path)
 	if err != nil {
 		return err
 	}
-	defer folder.Close()
+	const shared = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	const foldersToo = windows.FILE_FLAG_BACKUP_SEMANTICS
+	handle, err := windows.CreateFile(file, windows.READ_CONTROL|windows.WRITE_DAC, shared, nil, windows.OPEN_EXISTING, foldersToo, 0)
+	if err != nil {
+		return err
+	}
+	defer windows.CloseHandle(handle)
 	var flags uint32
-	if err := windows.GetVolumeInformationByHandle(windows.Handle(folder.Fd()), nil, 0, nil, nil, &flags, nil, 0); err != nil {
+	if err := windows.GetVolumeInformationByHandle(handle, nil, 0, nil, nil, &flags, nil, 0); err != nil {
 		return err
 	}
 	if flags&windows.FILE_PERSISTENT_ACLS == 0 {
 		return errors.New("its drive keeps no access rights, as one with FAT or exFAT does not")
 	}
-	return nil
+	return windows.SetKernelObjectSecurity(handle, windows.DACL_SECURITY_INFORMATION|windows.PROTECTED_DACL_SECURITY_INFORMATION, descriptor)
 }

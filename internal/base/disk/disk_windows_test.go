@@ -12,9 +12,24 @@ import (
 	"golang.org/x/sys/windows"
 )
 
+// tempDir is t.TempDir without os.RemoveAll, which Wine 8 cannot do.
+func tempDir(t *testing.T) string {
+	dir, err := os.MkdirTemp("", "disk")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		files, _ := filepath.Glob(filepath.Join(dir, "*"))
+		for _, path := range append(files, dir) {
+			_ = os.Remove(path)
+		}
+	})
+	return dir
+}
+
 func TestARenameOutlastsAProgramThatHasEitherFileOpen(t *testing.T) {
 	for _, held := range []string{"new", "old"} {
-		dir := t.TempDir()
+		dir := tempDir(t)
 		for _, name := range []string{"new", "old"} {
 			if err := os.WriteFile(filepath.Join(dir, name), []byte(name), 0o666); err != nil {
 				t.Fatal(err)
@@ -46,11 +61,20 @@ func TestAFullDiskIsRecognised(t *testing.T) {
 }
 
 func TestARestrictedFolderNamesOnlyItsUserAndTheSystem(t *testing.T) {
-	dir := t.TempDir()
+	dir := tempDir(t)
+	file := filepath.Join(dir, "rows.csv")
+	if err := os.WriteFile(file, nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
 	if err := Restrict(dir); err != nil {
 		t.Fatal(err)
 	}
-	descriptor, err := windows.GetNamedSecurityInfo(dir, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	requirePrivate(t, dir)
+	requirePrivate(t, file)
+}
+
+func requirePrivate(t *testing.T, path string) {
+	descriptor, err := windows.GetNamedSecurityInfo(path, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
 	if err != nil {
 		t.Fatal(err)
 	}

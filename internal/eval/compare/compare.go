@@ -102,8 +102,8 @@ func (c *Contest) Difference(entry, measure int) report.Estimate {
 	if entry == 0 {
 		return report.Missing
 	}
-	difference, _ := paired(&c.Entries[entry], c.policy(), measure)
-	return difference
+	differences, _ := paired(&c.Entries[entry], c.policy(), measure)
+	return report.Mean(differences)
 }
 
 // Winner returns the name of the best method that beats the policy, or else the

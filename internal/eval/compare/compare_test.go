@@ -26,28 +26,28 @@ func TestTheBestBaselineAndTheWinner(t *testing.T) {
 	}{
 		{[]Entry{policy}, "", "ppo"},
 		{[]Entry{policy, entry("far", Baseline, 0, 30, 40, 50), entry("near", Baseline, 0, 15, 25, 35)},
-			"has 20.0% ± 0.0 lower cost than near, the best baseline (20.0 against 25.0).", "ppo"},
+			"has 20.0% ± 19.9 lower cost than near, the best baseline (20.0 against 25.0).", "ppo"},
 		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "ties with noisy, the best baseline, in cost (20.0 against 15.3).", "ppo"},
 		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 1), entry("steady", Baseline, 0, 6, 16, 26)},
-			"loses to steady, the best baseline: it has 25.0% ± 0.0 higher cost (20.0 against 16.0).", "steady"},
+			"loses to steady, the best baseline: it has 25.0% ± 38.8 higher cost (20.0 against 16.0).", "steady"},
 		{[]Entry{policy, entry("close", Baseline, 0, 9.999, 19.999, 29.999)}, "ties with close, the best baseline, in cost (20.0 against 20.0).", "ppo"},
-		{[]Entry{policy, entry("just", Baseline, 0, 10.02, 20.02, 30.02)}, "has 0.1% ± 0.0 lower cost than just, the best baseline (20.00 against 20.02).", "ppo"},
+		{[]Entry{policy, entry("just", Baseline, 0, 10.02, 20.02, 30.02)}, "has 0.1% ± 0.1 lower cost than just, the best baseline (20.00 against 20.02).", "ppo"},
 		{[]Entry{policy, entry("easy", Baseline, 0, 15, 25, nan), entry("none", Baseline, 0, nan, nan, nan)},
-			"has 25.0% ± 0.0 lower cost than easy, the best baseline (15.0 against 20.0).", "ppo"},
+			"has 25.0% ± 79.4 lower cost than easy, the best baseline (15.0 against 20.0).", "ppo"},
 		{[]Entry{entry("ppo", Learned, 0, 3), entry("free", Baseline, 0, 0)}, "loses to free, the best baseline: it has higher cost (3.00 against 0).", "free"},
 		{[]Entry{entry("ppo", Learned, 0, -3), entry("paid", Baseline, 0, -1)}, "has lower cost than paid, the best baseline (-3.00 against -1.00).", "ppo"},
 		{[]Entry{policy, entry("bound", Reference, 0, 0, 10, 20)}, "", "ppo"},
 		{[]Entry{policy, entry("untrained", Ablation, 0, 0, 10, 20)}, "", "untrained"},
 		{[]Entry{policy, entry("yours", Own, 0, 0, 10, 20)}, "", "ppo"},
 		{[]Entry{policy, entry("cheat", Baseline, 1, 0, 10, 20)},
-			"has 100.0% ± 0.0 higher cost than cheat, the best baseline (20.0 against 10.0). It keeps the budget, which that method misses.", "ppo"},
+			"has 100.0% ± 248.4 higher cost than cheat, the best baseline (20.0 against 10.0). It keeps the budget, which that method misses.", "ppo"},
 		{[]Entry{missing, entry("dear", Baseline, 0, 30, 40, 50), entry("safe", Baseline, 0, 20, 30, 40)},
-			"loses to safe, the best baseline, because it MISSES the budget. It has 33.3% ± 0.0 lower cost than that method (20.0 against 30.0).", "safe"},
+			"loses to safe, the best baseline, because it MISSES the budget. It has 33.3% ± 27.6 lower cost than that method (20.0 against 30.0).", "safe"},
 		{[]Entry{missing, entry("cheat", Baseline, 2, 0, 10, 20)},
-			"has 100.0% ± 0.0 higher cost than cheat, the best baseline (20.0 against 10.0). " +
+			"has 100.0% ± 248.4 higher cost than cheat, the best baseline (20.0 against 10.0). " +
 				"That is no win for either: both MISS the budget, and the one that leads misses it by more.", "ppo"},
 		{[]Entry{missing, entry("worse", Baseline, 2, 30, 40, 50)},
-			"has 50.0% ± 0.0 lower cost than worse, the best baseline (20.0 against 40.0). Both MISS the budget.", "ppo"},
+			"has 50.0% ± 31.1 lower cost than worse, the best baseline (20.0 against 40.0). Both MISS the budget.", "ppo"},
 	} {
 		contest := Contest{Measures: []Measure{cost}, Limit: "the budget", Entries: c.entries}
 		if got := strings.TrimPrefix(contest.BaselineVerdict(), "The trained policy "); got != c.verdict {
@@ -106,13 +106,21 @@ func TestLearningIsCreditedOnlyWithItsLeadOverTheStrongestMethodWithoutIt(t *tes
 	}
 }
 
+func TestAShareHasTheIntervalOfARatio(t *testing.T) {
+	// The policy always has a hundredth of the other's cost, however much that varies.
+	contest := Contest{Measures: []Measure{cost}, Entries: []Entry{entry("ppo", Learned, 0, 1, 1.1, 1.2), entry("hops", Baseline, 0, 100, 110, 120)}}
+	if got := contest.BaselineVerdict(); !strings.Contains(got, "99.0% ± 0.0 lower") {
+		t.Error(got)
+	}
+}
+
 func TestALaterMeasureOnlyBreaksTies(t *testing.T) {
 	contest := Contest{Measures: []Measure{{Name: "share placed", Higher: true}, cost}, Entries: []Entry{
 		{Name: "ppo", Role: Learned, Samples: [][]float64{{0.9}, {10}}},
 		{Name: "choosy", Samples: [][]float64{{0.5}, {1}}},
 		{Name: "better", Samples: [][]float64{{0.9}, {8}}},
 	}}
-	want := "The trained policy loses to better, the best baseline: it has 25.0% higher cost (10.0 against 8.00)."
+	want := "The trained policy loses to better, the best baseline: it has 25.0% higher cost (10.0 against 8.00), and ties in share placed."
 	if got := contest.BaselineVerdict(); got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -130,7 +138,7 @@ func TestTable(t *testing.T) {
 	if err != nil || string(text) != want {
 		t.Errorf("got %s, %v", text, err)
 	}
-	asides := "The trained policy has 25.0% ± 0.0 lower cost than untrained (15.0 against 20.0). It has 50.0% ± 0.0 higher cost than bound (15.0 against 10.0)."
+	asides := "The trained policy has 25.0% ± 79.4 lower cost than untrained (15.0 against 20.0). It has 50.0% ± 317.7 higher cost than bound (15.0 against 10.0)."
 	if table.Notes[0] != asides {
 		t.Errorf("got %q", table.Notes[0])
 	}

@@ -23,9 +23,12 @@ type match struct {
 	byLimit bool // the limit settled it, whatever the measures say
 
 	// Of the first measure in which they differ, or else the last that they share.
-	measure    Measure
-	difference report.Estimate
-	base       float64 // the other's mean
+	measure     Measure
+	difference  report.Estimate
+	base        float64 // the other's mean
+	ratioMargin float64 // of the interval of one mean over the other
+
+	tiedIn []string // the measures before that one
 }
 
 // negligible is the share that would be printed as 0.0%. It is a tie however narrow the interval.
@@ -49,15 +52,19 @@ func (c *Contest) match(e, other *Entry) match {
 
 func (c *Contest) matchMeasures(e, other *Entry) match {
 	var m match
+	var tiedIn []string
 	for i, measure := range c.Measures {
-		difference, base := paired(e, other, i)
+		differences, bases := paired(e, other, i)
+		difference := report.Mean(differences)
+		base := report.Mean(bases).Value
 		if math.IsNaN(difference.Value) {
 			continue
 		}
-		m = match{outcome: tied, measure: measure, difference: difference, base: base}
+		m = match{outcome: tied, measure: measure, difference: difference, base: base, ratioMargin: ratioMargin(differences, bases), tiedIn: tiedIn}
 		m.ahead = difference.Value != 0 && (difference.Value > 0) == measure.Higher
 		size := math.Abs(difference.Value)
 		if size <= difference.Margin || size <= negligible*math.Abs(base) {
+			tiedIn = append(tiedIn, measure.Name)
 			continue
 		}
 		m.outcome = lost
@@ -69,20 +76,30 @@ func (c *Contest) matchMeasures(e, other *Entry) match {
 	return m
 }
 
-// paired returns the mean of one entry's samples less another's, and the mean of the
-// other's, over those that both have.
-func paired(e, other *Entry, measure int) (difference report.Estimate, base float64) {
+// ratioMargin is that of the mean difference as a share of the mean base, by the delta method.
+// The difference's own margin would not do: 99% ± 9 less is more than there is to save.
+func ratioMargin(differences, bases []float64) float64 {
+	base := report.Mean(bases).Value
+	share := report.Mean(differences).Value / base
+	residuals := make([]float64, len(bases))
+	for i := range residuals {
+		residuals[i] = differences[i] - float64(share*bases[i])
+	}
+	return report.Mean(residuals).Margin / base
+}
+
+// paired returns one entry's samples less another's, and the other's, of those that both have.
+func paired(e, other *Entry, measure int) (differences, bases []float64) {
 	if len(e.Samples) == 0 || len(other.Samples) == 0 {
-		return report.Missing, math.NaN()
+		return nil, nil
 	}
 	ours := e.Samples[measure]
 	theirs := other.Samples[measure]
-	var differences, bases []float64
 	for i := range min(len(ours), len(theirs)) {
 		if d := ours[i] - theirs[i]; !math.IsNaN(d) {
 			differences = append(differences, d)
 			bases = append(bases, theirs[i])
 		}
 	}
-	return report.Mean(differences), report.Mean(bases).Value
+	return differences, bases
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -42,7 +43,7 @@ func (m match) beside(other string) string {
 		if strings.Contains(other, ", ") {
 			other += ","
 		}
-		return fmt.Sprintf("ties with %s in %s%s", other, m.measure.Name, m.figures())
+		return fmt.Sprintf("ties with %s in %s%s", other, strings.Join(append(slices.Clip(m.tiedIn), m.measure.Name), " and in "), m.figures())
 	}
 	return fmt.Sprintf("%s than %s%s", m.change(), other, m.figures())
 }
@@ -58,10 +59,12 @@ func (m match) change() string {
 	switch {
 	case m.base <= 0 || m.base+m.difference.Value < 0:
 		return verb + " " + direction
-	case math.IsNaN(m.difference.Margin):
+	case m.difference.Value < 0 && percent > 99.9 && percent < 100:
+		return verb + " over 99.9% " + direction
+	case math.IsNaN(m.ratioMargin):
 		return fmt.Sprintf("%s %.1f%% %s", verb, percent, direction)
 	}
-	return fmt.Sprintf("%s %.1f%% ± %.1f %s", verb, percent, 100*m.difference.Margin/m.base, direction)
+	return fmt.Sprintf("%s %.1f%% ± %.1f %s", verb, percent, 100*m.ratioMargin, direction)
 }
 
 // figures gives what was held equal, and both means. They have three digits, or as many more as show a lead.
@@ -72,7 +75,11 @@ func (m match) figures() string {
 	for m.outcome != tied && digits < mostDigits && m.measure.format(ours, digits) == m.measure.format(m.base, digits) {
 		digits++
 	}
-	return fmt.Sprintf("%s (%s against %s)", m.measure.given(), m.measure.format(ours, digits), m.measure.format(m.base, digits))
+	text := fmt.Sprintf("%s (%s against %s)", m.measure.given(), m.measure.format(ours, digits), m.measure.format(m.base, digits))
+	if m.outcome != tied && m.tiedIn != nil {
+		text += ", and ties in " + strings.Join(m.tiedIn, " and in ")
+	}
+	return text
 }
 
 func (m Measure) format(value float64, digits int) string {

@@ -100,8 +100,8 @@ func (c *Contest) learning() string {
 	}
 	credit := map[outcome]string{won: "helps", tied: "adds nothing measurable", lost: "does harm"}[m.outcome]
 	text := fmt.Sprintf("Learning itself %s. %s %s", credit, capital(c.called(best)), c.Glossary.UnlearnedIs)
-	if rival, _ := c.strongest(policy, c.others(policy, Baseline, Ablation)); best == rival && (best.Role == Baseline || m.outcome == lost) {
-		return text + ", so the comparison with it above shows all that learning did."
+	if rival, _ := c.strongest(policy, c.others(policy, Baseline)); best == rival || best == c.today(policy) {
+		return text + ", so the comparison with it above is the measure of learning."
 	}
 	return text + ". " + c.sentence(policy, c.who(), best, "")
 }

@@ -89,18 +89,30 @@ func (t *Table) grids() (grids [][]string) {
 		columns = append(columns, settings)
 	}
 
-	grid := []textColumn{names}
-	used := names.width
-	for _, c := range columns {
-		if len(grid) > 1 && used+columnGap+c.width > textWidth {
-			grids = append(grids, gridLines(grid))
-			grid = []textColumn{names}
-			used = names.width
-		}
-		grid = append(grid, c)
-		used += columnGap + c.width
+	if len(columns) == 0 {
+		return [][]string{gridLines([]textColumn{names})}
 	}
-	return append(grids, gridLines(grid))
+	for len(columns) > 0 {
+		count := fitting(columns, textWidth-names.width)
+		grids = append(grids, gridLines(append([]textColumn{names}, columns[:count]...)))
+		columns = columns[count:]
+	}
+	return grids
+}
+
+// fitting returns how many columns go into the next grid. It leaves no column alone in the last one.
+func fitting(columns []textColumn, room int) int {
+	for i, c := range columns {
+		room -= columnGap + c.width
+		switch {
+		case room >= 0:
+		case i == len(columns)-1 && i > 2:
+			return i - 1
+		default:
+			return max(i, 1)
+		}
+	}
+	return len(columns)
 }
 
 func gridLines(columns []textColumn) []string {

@@ -153,6 +153,9 @@ func (card *scorecard) table(policy *saved, clients int) *report.Table {
 		}
 		t.Details.Rows = append(t.Details.Rows, row)
 	}
+	if coverage := t.Figure(0, coverageColumn.Key); !math.IsNaN(coverage) {
+		t.Verdict.Limit = fmt.Sprintf("A forecast has no limit to keep. Its upper bound is meant to hold 95%% of the true values, and held %.1f%%.", 100*coverage)
+	}
 	if math.IsNaN(t.Figure(0, ratioColumn.Key)) {
 		t.Verdict = report.Verdict{Headline: nothingMoves}
 	}

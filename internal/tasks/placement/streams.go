@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -56,10 +57,22 @@ func (s stream) when() string {
 }
 
 // onlineVerdict is that of the last stream, which is the busiest unless it is a file's.
+// It names any other in which the policy loses.
 func (e *evaluator) onlineVerdict() string {
 	last := e.streams[len(e.streams)-1]
 	v := last.contest.Verdict()
-	return report.Sentences("In a second test, requests arrive over time and compete for capacity.", last.when()+":", v.Headline, v.Rival, v.Learning, last.contest.OwnVerdict())
+	text := report.Sentences("In a second test, requests arrive over time and compete for capacity.", last.when()+":",
+		v.Headline, v.Rival, carried(last.contest), v.Learning, last.contest.OwnVerdict())
+	var lost []string
+	for _, s := range e.streams[:len(e.streams)-1] {
+		if s.contest.Winner() != policyName {
+			lost = append(lost, s.name)
+		}
+	}
+	if lost != nil {
+		text += fmt.Sprintf(" Another method beats the policy at a load of %s.", strings.Join(lost, " and of "))
+	}
+	return text
 }
 
 func entryNamed(contest *compare.Contest, name string) int {

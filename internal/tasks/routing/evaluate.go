@@ -61,7 +61,7 @@ func (p *policy) playAllPairs(ctx context.Context, n *routing.Network, limits ro
 		return nil, err
 	}
 	a := &allPairs{Contest: compare.Contest{Measures: measures, Glossary: glossary}, judge: judge}
-	a.Limit = fmt.Sprintf("the limits of %g dB of SNR on a link and %g ms on a route", limits.MinSNRdB, limits.MaxDelayMS)
+	a.Limit = fmt.Sprintf("the limits of %g dB of SNR on a link and %g ms of mean delay on a route", limits.MinSNRdB, limits.MaxDelayMS)
 	for i, m := range p.methods() {
 		plan := judge.Optimum
 		if m.Name != closedForm || m.Slower > 0 {
