@@ -103,11 +103,16 @@ func TestMetricsAreColumnsOfEveryTable(t *testing.T) {
 		t.Errorf("two sales paid %v", got)
 	}
 
+	renamed := sh.Start("policy eval run --json --metric return").Results()
+	if got := renamed.Figure(t, "ppo", "own_return"); got != 3 {
+		t.Errorf("a metric called return is %v", got)
+	}
+
 	sh.Start("learner sweep --vary metric=paid,earned --seeds 1 --workers 1 --out sweep").Output()
 	if header, _, _ := strings.Cut(sh.Read("sweep/runs.csv"), "\n"); !strings.Contains(header, ",paid,") || !strings.Contains(header, ",earned,") {
 		t.Errorf("the sweep has the columns %s", header)
 	}
-	for name, want := range map[string]string{"return": "the table uses itself", "x_ci95": "the table uses itself", "sales_per_win": "twice", "": "needs a name"} {
+	for name, want := range map[string]string{"x_ci95": "the table uses itself", "sales_per_win": "twice", "": "needs a name"} {
 		sh.Refuses("learner --metric="+name, want)
 	}
 }
@@ -144,16 +149,18 @@ func TestRowsAreNotMistakenForHints(t *testing.T) {
 		t.Fatal(err)
 	}
 	five := []float32{0, 0, 1, 0, 0, 0, 7, 7, 9, 9}
-	if _, err := policy.Act(five, nil); err == nil || !strings.Contains(err.Error(), "rows or hints") {
-		t.Error(err)
+	for _, doubtful := range [][]float32{five, five[:8]} {
+		if _, err := policy.Act(doubtful, nil); err == nil || !strings.Contains(err.Error(), "rows or hints") {
+			t.Error(err)
+		}
 	}
 	for rows, want := range map[int]int{4: 3, 5: 4} {
 		if got, err := policy.Act(five, slices.Repeat([]bool{true}, rows)); got != want || err != nil {
 			t.Errorf("of %d rows it chooses %d (%v)", rows, got, err)
 		}
 	}
-	if got, err := policy.Act(five[:8], nil); got != 1 || err != nil {
-		t.Errorf("of the three rows of training, with their hints, it chooses %d (%v)", got, err)
+	if got, err := policy.Act(five[:6], nil); got != 1 || err != nil {
+		t.Errorf("of the three rows of training it chooses %d (%v)", got, err)
 	}
 }
 

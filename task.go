@@ -114,7 +114,7 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if err := envstest.Check(t.simulator, checkedSteps); err != nil {
 		return fmt.Errorf("the simulator breaks its contract: %w", err)
 	}
-	if err := checkMetrics(t.simulator); err != nil {
+	if err := usersim.TryMetrics(vecenv.Of(t.simulator), checkedSteps); err != nil {
 		return err
 	}
 	constrained, err := vecenv.Constrained(vecenv.Of(t.simulator), checkedSteps)
@@ -126,12 +126,6 @@ func (t *trainer[S, A]) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		validate.Size("the simulator's settings and files", len(t.given), protocol.MaxPayloadBytes, "give it smaller files"),
 		t.PPO.CheckSizes(t.simulator.Shape(), ppo.StateBytes(t.simulator)),
 	)
-}
-
-// checkMetrics plays an episode at random, so that a fault in the metrics does not wait for the end of the run.
-func checkMetrics[A envs.Action](simulator envs.SimulatorOf[A]) error {
-	trial := usersim.Evaluation{Episodes: 1, EpisodeLimit: checkedSteps}
-	return trial.PlayAtRandom(vecenv.Of(simulator))
 }
 
 func (t *trainer[S, A]) Train(ctx context.Context, run *task.Run) (*policyfile.File, error) {

@@ -113,8 +113,9 @@ func (e *Evaluation) Compare(ctx context.Context, file *policyfile.File, set vec
 	return table, nil
 }
 
-// PlayAtRandom plays the episodes with random actions, for any error that the simulator gives.
-func (e *Evaluation) PlayAtRandom(set vecenv.Set) error {
+// TryMetrics plays at most so many steps of an episode at random, so that a fault in the metrics does not wait for the end of a run.
+func TryMetrics(set vecenv.Set, steps int) error {
+	e := Evaluation{Episodes: 1, EpisodeLimit: steps}
 	_, err := e.play(context.Background(), set, 1, e.random(vecenv.Description{Shape: set.Shape()}))
 	return err
 }

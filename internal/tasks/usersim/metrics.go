@@ -18,7 +18,8 @@ const (
 	maxMetricName = 60
 )
 
-// takenNames are the keys of a row in JSON, the headings of a sweep's runs.csv, and the table's titles.
+// takenNames are the keys of a row in JSON, the headings of a sweep's runs.csv, and the table's titles. A
+// metric with such a name is shown with "own_" before it, since its simulator may not be the user's to change.
 var takenNames = []string{"method", "settings", "return", "length", "steps", "budget_used", "difference", "rank", "seed", "run", "weights_sha256"}
 
 // readMetrics returns a copy of those that a set reports for one of its copies, or an error if a table could not show them.
@@ -32,10 +33,15 @@ func readMetrics(set vecenv.Set, number int) ([]envs.Metric, error) {
 		return nil, fmt.Errorf("the simulator reports %d metrics, and may have %d", len(metrics), maxMetrics)
 	}
 	for i, m := range metrics {
+		if slices.Contains(takenNames, m.Name) {
+			metrics[i].Name = "own_" + m.Name
+		}
+	}
+	for i, m := range metrics {
 		switch {
 		case m.Name == "" || utf8.RuneCountInString(m.Name) > maxMetricName || report.Printable(m.Name) != m.Name:
 			return nil, fmt.Errorf("the simulator's metric %.60q needs a name of 1 to %d printable characters", m.Name, maxMetricName)
-		case slices.Contains(takenNames, m.Name) || strings.HasSuffix(m.Name, "_ci95"):
+		case strings.HasSuffix(m.Name, "_ci95"):
 			return nil, fmt.Errorf("the simulator's metric %q has a name that the table uses itself: rename it", m.Name)
 		case metricIndex(metrics, m.Name) != i:
 			return nil, fmt.Errorf("the simulator reports the metric %q twice", m.Name)

@@ -68,8 +68,11 @@ type Policy struct {
 	vecenv.Description
 	copies  int
 	network *ppo.Policy
-	idle    sync.Pool // of Act's actors, each with the tape of a pass
-	sizes   sync.Map  // from an envs.Shape to the *Policy for it, if Act has been given other rows
+	// refusesToGuess is false before format 3, when a policy had one size and so no doubt of what was a hint.
+	refusesToGuess bool
+
+	idle  sync.Pool // of Act's actors, each with the tape of a pass
+	sizes sync.Map  // from an envs.Shape to the *Policy for it, if Act has been given other rows
 }
 
 // Load reads what Train returned.
@@ -85,7 +88,9 @@ func Load(file *policyfile.File) (*Policy, error) {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
 	}
 	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
-	return newPolicy(s.Simulator, s.Copies, network), err
+	p := newPolicy(s.Simulator, s.Copies, network)
+	p.refusesToGuess = s.Format >= 3
+	return p, err
 }
 
 func newPolicy(d vecenv.Description, copies int, network *ppo.Policy) *Policy {

@@ -10,6 +10,8 @@ import (
 
 func rowWidth(d vecenv.Description) int { return d.Seen() / d.Actions }
 
+func hintsFillRows(d vecenv.Description) bool { return d.Hints%rowWidth(d) == 0 }
+
 // takesAnyRows reports whether the policy answers with a row's number, however many rows
 // there are. An action in a form of the simulator's own has a fixed range.
 func (p *Policy) takesAnyRows() bool { return p.Described && p.Form == nil }
@@ -40,7 +42,10 @@ func (p *Policy) hasOtherRows(observation []float32, allowed []bool) bool {
 	if len(allowed) > 0 {
 		return len(allowed) != p.Actions || !p.Masked
 	}
-	return !p.Masked && len(observation) != p.Seen() && len(observation) != p.Observations
+	if len(observation) == p.Observations { // the training's rows and hints, unless it could as well be more rows
+		return !p.Masked && p.refusesToGuess && hintsFillRows(p.Description)
+	}
+	return !p.Masked && len(observation) != p.Seen()
 }
 
 // actOnOtherRows is Act for arguments that hasOtherRows.
@@ -73,7 +78,7 @@ func (p *Policy) countRows(numbers, maskLength int) (int, error) {
 		return 0, strictjson.Errorf("allowed", "has %d values, so the observation must have %d numbers, a row of %d for each, not %d", maskLength, maskLength*width, width, numbers)
 	case maskLength > 0:
 		return maskLength, nil
-	case numbers >= width && numbers%width == 0 && p.Hints%width == 0:
+	case numbers >= width && numbers%width == 0 && hintsFillRows(p.Description):
 		return 0, strictjson.Errorf("allowed", "must be given, with a value for each row, since the last of these %d numbers could be rows or hints", numbers)
 	case numbers >= width && numbers%width == 0:
 		return numbers / width, nil
