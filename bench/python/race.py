@@ -3,7 +3,8 @@
     python bench/python/race.py [--steps N] [--turns N] [--subprocess]
 
 Run it with a Python that has both Stable-Baselines3 and the troupe package. A short trial picks the
-peer's fastest set-up for each shape. The rates leave out each side's start and our evaluation.
+peer's fastest set-up for each shape, among them Gymnasium's batched form of the environment. Troupe plays the
+plain form, and then that one with --vector. The rates leave out each side's start and our evaluation.
 """
 
 import argparse
@@ -53,13 +54,15 @@ def main() -> None:
         print(f"{name}, {shape}")
         for setup, trial in zip(setups, trials):
             print(f"  Stable-Baselines3 with {setup}: {trial:,.0f} steps/s", flush=True)
-        ratios = []
+        plain_ratios, vector_ratios = [], []
         for _ in range(args.turns):
             peer = theirs(steps=args.steps, **shape, **best)
-            own = ours(steps=args.steps, **shape)
-            ratios.append(own / peer)
-            print(f"  Troupe {own:,.0f} steps/s, Stable-Baselines3 {peer:,.0f}", flush=True)
-        print(f"  the median ratio is {statistics.median(ratios):.2f}")
+            plain = ours(steps=args.steps, **shape)
+            vector = ours(steps=args.steps, vector=True, **shape)
+            plain_ratios.append(plain / peer)
+            vector_ratios.append(vector / peer)
+            print(f"  Troupe {plain:,.0f} steps/s, with --vector {vector:,.0f}, Stable-Baselines3 {peer:,.0f}", flush=True)
+        print(f"  the median ratio is {statistics.median(plain_ratios):.2f}, and {statistics.median(vector_ratios):.2f} with --vector")
 
 
 if __name__ == "__main__":

@@ -29,9 +29,12 @@ from typing import Any, BinaryIO, NamedTuple
 import gymnasium
 import numpy as np
 from gymnasium import spaces
+from gymnasium.envs.registration import EnvSpec
+from gymnasium.vector.utils import concatenate, create_empty_array, iterate
 from numpy.typing import NDArray
 
 Env = gymnasium.Env[Any, Any]
+VectorEnv = gymnasium.vector.VectorEnv[Any, Any, Any]
 Space = gymnasium.Space[Any]
 Line = dict[str, Any]
 Mask = NDArray[np.bool_]
@@ -46,6 +49,7 @@ FLOAT32 = np.dtype("<f4")
 # A frame starts with a zero, its kind and the length of the rest.
 HEADER = struct.Struct("<BcxxI")
 RESET, STEP, ANSWER = b"r", b"s", b"a"
+BATCH_RESET, BATCH_STEP = b"R", b"S"
 TERMINATED, TRUNCATED, INSTANT = 1, 2, 4
 
 # How long an environment is played at the start, to find a mask or a budget that only its steps give.
@@ -669,6 +673,64 @@ class Copies:
         return line({"episode_metrics": [self.copies[number].metrics() for number in request["copies"]]})
 
 
+class Batches:
+    """Vector environments, each by the number of its first copy. Troupe sees their steps of autoreset as they are."""
+
+    def __init__(self, make: Callable[[int], VectorEnv] | None, singles: Copies) -> None:
+        self.make = make
+        self.singles = singles
+        self.envs: dict[int, VectorEnv] = {}
+
+    def open(self, count: int) -> VectorEnv:
+        assert self.make
+        env = self.make(count)
+        one = self.singles.copies[0].env
+        if self.singles.masked or self.singles.constrained or hasattr(env.unwrapped, "action_masks"):
+            raise Refusal("--vector cannot keep a mask or a budget: leave it out")
+        if (env.single_observation_space, env.single_action_space) != (one.observation_space, one.action_space):
+            raise Refusal("the vector environment has other spaces than the single one, on which the policy is judged")
+        mode = gymnasium.vector.AutoresetMode(env.metadata.get("autoreset_mode", "NextStep"))
+        if mode != gymnasium.vector.AutoresetMode.NEXT_STEP:
+            raise Refusal(f"--vector needs the autoreset mode NextStep, not {mode.value}")
+        return env
+
+    def flatten(self, env: VectorEnv, observations: Any, info: Line) -> bytes:
+        for key in info:
+            if key == "budget" or key in MASK_KEYS and key not in LOOSE_KEYS:
+                raise Refusal(f"--vector cannot keep info[{key!r}]: leave it out")
+        if isinstance(env.single_observation_space, spaces.Box):
+            return np.asarray(observations, FLOAT32).tobytes()
+        return self.singles.join([self.singles.flatten(one).tobytes() for one in iterate(env.observation_space, observations)])
+
+    def actions(self, env: VectorEnv, values: bytes) -> Any:
+        space = env.single_action_space
+        if isinstance(space, spaces.Discrete):
+            return np.frombuffer(values, FLOAT32).astype(np.int64) + space.start
+        return concatenate(space, self.singles.actions.read(values), create_empty_array(space, env.num_envs))
+
+    def answer(self, kind: bytes, body: bytes) -> bytes:
+        (first,) = struct.unpack_from("<i", body)
+        if kind == BATCH_RESET:
+            count = len(body) // 12
+            if first not in self.envs:
+                self.envs[first] = self.open(count)
+            env = self.envs[first]
+            (seed,) = struct.unpack_from("<Q", body, 4 * count)
+            return frame(ANSWER, self.flatten(env, *env.reset(seed=seed)))
+        env = self.envs[first]
+        observations, rewards, terminated, truncated, info = env.step(self.actions(env, body[4 * env.num_envs :]))
+        endings = np.asarray(terminated, np.uint8) + TRUNCATED * np.asarray(truncated, np.uint8)
+        return frame(ANSWER, np.asarray(rewards, "<f8").tobytes(), self.flatten(env, observations, info), endings.tobytes())
+
+
+def make_batch(name: str | EnvSpec, settings: Line, count: int) -> VectorEnv:
+    """Make so many copies of a registered environment in its own batched form."""
+    try:
+        return gymnasium.make_vec(name, count, "vector_entry_point", **settings)
+    except gymnasium.error.Error as error:
+        raise Refusal(f"--vector needs the environment's own batched form: {error}") from None
+
+
 def line(message: Line) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
@@ -680,8 +742,11 @@ def take_stdout() -> BinaryIO:
     return ours
 
 
-def serve(make: Callable[[], Env], name: str = "") -> None:
-    """Answer Troupe until it has no more to ask. The learner and its actors must agree on the name."""
+def serve(make: Callable[[], Env], name: str = "", make_vector: Callable[[int], VectorEnv] | None = None) -> None:
+    """Answer Troupe until it has no more to ask. The learner and its actors must agree on the name.
+
+    make_vector, given a number of copies, makes the same environment in batched form, for --vector.
+    """
     out = take_stdout()
 
     def say(message: bytes) -> None:
@@ -690,11 +755,14 @@ def serve(make: Callable[[], Env], name: str = "") -> None:
 
     try:
         copies = Copies(make, name, joint=os.environ.get("TROUPE_JOINT_ACTIONS") == "true")
-        say(line(copies.greeting))
+        batches = Batches(make_vector, copies)
+        say(line(copies.greeting | {"vector": make_vector is not None}))
         for kind, body in iter(functools.partial(receive, sys.stdin.buffer), (b"", b"")):
-            say(copies.answer(kind, body))
+            say((batches if kind in (BATCH_STEP, BATCH_RESET) else copies).answer(kind, body))
         for copy in copies.copies.values():
             copy.env.close()
+        for env in batches.envs.values():
+            env.close()
     except Refusal as refusal:
         say(line({"error": str(refusal)}))
         sys.exit(1)
@@ -718,4 +786,4 @@ if __name__ == "__main__":
     if ":" in sys.argv[1] and not importlib.util.find_spec(sys.argv[1].split(":")[0].split(".")[0]):
         sys.path.append(os.getcwd())  # only for a module that is named and not installed
     settings = {key: literal(value) for key, value in (word.split("=", 1) for word in sys.argv[2:])}
-    serve(lambda: gymnasium.make(sys.argv[1], **settings), " ".join(sys.argv[1:]))
+    serve(functools.partial(gymnasium.make, sys.argv[1], **settings), " ".join(sys.argv[1:]), functools.partial(make_batch, sys.argv[1], settings))

@@ -37,6 +37,12 @@ func (p *play) estimate() {
 		advantage := float32(0)
 		for row := len(values) - n + i; row >= 0; row -= n {
 			t := p.steps[row]
+			if t.void { // its return stays its value, on which an episode that it breaks off is truncated
+				next = values[row]
+				advantage = 0
+				b.Advantages[row] = 0
+				continue
+			}
 			tail := usualTail
 			gamma := float32(p.settings.Discount)
 			decay := float32(p.settings.Discount * p.settings.GAELambda)

@@ -32,6 +32,7 @@ type transition struct {
 	reward  float32 // less the price of its cost
 	instant bool
 	ended   bool
+	void    bool // see vecenv.Voider
 	after   int // if it ended: its row in cutOff, or -1 if it was terminated
 }
 
@@ -90,9 +91,17 @@ func (p *play) act(step int, scores nn.Matrix, allowed []bool) error {
 	if err != nil {
 		return err
 	}
+	var void []bool
+	if voider, ok := p.set.(vecenv.Voider); ok {
+		void = voider.Void()
+	}
 	var ended []int
 	for i := range steps {
-		if p.record(row, i, steps[i]) {
+		if void != nil && void[i] {
+			p.steps[row+i] = transition{void: true, ended: true, after: -1}
+			p.forget(i)
+			ended = append(ended, p.copies[i])
+		} else if p.record(row, i, steps[i]) {
 			ended = append(ended, p.copies[i])
 		}
 	}
@@ -157,12 +166,17 @@ func (p *play) record(row, i int, step envs.Step) bool {
 		}
 		b.Episodes++
 		b.EpisodeReturn += p.earned[i]
-		p.earned[i] = 0
-		p.ages[i] = 0
-		clear(reshape(p.policyMemory, p.model.memoryWidth).Row(i))
+		p.forget(i)
 	}
 	p.steps[row+i] = t
 	return t.ended
+}
+
+// forget drops what is kept of the episode of copy i.
+func (p *play) forget(i int) {
+	p.earned[i] = 0
+	p.ages[i] = 0
+	clear(reshape(p.policyMemory, p.model.memoryWidth).Row(i))
 }
 
 // keepLast adds what copy i now shows to cutOff, and returns its row.

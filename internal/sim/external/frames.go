@@ -16,6 +16,9 @@ const (
 	resetFrame  = 'r'
 	stepFrame   = 's'
 	answerFrame = 'a'
+
+	batchResetFrame = 'R'
+	batchStepFrame  = 'S'
 )
 
 // The bits of the byte that says how a step ended.
@@ -34,12 +37,21 @@ func newFrame(kind byte) []byte {
 	return frame
 }
 
+func (r *request) kind() byte {
+	switch {
+	case r.Do == "reset" && r.vector:
+		return batchResetFrame
+	case r.Do == "reset":
+		return resetFrame
+	case r.vector:
+		return batchStepFrame
+	}
+	return stepFrame
+}
+
 // frame encodes a reset or a step.
 func (r *request) frame() []byte {
-	frame := newFrame(stepFrame)
-	if r.Do == "reset" {
-		frame[1] = resetFrame
-	}
+	frame := newFrame(r.kind())
 	for _, number := range r.Copies {
 		frame = binary.LittleEndian.AppendUint32(frame, uint32(number))
 	}

@@ -7,6 +7,9 @@ import (
 	"github.com/troupe/troupe/envs"
 )
 
+// HasMetrics reports whether the program may have any.
+func (s *Set) HasMetrics() bool { return s.greeting.HasMetrics }
+
 // Metrics implements vecenv.Reporter. MetricsFault says whether it could not.
 func (s *Set) Metrics(number int) (metrics []envs.Metric) {
 	if !s.greeting.HasMetrics || s.MetricsFault != nil {

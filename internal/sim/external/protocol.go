@@ -33,6 +33,7 @@ type greeting struct {
 	Binary      bool `json:"binary,omitempty"`      // resets and steps may come as frames
 	Constrained bool `json:"constrained,omitempty"` // a frame that answers a step has costs and budgets
 	HasMetrics  bool `json:"has_metrics,omitempty"` // it answers requests for them
+	Vector      bool `json:"vector,omitempty"`      // it takes frames for batches
 }
 
 type request struct {
@@ -42,7 +43,8 @@ type request struct {
 	Actions any      `json:"actions,omitempty"` // which line fills in from the rows
 	States  []string `json:"states,omitempty"`
 
-	rows codec.Floats // the actions, in the simulator's units
+	rows   codec.Floats // the actions, in the simulator's units
+	vector bool         // the copies are one batch
 }
 
 // line encodes a request as JSON.

@@ -58,21 +58,32 @@ func (s *Set) episodes(copies []int) (states [][]byte, _ error) {
 	return states, nil
 }
 
+func (s *Set) readEpisode(state []byte) (e episode, _ error) {
+	if codec.Unmarshal(state, &e.Seed, &e.Sum, &e.Actions) != nil || len(e.Actions)%vecenv.Width(s.Shape()) != 0 {
+		return e, errors.New("the snapshot is not an episode of this simulator")
+	}
+	return e, nil
+}
+
+// leadsTo reports whether a copy, which may be nil, has played the start of an episode and no more.
+func (c *played) leadsTo(e episode) bool {
+	return c != nil && c.Seed == e.Seed && slices.Equal(c.Actions, e.Actions[:min(len(c.Actions), len(e.Actions))])
+}
+
 // replay brings a copy to the end of an episode. One that is already on the way
 // there, from an earlier ticket of its shard, takes only the steps that it lacks.
 func (s *Set) replay(number int, state []byte) error {
-	var e episode
-	width := vecenv.Width(s.Shape())
-	if codec.Unmarshal(state, &e.Seed, &e.Sum, &e.Actions) != nil || len(e.Actions)%width != 0 {
-		return errors.New("the snapshot is not an episode of this simulator")
+	e, err := s.readEpisode(state)
+	if err != nil {
+		return err
 	}
-	c := s.copies[number]
-	if c == nil || c.Seed != e.Seed || !slices.Equal(c.Actions, e.Actions[:min(len(c.Actions), len(e.Actions))]) {
+	if !s.copies[number].leadsTo(e) {
 		if err := s.Reset([]int{number}, []uint64{e.Seed}); err != nil {
 			return err
 		}
-		c = s.copies[number]
 	}
+	c := s.copies[number]
+	width := vecenv.Width(s.Shape())
 	batch := min(replayBatch, replayValues/(s.Observations+s.MaskLength()+width))
 	for actions := range slices.Chunk(e.Actions[len(c.Actions):], batch*width) {
 		if _, err := s.Step(slices.Repeat([]int{number}, len(actions)/width), actions); err != nil {

@@ -36,7 +36,8 @@ type played struct {
 	episode
 	observation     []float32
 	allowed         []bool
-	ended           bool
+	ended           bool // with its last step
+	hasEnded        bool // with any step since its seed
 	sumWithoutMasks uint32
 }
 
@@ -141,15 +142,19 @@ const seedBits = 1<<31 - 1
 
 // Reset implements vecenv.Set.
 func (s *Set) Reset(copies []int, seeds []uint64) error {
-	short := make([]uint64, len(seeds))
-	for i, seed := range seeds {
-		short[i] = seed & seedBits
+	return s.reset(request{Copies: copies}, seeds)
+}
+
+func (s *Set) reset(r request, seeds []uint64) error {
+	r.Do = "reset"
+	for _, seed := range seeds {
+		r.Seeds = append(r.Seeds, seed&seedBits)
 	}
-	if _, err := s.do(request{Do: "reset", Copies: copies, Seeds: short}); err != nil {
+	if _, err := s.do(r); err != nil {
 		return err
 	}
-	for i, number := range copies {
-		s.copies[s.own(number)].Seed = short[i]
+	for i, number := range r.Copies {
+		s.copies[s.own(number)].Seed = r.Seeds[i]
 	}
 	return nil
 }
@@ -163,24 +168,30 @@ func (s *Set) Observe(number int, observation []float32, allowed []bool) {
 
 // Step implements vecenv.Set. A copy may come more than once.
 func (s *Set) Step(copies []int, actions []float32) ([]envs.Step, error) {
+	return s.step(request{Copies: copies}, actions)
+}
+
+func (s *Set) step(r request, actions []float32) ([]envs.Step, error) {
 	width := vecenv.Width(s.Shape())
-	rows := actions[:len(copies)*width]
+	r.Do = "step"
+	r.rows = actions[:len(r.Copies)*width]
 	if s.Continuous {
-		rows = nil
-		for i := range copies {
-			rows = append(rows, s.Scale(actions[i*width:(i+1)*width])...)
+		r.rows = nil
+		for i := range r.Copies {
+			r.rows = append(r.rows, s.Scale(actions[i*width:(i+1)*width])...)
 		}
 	}
-	answer, err := s.do(request{Do: "step", Copies: copies, rows: rows})
+	answer, err := s.do(r)
 	if err != nil {
 		return nil, err
 	}
 	s.Constrained = s.Constrained || len(answer.Budgets) > 0
-	steps := make([]envs.Step, len(copies))
-	for i, number := range copies {
+	steps := make([]envs.Step, len(r.Copies))
+	for i, number := range r.Copies {
 		steps[i] = answer.step(i)
 		c := s.copies[s.own(number)]
 		c.ended = steps[i].Terminated || steps[i].Truncated
+		c.hasEnded = c.hasEnded || c.ended
 		if s.Replays() {
 			c.Actions = append(c.Actions, actions[i*width:(i+1)*width]...)
 		}

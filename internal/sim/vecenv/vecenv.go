@@ -23,6 +23,13 @@ type Set interface {
 	Load(copies []int, states [][]byte) error
 }
 
+// A Voider is a Set in which a step may stand for nothing, as when a copy spends it on starting an
+// episode. Such a step is given as an end. It is no episode's own, and nothing is to be learnt from it.
+type Voider interface {
+	// Void says which of the last Step's steps were void.
+	Void() []bool
+}
+
 // Training and evaluation never share a seed, even in a simulator that uses only
 // its low bits.
 

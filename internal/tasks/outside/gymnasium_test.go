@@ -17,7 +17,7 @@ import (
 
 // They train for two fifths of the default steps.
 func TestGymnasiumsOwnEnvironmentsAreSolved(t *testing.T) {
-	for id, want := range map[string]float64{"CartPole-v1": 475, "Acrobot-v1": -100, "Pendulum-v1": -250} {
+	for id, want := range map[string]float64{"CartPole-v1": 475, "CartPole-v1 --vector": 475, "Acrobot-v1": -100, "Pendulum-v1": -250} {
 		r := commandtest.New(t).Start("learner outside --json --steps 200000 --workers 1 --python " + externaltest.Python(t) + " --gymnasium " + id).Results()
 		got := r.Figure(t, "ppo", "return")
 		t.Logf("%s: %.1f", id, got)

@@ -23,6 +23,9 @@ import (
 
 const name = "outside"
 
+// triedSteps is the most of an episode that is played before the training, to see its metrics.
+const triedSteps = 1000
+
 // Task is the task's entry in the list.
 var Task = task.Task{
 	Name: name, Help: "Train on a Gymnasium environment, or on a simulator in any language.",
@@ -69,6 +72,7 @@ func (e *evaluator) Evaluate(ctx context.Context, file *policyfile.File) (*repor
 type trainer struct {
 	evaluator
 	FreeRunning  bool         `group:"The simulator" help:"Let each actor's copies run on between tickets, for a simulator that cannot repeat itself. The run is then not reproducible."`
+	Vector       bool         `group:"The simulator" help:"Train on the Gymnasium environment's own batched form, its vector_entry_point, with a batch for each shard."`
 	JointActions bool         `group:"The simulator" help:"Make one choice among all the combinations of a Gymnasium action's discrete parts, in place of one for each part."`
 	PPO          ppo.Settings `embed:"" group:"PPO"`
 
@@ -84,6 +88,16 @@ func (*trainer) Help() string {
   learner outside --simulator ./my-simulator --steps 2000000`
 }
 
+// batchCopies is how many copies of a batch repay the fixed cost of a step in NumPy.
+const batchCopies = 32
+
+// ChooseDefaults implements task.DefaultChooser.
+func (t *trainer) ChooseDefaults(given func(flag string) bool) {
+	if t.Vector && !given("shards") {
+		t.PPO.Shards = min(t.PPO.Shards, max(1, t.PPO.Envs/batchCopies))
+	}
+}
+
 // Program implements task.Launcher.
 func (t *trainer) Program() *external.Program { return &t.Simulator }
 
@@ -94,6 +108,9 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	}
 	if t.PPO.Recurrent && t.FreeRunning {
 		return errors.New("--recurrent cannot go with --free-running, where an episode passes from shard to shard and its memory would not")
+	}
+	if t.Vector && t.FreeRunning {
+		return errors.New("give --vector or --free-running, not both")
 	}
 	program := t.Simulator
 	program.Joint = t.JointActions
@@ -106,9 +123,14 @@ func (t *trainer) Prepare(seeds task.Seeds, log hclog.Logger) error {
 		return err
 	}
 	log.Info("the simulator is " + set.String() + "; an actor elsewhere needs its own --simulator or --gymnasium")
-	t.spec = &spec{Simulator: set.Description, Settings: t.PPO, Seed: seeds.Seed, FreeRunning: t.FreeRunning}
+	t.spec = &spec{Simulator: set.Description, Settings: t.PPO, Seed: seeds.Seed, FreeRunning: t.FreeRunning, Vector: t.Vector}
 	if err := t.spec.try(set); err != nil {
 		return err
+	}
+	if set.HasMetrics() {
+		if err := cmp.Or(usersim.TryMetrics(set, min(t.EpisodeLimit, triedSteps)), set.MetricsFault); err != nil {
+			return err
+		}
 	}
 	usersim.Announce(log, set.Masked, set.Constrained)
 	task.Tell(log, set.Notes...)

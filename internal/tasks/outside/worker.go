@@ -18,6 +18,7 @@ type spec struct {
 	Settings    ppo.Settings
 	Seed        uint64
 	FreeRunning bool
+	Vector      bool
 
 	known *protocol.Result // only in the learner: what its own program gave for the known ticket
 }
@@ -37,9 +38,15 @@ func (s *spec) Worker() (actor.Worker, error) {
 // comes first, as it does for an actor's program.
 func (s *spec) try(set *external.Set) (err error) {
 	w := &worker{spec: s}
-	w.play(set)
-	if s.known, err = w.Do(w.Known()); err != nil || s.FreeRunning {
+	if err := w.play(set); err != nil {
 		return err
+	}
+	s.known, err = w.Do(w.Known())
+	switch {
+	case err != nil || s.FreeRunning:
+		return err
+	case s.Vector:
+		return w.batches.Rehearse()
 	}
 	return set.Rehearse()
 }
@@ -55,8 +62,9 @@ func (a answered) Do(*protocol.Ticket, *protocol.Params) (*protocol.Result, erro
 
 // A worker is a task.Dormant.
 type worker struct {
-	spec *spec
-	set  *external.Set
+	spec    *spec
+	set     *external.Set
+	batches *external.Batches // with --vector
 
 	// One of each for every ticket that it has done at once.
 	shares   []*vecenv.Share
@@ -72,16 +80,27 @@ func (w *worker) Launch(program external.Program, stderr io.Writer) error {
 		_ = set.Close()
 		return fmt.Errorf("its simulator is %v, and this actor's is %v", w.spec.Simulator, set.Description)
 	}
-	w.play(set)
-	return nil
+	err = w.play(set)
+	if err != nil {
+		_ = set.Close()
+	}
+	return err
 }
 
-func (w *worker) play(set *external.Set) {
+func (w *worker) play(set *external.Set) (err error) {
 	w.set = set
+	if w.spec.Vector {
+		w.batches, err = set.Batches()
+		if err == nil {
+			w.rollouts = []actor.Worker{actor.NewSetRollout(w.batches, w.spec.Settings, w.spec.Seed)}
+		}
+		return err
+	}
 	if w.spec.FreeRunning {
 		set.RunFree(w.spec.Settings.ShardCount())
 	}
 	w.grow(1)
+	return nil
 }
 
 // grow makes room for so many tickets at once.
@@ -122,7 +141,7 @@ func (w *worker) do(rollout actor.Worker, ticket *protocol.Ticket, params *proto
 // DoAll implements actor.Bundler: each request to the program has a step of every ticket's copies.
 func (w *worker) DoAll(tickets []*protocol.Ticket, params []*protocol.Params) (_ []*protocol.Result, err error) {
 	results := make([]*protocol.Result, len(tickets))
-	if w.spec.FreeRunning { // where all the shards have the same copies
+	if w.spec.FreeRunning || w.spec.Vector { // where all the shards have the same copies, or a request is for one
 		for i := 0; i < len(tickets) && err == nil; i++ {
 			results[i], err = w.Do(tickets[i], params[i])
 		}
