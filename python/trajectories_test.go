@@ -35,6 +35,7 @@ type moment struct {
 // replay takes an episode's actions in a single environment, and in the second of a batch.
 const replay = `import json, sys, gymnasium, troupe
 name, settings, actions = sys.argv[1], dict(flag[2:].split("=") for flag in sys.argv[2:]), json.load(sys.stdin)
+settings["cost_weight"] = 0
 for env, act, own in (gymnasium.make(name, **settings), int, lambda x: x), (gymnasium.make_vec(name, 20, **settings), lambda a: [0, a] + [0] * 18, lambda x: x[1]):
     observation, info = env.reset(seed=7 if act is int else 6)
     moments = []

@@ -21,7 +21,7 @@ def run(program, *arguments):
 
 
 def mean_reward(agent):
-    envs = gymnasium.make_vec("troupe/UPF-v0", 8, cost_weight=1)
+    envs = gymnasium.make_vec("troupe/UPF-v0", 8)
     observations, _ = envs.reset(seed=100)
     rewards = []
     for _ in range(300):
@@ -35,7 +35,7 @@ def test_stable_baselines3_learns_on_upf_with_no_glue():
     torch.set_num_threads(1)
     stable_baselines3.PPO("MlpPolicy", gymnasium.make("troupe/UPF-v0", boot="10s"), n_steps=64).learn(64)
 
-    envs = make_vec_env("troupe/UPF-v0", 8, seed=1, env_kwargs={"cost_weight": 1})
+    envs = make_vec_env("troupe/UPF-v0", 8, seed=1)
     agent = stable_baselines3.PPO("MlpPolicy", envs, n_steps=128, batch_size=256, gamma=0.9, gae_lambda=0.8, seed=1)
     before = mean_reward(agent)
     after = mean_reward(agent.learn(40_000))

@@ -1,6 +1,7 @@
 """Our simulators, as Gymnasium sees them. python/trajectories_test.go holds them to Go's."""
 
 import copy
+import gc
 import os
 import signal
 import subprocess
@@ -71,6 +72,19 @@ def test_a_bad_setting_is_named(settings, words):
         gymnasium.make("troupe/UPF-v0", **settings)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_batch_takes_numpys_numbers_and_ignores_no_setting():
+    with pytest.raises(troupe.Error, match="--bot"):
+        gymnasium.make_vec("troupe/UPF-v0", 2, bot="10s")
+    gc.collect()  # which closes it
+    envs = gymnasium.make_vec("troupe/UPF-v0", 2, max_pods=np.float32(40))
+    assert envs.setup["max_pods"] == 40
+    assert np.array_equal(envs.reset(seed=np.int64(4))[0], envs.reset(seed=4)[0])
+    with pytest.raises(ValueError, match="no option 'boot'"):
+        envs.reset(options={"boot": "5s"})
+    envs.close()
+
+
 def test_a_missing_program_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("TROUPE_BIN", str(tmp_path))
     with pytest.raises(troupe.Error, match="has no program policy"):
@@ -95,13 +109,14 @@ def test_a_bad_action_loses_nothing_and_a_forbidden_one_is_not_taken():
         assert np.array_equal(observation, twin.step(0)[0])
 
 
-def test_the_cost_can_be_part_of_the_reward():
-    with troupe.Env("upf") as plain, troupe.Env("upf", cost_weight=2) as priced:
+@pytest.mark.parametrize(("settings", "weight"), [({}, 1), ({"cost_weight": 2}, 2)])
+def test_the_cost_is_part_of_the_reward(settings, weight):
+    with troupe.Env("upf", cost_weight=0) as plain, troupe.Env("upf", **settings) as priced:
         plain.reset(seed=1)
         priced.reset(seed=1)
         for _ in range(20):
             _, reward, _, _, info = plain.step(2)
-            assert priced.step(2)[1] == reward - 2 * (info["cost"] - info["budget"])
+            assert priced.step(2)[1] == reward - weight * (info["cost"] - info["budget"])
         assert info["cost"] > 0
 
 
@@ -115,6 +130,14 @@ def test_an_environment_goes_on_after_its_program_is_killed_or_it_is_copied():
             with pytest.raises(gymnasium.error.ResetNeeded):
                 each.step(0)
             assert np.array_equal(each.reset(seed=1)[0], first)
+
+
+def test_a_batch_that_is_reset_after_it_was_closed_can_be_closed_again():
+    envs = gymnasium.make_vec("troupe/UPF-v0", 2)
+    envs.close()
+    envs.reset(seed=1)
+    envs.close()
+    assert envs.simulator.child.process.poll() is not None
 
 
 def has_ended(pid):

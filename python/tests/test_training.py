@@ -83,6 +83,22 @@ def test_the_weights_do_not_depend_on_the_actors_or_on_how_the_environment_is_gi
     assert by_id.results["weights_sha256"] == as_object.results["weights_sha256"]
 
 
+def test_a_run_is_not_taken_for_that_of_another_environment():
+    brief = SHORT | {"steps": 256, "out": "run", "resume_if_exists": True}
+    policy = troupe.train(gymnasium.make("Pendulum-v1", g=9.0), **brief)
+    with pytest.raises(troupe.Error, match="g=2"):
+        troupe.train(gymnasium.make("Pendulum-v1", g=2.0), **brief)
+    weaker = gymnasium.wrappers.RescaleAction(gymnasium.make("Pendulum-v1"), np.float32(-1), np.float32(1))
+    with pytest.raises(ValueError, match="other spaces"):
+        troupe.Policy(policy.run, weaker)
+
+
+def test_an_id_brings_its_batched_form():
+    assert troupe.train("CartPole-v1", vector=True, **SHORT).results["steps"] == SHORT["steps"]
+    with pytest.raises(troupe.Error, match="given by its ID"):
+        troupe.train(Cue, vector=True, **SHORT)
+
+
 def test_our_own_environments_train_with_or_without_a_wrapper():
     for wrap in (lambda env: env), (lambda env: gymnasium.wrappers.TimeLimit(env, 50)):
         with wrap(gymnasium.make("troupe/Embedding-v0", nodes=8, length=20)) as env:

@@ -30,20 +30,27 @@ def refuse_rendering(render_mode: str | None) -> None:
         raise TypeError(f"Troupe's environments draw nothing, so render_mode must be None, not {render_mode!r}")
 
 
+def refuse_options(options: Info | None, *known: str) -> None:
+    unknown = set(options or {}) - set(known)
+    if unknown:
+        raise ValueError(f"reset has no option {min(unknown)!r}: settings are keywords of gymnasium.make")
+
+
 class Env(gymnasium.Env[Row, Any]):
     """A task's simulator. The settings are its flags, as in boot="10s", and run="FOLDER" takes those of a run.
 
-    The reward is the simulator's, less cost_weight times the step's cost beyond its budget.
+    The reward is the simulator's, less cost_weight (1) times the step's cost beyond its budget.
     An action that the mask forbids stands for the first that it allows.
     """
 
-    def __init__(self, task: str, cost_weight: float = 0, render_mode: str | None = None, **settings: Any) -> None:
+    def __init__(self, task: str, cost_weight: float | None = None, render_mode: str | None = None, **settings: Any) -> None:
         refuse_rendering(render_mode)
         self.simulator = Simulator(task, 1, cost_weight, settings)
         self.observation_space, self.action_space = self.simulator.spaces()
         self.setup: Info = self.simulator.greeting["setup"]
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Row, Info]:
+        refuse_options(options)
         super().reset(seed=seed)
         self.simulator.reset(ONLY, [next_seed(seed, self.np_random)])
         return self.observe()
@@ -80,11 +87,12 @@ class VectorEnv(gymnasium.vector.VectorEnv[Row, Any, NDArray[Any]]):
         self,
         task: str,
         num_envs: int = 1,
-        cost_weight: float = 0,
+        cost_weight: float | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
         **settings: Any,
     ) -> None:
+        self.closed = True  # until there is a program, since Gymnasium closes even what failed to be made
         refuse_rendering(render_mode)
         if num_envs < 1:
             raise ValueError(f"num_envs must be at least 1, not {num_envs}")
@@ -92,6 +100,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Row, Any, NDArray[Any]]):
         self.autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {"autoreset_mode": self.autoreset_mode}
         self.simulator = Simulator(task, num_envs, cost_weight, settings)
+        self.closed = False
         self.single_observation_space, self.single_action_space = self.simulator.spaces()
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)
@@ -101,9 +110,10 @@ class VectorEnv(gymnasium.vector.VectorEnv[Row, Any, NDArray[Any]]):
         self.ended = np.zeros(num_envs, bool)  # and waiting for the next step to reset them
 
     def reset(self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None) -> tuple[Row, Info]:
+        refuse_options(options, "reset_mask")
         seeds: Sequence[int | None] = [None] * self.num_envs
-        if isinstance(seed, int):
-            super().reset(seed=seed)
+        if isinstance(seed, (int, np.integer)):
+            super().reset(seed=int(seed))
             seeds = range(seed, seed + self.num_envs)
         elif seed is not None:
             seeds = seed
@@ -115,6 +125,7 @@ class VectorEnv(gymnasium.vector.VectorEnv[Row, Any, NDArray[Any]]):
             if seeds[i] is not None:
                 self.generators[i] = seeding.np_random(seeds[i])[0]
         self.simulator.reset(copies, [next_seed(seeds[i], self.generators[i]) for i in copies])
+        self.closed = False  # so that close ends a program that this has started again
         self.ended[copies] = False
         return self.observe(chosen)
 

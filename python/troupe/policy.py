@@ -25,6 +25,9 @@ class Policy:
         self.results: adapter.Line = {}  # what "learner --json" printed, if train made this policy
         self.child = programs.Child(["act", str(self.run)])
         trained = self.child.greeting["simulator"]
+        if not fits(trained, env):
+            self.close()
+            raise ValueError(f"{run} was trained on other spaces than {env.observation_space} and {env.action_space}")
         self.is_masked: bool = trained.get("masked", False)
         self.is_recurrent: bool = self.child.greeting["recurrent"]
         self.memory: list[float] = []
@@ -80,6 +83,24 @@ class Policy:
     def close(self) -> None:
         """End the child process. The next call starts it again."""
         self.child.close()
+
+
+def bounds_of(trained: adapter.Line) -> list[tuple[float, float]]:
+    """Return the least and the most of each value of an action, given a policy's description of its simulator."""
+    if "parts" in trained:
+        return [(part["low"], part["high"]) for part in trained["parts"]]
+    count = trained["actions"]
+    if trained.get("continuous"):
+        return list(zip(trained.get("low", [-1] * count), trained.get("high", [1] * count)))
+    sizes = trained.get("sizes", [count])
+    return [(start, start + size - 1) for start, size in zip(trained.get("starts", [0] * len(sizes)), sizes)]
+
+
+def fits(trained: adapter.Line, env: adapter.Env) -> bool:
+    """Say whether a policy takes an environment's observations, and gives its actions."""
+    bounds = np.array([(part.low, part.high) for part in adapter.parts_of(env.action_space)], np.float32)
+    lengths = trained["observations"], trained["observations"] - trained.get("hints", 0)
+    return gymnasium.spaces.flatdim(env.observation_space) in lengths and np.array_equal(bounds, np.array(bounds_of(trained), np.float32))
 
 
 def values_of(action: Any, form: Any) -> list[float]:

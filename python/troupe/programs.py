@@ -18,6 +18,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
+import numpy as np
+
 from troupe import adapter
 
 log = logging.getLogger("troupe")
@@ -66,13 +68,13 @@ def flags(settings: Mapping[str, Any]) -> list[str]:
     """Turn max_pods=40 into --max-pods=40. None leaves a flag out."""
 
     def text(value: Any) -> str:
-        if isinstance(value, bool):
+        if isinstance(value, (bool, np.bool_)):
             return str(value).lower()
-        if isinstance(value, float) and value.is_integer():  # so that steps=1e6 is a count
+        if isinstance(value, (float, np.floating)) and float(value).is_integer():  # so that steps=1e6 is a count
             return str(int(value))
         if isinstance(value, datetime.timedelta):
             return f"{value.total_seconds():f}s"
-        if isinstance(value, (list, tuple)):
+        if isinstance(value, (list, tuple, np.ndarray)):
             return ",".join(text(item).replace(",", "\\,") for item in value)
         return str(value)
 

@@ -16,6 +16,9 @@ from troupe import adapter, programs
 
 Numbers = NDArray[np.integer[Any]]
 
+# Most agents read nothing but the reward, and with no price on the cost they learn to block every request.
+COST_WEIGHT = 1.0
+
 
 class Steps(NamedTuple):
     """What came of an action in each of some copies."""
@@ -29,10 +32,11 @@ class Steps(NamedTuple):
 class Simulator:
     """Keeps what each copy shows. It starts the program again at the first reset after a fault, a fork or unpickling."""
 
-    def __init__(self, task: str, copies: int, cost_weight: float, settings: Mapping[str, Any]) -> None:
-        if not 0 <= cost_weight < math.inf:
+    def __init__(self, task: str, copies: int, cost_weight: float | None, settings: Mapping[str, Any]) -> None:
+        self.is_priced = bool(cost_weight)  # by the user
+        self.cost_weight = COST_WEIGHT if cost_weight is None else cost_weight
+        if not 0 <= self.cost_weight < math.inf:
             raise ValueError(f"cost_weight must be 0 or more, not {cost_weight}")
-        self.cost_weight = cost_weight
         run = settings.get("run")
         self.arguments = ["simulate", task if run is None else os.path.abspath(run), *programs.flags({**settings, "run": None})]
         self.folder = os.getcwd()
