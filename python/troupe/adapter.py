@@ -705,7 +705,7 @@ class Batches:
     def actions(self, env: VectorEnv, values: bytes) -> Any:
         space = env.single_action_space
         if isinstance(space, spaces.Discrete):
-            return np.frombuffer(values, FLOAT32).astype(np.int64) + space.start
+            return np.frombuffer(values, FLOAT32).astype(np.int64) + int(self.singles.actions.parts[0].low)
         return concatenate(space, self.singles.actions.read(values), create_empty_array(space, env.num_envs))
 
     def answer(self, kind: bytes, body: bytes) -> bytes:

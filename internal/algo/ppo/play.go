@@ -33,7 +33,7 @@ type transition struct {
 	instant bool
 	ended   bool
 	void    bool // see vecenv.Voider
-	after   int // if it ended: its row in cutOff, or -1 if it was terminated
+	after   int  // if it ended: its row in cutOff, or -1 if it was terminated
 }
 
 func resize[S ~[]T, T any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
