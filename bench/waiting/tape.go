@@ -72,7 +72,7 @@ func once[R any](key []byte, do func() (R, error)) (R, error) {
 	file, err := os.ReadFile(path)
 	if err == nil {
 		err = codec.Unmarshal(file, &t)
-		wait(began.Add(t.CPU))
+		wait(began.Add(t.CPU * slowdown()))
 		return t.Result, err
 	}
 	before := cpuTime()

@@ -24,6 +24,11 @@ const name = "waiting"
 // Slowdown is the environment variable by which a process's pauses are multiplied.
 const Slowdown = "WAITING_SLOWDOWN"
 
+func slowdown() time.Duration {
+	times, _ := strconv.Atoi(os.Getenv(Slowdown))
+	return time.Duration(max(times, 1))
+}
+
 // Task trains with PPO, and evaluates nothing.
 var Task = task.Task{
 	Name: name, Help: "Balance a pole, slowly.",
@@ -42,8 +47,7 @@ func (Simulator) Shape() envs.Shape { return cartpole.Simulator{}.Shape() }
 
 // New implements envs.Simulator.
 func (s Simulator) New() envs.Env {
-	slowdown, _ := strconv.Atoi(os.Getenv(Slowdown))
-	return &env{Env: cartpole.Simulator{}.New(), pause: s.Pause * time.Duration(max(slowdown, 1))}
+	return &env{Env: cartpole.Simulator{}.New(), pause: s.Pause * slowdown()}
 }
 
 type env struct {

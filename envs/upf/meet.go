@@ -111,7 +111,12 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	try := func(dial float64) probe { return t.probe(ctx, family, dial, goal) }
 	low := try(guess) // blocks too much, once bracketed
 	high := low
-	for step := max(min(math.Abs(low.excess), 1), 0.05); ctx.Err() == nil; step *= 3 {
+	firstStep := max(min(math.Abs(low.excess), 1), 0.05)
+	_, whole := family.(Fixed)
+	if whole && firstStep < 1 { // its blocking is steep, so the answer is a pod or two away
+		firstStep = 0.03
+	}
+	for step := firstStep; ctx.Err() == nil; step *= 3 {
 		if low.excess > 0 && high.excess <= 0 {
 			break
 		}
@@ -132,6 +137,9 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		if high.excess >= -goal.Tolerance || ctx.Err() != nil {
 			break
 		}
+		if whole && high.Pods()-low.Pods() < 1.5 { // nothing lies between
+			break
+		}
 		// Aim just inside the budget, and keep clear of the ends so that the bracket shrinks.
 		share := min(max((low.excess+float64(goal.Tolerance/3))/(low.excess-high.excess), 0.15), 0.85)
 		next := try(detmath.Lerp(low.dial, high.dial, share))
@@ -142,9 +150,6 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 		}
 		if low.excess-high.excess > wideApart {
 			pods = perFold(low, high)
-		}
-		if _, whole := family.(Fixed); whole && high.Pods()-low.Pods() < 1.5 { // nothing lies between
-			break
 		}
 	}
 	share := low.excess / (low.excess - high.excess)
@@ -160,31 +165,40 @@ func (t Trial) Meet(ctx context.Context, family Family, guess float64, goal Goal
 	}
 }
 
-// refine is Meet from the Point of a smaller trial. Along that one's slope, two probes are usually enough.
+// refine is Meet from the Point of a smaller trial. Along that one's slope, two probes are usually
+// enough. If a few all miss, the rest is chance, and one that is nearly within the tolerance will do.
 func (t Trial) refine(ctx context.Context, family Family, rough Point, goal Goal) Point {
-	const tries, farOff, leastSlope = 3, 1, 0.25
+	const tries, farOff, leastSlope, nearly = 4, 1, 0.25, 2
 	if _, whole := family.(Fixed); whole || !rough.Reached || rough.Slope > -leastSlope {
 		return t.Meet(ctx, family, rough.Dial, goal)
 	}
 	last := probe{dial: rough.Dial, excess: rough.excess}
-	for range tries {
-		last = t.probe(ctx, family, last.dial-(last.excess+float64(goal.Tolerance/2))/rough.Slope, goal)
-		if math.Abs(last.excess) > farOff {
+	best := probe{excess: math.Inf(-1)} // that keeps the goal
+	slope := rough.Slope
+	for try := 0; try < tries && best.excess < -goal.Tolerance; try++ {
+		next := t.probe(ctx, family, last.dial-(last.excess+float64(goal.Tolerance/2))/slope, goal)
+		if math.Abs(next.excess) > farOff {
 			return t.Meet(ctx, family, rough.Dial, goal)
 		}
-		if last.excess > 0 || last.excess < -goal.Tolerance {
-			continue
+		if try > 0 && math.Abs(last.excess) > nearly*goal.Tolerance {
+			slope = min(max((next.excess-last.excess)/(next.dial-last.dial), 4*slope), slope/2)
 		}
-		point := rough
-		point.Dial = last.dial
-		point.outcomes = last.outcomes
-		point.excess = last.excess
-		for _, m := range []Measure{Running, WithBooting} {
-			point.Pods[m] = last.Count(m) + float64(rough.PerFold[m]*last.excess)
+		if next.excess <= 0 && next.excess > best.excess {
+			best = next
 		}
-		return point
+		last = next
 	}
-	return t.Meet(ctx, family, last.dial, goal)
+	if best.excess < -nearly*goal.Tolerance {
+		return t.Meet(ctx, family, last.dial, goal)
+	}
+	point := rough
+	point.Dial = best.dial
+	point.outcomes = best.outcomes
+	point.excess = best.excess
+	for _, m := range []Measure{Running, WithBooting} {
+		point.Pods[m] = best.Count(m) + float64(rough.PerFold[m]*best.excess)
+	}
+	return point
 }
 
 func perFold(low, high probe) (pods [2]float64) {
