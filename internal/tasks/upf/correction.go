@@ -62,7 +62,7 @@ func (t *trainer) correct(ctx context.Context, run *task.Run, s *saved) ([]polic
 		c.fitted = c.fitted.WithHolidays(run.Seed)
 		c.outlooks = forecasting.Replaying(ctx, c.fitted)
 	}
-	t.tune(ctx, run, s)
+	t.tune(ctx, run, s, nil)
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}

@@ -159,7 +159,7 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 		table.Verdict.Limit = report.Sentences(table.Verdict.Limit, "It is the hourly budget that the policy misses. It keeps the overall one.")
 	}
 	if trained.saved.Imitation {
-		table.Verdict.Learning = report.Sentences(table.Verdict.Learning, "PPO found nothing better than the tuned rule that it started from, so the policy is a network that imitates that rule.")
+		table.Verdict.Learning = report.Sentences(table.Verdict.Learning, "The policy began as a copy of the tuned rule, reactive. In validation, training saved less than 0.1% of the pods beyond that.")
 	}
 	if ranked.Winner() == fixed {
 		table.Verdict.Deployed = report.Sentences(table.Verdict.Deployed, "Training never deploys a fixed pool, which could not follow traffic that grows. --method fixed does.")

@@ -1,10 +1,12 @@
 package upf
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/algo/ppo"
@@ -78,19 +80,22 @@ type contestant struct {
 // guide returns the best policy, and sets what is saved of it and of the rules.
 func (t *trainer) guide(ctx context.Context, run *task.Run, s *saved) (*ppo.Policy, error) {
 	t.replay(ctx, upf.NewLookahead(&t.Pool, t.training))
-	t.tune(ctx, run, s)
 	g := guidedRun{trainer: t, run: run, trial: upf.Validation(&t.Pool, t.training, uint64(random.New(t.seed, "held out"))).Short()}
-	start, best, err := g.imitate(ctx, s.Rules.Reactive)
-	if err != nil {
+	var start ppo.State
+	var best contestant
+	var err error
+	t.tune(ctx, run, s, func() { start, best, err = g.imitate(ctx, s.Rules.Reactive) })
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return nil, err
 	}
 	first := best
-	s.Imitation = true
 
 	simulator := &upf.Simulator{Settings: t.Pool, Traffic: t.training}
 	legs := task.PPOLegs[*upf.Simulator]{Kind: name, Simulator: simulator, Settings: t.PPO, Start: start, Most: mostLegs}
 	var fruitless int
 	err = legs.Train(ctx, run, func(policy *ppo.Policy) (bool, error) {
+		ctx, end := calls.Show(ctx, "validating the policy", 0)
+		defer end()
 		next := g.judge(ctx, policy)
 		fruitless++
 		if lead(next.pods, best.pods) > negligible {
@@ -98,26 +103,24 @@ func (t *trainer) guide(ctx context.Context, run *task.Run, s *saved) (*ppo.Poli
 		}
 		if next.beats(best) {
 			best = next
-			s.Imitation = false
 		}
 		return fruitless < patience, context.Cause(ctx)
 	})
 	if err != nil {
 		return nil, err
 	}
+	s.Imitation = first.pods != nil && lead(best.pods, first.pods) <= negligible
 	if s.Imitation {
-		run.Display.Log.Info("training stopped, since it found nothing better than the tuned rule; the policy imitates that", "steps", run.Steps)
+		run.Display.Log.Info("training stopped: it saves less than 0.1% of the pods of the tuned rule that it started from", "steps", run.Steps)
 	} else if first.pods != nil {
 		saved := 1 - report.Mean(best.pods).Value/report.Mean(first.pods).Value
-		run.Display.Log.Info("training improved on the tuned rule", "steps", run.Steps, "pods_saved", fmt.Sprintf("%.2f%%", 100*saved))
+		run.Display.Log.Info("training improved on its copy of the tuned rule", "steps", run.Steps, "pods_saved", fmt.Sprintf("%.1f%%", 100*saved))
 	}
 	return best.policy, nil
 }
 
 // imitate returns the better of the networks that copy the rule's settings for each measure.
 func (g *guidedRun) imitate(ctx context.Context, rule upf.TunedRule) (ppo.State, contestant, error) {
-	ctx, end := calls.Show(ctx, "teaching the policy the tuned rule", 0)
-	defer end()
 	teachers := slices.CompactFunc([]upf.Mode{rule.Mode(upf.WithBooting), rule.Mode(upf.Running)}, func(a, b upf.Mode) bool { return a.Rule == b.Rule })
 	shared := &apprenticeship{Simulator: upf.Simulator{Settings: g.Pool, Traffic: g.training}, Settings: g.PPO, Seed: g.run.Seed}
 	states, err := imitating.With(shared).Map(ctx, teachers)
@@ -126,10 +129,11 @@ func (g *guidedRun) imitate(ctx context.Context, rule upf.TunedRule) (ppo.State,
 	}
 	g.target = networks{}.tickets(g.trial).AtAim(ctx, upf.Corrected{Reacting: teachers[0]})
 	pupils := make([]contestant, len(states))
-	_ = calls.Each(len(states), func(i int) error {
-		pupils[i] = g.judge(ctx, g.PPO.Model(upf.Shape).Policy(&states[i].Params))
-		return nil
-	})
+	var judging sync.WaitGroup
+	for i := range states {
+		judging.Go(func() { pupils[i] = g.judge(ctx, g.PPO.Model(upf.Shape).Policy(&states[i].Params)) })
+	}
+	judging.Wait()
 	best := 0
 	if pupils[len(pupils)-1].beats(pupils[0]) {
 		best = len(pupils) - 1

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/calls"
@@ -31,6 +32,24 @@ var recording = &calls.Function[arena, play, record]{
 		}
 		return nil
 	},
+}
+
+// Evaluate also draws the pictures of the run's report, since the table's last steps leave most actors idle.
+func (t *trainer) Evaluate(ctx context.Context, file *policyfile.File) (*report.Table, error) {
+	var drawing sync.WaitGroup
+	defer drawing.Wait()
+	if t.test.Clock == nil { // or both would work out the forecasts, and show their progress
+		drawing.Go(func() { t.pictures, _ = t.scenario.Illustrate(ctx, file) }) // Illustrate tries again
+	}
+	return t.scenario.Evaluate(ctx, file)
+}
+
+// Illustrate implements task.Illustrator.
+func (t *trainer) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
+	if t.pictures != nil {
+		return t.pictures, nil
+	}
+	return t.scenario.Illustrate(ctx, file)
 }
 
 // Illustrate implements task.Illustrator, with the start of the first of the table's plays.

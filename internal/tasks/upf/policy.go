@@ -37,7 +37,7 @@ type saved struct {
 	Ours       *upf.Tuned[upf.Learned] `json:"policy,omitempty"`
 	Paper      *paperProblem           `json:"paper,omitempty"`
 
-	Imitation bool `json:"imitation,omitempty"` // the policy is the network that copies the rule, since PPO did not improve on it
+	Imitation bool `json:"imitation,omitempty"` // PPO added next to nothing to the network that copies the rule
 }
 
 // file returns a policy file that deploys the agent.

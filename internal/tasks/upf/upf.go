@@ -19,6 +19,7 @@ import (
 	"github.com/troupe/troupe/internal/algo/ppo"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/calls"
+	"github.com/troupe/troupe/internal/eval/report"
 	"github.com/troupe/troupe/internal/store/config"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	forecasting "github.com/troupe/troupe/internal/tasks/forecast"
@@ -90,8 +91,9 @@ type trainer struct {
 	PPO              ppo.Settings  `embed:"" group:"PPO"`
 	DQN              dqn.Settings  `embed:"" group:"DQN, which also takes PPO's flags for rounds, layers and steps"`
 
-	last     *Trained       // of From, or nil
-	replayed *upf.Lookahead // of the training traffic, or nil
+	last     *Trained         // of From, or nil
+	replayed *upf.Lookahead   // of the training traffic, or nil
+	pictures []report.Picture // of the policy that was evaluated, or nil
 }
 
 func (*trainer) Help() string {
@@ -164,7 +166,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 		s.Rules = nil
 	} else if s.Rules == nil {
 		t.replay(ctx, lookahead)
-		t.tune(ctx, run, &s)
+		t.tune(ctx, run, &s, nil)
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -182,7 +184,8 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 }
 
 // tune finds the settings of the rules and, if they are wanted, of the other baselines.
-func (t *trainer) tune(ctx context.Context, run *task.Run, s *saved) {
+// It calls withRules, unless that is nil, as soon as the rules have theirs.
+func (t *trainer) tune(ctx context.Context, run *task.Run, s *saved, withRules func()) {
 	ctx, end := calls.Show(ctx, "tuning the baselines", 0)
 	defer end()
 	run.Display.Log.Info("tuning the baselines, on training traffic")
@@ -192,6 +195,9 @@ func (t *trainer) tune(ctx context.Context, run *task.Run, s *saved) {
 		others.Go(func() { s.Baselines = new(trial.TuneBaselines(ctx)) })
 	}
 	s.Rules = new(trial.TuneRules(ctx, t.replayed))
+	if withRules != nil && ctx.Err() == nil {
+		withRules()
+	}
 	others.Wait()
 }
 
