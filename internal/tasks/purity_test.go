@@ -46,7 +46,7 @@ var workerCases = []workerCase{
 	{"upf", "upf --scrape 15s --metric-delay 5s --drain-timeout 2s --boot 2500ms --hourly-blocking 0.02" + briefPPO},
 	{"upf", "upf --dppo" + briefPPO},
 	{"upf correction", "upf --agent correction --no-baselines --slots 2000 --session 60s --decide-every 5m --boot 5m"},
-	{"upf correction", "upf --trace sparse.csv --trace-kind rate --balancer random --drain-timeout 2s --decide-every 1m"},
+	{"upf correction", "upf --trace sparse.csv --trace-kind rate --balancer random --drain-timeout 2s --decide-every 1m --no-baselines"},
 	{"upf as in the paper", "upf --preset paper --boot 1s" + briefPPO},
 	{"upf with dqn", "upf --preset dqn" + briefPPO},
 	{"cartpole", "cartpole" + smallPPO},

@@ -37,6 +37,15 @@ func (s *scenario) winner(ctx context.Context, trial upf.Trial, t *Trained) stri
 	entries[0] = new(s.candidate(policy, measure))
 	policyKeeps := entries[0].Excess <= 0
 	var matching sync.WaitGroup
+	if learned, isPPO := policy.acting.Family.(upf.Learned); isPPO && policyKeeps {
+		// It is adjusted as the baselines are. In short plays its feedback has not settled, and costs pods that it would not cost for long.
+		learned.Gain = 0
+		matching.Go(func() {
+			if match := trial.Match(ctx, learned, policy.acting.Dial, policy.outcomes); match != nil {
+				entries[0].Samples = [][]float64{match.Pods[measure]}
+			}
+		})
+	}
 	for i, baseline := range results[1:] {
 		if policyKeeps && upf.Total(baseline.outcomes).Count(measure) >= upf.Total(policy.outcomes).Count(measure) {
 			continue
