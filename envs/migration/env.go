@@ -15,7 +15,15 @@ func (s *Simulator) Shape() envs.Shape { return Shape }
 // New implements envs.Simulator.
 func (s *Simulator) New() envs.Env {
 	m := newMenu(s.model(), &s.Tuning)
-	return &env{menu: m, borne: s.Tuning.Borne, player: player{Replay: &s.Replay, open: m.open, take: m.take}}
+	return &env{menu: m, borne: s.Tuning.Borne, player: player{Replay: &s.Replay, open: m.open, take: m.retake}}
+}
+
+// retake is take for a choice in a snapshot. A run of the first release is resumed with a search that has
+// been tuned afresh, whose menu may be shorter than the one that the choice was made from.
+func (m *menu) retake(i int) {
+	if i < len(m.changes) {
+		m.take(i)
+	}
 }
 
 type env struct {

@@ -41,7 +41,7 @@ func TestABadCellLeavesTheCostAlone(t *testing.T) {
 		sh.Write("bad.csv", withFirstChain(traffic, map[int]string{slot: figure}))
 		got := sh.Start("policy eval run --json --traffic bad.csv").Results()
 		same(figure, got)
-		if table := sh.Start("policy eval run --traffic bad.csv").Output(); !strings.Contains(table, fmt.Sprintf("at slot %d (", slot)) {
+		if table := sh.Start("policy eval run --traffic bad.csv").Output(); !strings.Contains(strings.Join(strings.Fields(table), " "), fmt.Sprintf("at slot %d (", slot)) {
 			t.Errorf("the table does not name slot %d:\n%s", slot, table)
 		}
 	}
