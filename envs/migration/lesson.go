@@ -159,6 +159,7 @@ func (l *Lesson) Try(x []float64, place *Place, round, shard int) *evolution.Tri
 // at, lowers it after one with fewer, and returns it. It also draws the worth towards 0, so that what only luck has taught fades.
 func (l *Lesson) Reprice(x []float64, round int, trials []*evolution.Trial) float64 {
 	const (
+		aim   = 0.8 // of the limit, which is just under what the feedback allows
 		speed = 3
 		decay = 3
 		most  = 3 // of the price's logarithm
@@ -168,7 +169,7 @@ func (l *Lesson) Reprice(x []float64, round int, trials []*evolution.Trial) floa
 		violated += (trial.Plus.Figures[violatedFigure] + trial.Minus.Figures[violatedFigure]) / float64(2*len(trials))
 	}
 	rounds := float64(max(l.Evolution.Rounds(), 16))
-	excess := min(violated/l.Problem.aim()-1, 3)
+	excess := min(violated/float64(aim*l.Problem.MaxViolated)-1, 3)
 	x[priceDial] = min(max(x[priceDial]+speed*excess/rounds, 0), most)
 	for dial := worthDials; dial < dials; dial++ {
 		x[dial] -= float64(x[dial] * decay * (1 - float64(round)/rounds) / rounds)
