@@ -70,8 +70,7 @@ func NewLesson(p Problem, t Traffic, o *Outlook, trials int, seed uint64) *Lesso
 	const usualVNFs, usualSlots, leastSlots = 160, 48, 24
 	size := max(float64(len(m.vnfs))/usualVNFs, 1)
 	l.TrialSlots = int(max(usualSlots/size, leastSlots))
-	l.Evolution = evolution.Settings{Start: x, Spreads: spreads, Seed: seed}
-	l.Evolution.Trials = l.scaled(trials)
+	l.Evolution = evolution.Settings{Start: x, Spreads: spreads, Trials: l.scaled(trials), Seed: seed}
 	return l
 }
 

@@ -5,7 +5,8 @@
 //
 // Within a slot, a projection keeps the cost to be expected under the forecast, a
 // menu offers a few changes with their effects on that cost, and a policy or a
-// rule takes changes from the menu until it chooses to stop.
+// rule takes changes from the menu until it chooses to stop. Between slots, a State
+// holds all that is carried: the hosts, the moves in flight and what has failed.
 package migration
 
 import (

@@ -41,7 +41,7 @@ type State struct {
 
 	Violated float64 // the share of chains, in that slot
 	Debt     float64 // the violations beyond what the limit allows, in slots with every chain violated
-	Habits   Habits
+	Habits   Habits  // which only a policy with a Worth keeps
 }
 
 // A Move is a VNF on its way to a host. Its times are from the start of the next slot to be settled.
