@@ -13,7 +13,7 @@ func (m *Model) Foresight(t Traffic) (*Model, Planner) {
 	}
 	tuning := &Tuning{Weights: Weights{Energy: 3, Imbalance: 2.5, Risk: 6, Strain: 0.3, Detour: 0.1, Sway: 10}, Brisk: true}
 	for i := range tuning.Tail { // a logistic one, which is near the normal
-		tuning.Tail[i] = 1 / (1 + detmath.Exp(1.7*(leastZ+float64(i)/tailSteps)))
+		tuning.Tail[i] = 1 / (1 + detmath.Exp(1.7*float64(leastZ*tailSteps+i)/tailSteps))
 	}
 	instant := *m
 	instant.Timing = Timing{}

@@ -181,7 +181,7 @@ func (m *Model) leadSlots(t Traffic) int {
 	if m.Timing == (Timing{}) {
 		return 0
 	}
-	seconds := m.Timing.WakeS / 2
+	seconds := float64(m.Timing.WakeS / 2)
 	mbps := make([]float64, t.Chains)
 	for i, x := range t.Mbps {
 		mbps[i%t.Chains] += x / float64(t.Slots())

@@ -41,7 +41,7 @@ func (m *menu) pool() (p pool) {
 		p.memory.gather(u.memory, m.Nodes[n].Memory)
 		p.present.risk += u.risk
 		p.present.strain += u.strain
-		p.present.sway += m.sway(u)
+		p.present.sway += float64(m.sway(u))
 	}
 	return p
 }
@@ -92,9 +92,9 @@ func (m *menu) foresee(k kind, woken, emptied int) bool {
 		}
 	}
 	// Hosts that keep unsteady chains apart from the rest do better than an even spread, and may go on doing so.
-	best.risk *= min(before.present.risk/(even.risk+slack), 1)
-	best.strain *= min(before.present.strain/(even.strain+slack), 1)
-	best.sway *= min(before.present.sway/(even.sway+slack), 1)
+	best.risk = float64(best.risk * min(before.present.risk/(even.risk+slack), 1))
+	best.strain = float64(best.strain * min(before.present.strain/(even.strain+slack), 1))
+	best.sway = float64(best.sway * min(before.present.sway/(even.sway+slack), 1))
 	hope := change{kind: k, effect: best.minus(before.present)}
 	hope.effect.once = once
 	const turns = 8 // so that an estimate that is wrong keeps nothing off the menu for long
