@@ -53,6 +53,7 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 		return nil, err
 	}
 	s.Persistence = blind.tuning
+	s.Persistence.Ahead = 0 // which means nothing where later slots are expected to be like the next
 	s.Forecast = seeing.tuning
 
 	tensors := t.forecaster.Tensors()
