@@ -47,8 +47,8 @@ func TestEveryTaskExplainsItsVerdictItsMethodsAndItsColumns(t *testing.T) {
 			if isLibrary {
 				sh.Env = []string{asLibrary + "=1"}
 			}
-			text := sh.Start("learner " + flags + " --workers 1 --out run").Output()
-			for line := range strings.Lines(text) {
+			learner := sh.Start("learner " + flags + " --workers 1 --out run")
+			for line := range strings.Lines(learner.Output()) {
 				if utf8.RuneCountInString(strings.TrimSuffix(line, "\n")) > 100 && !strings.HasPrefix(line, "Run ") { // whose path is one word
 					t.Errorf("this line is over 100 columns wide: %s", line)
 				}
@@ -66,7 +66,7 @@ func TestEveryTaskExplainsItsVerdictItsMethodsAndItsColumns(t *testing.T) {
 				t.Errorf("the verdict lacks a part: %#v", v)
 			}
 
-			terminal := strings.Join(strings.Fields(text), " ")
+			terminal := learner.Prose()
 			if !strings.HasPrefix(terminal, v.Headline) {
 				t.Errorf("the output does not begin with %q", v.Headline)
 			}

@@ -33,7 +33,7 @@ func TestOwnAnswersAndControllers(t *testing.T) {
 	sh.Write("asked", "")
 	const eval = "policy eval run --network line.json --requests r.jsonl "
 	for _, flags := range []string{"--answers answers", "--controller ./replay"} {
-		if table := sh.Start(eval + flags).Output(); !strings.Contains(table, `2 of your answers are invalid, and count as lost. The first is for "2"`) {
+		if table := sh.Start(eval + flags).Prose(); !strings.Contains(table, `2 of your answers are invalid, and count as lost. The first is for "2"`) {
 			t.Error(table)
 		}
 	}

@@ -71,7 +71,7 @@ func TestNoRowLeavesASite(t *testing.T) {
 		site := sh.Start("actor --data a.csv --out site-a" + columns + server)
 		both := sh.Start("actor --data b.csv c.csv --out sites" + columns + server)
 		federated := sh.Start(quick + flags + "--clients 3 --out run" + server).Results()
-		if table := site.Output() + both.Output(); strings.Count(table, "\nalone ") != 3 || strings.Contains(table, "memory") {
+		if table := site.Output() + both.Output(); strings.Count(table, "training alone [alone]") != 3 || strings.Contains(table, "memory") {
 			t.Errorf("the sites printed:\n%s", table)
 		}
 

@@ -232,7 +232,7 @@ func TestABacktestIsAnAnswerSheetDespiteSuspectRows(t *testing.T) {
 		if own, model := got.Figure(t, report.Own, "mae"), got.Figure(t, "fedbi-gru", "mae"); !(math.Abs(own/model-1) < 1e-6) || model > 2 {
 			t.Errorf("%s: the sheet's error is %v, and the model's %v", file, own, model)
 		}
-		if table := sh.Start(line).Output(); strings.Contains(table, "4294967295 at 2025-01-13T23:40") != (file == "glitch.csv") {
+		if table := sh.Start(line).Prose(); strings.Contains(table, "4294967295 at 2025-01-13T23:40") != (file == "glitch.csv") {
 			t.Error(table)
 		}
 	}

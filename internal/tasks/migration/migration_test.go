@@ -93,7 +93,7 @@ func TestFromNothingToAPlan(t *testing.T) {
 	run("only other inputs are said to have settings carried over", func(t *testing.T, sh *commandtest.Shell) {
 		sh.Write("other.csv", changed(100))
 		for flags, want := range map[string]bool{"": false, files: false, "--move-weight 1": true, "--nodes 9": true, "--traffic other.csv": true} {
-			if table := sh.Start("policy eval run " + flags).Output(); strings.Contains(table, compare.CarriedOver) != want {
+			if table := sh.Start("policy eval run " + flags).Prose(); strings.Contains(table, compare.CarriedOver) != want {
 				t.Errorf("with %q: %s", flags, table)
 			}
 		}
@@ -110,7 +110,7 @@ func TestFromNothingToAPlan(t *testing.T) {
 			t.Errorf("the plan is not that of %s", file.Deployed)
 		}
 		r := sh.Start("policy eval spoilt --json").Results()
-		if r.Figure(t, untrained, "cost") >= r.Figure(t, "dppo", "cost") || !strings.Contains(sh.Start("policy eval spoilt").Output(), "Learning itself does harm") {
+		if r.Figure(t, untrained, "cost") >= r.Figure(t, "dppo", "cost") || !strings.Contains(sh.Start("policy eval spoilt").Prose(), "Learning itself does harm") {
 			t.Errorf("learning is credited: %s", r.Results)
 		}
 	})
@@ -129,7 +129,7 @@ func TestFromNothingToAPlan(t *testing.T) {
 		if err := os.RemoveAll(sh.Path("later")); err != nil {
 			t.Fatal(err)
 		}
-		if table := sh.Start("policy eval reused").Output(); !strings.HasPrefix(table, "Slots 210 to 279") || sh.Start("learner resume reused --json").Results().Weights != want {
+		if table := sh.Start("policy eval reused").Output(); !strings.Contains(table, "Time slots 210 to 279") || sh.Start("learner resume reused --json").Results().Weights != want {
 			t.Error(table)
 		}
 		sh.Refuses("policy migrate run --traffic run/scenario/traffic.csv --interval 10m", "trained on slots of 5m0s")

@@ -85,10 +85,10 @@ func TestEvaluationsAgreeAndSayWhatWasCarriedOver(t *testing.T) {
 	if second := evaluate(); first != second || !strings.Contains(first, `"exact_accepted_over_policy_ci95"`) {
 		t.Errorf("got\n%s\nand then\n%s", first, second)
 	}
-	if same := sh.Start("policy eval run").Output(); strings.Contains(same, compare.CarriedOver) || !strings.Contains(same, "Learning itself") {
+	if same := sh.Start("policy eval run").Prose(); strings.Contains(same, compare.CarriedOver) || !strings.Contains(same, "Learning itself") {
 		t.Errorf("on the run's own inputs: %s", same)
 	}
-	if other := sh.Start("policy eval run --nodes 9").Output(); !strings.Contains(other, compare.CarriedOver) {
+	if other := sh.Start("policy eval run --nodes 9").Prose(); !strings.Contains(other, compare.CarriedOver) {
 		t.Errorf("on another network: %s", other)
 	}
 }

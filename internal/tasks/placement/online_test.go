@@ -95,7 +95,7 @@ func TestOnlineAControllerIsToldWhatIsFree(t *testing.T) {
 		t.Errorf("%v", rows)
 	}
 	sh.Write("answers", `{"id": "a", "hosts": [1]} {"id": "b", "hosts": [1]}`)
-	if table := sh.Start(eval + "--answers answers").Output(); !strings.Contains(table, "1 of your online answers break a capacity") {
+	if table := sh.Start(eval + "--answers answers").Prose(); !strings.Contains(table, "1 of your online answers break a capacity") {
 		t.Error(table)
 	}
 }

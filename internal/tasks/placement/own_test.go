@@ -17,7 +17,7 @@ func TestOwnAnswersAndControllers(t *testing.T) {
 	}
 	sh.Write("r.jsonl", `{"id": "a", "ingress": 1, "egress": 2, "mbps": 1, "vnfs": [{"cpu": 3, "delay_ms": 4, "out_mbps": 1}, {"cpu": 3, "delay_ms": 4, "out_mbps": 1}]}`)
 	sh.Write("answers", `{"id": "a", "hosts": [2, 2]}`)
-	if table := sh.Start("policy eval run --requests r.jsonl --answers answers").Output(); !strings.Contains(table, "1 of your answers break a capacity") || strings.Contains(table, "Yours wins") {
+	if table := sh.Start("policy eval run --requests r.jsonl --answers answers").Prose(); !strings.Contains(table, "1 of your answers break a capacity") || strings.Contains(table, "Yours wins") {
 		t.Errorf("a quick answer that breaks a capacity gave\n%s", table)
 	}
 	sh.Refuses("policy eval run --answers answers", "--tests 0")

@@ -15,12 +15,12 @@ func TestFailingOnTheHardPairsWinsNothing(t *testing.T) {
 	sh := withStored(t)
 	best := slices.Collect(strings.Lines(sh.Start("policy route run --method closed-form").Output()))
 	sh.Write("all", strings.Join(best, ""))
-	if got := sh.Start("policy eval run --trials 0 --answers all").Output(); !strings.Contains(got, "Yours ties with") {
+	if got := sh.Start("policy eval run --trials 0 --answers all").Prose(); !strings.Contains(got, "Yours ties with") {
 		t.Errorf("the optimum's own routes gave %s", got)
 	}
 	easy := slices.DeleteFunc(slices.Clone(best), func(line string) bool { return len(decodeLines[printed](t, line)[0].Path) > 2 })
 	sh.Write("easy", strings.Join(easy, ""))
-	if got := sh.Start("policy eval run --trials 0 --answers easy").Output(); !strings.Contains(got, "Yours loses to") {
+	if got := sh.Start("policy eval run --trials 0 --answers easy").Prose(); !strings.Contains(got, "Yours loses to") {
 		t.Errorf("the routes of one hop gave %s", got)
 	}
 	lost := float64(len(best) - len(easy))
@@ -58,7 +58,7 @@ func TestTheWinnerIsDeployed(t *testing.T) {
 	if got, want := strings.Count(server.Post("/route", "{}"), `"blocking"`), strings.Count(routes, "\n"); got != want {
 		t.Errorf("serve routes %d pairs, and route %d", got, want)
 	}
-	if got := sh.Start("policy eval paper").Output(); !strings.Contains(got, "policy loses to formula routing") {
+	if got := sh.Start("policy eval paper").Prose(); !strings.Contains(got, "policy loses to formula routing") {
 		t.Errorf("the paper's preset has the verdict %s", got)
 	}
 }

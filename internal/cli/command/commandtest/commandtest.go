@@ -258,3 +258,6 @@ func (s *Shell) AwaitRounds(run string, rounds int) {
 	s.Helper()
 	s.Await("rounds of "+run, func() bool { return s.Rounds(run) >= rounds })
 }
+
+// Prose is Output on one line, so that a phrase can be found wherever the text was wrapped.
+func (p *Process) Prose() string { return strings.Join(strings.Fields(p.Output()), " ") }
