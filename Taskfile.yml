@@ -12,6 +12,11 @@ tasks:
     cmds:
       - go run ./internal/release {{.CLI_ARGS}}
 
+  windows:
+    desc: Train, kill and resume the Windows learner under Wine, and compare its weights with this machine's
+    cmds:
+      - bash .ci/windows
+
   dist:check:
     desc: Run "learner --workers 16" from an archive and from a clone, outside the checkout
     cmds:

@@ -93,7 +93,7 @@ func TestMetricsAreColumnsOfEveryTable(t *testing.T) {
 	if got := r.Figure(t, "random", "sales_per_win"); got <= 1 || got > 3 || r.Figure(t, "random", "paid_ci95") <= 0 {
 		t.Errorf("at random it takes %v sales to win one, in %s", got, r.Results)
 	}
-	table := sh.Start("policy eval run").Output()
+	table := sh.Start("policy eval run").Prose()
 	for _, want := range []string{"sees the simulator", "Some episodes have no sales_per_win."} {
 		if !strings.Contains(table, want) {
 			t.Errorf("the table lacks %q:\n%s", want, table)

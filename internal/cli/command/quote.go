@@ -51,8 +51,8 @@ func windowsQuote(text string, inCmd bool) string {
 			return doubled
 		case mark == `"`: // it leaves the quotes for an escaped one, so that cmd's count of them stays even
 			return doubled + `"\^""`
-		case hasVariable: // cmd takes an escape only outside quotes
-			return doubled + `"^%"`
+		case hasVariable: // the quotes become part of the name between two of them, so it is no variable's
+			return doubled + `"%"`
 		}
 		return match
 	}) + `"`

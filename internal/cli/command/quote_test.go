@@ -12,7 +12,7 @@ func TestWordsAreQuotedForTheShellsOfWindows(t *testing.T) {
 		{text: `my runs\`, cmd: `"my runs\\"`},
 		{text: `\\host\c$\5% run`, cmd: `"\\host\c$\5% run"`},
 		{text: `it's $HOME`, cmd: `"it's $HOME"`, powerShell: `'it''s $HOME'`},
-		{text: `%PATH%`, cmd: `""^%"PATH"^%""`, powerShell: `"%PATH%"`},
+		{text: `%PATH%`, cmd: `""%"PATH"%""`, powerShell: `"%PATH%"`},
 		{text: `python "a & b.py"`, cmd: `"python "\^""a & b.py"\^"""`, powerShell: `'python "a & b.py"'`},
 	} {
 		if c.powerShell == "" {

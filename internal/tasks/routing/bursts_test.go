@@ -65,7 +65,7 @@ func TestFlowsArePlannedWithTheirBurstsEverywhere(t *testing.T) {
 		t.Errorf("the server answered %s, and the command %s", got, answer)
 	}
 
-	table := strings.Join(strings.Fields(sh.Start("policy eval run --trials 2 --radios 5 --congestion 0.001").Output()), " ")
+	table := sh.Start("policy eval run --trials 2 --radios 5 --congestion 0.001").Prose()
 	if !strings.Contains(table, "fewer packets lost or late than formula routing") || !strings.Contains(table, "headroom 0.1 for loss") {
 		t.Errorf("the table is %s", table)
 	}

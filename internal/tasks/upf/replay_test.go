@@ -118,12 +118,12 @@ func TestLastWeekFromARealPrometheus(t *testing.T) {
 	}
 
 	line += " --since 1d"
-	text := sh.Start(whole + " --since 1d").Output()
+	text := sh.Start(whole + " --since 1d").Prose()
 	t.Log(text)
 	if !strings.Contains(text, "% fewer than the 189") || !strings.Contains(text, "within the budget") || strings.Contains(text, "Do not rely") {
 		t.Errorf("it said:\n%s", text)
 	}
-	if text := sh.Start(line + " --pods replicas --blocked 20*rate(blocked_total[2m])").Output(); !strings.Contains(text, "Do not rely") {
+	if text := sh.Start(line + " --pods replicas --blocked 20*rate(blocked_total[2m])").Prose(); !strings.Contains(text, "Do not rely") {
 		t.Errorf("of a pool that blocked far more than its settings allow, it said:\n%s", text)
 	}
 	for flags, want := range map[string]string{
