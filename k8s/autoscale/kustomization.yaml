@@ -1,4 +1,4 @@
-# Runs "policy autoscale" beside the Deployment that it watches. See docs/autoscale.md.
+# Runs "policy autoscale" beside the Deployment that it watches. See docs/kubernetes.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: core
