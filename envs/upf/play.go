@@ -54,6 +54,8 @@ type Trial struct {
 
 	// Player, if it is set, does the work of Try somewhere else.
 	Player func(ctx context.Context, t Trial, family Family, dial float64) []Outcome `msgpack:"-"`
+	// Stepped, if it is set, is told of each of the TuningSteps, from any goroutine.
+	Stepped func() `msgpack:"-"`
 }
 
 // Numbers returns those of the plays that are made.

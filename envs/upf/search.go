@@ -49,6 +49,9 @@ func tune[F tunable](ctx context.Context, whole, short Trial, family F, axes ...
 			}
 			settled++
 			family = next
+			if turn < len(axes) && whole.Stepped != nil {
+				whole.Stepped()
+			}
 		}
 		if m != first && family == best[first].Family {
 			best[m] = best[first]

@@ -23,6 +23,19 @@ type Baselines struct {
 	Fixed      Best[Fixed]      `json:"fixed"`
 }
 
+// TuningSteps is about how many TuneRules has, with TuneBaselines or without: one for each axis and each Measure.
+func TuningSteps(lookahead *Lookahead, baselines bool) int {
+	const reactiveAxes, dailyRiseAxes, baselinesAxes = 4, 6, 7
+	axes := reactiveAxes
+	if lookahead != nil {
+		axes += dailyRiseAxes
+	}
+	if baselines {
+		axes += baselinesAxes
+	}
+	return 2 * axes
+}
+
 // TuneBaselines finds the cheapest settings of each baseline that meet the aim.
 func (t Trial) TuneBaselines(ctx context.Context) Baselines {
 	var floors []int // the pods that the quieter rows need

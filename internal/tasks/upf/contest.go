@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/troupe/troupe/envs/upf"
-	"github.com/troupe/troupe/internal/calls"
+	"github.com/troupe/troupe/internal/base/progress"
 	"github.com/troupe/troupe/internal/eval/compare"
 	"github.com/troupe/troupe/internal/eval/report"
 )
@@ -87,19 +87,26 @@ func podMeasure(pods string) compare.Measure {
 // atSameBlocking adjusts each method until it blocks as much as one of them, the target, and
 // returns a contest for each of some measures. A method that cannot be adjusted has no samples.
 func atSameBlocking(ctx context.Context, trial upf.Trial, results []result, target int, by ...upf.Measure) []*compare.Contest {
-	ctx, end := calls.Show(ctx, "adjusting the methods to the same blocking", 0)
-	defer end()
 	found := make([][len(measures)]*upf.Match, len(results))
-	var matching sync.WaitGroup
+	var searches []func()
 	for i, r := range results {
 		if i == target || r.role == compare.Reference || r.role == compare.Own { // the last two have no dial
 			continue
 		}
 		for _, measure := range by {
 			if tuned := r.tuned[measure]; measure == by[0] || !r.tunedAlike() {
-				matching.Go(func() { found[i][measure] = trial.Match(ctx, tuned.Family, tuned.Dial, results[target].outcomes) })
+				searches = append(searches, func() { found[i][measure] = trial.Match(ctx, tuned.Family, tuned.Dial, results[target].outcomes) })
 			}
 		}
+	}
+	counter := progress.Count(ctx, "adjusting the methods to the same blocking", len(searches))
+	defer counter.End()
+	var matching sync.WaitGroup
+	for _, search := range searches {
+		matching.Go(func() {
+			search()
+			counter.Step()
+		})
 	}
 	matching.Wait()
 	for i, r := range results {

@@ -17,6 +17,7 @@ import (
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/algo/dqn"
 	"github.com/troupe/troupe/internal/algo/ppo"
+	"github.com/troupe/troupe/internal/base/progress"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/calls"
 	"github.com/troupe/troupe/internal/eval/report"
@@ -186,10 +187,11 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 // tune finds the settings of the rules and, if they are wanted, of the other baselines.
 // It calls withRules, unless that is nil, as soon as the rules have theirs.
 func (t *trainer) tune(ctx context.Context, run *task.Run, s *saved, withRules func()) {
-	ctx, end := calls.Show(ctx, "tuning the baselines", 0)
-	defer end()
+	counter := progress.Count(ctx, "tuning the baselines", upf.TuningSteps(t.replayed, t.Baselines))
+	defer counter.End()
 	run.Display.Log.Info("tuning the baselines, on training traffic")
 	trial := networks{Lookahead: t.replayed}.tickets(t.validation())
+	trial.Stepped = counter.Step
 	var others sync.WaitGroup
 	if t.Baselines {
 		others.Go(func() { s.Baselines = new(trial.TuneBaselines(ctx)) })
