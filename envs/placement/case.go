@@ -184,27 +184,39 @@ func (c *Case) leadsOn(vnf, host int) bool {
 // ranked orders hosts by the delay of going on from a node by way of each, with a
 // mean VNF's work there. Among those on one path, the nearer come first.
 func (c *Case) ranked(from int, hosts []int) []int {
-	type entry struct {
-		ms   float64
-		host int
-	}
 	var mean VNF
 	for _, v := range c.VNFs {
 		mean.DelayMS += v.DelayMS / float64(len(c.VNFs))
 	}
-	entries := make([]entry, len(hosts))
+	entries := make([]rankedHost, len(hosts))
 	for i, host := range hosts {
-		entries[i] = entry{ms: c.via(from, host) + c.work(&mean, host) + float64(0.02*c.DelayMS(from, host)), host: host}
+		entries[i] = rankedHost{ms: c.via(from, host) + c.work(&mean, host) + float64(0.02*c.DelayMS(from, host)), host: host}
 	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.ms == b.ms {
-			return a.host - b.host
-		}
-		return cmp.Compare(a.ms, b.ms)
-	})
+	sortHosts(entries)
 	order := make([]int, len(hosts))
 	for i, e := range entries {
 		order[i] = e.host
 	}
 	return order
+}
+
+type rankedHost struct {
+	ms   float64
+	host int
+}
+
+// sortHosts orders them by delay, and then by number. Training sorts a few dozen at nearly every
+// step, and on so few an insertion sort without calls is faster than the library's.
+func sortHosts(entries []rankedHost) {
+	const few = 64
+	if len(entries) > few {
+		slices.SortFunc(entries, func(a, b rankedHost) int { return cmp.Or(cmp.Compare(a.ms, b.ms), a.host-b.host) })
+		return
+	}
+	for i, e := range entries {
+		for ; i > 0 && (e.ms < entries[i-1].ms || e.ms == entries[i-1].ms && e.host < entries[i-1].host); i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
+	}
 }

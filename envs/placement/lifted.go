@@ -54,13 +54,11 @@ func (s *search) overpriced(a *span, host int, ms, cpu float64) bool {
 	if tooDear() {
 		return true
 	}
-	before, _ := s.ends(s.hosts, a.from)
-	excess += l.overflow(s.Edges(before, host), s.rate(a.from))
+	excess += l.overflow(s.Edges(a.before, host), s.rate(a.from))
 	if tooDear() {
 		return true
 	}
-	_, after := s.ends(s.hosts, a.to)
-	excess += l.overflow(s.Edges(host, after), s.rate(a.to))
+	excess += l.overflow(s.Edges(host, a.after), s.rate(a.to))
 	return tooDear()
 }
 

@@ -25,6 +25,7 @@ type search struct {
 type span struct {
 	from, to, host int
 	cpu, delayMS   float64
+	before, after  int  // the nodes that its traffic comes from, and goes to
 	tradable       bool // it is one VNF, or all that follow each other there
 }
 
@@ -55,10 +56,12 @@ func (s *search) settle() {
 	for from, host := range s.hosts {
 		s.cpu[host] -= s.VNFs[from].CPU
 		p := span{from: from, to: from, host: host}
+		p.before, _ = s.ends(s.hosts, from)
 		for p.to < len(s.hosts) && s.hosts[p.to] == host {
 			p.cpu += s.VNFs[p.to].CPU
 			p.delayMS += s.VNFs[p.to].DelayMS
 			p.to++
+			_, p.after = s.ends(s.hosts, p.to)
 			whole := (from == 0 || s.hosts[from-1] != host) && (p.to == len(s.hosts) || s.hosts[p.to] != host)
 			p.tradable = whole || p.to == from+1
 			s.spans = append(s.spans, p)
@@ -71,35 +74,10 @@ func (s *search) step(limit float64) bool {
 	s.lowest = limit
 	for i := range s.spans {
 		a := &s.spans[i]
-		before, _ := s.ends(s.hosts, a.from)
-		_, after := s.ends(s.hosts, a.to)
-		rest := s.delayMS - s.DelayMS(before, a.host) - s.DelayMS(a.host, after) - float64(a.delayMS*s.slowness[a.host])
-		for _, host := range s.nearby() {
-			ms := rest + s.DelayMS(before, host) + s.DelayMS(after, host) + float64(a.delayMS*s.slowness[host])
-			if ms < s.lowest && host != a.host {
-				s.consider(a, &span{host: host}, ms)
-			}
-		}
-		if !a.tradable {
-			continue
-		}
-		for j := i + 1; j < len(s.spans); j++ {
-			b := &s.spans[j]
-			if !b.tradable || b.host == a.host {
-				continue
-			}
-			first, _ := s.ends(s.hosts, b.from)
-			_, last := s.ends(s.hosts, b.to)
-			ms := rest + s.DelayMS(before, b.host) + s.DelayMS(a.host, last) - s.DelayMS(b.host, last) +
-				float64((a.delayMS-b.delayMS)*s.slowness[b.host]) + float64(b.delayMS*s.slowness[a.host])
-			if b.from == a.to {
-				ms += s.DelayMS(b.host, a.host)
-			} else {
-				ms += s.DelayMS(b.host, after) + s.DelayMS(first, a.host) - s.DelayMS(first, b.host)
-			}
-			if ms < s.lowest {
-				s.consider(a, b, ms)
-			}
+		rest := s.delayMS - s.DelayMS(a.before, a.host) - s.DelayMS(a.host, a.after) - float64(a.delayMS*s.slowness[a.host])
+		s.considerHosts(a, rest)
+		if a.tradable {
+			s.considerTrades(a, s.spans[i+1:], rest)
 		}
 	}
 	if s.lowest == limit {
@@ -108,6 +86,45 @@ func (s *search) step(limit float64) bool {
 	s.best.apply(s.hosts, s.best.b.host, s.best.a.host)
 	s.settle()
 	return true
+}
+
+// considerHosts tries a span on each nearby host. The rest is the delay without the span and its two hops.
+func (s *search) considerHosts(a *span, rest float64) {
+	slowness := s.slowness
+	toMS := s.From(a.before)[:len(slowness)]
+	onwardMS := s.From(a.after)[:len(slowness)]
+	workMS := a.delayMS
+	for _, host := range s.nearby() {
+		ms := rest + toMS[host] + onwardMS[host] + float64(workMS*slowness[host])
+		if ms < s.lowest && host != a.host {
+			s.consider(a, &span{host: host}, ms)
+		}
+	}
+}
+
+// considerTrades tries to trade a span's host for that of each later one.
+func (s *search) considerTrades(a *span, later []span, rest float64) {
+	beforeMS := s.From(a.before)
+	ownMS := s.From(a.host)
+	ownSlowness := s.slowness[a.host]
+	for j := range later {
+		b := &later[j]
+		if !b.tradable || b.host == a.host {
+			continue
+		}
+		otherMS := s.From(b.host)
+		ms := rest + beforeMS[b.host] + ownMS[b.after] - otherMS[b.after] +
+			float64((a.delayMS-b.delayMS)*s.slowness[b.host]) + float64(b.delayMS*ownSlowness)
+		if b.from == a.to {
+			ms += otherMS[a.host]
+		} else {
+			firstMS := s.From(b.before)
+			ms += otherMS[a.after] + firstMS[a.host] - firstMS[b.host]
+		}
+		if ms < s.lowest {
+			s.consider(a, b, ms)
+		}
+	}
 }
 
 // consider keeps a move of a known delay if it is the cheapest so far. The links

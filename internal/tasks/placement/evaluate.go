@@ -135,7 +135,7 @@ func (e *evaluator) playAll(ctx context.Context, t *trained, deployed string) er
 
 // clocked returns the requests on which the time to decide is measured.
 func (e *evaluator) clocked() []entry {
-	const most, divisor = 32, 8
+	const most, divisor = 16, 8
 	return e.tests[:min(most, (len(e.tests)+divisor-1)/divisor)]
 }
 
@@ -173,7 +173,7 @@ var columns = []report.Column{
 	{Key: "delay_ms", Title: "mean delay (ms)", Decimals: 2, Meaning: "A chain's delay from end to end, over the requests that the method placed. Lower is better."},
 	{Key: "spread_ms", Title: "spread (ms)", Decimals: 2, Meaning: "The standard deviation of those delays."},
 	{Key: "gap", Title: "gap to the best", Decimals: 2, Percent: true, Meaning: "How far the delay is above the least that any method found for the same request."},
-	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 3, Meaning: "For one request, as measured on this machine over the first eighth of the test, or at most 32. It counts for nothing in the rank."},
+	{Key: "decision_ms", Title: "time to decide (ms)", Decimals: 3, Meaning: "For one request, as measured on this machine over the first eighth of the test, or at most 16. It counts for nothing in the rank."},
 	{Key: "placed", Title: "requests placed", Decimals: 1, Percent: true, Meaning: "The share for which the method found room."},
 }
 

@@ -18,7 +18,7 @@ const (
 	worthKind = "placement-worth"
 
 	// requestsPerRound sizes this training by the models' --rounds, of which it then takes a small part.
-	requestsPerRound = 133
+	requestsPerRound = 156
 
 	// Each stream of training has a load between these.
 	lightestLoad, heaviestLoad = 0.2, 1.2

@@ -125,7 +125,7 @@ func TestONNXRuntimeForecastsAsWeDo(t *testing.T) {
 	}
 	for _, a := range []Architecture{
 		{Framing: "relative", Window: 14, Hidden: 6, Horizon: 24},
-		{Framing: "relative", Window: 14, Hidden: 6, Horizon: 24, Near: 3},
+		{Framing: "relative", Window: 14, Reads: 5, Hidden: 6, Horizon: 24, Near: 3},
 		{Framing: "plain", Window: 12, Hidden: 5, Horizon: 24, Columns: awkwardColumns, OneWay: true},
 	} {
 		t.Run(fmt.Sprint(a.Framing, a.Near), func(t *testing.T) {

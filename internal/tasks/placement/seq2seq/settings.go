@@ -10,14 +10,14 @@ const maxHidden, maxModels = 256, 16
 
 // Settings are the flags of training.
 type Settings struct {
-	Rounds       int     `default:"750" help:"Updates of each model."`
+	Rounds       int     `default:"640" help:"Updates of each model."`
 	Models       int     `default:"3" help:"Models, trained side by side from different weights. An answer is the best of them all."`
-	Shards       int     `default:"4" help:"Shards of each model's round. Models × shards is the most actors that can work at once."`
+	Shards       int     `default:"2" help:"Shards of each model's round. Models × shards is the most actors that can work at once."`
 	Batch        int     `default:"48" help:"Fresh requests in each model's round."`
 	Tries        int     `default:"8" help:"Placements that are sampled of each request. Each is judged against the others and the learned baseline."`
 	Hidden       int     `default:"32" help:"Width of the encoder's and the decoder's state."`
 	Optimiser    string  `default:"muon" enum:"muon,adam" help:"How a gradient moves the weights: ${enum}. adam needs about three times the rounds, at a third of the learning rate."`
-	LearningRate float64 `default:"0.012" help:"The optimiser's step size, which falls to 0."`
+	LearningRate float64 `default:"0.013" help:"The optimiser's step size, which falls to 0."`
 	Entropy      float64 `default:"0.1" help:"Weight of the bonus for a step's mean entropy, which sampling feeds on."`
 	Busy         float64 `default:"0.4" help:"Share of the requests that meet a partly full network."`
 	Mask         bool    `default:"true" negatable:"" help:"Offer the model only hosts that can take the VNF."`
