@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the figures of docs/forecast-model.md, sharing no code with the product.
+"""Measures the figures of docs/results/forecast.md, sharing no code with the product.
 
   forecast.py gift  FOLDER L2C_5MIN L2C_HOURLY   the six settings, by the rules of GIFT-Eval
   forecast.py milan FOLDER SQUARE...             a day and a week ahead, from each midnight of the test week
