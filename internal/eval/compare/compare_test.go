@@ -109,7 +109,7 @@ func TestLearningIsCreditedOnlyWithItsLeadOverTheStrongestMethodWithoutIt(t *tes
 func TestAShareHasTheIntervalOfARatio(t *testing.T) {
 	// The policy always has a hundredth of the other's cost, however much that varies.
 	contest := Contest{Measures: []Measure{cost}, Entries: []Entry{entry("ppo", Learned, 0, 1, 1.1, 1.2), entry("hops", Baseline, 0, 100, 110, 120)}}
-	if got := contest.BaselineVerdict(); !strings.Contains(got, "99.0% ± 0.0 lower") {
+	if got := contest.BaselineVerdict(); !strings.Contains(got, "99.0% ± under 0.01 lower") {
 		t.Error(got)
 	}
 }

@@ -64,7 +64,18 @@ func (m match) change() string {
 	case math.IsNaN(m.ratioMargin):
 		return fmt.Sprintf("%s %.1f%% %s", verb, percent, direction)
 	}
-	return fmt.Sprintf("%s %.1f%% ± %.1f %s", verb, percent, 100*m.ratioMargin, direction)
+	return fmt.Sprintf("%s %.1f%% ± %s %s", verb, percent, marginWords(100*m.ratioMargin), direction)
+}
+
+// marginWords never writes 0.0, which would claim an exact figure.
+func marginWords(percent float64) string {
+	switch {
+	case percent < 0.01:
+		return "under 0.01"
+	case percent < 0.05:
+		return fmt.Sprintf("%.2f", percent)
+	}
+	return fmt.Sprintf("%.1f", percent)
 }
 
 // figures gives what was held equal, and both means. They have three digits, or as many more as show a lead.

@@ -125,6 +125,9 @@ func (c Column) Format(e Estimate) string {
 		scale = 100
 		unit = "%"
 	}
+	if c.Decimals != Significant && math.Abs(scale*e.Value) < math.Pow10(-c.Decimals)/2 {
+		e.Value = 0 // and not -0.00
+	}
 	switch {
 	case math.IsNaN(e.Value):
 		return "-"

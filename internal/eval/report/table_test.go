@@ -19,13 +19,13 @@ func TestMeanHasStudentsInterval(t *testing.T) {
 func TestATableAsTextAndJSON(t *testing.T) {
 	table := &Table{Title: "T", Columns: []Column{{Key: "a", Title: "A", Decimals: 1}, {Key: "b", Title: "B", Decimals: 1, Percent: true}}, Notes: []string{"N"}, Rows: []Row{
 		{Method: "model", Figures: []Estimate{{1.25, 0.5}, Exactly(0.123)}, Settings: "tuned"},
-		{Method: "\x1b[2J", Figures: []Estimate{Missing, Exactly(0)}},
+		{Method: "\x1b[2J", Figures: []Estimate{Missing, Exactly(-0.0001)}},
 	}}
 	var text strings.Builder
 	if err := table.Print(&text); err != nil || text.String() != "T\n\nmethod     A          B\nmodel      1.2 ± 0.5  12.3%  tuned\n\"\\x1b[2J\"  -          0.0%\n\nN\n" {
 		t.Errorf("%v\n%s", err, &text)
 	}
-	if got, _ := json.Marshal(table); string(got) != `[{"method":"model","a":1.25,"a_ci95":0.5,"b":0.123,"settings":"tuned"},{"method":"\u001b[2J","b":0}]` {
+	if got, _ := json.Marshal(table); string(got) != `[{"method":"model","a":1.25,"a_ci95":0.5,"b":0.123,"settings":"tuned"},{"method":"\u001b[2J","b":-0.0001}]` {
 		t.Error(string(got))
 	}
 }

@@ -102,7 +102,10 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 }
 
 // otherMeasure introduces the verdict by the measure that the policy was not trained for.
-var otherMeasure = [...]string{upf.WithBooting: "If booting pods were free: "}
+var otherMeasure = [...]string{
+	upf.Running:     "The ranks leave out booting pods. If they counted too, and each baseline were tuned anew for that: ",
+	upf.WithBooting: "The ranks count booting pods. If they were free, and each baseline were tuned anew for that: ",
+}
 
 // table ranks the methods by the measure that the policy was trained for.
 func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result, trained *Trained) *report.Table {
@@ -141,7 +144,7 @@ func (s *scenario) table(ctx context.Context, trial upf.Trial, results []result,
 		}
 	}
 
-	table := ranked.Table(fmt.Sprintf("%s, with pods that take %v to boot", s.title, s.Pool.Boot), shown)
+	table := ranked.Table(fmt.Sprintf("%s, with pods that take %v to boot", s.title, inWords(s.Pool.Boot)), shown)
 	table.Verdict = verdict(ranked, asSet, results, trained.Deployed)
 	if yours != nil {
 		if yours.OwnVerdict() == "" {
@@ -198,7 +201,7 @@ func (s *scenario) stress(ctx context.Context, trained *Trained) (*report.Table,
 	mean := s.test.MeanRate()
 	peak := max(trained.PeakRate, float64(slices.Max(s.test.Rates)))
 	t := &report.Table{Title: fmt.Sprintf("A stress test: blocking in the %v after a surge from the mean rate to %g times the peak, and after %g%% of the pods fail",
-		s.Pool.StressTime(), upf.SurgeFactor, 100*upf.LossShare)}
+		inWords(s.Pool.StressTime()), upf.SurgeFactor, 100*upf.LossShare)}
 	for _, blow := range []struct {
 		key, title string
 		trial      upf.Trial

@@ -3,6 +3,7 @@ package upf
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe/envs/upf"
 	"github.com/troupe/troupe/internal/eval/compare"
@@ -40,4 +41,12 @@ func budget(pool *upf.Settings) string {
 
 func budgetUsage(policy result) string {
 	return fmt.Sprintf("It blocks %.3f%% of all sessions, and %.1f%% in its worst hour.", 100*policy.blocking(), 100*upf.WorstHour(policy.outcomes))
+}
+
+// inWords writes a time in whole minutes, or else in seconds.
+func inWords(d time.Duration) string {
+	if d > 0 && d%time.Minute == 0 {
+		return fmt.Sprintf("%d min", d/time.Minute)
+	}
+	return fmt.Sprintf("%g s", d.Seconds())
 }
