@@ -3,6 +3,7 @@
 package outside_test
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // An episode of Wait ends at random, and then pays 7. A batch of it keeps no seed if it is "loose",
-// and a "mortal" one ends its process once, after the first fresh seed.
+// and ends its process once if there is a file "mortal".
 const waitModule = `import os, gymnasium, numpy as np
 from gymnasium.spaces import Dict, Discrete, Box
 class Wait(gymnasium.Env):
@@ -22,16 +23,16 @@ class Wait(gymnasium.Env):
 class Waits(gymnasium.vector.VectorEnv):
     single_observation_space, single_action_space = Wait.observation_space, Wait.action_space
     def __init__(self, num_envs, habit=""):
-        self.num_envs, self.habit, self.steps = num_envs, habit, 0
+        self.num_envs, self.habit = num_envs, habit
         self.metadata = {"autoreset_mode": "SameStep" if habit == "eager" else "NextStep"}
         self.observation_space = gymnasium.vector.utils.batch_space(Wait.observation_space, num_envs)
     def reset(self, seed=None, options=None):
         self.rng, self.ended, self.age = np.random.default_rng(None if self.habit == "loose" else seed), np.zeros(self.num_envs, bool), 0
         return {"late": self.ended * 0}, {"action_mask": []} if self.habit == "masked" else {}
     def step(self, action):
-        self.steps, self.age = self.steps + 1, self.age + 1
+        self.age += 1
         assert self.age <= 1024 and action["dial"].min() >= 1 and action["share"].shape == (self.num_envs, 1)
-        if self.steps == 1200 and os.path.exists("mortal"):
+        if self.age == 900 and os.path.exists("mortal"):
             os.remove("mortal")
             os._exit(1)
         self.ended = ~self.ended & (self.rng.random(self.num_envs) < action["dial"] / 100)
@@ -52,9 +53,11 @@ func TestGymnasiumBatchesGiveOneSetOfWeights(t *testing.T) {
 	}
 
 	sh.Write("mortal", "")
-	mortal := sh.Start(train + " --workers 2")
-	if mortal.Results().Weights != want.Weights || !strings.Contains(mortal.Log(), "exit status 1") {
-		t.Errorf("two actors and a crash gave other weights, or there was no crash:\n%s", mortal.Log())
+	if sh.Start(train+" --workers 2").Results().Weights != want.Weights {
+		t.Error("two actors and a crash gave other weights")
+	}
+	if _, err := os.Stat(sh.Path("mortal")); err == nil {
+		t.Error("there was no crash")
 	}
 }
 
