@@ -137,9 +137,11 @@ func TestTheCommandsOfEachPage(t *testing.T) {
 	}
 	root, _ := filepath.Abs("../../..")
 	self, _ := os.Executable()
-	pages, _ := filepath.Glob(root + "/docs/*.md")
 	var total int
-	for _, page := range append(pages, root+"/README.md") {
+	for _, page := range allPages(t) {
+		if name := filepath.Base(page); name == "README.md" || name == "tutorial.md" {
+			continue // they run as they are written, from a clone
+		}
 		text, err := os.ReadFile(page)
 		if err != nil {
 			t.Fatal(err)
