@@ -68,14 +68,10 @@ type scratch struct {
 	others     []int32
 }
 
-func newScratch(arcs, flows int) scratch {
-	if arcs*flows > keptQuotes {
-		flows = 1
-	}
+func newScratch(arcs int) scratch {
 	return scratch{
 		situations: make([]Situation, arcs),
 		fresh:      make([]Crossing, arcs),
-		kept:       make([]quote, arcs*flows),
 		concern:    make([]float64, arcs),
 	}
 }
@@ -217,6 +213,13 @@ func (s *settlement) tariff(aim Aim) (perLoss, perMS, perRisk float64) {
 // quote brings up to date the quotes for a flow that is off the network.
 func (s *settlement) quote(f int) {
 	arcs := len(s.carried)
+	if s.kept == nil { // not before, since FewestHops never asks for any
+		count := arcs * len(s.flows)
+		if count > keptQuotes {
+			count = arcs
+		}
+		s.kept = make([]quote, count)
+	}
 	s.quotes = s.kept
 	if len(s.kept) > arcs {
 		s.quotes = s.kept[f*arcs:][:arcs]

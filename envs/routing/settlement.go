@@ -42,7 +42,7 @@ func (c *Controller) newSettlement(n *Network, flows []Flow) *settlement {
 		users:     make([][]int32, arcs),
 		carried:   make([]demand, arcs),
 		crossings: make([]Crossing, arcs),
-		scratch:   newScratch(arcs, len(flows)),
+		scratch:   newScratch(arcs),
 	}
 	if c.curves == nil {
 		c.curves = map[int]*curve{}

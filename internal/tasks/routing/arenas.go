@@ -172,8 +172,10 @@ func (g *ground) field(h heat) *fixture {
 }
 
 func (g *ground) network(h heat) *fixture {
-	f := &fixture{Trial: routing.Trial{Network: &g.Network, Flows: slices.Clone(g.Flows), Seed: uint64(random.New(g.Seed, string(h.Purpose)+"trial", h.Trial))}}
-	if h.Purpose != forTest {
+	seed := uint64(random.New(g.Seed, string(h.Purpose)+"trial", h.Trial))
+	f := &fixture{Trial: routing.Trial{Network: &g.Network, Flows: slices.Clone(g.Flows), Seed: seed}}
+	switch {
+	case h.Purpose != forTest:
 		f.variant = h.Trial % max(plannedWork/max(len(g.Flows)*len(g.Network.Links), 1), 1)
 		rng := random.New(g.Seed, string(h.Purpose)+"loads", f.variant)
 		f.Network = g.policy.varied(&g.Network, &rng)
@@ -183,6 +185,11 @@ func (g *ground) network(h heat) *fixture {
 		for i := range f.Flows {
 			f.Flows[i].PacketsPerS *= rng.Uniform(1-variation, 1+variation)
 		}
+	case g.Generated && h.Trial > 0:
+		// Methods differ far more from one draw of flows to the next than from one draw of packets
+		// to the next, so an interval over the packets of one draw would say nothing of the network.
+		f.variant = h.Trial
+		f.Flows = lightFlows(f.Network, g.Limits, g.Flags, random.New(g.Seed, "flows", h.Trial))
 	}
 	var sent, own float64
 	for _, flow := range f.Flows {

@@ -1,6 +1,8 @@
 package routing
 
 import (
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -120,5 +122,33 @@ func TestAPolicyThatLosesItsTrialsIsNotDeployed(t *testing.T) {
 	winner, err := s.settle(t.Context(), p)
 	if err != nil || winner != closedForm || p.Margins[closedForm].LossHeadroom == 0 {
 		t.Errorf("%s is deployed, with %+v: %v", winner, p.Margins, err)
+	}
+}
+
+func TestOnlyGivenFlowsAreTheSameInEveryTrial(t *testing.T) {
+	_, p := storedPolicy(t)
+	draws := func(flows config.File) int {
+		s := &scenario{Flows: flows, Nodes: 12, Trials: trialFlags{Radios: 5, Congestion: 0.1, Burst: 3, BurstPackets: 10}}
+		if err := s.Prepare(task.Seeds{}, hclog.NewNullLogger()); err != nil {
+			t.Fatal(err)
+		}
+		g, err := s.ground(p)
+		if err != nil {
+			t.Fatal(err)
+		}
+		variants := map[string]int{}
+		for trial := range 4 {
+			f := g.network(heat{Arena: ownNetwork, Purpose: forTest, Trial: trial})
+			variants[fmt.Sprint(f.Flows)] = f.variant
+		}
+		// Trials of one variant share their routes, so other flows need another.
+		return len(slices.Compact(slices.Sorted(maps.Values(variants))))
+	}
+	if got := draws(config.File{}); got != 4 {
+		t.Errorf("4 trials have %d sets of generated flows", got)
+	}
+	given := config.File{Path: "flows", Text: []byte(`{"source": "n0", "target": "n1", "packets_per_s": 300}`)}
+	if got := draws(given); got != 1 {
+		t.Errorf("4 trials have %d sets of the given flows", got)
 	}
 }

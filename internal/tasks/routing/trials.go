@@ -207,9 +207,13 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ e
 }
 
 func (s *scenario) trialNotes(p *policy) []string {
+	flows := "flows"
+	if s.Flows.Path == "" {
+		flows = "made-up flows, new in each trial,"
+	}
 	notes := []string{
-		fmt.Sprintf("The network trials are on the run's own network, with %d flows on top of its loads. The still and moving trials are on generated fields of %d radios, up to %g m/s, with only flows for load.",
-			len(s.traffic.flows), s.Trials.Radios, s.Trials.TopSpeed),
+		fmt.Sprintf("The network trials are on the run's own network, with %d %s on top of its loads. The still and moving trials are on generated fields of %d radios, up to %g m/s, with only flows for load.",
+			len(s.traffic.flows), flows, s.Trials.Radios, s.Trials.TopSpeed),
 		"± is a 95% interval over the trials, for this one trained policy. A flow that is refused a route loses all its packets, and shortest-path routing refuses none for delay: only lost or late holds all to the limit.",
 	}
 	if p.Bursts != nil {
