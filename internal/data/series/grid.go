@@ -2,10 +2,15 @@ package series
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"time"
 )
+
+// ErrOneTime is the fault of a file that Options.Interval would make readable.
+var ErrOneTime = errors.New("there is only one time, so the step is not known; give more rows, or --interval")
 
 // A placement says where the samples of a track go on the grid.
 type placement struct {
@@ -209,7 +214,7 @@ func (t *Table) layOut(placements []*placement, signals int, own pace, found con
 		steps = t.resampledPace(own, g.first, found, o.Interval)
 	}
 	if steps.step == 0 {
-		return nil, t.errorf("there is only one time, so the step is not known; give more rows, or --interval")
+		return nil, fmt.Errorf("%s: %w", t.Name, ErrOneTime)
 	}
 	t.Step = steps.step
 	t.FileStep = own.step

@@ -231,19 +231,20 @@ func (t *Table) Index(at string) (int, error) {
 	return row, nil
 }
 
-// IndexAnywhere is Index for an event, whose time may also lie before the first row or past the last.
-func (t *Table) IndexAnywhere(at string) (int, error) {
+// Around is Index for an event, whose time may also lie before the first row or past the last. It returns
+// the row whose period holds that time, and the first row at or after it. In a gap, both are the row after the gap.
+func (t *Table) Around(at string) (during, after int, _ error) {
 	row, err := t.Index(at)
-	if err == nil || t.Start.IsZero() {
-		return row, err
-	}
 	when, ok := parseInstant(strings.TrimSpace(at), t.dateOrder, t.indexZone())
-	mistypedRow := !strings.ContainsAny(strings.Trim(at, " -"), "-/.:")
-	if !ok || mistypedRow {
-		return 0, err
+	isNumber := !strings.ContainsAny(strings.Trim(at, " -"), "-/.:")
+	if t.Start.IsZero() || !ok || isNumber {
+		return row, row, err
 	}
-	row, _ = t.Row(when)
-	return row, nil
+	after, exact := t.Row(when)
+	if !exact && when.Before(t.Time(after-1).Add(t.Span(after-1))) {
+		return after - 1, after, nil
+	}
+	return after, after, nil
 }
 
 // indexZone returns the zone of a time that is given to Index without one. A date

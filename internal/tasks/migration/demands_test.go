@@ -3,6 +3,7 @@ package migration
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -177,5 +178,48 @@ func TestARunOnMatricesNeedsThemNoMore(t *testing.T) {
 	}
 	if sh.Start("policy migrate run --from 90").Output() != sh.Start("policy migrate run --from 90 --traffic set").Output() {
 		t.Error("the run's own traffic gives another plan across the gap than the matrices do")
+	}
+
+	// A running network hands over each new matrix by itself.
+	table := slices.Collect(strings.Lines(sh.Start("policy migrate run --from 96").Output()))
+	matrices, _ := filepath.Glob(sh.Path("set/*"))
+	for i, traffic := range []string{"set/*20240501-*", matrices[96], matrices[97] + "*"} {
+		if got := sh.Start("policy migrate run --next --state state --traffic " + traffic).Output(); got != table[i] {
+			t.Errorf("after %s it prints %s, want %s", traffic, got, table[i])
+		}
+	}
+}
+
+// The slots are 15 minutes long. Slot 99 starts at 00:45 on 2 May, and slot 100 after the gap, at 11:00.
+func TestAFailureCoversEverySlotThatItTouches(t *testing.T) {
+	s := mustHaveDemands(t, demandstest.Ring(40_000), asWritten)
+	for _, c := range []struct{ from, until, slots, note string }{
+		{from: "2024-05-01T01:00", until: "2024-05-01T01:30", slots: "[4 5]"},
+		{from: "2024-05-01T01:02", until: "2024-05-01T01:31", slots: "[4 5 6]"},
+		{from: "2024-05-01T01:02", until: "2024-05-01T01:03", slots: "[4]"},
+		{from: "2024-04-01T00:00", until: "2024-05-01T00:01", slots: "[0]"},
+		{from: "2024-05-02T00:50", until: "2024-05-02T11:00", slots: "[99]"},
+		{from: "2024-05-02T05:00", until: "2024-05-02T11:01", slots: "[100]"},
+		{from: "2024-05-02T05:00", until: "2024-05-02T06:00", slots: "[]", note: "cover no slot"},
+		{from: "2023-05-01T01:00", until: "2023-05-01T02:00", slots: "[]", note: "cover no slot"},
+		{from: "2025-05-01T01:00", until: "2025-05-01T02:00", slots: "[]", note: "after the traffic's last slot"},
+		{from: "7", until: "9", slots: "[7 8]"},
+	} {
+		s.model.Failures = nil
+		s.notes = nil
+		s.Failures = config.File{Path: "failures", Text: fmt.Appendf(nil, `{"node": %q, "from": %q, "until": %q}`, s.model.Nodes[0].ID, c.from, c.until)}
+		if err := s.readFailures(); err != nil {
+			t.Fatal(err)
+		}
+		var down []int
+		for slot := range s.traffic.Slots() {
+			if s.model.Failures.At(slot).Nodes != nil {
+				down = append(down, slot)
+			}
+		}
+		notes := strings.Join(s.notes, " ")
+		if fmt.Sprint(down) != c.slots || !strings.Contains(notes, c.note) || c.note == "" && notes != "" {
+			t.Errorf("from %s until %s the node is down in %v, want %s. The notes are %q", c.from, c.until, down, c.slots, notes)
+		}
 	}
 }

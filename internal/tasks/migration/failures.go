@@ -89,6 +89,7 @@ func (s *scenario) readFailures() error {
 	m := s.model
 	nodes := s.network.Index()
 	var lines strictjson.Handwritten
+	var unseen, later int
 	err := textfile.NewValues(s.Failures.Name(), s.Failures.Text).Each(func(text []byte) error {
 		var line failureLine
 		if err := lines.Decode(text, &line); err != nil {
@@ -102,18 +103,30 @@ func (s *scenario) readFailures() error {
 		if err != nil {
 			return err
 		}
-		if until <= 0 { // it was over before the traffic starts
+		from = max(from, 0)
+		if until <= from {
+			unseen++
 			return nil
 		}
+		if from >= s.traffic.Slots() {
+			later++
+		}
 		for _, index := range parts {
-			m.Failures = append(m.Failures, migration.Failure{Link: line.Link != nil, Index: index, From: max(from, 0), Until: until})
+			m.Failures = append(m.Failures, migration.Failure{Link: line.Link != nil, Index: index, From: from, Until: until})
 		}
 		if len(m.Failures) > maxFailures {
 			return fmt.Errorf("there are more than the limit of %d failures", maxFailures)
 		}
 		return nil
 	})
-	s.notes = append(s.notes, lines.Notes(s.Failures.Name())...)
+	name := s.Failures.Name()
+	s.notes = append(s.notes, lines.Notes(name)...)
+	if unseen > 0 && !s.continued { // a running network's file keeps its old failures
+		s.notes = append(s.notes, fmt.Sprintf("%s: failures that cover no slot, as they are over before the traffic starts or lie in a gap: %d", name, unseen))
+	}
+	if later > 0 {
+		s.notes = append(s.notes, fmt.Sprintf("%s: failures that start after the traffic's last slot, and that no plan knows of yet: %d", name, later))
+	}
 	return err
 }
 
@@ -121,6 +134,9 @@ func (s *scenario) readFailures() error {
 func (s *scenario) failedParts(line *failureLine, nodes map[string]int) ([]int, error) {
 	if (line.Node.Text == "") == (line.Link == nil) {
 		return nil, errors.New(`a failure needs either "node" or "link"`)
+	}
+	if line.Link == nil && line.Nth > 0 {
+		return nil, errors.New(`"nth" picks one of several links, and this failure is a node's`)
 	}
 	if line.Link == nil {
 		n, err := network.Find(nodes, line.Node.Text)
@@ -152,33 +168,36 @@ func (s *scenario) linksBetween(a, b int) (links []int) {
 	return links
 }
 
-// failedSlots returns a line's first slot, and the one after its last. A failure without an end lasts.
+// failedSlots returns the first slot that a line's failure touches, and the one after its last. A failure without an end lasts.
 func (s *scenario) failedSlots(line *failureLine) (from, until int, err error) {
-	from, err = s.slotOf(line.From.Text)
+	from, _, err = s.slotsAround(line.From.Text)
 	if err != nil {
 		return 0, 0, fmt.Errorf(`"from": %w`, err)
 	}
 	if line.Until.Text == "" {
 		return from, maxFigures + 1, nil
 	}
-	until, err = s.slotOf(line.Until.Text)
+	_, until, err = s.slotsAround(line.Until.Text)
 	if err != nil {
 		return 0, 0, fmt.Errorf(`"until": %w`, err)
 	}
 	if until < from {
 		return 0, 0, fmt.Errorf(`"until" is slot %d, which is before "from", slot %d`, until, from)
 	}
-	return from, max(until, from+1), nil
+	if line.Until.Text == line.From.Text {
+		return from, from + 1, nil
+	}
+	return from, until, nil
 }
 
-// slotOf reads a time, or a slot's number. Either may lie past the traffic's end, and a time before its start.
-func (s *scenario) slotOf(text string) (int, error) {
+// slotsAround reads a time, or a slot's number, as series.Table.Around does. Either may lie past the traffic's end, and a time before its start.
+func (s *scenario) slotsAround(text string) (during, after int, _ error) {
 	slot, err := strconv.Atoi(text)
 	if err == nil && slot >= 0 && slot <= maxFigures+1 {
-		return slot, nil
+		return slot, slot, nil
 	}
-	slot, err = s.grid.IndexAnywhere(text)
-	return min(slot, maxFigures+1), err
+	during, after, err = s.grid.Around(text)
+	return min(during, maxFigures), min(after, maxFigures+1), err
 }
 
 // keepFailures writes the scenario's, if it has any, as a file that --failures takes.

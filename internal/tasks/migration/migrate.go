@@ -60,7 +60,7 @@ func (c *migrate) Act(ctx context.Context, streams task.Streams) error {
 
 // toPlan returns a scenario whose test slots are those to plan.
 func (c *migrate) toPlan(t *trained) (s *scenario, err error) {
-	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, Disruptions: t.disruptions(), test: t.TestFrom}
+	s = &scenario{fileFlags: c.fileFlags, Series: c.Series, MaxDelay: t.MaxDelay, Cost: t.Cost, Disruptions: t.disruptions(), test: t.TestFrom, trainedStep: t.Step}
 	if state, err := os.Stat(c.State); err == nil {
 		s.continued = state.Size() > 0
 	}

@@ -69,7 +69,8 @@ type scenario struct {
 	notes   []string           // on how the files were read
 	own     *usermethod.Method // or nil
 
-	givenHosts []int // as the chains file has them, with migration.AsPlanned where it has none
+	trainedStep time.Duration // of the policy that is to act, which is also that of a file with one row
+	givenHosts  []int         // as the chains file has them, with migration.AsPlanned where it has none
 
 	continued  bool // its traffic goes on from a state, which judges each figure by the past and refuses none
 	validating bool // its test slots pick the method to deploy

@@ -2,6 +2,7 @@ package migration
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/troupe/troupe/envs/forecast"
 	"github.com/troupe/troupe/envs/migration"
+	"github.com/troupe/troupe/internal/data/demands"
 	"github.com/troupe/troupe/internal/data/network"
 	"github.com/troupe/troupe/internal/data/series"
 	"github.com/troupe/troupe/internal/eval/report"
@@ -37,9 +39,22 @@ func (s *scenario) readGrid() (err error) {
 		return nil
 	}
 	if network.Detect(file.Name(), file.Text) {
-		return fmt.Errorf("%s is a network or a single matrix: give --traffic a series, or a folder or a pattern of matrices", file.Name())
+		if !s.continued {
+			return fmt.Errorf("%s is a network or a single matrix: give --traffic a series, or a folder or a pattern of matrices", file.Name())
+		}
+		newest, err := demands.ReadFiles(file.Name(), []string{file.Path})
+		if err != nil {
+			return err
+		}
+		file.Text = newest.Text
 	}
-	if s.grid, err = task.ReadSeries(file, s.Series.Options); err != nil {
+	options := s.Series.Options
+	s.grid, err = task.ReadSeries(file, options)
+	if errors.Is(err, series.ErrOneTime) && s.trainedStep > 0 {
+		options.Interval = s.trainedStep
+		s.grid, err = task.ReadSeries(file, options)
+	}
+	if err != nil {
 		return err
 	}
 	s.notes = append(s.notes, task.About(file.Name(), s.Series.Traffic.notes...)...)

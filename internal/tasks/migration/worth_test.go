@@ -43,6 +43,7 @@ func TestFaultsOfFailuresAndAgentsAreNamed(t *testing.T) {
 	sh.Write("network", goodNetwork)
 	for line, want := range map[string]string{
 		`{"node": "A", "from": 1}`:                    `failures line 1: "A" is not a node of the network; did you mean "a"?`,
+		`{"node": "a", "nth": 2, "from": 1}`:          "is a node's",
 		`{"from": 1}`:                                 `either "node" or "link"`,
 		`{"link": ["a"], "from": 1}`:                  "its two ends, and names 1",
 		`{"link": ["a", "b"], "from": 1}`:             `join "a" and "b"`,
