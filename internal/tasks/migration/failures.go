@@ -44,6 +44,17 @@ func (d *disruptions) check() error {
 	)
 }
 
+// notes names the flags that were changed from their defaults, and do nothing without another.
+func (d *disruptions) notes() (notes []string) {
+	if d.RepairTime != time.Hour && d.NodeMTBF+d.LinkMTBF == 0 {
+		notes = append(notes, "--repair-time does nothing without --node-mtbf or --link-mtbf: a failure in a file lasts until its own end")
+	}
+	if d.MoveMbps != 5 && d.MoveMB == 0 {
+		notes = append(notes, "--move-mbps does nothing without --move-mb, since a move then has nothing to copy")
+	}
+	return notes
+}
+
 // disruptions returns the flags under which moves take as long as they did in training.
 func (s *saved) disruptions() disruptions {
 	return disruptions{MoveMB: s.Timing.MoveMB, MoveMbps: s.Timing.MoveMbps, WakeTime: time.Duration(s.Timing.WakeS * float64(time.Second))}

@@ -93,6 +93,7 @@ func (s *scenario) Prepare(seeds task.Seeds, log hclog.Logger) error {
 	if s.Network.Path != "" && s.Nodes != migration.PaperNodes || s.Chains.Path != "" && s.ChainCount != 0 {
 		s.notes = append(s.notes, "--nodes and --chain-count size only what is generated, and not what a file gives")
 	}
+	s.notes = append(s.notes, s.Disruptions.notes()...)
 	slots := s.traffic.Slots()
 	if s.test, err = s.firstTestSlot(slots); err != nil {
 		return err

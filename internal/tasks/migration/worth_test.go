@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
 )
 
@@ -77,5 +79,17 @@ func TestAHostWithoutCPUIsEmptied(t *testing.T) {
 		if got := sh.Start("policy migrate run --network drained --next --method " + method).Output(); !strings.Contains(got, `"web":["b"]`) {
 			t.Errorf("%s plans %s", method, got)
 		}
+	}
+}
+
+func TestFlagsThatDoNothingAloneAreNamed(t *testing.T) {
+	var d disruptions
+	if err := kong.ApplyDefaults(&d); err != nil || d.notes() != nil {
+		t.Fatalf("the defaults give %q: %v", d.notes(), err)
+	}
+	d.RepairTime *= 2
+	d.MoveMbps *= 2
+	if len(d.notes()) != 2 || rough.notes() != nil {
+		t.Errorf("alone they give %q, and with the others %q", d.notes(), rough.notes())
 	}
 }

@@ -65,6 +65,9 @@ func TestSNDlibsFilesNeedNoOtherFlag(t *testing.T) {
 	if strings.Count(routes, "\n") != 2 || strings.Count(routes, `"path"`) != 2 || routes != sh.Start("policy route run --flows run/scenario/flows.jsonl").Output() {
 		t.Errorf("the routes are\n%s", routes)
 	}
+	if sh.Start("policy eval run").Output() != sh.Start("policy eval run --flows run/scenario/flows.jsonl").Output() {
+		t.Error("the same flows as lines of JSON are scored under another limit")
+	}
 	sh.Write("bare.xml", demandstest.Ring(1200).XML())
 	sh.Refuses("policy route run --flows bare.xml", "has no demands")
 }

@@ -122,6 +122,9 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if err != nil {
 		return nil, err
 	}
+	if s.Flows.Path != "" && !hasDemands(s.Flows) && p.Format > 1 { // the run's demands may have set its limit
+		s.reachMS = p.Limits.MaxDelayMS
+	}
 	t := s.topology
 	limits := s.limits()
 	if err := t.coveredBy(p.Fit, limits); err != nil {
