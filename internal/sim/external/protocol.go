@@ -1,5 +1,5 @@
 // Package external plays a simulator that is another program, in any language, over
-// the lines of JSON and the binary frames that docs/simulators.md describes. Host is the
+// the lines of JSON and the binary frames that docs/simulator-protocol.md describes. Host is the
 // other side, for our own simulators. The package knows nothing of policies, and starts
 // no program but the one that it is given.
 package external
