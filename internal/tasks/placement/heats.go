@@ -91,7 +91,7 @@ func (g *ground) play(ctx context.Context, h heat) (r heatResult, _ error) {
 	}
 	for _, p := range h.Requests {
 		if ctx.Err() != nil {
-			break
+			return r, context.Cause(ctx)
 		}
 		place := (&request{MaxDelayMS: p.MaxDelayMS}).inTime(g.methods[m].place)
 		var c *placement.Case
