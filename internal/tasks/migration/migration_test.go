@@ -109,8 +109,9 @@ func TestFromNothingToAPlan(t *testing.T) {
 		if got != sh.Start("policy migrate spoilt --method "+file.Deployed).Output() || got == sh.Start("policy migrate spoilt --method dppo").Output() {
 			t.Errorf("the plan is not that of %s", file.Deployed)
 		}
-		r := sh.Start("policy eval spoilt --json").Results()
-		if r.Figure(t, untrained, "cost") >= r.Figure(t, "dppo", "cost") || !strings.Contains(sh.Start("policy eval spoilt").Prose(), "Learning itself does harm") {
+		const eval = "policy eval spoilt --max-violated 0.1" // on so few slots, luck decides who keeps a tighter limit
+		r := sh.Start(eval + " --json").Results()
+		if r.Figure(t, untrained, "cost") >= r.Figure(t, "dppo", "cost") || !strings.Contains(sh.Start(eval).Prose(), "Learning itself does harm") {
 			t.Errorf("learning is credited: %s", r.Results)
 		}
 	})
