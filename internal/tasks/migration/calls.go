@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/troupe/troupe/envs/forecast"
@@ -17,24 +18,33 @@ import (
 
 // A portable is a scenario and a policy file, as an actor gets them.
 type portable struct {
-	Problem migration.Problem
-	Traffic migration.Traffic
-	Step    time.Duration
-	Seasons forecast.Seasons
-	Test    int
-	Policy  []byte
+	Problem  migration.Problem
+	Traffic  migration.Traffic
+	Step     time.Duration
+	Seasons  forecast.Seasons
+	Test     int
+	Extremes [2]int
+	Policy   []byte
 
-	scenario *scenario
+	scenario func() *scenario // made when it is first needed, which in a learner with actors is never
 	file     *policyfile.File
 }
 
 func (s *scenario) portable(file *policyfile.File) *portable {
-	return &portable{Problem: s.model.Problem, Traffic: s.traffic, Step: s.grid.Step, Seasons: s.seasons, Test: s.test, Policy: file.Encode()}
+	return &portable{
+		Problem: s.model.Problem, Traffic: s.traffic, Step: s.grid.Step, Seasons: s.seasons,
+		Test: s.test, Extremes: s.extremes, Policy: file.Encode(),
+	}
 }
 
 // Open is called once in each process.
 func (p *portable) Open() (err error) {
-	p.scenario = &scenario{model: migration.NewModel(p.Problem), traffic: p.Traffic, grid: &series.Table{Step: p.Step}, seasons: p.Seasons, test: p.Test}
+	p.scenario = sync.OnceValue(func() *scenario {
+		return &scenario{
+			model: migration.NewModel(p.Problem), traffic: p.Traffic, grid: &series.Table{Step: p.Step}, seasons: p.Seasons,
+			test: p.Test, extremes: p.Extremes,
+		}
+	})
 	p.file, err = policyfile.Decode(p.Policy)
 	return err
 }
@@ -47,7 +57,7 @@ var backtesting = &calls.Function[portable, struct{}, *migration.Outlook]{
 		if err != nil {
 			return nil, err
 		}
-		return p.scenario.forecast(ctx, f.Trusting(), p.Traffic, 0)
+		return p.scenario().forecast(ctx, f.Trusting(), p.Traffic, 0)
 	},
 	Check: func(p *portable, _ struct{}, o *migration.Outlook) error { return o.Check(p.Traffic) },
 }
@@ -72,7 +82,7 @@ var playing = &calls.Function[portable, []string, []outcome]{
 		if err != nil {
 			return nil, err
 		}
-		s := p.scenario
+		s := p.scenario()
 		if slices.Equal(names, []string{foresight}) {
 			foreseen := *s
 			model, plan := s.model.Foresight(s.traffic.Believed())
@@ -85,9 +95,13 @@ var playing = &calls.Function[portable, []string, []outcome]{
 		}
 		return parallel.Map(plans, func(plan migration.Planner) outcome { return s.play(ctx, plan) }), nil
 	},
-	Check: func(_ *portable, names []string, outcomes []outcome) error {
+	Check: func(p *portable, names []string, outcomes []outcome) error {
 		if len(outcomes) != len(names) {
 			return fmt.Errorf("%d methods have %d outcomes", len(names), len(outcomes))
+		}
+		slots := min(p.Traffic.Slots()-p.Test, shownSlots)
+		if slices.ContainsFunc(outcomes, func(o outcome) bool { return len(o.Shown.Awake) != slots || len(o.Shown.Watts) != slots }) {
+			return fmt.Errorf("an outcome does not show %d slots", slots)
 		}
 		return nil
 	},

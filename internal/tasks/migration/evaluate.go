@@ -30,6 +30,7 @@ const blocks = 10
 type outcome struct {
 	migration.Score
 	Costs, Violations [blocks]float64
+	Shown             recording
 }
 
 // violatedError is the standard error of the share violated. One overloaded node violates a third of the chains,
@@ -46,7 +47,8 @@ func (s *scenario) play(ctx context.Context, plan migration.Planner) (o outcome)
 	slots := s.traffic.Slots() - s.test
 	slot := 0
 	share := 1 / float64(slots)
-	for _, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
+	for hosts, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
+		o.Shown.add(hosts, score, s.extremes)
 		o.Add(score, share)
 		o.Costs[slot*blocks/slots] += float64(score.Cost * share * blocks)
 		o.Violations[slot*blocks/slots] += float64(score.Violated * share * blocks)
@@ -72,6 +74,7 @@ func (s *scenario) contest(ctx context.Context, file *policyfile.File, methods [
 	if err != nil {
 		return nil, err
 	}
+	s.played = outcomes
 	c := &compare.Contest{Measures: []compare.Measure{cost}, Glossary: glossary, Limit: fmt.Sprintf("the limit of %g%% of chains violated", 100*s.Cost.MaxViolated)}
 	for _, m := range methods {
 		o := outcomes[m.name]
@@ -94,6 +97,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	if sameTraffic && s.TestFrom == "" {
 		s.test = max(s.test, t.TestFrom)
 	}
+	s.extremes = s.findExtremes()
 	var yours []compare.Entry
 	if s.own != nil { // first, so that a fault in it is not waited for
 		o, err := s.playOwn(ctx, t)

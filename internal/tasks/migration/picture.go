@@ -7,7 +7,6 @@ import (
 
 	"github.com/troupe/troupe/envs/migration"
 	"github.com/troupe/troupe/internal/eval/report"
-	"github.com/troupe/troupe/internal/numeric/parallel"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"
 )
@@ -15,48 +14,65 @@ import (
 // shownSlots bounds the test slots in the pictures: a day of five minutes.
 const shownSlots = 288
 
-// A recording is one method's plan for the slots that are shown.
+// A recording is one method's plan for the slots that are shown. It is made while the table's figures are, so nothing is played twice.
 type recording struct {
-	awake, watts []float64
-	hosts        map[int][]int // in the slots that were asked for
+	Awake, Watts []float64
+	Hosts        [2][]int // in the quietest slot and in the busiest
 }
 
-// Illustrate implements task.Illustrator, with the first test slots.
+// add takes in the next slot, if it is shown.
+func (r *recording) add(hosts []int, score migration.Score, extremes [2]int) {
+	if len(r.Watts) == shownSlots {
+		return
+	}
+	for i, slot := range extremes {
+		if slot == len(r.Watts) {
+			r.Hosts[i] = slices.Clone(hosts)
+		}
+	}
+	r.Awake = append(r.Awake, score.Awake)
+	r.Watts = append(r.Watts, score.Watts)
+}
+
+// shown returns the scenario with the believed traffic, up to the last slot that is shown.
+func (s *scenario) shown() *scenario {
+	shown := *s
+	shown.traffic = s.traffic.Before(min(s.test+shownSlots, s.traffic.Slots())).Believed()
+	return &shown
+}
+
+// findExtremes returns the quietest and the busiest of the slots that are shown, counted from the first.
+func (s *scenario) findExtremes() [2]int {
+	_, total := s.shown().demand()
+	return [2]int{slices.Index(total.Y, slices.Min(total.Y)), slices.Index(total.Y, slices.Max(total.Y))}
+}
+
+// Illustrate implements task.Illustrator, with the first test slots as Evaluate played them.
 func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) ([]report.Picture, error) {
 	t, err := load(file)
 	if err != nil {
 		return nil, err
 	}
-	shown := *s // whose traffic ends early, so that no later slot is forecast
-	shown.traffic = s.traffic.Before(min(s.test+shownSlots, s.traffic.Slots()))
-	methods := slices.DeleteFunc(shown.methods(ctx, t), func(m method) bool { return m.name == noForecast || m.name == untrained }) // which would crowd the charts
-	plans, err := planners(methods)
-	if err != nil {
-		return nil, err
-	}
-
-	believed := shown
-	believed.traffic = shown.traffic.Believed()
+	believed := s.shown()
 	when, total := believed.demand()
-	quietest := s.test + slices.Index(total.Y, slices.Min(total.Y))
-	busiest := s.test + slices.Index(total.Y, slices.Max(total.Y))
-	recordings := parallel.Map(plans, func(plan migration.Planner) recording { return shown.record(ctx, plan, quietest, busiest) })
-	if ctx.Err() != nil {
-		return nil, context.Cause(ctx)
-	}
 	awake := &report.Chart{X: when, Y: report.Axis{Title: "nodes", FromZero: true}}
 	watts := &report.Chart{X: when, Y: report.Axis{Title: "watts", FromZero: true}}
-	for i, r := range recordings {
-		awake.Series = append(awake.Series, report.Series{Name: methods[i].name, Mark: report.Steps, X: total.X, Y: r.awake})
-		watts.Series = append(watts.Series, report.Series{Name: methods[i].name, X: total.X, Y: r.watts})
+	for _, m := range s.methods(ctx, t) {
+		if m.name == noForecast || m.name == untrained { // which would crowd the charts
+			continue
+		}
+		r := s.played[m.name].Shown
+		awake.Series = append(awake.Series, report.Series{Name: m.name, Mark: report.Steps, X: total.X, Y: r.Awake})
+		watts.Series = append(watts.Series, report.Series{Name: m.name, X: total.X, Y: r.Watts})
 	}
+	hosts := s.played[t.title()].Shown.Hosts
 	return []report.Picture{
 		{Title: "Traffic", Caption: fmt.Sprintf("All the chains together, in the first %d test slots.", len(total.Y)),
 			Chart: &report.Chart{X: when, Y: report.Axis{Title: "Mbit/s", FromZero: true}, Series: []report.Series{total}}},
 		{Title: "Nodes awake", Chart: awake, Caption: "A node sleeps when it hosts nothing."},
 		{Title: "Power", Chart: watts, Caption: "It includes the cost of waking nodes and of putting them to sleep."},
-		believed.usage("The quietest of those slots", quietest, recordings[0].hosts[quietest]),
-		believed.usage("The busiest of those slots", busiest, recordings[0].hosts[busiest]),
+		believed.usage("The quietest of those slots", s.test+s.extremes[0], hosts[0]),
+		believed.usage("The busiest of those slots", s.test+s.extremes[1], hosts[1]),
 	}, nil
 }
 
@@ -76,21 +92,6 @@ func (s *scenario) demand() (when report.Axis, total report.Series) {
 		total.Y = append(total.Y, sum)
 	}
 	return when, total
-}
-
-func (s *scenario) record(ctx context.Context, plan migration.Planner, slots ...int) recording {
-	r := recording{hosts: map[int][]int{}}
-	for hosts, score := range s.model.PlayMeasured(plan, s.traffic, s.test) {
-		if slot := s.test + len(r.watts); slices.Contains(slots, slot) {
-			r.hosts[slot] = slices.Clone(hosts)
-		}
-		r.awake = append(r.awake, score.Awake)
-		r.watts = append(r.watts, score.Watts)
-		if ctx.Err() != nil {
-			break
-		}
-	}
-	return r
 }
 
 // usage maps the share of each node's CPU that some hosts use in a slot.

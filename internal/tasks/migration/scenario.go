@@ -72,6 +72,9 @@ type scenario struct {
 	trainedStep time.Duration // of the policy that is to act, which is also that of a file with one row
 	givenHosts  []int         // as the chains file has them, with migration.AsPlanned where it has none
 
+	extremes [2]int             // the slots whose hosts a recording keeps
+	played   map[string]outcome // by Evaluate, for the pictures
+
 	continued  bool // its traffic goes on from a state, which judges each figure by the past and refuses none
 	validating bool // its test slots pick the method to deploy
 	asTrained  bool // it is for training or its table, and not for acting
