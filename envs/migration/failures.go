@@ -57,6 +57,14 @@ func (f Failures) Before(slot int) (known Failures) {
 	return known
 }
 
+// Before returns the model with only the failures that the slots before one show.
+func (m *Model) Before(slot int) *Model {
+	known := *m
+	known.Failures = m.Failures.Before(slot)
+	known.degraded = new(degradations)
+	return &known
+}
+
 // Rates are the mean times, in slots, that a node and a link work for, and that a repair takes. At 0 nothing fails.
 type Rates struct{ Node, Link, Repair float64 }
 

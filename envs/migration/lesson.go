@@ -47,9 +47,8 @@ var LessonFigures = []string{"cost", "violated"}
 const violatedFigure = 1
 
 // NewLesson returns the lesson that tunes a search on training traffic.
-func NewLesson(p Problem, t Traffic, o *Outlook, trials int, seed uint64) *Lesson {
-	l := &Lesson{Replay: Replay{Problem: p, Traffic: t, Outlook: *o}}
-	m := l.model()
+func (m *Model) NewLesson(t Traffic, o *Outlook, trials int, seed uint64) *Lesson {
+	l := &Lesson{Replay: m.Replay(t, o), TrialSlots: m.trialSlots()}
 	lead := m.leadSlots(t)
 	l.Tail = measureTail(t, *o, lead)
 	start := instantStart
@@ -65,28 +64,39 @@ func NewLesson(p Problem, t Traffic, o *Outlook, trials int, seed uint64) *Lesso
 	}
 	spreads := make([]float64, dials)
 	copy(spreads, searchSpreads[:])
-
-	// Each district of a large network is a sample of its own, so fewer and shorter trials teach as much.
-	const usualVNFs, usualSlots, leastSlots = 160, 48, 24
-	size := max(float64(len(m.vnfs))/usualVNFs, 1)
-	l.TrialSlots = int(max(usualSlots/size, leastSlots))
-	l.Evolution = evolution.Settings{Start: x, Spreads: spreads, Trials: l.scaled(trials), Seed: seed}
+	const leastRounds = 8 // for the price of violations to rise, and then for the weights to follow it
+	l.Evolution = evolution.Settings{Start: x, Spreads: spreads, Trials: l.scaled(trials, leastRounds), Seed: seed}
 	return l
 }
 
-// scaled returns how many trials take as much work here as so many do on a network of the paper's size.
-func (l *Lesson) scaled(trials int) int {
-	const usualWork = 160 * 48 // VNFs × slots
+// usualWork is that of a trial on a network of about the paper's size, in VNFs × slots.
+const usualWork = 160 * 48
+
+// trialSlots is 48 up to 160 VNFs, 24 from 320 to 2,400, and 12 from 4,800.
+// Each district of a large network is a sample of its own, so fewer and shorter trials teach as much.
+func (m *Model) trialSlots() int {
+	const mostWork = 2400 * 24
+	vnfs := max(len(m.vnfs), 1)
+	slots := min(max(usualWork/vnfs, 24), 48)
+	return max(min(slots, mostWork/vnfs), 12)
+}
+
+// scaled returns how many trials take as much work here as so many do on a network of the paper's size,
+// but it does not cut them to fewer than so many rounds.
+func (l *Lesson) scaled(trials, leastRounds int) int {
 	work := max(len(l.model().vnfs)*l.TrialSlots, usualWork)
-	return max(trials*usualWork/work, min(trials, 4*evolution.Shards))
+	return max(trials*usualWork/work, min(trials, leastRounds*evolution.Shards))
 }
 
 // Further returns the lesson that keeps a search as some dials have it, and learns its worth from nothing.
 func (l *Lesson) Further(x []float64, trials int) *Lesson {
+	const leastRounds = 4
 	spreads := slices.Concat(make([]float64, worthDials), worthSpreads.Vector())
 	return &Lesson{
-		Replay: Replay{Problem: l.Problem, Traffic: l.Traffic, Outlook: l.Outlook}, Tail: l.Tail, TrialSlots: l.TrialSlots,
-		Evolution: evolution.Settings{Start: slices.Clone(x), Spreads: spreads, Trials: l.scaled(trials), Seed: l.Evolution.Seed + 1},
+		Replay:     l.model().Replay(l.Traffic, &l.Outlook),
+		Tail:       l.Tail,
+		TrialSlots: l.TrialSlots,
+		Evolution:  evolution.Settings{Start: slices.Clone(x), Spreads: spreads, Trials: l.scaled(trials, leastRounds), Seed: l.Evolution.Seed + 1},
 	}
 }
 

@@ -39,7 +39,7 @@ func TestAWorthLearnsToMoveAheadOfARise(t *testing.T) {
 	m.Timing = Timing{SlotS: 300, MoveMB: 4, MoveMbps: 1, WakeS: 600}
 	traffic := waves(m, 400)
 	o := Persistence(traffic, 0)
-	search := NewLesson(m.Problem, traffic, &o, 1, 1)
+	search := m.NewLesson(traffic, &o, 1, 1)
 	lesson := search.Further(search.Evolution.Start, 256)
 	x := taught(lesson)
 	if !slices.Equal(x[:priceDial], search.Evolution.Start[:priceDial]) {
@@ -69,7 +69,7 @@ func TestTuningFollowsTheLimitOnViolations(t *testing.T) {
 	var violated []float64
 	for _, limit := range []float64{0.001, 0.2} {
 		m.MaxViolated = limit
-		lesson := NewLesson(m.Problem, traffic, &o, 128, 1)
+		lesson := m.NewLesson(traffic, &o, 128, 1)
 		x := taught(lesson)
 		tuning, _ := lesson.Dials(x)
 		s, _ := m.searchTrial(t.Context(), traffic, &o, tuning)
@@ -92,6 +92,37 @@ func TestTheBriskMenuLosesLittle(t *testing.T) {
 		tuning.Brisk = true
 		if brisk := m.trial(t.Context(), traffic, m.Search(o, tuning)); brisk.Cost > 1.03*full.Cost {
 			t.Errorf("on %d nodes the brisk menu costs %v, and the full one %v", size[0], brisk.Cost, full.Cost)
+		}
+	}
+}
+
+func TestAThoroughMenuOffersMoreInOneDistrictOnly(t *testing.T) {
+	for nodes, wantMore := range map[int]bool{PaperNodes: true, 2 * districtSize: false} {
+		m, traffic := widened(nodes, 20)
+		o, tuning := tuned(traffic)
+		tuning.Brisk = true
+		offered := func() (count int) {
+			plan := newMenu(m, tuning).planner(o, func(u *menu) int {
+				count += len(u.changes)
+				return cheapest(u)
+			})
+			m.trial(t.Context(), traffic, plan)
+			return count
+		}
+		sparing := offered()
+		tuning.Thorough = true
+		thorough := offered()
+		if wantMore && thorough <= sparing || !wantMore && thorough != sparing {
+			t.Errorf("on %d nodes a thorough menu offers %d changes, and a sparing one %d", nodes, thorough, sparing)
+		}
+	}
+}
+
+func TestTrialsShortenAsTheNetworkGrows(t *testing.T) {
+	for vnfs, want := range map[int]int{1: 48, 160: 48, 240: 32, 320: 24, 2400: 24, 3600: 16, 4800: 12, 10_000: 12} {
+		m := &Model{vnfs: make([]vnf, vnfs)}
+		if got := m.trialSlots(); got != want {
+			t.Errorf("a trial on %d VNFs has %d slots, want %d", vnfs, got, want)
 		}
 	}
 }

@@ -27,7 +27,7 @@ const (
 	wakers   = 2
 	menuSize = 12
 
-	briskSleepers = 2
+	sparingSleepers = 2
 )
 
 // A change is some moves, and what they would do.
@@ -73,6 +73,7 @@ type menu struct {
 	changes []change
 
 	brisk     bool
+	sparing   bool // it leaves out the changes that are unlikely to pay
 	divisions [][]district
 	district  district   // in hand
 	later     []district // those that are left in this slot
@@ -116,6 +117,7 @@ func newMenu(m *Model, tuning *Tuning) *menu {
 	u.ahead = tuning.Ahead
 	if u.brisk {
 		u.divisions = m.divisions()
+		u.sparing = !tuning.Thorough || len(u.divisions) > 1
 	}
 	for i := range u.penalty {
 		u.penalty[i] = (float64(tuning.Weights.Risk*u.tail[i]) + float64(tuning.Weights.Strain*u.wide[i])) * u.perChain
@@ -202,7 +204,7 @@ func (m *menu) compose() {
 	if !m.shifted {
 		m.offerSleeps()
 	}
-	if !m.shifted || !m.brisk {
+	if !m.shifted || !m.sparing {
 		m.offerWakes()
 	}
 	slices.SortStableFunc(m.changes[1:], func(a, b change) int { return cmp.Compare(a.cost, b.cost) })

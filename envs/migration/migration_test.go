@@ -165,7 +165,7 @@ func TestBaselinesRescueALateChain(t *testing.T) {
 func TestBetterMethodsCostLess(t *testing.T) {
 	m, traffic := generated(12, 300, 2)
 	o, j := tuned(traffic)
-	rules, err := (&Replay{Problem: m.Problem, Traffic: traffic, Outlook: *o}).TuneRules(t.Context())
+	rules, err := m.TuneRules(t.Context(), traffic, o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,7 +17,7 @@ func (m *menu) pressure(n int) float64 {
 // offerShifts relieves the nodes under most pressure, the link most at risk, and a late chain.
 func (m *menu) offerShifts() {
 	bound := 2 * m.perMove
-	if m.brisk {
+	if m.sparing {
 		bound = -0.8 * m.perMove
 	}
 	for _, n := range m.pick(m.awake, sources, m.pressure) {
@@ -184,8 +184,8 @@ func (m *menu) offerSleeps() {
 		spare += float64((1 - m.nodes[n].cpu.mean) * m.Nodes[n].CPU)
 	}
 	count := sleepers
-	if m.brisk {
-		count = briskSleepers
+	if m.sparing {
+		count = sparingSleepers
 	}
 	for _, n := range m.pick(m.awake, count, m.waste) {
 		if spare > m.Nodes[n].CPU && m.nodes[n].wasAwake && m.foresee(sleep, noNode, n) {

@@ -84,6 +84,9 @@ func (m *menu) foresee(k kind, woken, emptied int) bool {
 	even := m.evenTerms(&before)
 	best := m.evenTerms(&after)
 	m.settled = best.minus(even)
+	if !m.sparing {
+		return true
+	}
 	before.present.energy = even.energy
 	if k == wake { // which may relieve links too
 		for _, link := range m.district.links {

@@ -56,6 +56,8 @@ type Tuning struct {
 	// Brisk has the menu leave out what could not pay, and go through a large network by districts.
 	// A policy that PPO has trained chooses from the full menu.
 	Brisk bool `json:"brisk,omitempty" msgpack:",omitempty"`
+	// Thorough has a brisk menu try as many changes as a full one, if the network is a single district.
+	Thorough bool `json:"thorough,omitempty" msgpack:",omitempty"`
 }
 
 // A projection is the cost to be expected of a slot, kept up to date as VNFs move.

@@ -20,9 +20,16 @@ type Replay struct {
 	demands []demand
 }
 
+// Replay returns that of some traffic. It shares the model, whose paths take long to find in a large network.
+func (m *Model) Replay(t Traffic, o *Outlook) Replay {
+	return Replay{Problem: m.Problem, Traffic: t, Outlook: *o, built: m}
+}
+
 func (r *Replay) model() *Model {
 	r.once.Do(func() {
-		r.built = NewModel(r.Problem)
+		if r.built == nil {
+			r.built = NewModel(r.Problem)
+		}
 		r.demands = r.built.demand(&r.Outlook)
 	})
 	return r.built

@@ -15,9 +15,8 @@ func (p *projection) rescue() {
 	}
 	used := make([]resources, len(p.Nodes))
 	with := func(v, n int) resources {
-		f := &p.vnfs[v]
-		mbps := p.median[f.chain]
-		return resources{cpu: used[n].cpu + float64(f.CPUPerMbps*mbps*p.perNode[n].cpu), memory: used[n].memory + float64(f.memory(mbps)*p.perNode[n].memory)}
+		need := p.need(v)
+		return resources{cpu: used[n].cpu + float64(need.cpu*p.perNode[n].cpu), memory: used[n].memory + float64(need.memory*p.perNode[n].memory)}
 	}
 	for v, n := range p.before {
 		used[n] = with(v, n)

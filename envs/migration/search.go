@@ -52,11 +52,13 @@ func cheapest(m *menu) int {
 	return 0
 }
 
-func (t *Tuning) String() string {
-	if t.Ahead == 0 {
-		return t.Weights.String()
+func (t *Tuning) String() string { return t.Weights.String() + aheadText(t.Ahead) }
+
+func aheadText(ahead float64) string {
+	if ahead == 0 {
+		return ""
 	}
-	return fmt.Sprintf("%v, ahead %.2f", t.Weights, t.Ahead)
+	return fmt.Sprintf(", ahead %.2f", ahead)
 }
 
 func (w Weights) String() string {

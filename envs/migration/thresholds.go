@@ -24,20 +24,27 @@ func (b Band) Check() error {
 
 func (u *nodeUse) utilisation() float64 { return max(u.cpu.mean, u.memory.mean) }
 
+// need is what a VNF is expected to take of its host.
+func (p *projection) need(v int) resources {
+	f := &p.vnfs[v]
+	return resources{cpu: f.CPUPerMbps * p.median[f.chain], memory: f.memory(p.median[f.chain])}
+}
+
+// hasRoom reports whether a node could meet a need within a utilisation.
+func (p *projection) hasRoom(n int, need resources, most float64) bool {
+	u := &p.nodes[n]
+	return u.cpu.mean+float64(need.cpu*p.perNode[n].cpu) <= most && u.memory.mean+float64(need.memory*p.perNode[n].memory) <= most
+}
+
 // fits reports whether a move keeps its chain within its delay limit, its new
 // node within a utilisation, and its new links within that or no fuller than they were.
 func (p *projection) fits(m move, most float64) bool {
-	if !p.Nodes[m.to].CanHost() || p.running[m.vnf] == Lost {
+	if !p.hasRoom(m.to, p.need(m.vnf), most) || !p.Nodes[m.to].CanHost() || p.running[m.vnf] == Lost {
 		return false
 	}
 	c := p.vnfs[m.vnf].chain
 	previous, next := p.neighbours(m.vnf)
-	if p.nodes[m.to].utilisation() > most || p.legMS(m.vnf, previous, m.to, next) > p.legMS(m.vnf, previous, m.from, next)+p.spareMS(c) {
-		return false
-	}
-	u := p.nodes[m.to]
-	p.add(&u, m.vnf, m.to, 1)
-	if u.utilisation() > most {
+	if p.legMS(m.vnf, previous, m.to, next) > p.legMS(m.vnf, previous, m.from, next)+p.spareMS(c) {
 		return false
 	}
 	full := func(link int32) bool {
@@ -68,7 +75,7 @@ type Thresholds struct {
 }
 
 func (t Thresholds) String() string {
-	return fmt.Sprintf("band %.2f to %.2f, filled to %.2f", t.Low, t.High, t.Fill)
+	return fmt.Sprintf("band %.2f to %.2f, filled to %.2f", t.Low, t.High, t.Fill) + aheadText(t.Ahead)
 }
 
 // Thresholds follows the rule, on an outlook's medians.
@@ -78,9 +85,18 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 	rehouse := func(v int, suits func(n int) bool) bool {
 		best := -1
 		from := p.hosts[v]
+		need := p.need(v)
+		previous, next := p.neighbours(v)
+		there := p.paths.From(previous)
+		onward := p.paths.To(next)
+		allowedMS := p.legMS(v, previous, from, next) + p.spareMS(p.vnfs[v].chain)
 		for _, n := range p.servers {
-			if u := &p.nodes[n]; n != from && suits(n) &&
-				(best < 0 || u.vnfs > 0 && u.utilisation() > p.nodes[best].utilisation()) && p.fits(move{vnf: v, from: from, to: n}, t.Fill) {
+			if there[n]+onward[n] > allowedMS || !p.hasRoom(n, need, t.Fill) { // which rules out most of a large network quickly
+				continue
+			}
+			u := &p.nodes[n]
+			fuller := best < 0 || u.vnfs > 0 && u.utilisation() > p.nodes[best].utilisation()
+			if n != from && fuller && suits(n) && p.fits(move{vnf: v, from: from, to: n}, t.Fill) {
 				best = n
 			}
 		}
@@ -106,7 +122,11 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 		}
 		for link := range int32(len(p.links)) {
 			for v := 0; v < len(p.vnfs) && p.links[link].mean > t.High; v++ {
-				if now := p.crosses(v, p.hosts[v], link); now > 0 {
+				if p.crossings[p.vnfs[v].chain*len(p.links)+int(link)] == 0 {
+					continue
+				}
+				now := p.crosses(v, p.hosts[v], link)
+				if now > 0 {
 					rehouse(v, func(n int) bool { return p.crosses(v, n, link) < now })
 				}
 			}
@@ -134,7 +154,6 @@ func (m *Model) Thresholds(o *Outlook, t Thresholds) Planner {
 
 // largestFirst sorts VNFs by the CPU that they need.
 func (p *projection) largestFirst(vnfs []int) []int {
-	size := func(v int) float64 { return p.vnfs[v].CPUPerMbps * p.median[p.vnfs[v].chain] }
-	slices.SortStableFunc(vnfs, func(a, b int) int { return cmp.Compare(size(b), size(a)) })
+	slices.SortStableFunc(vnfs, func(a, b int) int { return cmp.Compare(p.need(b).cpu, p.need(a).cpu) })
 	return vnfs
 }

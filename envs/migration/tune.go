@@ -67,7 +67,7 @@ var trying = &calls.Function[Replay, candidate, float64]{
 			plan = m.Thresholds(&r.Outlook, *c.Thresholds)
 		} else {
 			o := Persistence(r.Traffic, c.Older)
-			lesson := NewLesson(r.Problem, r.Traffic, &o, 1, 0)
+			lesson := m.NewLesson(r.Traffic, &o, 1, 0)
 			tuning, _ := lesson.Dials(lesson.Evolution.Start)
 			plan = m.Search(&o, &tuning)
 		}
@@ -92,11 +92,11 @@ type Rules struct {
 }
 
 // TuneRules tunes them on training traffic, and on the forecaster's outlook of it.
-func (r *Replay) TuneRules(ctx context.Context) (rules Rules, err error) {
-	bound := trying.With(r)
+func (m *Model) TuneRules(ctx context.Context, t Traffic, o *Outlook) (rules Rules, err error) {
+	bound := trying.With(new(m.Replay(t, o)))
 	err = calls.Each(2, func(i int) (err error) {
 		if i == 0 {
-			rules.Thresholds, err = r.tuneThresholds(ctx, bound)
+			rules.Thresholds, err = tuneThresholds(ctx, bound, m.leadSlots(t) > 0)
 			return err
 		}
 		candidates := []candidate{{Older: 0}, {Older: 0.15}, {Older: 0.3}, {Older: 0.5}}
@@ -109,7 +109,7 @@ func (r *Replay) TuneRules(ctx context.Context) (rules Rules, err error) {
 	return rules, err
 }
 
-func (r *Replay) tuneThresholds(ctx context.Context, bound *calls.Bound[Replay, candidate, float64]) (Thresholds, error) {
+func tuneThresholds(ctx context.Context, bound *calls.Bound[Replay, candidate, float64], slowMoves bool) (Thresholds, error) {
 	rule := func(x []float64) Thresholds {
 		return Thresholds{Band: Band{Low: x[1] * min(x[0], 1), High: x[1]}, Fill: x[1] * min(x[2], 1), Ahead: x[3]}
 	}
@@ -122,7 +122,7 @@ func (r *Replay) tuneThresholds(ctx context.Context, bound *calls.Bound[Replay, 
 	}
 	highs := []float64{0.75, 0.84, 0.92}
 	aheads := []float64{0}
-	if r.model().leadSlots(r.Traffic) > 0 {
+	if slowMoves {
 		highs = append(highs, 0.58, 0.66)
 		aheads = append(aheads, 1)
 	}

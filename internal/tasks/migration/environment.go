@@ -26,12 +26,8 @@ func (s *scenario) forAgents(ctx context.Context) (*migration.Simulator, error) 
 	if err != nil {
 		return nil, err
 	}
-	problem := s.model.Problem
-	problem.Failures = problem.Failures.Before(s.test)
-	return &migration.Simulator{
-		Replay: migration.Replay{Problem: problem, Traffic: traffic, Outlook: *outlook},
-		Tuning: migration.NewModel(problem).UsualTuning(ctx, traffic, outlook),
-	}, nil
+	model := s.model.Before(s.test)
+	return &migration.Simulator{Replay: model.Replay(traffic, outlook), Tuning: model.UsualTuning(ctx, traffic, outlook)}, nil
 }
 
 // Simulator implements task.Environment.

@@ -34,21 +34,20 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 			return nil, err
 		}
 	}
-	problem := t.model.Problem
-	problem.Failures = problem.Failures.Before(measured.Slots())
+	model := t.model.Before(measured.Slots())
 	traffic := measured.Believed()
-	forecast, rules, err := t.tuneRules(ctx, problem, traffic)
+	forecast, rules, err := t.tuneRules(ctx, model, traffic)
 	if err != nil {
 		return nil, err
 	}
 	s := t.settings(run, rules)
 
 	persistence := migration.Persistence(traffic, rules.Older)
-	blind, err := t.tuneSearch(ctx, run, localSearch, migration.NewLesson(problem, traffic, &persistence, t.searchTrials(), run.Seed))
+	blind, err := t.tuneSearch(ctx, run, localSearch, model.NewLesson(traffic, &persistence, t.searchTrials(), run.Seed))
 	if err != nil {
 		return nil, err
 	}
-	seeing, err := t.tuneSearch(ctx, run, noLearning, migration.NewLesson(problem, traffic, forecast, t.searchTrials(), run.Seed))
+	seeing, err := t.tuneSearch(ctx, run, noLearning, model.NewLesson(traffic, forecast, t.searchTrials(), run.Seed))
 	if err != nil {
 		return nil, err
 	}
@@ -75,25 +74,25 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	if err != nil {
 		return nil, err
 	}
-	deployed := s.title()
-	if s.Paper == nil {
-		deployed, err = t.winner(ctx, file)
+	if s.Paper != nil {
+		file.Deployed = s.title()
+		return file, nil
 	}
-	file.Deployed = deployed
+	file.Deployed, err = t.winner(ctx, file)
 	return file, err
 }
 
 func (t *trainer) searchTrials() int { return (t.trials() + 2) / 3 }
 
 // tuneRules forecasts the training slots, and tunes the baselines' rules on them.
-func (t *trainer) tuneRules(ctx context.Context, p migration.Problem, traffic migration.Traffic) (*migration.Outlook, migration.Rules, error) {
+func (t *trainer) tuneRules(ctx context.Context, model *migration.Model, traffic migration.Traffic) (*migration.Outlook, migration.Rules, error) {
 	ctx, end := calls.Show(ctx, "tuning the baselines", 0)
 	defer end()
-	forecast, err := t.backtest(ctx, t.forecaster, p, traffic)
+	forecast, err := t.backtest(ctx, t.forecaster, model.Problem, traffic)
 	if err != nil {
 		return nil, migration.Rules{}, err
 	}
-	rules, err := (&migration.Replay{Problem: p, Traffic: traffic, Outlook: *forecast}).TuneRules(ctx)
+	rules, err := model.TuneRules(ctx, traffic, forecast)
 	return forecast, rules, err
 }
 
@@ -138,7 +137,9 @@ func (t *trainer) tuneSearch(ctx context.Context, run *task.Run, stage string, l
 	}
 	tuning, _ := lesson.Dials(dials)
 	if t.Learning.Agent == dppoAgent {
-		tuning = migration.NewModel(lesson.Problem).ForPolicy(ctx, lesson.Traffic, &lesson.Outlook, tuning)
+		tuning = t.model.Before(lesson.Traffic.Slots()).ForPolicy(ctx, lesson.Traffic, &lesson.Outlook, tuning)
+	} else {
+		tuning.Thorough = true // which would double the time of the many trials, but costs a deployment little
 	}
 	return &tunedSearch{lesson: lesson, dials: dials, tuning: tuning}, context.Cause(ctx)
 }
@@ -151,13 +152,14 @@ func (t *trainer) learn(ctx context.Context, run *task.Run, stage string, search
 		_, worth := l.Dials(dials)
 		return []policyfile.Tensor{policyfile.Vector(worthTensor, worth.Vector())}, err
 	}
+	model := t.model.Before(l.Traffic.Slots())
 	var policy *ppo.Policy
 	var err error
 	if t.Preset == "paper" {
-		simulator := &migration.PaperSimulator{Replay: migration.Replay{Problem: l.Problem, Traffic: l.Traffic, Outlook: l.Outlook}, Band: t.Band}
+		simulator := &migration.PaperSimulator{Replay: model.Replay(l.Traffic, &l.Outlook), Band: t.Band}
 		policy, err = task.TrainPPOStage(ctx, run, stage, paperKind, simulator, t.PPO)
 	} else {
-		simulator := &migration.Simulator{Replay: migration.Replay{Problem: l.Problem, Traffic: l.Traffic, Outlook: l.Outlook}, Tuning: search.tuning}
+		simulator := &migration.Simulator{Replay: model.Replay(l.Traffic, &l.Outlook), Tuning: search.tuning}
 		policy, err = task.TrainPPOStage(ctx, run, stage, name, simulator, t.PPO)
 	}
 	if err != nil {
