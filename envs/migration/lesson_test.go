@@ -172,6 +172,7 @@ func BenchmarkDecision(b *testing.B) {
 		for _, brisk := range []bool{true, false} {
 			b.Run(fmt.Sprintf("nodes=%d/brisk=%t", nodes, brisk), func(b *testing.B) {
 				tuning.Brisk = brisk
+				tuning.Thorough = true
 				plan := m.Search(o, tuning)
 				play := func(s *State, from, until int) {
 					for slot := from; slot < until; slot++ {
