@@ -67,6 +67,11 @@ func (r *reporting) Act(ctx context.Context, streams task.Streams) error {
 	if err != nil {
 		return err
 	}
+	if r.Takeaway.Figures != "" { // now, as --out may be inside it
+		if err := os.MkdirAll(r.Takeaway.Figures, 0o777); err != nil {
+			return err
+		}
+	}
 	out := r.out(format, histories)
 	if out != "-" { // a first look, as evaluating may take long, and a CSV's header is not known until then
 		if err := replaceable(out, "--out", func(start []byte) bool { return format != asHTML || page.IsPage(start) }); err != nil {

@@ -36,6 +36,8 @@ func TestResultsToTakeAway(t *testing.T) {
 			t.Errorf("eval and report differ in %s", name)
 		}
 	}
+	sh.Start("policy report a --figures paper --out paper/t.tex").Output()
+	has(t, sh.Read("paper/t.tex"), `\begin{tabular}`)
 	has(t, sh.Read("reported/learning-return.csv"), "series,x,y")
 	has(t, sh.Start("policy report a =b --format csv").Output(), "\na,ppo,", "\n'=b,ppo,")
 

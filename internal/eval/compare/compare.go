@@ -89,7 +89,7 @@ func (c *Contest) Table(title string, columns []report.Column) *report.Table {
 		figures = append(figures, c.rank(&c.Entries[i]))
 		row := c.Glossary.Row(e.Name)
 		row.Settings = e.Settings
-		row.Standing = c.againstToday(&c.Entries[i], "It")
+		row.Standing = c.standing(&c.Entries[i])
 		row.Figures = figures
 		row.Samples = e.Samples
 		table.Rows = append(table.Rows, row)

@@ -89,8 +89,24 @@ func TestAVerdictLeadsWithWhatUsersRunToday(t *testing.T) {
 	if table.Verdict != want {
 		t.Errorf("got  %#v\nwant %#v", table.Verdict, want)
 	}
-	if got := table.Rows[2].Standing; got != "It uses 36.0% fewer pods than the HPA, at the same blocking (32.0 against 50.0)." {
+	if got := table.Rows[2].Standing; got != "It uses 36.0% fewer pods than the HPA, at the same blocking (32.0 against 50.0). It keeps the budget." {
 		t.Errorf("the rule stands so: %q", got)
+	}
+	if got := table.Rows[3].Standing; got != "It keeps the budget." {
+		t.Errorf("today's method stands so: %q", got)
+	}
+}
+
+func TestALossToAnAblationComesFirstAndOnce(t *testing.T) {
+	contest := Contest{
+		Measures: []Measure{cost},
+		Glossary: Glossary{Today: []string{"rule"}, Unlearned: []string{"untrained"}},
+		Entries:  []Entry{entry("ppo", Learned, 0, 10), entry("untrained", Ablation, 0, 8), entry("rule", Baseline, 0, 20)},
+	}
+	v := contest.Verdict()
+	want := "The trained policy loses to untrained: it has 25.0% higher cost (10.0 against 8.00). There is no baseline to compare but rule."
+	if v.Rival != want || strings.Count(v.String(), "loses to") != 1 {
+		t.Error(v)
 	}
 }
 
@@ -110,6 +126,13 @@ func TestAShareHasTheIntervalOfARatio(t *testing.T) {
 	// The policy always has a hundredth of the other's cost, however much that varies.
 	contest := Contest{Measures: []Measure{cost}, Entries: []Entry{entry("ppo", Learned, 0, 1, 1.1, 1.2), entry("hops", Baseline, 0, 100, 110, 120)}}
 	if got := contest.BaselineVerdict(); !strings.Contains(got, "99.0% ± under 0.01 lower") {
+		t.Error(got)
+	}
+}
+
+func TestAManyfoldDifferenceIsARatio(t *testing.T) {
+	contest := Contest{Measures: []Measure{{Name: "return", Higher: true}}, Entries: []Entry{entry("ppo", Learned, 0, 490, 500, 510), entry("random", Baseline, 0, 25, 25, 25)}}
+	if got := contest.BaselineVerdict(); !strings.Contains(got, "has 20.0 ± 1.0 times higher return than random") {
 		t.Error(got)
 	}
 }

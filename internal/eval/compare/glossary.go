@@ -79,7 +79,7 @@ func (c *Contest) rankColumn() report.Column {
 	for _, m := range c.Measures {
 		names = append(names, m.Name+m.given())
 	}
-	meaning := fmt.Sprintf("1 is best, by %s. Methods that the test cannot tell apart share a rank.", strings.Join(names, " and then by "))
+	meaning := fmt.Sprintf("One more than the number of methods that clearly beat it, by %s. So 1 is best, and several may have it.", strings.Join(names, " and then by "))
 	if c.Limit != "" {
 		meaning += " Those that miss the limit come last."
 	}

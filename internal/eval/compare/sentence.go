@@ -50,6 +50,7 @@ func (m match) beside(other string) string {
 
 // change gives the difference as a share of the other's figure. Of figures that are not above 0, a share would mean nothing.
 func (m match) change() string {
+	const manyfold = 900 // percent more, from which a ratio is easier to read
 	direction := cmp.Or(m.measure.More, "higher "+m.measure.Name)
 	if m.difference.Value < 0 {
 		direction = cmp.Or(m.measure.Less, "lower "+m.measure.Name)
@@ -61,6 +62,10 @@ func (m match) change() string {
 		return verb + " " + direction
 	case m.difference.Value < 0 && percent > 99.9 && percent < 100:
 		return verb + " over 99.9% " + direction
+	case percent >= manyfold && math.IsNaN(m.ratioMargin):
+		return fmt.Sprintf("%s %.1f times %s", verb, 1+percent/100, direction)
+	case percent >= manyfold:
+		return fmt.Sprintf("%s %.1f ± %s times %s", verb, 1+percent/100, marginWords(m.ratioMargin), direction)
 	case math.IsNaN(m.ratioMargin):
 		return fmt.Sprintf("%s %.1f%% %s", verb, percent, direction)
 	}
@@ -68,14 +73,14 @@ func (m match) change() string {
 }
 
 // marginWords never writes 0.0, which would claim an exact figure.
-func marginWords(percent float64) string {
+func marginWords(margin float64) string {
 	switch {
-	case percent < 0.01:
+	case margin < 0.01:
 		return "under 0.01"
-	case percent < 0.05:
-		return fmt.Sprintf("%.2f", percent)
+	case margin < 0.05:
+		return fmt.Sprintf("%.2f", margin)
 	}
-	return fmt.Sprintf("%.1f", percent)
+	return fmt.Sprintf("%.1f", margin)
 }
 
 // figures gives what was held equal, and both means. They have three digits, or as many more as show a lead.

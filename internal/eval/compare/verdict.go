@@ -27,7 +27,7 @@ func (c *Contest) Verdict() report.Verdict {
 		v.Today = fmt.Sprintf("%s %s.", capital(c.called(today)), cmp.Or(c.Glossary.TodayIs, "stands for what you run today"))
 	} else {
 		v.Headline = cmp.Or(c.BaselineVerdict(), "No baseline could be compared with "+c.called(policy)+".")
-		v.Rival = c.betterAblation()
+		v.Rival = c.ablationVerdict()
 	}
 	if own := c.own(); own != nil {
 		v.Yours = report.Sentences(c.keeps(own, "Yours"), c.OwnVerdict())
@@ -62,33 +62,60 @@ func (c *Contest) Against(name string) string {
 	return c.sentence(c.policy(), c.who(), others[0], "")
 }
 
+// standing is an entry's lead over what users run today, and whether it keeps the limit.
+func (c *Contest) standing(e *Entry) string {
+	text := c.againstToday(e, "It")
+	if text != "" && (e.misses() || c.today(c.policy()).misses()) { // then it tells of the limit already
+		return text
+	}
+	return report.Sentences(text, c.keeps(e, "It"))
+}
+
+// bestBaseline returns the one against which the policy does worst, or nil.
+func (c *Contest) bestBaseline() *Entry {
+	best, _ := c.strongest(c.policy(), c.others(c.policy(), Baseline))
+	return best
+}
+
 // BaselineVerdict returns a sentence that sets the policy beside the best baseline, or nothing if there is none.
 func (c *Contest) BaselineVerdict() string {
-	policy := c.policy()
-	best, _ := c.strongest(policy, c.others(policy, Baseline))
+	best := c.bestBaseline()
 	if best == nil {
 		return ""
 	}
-	return c.sentence(policy, c.who(), best, ", the best baseline")
+	return c.sentence(c.policy(), c.who(), best, ", the best baseline")
 }
 
-// rival sets the policy beside the best baseline, and beside any version of itself that beats it.
+// rival sets the policy beside any version of itself that beats it, and then beside the best baseline.
 func (c *Contest) rival() string {
 	policy := c.policy()
+	best := c.bestBaseline()
 	text := c.BaselineVerdict()
-	if best, _ := c.strongest(policy, c.others(policy, Baseline)); best != nil && best == c.today(policy) {
+	switch {
+	case best == nil || best != c.today(policy):
+	case len(c.others(policy, Baseline)) == 1:
+		text = fmt.Sprintf("There is no baseline to compare but %s.", c.called(best))
+	default:
 		text = fmt.Sprintf("No other baseline does better than %s.", c.called(best))
 	}
-	return report.Sentences(text, c.betterAblation())
+	return report.Sentences(c.ablationVerdict(), text)
 }
 
-func (c *Contest) betterAblation() string {
-	policy := c.policy()
-	ablation, m := c.strongest(policy, c.others(policy, Ablation))
-	if ablation == nil || m.outcome != lost {
+// betterAblation returns the strongest version of the policy that beats it, or nil.
+func (c *Contest) betterAblation() *Entry {
+	ablation, m := c.strongest(c.policy(), c.others(c.policy(), Ablation))
+	if m.outcome != lost {
+		return nil
+	}
+	return ablation
+}
+
+func (c *Contest) ablationVerdict() string {
+	ablation := c.betterAblation()
+	if ablation == nil {
 		return ""
 	}
-	return c.sentence(policy, c.who(), ablation, "")
+	return c.sentence(c.policy(), c.who(), ablation, "")
 }
 
 // learning credits learning with the policy's lead over the strongest method that does without it.
@@ -100,7 +127,7 @@ func (c *Contest) learning() string {
 	}
 	credit := map[outcome]string{won: "helps", tied: "adds nothing measurable", lost: "does harm"}[m.outcome]
 	text := fmt.Sprintf("Learning itself %s. %s %s", credit, capital(c.called(best)), c.Glossary.UnlearnedIs)
-	if rival, _ := c.strongest(policy, c.others(policy, Baseline)); best == rival || best == c.today(policy) {
+	if best == c.today(policy) || best == c.bestBaseline() || best == c.betterAblation() {
 		return text + ", so the comparison with it above is the measure of learning."
 	}
 	return text + ". " + c.sentence(policy, c.who(), best, "")

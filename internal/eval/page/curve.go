@@ -109,6 +109,9 @@ func curves(runs []*Run, p palette) (sections []section) {
 			shown = moving
 		}
 		s := section{Title: "Learning curves", Prefix: "learning " + stage, Small: true, Figures: figures(shown, p)}
+		if len(sections) == 0 {
+			s.Lead = "What each stage of training measured as it went, under the names in its metrics.jsonl. These are not the test's figures."
+		}
 		if stage != "" {
 			s.Title += ": " + stage
 		}

@@ -99,9 +99,9 @@ func (r *Run) page() *page {
 	if done := r.Results; done != nil {
 		p.Findings = done.Table.Verdict.Findings()
 		if done.Steps > 0 && done.Seconds > 0 {
-			p.Facts = []Setting{{Name: "steps", Value: grouped(done.Steps)}, {Name: "trained in", Value: fmt.Sprintf("%.1f s", done.Seconds)}, {Name: "steps a second", Value: grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
+			p.Facts = []Setting{{Name: "training steps", Value: grouped(done.Steps)}, {Name: "trained in", Value: fmt.Sprintf("%.1f s", done.Seconds)}, {Name: "steps a second", Value: grouped(int(math.Round(float64(done.Steps) / done.Seconds)))}}
 		}
-		p.Facts = append(p.Facts, Setting{Name: "weights", Value: fmt.Sprintf("%.16s", done.WeightsSHA256)})
+		p.Facts = append(p.Facts, Setting{Name: "hash of the weights", Value: fmt.Sprintf("%.16s", done.WeightsSHA256)})
 	}
 	return p
 }

@@ -33,7 +33,7 @@ func (p *page) figures() (all []Figure) {
 				if f.Fault != "" {
 					continue
 				}
-				stem := slug(prefix + " " + s.Prefix + " " + f.Title)
+				stem := slug(prefix+" "+s.Prefix, f.Title)
 				name := stem
 				for i := 2; taken[name]; i++ {
 					name = fmt.Sprint(stem, "-", i)
@@ -51,12 +51,16 @@ func (p *page) figures() (all []Figure) {
 // deviceName matches the names that Windows keeps for itself, whatever follows their dot.
 var deviceName = regexp.MustCompile(`^(con|prn|aux|nul|com\d|lpt\d)$`)
 
-// slug makes a title a file's name that every system takes.
-func slug(title string) string {
-	const longest = 50 // letters, of up to four bytes
-	words := strings.FieldsFunc(strings.ToLower(title), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	letters := []rune(strings.Join(words, "-"))
-	name := strings.TrimSuffix(string(letters[:min(len(letters), longest)]), "-")
+// slug makes some titles a file's name that every system takes. Each is cut on its own, so that a long one leaves room for the next.
+func slug(titles ...string) string {
+	const longest = 90 // bytes
+	var words []string
+	for _, title := range titles {
+		title = strings.ToLower(title)
+		title = title[:min(len(title), longest)] // half a letter is none, and is dropped
+		words = append(words, strings.FieldsFunc(title, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })...)
+	}
+	name := strings.Join(words, "-")
 	if deviceName.MatchString(name) {
 		return "figure-" + name
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/troupe/troupe/internal/eval/page/browsertest"
 	"github.com/troupe/troupe/internal/eval/report"
@@ -41,6 +42,13 @@ func TestFiguresHaveNamesForFiles(t *testing.T) {
 	want := "table-column table-column-2 table-column-3 chart map chart-2 figure-con figure zürich-北京 learning-stage-return"
 	if got := strings.Join(names, " "); got != want {
 		t.Error(got)
+	}
+}
+
+func TestALongRunNameLeavesRoomForTheTitle(t *testing.T) {
+	name := slug("a"+strings.Repeat("北京", 100), "The pole")
+	if !strings.HasSuffix(name, "-the-pole") || len(name) > 200 || !utf8.ValidString(name) {
+		t.Error(name)
 	}
 }
 

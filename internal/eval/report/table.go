@@ -70,7 +70,7 @@ type Row struct {
 
 	Label    string // the method's plain name in a sentence, such as "the reactive rule"
 	Meaning  string // what it does, in a line
-	Standing string // a sentence that sets it beside what users run today
+	Standing string // sentences that set it beside what users run today, and the limit
 
 	Samples [][]float64 `json:"-" msgpack:"-"` // of each measure, if the judge made the row. They are never stored
 }

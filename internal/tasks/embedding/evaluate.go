@@ -3,7 +3,6 @@ package embedding
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
@@ -196,33 +195,34 @@ func credit(objective embedding.Objective, players []player) []string {
 	score := func(p player) float64 { return report.MeanOf(p.tallies, objective.Score).Value }
 	handSet := named(handSetName)
 	untrained := named(untrainedName)
-	notes := lead(players[0], handSet, "the tuned search")
+	notes := []string{lead(players[0], handSet)}
 	if score(untrained) > score(handSet) {
-		notes = append(notes, lead(players[0], untrained, "the untrained search, which scores higher than the tuned one here")...)
+		notes = append(notes, "The untrained search scores higher than the tuned one here.", lead(players[0], untrained))
 	}
 	return notes
 }
 
 // lead words the policy's over a rival, in lost requests and in revenue.
-func lead(policy, rival player, rivalIs string) []string {
-	change := func(of func(embedding.Tally) float64, less, more string) (string, bool) {
-		var differences []float64
-		for i, tally := range policy.tallies {
-			differences = append(differences, of(tally)-of(rival.tallies[i]))
+func lead(policy, rival player) string {
+	in := func(measure compare.Measure, of func(embedding.Tally) float64) string {
+		entry := func(p player, role compare.Role) compare.Entry {
+			var samples []float64
+			for _, tally := range p.tallies {
+				samples = append(samples, of(tally))
+			}
+			return compare.Entry{Name: p.name, Role: role, Samples: [][]float64{samples}}
 		}
-		difference := report.Mean(differences)
-		base := report.MeanOf(rival.tallies, of).Value
-		direction := more
-		if difference.Value < 0 {
-			direction = less
+		contest := compare.Contest{
+			Measures: []compare.Measure{measure},
+			Entries:  []compare.Entry{entry(policy, compare.Learned), entry(rival, compare.Ablation)},
+			Glossary: glossary,
 		}
-		words := fmt.Sprintf("%.1f%% ± %.1f %s", 100*math.Abs(difference.Value)/base, 100*difference.Margin/base, direction)
-		return words, base > 0 && !math.IsNaN(difference.Margin)
+		return contest.Against(rival.name)
 	}
-	lost, anyLost := change(func(t embedding.Tally) float64 { return float64(t.Requests - t.Accepted) }, "fewer", "more")
-	earned, anyEarned := change(func(t embedding.Tally) float64 { return t.Revenue }, "less", "more")
-	if !anyLost || !anyEarned {
-		return nil
-	}
-	return []string{fmt.Sprintf("Beside %s, the policy loses %s requests, and earns %s.", rivalIs, lost, earned)}
+	lost := compare.Measure{Name: "requests turned away", Unit: "%", Verb: "turns away", Less: "fewer requests", More: "more requests"}
+	earned := compare.Measure{Name: "revenue", Higher: true, Verb: "earns", Less: "less revenue", More: "more revenue"}
+	return report.Sentences(
+		in(lost, func(t embedding.Tally) float64 { return float64(t.Requests-t.Accepted) / float64(t.Requests) }),
+		in(earned, func(t embedding.Tally) float64 { return t.Revenue }),
+	)
 }

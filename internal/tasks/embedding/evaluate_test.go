@@ -13,12 +13,18 @@ func TestLearningIsCreditedBesideTheUntrainedSearchIfThatIsStronger(t *testing.T
 		tally := embedding.Tally{Requests: 100, Accepted: 100 - lost, Revenue: 1}
 		return player{method: method{name: name}, tallies: slices.Repeat([]embedding.Tally{tally}, 2)}
 	}
-	for untrainedLoses, want := range map[int][]string{25: {"50.0%"}, 16: {"50.0%", "37.5%"}} {
+	for untrainedLoses, againstUntrained := range map[int]bool{25: false, 16: true} {
 		players := []player{losing(learnedName, 10), losing(untrainedName, untrainedLoses), losing(handSetName, 20)}
-		notes := credit(objectives["acceptance"], players)
-		says := func(note, share string) bool { return strings.Contains(note, "loses "+share+" ± 0.0 fewer") }
-		if !slices.EqualFunc(notes, want, says) {
-			t.Errorf("got %q, want %q", notes, want)
+		text := strings.Join(credit(objectives["acceptance"], players), " ")
+		for phrase, want := range map[string]bool{
+			"fewer requests than the tuned search (10.0% against 20.0%)":     true,
+			"ties with the tuned search in revenue":                          true,
+			"fewer requests than the untrained search (10.0% against 16.0%)": againstUntrained,
+			"untrained": againstUntrained,
+		} {
+			if strings.Contains(text, phrase) != want {
+				t.Errorf("%q should be there: %v, in %q", phrase, want, text)
+			}
 		}
 	}
 }

@@ -6,7 +6,7 @@ var glossary = compare.Glossary{
 	Trained: "An embedder that maps each arriving virtual network onto servers and paths, or refuses it. " +
 		"It has learnt prices for capacity, so that room is left for later requests.",
 	Today:       []string{grcName, tunedGRCName, nrmName},
-	TodayIs:     "is the best of the usual heuristics, and stands for what you run today",
+	TodayIs:     "is the best of the usual heuristics, which rank servers by their free capacity, and stands for what you run today",
 	Unlearned:   []string{handSetName, untrainedName},
 	UnlearnedIs: "is the best version of the same search without learned prices",
 	Methods: map[string]compare.Method{

@@ -89,7 +89,7 @@ func (e *evaluator) drawRequest(b *book.Book, test *entry, found embedding.Embed
 	}
 	return report.Picture{
 		Title:   "A request on the network",
-		Caption: fmt.Sprintf("%s as the policy embedded it, with %d others staying. Its hosts are the squares.", test.Given.ID.Text, len(b.Leases())-1),
+		Caption: fmt.Sprintf("The request %s as the policy embedded it, while %d others held capacity. Its hosts are the squares.", test.Given.ID.Text, len(b.Leases())-1),
 		Network: n,
 	}
 }

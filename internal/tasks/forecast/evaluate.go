@@ -96,7 +96,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		table.Verdict.Also = s.leads.verdict()
 	}
 	if policy.Choices != nil {
-		table.Verdict.Deployed = "Where another method forecasts a series better than the deployed one, it serves that series."
+		table.Verdict.Deployed = "A series that another method forecast better before this test gets that method instead. The table's served forecast is that mix."
 	}
 	if s.own != nil {
 		table.Rows[len(table.Rows)-1].Settings = s.own.Name

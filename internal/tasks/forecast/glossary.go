@@ -7,7 +7,7 @@ import (
 
 var glossary = compare.Glossary{
 	Subject:     "model",
-	Trained:     "A forecaster of the next values of each series. Its clients train it together, without sharing their rows.",
+	Trained:     "A forecaster of the next values of each series. The owners of the series, called clients, train it together without sharing their rows.",
 	Today:       []string{yardstick},
 	TodayIs:     "stands for what you run today, since it is what acting without a forecast assumes",
 	Unlearned:   []string{yardstick, seasonal, weekly, pastWeeks},

@@ -162,7 +162,7 @@ func (card *leadCard) pictures() []report.Picture {
 		coverage.Series = append(coverage.Series, line(method, func(f leadFigures) float64 { return f.coverage }))
 	}
 	return []report.Picture{
-		{Title: "Error by lead", Caption: "The mean over the series, on the test rows. A baseline is not drawn where it has over twice the error of persistence.", Chart: errors},
+		{Title: "Error by lead", Caption: "The lead is how many rows ahead a forecast is. The error is the mean over the series, on the test rows. A baseline is not drawn where it has over twice the error of repeating the last value.", Chart: errors},
 		{Title: "Coverage by lead", Caption: "The share of test rows between the 10% and the 90% quantile.", Chart: coverage},
 	}
 }

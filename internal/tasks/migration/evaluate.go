@@ -113,7 +113,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 	contest.Entries = append(contest.Entries, yours...)
 
 	title := fmt.Sprintf("Time slots %d to %d, with %d chains on %d nodes; each figure is the mean of a slot", s.test, s.traffic.Slots()-1, len(s.model.Chains), len(s.model.Nodes))
-	contest.Usage = fmt.Sprintf("In its mean slot, %.2f%% of the chains are too slow or overloaded.", 100*(contest.Entries[0].Excess+s.Cost.MaxViolated))
+	contest.Usage = fmt.Sprintf("On average, %.2f%% of the chains are too slow or overloaded.", 100*(contest.Entries[0].Excess+s.Cost.MaxViolated))
 	table := contest.Table(title, columns)
 	table.Notes = append(table.Notes, fmt.Sprintf("± is a 95%% interval of the difference over %d blocks of these slots, for this one trained policy.", blocks))
 	if sameTraffic && t.Problem == fingerprint(s.model.Problem) {

@@ -6,7 +6,7 @@ var glossary = compare.Glossary{
 	Trained: "A planner that moves the network functions (VNFs) of service chains between servers before each time slot, from a forecast of the traffic. " +
 		"It lowers a cost that adds up power, uneven load, violated chains and moves.",
 	Today:       []string{thresholds, never},
-	TodayIs:     "stands for what you run today, as the better of moving on thresholds and never moving",
+	TodayIs:     "is the better of the two usual ways to run chains, and stands for what you run today",
 	Unlearned:   []string{untrained, noLearning},
 	UnlearnedIs: "plans from the same forecast, without the policy's training",
 	Methods: map[string]compare.Method{

@@ -41,8 +41,9 @@ func (e *evaluator) Illustrate(context.Context, *policyfile.File) ([]report.Pict
 			shares = append(shares, s.contest.Entries[m].Figures[placedMeasure].Value)
 			delays = append(delays, s.contest.Entries[m].Figures[delayMeasure].Value)
 		}
-		accepted.Series = append(accepted.Series, report.Series{Name: method.Name, X: e.Loads, Y: shares})
-		delay.Series = append(delay.Series, report.Series{Name: method.Name, X: e.Loads, Y: delays})
+		name := glossary.Row(method.Name).Name()
+		accepted.Series = append(accepted.Series, report.Series{Name: name, X: e.Loads, Y: shares})
+		delay.Series = append(delay.Series, report.Series{Name: name, X: e.Loads, Y: delays})
 	}
 	return append(pictures,
 		report.Picture{Title: "Requests accepted online", Caption: "Every method meets the same arrivals and lifetimes.", Chart: accepted},

@@ -61,8 +61,8 @@ func (s stream) when() string {
 func (e *evaluator) onlineVerdict() string {
 	last := e.streams[len(e.streams)-1]
 	v := last.contest.Verdict()
-	text := report.Sentences("In a second test, requests arrive over time and compete for capacity.", last.when()+":",
-		v.Headline, v.Rival, carried(last.contest), v.Learning, last.contest.OwnVerdict())
+	text := report.Sentences("In a second test, requests arrive over time and compete for capacity. The load is the share of all CPU that they ask for.",
+		last.when()+":", v.Headline, v.Rival, carried(last.contest), v.Learning, last.contest.OwnVerdict())
 	var lost []string
 	for _, s := range e.streams[:len(e.streams)-1] {
 		if s.contest.Winner() != policyName {
@@ -70,7 +70,7 @@ func (e *evaluator) onlineVerdict() string {
 		}
 	}
 	if lost != nil {
-		text += fmt.Sprintf(" Another method beats the policy at a load of %s.", strings.Join(lost, " and of "))
+		text += fmt.Sprintf(" At these loads another method beats the policy: %s.", strings.Join(lost, ", "))
 	}
 	return text
 }
@@ -84,7 +84,7 @@ func carried(contest *compare.Contest) string {
 	share := func(name string) float64 {
 		return 100 * contest.Entries[entryNamed(contest, name)].Figures[carriedFigure].Value
 	}
-	return fmt.Sprintf("It carries %.1f%% of the CPU time that is asked for, and the exact solver %.1f%%.", share(policyName), share(exactName))
+	return fmt.Sprintf("The requests that the policy accepts make up %.1f%% of the CPU time asked for, and the exact solver's %.1f%%.", share(policyName), share(exactName))
 }
 
 const (

@@ -32,7 +32,7 @@ const (
 // Loss comes first, since a method would lower its blocking by failing on the hard pairs.
 var measures = []compare.Measure{
 	{Name: "loss", Unit: "%", Verb: "loses", Less: "fewer packets", More: "more packets", Difference: report.Column{Key: "loss_over_policy", Decimals: 3, Percent: true}},
-	{Name: "blocking"},
+	{Name: "blocking", Unit: "%"},
 }
 
 // role is that of a method by its place among the policy's, after which comes the user's own.
@@ -158,9 +158,9 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	table.Details = trials.table
-	table.Verdict = trials.verdict(table.Verdict)
+	trials.lead(table)
 	if p.ForPairs != "" && p.ForPairs != file.Deployed {
-		table.Verdict.Deployed = fmt.Sprintf("That is for flows. Pairs without flows go by %s [%s], which was best for them in training.", glossary.Row(p.ForPairs).Called(), p.ForPairs)
+		table.Verdict.Deployed = fmt.Sprintf("That method routes flows whose traffic is given. A bare pair of nodes gets its route from %s [%s], which was best for pairs in training.", glossary.Row(p.ForPairs).Called(), p.ForPairs)
 	}
 	table.Notes = s.notes(p)
 	return table, nil

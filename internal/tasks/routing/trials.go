@@ -135,25 +135,34 @@ func byMeasure(contest *compare.Contest) (contests []compare.Contest) {
 
 // trialResults are the table of the packet simulation, and what the verdict says of it.
 type trialResults struct {
-	table   *report.Table  // or nil
-	network report.Verdict // how the policy does on the scenario's own
-	defeats []string       // the verdicts in which a baseline beats the policy
+	table   *report.Table // or nil
+	network *report.Table // the trials on the scenario's own, or nil
+	defeats []string      // the verdicts in which a baseline beats the policy
 }
 
-// verdict leads with the flows on the scenario's own network, if any were sent, and then has the verdict on all its pairs.
-func (r trialResults) verdict(pairs report.Verdict) report.Verdict {
-	v := pairs
-	if r.network.Headline != "" {
-		v.Headline = r.network.Headline
-		v.Today = report.Sentences(r.network.Today, "These figures are of flows that were sent through this network packet by packet.")
-		v.Rival = r.network.Rival
-		v.Learning = r.network.Learning
-		v.Also = report.Sentences("In a second test, each pair of nodes is routed alone, and scored by formula.", pairs.Headline, pairs.Rival)
+// lead rewrites the verdict of the table of all pairs. It leads with the flows on the
+// scenario's own network, if any were sent, and so does each method's standing.
+func (r trialResults) lead(table *report.Table) {
+	pairs := table.Verdict
+	v := &table.Verdict
+	if r.network != nil {
+		flows := r.network.Verdict
+		v.Headline = flows.Headline
+		v.Today = report.Sentences(flows.Today, "These figures are of flows that were sent through this network packet by packet. They are in the second table, in the rows marked “network”.")
+		v.Rival = flows.Rival
+		v.Learning = flows.Learning
+		v.Limit = report.Sentences(pairs.Limit,
+			fmt.Sprintf("The limit is on a mean, so single packets may take longer: %.1f%% of the flows' packets did.", 100*r.network.Figure(0, "packets_over_limit")))
+		v.Also = report.Sentences("In the first table, each pair of nodes is routed alone, and scored by formula.", pairs.Headline, pairs.Rival)
+		for _, row := range r.network.Rows {
+			if i := slices.IndexFunc(table.Rows, func(pair report.Row) bool { return pair.Method == row.Method }); i >= 0 {
+				table.Rows[i].Standing = row.Standing
+			}
+		}
 	}
 	if r.defeats != nil {
 		v.Caution = "A baseline beats the policy in the packet simulation. " + report.Sentences(r.defeats...)
 	}
-	return v
 }
 
 func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ error) {
@@ -195,7 +204,7 @@ func (s *scenario) simulate(ctx context.Context, p *policy) (r trialResults, _ e
 			}
 		}
 		if a == ownNetwork {
-			r.network = contest.Verdict()
+			r.network = block
 		}
 		table.Notes = append(table.Notes, report.Sentences(verdicts...))
 	}

@@ -10,7 +10,7 @@ import (
 // glossary explains the methods that played a simulator. Of a user's baselines, only the names are known.
 func glossary(simulator string, methods []played) compare.Glossary {
 	g := compare.Glossary{
-		Trained:     fmt.Sprintf("A policy that acts in the simulator %s, for the highest return: the sum of the simulator's rewards over an episode.", report.Printable(simulator)),
+		Trained:     fmt.Sprintf("A policy that acts in the simulator “%s”, for the highest return: the sum of the simulator's rewards over an episode.", report.Printable(simulator)),
 		TodayIs:     "is the strongest that you gave, and stands for what you run today",
 		Unlearned:   []string{Random},
 		UnlearnedIs: "is close to how the policy acts before it has learnt",
