@@ -27,7 +27,7 @@ func TestTheBestBaselineAndTheWinner(t *testing.T) {
 		{[]Entry{policy}, "", "ppo"},
 		{[]Entry{policy, entry("far", Baseline, 0, 30, 40, 50), entry("near", Baseline, 0, 15, 25, 35)},
 			"has 20.0% ± 19.9 lower cost than near, the best baseline (20.0 against 25.0).", "ppo"},
-		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "ties with noisy, the best baseline, in cost (20.0 against 15.3).", "ppo"},
+		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "ties with noisy, the best baseline, in cost (20.0 against 15.3), as the test is too small to tell this gap from chance.", "ppo"},
 		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 1), entry("steady", Baseline, 0, 6, 16, 26)},
 			"loses to steady, the best baseline: it has 25.0% ± 38.8 higher cost (20.0 against 16.0).", "steady"},
 		{[]Entry{policy, entry("close", Baseline, 0, 9.999, 19.999, 29.999)}, "ties with close, the best baseline, in cost (20.0 against 20.0).", "ppo"},

@@ -43,9 +43,18 @@ func (m match) beside(other string) string {
 		if strings.Contains(other, ", ") {
 			other += ","
 		}
-		return fmt.Sprintf("ties with %s in %s%s", other, strings.Join(append(slices.Clip(m.tiedIn), m.measure.Name), " and in "), m.figures())
+		return fmt.Sprintf("ties with %s in %s%s", other, strings.Join(append(slices.Clip(m.tiedIn), m.measure.Name), " and in "), m.figures()) + m.doubt()
 	}
 	return fmt.Sprintf("%s than %s%s", m.change(), other, m.figures())
+}
+
+// doubt keeps a tie between figures that are far apart from reading as a likeness.
+func (m match) doubt() string {
+	const wide = 0.25 // of the other's figure
+	if math.Abs(m.difference.Value) <= wide*math.Abs(m.base) {
+		return ""
+	}
+	return ", as the test is too small to tell this gap from chance"
 }
 
 // change gives the difference as a share of the other's figure. Of figures that are not above 0, a share would mean nothing.

@@ -220,9 +220,9 @@ func lead(policy, rival player) string {
 		return contest.Against(rival.name)
 	}
 	lost := compare.Measure{Name: "requests turned away", Unit: "%", Verb: "turns away", Less: "fewer requests", More: "more requests"}
-	earned := compare.Measure{Name: "revenue", Higher: true, Verb: "earns", Less: "less revenue", More: "more revenue"}
+	earned := compare.Measure{Name: "share of revenue earned", Higher: true, Unit: "%", Verb: "earns", Less: "less revenue", More: "more revenue"}
 	return report.Sentences(
-		in(lost, func(t embedding.Tally) float64 { return float64(t.Requests-t.Accepted) / float64(t.Requests) }),
-		in(earned, func(t embedding.Tally) float64 { return t.Revenue }),
+		in(lost, func(t embedding.Tally) float64 { return 1 - t.Acceptance() }),
+		in(earned, embedding.Tally.RevenueShare),
 	)
 }
