@@ -115,7 +115,8 @@ func (m Measure) format(value float64, digits int) string {
 	} else if unit != "" {
 		unit = " " + unit
 	}
-	magnitude := math.Floor(math.Log10(math.Abs(value)))
+	rounded := math.Abs(value) / (1 - math.Pow10(-digits)/2) // 9.996 is written 10.0, and not 10.00
+	magnitude := math.Floor(math.Log10(rounded))
 	if magnitude < -mostDecimals {
 		return "0" + unit
 	}
