@@ -52,6 +52,9 @@ func (c *caller) Do(ticket *protocol.Ticket, _ *protocol.Params) (*protocol.Resu
 	if err != nil {
 		return nil, err
 	}
+	if len(data) > protocol.MaxPayloadBytes {
+		return &protocol.Result{TooLarge: true}, nil
+	}
 	return &protocol.Result{Data: data}, nil
 }
 

@@ -18,14 +18,14 @@ import (
 // lateCall is the soonest that a call goes to a second actor. Calls differ too much for their times to say more.
 const lateCall = 5 * time.Second
 
-// Run implements calls.Runner. All calls between two other jobs share one job, which has no
-// spec and no rounds. The learner does them itself during another job, after Finish, and while it has no actors.
+// Run implements calls.Runner. All calls between two other jobs share one job, which has no spec and no rounds.
+// The learner does them itself during another job, after Finish, while it has no actors, and if no message can hold them.
 func (l *Learner) Run(ctx context.Context, work *calls.Work, list []calls.Call) error {
 	if !l.turn.TryRLock() {
 		return calls.RunHere(ctx, work, list)
 	}
 	defer l.turn.RUnlock()
-	if l.finished || len(work.Shared) > protocol.MaxPayloadBytes {
+	if l.finished || !canSend(work, list) {
 		return calls.RunHere(ctx, work, list)
 	}
 	d := l.openCalls()
@@ -39,6 +39,11 @@ func (l *Learner) Run(ctx context.Context, work *calls.Work, list []calls.Call) 
 	case <-d.job.Done():
 		return context.Cause(d.job)
 	}
+}
+
+func canSend(work *calls.Work, list []calls.Call) bool {
+	tooLarge := func(call calls.Call) bool { return len(call.Argument) > protocol.MaxPayloadBytes }
+	return len(work.Shared) <= protocol.MaxPayloadBytes && !slices.ContainsFunc(list, tooLarge)
 }
 
 // openCalls returns the dispatcher of the job of calls, which lasts until the next hush.
@@ -190,15 +195,22 @@ func (d *caller) assignHere() {
 		return
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(d.pending), func(a, b schedule.Key) int { return a.Round - b.Round }) {
-		call := d.pending[key]
-		if call.here || d.here >= parallel.Cores() {
-			continue
+		if d.here < parallel.Cores() {
+			d.startHere(key)
 		}
-		call.here = true
-		d.here++
-		d.scheduler.Withdraw(key)
-		go d.doHere(key, call)
 	}
+}
+
+// startHere takes a call from the actors, unless it is finished or taken already.
+func (d *caller) startHere(key schedule.Key) {
+	call := d.pending[key]
+	if call == nil || call.here {
+		return
+	}
+	call.here = true
+	d.here++
+	d.scheduler.Withdraw(key)
+	go d.doHere(key, call)
 }
 
 func (d *caller) doHere(key schedule.Key, call *pendingCall) {
@@ -257,6 +269,11 @@ func (d *caller) receive(now time.Duration, actor string, data []byte) {
 
 // settle takes a call's result or failure.
 func (d *caller) settle(now time.Duration, actor string, key schedule.Key, answer protocol.Answer) {
+	if answer.Result != nil && answer.Result.TooLarge {
+		d.startHere(key)
+		d.scheduler.Accept(now, answer.Serial)
+		return
+	}
 	call := d.pending[key]
 	err := errors.New(answer.Failure)
 	if answer.Result != nil {

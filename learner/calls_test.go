@@ -46,7 +46,7 @@ func counting(done *atomic.Int64) *adding {
 }
 
 // hireCaller starts an actor that does both calls and the rig's job.
-func (r *rig) hireCaller(ctx context.Context, f *adding) {
+func (r *rig) hireCaller(ctx context.Context, f calls.Service) {
 	config := actor.Config{Access: r.server.LocalActor, Log: hclog.NewNullLogger()}
 	config.Build = func(kind string, _ []byte) (actor.Worker, error) {
 		if kind == protocol.Calls {
@@ -167,4 +167,48 @@ func TestACallThatFailsEverywhereEndsOnlyItsOwnMap(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	r.search(l, f)
+}
+
+// oversized is a function whose result no message can hold. It counts its calls.
+type oversized struct{ done atomic.Int64 }
+
+func (*oversized) Serves() string { return "oversized" }
+
+func (o *oversized) Open([]byte) (calls.Encoded, []byte, error) { return o.do, nil, nil }
+
+func (o *oversized) do(context.Context, []byte) ([]byte, error) {
+	o.done.Add(1)
+	return make([]byte, protocol.MaxMessageBytes+1), nil
+}
+
+func TestTheLearnerDoesACallThatNoMessageCanHold(t *testing.T) {
+	huge := make([]byte, protocol.MaxMessageBytes+1)
+	for _, c := range []struct {
+		part             string
+		shared, argument []byte
+		sent             bool
+	}{
+		{part: "data", shared: huge},
+		{part: "argument", argument: huge},
+		{part: "result", sent: true},
+	} {
+		t.Run(c.part, func(t *testing.T) {
+			r := newRig(t, Plan{})
+			var here, there oversized
+			r.hireCaller(r.Context(), &there)
+			l := r.newLearner(true)
+			var got int
+			accept := func(result []byte) error {
+				got = len(result)
+				return nil
+			}
+			work := &calls.Work{Function: here.Serves(), Shared: c.shared, Do: here.do}
+			if err := l.Run(r.Context(), work, []calls.Call{{Argument: c.argument, Accept: accept}}); err != nil {
+				t.Fatal(err)
+			}
+			if got != len(huge) || here.done.Load() != 1 || (there.done.Load() > 0) != c.sent {
+				t.Errorf("the result has %d bytes, after %d calls in the learner and %d in the actor", got, here.done.Load(), there.done.Load())
+			}
+		})
+	}
 }

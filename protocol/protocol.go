@@ -85,6 +85,8 @@ type Result struct {
 
 	// Warm means that the actor keeps what makes that ticket cheaper for it than for any other.
 	Warm bool `msgpack:",omitempty"`
+	// TooLarge stands for the Data of a call that no message can hold. The learner then does the call itself.
+	TooLarge bool `msgpack:",omitempty"`
 }
 
 // Hash returns what a Report has as its Probe, if the result is the known ticket's.
