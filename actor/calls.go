@@ -38,12 +38,8 @@ func (c *caller) Do(ticket *protocol.Ticket, _ *protocol.Params) (*protocol.Resu
 	if ticket.Input == protocol.NoInput {
 		return new(protocol.Result), nil
 	}
-	work := openWork{input: ticket.Input}
-	var err error
-	if i := slices.IndexFunc(c.opened, func(w openWork) bool { return w.input == ticket.Input }); i >= 0 {
-		work = c.opened[i]
-		c.opened = slices.Delete(c.opened, i, i+1)
-	} else if work.do, err = c.open(ticket.InputData); err != nil {
+	work, err := c.take(ticket)
+	if err != nil {
 		return nil, err
 	}
 	c.opened = append(slices.Delete(c.opened, 0, max(0, len(c.opened)+1-keptWorks)), work)
@@ -56,6 +52,18 @@ func (c *caller) Do(ticket *protocol.Ticket, _ *protocol.Params) (*protocol.Resu
 		return &protocol.Result{TooLarge: true}, nil
 	}
 	return &protocol.Result{Data: data}, nil
+}
+
+// take removes a ticket's work from those that are kept, or else opens it.
+func (c *caller) take(ticket *protocol.Ticket) (openWork, error) {
+	i := slices.IndexFunc(c.opened, func(w openWork) bool { return w.input == ticket.Input })
+	if i < 0 {
+		do, err := c.open(ticket.InputData)
+		return openWork{input: ticket.Input, do: do}, err
+	}
+	work := c.opened[i]
+	c.opened = slices.Delete(c.opened, i, i+1)
+	return work, nil
 }
 
 func (c *caller) open(input []byte) (calls.Encoded, error) {

@@ -40,7 +40,9 @@ func (s *Simulator) Demonstrate(d *Demonstration, rule Mode, steps int, rng *ran
 		d.Allowed = append(d.Allowed, allowed...)
 		d.Actions = append(d.Actions, action)
 
-		if nudge := rng.IntN(len(moves) - 2); rng.Float64() < nudges && allowed[nudge] {
+		nudge := rng.IntN(len(moves) - 2)
+		nudged := rng.Float64() < nudges
+		if nudged && allowed[nudge] {
 			action = nudge
 		}
 		e.Step(action)

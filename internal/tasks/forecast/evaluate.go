@@ -83,9 +83,7 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		}
 		return policy.sitesTable(), nil
 	}
-	if policy.AtSite { // whose rows go to no actor
-		ctx = calls.On(ctx, nil, nil)
-	}
+	ctx = policy.confine(ctx)
 	card, err := s.scorecard(ctx, policy)
 	if err != nil {
 		return nil, err
@@ -106,6 +104,14 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		table.Verdict.Caution = "The test rows start before the training rows ended, which flatters the model: move --test-from."
 	}
 	return table, nil
+}
+
+// confine returns the context for calls on a policy's rows. Those of a site go to no actor.
+func (s *saved) confine(ctx context.Context) context.Context {
+	if s.AtSite {
+		return calls.On(ctx, nil, nil)
+	}
+	return ctx
 }
 
 // leadCard scores the leads once, for the table and the pictures.

@@ -58,7 +58,7 @@ func (s *scenario) Illustrate(ctx context.Context, file *policyfile.File) (pictu
 	if err != nil {
 		return nil, err
 	}
-	leads, err := s.leadCard(ctx, policy)
+	leads, err := s.leadCard(policy.confine(ctx), policy)
 	if err != nil {
 		return nil, err
 	}

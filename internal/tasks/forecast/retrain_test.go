@@ -83,5 +83,10 @@ func TestASitesRowsGoToNoActor(t *testing.T) {
 		if err != nil || (actors.sent.Load() == 0) != atSite {
 			t.Errorf("at a site: %v; the actors got %d calls, with the error %v", atSite, actors.sent.Load(), err)
 		}
+		actors.sent.Store(0)
+		_, err = (&scenario{Score: 1, roster: s.Roster}).Illustrate(calls.On(t.Context(), &actors, nil), file)
+		if err != nil || (actors.sent.Load() == 0) != atSite {
+			t.Errorf("at a site: %v; the pictures sent the actors %d calls, with the error %v", atSite, actors.sent.Load(), err)
+		}
 	}
 }

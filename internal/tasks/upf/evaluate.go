@@ -95,7 +95,8 @@ func (s *scenario) Evaluate(ctx context.Context, file *policyfile.File) (*report
 		return nil, err
 	}
 	table := s.table(ctx, trial, results, trained)
-	if table.Details, err = s.stress(ctx, trained); err != nil {
+	table.Details, err = s.stress(ctx, trained)
+	if err != nil {
 		return nil, err
 	}
 	return table, context.Cause(ctx)
