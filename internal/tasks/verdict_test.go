@@ -47,8 +47,8 @@ func TestEveryTaskExplainsItsVerdictItsMethodsAndItsColumns(t *testing.T) {
 			if isLibrary {
 				sh.Env = []string{asLibrary + "=1"}
 			}
-			learner := sh.Start("learner " + flags + " --workers 1 --out run")
-			for line := range strings.Lines(learner.Output()) {
+			output := sh.Start("learner " + flags + " --workers 1 --out run").Output()
+			for line := range strings.Lines(output) {
 				if utf8.RuneCountInString(strings.TrimSuffix(line, "\n")) > 100 && !strings.HasPrefix(line, "Run ") { // whose path is one word
 					t.Errorf("this line is over 100 columns wide: %s", line)
 				}
@@ -66,7 +66,7 @@ func TestEveryTaskExplainsItsVerdictItsMethodsAndItsColumns(t *testing.T) {
 				t.Errorf("the verdict lacks a part: %#v", v)
 			}
 
-			terminal := learner.Prose()
+			terminal := strings.Join(strings.Fields(output), " ")
 			if !strings.HasPrefix(terminal, v.Headline) {
 				t.Errorf("the output does not begin with %q", v.Headline)
 			}
