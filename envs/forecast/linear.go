@@ -3,8 +3,9 @@ package forecast
 import (
 	"math"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/troupe/troupe/internal/numeric/kernel"
-	"github.com/troupe/troupe/internal/numeric/regress"
 )
 
 const (
@@ -91,8 +92,9 @@ func leastAbsolute(design kernel.Matrix) []float32 {
 	weighted := like(design.Rows(), terms+1)
 	gram := like(terms+1, terms+1)
 	fit.Data[terms] = -1
-	normal := make([]float64, terms*terms) // its lower triangle
-	target := make([]float64, terms)
+	normal := mat.NewSymDense(terms, nil)
+	target := mat.NewVecDense(terms, nil)
+	solution := new(mat.VecDense)
 	for pass := range 30 {
 		kernel.AffineTransposed(misses, design, fit, []float32{0})
 		floor := max(math.Ldexp(1, -pass/2), 0.005) // on a miss, so that no weight is infinite
@@ -103,17 +105,17 @@ func leastAbsolute(design kernel.Matrix) []float32 {
 		kernel.TransposeMulAdd(gram, weighted, design)
 		for i := range terms {
 			for j := range i {
-				normal[i*terms+j] = float64(gram.Row(i)[j])
+				normal.SetSym(i, j, float64(gram.Row(i)[j]))
 			}
-			normal[i*terms+i] = float64(float64(gram.Row(i)[i])*(1+1e-5)) + 1e-3 // a ridge, for terms that repeat others
-			target[i] = float64(gram.Row(i)[terms])
+			normal.SetSym(i, i, float64(float64(gram.Row(i)[i])*(1+1e-5))+1e-3) // a ridge, for terms that repeat others
+			target.SetVec(i, float64(gram.Row(i)[terms]))
 		}
-		solution, err := regress.SolveQuickly(normal, target)
-		if err != nil {
+		var cholesky mat.Cholesky
+		if !cholesky.Factorize(normal) || cholesky.SolveVecTo(solution, target) != nil {
 			break
 		}
 		for i := range terms {
-			fit.Data[i] = float32(solution[i])
+			fit.Data[i] = float32(solution.AtVec(i))
 		}
 	}
 	return fit.Data[:terms]
