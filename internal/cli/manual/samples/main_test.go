@@ -8,12 +8,12 @@ import (
 
 func TestTheShippedFilesAreThoseThatItWrites(t *testing.T) {
 	for name, want := range files() {
-		got, err := os.ReadFile(filepath.Join("..", name))
+		got, err := os.ReadFile(filepath.Join("../../../../examples/data", name))
 		if err != nil {
 			t.Fatal(err)
 		}
 		if string(got) != want {
-			t.Errorf("%s differs: run go generate ./examples/...", name)
+			t.Errorf("%s differs: run go generate ./internal/cli/manual/...", name)
 		}
 	}
 }

@@ -1,7 +1,7 @@
-// Generate writes the made-up sample files that the README and the tutorial use.
+// Samples writes the made-up files of examples/data, which the README and the tutorial use.
 package main
 
-//go:generate go run . ..
+//go:generate go run . ../../../../examples/data
 
 import (
 	"fmt"
@@ -26,7 +26,7 @@ var firstMonday = time.Date(2025, time.March, 3, 0, 0, 0, 0, time.UTC)
 
 func main() {
 	if len(os.Args) != 2 {
-		log.Fatal("usage: generate FOLDER")
+		log.Fatal("usage: samples FOLDER")
 	}
 	for name, text := range files() {
 		if err := os.WriteFile(filepath.Join(os.Args[1], name), []byte(text), 0o666); err != nil {
