@@ -3,8 +3,8 @@ package actor
 import (
 	"fmt"
 
-	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/protocol"
 )
 

@@ -1,8 +1,8 @@
 package learner
 
 import (
-	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/encoding/codec"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 )
 
 // Evolution is the Method that learns from the scores of the actors' trials.

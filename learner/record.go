@@ -85,10 +85,7 @@ func (r *record) restore(job Job, log hclog.Logger) error {
 func (r *record) load(path string, job Job) error {
 	c, err := readCheckpoint(path)
 	if err == nil {
-		err = cmp.Or(c.belongsTo(job.Owner), c.fits(job.Plan))
-	}
-	if err == nil && c.Owner == nil {
-		err = checkSizes(c.State, r.state)
+		err = cmp.Or(c.belongsTo(job.Owner), c.suits(job.Plan, r.state))
 	}
 	if err == nil {
 		r.checkpoint = *c

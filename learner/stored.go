@@ -35,6 +35,28 @@ func CheckStored(dir string, owner Owner) error {
 	return damaged
 }
 
+// CheckSuits returns an error if Train would refuse the checkpoint in a job's folder as that of
+// another plan or model. It writes nothing. Any other fault is left for CheckStored and Train.
+func CheckSuits(dir string, plan Plan, state any) error {
+	path := filepath.Join(dir, checkpointFile)
+	c, err := readCheckpoint(path)
+	if err != nil {
+		return nil //nolint:nilerr // there is nothing to compare
+	}
+	if err := c.suits(plan, state); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+// suits returns an error unless a job with that plan, and a new state like that, can go on from the checkpoint.
+func (c *checkpoint) suits(plan Plan, state any) error {
+	if err := c.fits(plan); err != nil || c.Owner != nil {
+		return err
+	}
+	return checkSizes(c.State, state)
+}
+
 // Format1Hash returns the hash of its job that the last good checkpoint in a folder
 // has in place of an owner, or nil if there is no such checkpoint of format 1.
 func Format1Hash(dir string) []byte {

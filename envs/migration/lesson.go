@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/numeric/detmath"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 

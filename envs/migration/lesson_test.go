@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/troupe/troupe/internal/algo/evolution"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 )
 
 // taught returns a lesson's dials, as a learner and its actors would.

@@ -42,6 +42,9 @@ func TestEachCommandHasExamplesOfItsOwnFlags(t *testing.T) {
 		if command == "policy eval" { // whose flags are those of a run
 			help += sh.Start("learner --help").Output()
 		}
+		if command == "policy simulate" { // whose flags are those of a task
+			help += sh.Start("policy simulate upf --help").Output()
+		}
 		for _, flag := range regexp.MustCompile(` --[a-z-]+`).FindAllString(strings.Join(examples, ""), -1) {
 			if !regexp.MustCompile(`(?m)^ +--(\[no-\])?` + strings.TrimPrefix(flag[3:], "no-") + `[= ]|^ +` + flag + ` `).MatchString(help) {
 				t.Errorf("an example of %s has%s, which its help does not list", command, flag)

@@ -14,9 +14,9 @@ import (
 
 	"github.com/troupe/troupe/envs/embedding"
 	"github.com/troupe/troupe/envs/worth"
-	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/base/validate"
 	"github.com/troupe/troupe/internal/calls"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/store/policyfile"
 	"github.com/troupe/troupe/internal/tasks/task"

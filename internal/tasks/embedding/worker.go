@@ -7,7 +7,7 @@ import (
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/embedding"
 	"github.com/troupe/troupe/envs/worth"
-	"github.com/troupe/troupe/internal/algo/evolution"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/internal/numeric/random"
 )
 

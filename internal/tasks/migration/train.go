@@ -1,6 +1,7 @@
 package migration
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -27,6 +28,9 @@ func (t *trainer) trainingSlots() int {
 
 // Train reads no slot from the first test slot on.
 func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File, err error) {
+	if err := t.checkCheckpoints(run); err != nil {
+		return nil, err
+	}
 	measured := t.traffic.Before(t.trainingSlots())
 	if t.forecaster == nil {
 		clients, _ := t.slices(measured)
@@ -80,6 +84,18 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (_ *policyfile.File,
 	}
 	file.Deployed, err = t.winner(ctx, file)
 	return file, err
+}
+
+// checkCheckpoints refuses a run of the first release whose settings have been changed, before its searches are tuned and written.
+func (t *trainer) checkCheckpoints(run *task.Run) error {
+	if t.Learning.Agent != dppoAgent {
+		return nil
+	}
+	shape := migration.Shape
+	if t.Preset == "paper" {
+		shape = migration.PaperShape(t.model.Servers())
+	}
+	return cmp.Or(task.CheckPPOStage(run, noForecast, shape, t.PPO), task.CheckPPOStage(run, "", shape, t.PPO))
 }
 
 func (t *trainer) searchTrials() int { return (t.trials() + 2) / 3 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/troupe/troupe/envs/migration"
-	"github.com/troupe/troupe/internal/algo/evolution"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/internal/tasks/task"
 	"github.com/troupe/troupe/learner"
 )

@@ -6,8 +6,8 @@ import (
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs/placement"
-	"github.com/troupe/troupe/internal/algo/evolution"
 	"github.com/troupe/troupe/internal/eval/compare"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/internal/numeric/random"
 	"github.com/troupe/troupe/internal/tasks/task"
 )

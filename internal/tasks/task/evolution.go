@@ -3,7 +3,7 @@ package task
 import (
 	"context"
 
-	"github.com/troupe/troupe/internal/algo/evolution"
+	"github.com/troupe/troupe/internal/numeric/evolution"
 	"github.com/troupe/troupe/learner"
 )
 

@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"path/filepath"
 
 	"github.com/troupe/troupe/actor"
 	"github.com/troupe/troupe/envs"
@@ -37,6 +38,12 @@ func TrainPPO[S envs.Simulator](ctx context.Context, run *Run, kind string, simu
 // TrainPPOStage is TrainPPO for a Job with a Stage.
 func TrainPPOStage[S envs.Simulator](ctx context.Context, run *Run, stage, kind string, simulator S, settings ppo.Settings) (*ppo.Policy, error) {
 	return TrainPPOJob(ctx, run, Job{Kind: kind, Spec: &PPOSpec[S]{Simulator: simulator, Settings: settings, Seed: run.Seed}, Stage: stage}, simulator.Shape(), settings)
+}
+
+// CheckPPOStage refuses a checkpoint that TrainPPOStage would, for a run that has other work to write before that.
+func CheckPPOStage(run *Run, stage string, shape envs.Shape, settings ppo.Settings) error {
+	method := learner.NewPPO(shape, settings, run.Seed)
+	return learner.CheckSuits(filepath.Join(run.Folder.Dir, stage), method.Plan(), method.State())
 }
 
 // TrainPPOJob is TrainPPO for a Spec of the caller's own, whose workers are
