@@ -77,19 +77,19 @@ func TestAVerdictLeadsWithWhatUsersRunToday(t *testing.T) {
 		},
 	}
 	want := report.Verdict{
-		Headline: "The trained policy uses 20.0% fewer pods than the HPA, at the same blocking (40.0 against 50.0).",
-		Yours:    "Yours keeps the budget. Yours wins: it uses 50.0% fewer pods than the rule, the best of the rest, at the same blocking (16.0 against 32.0).",
+		Headline: "The trained policy uses 20.0% fewer pods than the HPA (40.0 against 50.0), at the same blocking.",
+		Yours:    "Yours keeps the budget. Yours wins: it uses 50.0% fewer pods than the rule, the best of the rest (16.0 against 32.0), at the same blocking.",
 		Trained:  "An autoscaler.",
 		Today:    "The HPA stands for what you run today.",
-		Rival:    "The trained policy loses to the rule, the best baseline: it uses 25.0% more pods, at the same blocking (40.0 against 32.0).",
-		Learning: "Learning itself adds nothing measurable. Untrained is where it started. The trained policy ties with untrained in pods, at the same blocking (40.0 against 40.0).",
+		Rival:    "The trained policy loses to the rule, the best baseline: it uses 25.0% more pods (40.0 against 32.0), at the same blocking.",
+		Learning: "Learning itself adds nothing measurable. Untrained is where it started. The trained policy ties with untrained in pods (40.0 against 40.0), at the same blocking.",
 		Limit:    "The trained policy keeps the budget. It blocks 0.9%. Other methods that miss the limit: the fixed pool.",
 	}
 	table := contest.Table("", nil)
 	if table.Verdict != want {
 		t.Errorf("got  %#v\nwant %#v", table.Verdict, want)
 	}
-	if got := table.Rows[2].Standing; got != "It uses 36.0% fewer pods than the HPA, at the same blocking (32.0 against 50.0). It keeps the budget." {
+	if got := table.Rows[2].Standing; got != "It uses 36.0% fewer pods than the HPA (32.0 against 50.0), at the same blocking. It keeps the budget." {
 		t.Errorf("the rule stands so: %q", got)
 	}
 	if got := table.Rows[3].Standing; got != "It keeps the budget." {

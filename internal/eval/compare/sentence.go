@@ -92,7 +92,7 @@ func marginWords(margin float64) string {
 	return fmt.Sprintf("%.1f", margin)
 }
 
-// figures gives what was held equal, and both means. They have three digits, or as many more as show a lead.
+// figures gives both means, and what was held equal. The means have three digits, or as many more as show a lead.
 func (m match) figures() string {
 	const mostDigits = 6
 	ours := m.base + m.difference.Value
@@ -100,7 +100,7 @@ func (m match) figures() string {
 	for m.outcome != tied && digits < mostDigits && m.measure.format(ours, digits) == m.measure.format(m.base, digits) {
 		digits++
 	}
-	text := fmt.Sprintf("%s (%s against %s)", m.measure.given(), m.measure.format(ours, digits), m.measure.format(m.base, digits))
+	text := fmt.Sprintf(" (%s against %s)%s", m.measure.format(ours, digits), m.measure.format(m.base, digits), m.measure.given())
 	if m.outcome != tied && m.tiedIn != nil {
 		text += ", and ties in " + strings.Join(m.tiedIn, " and in ")
 	}

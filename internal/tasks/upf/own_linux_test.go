@@ -35,7 +35,8 @@ func TestThePolicyAsAControllerTiesWithItself(t *testing.T) {
 			t.Errorf("%s is %v, and the policy's %v", key, got, want)
 		}
 	}
-	r.Says(t, "Yours ties with the trained policy in pods, at the same blocking")
+	r.Says(t, "Yours ties with the trained policy in pods (")
+	r.Says(t, "), at the same blocking")
 }
 
 func TestTheExampleBeatsAFixedPool(t *testing.T) {
