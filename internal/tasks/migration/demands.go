@@ -135,7 +135,7 @@ func (s *scenario) delayLimitMS(ends [2]int) float64 {
 	if s.MaxDelay != 0 {
 		return usual
 	}
-	return max(usual, math.Ceil(s.model.PathMS(ends[0], ends[1])+usual/2))
+	return max(usual, math.Ceil(s.model.PathMS(ends[0], ends[1])+float64(usual/2)))
 }
 
 // A sizedDemand has its Mbit/s in the slots that it was judged on.
