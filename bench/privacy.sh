@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The figures of docs/results/privacy.md, on Linux: bench/privacy.sh BIN_DIR [masking] [hundred] [epsilon]
+# The figures of docs/privacy.md, on Linux: bench/privacy.sh BIN_DIR [masking] [hundred] [epsilon]
 set -euo pipefail
 bin=$(realpath "$1")
 shift
