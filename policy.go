@@ -55,7 +55,8 @@ func (p *Policy[A]) Shape() envs.Shape { return p.trained.Shape }
 // as sb3-contrib's masks do. It returns an error if either has the wrong length, if a number is not
 // finite, or if no action is allowed.
 //
-// A policy over Described rows takes any number of them, with a value in allowed for each.
+// A policy over Described rows takes any number of them, with a value in allowed for each, even
+// if the simulator does not mask. Without allowed, the rows must be as many as in training.
 //
 // A policy that was trained with --recurrent acts only in an [Episode].
 func (p *Policy[A]) Act(observation []float32, allowed []bool) (action A, err error) {

@@ -1,6 +1,7 @@
 package troupe_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -127,18 +128,42 @@ func TestADescribedPolicyPlaysAnyNumberOfRows(t *testing.T) {
 
 	server, _ := servetest.Start(sh, "run")
 	for body, want := range map[string]string{
-		`{"observation": [0,0, 0,0, 1,0]}`:                                 "2",
-		`{"observation": [0,0, 0,0, 0,0, 0,0, 1,0]}`:                       "4",
-		`{"observation": [0,0, 1,0, 7]}`:                                   "1",
-		`{"observation": [9,0, 0,0, 1,0], "allowed": [false, true, true]}`: "2",
+		`{"observation": [0,0, 0,0, 1,0]}`:                                           "2",
+		`{"observation": [0,0, 0,0, 1,0, 7]}`:                                        "2",
+		`{"observation": [0,0, 0,0, 0,0, 1,0], "allowed": [true, true, true, true]}`: "3",
+		`{"observation": [0,0, 1,0, 7], "allowed": [true, true]}`:                    "1",
+		`{"observation": [9,0, 0,0, 1,0], "allowed": [false, true, true]}`:           "2",
 	} {
 		if got := server.Post("/act", body); got != `{"action":`+want+"}\n" {
 			t.Errorf("%s got %s", body, got)
 		}
 	}
-	server.Refuses("/act", `{"observation": [0]}`, "observation", "a row of 2 numbers")
+	server.Refuses("/act", `{"observation": [0]}`, "observation", "3 rows of 2")
 	server.Refuses("/act", `{"observation": [0,0, 1,0, 0,0], "allowed": [true]}`, "allowed", "must have 2 numbers")
-	server.Refuses("/act", `{"observation": [`+strings.Repeat("0,", 2*4097-1)+`0]}`, "observation", "4096")
+	server.Refuses("/act", `{"observation": [0,0], "allowed": [true], "memory": [0]}`, "memory", "not recurrent")
+	tooMany := fmt.Sprintf(`{"observation": [%s0,0], "allowed": [%strue]}`, strings.Repeat("0,0,", 4096), strings.Repeat("true,", 4096))
+	server.Refuses("/act", tooMany, "observation", "4096")
+}
+
+// With a hint for each bid, four bids and their hints are as many numbers as six bids.
+func TestOtherRowsAreNotCountedFromTheObservationsLength(t *testing.T) {
+	sh := shell(t, "auction")
+	sh.Start("learner --workers 1 --bids 3 --hints 3 --out run").Output()
+	policy, err := troupe.Load[int](sh.Path("run"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, bids := range []int{1, 4, 5} {
+		rows := make([]float32, 2*bids)
+		rows[2*(bids-1)] = 1
+		withHints := slices.Concat(rows, slices.Repeat([]float32{7}, bids))
+		if got, err := policy.Act(withHints, nil); err == nil || !strings.Contains(err.Error(), "give allowed too") {
+			t.Errorf("of %d bids and their hints it chooses %d (%v)", bids, got, err)
+		}
+		if got, err := policy.Act(rows, slices.Repeat([]bool{true}, bids)); got != bids-1 || err != nil {
+			t.Errorf("of %d bids it chooses %d (%v)", bids, got, err)
+		}
+	}
 }
 
 func TestRowsAreNotMistakenForHints(t *testing.T) {
@@ -149,10 +174,8 @@ func TestRowsAreNotMistakenForHints(t *testing.T) {
 		t.Fatal(err)
 	}
 	five := []float32{0, 0, 1, 0, 0, 0, 7, 7, 9, 9}
-	for _, doubtful := range [][]float32{five, five[:8]} {
-		if _, err := policy.Act(doubtful, nil); err == nil || !strings.Contains(err.Error(), "rows or hints") {
-			t.Error(err)
-		}
+	if _, err := policy.Act(five[:8], nil); err == nil || !strings.Contains(err.Error(), "rows or hints") {
+		t.Error(err)
 	}
 	for rows, want := range map[int]int{4: 3, 5: 4} {
 		if got, err := policy.Act(five, slices.Repeat([]bool{true}, rows)); got != want || err != nil {

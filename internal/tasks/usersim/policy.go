@@ -72,7 +72,7 @@ type Policy struct {
 	refusesToGuess bool
 
 	idle  sync.Pool // of Act's actors, each with the tape of a pass
-	sizes sync.Map  // from an envs.Shape to the *Policy for it, if Act has been given other rows
+	sizes sync.Map  // from a number of rows to what forRows returned for it
 }
 
 // Load reads what Train returned.
@@ -88,9 +88,12 @@ func Load(file *policyfile.File) (*Policy, error) {
 		return nil, fmt.Errorf("the policy's settings: %w", err)
 	}
 	network, err := ppo.LoadPolicy(file, s.Simulator.Shape)
+	if err != nil {
+		return nil, err
+	}
 	p := newPolicy(s.Simulator, s.Copies, network)
 	p.refusesToGuess = s.Format >= 3
-	return p, err
+	return p, nil
 }
 
 func newPolicy(d vecenv.Description, copies int, network *ppo.Policy) *Policy {
@@ -126,22 +129,35 @@ func controllers(network *ppo.Policy) func(episode int) Controller {
 // part by part. The memory is MemoryLength zeros at the start of an episode, and Act moves it on
 // unless it returns an error. Several goroutines may call it, each with its own memory.
 func (p *Policy) Act(observation []float32, allowed []bool, memory []float32) ([]float32, error) {
-	if p.hasOtherRows(observation, allowed) {
-		return p.actOnOtherRows(observation, allowed)
+	if p.needsResizing(allowed) {
+		sized, err := p.forRows(len(allowed), len(observation))
+		if err != nil {
+			return nil, err
+		}
+		return sized.Act(observation, allowed, memory)
+	}
+	if p.takesAnyRows() && len(allowed) == 0 {
+		if err := p.checkUncountedRows(len(observation)); err != nil {
+			return nil, err
+		}
 	}
 	allowed = p.JointMask(allowed)
-	switch {
-	case len(observation) != p.Seen() && len(observation) != p.Observations:
-		return nil, strictjson.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
-	case !codec.Finite(observation[:p.Seen()]):
-		return nil, strictjson.Errorf("observation", "has a number that is not finite")
-	}
-	if err := validate.First(p.checkMask(allowed), p.checkMemory(memory)); err != nil {
+	if err := validate.First(p.checkObservation(observation), p.checkMask(allowed), p.checkMemory(memory)); err != nil {
 		return nil, err
 	}
 	act := p.idle.Get().(actor)
 	defer p.idle.Put(act)
 	return p.Scale(act(nil, slices.Clone(observation), allowed, memory)), nil
+}
+
+func (p *Policy) checkObservation(observation []float32) error {
+	switch {
+	case len(observation) != p.Seen() && len(observation) != p.Observations:
+		return strictjson.Errorf("observation", "%s", strings.TrimSuffix(fmt.Sprintf("must have %d numbers, not %d. %s", p.Seen(), len(observation), p.Layout), ". "))
+	case !codec.Finite(observation[:p.Seen()]):
+		return strictjson.Errorf("observation", "has a number that is not finite")
+	}
+	return nil
 }
 
 func (p *Policy) checkMask(allowed []bool) error {

@@ -6,11 +6,10 @@ import (
 )
 
 // A policy over Described rows scores each with the same weights, so it can play any number of
-// them. This file finds that number, and the policy for it.
+// them. Only a simulator's shape or a mask tells that number. An observation's length cannot,
+// because it may end with hints, and a network of another size may have another number of those.
 
 func rowWidth(d vecenv.Description) int { return d.Seen() / d.Actions }
-
-func hintsFillRows(d vecenv.Description) bool { return d.Hints%rowWidth(d) == 0 }
 
 // takesAnyRows reports whether the policy answers with a row's number, however many rows
 // there are. An action in a form of the simulator's own has a fixed range.
@@ -34,56 +33,42 @@ func (p *Policy) resized(d vecenv.Description) (*Policy, error) {
 	return newPolicy(d, p.copies, network), nil
 }
 
-// hasOtherRows reports whether the arguments of Act are for other rows than those of training.
-func (p *Policy) hasOtherRows(observation []float32, allowed []bool) bool {
-	if !p.takesAnyRows() {
-		return false
-	}
-	if len(allowed) > 0 {
-		return len(allowed) != p.Actions || !p.Masked
-	}
-	if len(observation) == p.Observations { // the training's rows and hints, unless it could as well be more rows
-		return !p.Masked && p.refusesToGuess && hintsFillRows(p.Description)
-	}
-	return !p.Masked && len(observation) != p.Seen()
+// needsResizing reports whether a mask is for other rows than those of training, or is one that training lacked.
+func (p *Policy) needsResizing(allowed []bool) bool {
+	return p.takesAnyRows() && len(allowed) > 0 && len(allowed) != p.MaskLength()
 }
 
-// actOnOtherRows is Act for arguments that hasOtherRows.
-func (p *Policy) actOnOtherRows(observation []float32, allowed []bool) ([]float32, error) {
-	rows, err := p.countRows(len(observation), len(allowed))
-	if err != nil {
-		return nil, err
-	}
+// forRows returns the masked policy for so many rows, if an observation of so many numbers can hold them.
+func (p *Policy) forRows(rows, numbers int) (*Policy, error) {
+	width := rowWidth(p.Description)
 	d := p.Description
 	d.Actions = rows
-	d.Observations = rows*rowWidth(p.Description) + p.Hints
-	d.Masked = len(allowed) > 0
-	sized, found := p.sizes.Load(d.Shape)
-	if !found {
-		sized, err = p.resized(d)
-		if err != nil {
-			return nil, strictjson.Errorf("observation", "has %d rows, but %v", rows, err)
-		}
-		p.sizes.Store(d.Shape, sized)
+	d.Observations = rows*width + p.Hints
+	d.Masked = true
+	if numbers != d.Seen() && numbers != d.Observations {
+		return nil, strictjson.Errorf("allowed", "has %d values, so the observation must have %d numbers, a row of %d for each, not %d", rows, d.Seen(), width, numbers)
 	}
-	return sized.(*Policy).Act(observation, allowed, nil)
+	known, found := p.sizes.Load(rows)
+	if found {
+		return known.(*Policy), nil
+	}
+	sized, err := p.resized(d)
+	if err != nil {
+		return nil, strictjson.Errorf("observation", "has %d rows, but %v", rows, err)
+	}
+	p.sizes.Store(rows, sized)
+	return sized, nil
 }
 
-// countRows returns the rows in an observation of so many numbers, which may end with
-// the hints. A mask tells how many they are. Without one it refuses to guess.
-func (p *Policy) countRows(numbers, maskLength int) (int, error) {
+// checkUncountedRows returns an error unless an observation of so many numbers, which came
+// without a mask to count its rows, can be taken for the rows of training.
+func (p *Policy) checkUncountedRows(numbers int) error {
 	width := rowWidth(p.Description)
 	switch {
-	case maskLength > 0 && numbers != maskLength*width && numbers != maskLength*width+p.Hints:
-		return 0, strictjson.Errorf("allowed", "has %d values, so the observation must have %d numbers, a row of %d for each, not %d", maskLength, maskLength*width, width, numbers)
-	case maskLength > 0:
-		return maskLength, nil
-	case numbers >= width && numbers%width == 0 && hintsFillRows(p.Description):
-		return 0, strictjson.Errorf("allowed", "must be given, with a value for each row, since the last of these %d numbers could be rows or hints", numbers)
-	case numbers >= width && numbers%width == 0:
-		return numbers / width, nil
-	case numbers > p.Hints && (numbers-p.Hints)%width == 0:
-		return (numbers - p.Hints) / width, nil
+	case numbers != p.Seen() && numbers != p.Observations:
+		return strictjson.Errorf("observation", "must have %d numbers, not %d. For other than %d rows of %d, give allowed too, with a value for each row", p.Seen(), numbers, p.Actions, width)
+	case numbers == p.Observations && p.Hints%width == 0 && p.refusesToGuess:
+		return strictjson.Errorf("allowed", "must be given, with a value for each row, since the last of these %d numbers could be rows or hints", numbers)
 	}
-	return 0, strictjson.Errorf("observation", "must have a row of %d numbers for each action, not %d numbers", width, numbers)
+	return nil
 }

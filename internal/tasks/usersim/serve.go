@@ -59,7 +59,7 @@ func (*server) Endpoints(_ string, file *policyfile.File, _ hclog.Logger) ([]ser
 	}
 	help := strings.TrimSpace(fmt.Sprintf("Choose an action for %v. %s", p.Description, p.Layout))
 	if p.takesAnyRows() {
-		help += fmt.Sprintf(" The observation may have any number of rows of %d numbers, one for each action.", rowWidth(p.Description))
+		help += fmt.Sprintf(" The observation may have any number of rows of %d numbers, one for each action, if allowed has a value for each.", rowWidth(p.Description))
 	}
 	return []serve.Endpoint{serve.Post("/act", help, example, p.answer)}, nil
 }
