@@ -2,6 +2,7 @@ package usersim
 
 import (
 	"encoding/json"
+	"math"
 	"slices"
 	"testing"
 
@@ -163,5 +164,104 @@ func TestExportsGivePartsAndCarryTheMemory(t *testing.T) {
 		if cells, ok := got[1]["action.cells"]; ok {
 			onnxtest.Match(t, "the cells if none is allowed", cells, []int{0, 0}, 1)
 		}
+	}
+}
+
+// drawParts returns parts of every kind, some of them in runs of like parts.
+func drawParts(rng *random.Source, masked bool) envs.Parts {
+	kinds := []envs.Part{envs.Choice(1), envs.Choice(4), envs.Whole(-1, 2), envs.Whole(-20, 20), envs.Whole(1, 64), envs.Real(-3, 5), envs.Real(2, 2)}
+	var parts []envs.Part
+	if masked {
+		maskable := []envs.Part{envs.Choice(3), envs.MaskedWhole(5, 7), envs.MaskedWhole(-9, 9), envs.MaskedWhole(2, 40)}
+		kinds = append(kinds, maskable...)
+		parts = append(parts, maskable[rng.IntN(len(maskable))])
+	}
+	for range rng.IntN(4) + 1 - len(parts) {
+		run := slices.Repeat([]envs.Part{kinds[rng.IntN(len(kinds))]}, 1+rng.IntN(3))
+		parts = slices.Insert(parts, rng.IntN(2)*len(parts), run...)
+	}
+	return envs.PartsOf(parts...)
+}
+
+func TestExportsOfAnyPartsAnswerAsTheServerDoes(t *testing.T) {
+	onnxtest.Require(t)
+	for seed := range 16 {
+		rng := random.New(1, "parts", seed)
+		masked := seed%2 == 0
+		recurrent := seed%4 < 2
+		d := vecenv.Description{Shape: envs.Shape{Observations: 8, Hints: 1, Masked: masked, Parts: drawParts(&rng, masked)}}
+		model := ppo.Settings{Hidden: []int{8}, Recurrent: recurrent}.Model(d.Shape)
+		params := model.Initial(1)
+		for i := range params.Policy {
+			params.Policy[i] = float32(0.2 * rng.Normal())
+		}
+		for i := range params.Observations.Mean {
+			params.Observations.Mean[i] = float32(rng.Normal())
+			params.Observations.Deviation[i] = float32(rng.Uniform(0.5, 2))
+		}
+		file, _ := policyfile.New("test", model.Policy(&params).Tensors(), settings{Format: format, Simulator: d, Copies: 1})
+		policy, err := Load(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		graph, err := new(Evaluation).Export(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		states := onnxtest.Draw(d.Shape, 30, 2)
+		width := policy.MemoryLength()
+		memories := make([]float32, width) // before each step, and after the last
+		var actions []float32
+		states.Each(func(observation []float32, allowed []bool) {
+			asked := request{state: state{Observation: observation, Allowed: allowed[:d.MaskLength()]}}
+			asked.Memory = slices.Clone(memories[len(memories)-width:])
+			served, err := policy.answer(t.Context(), &asked)
+			if err != nil {
+				t.Fatal(err)
+			}
+			actions = append(actions, served.Action.([]float32)...)
+			memories = append(memories, served.Memory...)
+		})
+		feed := states.Feed(states.Rows)
+		if recurrent {
+			feed["memory"] = onnxtest.Of(memories[:states.Rows*width], states.Rows, width)
+		}
+		got := onnxtest.Run(t, graph, feed)[0]
+		onnxtest.Match(t, "the action of "+d.Parts.String(), got["action"], actions, 1)
+		if recurrent {
+			onnxtest.Match(t, "next_memory", got["next_memory"], memories[width:], 1)
+		}
+		checkPartsProbabilities(t, states, got)
+	}
+}
+
+// checkPartsProbabilities requires that each choice's sum to 1, are 0 just where the mask forbids, and peak at the action.
+func checkPartsProbabilities(t *testing.T, states *onnxtest.States, got onnxtest.Tensors) {
+	t.Helper()
+	probabilities := got["probabilities"].Data
+	allowed := states.Allowed
+	for i, action := range got["action"].Data {
+		part := states.Part(i % states.Values())
+		ownMask := allowed[:part.MaskLength()]
+		allowed = allowed[part.MaskLength():]
+		if part.Kind != envs.KindChoice {
+			continue
+		}
+		own := probabilities[:part.Count()]
+		probabilities = probabilities[part.Count():]
+		var sum float64
+		for value, probability := range own {
+			sum += float64(probability)
+			if (probability > 0) != ownMask[value] {
+				t.Fatalf("%v: the mask %v gives the probabilities %v", states.Parts, ownMask, own)
+			}
+		}
+		if math.Abs(sum-1) > onnxtest.Tolerance || own[int(action)] != slices.Max(own) {
+			t.Fatalf("%v: the choice %v has the probabilities %v", states.Parts, action, own)
+		}
+	}
+	if len(probabilities) > 0 {
+		t.Errorf("%v: %d probabilities belong to no choice", states.Parts, len(probabilities))
 	}
 }
