@@ -12,8 +12,8 @@ type Demand struct {
 	Mbps           float64
 }
 
-// Demands returns those that the network's file lists, in its order. SNDlib's
-// files and TopoHub's JSON have them, and any other has none.
+// Demands returns those that the network's file lists: in the order of an SNDlib file, or by the
+// names of their ends in TopoHub's JSON. Any other file has none.
 func (n *Network) Demands() ([]Demand, error) {
 	listed, err := demands.Parse(n.name, n.text)
 	if err != nil {
@@ -24,7 +24,7 @@ func (n *Network) Demands() ([]Demand, error) {
 	for _, demand := range listed {
 		ends, err := finder.Ends(demand.Source, demand.Target)
 		if err != nil {
-			return nil, fmt.Errorf("%s: the demand from %q to %q: %w", n.name, demand.Source, demand.Target, err)
+			return nil, fmt.Errorf("%s: %w", n.name, err)
 		}
 		found = append(found, Demand{Source: ends[0], Target: ends[1], Mbps: demand.Mbps})
 	}

@@ -76,10 +76,14 @@ func Read(path string) (*Network, error) {
 
 // Parse reads UTF-8 text, such as a troupe.File's, in the format that its content shows.
 // Errors start with name, and give a line and a column when one place is at fault.
+// It refuses a status that says neither that a node or a link is up nor that it is down.
 func Parse(name string, text []byte) (*Network, error) {
 	read, err := reader.Parse(name, text)
 	if err != nil {
 		return nil, err
+	}
+	if err := read.Misnamed(); err != nil { // a status that cannot be read, which would pass for "up"
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	n := &Network{Notes: read.Notes, name: name, text: text, read: read, index: read.Index()}
 	for _, given := range read.Nodes {

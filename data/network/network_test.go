@@ -72,3 +72,21 @@ func ExampleNetwork_Demands() {
 	fmt.Println(graph.Demands())
 	// Output: [{1 0 2.5}] <nil>
 }
+
+func TestAStatusThatCannotBeReadIsRefused(t *testing.T) {
+	_, err := network.Parse("x.json", []byte(strings.Replace(triangle, `"loss": 0.1`, `"status": "kaputt"`, 1)))
+	if err == nil || !strings.Contains(err.Error(), `"status" of "kaputt"`) {
+		t.Error(err)
+	}
+}
+
+func TestADemandWithAnUnknownEndIsNamedOnce(t *testing.T) {
+	graph, err := network.Parse("x.json", []byte(strings.Replace(triangle, "{", `{"graph": {"demands": {"a": {"Zurich": 1}}},`, 1)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `x.json: the demand from "a" to "Zurich": "Zurich" is not a node of the network`
+	if _, err := graph.Demands(); err == nil || err.Error() != want {
+		t.Error(err)
+	}
+}
