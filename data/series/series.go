@@ -50,8 +50,9 @@ type Table struct {
 // A Column is one series.
 type Column struct {
 	Name   string
-	Unit   string    // that the cells carry, without a prefix, such as "B/s"; or empty
-	Values []float64 // one for each row, and NaN where the file has no sample
+	Unit   string        // that the cells carry, without a prefix, such as "B/s"; or empty
+	Per    time.Duration // by which the values count, if their unit or name says so, as "req/min" does; or 0
+	Values []float64     // one for each row, and NaN where the file has no sample
 }
 
 // Read reads the file at path, which may be gzipped, and in UTF-8, UTF-16 or Windows-1252.
@@ -68,7 +69,7 @@ func tableOf(read *reader.Table, err error) (*Table, error) {
 	}
 	t := &Table{Step: read.Step, Notes: read.UnfilledNotes(), read: read}
 	for _, c := range read.Columns {
-		t.Columns = append(t.Columns, Column{Name: c.Name, Unit: c.Unit, Values: c.Values})
+		t.Columns = append(t.Columns, Column{Name: c.Name, Unit: c.Unit, Per: c.Per, Values: c.Values})
 	}
 	return t, nil
 }

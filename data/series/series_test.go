@@ -21,6 +21,20 @@ func Example() {
 	// [1.5 2.5 NaN 4.5] [1.5 2.5 2.5 4.5] []
 }
 
+func ExampleColumn() {
+	const text = "time,requests_per_minute,errors\n2024-03-01 00:00,600,1\n2024-03-01 00:05,660,2\n"
+	table, err := series.Parse("load.csv", []byte(text), series.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, column := range table.Columns {
+		fmt.Println(column.Name, column.Per, column.Values)
+	}
+	// Output:
+	// requests_per_minute 1m0s [600 660]
+	// errors 0s [1 2]
+}
+
 func ExampleRead() {
 	_, err := series.Read("missing.csv", series.Options{})
 	fmt.Println(err)
