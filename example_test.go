@@ -47,12 +47,17 @@ func newUserModule(t *testing.T) userModule {
 	return m
 }
 
-func (m userModule) run(t *testing.T, program string, args ...string) []byte {
-	t.Helper()
+func (m userModule) command(t *testing.T, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	var stderr bytes.Buffer
 	cmd.Dir = m.Dir
 	cmd.Env = append(os.Environ(), "GOWORK=off")
+	return cmd
+}
+
+func (m userModule) run(t *testing.T, program string, args ...string) []byte {
+	t.Helper()
+	cmd := m.command(t, program, args...)
+	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -77,6 +82,7 @@ func TestTheExamplesTrainFromAnotherModule(t *testing.T) {
 	t.Run("multipath", m.testMultipath)
 	t.Run("hub", m.testHub)
 	t.Run("priced", m.testPriced)
+	t.Run("priced refuses", m.testPricedRefuses)
 }
 
 func (m userModule) testMultipath(t *testing.T) {
@@ -145,5 +151,23 @@ func (m userModule) testPriced(t *testing.T) {
 	charge := free - want.Figure(t, "random", "return")
 	if got := free - random("10"); charge <= 0 || math.Abs(got/charge-10) > 1e-6 {
 		t.Errorf("a price of 1 takes %v from the return, and one of 10 takes %v", charge, got)
+	}
+}
+
+func (m userModule) testPricedRefuses(t *testing.T) {
+	m.Write("minutes.csv", "time,requests_per_minute\n2024-03-01 00:00,6000\n2024-03-01 00:05,6600\n")
+	m.Write("huge.csv", "time,requests\n2024-03-01 00:00,100\n2024-03-01 00:05,1e15\n")
+	for flags, want := range map[string]string{
+		"--price=-1":             "--price must be from 0",
+		"--hourly-blocking 0.02": "--hourly-blocking cannot be kept",
+		"--columns requests":     "need a --trace",
+		"--trace minutes.csv":    "counts them every 1m0s",
+		"--trace huge.csv":       "needs a rate from 0 to",
+	} {
+		args := strings.Fields("learner --steps 1024 --envs 8 --episodes 2 --workers 1 " + flags)
+		said, err := m.command(t, m.Path("bin/priced"), args...).CombinedOutput()
+		if err == nil || !bytes.Contains(said, []byte(want)) {
+			t.Errorf("with %s it ended with %v and said %s", flags, err, said)
+		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/troupe/troupe"
 	"github.com/troupe/troupe/data/series"
@@ -29,6 +30,12 @@ func (p *pool) Prepare() error {
 	if err := p.Pool.Check(); err != nil {
 		return err
 	}
+	if !(p.Price >= 0 && p.Price <= 1e6) {
+		return errors.New("--price must be from 0 to 1e6")
+	}
+	if p.Pool.HourlyBlocking > 0 {
+		return errors.New("--hourly-blocking cannot be kept, since --price takes the place of any limit on blocking")
+	}
 	traffic, err := p.traffic()
 	p.builtIn = &upf.Simulator{Settings: p.Pool, Traffic: traffic}
 	return err
@@ -36,6 +43,9 @@ func (p *pool) Prepare() error {
 
 func (p *pool) traffic() (upf.Traffic, error) {
 	if len(p.Trace.Text) == 0 {
+		if p.Reading.Given() {
+			return upf.Traffic{}, errors.New("the flags for reading a series need a --trace")
+		}
 		return upf.PaperTraining(), nil
 	}
 	table, err := series.Parse("--trace", p.Trace.Text, p.Reading)
@@ -46,10 +56,15 @@ func (p *pool) traffic() (upf.Traffic, error) {
 	if err != nil {
 		return upf.Traffic{}, err
 	}
+	per := table.Columns[column].Per
+	if per != 0 && per != time.Second {
+		return upf.Traffic{}, fmt.Errorf("--trace needs requests a second, and its unit or name says that it counts them every %v", per)
+	}
+	most := upf.MaxRequests / max(p.Pool.DecideEvery, p.Pool.Session).Seconds()
 	var rates []float32
 	for row, rate := range table.Filled(column) {
-		if !(rate >= 0) {
-			return upf.Traffic{}, fmt.Errorf("--trace needs a rate of 0 or more at %v; --gaps says what a missing one means", table.Time(row))
+		if !(rate >= 0 && rate <= most) {
+			return upf.Traffic{}, fmt.Errorf("--trace needs a rate from 0 to %.3g at %v; --gaps says what a missing one means", most, table.Time(row))
 		}
 		rates = append(rates, float32(rate))
 	}
