@@ -55,13 +55,11 @@ func (l *Learner) openCalls() *caller {
 	}
 	ctx, stop := context.WithCancelCause(context.Background())
 	d := &caller{
-		gate:      l.openGate(protocol.Calls, nil, protocol.CallsProbe(), stop),
+		scheduled: newScheduled(l.openGate(protocol.Calls, nil, protocol.CallsProbe(), stop)),
 		job:       ctx,
 		start:     time.Now(),
-		scheduler: schedule.New(),
 		pending:   map[schedule.Key]*pendingCall{},
 		numbers:   map[[32]byte]int{},
-		inputs:    map[string][]int{},
 	}
 	d.scheduler.Patience = lateCall
 	if l.Staffed || l.Status().Actors > 0 {
@@ -84,15 +82,13 @@ func (l *Learner) openCalls() *caller {
 
 // caller is the dispatcher of a job of calls. A call's ticket has its number as both round and shard.
 type caller struct {
-	*gate
+	scheduled
 	job   context.Context
 	start time.Time
 
-	scheduler *schedule.Scheduler
 	submitted int
 	pending   map[schedule.Key]*pendingCall
 	numbers   map[[32]byte]int // of the inputs, by the ID of their work
-	inputs    map[string][]int // by actor: those that it last said it holds
 
 	actorsDue time.Duration // until when it waits for its first actor
 	here      int           // the calls that the learner is doing itself
@@ -163,11 +159,6 @@ func (d *caller) tick(now time.Duration) {
 		}
 	}
 	d.assign(now)
-}
-
-func (d *caller) forget(actor string) {
-	delete(d.inputs, actor)
-	d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
 }
 
 func (d *caller) assign(now time.Duration) {
@@ -253,18 +244,7 @@ func (d *caller) receive(now time.Duration, actor string, data []byte) {
 	if report == nil {
 		return
 	}
-	d.scheduler.Heard(now, actor, report.Serial, report.Busy || report.Transferring)
-	d.inputs[actor] = report.Inputs
-	for _, answer := range report.Answers {
-		if key, ok := d.scheduler.Awaited(actor, answer.Serial); ok {
-			d.settle(now, actor, key, answer)
-		}
-	}
-	if report.Leaving {
-		d.scheduler.Forget(actor)
-		d.forget(actor)
-	}
-	d.assign(now)
+	d.takeReport(now, actor, report, d)
 }
 
 // settle takes a call's result or failure.

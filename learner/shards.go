@@ -17,15 +17,13 @@ var ErrDeadly = errors.New("one actor after another has died with this ticket in
 
 // shards is the dispatcher of a job whose tickets any actor can do.
 type shards[T any] struct {
-	*gate
+	scheduled
 	read     func(Origin, []byte) (T, error)
 	complete chan<- *round[T]
 
 	ledger    *ledger[T]
-	scheduler *schedule.Scheduler
 	unsent    map[string]int          // by actor: the first version of the parameters that it has not been sent
 	working   map[string]bool         // actors that were given tickets since the last version
-	inputs    map[string][]int        // by actor: those that it last said it holds
 	digests   map[schedule.Key]digest // of recent results, to compare with their duplicates
 	published time.Duration           // when the last version was
 }
@@ -37,14 +35,12 @@ type digest struct {
 
 func newShards[T any](g *gate, plan Plan, at position, read func(Origin, []byte) (T, error), complete chan<- *round[T]) *shards[T] {
 	d := &shards[T]{
-		gate:      g,
+		scheduled: newScheduled(g),
 		read:      read,
 		complete:  complete,
 		ledger:    newLedger[T](plan, at),
-		scheduler: schedule.New(),
 		unsent:    map[string]int{},
 		working:   map[string]bool{},
-		inputs:    map[string][]int{},
 		digests:   map[schedule.Key]digest{},
 	}
 	d.offerAll()
@@ -107,8 +103,7 @@ func (d *shards[T]) tick(now time.Duration) {
 func (d *shards[T]) forget(actor string) {
 	delete(d.unsent, actor)
 	delete(d.working, actor)
-	delete(d.inputs, actor)
-	d.log.Info("an actor has gone", "actor", actor, "left", d.scheduler.Actors())
+	d.scheduled.forget(actor)
 }
 
 func (d *shards[T]) assign(now time.Duration) {
@@ -153,22 +148,11 @@ func (d *shards[T]) receive(now time.Duration, actor string, data []byte) {
 	if report == nil {
 		return
 	}
-	d.scheduler.Heard(now, actor, report.Serial, report.Busy || report.Transferring)
 	d.scheduler.Timed(len(report.Answers), report.Took)
-	d.inputs[actor] = report.Inputs
 	if report.LacksParams {
 		delete(d.unsent, actor)
 	}
-	for _, answer := range report.Answers {
-		if key, ok := d.scheduler.Awaited(actor, answer.Serial); ok {
-			d.settle(now, actor, key, answer)
-		}
-	}
-	if report.Leaving {
-		d.scheduler.Forget(actor)
-		d.forget(actor)
-	}
-	d.assign(now)
+	d.takeReport(now, actor, report, d)
 }
 
 // settle takes a ticket's result or failure.
