@@ -33,7 +33,8 @@ type workerCase struct {
 	command string
 }
 
-// workerCases has a short run for each setting that takes a worker down other paths.
+// workerCases has a short run for each setting that takes a worker down other paths. Each job must be
+// under a megabyte: a larger one is fetched in parts, and to overhear that breaks off the actor's transfer.
 var workerCases = []workerCase{
 	{"upf", "upf" + smallPPO},
 	{"upf", "upf" + briefPPO},
@@ -64,7 +65,7 @@ var workerCases = []workerCase{
 	{"migration-paper", smallMigration + "1 --preset paper" + smallPPO},
 	{"placement", "placement --models 2 --shards 2 --batch 6 --tries 3 --hidden 8"},
 	{"placement", "placement --preset paper --models 2 --shards 2 --batch 6 --hidden 8"},
-	{"embedding", "embedding --nodes 12 --objective energy"},
+	{"embedding", "embedding --nodes 12 --requests graphs.jsonl --objective energy"},
 	{"placement-worth", "placement --nodes 8 --models 1 --shards 1 --batch 2 --hidden 4"},
 	{"routing-survey", smallRouting},
 	{"routing-mixes", smallRouting},
@@ -131,6 +132,10 @@ func purityShell(t *testing.T) *commandtest.Shell {
 		sh.Write(fmt.Sprint(file, ".csv"), seriesText(100+50*file, 1+file, uint64(file)))
 	}
 	sh.Write("sparse.csv", "time,rate\n"+rowsText(200, 300, func(int) string { return "0.5" }))
+	sh.Write("graphs.jsonl", joined(100, "\n", func(i int) string {
+		const request = `{"id": "r%d", "arrival_s": %d, "lifetime_s": 300, "vnfs": [{"cpu": %d}, {"cpu": 15}], "links": [{"from": 0, "to": 1, "mbps": %d}]}`
+		return fmt.Sprintf(request, i, 10*i, 5+i%20, 10+i%30)
+	}))
 	return sh
 }
 
