@@ -29,22 +29,22 @@ func TestTheBestBaselineAndTheWinner(t *testing.T) {
 			"has 20.0% ± 19.9 lower cost than near, the best baseline (20.0 against 25.0).", "ppo"},
 		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 20)}, "ties with noisy, the best baseline, in cost (20.0 against 15.3), as the test is too small to tell this gap from chance.", "ppo"},
 		{[]Entry{policy, entry("noisy", Baseline, 0, 1, 25, 1), entry("steady", Baseline, 0, 6, 16, 26)},
-			"loses to steady, the best baseline: it has 25.0% ± 38.8 higher cost (20.0 against 16.0).", "steady"},
+			"loses to steady, the best baseline: it has 25.0% higher cost (20.0 against 16.0, a gap of 4.0 ± 0).", "steady"},
 		{[]Entry{policy, entry("close", Baseline, 0, 9.999, 19.999, 29.999)}, "ties with close, the best baseline, in cost (20.0 against 20.0).", "ppo"},
-		{[]Entry{policy, entry("just", Baseline, 0, 10.02, 20.02, 30.02)}, "has 0.1% ± 0.1 lower cost than just, the best baseline (20.00 against 20.02).", "ppo"},
+		{[]Entry{policy, entry("just", Baseline, 0, 10.02, 20.02, 30.02)}, "has 0.1% lower cost than just, the best baseline (20.00 against 20.02, a gap of 0.020 ± 0).", "ppo"},
 		{[]Entry{policy, entry("easy", Baseline, 0, 15, 25, nan), entry("none", Baseline, 0, nan, nan, nan)},
-			"has 25.0% ± 79.4 lower cost than easy, the best baseline (15.0 against 20.0).", "ppo"},
+			"has 25.0% lower cost than easy, the best baseline (15.0 against 20.0, a gap of 5.0 ± 0).", "ppo"},
 		{[]Entry{entry("ppo", Learned, 0, 3), entry("free", Baseline, 0, 0)}, "loses to free, the best baseline: it has higher cost (3.00 against 0).", "free"},
 		{[]Entry{entry("ppo", Learned, 0, -3), entry("paid", Baseline, 0, -1)}, "has lower cost than paid, the best baseline (-3.00 against -1.00).", "ppo"},
 		{[]Entry{policy, entry("bound", Reference, 0, 0, 10, 20)}, "", "ppo"},
 		{[]Entry{policy, entry("untrained", Ablation, 0, 0, 10, 20)}, "", "untrained"},
 		{[]Entry{policy, entry("yours", Own, 0, 0, 10, 20)}, "", "ppo"},
 		{[]Entry{policy, entry("cheat", Baseline, 1, 0, 10, 20)},
-			"has 100.0% ± 248.4 higher cost than cheat, the best baseline (20.0 against 10.0). It keeps the budget, which that method misses.", "ppo"},
+			"has 100.0% higher cost than cheat, the best baseline (20.0 against 10.0, a gap of 10 ± 0). It keeps the budget, which that method misses.", "ppo"},
 		{[]Entry{missing, entry("dear", Baseline, 0, 30, 40, 50), entry("safe", Baseline, 0, 20, 30, 40)},
 			"loses to safe, the best baseline, because it MISSES the budget. It has 33.3% ± 27.6 lower cost than that method (20.0 against 30.0).", "safe"},
 		{[]Entry{missing, entry("cheat", Baseline, 2, 0, 10, 20)},
-			"has 100.0% ± 248.4 higher cost than cheat, the best baseline (20.0 against 10.0). " +
+			"has 100.0% higher cost than cheat, the best baseline (20.0 against 10.0, a gap of 10 ± 0). " +
 				"That is no win for either: both MISS the budget, and the one that leads misses it by more.", "ppo"},
 		{[]Entry{missing, entry("worse", Baseline, 2, 30, 40, 50)},
 			"has 50.0% ± 31.1 lower cost than worse, the best baseline (20.0 against 40.0). Both MISS the budget.", "ppo"},
@@ -130,6 +130,14 @@ func TestAShareHasTheIntervalOfARatio(t *testing.T) {
 	}
 }
 
+func TestASavingOfNearlyAllHasNoIntervalBeyondAll(t *testing.T) {
+	// The differences are 99, 110 and 115, whose standard error is 4.73, and t is 4.30.
+	contest := Contest{Measures: []Measure{cost}, Entries: []Entry{entry("ppo", Learned, 0, 1, 0, 5), entry("hops", Baseline, 0, 100, 110, 120)}}
+	if got := contest.BaselineVerdict(); !strings.Contains(got, "has 98.2% lower cost than hops, the best baseline (2.00 against 110, a gap of 108 ± 20)") {
+		t.Error(got)
+	}
+}
+
 func TestAManyfoldDifferenceIsARatio(t *testing.T) {
 	contest := Contest{Measures: []Measure{{Name: "return", Higher: true}}, Entries: []Entry{entry("ppo", Learned, 0, 490, 500, 510), entry("random", Baseline, 0, 25, 25, 25)}}
 	if got := contest.BaselineVerdict(); !strings.Contains(got, "has 20.0 ± 1.0 times higher return than random") {
@@ -161,7 +169,7 @@ func TestTable(t *testing.T) {
 	if err != nil || string(text) != want {
 		t.Errorf("got %s, %v", text, err)
 	}
-	asides := "The trained policy has 25.0% ± 79.4 lower cost than untrained (15.0 against 20.0). It has 50.0% ± 317.7 higher cost than bound (15.0 against 10.0)."
+	asides := "The trained policy has 25.0% lower cost than untrained (15.0 against 20.0, a gap of 5.0 ± 0). It has 50.0% higher cost than bound (15.0 against 10.0, a gap of 5.0 ± 0)."
 	if table.Notes[0] != asides {
 		t.Errorf("got %q", table.Notes[0])
 	}

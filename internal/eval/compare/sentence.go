@@ -71,14 +71,21 @@ func (m match) change() string {
 		return verb + " " + direction
 	case m.difference.Value < 0 && percent > 99.9 && percent < 100:
 		return verb + " over 99.9% " + direction
-	case percent >= manyfold && math.IsNaN(m.ratioMargin):
+	case percent >= manyfold && !m.hasShareInterval():
 		return fmt.Sprintf("%s %.1f times %s", verb, 1+percent/100, direction)
 	case percent >= manyfold:
 		return fmt.Sprintf("%s %.1f ± %s times %s", verb, 1+percent/100, marginWords(m.ratioMargin), direction)
-	case math.IsNaN(m.ratioMargin):
+	case !m.hasShareInterval():
 		return fmt.Sprintf("%s %.1f%% %s", verb, percent, direction)
 	}
 	return fmt.Sprintf("%s %.1f%% ± %s %s", verb, percent, marginWords(100*m.ratioMargin), direction)
+}
+
+// hasShareInterval reports whether the share has an interval worth giving. If the other's figure varies
+// much, a clear lead can have one that takes in 0, as a tie does, or a saving of more than all there is.
+func (m match) hasShareInterval() bool {
+	share := m.difference.Value / m.base
+	return m.ratioMargin < math.Abs(share) && share-m.ratioMargin >= -1
 }
 
 // marginWords never writes 0.0, which would claim an exact figure.
@@ -93,6 +100,7 @@ func marginWords(margin float64) string {
 }
 
 // figures gives both means, and what was held equal. The means have three digits, or as many more as show a lead.
+// A lead whose share has no useful interval is given with its own.
 func (m match) figures() string {
 	const mostDigits = 6
 	ours := m.base + m.difference.Value
@@ -100,7 +108,11 @@ func (m match) figures() string {
 	for m.outcome != tied && digits < mostDigits && m.measure.format(ours, digits) == m.measure.format(m.base, digits) {
 		digits++
 	}
-	text := fmt.Sprintf(" (%s against %s)%s", m.measure.format(ours, digits), m.measure.format(m.base, digits), m.measure.given())
+	means := m.measure.format(ours, digits) + " against " + m.measure.format(m.base, digits)
+	if m.outcome != tied && m.base > 0 && !math.IsNaN(m.ratioMargin) && !m.hasShareInterval() {
+		means += fmt.Sprintf(", a gap of %s ± %s", m.measure.format(math.Abs(m.difference.Value), 2), m.measure.format(m.difference.Margin, 2))
+	}
+	text := fmt.Sprintf(" (%s)%s", means, m.measure.given())
 	if m.outcome != tied && m.tiedIn != nil {
 		text += ", and ties in " + strings.Join(m.tiedIn, " and in ")
 	}

@@ -94,8 +94,11 @@ func (r *Run) verdict() []string {
 }
 
 func (r *Run) page() *page {
+	const settingsNote = "These are the run's flags, with their defaults. Those that describe a generated input, such as its size, " +
+		"have no effect where a file was given."
 	p := &page{Task: r.Task, Name: r.Name, Verdict: r.verdict()}
-	p.Sections = slices.Concat(r.Results.sections(), curves([]*Run{r}, palette{}), []section{{Title: "Settings", Folded: true, Settings: r.Settings}})
+	settings := section{Title: "Settings", Folded: true, Notes: []string{settingsNote}, Settings: r.Settings}
+	p.Sections = slices.Concat(r.Results.sections(), curves([]*Run{r}, palette{}), []section{settings})
 	if done := r.Results; done != nil {
 		p.Findings = done.Table.Verdict.Findings()
 		if done.Steps > 0 && done.Seconds > 0 {
