@@ -10,8 +10,11 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/troupe/troupe/internal/cli/command/commandtest"
+	"github.com/troupe/troupe/internal/data/demands"
+	"github.com/troupe/troupe/internal/data/demands/demandstest"
 	"github.com/troupe/troupe/internal/tasks"
 	"github.com/troupe/troupe/k8s/autoscale"
 )
@@ -62,6 +65,7 @@ var before = map[string]string{
 	"embedding.md":  "learner embedding --out own; copy own/scenario/network.json net.json; copy own/scenario/requests.jsonl sample.jsonl today.jsonl",
 	"export.md":     upfRun + "my-run; " + forecastRun + "my-forecast; cp -r my-forecast my-site; " + migrationRun + "my-migration",
 	"forecast.md":   forecastRun + "RUN; cp -r RUN my-site",
+	"migrate.md":    migrationRun + "run --slots 2100; cd run/scenario; cp network.json ../../other.json; cp chains.jsonl ../../other.jsonl; copy traffic.csv ../../{other,latest}.csv; cd ../..; head -n 2000 latest.csv >history.csv",
 	"migration.md":  migrationRun + "own; cd own/scenario; cp network.json ../../net.json; cp * ../..; cd ../..; copy net.json other.json; copy chains.jsonl now.jsonl other.jsonl; copy traffic.csv so-far.csv other.csv",
 	"own-method.md": upfRun + "upf; " + migrationRun + "migration; " + forecastRun + "forecast",
 	"placement.md":  "learner placement --nodes 8 --out own; copy own/scenario/network.json net.json; copy own/scenario/requests.jsonl sample.jsonl today.jsonl",
@@ -126,6 +130,27 @@ func write(sh *commandtest.Shell) {
 		<edge source="a" target="b"/><edge source="b" target="c"/><edge source="c" target="d"/></graph></graphml>`)
 }
 
+// writeMatrices makes up the networks and the sets of matrices that demands.md names.
+func writeMatrices(sh *commandtest.Shell) {
+	const steps, newerSteps = 120, 10
+	net := demandstest.Ring(1000)
+	for step := range steps + newerSteps {
+		matrix := demandstest.File{Time: time.Date(2004, 3, 1, 0, 15*step, 0, 0, time.UTC), Unit: net.Unit, Nodes: net.Nodes}
+		for i, link := range net.Links {
+			matrix.Demands = append(matrix.Demands, demands.Demand{Source: link[0], Target: link[1], Mbps: float64(20 + (step+i)%12)})
+		}
+		net.Demands = matrix.Demands
+		if step >= steps {
+			sh.Write("newer-matrices/"+matrix.Name()+".xml", matrix.XML())
+			continue
+		}
+		sh.Write("directed-geant-uhlig-15min-over-4months-ALL/"+matrix.Name()+".xml", matrix.XML())
+		sh.Write("abilene/"+matrix.Name()+".txt", matrix.Native())
+	}
+	sh.Write("geant.xml", net.XML())
+	sh.Write("abilene.txt", net.Native())
+}
+
 func TestTheCommandsOfEachPage(t *testing.T) {
 	if !*follow {
 		t.Skip("it takes a minute: give -pages")
@@ -155,6 +180,7 @@ func TestTheCommandsOfEachPage(t *testing.T) {
 			t.Parallel()
 			sh := commandtest.New(t)
 			write(sh)
+			writeMatrices(sh)
 			cmd := exec.CommandContext(t.Context(), "bash", "-c", strings.Join(append([]string{preamble, before[filepath.Base(page)], "set -v"}, commands...), "\n"))
 			var log strings.Builder
 			cmd.Dir = sh.Dir
