@@ -164,7 +164,7 @@ var forecastLimits = []limit{{
 }}
 
 var networkLimits = []limit{{
-	name: "4,096 requests of 8 VNFs", command: "placement --requests r.jsonl --tests 1", rounds: 2,
+	name: "4,096 requests of 8 VNFs", command: "placement --requests r.jsonl --tests 1", rounds: 2, large: true,
 	files: file("r.jsonl", func() string { return requestsText(4096, 8) }),
 }, {
 	// The worth of capacity is learnt first, for as long as --rounds says.
@@ -191,10 +191,10 @@ var networkLimits = []limit{{
 	name: "placement's shards", command: "placement --models 16 --shards 1024 --batch 1024 --tries 1 --hidden 1 --shortest 1 --longest 1 --tests 1", rounds: 1, large: true,
 	past: map[string]string{"--shards 1025 --batch 1025": "--shards must be", "--tries 257": "--tries must be", "--batch 65537": "--batch must be"},
 }, {
-	name: "placement's tries", command: "placement --models 1 --shards 1 --batch 1 --tries 256 --samples 4096 --tests 1", rounds: 2,
+	name: "placement's tries", command: "placement --models 1 --shards 1 --batch 1 --tries 256 --samples 4096 --tests 1", rounds: 2, large: true,
 	past: map[string]string{"--samples 4097": "--samples must be"},
 }, {
-	name: "embedding's graphs and resources", stage: "hand-set", rounds: 1,
+	name: "embedding's graphs and resources", stage: "hand-set", rounds: 1, large: true,
 	command: "embedding --network net.json --requests r.jsonl --steps 1 --streams 1 --length 1",
 	files: func(sh *commandtest.Shell) {
 		sh.Write("net.json", hostText(32))

@@ -63,7 +63,7 @@ var workerCases = []workerCase{
 	{"migration", smallMigration + "1" + smallPPO},
 	{"migration", smallMigration + "1 --no-dppo" + briefPPO},
 	{"migration-paper", smallMigration + "1 --preset paper" + smallPPO},
-	{"placement", "placement --models 2 --shards 2 --batch 6 --tries 3 --hidden 8"},
+	{"placement", "placement --rounds 16 --models 2 --shards 2 --batch 6 --tries 3 --hidden 8"},
 	{"placement", "placement --preset paper --models 2 --shards 2 --batch 6 --hidden 8"},
 	{"embedding", "embedding --nodes 12 --requests graphs.jsonl --objective energy"},
 	{"placement-worth", "placement --nodes 8 --models 1 --shards 1 --batch 2 --hidden 4"},
