@@ -53,7 +53,7 @@ var objectives = map[string]embedding.Objective{
 type trainer struct {
 	evaluator
 	Objective string `default:"balanced" enum:"balanced,acceptance,revenue,energy" help:"What to gain: acceptance is the share of requests, revenue the share of what they would earn, and balanced weighs both. energy is acceptance less the hosts' power."`
-	Steps     int    `default:"0" help:"Requests to simulate in training. Tuning the hand-set prices takes a fifth as many again. 0 is 800,000, or fewer on a network of over 1,000 nodes and links."`
+	Steps     int    `default:"0" help:"Requests to simulate in training, rounded up to whole rounds. Tuning the hand-set prices takes a fifth as many again. 0 is 800,000, or fewer on a network of over 1,000 nodes and links."`
 }
 
 func (*trainer) Help() string {
@@ -111,13 +111,13 @@ func (t *trainer) Train(ctx context.Context, run *task.Run) (*policyfile.File, e
 	}}
 	const tuningShare = 5
 	var err error
-	tuning := evolution.Settings{Start: worth.Start(), Spreads: worth.HandSetSpreads(), Trials: t.trials(t.steps() / tuningShare)}
-	learned.handSet, err = t.evolve(ctx, run, handSetName, learned, tuning)
+	tuning := evolution.Settings{Start: worth.Start(), Spreads: worth.HandSetSpreads()}
+	learned.handSet, err = t.evolve(ctx, run, handSetName, learned, tuning, t.steps()/tuningShare)
 	if err != nil {
 		return nil, err
 	}
-	learning := evolution.Settings{Start: learned.handSet, Spreads: worth.Spreads(), Trials: t.trials(t.steps())}
-	learned.weights, err = t.evolve(ctx, run, "", learned, learning)
+	learning := evolution.Settings{Start: learned.handSet, Spreads: worth.Spreads()}
+	learned.weights, err = t.evolve(ctx, run, "", learned, learning, t.steps())
 	if err != nil {
 		return nil, err
 	}
@@ -151,11 +151,15 @@ func (t *trainer) episode() int {
 	return int(max(shortest, min(math.Ceil(lifetimes*t.rate*t.mix.LifetimeS), longest)))
 }
 
-// trials is how many it takes to simulate some requests.
-func (t *trainer) trials(steps int) int { return max(1, steps/(2*t.episode())) }
-
-// evolve runs one job, and returns its weights.
-func (t *trainer) evolve(ctx context.Context, run *task.Run, stage string, learned *trained, settings evolution.Settings) ([]float64, error) {
+// evolve runs one job of about so many requests, and returns its weights.
+func (t *trainer) evolve(ctx context.Context, run *task.Run, stage string, learned *trained, settings evolution.Settings, steps int) ([]float64, error) {
+	const episodesInTrial = 2
+	episode := t.episode()
+	if t.Steps > 0 {
+		// One round of whole episodes can be many times what was asked for.
+		episode = max(1, min(episode, steps/(episodesInTrial*evolution.Shards)))
+	}
+	settings.Trials = max(1, steps/(episodesInTrial*episode))
 	seeds := random.New(run.Seed, "evolution of "+stage)
 	settings.Seed = seeds.Uint64()
 	job := task.Job{Kind: name, Stage: stage, Show: figureNames, Spec: &spec{
@@ -163,7 +167,7 @@ func (t *trainer) evolve(ctx context.Context, run *task.Run, stage string, learn
 		Sample:     t.mix.Sample,
 		Rate:       t.rate,
 		OtherLoads: stage != handSetName,
-		Requests:   t.episode(),
+		Requests:   episode,
 		Search:     learned.search(nil, trainingEffort),
 		Evolution:  settings,
 	}}

@@ -45,6 +45,17 @@ func TestAnyActorsGiveTheSameWeightsAndEvalTheSameTable(t *testing.T) {
 	}
 }
 
+func TestStepsThatAreFewerThanARoundOfWholeStreamsAreKept(t *testing.T) {
+	t.Parallel()
+	sh := commandtest.New(t)
+	sh.Start(small + " --out run").Output()
+	for stage, want := range map[string]string{"run": `"steps":400,`, "run/hand-set": `"steps":80,`} {
+		if got := sh.Read(stage + "/metrics.jsonl"); sh.Rounds(stage) != 1 || !strings.Contains(got, want) {
+			t.Errorf("%s has not one round with %s\n%s", stage, want, got)
+		}
+	}
+}
+
 func TestEmbedHoldsCapacityAndAnswersEveryLine(t *testing.T) {
 	t.Parallel()
 	sh := commandtest.New(t)
