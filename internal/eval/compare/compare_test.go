@@ -136,6 +136,11 @@ func TestASavingOfNearlyAllHasNoIntervalBeyondAll(t *testing.T) {
 	if got := contest.BaselineVerdict(); !strings.Contains(got, "has 98.2% lower cost than hops, the best baseline (2.00 against 110, a gap of 108 ± 20)") {
 		t.Error(got)
 	}
+	// A saving of all has a ratio that never varies, though the gap does: its standard error is 5.77.
+	contest.Entries[0] = entry("ppo", Learned, 0, 0, 0, 0)
+	if got := contest.BaselineVerdict(); !strings.Contains(got, "has 100.0% lower cost than hops, the best baseline (0 against 110, a gap of 110 ± 25)") {
+		t.Error(got)
+	}
 }
 
 func TestAManyfoldDifferenceIsARatio(t *testing.T) {

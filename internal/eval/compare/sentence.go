@@ -82,10 +82,10 @@ func (m match) change() string {
 }
 
 // hasShareInterval reports whether the share has an interval worth giving. If the other's figure varies
-// much, a clear lead can have one that takes in 0, as a tie does, or a saving of more than all there is.
+// much, a clear lead can have one that takes in 0, as a tie does, or a saving of all there is, or more.
 func (m match) hasShareInterval() bool {
 	share := m.difference.Value / m.base
-	return m.ratioMargin < math.Abs(share) && share-m.ratioMargin >= -1
+	return m.ratioMargin < math.Abs(share) && share-m.ratioMargin > -1
 }
 
 // marginWords never writes 0.0, which would claim an exact figure.

@@ -145,7 +145,11 @@ func (e *evaluator) table(objective embedding.Objective) *report.Table {
 			report.Exactly(e.figure(p, objective.Score).Value),
 		}
 	}
-	title := fmt.Sprintf("%d fresh streams of %d requests, at %.3g a second, on the network of %d nodes", e.Streams, e.Length, e.rate, len(e.model.Nodes))
+	streams := fmt.Sprintf("%d fresh streams", e.Streams)
+	if e.Streams == 1 {
+		streams = "A fresh stream"
+	}
+	title := fmt.Sprintf("%s of %d requests, at %.3g a second, on the network of %d nodes", streams, e.Length, e.rate, len(e.model.Nodes))
 	if e.Streams == 0 {
 		title = fmt.Sprintf("The %d requests of %s, on the network of %d nodes", len(e.streams[0]), e.Requests.Name(), len(e.model.Nodes))
 	}
