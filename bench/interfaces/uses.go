@@ -46,6 +46,12 @@ var groups = []group{
 		{name: "place online", job: command("policy place run --load 0.8")},
 		report, serve,
 	}},
+	{name: "embedding", inputs: nil, uses: []use{
+		{name: "train", job: train("learner embedding --nodes {50} --steps 2000 --streams 2 --length 200")},
+		eval,
+		{name: "embed", job: filter("policy embed run --requests run/scenario/requests.jsonl")},
+		report, serve,
+	}},
 	{name: "routing", inputs: nil, uses: []use{
 		{name: "train", job: train("learner routing --nodes {50} --trials 0"), growth: pairs},
 		{name: "eval", job: eval.job, growth: pairs},
