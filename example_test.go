@@ -116,11 +116,17 @@ func (m userModule) testHub(t *testing.T) {
 		t.Errorf("trying every site is %v%% from the optimum", got)
 	}
 
-	var nodes []string
-	for i := range 25 {
-		nodes = append(nodes, fmt.Sprintf("node [ id %d Latitude %d Longitude %d ]", i, 40+i/5, 10+i%5))
+	for file, longitudes := range map[string][]int{"grid.gml": {10, 11, 12, 13, 14}, "pacific.gml": {178, 179, 180, -179, -178}} {
+		var nodes []string
+		for i := range 25 {
+			nodes = append(nodes, fmt.Sprintf("node [ id %d Latitude %d Longitude %d ]", i, 40+i/5, longitudes[i%5]))
+		}
+		m.Write(file, "graph [\r\n"+strings.Join(nodes, "\r\n")+"\r\nedge [ source 0 target 1 ] ]")
 	}
-	m.Write("grid.gml", "graph [\r\n"+strings.Join(nodes, "\r\n")+"\r\nedge [ source 0 target 1 ] ]")
+	grid := m.results(t, "hub policy eval hub --network grid.gml").Figure(t, "random", excess)
+	if got := m.results(t, "hub policy eval hub --network pacific.gml").Figure(t, "random", excess); got != grid {
+		t.Errorf("a random site is %v%% from the optimum on a grid across longitude 180°, and %v%% on the same grid elsewhere", got, grid)
+	}
 	for _, other := range []string{"--sites 50", "--network grid.gml"} {
 		if got := m.results(t, "hub policy eval hub "+other).Figure(t, "ppo", excess); got > 3 {
 			t.Errorf("with %s the policy is %v%% from the optimum", other, got)
@@ -160,6 +166,7 @@ func (m userModule) testPricedRefuses(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--price=-1":             "--price must be from 0",
 		"--hourly-blocking 0.02": "--hourly-blocking cannot be kept",
+		"--max-blocking 0.001":   "--max-blocking and --hourly-blocking cannot be kept",
 		"--columns requests":     "need a --trace",
 		"--trace minutes.csv":    "counts them every 1m0s",
 		"--trace huge.csv":       "needs a rate from 0 to",

@@ -21,14 +21,18 @@ const reach = 0.5
 // project returns a network's located nodes on a flat map, around 0 and within reach of it.
 func project(graph *network.Network) ([]point, error) {
 	var places []network.Location
-	low := network.Location{Latitude: 90, Longitude: 180}
-	high := network.Location{Latitude: -90, Longitude: -180}
+	low := network.Location{Latitude: 90, Longitude: 360}
+	high := network.Location{Latitude: -90, Longitude: -360}
 	for _, node := range graph.Nodes {
-		at := node.Location
-		if at == nil || node.Offline || node.Junction {
+		if node.Location == nil || node.Offline || node.Junction {
 			continue
 		}
-		places = append(places, *at)
+		at := *node.Location
+		if len(places) > 0 { // the short way round from the first, which may cross longitude 180°
+			first := places[0].Longitude
+			at.Longitude = first + math.Remainder(at.Longitude-first, 360)
+		}
+		places = append(places, at)
 		low = network.Location{Latitude: min(low.Latitude, at.Latitude), Longitude: min(low.Longitude, at.Longitude)}
 		high = network.Location{Latitude: max(high.Latitude, at.Latitude), Longitude: max(high.Longitude, at.Longitude)}
 	}

@@ -33,8 +33,9 @@ func (p *pool) Prepare() error {
 	if !(p.Price >= 0 && p.Price <= 1e6) {
 		return errors.New("--price must be from 0 to 1e6")
 	}
-	if p.Pool.HourlyBlocking > 0 {
-		return errors.New("--hourly-blocking cannot be kept, since --price takes the place of any limit on blocking")
+	const usualBlocking = 0.01 // which stays, as the unit of the built-in cost
+	if p.Pool.MaxBlocking != usualBlocking || p.Pool.HourlyBlocking > 0 {
+		return errors.New("--max-blocking and --hourly-blocking cannot be kept, since --price takes the place of any limit on blocking")
 	}
 	traffic, err := p.traffic()
 	p.builtIn = &upf.Simulator{Settings: p.Pool, Traffic: traffic}
