@@ -180,7 +180,9 @@ func TestTheCommandsOfEachPage(t *testing.T) {
 			t.Parallel()
 			sh := commandtest.New(t)
 			write(sh)
-			writeMatrices(sh)
+			if filepath.Base(page) == "demands.md" {
+				writeMatrices(sh)
+			}
 			cmd := exec.CommandContext(t.Context(), "bash", "-c", strings.Join(append([]string{preamble, before[filepath.Base(page)], "set -v"}, commands...), "\n"))
 			var log strings.Builder
 			cmd.Dir = sh.Dir
